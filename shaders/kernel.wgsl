@@ -3,8 +3,12 @@
 
 struct Kernel { gamma: f32, coef0: f32, degree: u32 }
 
+fn is_gaussian(kernel: Kernel) -> bool {
+    return kernel.degree == 0u;
+}
+
 fn unit(kernel: Kernel) -> f32 {
-    return select(1.0, UNCARRY, kernel.degree == 0u);
+    return select(1.0, UNCARRY, is_gaussian(kernel));
 }
 
 fn plain(kernel: Kernel, carried: f32) -> f32 {
@@ -32,5 +36,5 @@ fn polynomial(kernel: Kernel, product: f32) -> f32 {
 }
 
 fn own_value(kernel: Kernel, q: f32) -> f32 {
-    return select(polynomial(kernel, q), 1.0, kernel.degree == 0u);
+    return select(polynomial(kernel, q), 1.0, is_gaussian(kernel));
 }

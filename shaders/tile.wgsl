@@ -32,13 +32,13 @@ fn walk(a: Row, b: Row, part: u32, subtracts: bool, before: f32) -> f32 {
 
 fn evaluate(kernel: Kernel, a: Row, b: Row, part: u32, at: u32) {
     let norms = add(a.q, b.q);
-    let subtracts = kernel.degree == 0u && !is_near(kernel, norms);
+    let subtracts = is_gaussian(kernel) && !is_near(kernel, norms);
     var value = walk(a, b, part, subtracts, keep(load(at), part > 0u));
     if part + 1u == job.parts {
-        if kernel.degree > 0u {
-            value = polynomial(kernel, value);
-        } else {
+        if is_gaussian(kernel) {
             value = gaussian(kernel, select(max(sub(norms, add(value, value)), 0.0), value, subtracts));
+        } else {
+            value = polynomial(kernel, value);
         }
     }
     store(at, value);

@@ -215,7 +215,7 @@ impl Comparator {
 
 /// `features` says which of the model's features each of the data's is.
 fn expansion_scores(model: &Model, kernel: Kernel, data: &Examples, features: &[Option<usize>]) -> Vec<f64> {
-    let (support, gamma) = (&model.support, f64::from(kernel.gamma));
+    let support = &model.support;
     let squared = |data: &Examples, row: &Row| {
         data.entries_of(row).iter().map(|entry| f64::from(entry.value)).map(|x| x * x).sum()
     };
@@ -236,10 +236,7 @@ fn expansion_scores(model: &Model, kernel: Kernel, data: &Examples, features: &[
                 .iter()
                 .map(|e| dense[e.feature as usize] * f64::from(e.value))
                 .sum();
-            let k = match kernel.is_gaussian() {
-                true => libm::exp(-gamma * (own + norm - 2.0 * dot).max(0.0)),
-                false => libm::pow(gamma * dot + f64::from(kernel.coef0), kernel.degree.into()),
-            };
+            let k = kernel.exact(dot, own + norm);
             scores.iter_mut().zip(alphas).for_each(|(score, &alpha)| *score += f64::from(alpha) * k);
         }
         known().for_each(|(at, _)| dense[at] = 0.0);

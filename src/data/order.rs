@@ -11,7 +11,7 @@ use crate::math::scramble;
 const LEAST_BITS: u32 = 8;
 const GOLDEN: u32 = 0x9e37_79b9;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Pod, Zeroable)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Order {
     pub key_low: u32,

@@ -131,7 +131,7 @@ impl<'a> Run<'a> {
         // Streams share rows if they have one order, and kernel values if they also have one kernel.
         if pass.grid.design.memory.has_kernel() {
             let kernel = |stream| Kernel::new(&pass.grid.point(sweep.setting_of(stream)));
-            streams.sort_by_cached_key(|&stream| bytemuck::cast::<_, [u32; 3]>(kernel(stream)));
+            streams.sort_by_cached_key(|&stream| kernel(stream).key());
         }
         streams.sort_by_key(|&stream| sweep.permutation_of(stream));
 

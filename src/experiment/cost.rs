@@ -49,9 +49,7 @@ impl Sweep {
             let mut settings: Vec<_> =
                 grid.settings.clone().map(|setting| (setting, cost(setting))).collect();
             if grid.design.memory.has_kernel() {
-                settings.sort_by_cached_key(|&(at, _)| {
-                    bytemuck::cast::<_, [u32; 3]>(Kernel::new(&grid.point(at)))
-                });
+                settings.sort_by_cached_key(|&(at, _)| Kernel::new(&grid.point(at)).key());
             }
             let total = settings.iter().map(|(_, cost)| cost).sum::<f64>() * self.orders() as f64;
             let mut before = 0.0;

@@ -31,6 +31,20 @@ impl Kernel {
         self.degree == 0
     }
 
+    /// Sorts equal kernels together. Shards are cut along this order.
+    pub fn key(&self) -> [u32; 3] {
+        bytemuck::cast(*self)
+    }
+
+    /// k(x, s) in f64, from x·s and ‖x‖² + ‖s‖².
+    pub fn exact(&self, dot: f64, norms: f64) -> f64 {
+        let gamma = f64::from(self.gamma);
+        match self.is_gaussian() {
+            true => libm::exp(-gamma * (norms - 2.0 * dot).max(0.0)),
+            false => libm::pow(gamma * dot + f64::from(self.coef0), self.degree.into()),
+        }
+    }
+
     /// What a carried value is multiplied by to give the true one.
     pub fn unit(&self) -> f32 {
         if self.is_gaussian() { 1.0 / CARRY } else { 1.0 }

@@ -47,6 +47,26 @@ enum StoredKernel {
     Polynomial { gamma: f32, coef0: f32, degree: u32 },
 }
 
+impl From<Kernel> for StoredKernel {
+    fn from(kernel: Kernel) -> Self {
+        let Kernel { gamma, coef0, degree } = kernel;
+        if kernel.is_gaussian() {
+            Self::Gaussian { gamma }
+        } else {
+            Self::Polynomial { gamma, coef0, degree }
+        }
+    }
+}
+
+impl From<StoredKernel> for Kernel {
+    fn from(stored: StoredKernel) -> Self {
+        match stored {
+            StoredKernel::Gaussian { gamma } => Self { gamma, coef0: 0.0, degree: 0 },
+            StoredKernel::Polynomial { gamma, coef0, degree } => Self { gamma, coef0, degree: degree.max(1) },
+        }
+    }
+}
+
 #[derive(Serialize, Deserialize)]
 struct StoredRow {
     alpha: Vec<f32>,
@@ -89,7 +109,7 @@ impl Model {
             None => {
                 StoredFunction::Weights(self.weights.chunks(transform.features()).map(Vec::from).collect())
             }
-            Some(Kernel { gamma, coef0, degree }) => {
+            Some(kernel) => {
                 let row = |(row, alpha): (_, &[f32])| {
                     let (features, values) =
                         self.support.entries_of(row).iter().map(|e| (e.feature, e.value)).unzip();
@@ -102,12 +122,7 @@ impl Model {
                     .zip(self.weights.chunks(self.support.outputs))
                     .map(row)
                     .collect();
-                let kernel = if degree == 0 {
-                    StoredKernel::Gaussian { gamma }
-                } else {
-                    StoredKernel::Polynomial { gamma, coef0, degree }
-                };
-                StoredFunction::Expansion { kernel, support }
+                StoredFunction::Expansion { kernel: kernel.into(), support }
             }
         };
         let stored = Stored {
@@ -188,12 +203,7 @@ impl Stored {
                 (None, lists.concat())
             }
             StoredFunction::Expansion { kernel, support: rows } => {
-                let kernel = match kernel {
-                    StoredKernel::Gaussian { gamma } => Kernel { gamma, coef0: 0.0, degree: 0 },
-                    StoredKernel::Polynomial { gamma, coef0, degree } => {
-                        Kernel { gamma, coef0, degree: degree.max(1) }
-                    }
-                };
+                let kernel = Kernel::from(kernel);
                 let is_in_range = [kernel.gamma, kernel.coef0].iter().all(|x| (0.0..=2e15).contains(x));
                 ensure(is_in_range && !coding.problem.candidates, "kernel parameters")?;
                 for row in &rows {

@@ -48,10 +48,7 @@ impl Certifier {
             let mut by_space: BTreeMap<_, Vec<_>> = BTreeMap::new();
             for stream in (fold..sweep.streams()).step_by(sweep.folds()) {
                 let (grid, learner) = learner(sweep, stream);
-                by_space
-                    .entry(bytemuck::cast::<_, [u32; 3]>(learner.kernel))
-                    .or_default()
-                    .push((stream, grid));
+                by_space.entry(learner.kernel.key()).or_default().push((stream, grid));
             }
             for streams in by_space.values() {
                 let is_done = |stream| {

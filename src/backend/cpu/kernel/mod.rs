@@ -55,8 +55,8 @@ struct Member {
 }
 
 impl Member {
-    fn sharing_key(&self) -> [u32; 6] {
-        bytemuck::cast([bytemuck::cast::<_, [u32; 3]>(self.stream.order), bytemuck::cast(self.stream.kernel)])
+    fn sharing_key(&self) -> impl Ord + use<> {
+        (self.stream.order, self.stream.kernel.key())
     }
 }
 

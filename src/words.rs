@@ -59,6 +59,11 @@ pub(crate) fn parse_number(text: &str) -> Option<f64> {
     }
 }
 
+/// The nearest number with so many significant digits.
+pub(crate) fn to_digits(value: f64, digits: usize) -> f64 {
+    parse_number(&format!("{value:.*e}", digits - 1)).unwrap_or(value)
+}
+
 /// The number at the start of some bytes, and its length.
 #[inline]
 pub(crate) fn leading_number(bytes: &[u8]) -> Option<(f64, usize)> {

@@ -107,6 +107,10 @@ impl Examples {
         self.examples.len() as u32
     }
 
+    pub fn empty_rows(&self) -> usize {
+        self.rows.iter().filter(|row| row.q == 0.0).count()
+    }
+
     /// Weights in one linear learner.
     pub fn weights(&self) -> usize {
         self.features * self.outputs

@@ -2,11 +2,10 @@
 
 use super::{DataOptions, Dataset, Label, Source, Task, prepare};
 use crate::error::{Result, shortlist};
-use crate::words::{number_text, parse_number};
+use crate::words::{number_text, to_digits};
 
-/// Four digits.
 fn rough(value: f64) -> String {
-    number_text(parse_number(&format!("{value:.3e}")).unwrap_or(value))
+    number_text(to_digits(value, 4))
 }
 
 impl Dataset {
@@ -91,7 +90,7 @@ impl Dataset {
                 .sorted_by_label
                 .then(|| ("warning", "the rows are sorted by label; pass --permutations 5".into())),
         );
-        let empty = data.rows.iter().filter(|row| row.q == 0.0).count();
+        let empty = data.empty_rows();
         lines.extend(
             (empty > 0).then(|| ("warning", format!("rows without features: {empty}; --intercept helps"))),
         );

@@ -62,7 +62,7 @@ impl Sweep {
 
     fn about_empty_rows(&self) -> Option<String> {
         let examples = &self.whole.examples;
-        let empty = examples.rows.iter().filter(|row| row.q == 0.0).count();
+        let empty = examples.empty_rows();
         let has_weights =
             !examples.problem.candidates && self.grids.iter().any(|grid| !grid.design.memory.has_kernel());
         (has_weights && empty >= (examples.rows.len() / 100).max(1)).then(|| {

@@ -2,7 +2,7 @@
 
 use crate::error::{Result, excerpt, filled, refuse};
 use crate::learner::{Parameter, Value};
-use crate::words::{number_text, parse_number};
+use crate::words::{number_text, parse_number, to_digits};
 
 /// The values of a parameter, made from a number, a list of numbers, or text as on the command line:
 /// `"0.1,0.5"`, `"lin:0.05:1.95:32"`, `"log:1e-4:0.1:32"`, `"max-loss"`.
@@ -131,6 +131,6 @@ impl Range {
         } else {
             between(self.from, self.to)
         };
-        parse_number(&format!("{exact:.11e}")).unwrap_or(exact)
+        to_digits(exact, 12)
     }
 }

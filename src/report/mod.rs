@@ -9,7 +9,9 @@ mod page;
 
 use serde_json::Value;
 
-use crate::results::{Cell, Results, Table};
+use crate::data::Task;
+use crate::results::{Cell, Results, Table, own_metric};
+use crate::words::{number_text, to_digits};
 
 /// The settings in the page's table and in the exported ones.
 const LEADERS: usize = 200;
@@ -70,9 +72,7 @@ fn texts(list: &Value) -> impl Iterator<Item = &str> {
 /// A parameter, to four digits unless it is whole.
 fn short(cell: &Cell) -> String {
     match cell {
-        Cell::Number(value) if value.fract() != 0.0 => {
-            Cell::Number(format!("{value:.3e}").parse().unwrap_or(*value)).to_string()
-        }
+        Cell::Number(value) if value.fract() != 0.0 => number_text(to_digits(*value, 4)),
         other => other.to_string(),
     }
 }
@@ -104,13 +104,9 @@ impl<'a> Report<'a> {
         self.manifest["ranked_by"].as_str().unwrap_or("error_rate")
     }
 
-    /// The task's own figure of merit, which the curves have.
     fn online_metric(&self) -> &'static str {
-        match self.manifest["experiment"]["task"].as_str() {
-            Some("regression") => "mae",
-            Some("cost-sensitive") => "cost",
-            _ => "error_rate",
-        }
+        let task = self.manifest["experiment"]["task"].as_str().and_then(|task| task.parse().ok());
+        own_metric(task.unwrap_or(Task::Binary))
     }
 
     /// The algorithm, and the parameters that tell a setting from the others.

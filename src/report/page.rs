@@ -7,6 +7,7 @@ use serde_json::json;
 
 use super::leaders::spread;
 use super::{LEADERS, Record, Report, records, short, texts};
+use crate::results::LEVEL;
 
 fn escaped(text: impl Display) -> String {
     text.to_string().replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
@@ -113,7 +114,7 @@ impl Report<'_> {
                 ["mean", "interval_low", "interval_high", "difference", "p_adjusted"]
                     .map(|name| short(record.cell(name)));
             let verdict = match record.number("p_adjusted") {
-                Some(p) if p < 0.05 => "worse",
+                Some(p) if p < LEVEL => "worse",
                 Some(_) => "within noise",
                 None => "the winner",
             };

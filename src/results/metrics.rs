@@ -30,11 +30,7 @@ impl Metric {
     }
 
     pub fn for_ranking(sweep: &Sweep) -> Result<&'static Self> {
-        let name = sweep.experiment.rank_by.as_deref().unwrap_or(match sweep.task() {
-            Task::Regression => "mae",
-            Task::CostSensitive => "cost",
-            Task::Binary | Task::Multiclass | Task::Multilabel => "error_rate",
-        });
+        let name = sweep.experiment.rank_by.as_deref().unwrap_or(own_metric(sweep.task()));
         let name = name.strip_suffix("_mean").unwrap_or(name);
         let Some(metric) = METRICS.iter().find(|metric| metric.name == name) else {
             return Err(unknown("metric", name, &Vec::from_iter(METRICS.iter().map(|metric| metric.name)))
@@ -50,6 +46,15 @@ impl Metric {
             );
         }
         Ok(metric)
+    }
+}
+
+/// A task's own figure of merit, which its curves have and its settings rank by unless the user says otherwise.
+pub(crate) fn own_metric(task: Task) -> &'static str {
+    match task {
+        Task::Regression => "mae",
+        Task::CostSensitive => "cost",
+        Task::Binary | Task::Multiclass | Task::Multilabel => "error_rate",
     }
 }
 

@@ -20,7 +20,9 @@ use serde_json::json;
 
 pub(crate) use self::ledger::{Entries, Keeper, Ledger, Purpose};
 use self::metrics::Metric;
+pub(crate) use self::metrics::own_metric;
 use self::statistics::Comparison;
+pub(crate) use self::statistics::LEVEL;
 pub use self::table::{Cell, Table};
 use crate::backend::Function;
 use crate::bounds::Certificate;

@@ -4,11 +4,11 @@ use statrs::distribution::{ContinuousCDF, StudentsT};
 
 use super::Results;
 use super::moments::Moments;
-use crate::words::parse_number;
+use crate::words::to_digits;
 
 const LEADERS: usize = 20;
 /// The level of the tests; intervals cover the rest.
-pub(super) const LEVEL: f64 = 0.05;
+pub(crate) const LEVEL: f64 = 0.05;
 
 #[derive(Debug, Clone)]
 pub(super) struct Comparison {
@@ -24,7 +24,7 @@ pub(super) struct Comparison {
 
 /// The distributions use the platform's logarithm, so their last digits must not reach a file.
 fn rounded(value: f64) -> f64 {
-    parse_number(&format!("{value:.5e}")).unwrap_or(value)
+    to_digits(value, 6)
 }
 
 /// The distribution of the mean's error, and its scale.

@@ -27,6 +27,11 @@ fn header() -> Vec<u8> {
     [&SIGNATURE[..], &FORMAT_VERSION.to_le_bytes()].concat()
 }
 
+fn with_checksum(mut bytes: Vec<u8>) -> Vec<u8> {
+    bytes.extend(xxh3_64(&bytes).to_le_bytes());
+    bytes
+}
+
 fn payload(bytes: &[u8]) -> Result<&[u8], Flaw> {
     let (content, _) = bytes
         .split_last_chunk()
@@ -46,8 +51,7 @@ pub(super) fn write(
     value: &impl Serialize,
 ) -> std::io::Result<()> {
     let bytes = postcard::to_extend(&(identity, value), header()).map_err(std::io::Error::other)?;
-    writer.write_all(&bytes)?;
-    writer.write_all(&xxh3_64(&bytes).to_le_bytes())
+    writer.write_all(&with_checksum(bytes))
 }
 
 pub(super) fn read<T: DeserializeOwned>(bytes: &[u8]) -> Result<(Identity, T), Flaw> {
@@ -58,8 +62,7 @@ pub(crate) fn pack(value: &impl Serialize) -> Result<Vec<u8>, Error> {
     let mut bytes = header();
     rmp_serde::encode::write(&mut bytes, value)
         .map_err(|cause| run_error!("cannot be stored: {cause}; use less data"))?;
-    bytes.extend(xxh3_64(&bytes).to_le_bytes());
-    Ok(bytes)
+    Ok(with_checksum(bytes))
 }
 
 pub(crate) fn unpack<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Flaw> {

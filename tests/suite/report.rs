@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use crate::support::{Workspace, assert_close, skip};
+use crate::support::{Workspace, assert_close, say_skipped};
 
 const SPAM: &str = "sweep @data/spambase.svm.gz pa1 --scale standard --out out --force";
 
@@ -104,8 +104,9 @@ const timer = setInterval(async () => {
 
 #[test]
 fn the_page_works_in_a_browser_without_a_network() {
-    let browser = std::env::var("STREAMSWEEP_BROWSER");
-    let Some(browser) = browser.ok().or_else(|| skip("STREAMSWEEP_BROWSER is not set")) else { return };
+    let Ok(browser) = std::env::var("STREAMSWEEP_BROWSER") else {
+        return say_skipped("STREAMSWEEP_BROWSER is not set");
+    };
     let row = |at: usize| {
         format!(
             "{},{},{}\n",

@@ -7,14 +7,9 @@ use std::sync::LazyLock;
 use streamsweep::{Backend, Cell, Dataset, Engine, Experiment, Learner, Results, RunOptions, Sweep};
 
 /// Writes past the test harness, which hides the output of a test that passes.
-fn say_skipped(reason: &str) {
+pub fn say_skipped(reason: &str) {
     let thread = std::thread::current();
     writeln!(std::io::stderr().lock(), "SKIPPED {}: {reason}", thread.name().unwrap_or("a test")).unwrap();
-}
-
-pub fn skip<T>(reason: &str) -> Option<T> {
-    say_skipped(reason);
-    None
 }
 
 pub fn engine(backend: Backend, change: impl FnOnce(&mut RunOptions)) -> Engine {

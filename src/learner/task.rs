@@ -1,7 +1,7 @@
 //! From scores to a loss and a direction, for each task.
 
 use super::{Rule, Setting};
-use crate::data::Cost;
+use crate::data::{Cost, Example, Examples, Task};
 use crate::math::{Lanes, snap};
 
 /// How a prediction fared.
@@ -38,7 +38,7 @@ impl<V: Lanes> Verdict<V> {
 
 /// No loss, no mistake and no update.
 #[inline(always)]
-pub(crate) fn blank<V: Lanes>(like: V) -> Verdict<V> {
+fn blank<V: Lanes>(like: V) -> Verdict<V> {
     let (zero, none) = (like.like(0.0), like.nowhere());
     Verdict {
         score: zero,
@@ -95,6 +95,43 @@ pub(crate) fn regression<V: Lanes>(f: V, y: V, epsilon: V) -> Verdict<V> {
     }
 }
 
+/// Judges an example with several options for `N` vectors of streams, given each option's `score`.
+#[inline(always)]
+pub(crate) fn contest<V: Lanes, const N: usize>(
+    task: Task,
+    data: &Examples,
+    example: &Example,
+    settings: &[Setting<V>; N],
+    score: impl Fn(usize) -> [V; N],
+) -> ([Contest<V>; N], [Verdict<V>; N]) {
+    let options = if data.problem.candidates { example.rows } else { data.outputs as u32 };
+    let like = settings[0].theta;
+    let (mut contests, mut verdicts) = ([Contest::new(like.token()); N], [blank(like); N]);
+    if task == Task::CostSensitive {
+        for (option, &cost) in data.costs_of(example).iter().enumerate() {
+            let f = score(option);
+            for at in 0..N {
+                contests[at].enter_costed(option, f[at], cost, &settings[at]);
+            }
+        }
+        for at in 0..N {
+            verdicts[at] = contests[at].costed(&settings[at]);
+        }
+    } else if (1..options).contains(&example.marks) {
+        let mut relevant = data.relevant_of(example).iter().peekable();
+        for option in 0..options {
+            let (is_relevant, f) = (relevant.next_if_eq(&&option).is_some(), score(option as usize));
+            for at in 0..N {
+                contests[at].enter_ranked(option as usize, f[at], is_relevant);
+            }
+        }
+        for at in 0..N {
+            verdicts[at] = contests[at].ranked(&settings[at]);
+        }
+    }
+    (contests, verdicts)
+}
+
 /// Finds the option r to raise and the option s to lower. Options enter in ascending order, so ties go to the lowest.
 #[derive(Clone, Copy)]
 pub(crate) struct Contest<V> {
@@ -113,7 +150,7 @@ pub(crate) struct Contest<V> {
 
 impl<V: Lanes> Contest<V> {
     #[inline(always)]
-    pub fn new(token: V::Token) -> Self {
+    fn new(token: V::Token) -> Self {
         let (zero, most) = (V::splat(token, 0.0), V::splat(token, f32::MAX));
         Self {
             r: zero,
@@ -129,7 +166,7 @@ impl<V: Lanes> Contest<V> {
 
     /// r is the lowest-scored relevant option, s the highest-scored irrelevant one.
     #[inline(always)]
-    pub fn enter_ranked(&mut self, option: usize, f: V, is_relevant: bool) {
+    fn enter_ranked(&mut self, option: usize, f: V, is_relevant: bool) {
         let option = f.like(option as f32);
         if is_relevant {
             let lower = f.lt(self.f_r);
@@ -142,14 +179,14 @@ impl<V: Lanes> Contest<V> {
 
     /// ℓ = max(0, 1 − (f_r − f_s)), given that some option is relevant and some is not.
     #[inline(always)]
-    pub fn ranked(&self, setting: &Setting<V>) -> Verdict<V> {
+    fn ranked(&self, setting: &Setting<V>) -> Verdict<V> {
         let score = self.f_r - self.f_s;
         Verdict { score, wins_ties: self.r.lt(self.s), ..hinge(score, setting.theta) }
     }
 
     /// r is the true option; s is the prediction, or has the largest f + √ρ.
     #[inline(always)]
-    pub fn enter_costed(&mut self, option: usize, f: V, cost: Cost, setting: &Setting<V>) {
+    fn enter_costed(&mut self, option: usize, f: V, cost: Cost, setting: &Setting<V>) {
         let (option, root) = (f.like(option as f32), f.like(cost.root));
         if cost.rho == 0.0 {
             (self.r, self.f_r) = (option, f);
@@ -166,7 +203,7 @@ impl<V: Lanes> Contest<V> {
 
     /// ℓ = f_s − f_y + √ρ(y, s)
     #[inline(always)]
-    pub fn costed(&self, setting: &Setting<V>) -> Verdict<V> {
+    fn costed(&self, setting: &Setting<V>) -> Verdict<V> {
         let loss = self.top.like(0.0).max((self.f_s - self.f_r) + self.s_root);
         let mistake = self.top_rho.is_positive();
         Verdict {

@@ -5,7 +5,6 @@ use rayon::prelude::*;
 use super::simd::{Instructions, with_lanes};
 use super::{Cpu, kernel, linear};
 use crate::backend::{Job, State};
-use crate::data::Row;
 use crate::error::Result;
 use crate::learner::task::Verdict;
 use crate::math::Lanes;
@@ -76,17 +75,7 @@ impl Cpu {
     pub fn scores(&self, job: Job, state: &State) -> Vec<f32> {
         let data = job.data;
         if !job.design.memory.has_kernel() {
-            let score = |row: &Row, weights: &[f32]| {
-                data.entries_of(row)
-                    .iter()
-                    .fold(0.0, |f, entry| f + weights[entry.feature as usize] * entry.value)
-            };
-            let outputs = state.weights.chunks_exact(data.features);
-            return data
-                .rows
-                .iter()
-                .flat_map(|row| outputs.clone().map(move |weights| score(row, weights)))
-                .collect();
+            return linear::scores(data, &state.weights);
         }
         let share = data.len().div_ceil(self.threads() as u32).max(1);
         let part = |thread: u32| {

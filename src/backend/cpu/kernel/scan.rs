@@ -1,5 +1,7 @@
 //! The rounds of a block, one after another, for one stream.
 
+use std::array::from_ref;
+
 use super::replace;
 use super::sheet::Sheet;
 use crate::backend::cpu::trace::{Logged, Round};
@@ -7,7 +9,7 @@ use crate::backend::{Job, SMALLER_SUPPORT, Slot, State, Stream};
 use crate::data::{Example, Task};
 use crate::error::{Result, run_error};
 use crate::learner::projection::update_usage;
-use crate::learner::task::{self, Contest, Verdict};
+use crate::learner::task::{self, Verdict};
 use crate::learner::{Change, Encounter, decide};
 use crate::math::{Lanes, SPAN, snap};
 
@@ -73,26 +75,15 @@ impl<V: Lanes, const N: usize> Scan<'_, '_, V, N> {
     fn judge(&self, example: &Example, column: usize) -> (Verdict<f32>, Outputs) {
         let (data, setting) = (self.job.data, &self.stream.setting);
         let f = |output| self.sheet.score(output, column);
-        let mut contest = Contest::new(());
-        let verdict = match data.problem.task {
-            Task::Binary => return (task::binary(f(0), example.y), (0, None)),
-            Task::Regression => return (task::regression(f(0), example.y, setting.theta), (0, None)),
-            Task::CostSensitive => {
-                for (option, &cost) in data.costs_of(example).iter().enumerate() {
-                    contest.enter_costed(option, f(option), cost, setting);
-                }
-                contest.costed(setting)
+        match data.problem.task {
+            Task::Binary => (task::binary(f(0), example.y), (0, None)),
+            Task::Regression => (task::regression(f(0), example.y, setting.theta), (0, None)),
+            task => {
+                let ([contest], [verdict]) =
+                    task::contest(task, data, example, from_ref(setting), |option| [f(option)]);
+                (verdict, (contest.r as usize, Some(contest.s as usize)))
             }
-            _ if !(1..data.outputs as u32).contains(&example.marks) => task::blank(0.0),
-            Task::Multiclass | Task::Multilabel => {
-                let mut relevant = data.relevant_of(example).iter().peekable();
-                for option in 0..data.outputs {
-                    contest.enter_ranked(option, f(option), relevant.next_if_eq(&&(option as u32)).is_some());
-                }
-                contest.ranked(setting)
-            }
-        };
-        (verdict, (contest.r as usize, Some(contest.s as usize)))
+        }
     }
 
     /// Adds every weight to its total, by Kahan's summation.

@@ -15,6 +15,7 @@ use self::batch::{FULL, Unit};
 use self::tile::Tile;
 use super::trace::Observer;
 use crate::backend::Job;
+use crate::data::Examples;
 use crate::error::Result;
 use crate::math::Lanes;
 
@@ -46,4 +47,11 @@ pub(super) fn trace<V: Lanes>(token: V::Token, job: Job, rounds: u32, observe: &
         done += block.len();
     }
     Ok(())
+}
+
+/// The scores that one stream's weights give every row, `[row][output]`.
+pub(super) fn scores(data: &Examples, weights: &[f32]) -> Vec<f32> {
+    let outputs = weights.as_chunks::<1>().0.chunks_exact(data.features);
+    let of_row = |row| outputs.clone().flat_map(move |own| weights::score((), own, data.entries_of(row)));
+    data.rows.iter().flat_map(of_row).collect()
 }

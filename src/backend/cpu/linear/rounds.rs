@@ -80,32 +80,14 @@ impl<V: Lanes, const N: usize> Tile<'_, V, N> {
     /// The tasks that raise one option and lower another.
     #[inline(always)]
     pub fn contest_round(&mut self, task: Task, data: &Examples, example: &Example) {
-        let options = if data.problem.candidates { example.rows } else { data.outputs as u32 };
-        let mut contests = [Contest::new(self.token); N];
-        let mut verdicts = [task::blank(V::splat(self.token, 0.0)); N];
-        if task == Task::CostSensitive {
-            for (option, &cost) in data.costs_of(example).iter().enumerate() {
-                let f = self.score_option(data, example, option);
-                for at in 0..N {
-                    contests[at].enter_costed(option, f[at], cost, &self.settings[at]);
-                }
-            }
-            for at in 0..N {
-                verdicts[at] = contests[at].costed(&self.settings[at]);
-            }
-        } else if (1..options).contains(&example.marks) {
-            let mut relevant = data.relevant_of(example).iter().peekable();
-            for option in 0..options {
-                let is_relevant = relevant.next_if_eq(&&option).is_some();
-                let f = self.score_option(data, example, option as usize);
-                for at in 0..N {
-                    contests[at].enter_ranked(option as usize, f[at], is_relevant);
-                }
-            }
-            for at in 0..N {
-                verdicts[at] = contests[at].ranked(&self.settings[at]);
-            }
-        }
+        let (contests, verdicts) = task::contest(
+            task,
+            data,
+            example,
+            &self.settings,
+            #[inline(always)]
+            |option| self.score_option(data, example, option),
+        );
         if data.problem.candidates {
             self.update_candidates(task, data, example, &contests, &verdicts);
         } else {

@@ -114,9 +114,8 @@ impl Outline {
             "gamma2" => {
                 is_passive_aggressive && on(&[Task::Multiclass, Task::Multilabel, Task::CostSensitive])
             }
-            _ if self.mentions(name) => true,
-            "blend" => rule == Rule::General,
-            "c" => matches!(rule, Rule::Pa1 | Rule::Pa2) || memory == Memory::Silk,
+            _ if self.mentions(name) || rule.parameter() == Some(name) => true,
+            "c" => memory == Memory::Silk,
             "update" => !memory.is_rival() && on(&[Task::CostSensitive]),
             "kernel" | "budget" => true,
             "gamma" => is_gaussian || uses("polynomial"),

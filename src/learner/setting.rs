@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::formula::MOST_NAMES;
-use super::{Design, Point, Rule};
+use super::{Design, Point};
 use crate::data::Task;
 use crate::math::Lanes;
 
@@ -35,13 +35,7 @@ impl Setting {
     pub fn new(design: &Design, point: &Point) -> Self {
         let number = |name, otherwise| point.number(name).unwrap_or(otherwise);
         let kappa = number("kappa", 0.0);
-        let shape = match design.rule {
-            Rule::General => number("blend", 1.0),
-            Rule::Pa1 => number("c", 1.0),
-            Rule::Pa2 => 0.5 / number("c", 1.0),
-            Rule::Pa | Rule::Perceptron | Rule::Custom | Rule::Still => 0.0,
-        };
-        let may_rest = design.rule == Rule::Custom || (design.rule == Rule::General && shape == 0.0);
+        let shape = design.rule.parameter().map_or(0.0, |name| design.rule.shape(number(name, 1.0)));
         let names = design.formula.as_ref().map_or(&[][..], |formula| &formula.names);
         let theta = number(if design.problem.task == Task::Regression { "epsilon" } else { "gamma2" }, 1.0);
         Self {
@@ -50,7 +44,7 @@ impl Setting {
             shape: shape as f32,
             theta: theta as f32,
             max_loss: f32::from(point.is("update", "max-loss")),
-            must_move: f32::from(!may_rest || kappa > 0.0),
+            must_move: f32::from(!design.rule.may_rest(shape) || kappa > 0.0),
             named: std::array::from_fn(|at| names.get(at).map_or(0.0, |name| number(name, 0.0) as f32)),
         }
     }

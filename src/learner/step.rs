@@ -25,6 +25,25 @@ pub(crate) enum Rule {
 impl Rule {
     pub const ALL: [Self; 7] =
         [Self::General, Self::Pa, Self::Pa1, Self::Pa2, Self::Perceptron, Self::Custom, Self::Still];
+
+    /// The name of its own parameter, if it has one.
+    pub fn parameter(self) -> Option<&'static str> {
+        match self {
+            Self::General => Some("blend"),
+            Self::Pa1 | Self::Pa2 => Some("c"),
+            Self::Pa | Self::Perceptron | Self::Custom | Self::Still => None,
+        }
+    }
+
+    /// That parameter in the form that a round uses: [`Setting::shape`].
+    pub fn shape(self, value: f64) -> f64 {
+        if self == Self::Pa2 { 0.5 / value } else { value }
+    }
+
+    /// Whether it may choose τ = 0 though ℓ ≥ θ, where κ allows that.
+    pub fn may_rest(self, shape: f64) -> bool {
+        self == Self::Custom || (self == Self::General && shape == 0.0)
+    }
 }
 
 /// The admissible steps of a round, and what they were worked out from.

@@ -4,10 +4,13 @@ mod bench;
 mod choice;
 mod devices;
 mod held_out;
+mod loaded;
 mod memory;
 mod outcome;
 mod parity;
-mod waves;
+mod queue;
+mod run;
+mod wave;
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -18,7 +21,8 @@ pub use devices::{Device, devices, instruction_sets};
 pub(crate) use held_out::Scoring;
 pub(crate) use outcome::{Mark, Outcome};
 pub use parity::{Parity, ParityCase};
-pub(crate) use waves::{Pass, Recorder, Run, Wave, stream_of};
+pub(crate) use run::Run;
+pub(crate) use wave::{Pass, Recorder, Wave, stream_of};
 
 use crate::backend::cpu::Cpu;
 use crate::backend::gpu::Gpu;

@@ -152,6 +152,13 @@ impl Examples {
         self.rows.push(Row::measure(start as u32, &self.entries[start..]));
     }
 
+    #[inline(always)]
+    pub fn copy_row(&mut self, source: &Self, row: &Row) {
+        let start = self.entries.len() as u32;
+        self.entries.extend_from_slice(source.entries_of(row));
+        self.rows.push(Row { start, end: self.entries.len() as u32, ..*row });
+    }
+
     /// Replaces the examples by those of `source` in the first of `rounds`, in order: as many as take `most_bytes`,
     /// and at least one.
     pub fn lay_out(&mut self, source: &Self, order: Order, rounds: Range<u32>, most_bytes: usize) {
@@ -197,9 +204,7 @@ impl Examples {
         let first_mark = (self.relevant.len() + self.costs.len()) as u32;
         self.examples.push(Example { first_row: self.rows.len() as u32, first_mark, ..*example });
         for row in source.rows_of(example) {
-            let start = self.entries.len() as u32;
-            self.entries.extend_from_slice(source.entries_of(row));
-            self.rows.push(Row { start, end: self.entries.len() as u32, ..*row });
+            self.copy_row(source, row);
         }
         match self.problem.task {
             Task::Binary | Task::Regression => {}

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use crate::backend::{Function, Job, Processor, State, Stream};
 use crate::data::{Examples, HeldOut, Order, Task};
 use crate::error::Result;
-use crate::learner::{Design, Keeping, Tally};
+use crate::learner::{Design, Keeping, Kernel, Setting, Tally};
 
 /// Examples to score, followed by the rows that an expansion is made of.
 pub(crate) struct Scoring<'a> {
@@ -15,19 +15,21 @@ pub(crate) struct Scoring<'a> {
 }
 
 impl<'a> Scoring<'a> {
-    pub fn new(design: &Design, examples: &'a Examples, support: &Examples) -> Self {
+    /// Functions with a kernel have `support` rows.
+    pub fn new(examples: &'a Examples, support: Option<&Examples>) -> Self {
         let mut data = Cow::Borrowed(examples);
-        if design.memory.has_kernel() {
-            support
-                .rows
-                .iter()
-                .for_each(|row| data.to_mut().push_row(support.entries_of(row).iter().copied()));
-        }
-        Self { data, design: design.still(), first_support_row: examples.rows.len() }
+        support.inspect(|support| support.rows.iter().for_each(|row| data.to_mut().copy_row(support, row)));
+        let design = Design::still(examples.problem, support.is_some());
+        Self { data, design, first_support_row: examples.rows.len() }
     }
 
-    pub fn stream(learnt: &Stream) -> Stream {
-        Stream { keeping: Keeping::unlimited(), order: Order::new(0, 0), ..*learnt }
+    /// For the functions that a design learns from `training`.
+    pub fn after(design: &Design, training: &Examples, examples: &'a Examples) -> Self {
+        Self::new(examples, design.memory.has_kernel().then_some(training))
+    }
+
+    pub fn stream(setting: Setting, kernel: Kernel) -> Stream {
+        Stream { setting, kernel, keeping: Keeping::unlimited(), order: Order::new(0, 0) }
     }
 
     pub fn job<'j>(&'j self, streams: &'j [Stream]) -> Job<'j> {
@@ -48,7 +50,8 @@ impl<'a> Scoring<'a> {
     ) -> Result<Vec<Option<f64>>> {
         let mut tallies = vec![Tally::default(); streams.len()];
         if self.data.len() > 0 {
-            let streams: Vec<_> = streams.iter().map(Self::stream).collect();
+            let streams: Vec<_> =
+                streams.iter().map(|learnt| Self::stream(learnt.setting, learnt.kernel)).collect();
             let states: Vec<_> = functions.iter().map(|function| self.state(function)).collect();
             let mut batch = processor.load(self.job(&streams), Some(&states))?;
             drop(states);

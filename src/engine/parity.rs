@@ -185,8 +185,8 @@ fn compare(
         if scores {
             let functions: Vec<_> =
                 streams.iter().zip(&states).map(|(stream, state)| Function::of(job, stream, state)).collect();
-            errors =
-                Scoring::new(job.design, &data, &data).errors(processor, &held_out, &streams, &functions)?;
+            errors = Scoring::after(job.design, &data, &data)
+                .errors(processor, &held_out, &streams, &functions)?;
         }
         Ok(states.into_iter().zip(errors).collect())
     };

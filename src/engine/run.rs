@@ -71,7 +71,7 @@ impl<'a> Run<'a> {
         };
         let held_out = pass.data.held_out.as_ref();
         let scoring =
-            held_out.map(|held| Scoring::new(&pass.grid.design, &held.examples, &pass.data.examples));
+            held_out.map(|held| Scoring::after(&pass.grid.design, &pass.data.examples, &held.examples));
         while let Some(first) = queue.first() {
             let (size, _) = self.engine.wave_size(sweep, pass, sweep.setting_of(first), gpu.is_some())?;
             let mut wave = queue.take(size);

@@ -63,10 +63,10 @@ pub(crate) struct Design {
 }
 
 impl Design {
-    /// The design that scores a finished function of this one.
-    pub fn still(&self) -> Self {
-        let memory = if self.memory.has_kernel() { Memory::Expansion } else { Memory::Weights };
-        Self { problem: self.problem, rule: Rule::Still, memory, formula: None, averages: false }
+    /// The design that scores a finished function: weights, or with a kernel an expansion.
+    pub fn still(problem: Problem, has_kernel: bool) -> Self {
+        let memory = if has_kernel { Memory::Expansion } else { Memory::Weights };
+        Self { problem, rule: Rule::Still, memory, formula: None, averages: false }
     }
 }
 

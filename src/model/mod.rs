@@ -7,11 +7,11 @@ use std::path::Path;
 use bytemuck::Zeroable;
 
 use crate::backend::{Function, Stream};
-use crate::data::{Coding, DataOptions, Dataset, Example, Examples, Label, Order, Prepared, Task};
+use crate::data::{Coding, DataOptions, Dataset, Example, Examples, Label, Prepared, Task};
 use crate::engine::{Engine, Scoring};
 use crate::error::Result;
 use crate::experiment::Grid;
-use crate::learner::{Design, Keeping, Kernel, Memory, Rule, Setting};
+use crate::learner::{Kernel, Setting};
 use crate::words::Shortest;
 
 /// A learnt function. It comes from [`Results::model`](crate::Results::model), or from a `model.json`.
@@ -41,7 +41,7 @@ impl Model {
     pub(crate) fn new(data: &Prepared, grid: &Grid, setting: usize, function: &Function) -> Self {
         let (point, mut support) = (grid.point(setting), data.examples.empty_like());
         for &row in &function.rows {
-            support.push_row(data.examples.entries_of(&data.examples.rows[row as usize]).iter().copied());
+            support.copy_row(&data.examples, &data.examples.rows[row as usize]);
         }
         let mut learner =
             serde_json::json!({ "algorithm": grid.algorithm(), "averaged": grid.design.averages });
@@ -71,14 +71,12 @@ impl Model {
         Dataset::read_like(path.as_ref(), &options, &self.coding.source)
     }
 
-    fn design(&self) -> Design {
-        let memory = if self.kernel.is_some() { Memory::Expansion } else { Memory::Weights };
-        Design { problem: self.coding.problem, rule: Rule::Still, memory, formula: None, averages: false }
+    fn scoring<'a>(&self, examples: &'a Examples) -> Scoring<'a> {
+        Scoring::new(examples, self.kernel.map(|_| &self.support))
     }
 
     fn stream(&self) -> Stream {
-        let kernel = self.kernel.unwrap_or_default();
-        Stream { setting: Setting::zeroed(), kernel, keeping: Keeping::unlimited(), order: Order::new(0, 0) }
+        Scoring::stream(Setting::zeroed(), self.kernel.unwrap_or_default())
     }
 
     fn function(&self) -> Function {
@@ -88,7 +86,7 @@ impl Model {
     /// Predicts each example, on the CPU. Features that training never met weigh nothing.
     pub fn predict(&self, engine: &Engine, data: &Dataset) -> Result<Vec<Prediction>> {
         let examples = self.coding.unlabelled(data)?;
-        let scoring = Scoring::new(&self.design(), &examples, &self.support);
+        let scoring = self.scoring(&examples);
         let scores = engine.cpu.scores(scoring.job(&[self.stream()]), &scoring.state(&self.function()));
         let predict = |example: &Example| {
             let scores = &scores[example.first_row as usize * examples.outputs..]
@@ -119,7 +117,7 @@ impl Model {
     /// The `test_error` of labelled data, and a warning if it has labels that training never met.
     pub fn test_error(&self, engine: &Engine, data: &Dataset) -> Result<(Option<f64>, Option<String>)> {
         let held_out = self.coding.held_out(data)?;
-        let scoring = Scoring::new(&self.design(), &held_out.examples, &self.support);
+        let scoring = self.scoring(&held_out.examples);
         let errors = scoring.errors(&engine.cpu, &held_out, &[self.stream()], &[self.function()])?;
         Ok((errors[0], held_out.warning(data)))
     }

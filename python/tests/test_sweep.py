@@ -1,6 +1,7 @@
 import _thread
 import os
 import pickle
+import signal
 import subprocess
 import threading
 import time
@@ -91,7 +92,15 @@ def test_bad_input_is_a_value_error_that_says_why(change, message):
         streamsweep.sweep(**{"X": [[0], [1]], "y": [0, 1], "algorithm": "pa1"} | change)
 
 
-def test_another_thread_runs_meanwhile_progress_shows_and_ctrl_c_stops_it(digits, capsys):
+@pytest.fixture
+def ctrl_c():
+    """A process that a script starts in the background ignores it."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+def test_another_thread_runs_meanwhile_progress_shows_and_ctrl_c_stops_it(digits, capsys, ctrl_c):
     def interrupt():
         time.sleep(2)
         _thread.interrupt_main()

@@ -2,7 +2,7 @@
 
 use proptest::prelude::*;
 use streamsweep::ndarray::{Array2, array};
-use streamsweep::{Backend, Cell, Dataset, Engine, Error, Labels, Memory, Sweep};
+use streamsweep::{Backend, Cell, Dataset, Error, Labels, Memory, Sweep};
 
 use crate::generate::{FORMS, Problem, RIVALS, Random};
 use crate::parity::seeded;
@@ -143,29 +143,32 @@ fn replacing_rows_follows_a_drifting_stream_where_projecting_alone_cannot() {
     }
 }
 
-fn assert_large_support_has_parity(learners: &str, engines: &[Engine]) {
+fn assert_large_support_has_parity(learners: &str) {
     let sweep = Problem::random(FORMS[0], 1700, 9, 4).sweep(learners, |_| {});
     let support = column(&sweep, "support");
     assert!(support.iter().all(|&rows| rows > 1000.0 && rows % 4.0 != 0.0), "{support:?}");
+    let spread = engine(Backend::Cpu, |options| (options.threads, options.tuning.block) = (Some(5), Some(7)));
     let expected = tables(&sweep, cpu());
-    engines.iter().for_each(|engine| assert_same_lines(&tables(&sweep, engine), &expected, learners));
+    for engine in [&spread].into_iter().chain(gpu()) {
+        assert_same_lines(&tables(&sweep, engine), &expected, learners);
+    }
 }
 
 #[test]
-fn support_sets_past_a_thousand_rows_have_the_same_bits_everywhere() {
-    let mut engines =
-        vec![engine(Backend::Cpu, |options| (options.threads, options.tuning.block) = (Some(5), Some(7)))];
-    engines.extend(gpu().map(|_| engine(Backend::Gpu, |_| {})));
-    let rivals = ["norma", "silk", "budget-perceptron beta=9", "tighter-budget beta=9 window=150"];
-    let rivals = rivals.map(|rival| format!("{rival} gamma=2 budget=1021")).join(";");
-    assert_large_support_has_parity(
-        &format!("pa1 gamma=2 c=0.1 kernel=gaussian; pa1 gamma=2 c=0.1 budget=1021; {rivals}"),
-        &engines,
-    );
-    assert_large_support_has_parity(
-        "pa1 gamma=2 c=0.1 eta=0.2; pa1 gamma=2 c=0.1 eta=0.2 budget=1241 when_full=replace",
-        &engines,
-    );
+fn support_sets_that_grow_past_a_thousand_rows_have_the_same_bits_everywhere() {
+    assert_large_support_has_parity("pa1 gamma=2 c=0.1 kernel=gaussian; pa1 gamma=2 c=0.1 eta=0.2");
+}
+
+#[test]
+fn budgets_past_a_thousand_rows_have_the_same_bits_everywhere() {
+    let rivals =
+        ["pa1 c=0.1", "norma", "silk", "budget-perceptron beta=9", "tighter-budget beta=9 window=150"];
+    assert_large_support_has_parity(&rivals.map(|rival| format!("{rival} gamma=2 budget=1021")).join(";"));
+}
+
+#[test]
+fn swaps_among_over_a_thousand_rows_have_the_same_bits_everywhere() {
+    assert_large_support_has_parity("pa1 gamma=2 c=0.1 eta=0.2 budget=1241 when_full=replace");
 }
 
 #[test]

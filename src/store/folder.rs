@@ -9,13 +9,14 @@ use super::checkpoint::{Checkpoints, Remains};
 use super::{MANIFEST, SHARD, Stored, draft, unwritable};
 use crate::engine::{Engine, Event};
 use crate::error::{Result, refuse};
-use crate::experiment::Sweep;
+use crate::experiment::{Models, Sweep};
 use crate::report::Report;
 use crate::results::{Entries, Ledger, Results};
 
 const LOCK: &str = ".lock";
 const MODELS: &str = "models";
 const MODEL: &str = "model.json";
+const BOUNDS: &str = "bounds.csv";
 /// Every file that a run may leave, but for those in [`MODELS`].
 const FILES: [&str; 11] = [
     MANIFEST,
@@ -25,7 +26,7 @@ const FILES: [&str; 11] = [
     "summary.csv",
     "curves.csv",
     "comparisons.csv",
-    "bounds.csv",
+    BOUNDS,
     "report.html",
     "summary.md",
     "summary.tex",
@@ -37,6 +38,8 @@ pub struct Folder<'a> {
     path: PathBuf,
     checkpoints: Checkpoints,
     remains: Remains,
+    /// It holds a finished run of these streams, whose bounds and models are still true.
+    is_rerun: bool,
     _lock: File,
 }
 
@@ -48,6 +51,9 @@ impl<'a> Folder<'a> {
         let (options, identity) = (&sweep.experiment.run, sweep.identity());
         let path = options.out.clone().unwrap_or_else(|| default_path(sweep));
         let shown = path.display();
+        if path.is_file() {
+            refuse!("{shown}: this is a file; name a folder with --out");
+        }
         let mut opening = File::options();
         let lock = std::fs::create_dir_all(&path)
             .and_then(|()| opening.create(true).append(true).open(path.join(LOCK)));
@@ -61,6 +67,7 @@ impl<'a> Folder<'a> {
             .read()
             .or_else(|error| if options.force { Ok(Remains::default()) } else { Err(error) })?;
         let earlier = Stored::open(&path).ok().map(|stored| stored.identity);
+        let is_rerun = !options.force && earlier.as_ref() == Some(&identity);
         // A run that was killed while it replaced its files has left no manifest, but a checkpoint.
         let owners =
             if remains.identities.is_empty() { Vec::from_iter(earlier) } else { remains.identities.clone() };
@@ -87,7 +94,7 @@ impl<'a> Folder<'a> {
             remains = Remains::with_damaged(remains.damaged);
             checkpoints.remove().map_err(|cause| unwritable(&path, cause))?;
         }
-        Ok(Self { sweep, path, checkpoints, remains, _lock: lock })
+        Ok(Self { sweep, path, checkpoints, remains, is_rerun, _lock: lock })
     }
 
     /// Where it is.
@@ -105,9 +112,10 @@ impl<'a> Folder<'a> {
         &mut self,
         shards: &[Stored],
         engine: &Engine,
-        observer: impl FnMut(Event),
+        mut observer: impl FnMut(Event),
     ) -> Result<Results<'a>> {
         Stored::check_shards(shards)?;
+        Stored::disagreement(shards).inspect(|warning| observer(Event::Warning(warning)));
         let entries =
             shards.iter().map(|shard| shard.check_matches(self.sweep).and_then(|()| shard.entries()));
         self.go_on(engine, entries.collect::<Result<_>>()?, observer)
@@ -163,7 +171,7 @@ impl<'a> Folder<'a> {
                 ("comparisons.csv", results.comparisons()),
             ];
             for (name, table) in
-                tables.into_iter().chain(self.sweep.wants_bounds().then(|| ("bounds.csv", results.bounds())))
+                tables.into_iter().chain(self.sweep.wants_bounds().then(|| (BOUNDS, results.bounds())))
             {
                 add(name, true, &|writer| table.write_csv(writer))?;
             }
@@ -184,14 +192,21 @@ impl<'a> Folder<'a> {
         add(MANIFEST, true, &|writer| writeln!(writer, "{:#}", results.manifest()))?;
 
         self.checkpoints.mark()?;
-        let models = std::fs::read_dir(self.path.join(MODELS)).into_iter().flatten().flatten();
-        let models = models
-            .filter(|entry| entry.file_name().to_string_lossy().starts_with("setting-"))
-            .map(|entry| entry.path());
-        let earlier = FILES.iter().map(|name| self.path.join(name)).chain(models);
-        earlier.filter(|path| path.exists()).try_for_each(std::fs::remove_file)?;
+        self.outdated().try_for_each(std::fs::remove_file)?;
         drafts.into_iter().try_for_each(|(draft, path)| draft.persist(path))?;
         self.checkpoints.remove()
+    }
+
+    /// The files of an earlier run, but for the bounds and models that a rerun does not ask for again.
+    fn outdated(&self) -> impl Iterator<Item = PathBuf> {
+        let keeps_bounds = self.is_rerun && !self.sweep.wants_bounds();
+        let keeps_models = self.is_rerun && self.sweep.experiment.save_models == Models::Best(0);
+        let files = FILES.into_iter().filter(move |&name| !(keeps_bounds && name == BOUNDS));
+        let models = std::fs::read_dir(self.path.join(MODELS)).into_iter().flatten().flatten();
+        let models = models
+            .filter(move |entry| !keeps_models && entry.file_name().to_string_lossy().starts_with("setting-"))
+            .map(|entry| entry.path());
+        files.map(|name| self.path.join(name)).chain(models).filter(|path| path.exists())
     }
 }
 

@@ -131,6 +131,23 @@ impl Stored {
         Ok(())
     }
 
+    /// A warning if shards ask for different results from their streams.
+    pub(super) fn disagreement(shards: &[Self]) -> Option<String> {
+        let wishes = |stored: &Self| {
+            let Experiment { curves, save_models, bounds, comparator, .. } = stored.experiment().ok()?;
+            Some((stored.manifest["ranked_by"].clone(), curves, save_models, bounds, comparator.is_some()))
+        };
+        let (first, others) = shards.split_first()?;
+        let own = wishes(first);
+        let other = others.iter().find(|&other| wishes(other) != own)?;
+        Some(format!(
+            "{} and {} differ in --rank-by, --curves, --save-models or --bounds; name first the shard whose \
+             options you want",
+            first.path.display(),
+            other.path.display()
+        ))
+    }
+
     pub(super) fn entries(&self) -> Result<Entries> {
         let path = self.path.join(SHARD);
         let unusable =

@@ -181,6 +181,9 @@ fn a_merge_names_the_shard_that_is_missing_repeated_or_foreign() {
     ] {
         workspace.refuse(&format!("merge {folders} --out out"), fragments);
     }
+    workspace.succeed("sweep tiny pa --shard 2/2 --rank-by loss --out f");
+    assert!(workspace.succeed("merge a f --out mixed").stderr.contains("a and f differ in --rank-by"));
+    assert!(!workspace.succeed("merge a b --out alike").stderr.contains("differ"));
     workspace.refuse("sweep tiny pa --shard 2/2 --out a", &["holds shard 1/2"]);
     workspace.refuse("sweep tiny pa --shard 3/2", &["I/N"]);
     std::fs::rename(workspace.path("tiny"), workspace.path("moved")).unwrap();

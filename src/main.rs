@@ -4,7 +4,6 @@ mod cli;
 
 use std::process::ExitCode;
 
-use clap::Parser;
 use streamsweep::Error;
 
 use crate::cli::Command;
@@ -15,7 +14,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
     quieten_mesa();
-    let Err(error) = Command::parse().execute() else { return ExitCode::SUCCESS };
+    let Err(error) = Command::read().execute() else { return ExitCode::SUCCESS };
     cli::tell(format!("error: {error}"));
     ExitCode::from(if matches!(error, Error::Input(_)) { 2 } else { 1 })
 }

@@ -88,6 +88,12 @@ pub(crate) fn leading_number(bytes: &[u8]) -> Option<(f64, usize)> {
     Some((f64::from_bits(value.to_bits() | (first as u64) << 63), at))
 }
 
+/// `0.4 KiB`, `12.5 MiB`.
+pub(crate) fn size_text(bytes: u64) -> String {
+    let (shift, unit) = if bytes < 1 << 20 { (10, "KiB") } else { (20, "MiB") };
+    format!("{:.1} {unit}", bytes as f64 / f64::from(1 << shift))
+}
+
 /// `1 row`, `2 rows`.
 pub(crate) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })

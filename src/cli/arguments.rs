@@ -1,7 +1,8 @@
 //! The commands and their arguments.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{Args, Parser, ValueEnum};
 use clap_complete::Shell;
 use streamsweep::{Backend, Effort, Error, Experiment, Learner, Result};
@@ -13,7 +14,7 @@ Algorithms, and their parameters with defaults:
   general      gamma1=1 kappa=0 blend=0.1   any step in the admissible interval
   pa           gamma1=1 kappa=0             the interval's upper end
   pa1, pa2     gamma1=1 kappa=0 c=1         PA-I and PA-II
-  custom       gamma1=1 kappa=0 step=...    your formula, such as 'step=loss/(q+a*sqrt(round))' a=0.1,1
+  custom       gamma1=1 kappa=0 step=...    your formula: 'step=loss/(q+a*sqrt(round))' a=0.1,1
   perceptron
 Regression adds epsilon=0.1, tasks with several labels gamma2=1, and cost-sensitive update=prediction|max-loss.
 
@@ -165,8 +166,26 @@ pub struct MergeArguments {
     pub run: RunFlags,
 }
 
+impl Command {
+    /// Reads the command line, or says what is wrong with it and exits.
+    pub fn read() -> Self {
+        Self::try_parse().unwrap_or_else(|mut error| {
+            let is_sweep = std::env::args_os().nth(1).is_some_and(|command| command == "sweep");
+            if is_sweep && error.kind() == ErrorKind::UnknownArgument {
+                let tip = "a learner's parameter has no dashes: write NAME=VALUES, like c=0.1,1";
+                error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
+            }
+            error.exit()
+        })
+    }
+}
+
 impl SweepArguments {
     pub fn experiment(self) -> Result<(Experiment, bool)> {
+        if !self.file.exists() && self.file.as_os_str() != "-" && Path::new(&self.algorithm).is_file() {
+            let (algorithm, file) = (self.file.display(), self.algorithm);
+            return Err(Error::Input(format!("the file comes first; write `sweep {file} {algorithm}`")));
+        }
         let mut learner = Learner::new(self.algorithm);
         for parameter in &self.parameters {
             let malformed = || {

@@ -23,6 +23,7 @@ pub fn predict(arguments: PredictArguments) -> Result<()> {
     let (model, engine, mut options) = (Model::read(&arguments.model)?, cpu()?, DataOptions::default());
     arguments.reading.apply(&mut options);
     let data = model.read_data(&arguments.file, &options)?;
+    model.warning(&data).inspect(|warning| tell(format!("warning: {warning}")));
     let predictions = model.predict(&engine, &data)?;
     output(|writer| {
         predictions.iter().try_for_each(|prediction| {

@@ -4,6 +4,7 @@ use ndarray::ArrayView2;
 
 use super::{Labels, Remarks, Source};
 use crate::error::{Result, refuse};
+use crate::math::snap;
 use crate::words::number_text;
 
 /// Sparse rows in f64. Indices ascend within a row, and no value is zero.
@@ -112,6 +113,12 @@ impl Dataset {
     /// Whether any row has a label.
     pub fn has_labels(&self) -> bool {
         (0..self.labels.len()).any(|row| !self.labels.of(row).is_empty())
+    }
+
+    /// The rows that have values, but none large enough to keep unscaled.
+    pub(crate) fn faint_rows(&self) -> usize {
+        let rows = (0..self.matrix.len()).map(|row| self.matrix.row(row));
+        rows.filter(|row| !row.is_empty() && row.iter().all(|&(_, x)| snap(x as f32) == 0.0)).count()
     }
 
     /// The whole of the data, for an error message.

@@ -37,7 +37,8 @@ impl Dataset {
             Source::Libsvm { .. } => "LIBSVM",
             Source::Csv(_) => "CSV",
         };
-        let names = coding.source.feature_names(&coding.transform.indices);
+        let mut names = coding.source.feature_names(&coding.transform.indices);
+        names.extend(options.intercept.then(|| "the intercept".into()));
         let mut lines = vec![("format", format.into()), ("rows", data.rows.len().to_string())];
         lines.extend(coding.problem.candidates.then(|| ("examples", data.len().to_string())));
         lines.push(("features", format!("{} ({})", data.features, shortlist(&names, 8))));

@@ -5,6 +5,8 @@ use super::{DataOptions, Dataset, Source};
 use crate::error::{Error, Result, excerpt, input_error, refuse};
 use crate::words::{leading_number, parse_number};
 
+const SEPARATE_CELLS: &str = "separate the cells by commas, semicolons or tabs";
+
 /// A `#` inside a label, as in `C#`, starts no comment.
 pub(super) fn without_comment(line: &str) -> &str {
     let starts_comment = |&(at, _): &(usize, &str)| !line[..at].ends_with(char::is_alphabetic);
@@ -60,6 +62,9 @@ pub(super) fn parse(text: &str, file: String, options: &DataOptions) -> Result<D
         data.labels.push_list(label);
         lines.push(number);
     }
+    if data.matrix.entries.is_empty() && text.lines().any(|line| without_comment(line).contains('|')) {
+        refuse!("{file}: there is no `index:value` here, and `|` is no delimiter; {SEPARATE_CELLS}");
+    }
     data.group_starts = all_grouped.then_some(group_starts);
     let has_zero = (0..lines.len()).any(|row| data.matrix.row(row).first().is_some_and(|entry| entry.0 == 0));
     data.source = Source::Libsvm { first_index: u8::from(!has_zero) };
@@ -97,7 +102,7 @@ fn take_plain_pairs<'a>(line: &'a str, pairs: &mut Vec<(u64, f64)>) -> &'a str {
 fn parse_pair(token: &str) -> Result<(u64, f64)> {
     let Some(colon) = token.bytes().position(|byte| byte == b':') else {
         refuse!(
-            "expected `index:value`, found `{}`; correct it, or pass --format csv for a table",
+            "expected `index:value`, found `{}`; correct it, or for a table {SEPARATE_CELLS} and pass --format csv",
             excerpt(token)
         );
     };

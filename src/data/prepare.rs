@@ -77,11 +77,11 @@ pub(crate) fn prepare(data: &Dataset, options: &DataOptions) -> Result<(Prepared
 fn fit(data: &Dataset, groups: &[Range<usize>], options: &DataOptions) -> Result<Transform> {
     let transform = Transform::fit(&data.matrix, &Vec::from_iter(groups.iter().cloned().flatten()), options)?;
     if transform.features() == 0 {
-        refuse!("{}: no row has a feature to learn from; check the file, or pass --intercept", data.name());
+        refuse!("{}: no row has a feature to learn from; check the values, or pass --intercept", data.name());
     }
     if transform.indices.len() > options.limits.features {
         refuse!(
-            "{}: there are {} features, over the limit of {}; check the file, or raise --max-features",
+            "{}: there are {} features, over the limit of {}; check the data, or raise --max-features",
             data.name(),
             transform.indices.len(),
             options.limits.features
@@ -138,6 +138,19 @@ impl Coding {
         let groups = group_rows(data, self.problem.candidates, None)?;
         targets::check_held_out(data, self)?;
         self.held_out_part(data, &groups)
+    }
+
+    /// A warning if the training data was an array, and nothing shows which index of a file is its first column.
+    pub fn doubt_about(&self, data: &Dataset) -> Option<String> {
+        let is_guessed = self.source == Source::Array && data.source == Source::Libsvm { first_index: 1 };
+        let last = self.transform.indices.last()?;
+        (is_guessed && data.matrix.entries.iter().all(|(index, _)| index <= last)).then(|| {
+            format!(
+                "{}: index 0 does not occur, so index 1 is taken for the training array's first column; if the \
+                 file counts from 0, write it again counting from 1",
+                data.name()
+            )
+        })
     }
 
     /// Every example of `data`, without its label.
@@ -233,7 +246,7 @@ fn group_rows(data: &Dataset, candidates: bool, most: Option<usize>) -> Result<V
         refuse!("--rows is 0; it must be at least 1");
     }
     if rows == 0 {
-        refuse!("{}: there are no examples; check the file", data.name());
+        refuse!("{}: there are no examples; give at least one", data.name());
     }
     if !candidates {
         return Ok((0..rows.min(most)).map(|row| row..row + 1).collect());

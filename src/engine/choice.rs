@@ -6,7 +6,7 @@ use super::{Engine, Pass, parity};
 use crate::backend::gpu::{Adapter, Gpu};
 use crate::error::Result;
 use crate::experiment::{Backend, Grid, Sweep};
-use crate::words::counted;
+use crate::words::{counted, size_text};
 
 /// A GPU thread is about this many times slower than a CPU core is for each of its streams.
 const STREAMS_PER_CORE: usize = 256;
@@ -67,12 +67,12 @@ impl Sweep {
             );
             let guess = if grid.design.memory.has_kernel() { ", at a guess" } else { "" };
             Ok(format!(
-                "{}: {} in {}; memory {:.1} MiB a wave{guess}, of at most {:.0} MiB; backend {backend}",
+                "{}: {} in {}; memory {} a wave{guess}, of at most {}; backend {backend}",
                 grid.algorithm(),
                 counted(count, "stream"),
                 counted(count.div_ceil(wave), "wave"),
-                (bytes * wave.min(count) as u64) as f64 / f64::from(1 << 20),
-                engine.memory(gpu.is_some()) as f64 / f64::from(1 << 20),
+                size_text(bytes * wave.min(count) as u64),
+                size_text(engine.memory(gpu.is_some())),
             ))
         };
         self.grids.iter().map(describe).collect()

@@ -91,7 +91,9 @@ impl Sweep {
         let held_out = self.whole.coding.held_out(test)?;
         let count = counted(held_out.examples.len() as usize + held_out.strangers, "held-out example");
         self.remarks.notes.push(format!("{}: {count}", test.name()));
-        self.remarks.warnings.extend(held_out.warning(test));
+        self.remarks
+            .warnings
+            .extend(held_out.warning(test).into_iter().chain(self.whole.coding.doubt_about(test)));
         self.whole.held_out = Some(held_out);
         Ok(self.with_data_hash())
     }

@@ -142,7 +142,8 @@ impl Outline {
         let needs = match name {
             "degree" | "coef0" => "kernel=polynomial",
             "sigma2" => "kernel=gaussian",
-            "gamma" | "max_support" => "kernel=gaussian or kernel=polynomial",
+            "gamma" => "kernel=gaussian or kernel=polynomial",
+            "max_support" => "a kernel",
             "when_full" if memory.projects() => "a budget",
             "when_full" if !memory.is_rival() => "eta and a budget",
             _ => {

@@ -71,6 +71,11 @@ impl Model {
         Dataset::read_like(path.as_ref(), &options, &self.coding.source)
     }
 
+    /// A warning if its features could be matched to those of `data` in more than one way.
+    pub fn warning(&self, data: &Dataset) -> Option<String> {
+        self.coding.doubt_about(data)
+    }
+
     fn scoring<'a>(&self, examples: &'a Examples) -> Scoring<'a> {
         Scoring::new(examples, self.kernel.map(|_| &self.support))
     }

@@ -12,6 +12,7 @@ use crate::engine::{Engine, Event};
 use crate::error::{Result, refuse};
 use crate::experiment::{Experiment, Grid};
 use crate::model::Model;
+use crate::words::counted;
 
 /// Rounds between two looks for an interruption.
 const STRIDE: u32 = 2048;
@@ -113,6 +114,12 @@ impl Online {
         let held_out = self.learnt.coding.held_out(data)?;
         if held_out.strangers > 0 {
             refuse!("the data has a label that is not among the classes; list every class at the start");
+        }
+        if let faint @ 1.. = data.faint_rows() {
+            let rows = counted(faint, "row");
+            observer(Event::Warning(&format!(
+                "all values are below 2^-40, and count as 0, in {rows}; scale them first"
+            )));
         }
         let (fresh, mut state) = (&held_out.examples, self.learnt.state.clone());
         let (start, count) = (state.tally.rounds, fresh.len().checked_mul(epochs));

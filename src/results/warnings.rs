@@ -18,11 +18,12 @@ pub(super) fn about(results: &Results) -> Vec<String> {
         )
     }));
     if let Some(&winner) = results.ranking.first() {
-        warnings.extend(
-            [within_noise(results), on_edge(results, winner), beaten_by_constant(results, winner)]
-                .into_iter()
-                .flatten(),
-        );
+        // Stopped streams rank last, so if one is the winner's there is no winner to judge.
+        if !results.outcomes_of(winner).iter().any(Outcome::failed) {
+            let doubts =
+                [within_noise(results), on_edge(results, winner), beaten_by_constant(results, winner)];
+            warnings.extend(doubts.into_iter().flatten());
+        }
         if !results.functions.contains_key(&winner) {
             warnings.push("the best setting's stream stopped early, so there is no model".into());
         }
@@ -66,7 +67,7 @@ fn on_edge(results: &Results, winner: usize) -> Option<String> {
     let grid = results.sweep.grid_of(winner);
     let point = grid.point(winner);
     let edge = |(name, values): &(String, Vec<Value>)| {
-        let own = point.number(name)?;
+        let own = point.number(name).filter(|_| name != "max_support")?;
         let (numbers, words): (Vec<_>, Vec<_>) = values.iter().map(Value::number).partition(Option::is_some);
         let parameter =
             if grid.mentions(name) { Parameter::in_formula(name) } else { Parameter::find(name).ok()? };

@@ -155,6 +155,27 @@ fn a_folder_is_reused_by_its_own_experiment_and_refused_to_another() {
 }
 
 #[test]
+fn a_rerun_keeps_the_bounds_and_models_that_it_does_not_ask_for() {
+    let (workspace, command) = (Workspace::new().with("tiny", TINY), "sweep tiny pa1 c=0.1,1 --out out");
+    let extras = ["out/bounds.csv", "out/models/setting-0.json", "out/models/setting-1.json"];
+    for (options, remain) in
+        [("", true), ("--rank-by loss", true), ("--force", false), ("--seed 1 --force", false)]
+    {
+        workspace.succeed(&format!("{command} --bounds --save-models --force"));
+        workspace.succeed(&format!("{command} {options}"));
+        assert_eq!(extras.map(|file| workspace.path(file).exists()), [remain; 3], "{options}");
+    }
+}
+
+#[test]
+fn a_winner_is_not_judged_by_max_support_or_when_every_stream_stopped() {
+    let workspace = Workspace::new().with("tiny", TINY);
+    assert!(!workspace.succeed("sweep tiny projectron max_support=50,60").stderr.contains("edge"));
+    let stderr = workspace.succeed("sweep tiny pa1 c=1e-21,1e-20").stderr;
+    assert!(stderr.contains("there is no model") && !stderr.contains("winner"), "{stderr}");
+}
+
+#[test]
 fn without_out_each_experiment_gets_a_folder_of_its_own() {
     let workspace = Workspace::new().with("tiny.svm", TINY);
     for algorithm in ["pa", "pa1", "pa"] {
@@ -210,6 +231,7 @@ fn a_dry_run_prints_the_plan_and_writes_nothing() {
         .succeed("sweep tiny pa gamma1=lin:0.1:1:100 --memory 4K --backend cpu --dry-run --out out")
         .stdout;
     assert!(stdout.contains("100 streams in 10 waves") && stdout.contains("backend cpu"), "{stdout}");
+    assert!(stdout.contains("of at most 4.0 KiB"), "{stdout}");
     assert!(!workspace.path("out").exists());
 }
 

@@ -26,6 +26,8 @@ fn bad_parameters_are_refused_before_the_data_is_read() {
         ("pa kappa=1 kappa=2", &["twice"]),
         ("pa update=maxloss", &["did you mean `max-loss`?"]),
         ("pa task=binary", &["--task"]),
+        ("pa --gamma1 0.5", &["NAME=VALUES, like"]),
+        ("pa max_support=5", &["only with a kernel"]),
         ("pa kappa", &["NAME=VALUES"]),
         ("projectron eta=-1", &["eta is -1", "0, or from"]),
         ("rbp budget=0", &["budget is 0", "whole number from 1"]),
@@ -75,11 +77,14 @@ fn options_that_do_not_fit_the_data_are_refused() {
         ("pa --candidates", &["line 1", "qid:"]),
         ("pa --rows 1", &["only one label"]),
         ("pa --label y", &["LIBSVM"]),
+        ("pa --out small.csv", &["small.csv: this is a file"]),
         ("pa --memory 10", &["one stream needs"]),
         ("pa --epochs 4000000000", &["lower --epochs"]),
     ] {
         workspace.refuse(&format!("sweep data {arguments}"), fragments);
     }
+    workspace.refuse("sweep pa data", &["write `sweep data pa`"]);
+    workspace.refuse("sweep small.csv pa --header true --label 3", &["a number from 1 to 2"]);
 }
 
 #[test]
@@ -99,6 +104,8 @@ fn malformed_files_are_refused_at_the_place() {
         ("0 1:1\n1 1:1\none 1:1\n", &["line 3", "`one` is a word"]),
         ("0 1:1\n1 1:1\n 1:1\n", &["line 3", "0 labels", "--task multilabel"]),
         ("# nothing\n", &["no examples"]),
+        ("0.5 2 1\n1.5 3 0\n", &["line 1", "commas, semicolons or tabs"]),
+        ("0.5|2|1\n1.5|3|0\n", &["`|`", "commas, semicolons or tabs"]),
         ("0\n1\n", &["no row has a feature"]),
         ("\0\0\x01\x02", &["not a text file"]),
         ("a,y\n1,0\n\n2,1\nten,1\n", &["line 5, column 1 (`a`)", "`ten` is a word"]),

@@ -97,6 +97,32 @@ fn label_lists_read_alike_in_both_formats() {
 }
 
 #[test]
+fn commas_between_numbered_labels_are_lists_or_draw_a_warning() {
+    let table = |last: &str| format!("a,b,tags\n1,2,\"1,2\"\n2,0,3\n0,1,\"{last}\"\n");
+    assert_eq!(streams(table("1,3,4"), ""), streams("1,2 1:1 2:2\n3 1:2\n1,3,4 2:1\n", ""));
+    let said = |text: String| Workspace::new().with("data", text).succeed("inspect data").stdout;
+    assert!(said(table("1,3")).contains("if they separate labels, pass --task multilabel"));
+    assert!(!said(table("1,3").replace("2,0,", "\"2,5\",0,")).contains("multilabel"));
+}
+
+#[test]
+fn a_frame_with_an_index_and_numbered_columns_is_read_as_its_warning_advises() {
+    let rows = CSV.lines().skip(1).enumerate().map(|(at, row)| format!("{at},{row}\n"));
+    let workspace = Workspace::new().with("data", format!(",0,1,2,3\n{}", String::from_iter(rows)));
+    assert!(workspace.succeed("sweep data pa").stderr.contains("pass --ignore ''"));
+    workspace.succeed("sweep data pa1 c=0.1,1 --ignore= --out out");
+    assert_eq!(workspace.read("out/streams.csv"), streams(CSV, ""));
+}
+
+#[test]
+fn an_experiment_file_lists_ignored_columns_as_the_command_line_does() {
+    let experiment = "path = 'data'\nignore = 'a,3'\n[[learner]]\nalgorithm = 'pa1'\nc = [0.1, 1]";
+    let workspace = Workspace::new().with("data", CSV).with("e.toml", experiment);
+    workspace.succeed("run e.toml --out out");
+    assert_eq!(workspace.read("out/streams.csv"), streams(CSV, "--ignore a,3"));
+}
+
+#[test]
 fn compression_is_known_by_content() {
     let (expected, text) = (streams(LIBSVM, ""), LIBSVM.as_bytes());
     type Packer = fn(&[u8]) -> std::io::Result<Vec<u8>>;

@@ -184,8 +184,9 @@ impl<'a> Table<'a> {
         let numbers = numeric.iter().filter(|&&column| looks_numeric(first.cell(column))).count();
         let is_word =
             |&&column: &&usize| !is_missing(first.cell(column)) && !looks_numeric(first.cell(column));
-        let counts_columns =
-            self.width > 3 && (0..self.width).all(|column| first.cell(column) == column.to_string());
+        let counts_from = |start: usize| {
+            self.width > 3 && (start..self.width).all(|at| first.cell(at) == (at - start).to_string())
+        };
         let doubt = "so this row could be a header or an example; pass --header true or --header false";
         match (numeric.iter().find(is_word), numbers) {
             (Some(_), 0) => Ok(true),
@@ -193,7 +194,9 @@ impl<'a> Table<'a> {
                 let cell = excerpt(first.cell(column));
                 refuse!("{}: `{cell}` is a word among numbers, {doubt}", self.place(first, column))
             }
-            (None, _) if counts_columns => {
+            // As pandas writes a frame with an index and no names.
+            (None, _) if first.cell(0).is_empty() && counts_from(1) => Ok(true),
+            (None, _) if counts_from(0) => {
                 refuse!("{}: the cells count from 0, {doubt}", self.place(first, 0))
             }
             (None, 0) => Ok(!text.is_empty() && !text.iter().any(recurs)),
@@ -218,9 +221,11 @@ impl<'a> Table<'a> {
             }
         }
         if self.header.as_ref().is_some_and(|header| header.cell(0).is_empty()) {
+            // A name wins over a number, and another column may be named 1.
+            let name = if self.find("1") == Ok(0) { "1" } else { "''" };
             remarks
                 .warnings
-                .push("column 1 has no name; if it only numbers the rows, pass --ignore 1".into());
+                .push(format!("column 1 has no name; if it only numbers the rows, pass --ignore {name}"));
         }
         Ok(())
     }
@@ -247,8 +252,8 @@ impl<'a> Table<'a> {
         names.iter().position(|&known| known == name).or(by_number.map(|number| number - 1)).ok_or_else(
             || {
                 match self.header {
-                    Some(_) => unknown("column", name, &names),
-                    None => input_error!(
+                    Some(_) if name.parse::<usize>().is_err() => unknown("column", name, &names),
+                    _ => input_error!(
                         "no column is named `{}`; give a number from 1 to {}",
                         excerpt(name),
                         self.width

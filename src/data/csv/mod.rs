@@ -2,6 +2,7 @@
 
 mod cells;
 mod columns;
+mod labels;
 mod layout;
 
 pub(super) use cells::Notation;
@@ -9,7 +10,6 @@ pub(super) use layout::{Record, split};
 
 use self::cells::is_missing;
 use self::layout::Table;
-use super::labels::Label;
 use super::source::Schema;
 use super::{DataOptions, Dataset, Labels, Missing, Source, Task};
 use crate::error::{Result, excerpt, refuse};
@@ -28,7 +28,10 @@ pub(super) fn parse(
         Some(schema) => columns::locate(&table, schema)?,
         None => choose_columns(&table, options)?,
     };
-    let lists = options.task == Some(Task::Multilabel);
+    let lists = match options.task {
+        Some(task) => task == Task::Multilabel,
+        None => label.is_some_and(|label| labels::can_only_be_lists(&table, label)),
+    };
     let single_label = label.filter(|_| !lists);
     let was_filled = known.is_some_and(|schema| schema.columns.iter().all(|column| column.fill.is_some()));
     settle_missing(
@@ -44,6 +47,9 @@ pub(super) fn parse(
         features.iter().chain(&single_label).partition(|&&at| table.is_plain(at));
     let notation =
         Notation::detect(&table.records, &others, &plain, table.delimiter, |r, c| table.place(r, c))?;
+    if notation == Notation::Comma && options.task.is_none() {
+        data.remarks.warnings.extend(single_label.and_then(|label| labels::doubt(&table, label, &features)));
+    }
     let schema = known.cloned().unwrap_or_else(|| {
         let infer =
             |&column: &usize| columns::infer(&table, column, notation, options.missing, &mut data.remarks);
@@ -66,7 +72,7 @@ pub(super) fn parse(
         data.matrix.ends.push(data.matrix.entries.len());
     }
     data.labels =
-        label.map_or(Labels::none(table.records.len()), |label| read_labels(&table, label, notation, lists));
+        label.map_or(Labels::none(table.records.len()), |label| labels::read(&table, label, notation, lists));
     data.origin = Some((file.clone(), table.records.iter().map(|record| record.line).collect()));
     data.source = Source::Csv(schema);
     Ok(data)
@@ -75,7 +81,12 @@ pub(super) fn parse(
 /// The label's column and the features'.
 fn choose_columns(table: &Table, options: &DataOptions) -> Result<(Option<usize>, Vec<usize>)> {
     let label = options.label.as_ref().map_or(Ok(table.width - 1), |name| table.find(name))?;
-    let ignored = options.ignore.iter().map(|name| table.find(name)).collect::<Result<Vec<_>>>()?;
+    // An experiment file may list columns in one string, as the command line does.
+    let names = options.ignore.iter().flat_map(|name| match table.find(name) {
+        Ok(_) => vec![name.as_str()],
+        Err(_) => name.split(',').map(str::trim).collect(),
+    });
+    let ignored = names.map(|name| table.find(name)).collect::<Result<Vec<_>>>()?;
     if ignored.contains(&label) {
         refuse!(
             "{}: --ignore names the label, {}; choose another label with --label",
@@ -119,20 +130,4 @@ fn settle_missing(
         );
     }
     Ok(())
-}
-
-fn read_labels(table: &Table, column: usize, notation: Notation, lists: bool) -> Labels {
-    let cells = || table.records.iter().map(|record| record.cell(column));
-    let whole_numbers = |cell: &str| cell.split(',').all(|part| part.trim().parse::<u64>().is_ok());
-    let lists = lists || (notation == Notation::Point && cells().all(whole_numbers));
-    let mut labels = Labels::default();
-    for cell in cells() {
-        if lists {
-            labels.push_list(cell);
-        } else {
-            labels
-                .push([notation.parse(cell).map_or_else(|| Label::parse(cell), |x| Label::Number(x + 0.0))]);
-        }
-    }
-    labels
 }

@@ -70,8 +70,8 @@ impl Experiment {
     }
 
     #[staticmethod]
-    fn is_option(name: &str) -> bool {
-        streamsweep::Experiment::options().contains(&name)
+    fn options() -> Vec<&'static str> {
+        streamsweep::Experiment::options().into()
     }
 
     /// `value` is as in an experiment file.

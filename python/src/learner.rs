@@ -36,6 +36,10 @@ impl Model {
         self.0.task().to_string()
     }
 
+    fn labels(&self) -> Vec<String> {
+        self.0.labels()
+    }
+
     /// Each example's prediction, and the bytes of all the f32 scores.
     fn predict(
         &self,
@@ -75,9 +79,16 @@ impl Online {
     }
 
     /// `whole` takes the experiment's epochs and shuffle; otherwise it is one pass in order.
-    fn learn(&mut self, py: Python, data: &Dataset, whole: bool, threads: Option<usize>) -> PyResult<()> {
+    fn learn(
+        &mut self,
+        py: Python,
+        data: &Dataset,
+        whole: bool,
+        threads: Option<usize>,
+        listener: Py<PyAny>,
+    ) -> PyResult<()> {
         let (engine, learner) = (cpu(threads)?, &mut self.0);
-        watched(py, &engine, None, |observer| match whole {
+        watched(py, &engine, listener, |observer| match whole {
             true => learner.learn_epochs(&engine, &data.0, observer),
             false => learner.learn(&engine, &data.0, observer),
         })

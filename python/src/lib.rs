@@ -25,13 +25,13 @@ impl<T> OrRaise<T> for streamsweep::Result<T> {
 fn watched<T: Send>(
     py: Python,
     engine: &Engine,
-    listener: Option<Py<PyAny>>,
+    listener: Py<PyAny>,
     work: impl FnOnce(&mut dyn FnMut(Event)) -> streamsweep::Result<T> + Send,
 ) -> PyResult<T> {
     let mut raised = None;
-    let tell = |py: Python, event: Event| match (&listener, event) {
-        (Some(listener), Event::Progress(share)) => listener.call1(py, ("progress", share)).map(drop),
-        (Some(listener), Event::Warning(warning)) => listener.call1(py, ("warning", warning)).map(drop),
+    let tell = |py: Python, event: Event| match event {
+        Event::Progress(share) => listener.call1(py, ("progress", share)).map(drop),
+        Event::Warning(warning) => listener.call1(py, ("warning", warning)).map(drop),
         _ => Ok(()),
     };
     let outcome = py.detach(|| {

@@ -2,7 +2,7 @@
 
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict};
-use streamsweep::{Cell, Engine, Folder, Report, Results, Table};
+use streamsweep::{Cell, Engine, Error, Folder, Report, Results, Table};
 
 use crate::data::{Dataset, Experiment};
 use crate::learner::Model;
@@ -31,13 +31,18 @@ impl Sweep {
                 Some(data) => streamsweep::Sweep::new(experiment, &data.0)?,
                 None => streamsweep::Sweep::new(experiment, &streamsweep::Dataset::read(&experiment.data)?)?,
             };
-            if let Some(test) = test { sweep.with_test(&test.0) } else { Ok(sweep) }
+            let Some(test) = test else { return Ok(sweep) };
+            sweep.with_test(&test.0).map_err(|error| Error::Input(format!("`test`: {error}")))
         };
         Ok(Self { sweep: py.detach(prepare).or_raise()?, options: experiment.run.clone() })
     }
 
     fn streams(&self) -> usize {
         self.sweep.streams()
+    }
+
+    fn notes(&self) -> Vec<String> {
+        self.sweep.notes().into()
     }
 
     fn warnings(&self) -> Vec<String> {
@@ -56,7 +61,7 @@ impl Sweep {
         parts: Option<Vec<Vec<u8>>>,
     ) -> PyResult<Bound<'py, PyDict>> {
         let engine = py.detach(|| Engine::new(&self.options)).or_raise()?;
-        let results = watched(py, &engine, Some(listener), |observer| match (&parts, &self.options.out) {
+        let results = watched(py, &engine, listener, |observer| match (&parts, &self.options.out) {
             (None, None) => self.sweep.run_with(&engine, observer),
             (None, Some(_)) => Folder::claim(&self.sweep)?.run(&engine, observer),
             (Some(parts), None) => self.sweep.merge(&engine, parts, observer),

@@ -1,6 +1,6 @@
 """scikit-learn estimators for every learner."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, Self
 
 import numpy as np
@@ -10,10 +10,14 @@ from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets, unique_labels
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from . import _convert, _native
+from . import _advice, _convert, _labels, _native
+from ._layout import Layout
 from ._model import Model
 
 BINARY_ONLY = ("stoptron", "rbp", "forgetron", "budget-perceptron", "tighter-budget", "norma", "silk")
+# Only `fit` uses these.
+ORDERING = ("epochs", "shuffle", "random_state")
+NO_SCALE = {"--scale": "An estimator has no `scale`; put a scaler before it in a Pipeline."}
 
 
 class OnlineLearner(BaseEstimator):
@@ -67,23 +71,38 @@ class OnlineLearner(BaseEstimator):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_learner")
 
-    def _keywords(self) -> dict[str, Any]:
+    def _keywords(self, classes: Iterable[Any]) -> dict[str, Any]:
         """Its arguments as those of `sweep`, with `algorithm` among them."""
         keywords: dict[str, Any] = self.get_params(deep=False)
         seed = keywords.pop("random_state")
         if seed is not None and not isinstance(seed, int | np.integer):
             seed = check_random_state(seed).randint(2**31)
         keywords |= {"seed": seed, "permutations": int(keywords.pop("shuffle"))}
+        keywords["costs"] = _labels.cost_matrix(self.costs, classes)
         named = keywords.pop("step_parameters") or {}
         return keywords | dict(named)
 
-    def _start(self, task: str, classes: NDArray[np.float64], columns: int) -> _native.Online:
-        keywords = self._keywords() | {"task": task}
-        return _native.Online.start(_convert.experiment(keywords.pop("algorithm"), keywords), columns, classes)
+    def _start(self, task: str, classes: Iterable[Any], numbers: NDArray[np.float64], columns: int) -> _native.Online:
+        """`numbers` stand for the `classes`."""
+        keywords = self._keywords(classes) | {"task": task}
+        return _native.Online.start(_convert.experiment(keywords.pop("algorithm"), keywords), columns, numbers)
 
     def _learn(self, learner: _native.Online, X: Any, targets: NDArray[np.float64], is_whole: bool) -> Self:
-        learner.learn(_convert.dataset(X, targets), is_whole, _convert.threads_for(X))
-        self._learner = learner
+        said: list[str] = []
+        given = {name: repr(value) for name, value in self.get_params(deep=False).items() if name not in ORDERING}
+        first = getattr(self, "_first_given", given) if self.__sklearn_is_fitted__() else given
+        if changed := [name for name in first if first[name] != given[name]]:
+            said.append(f"partial_fit goes on with the `{changed[0]}` that it started with; call fit to start again")
+
+        def listen(kind: str, value: Any) -> None:
+            if kind == "warning":
+                said.append(value)
+
+        with _advice.noting(NO_SCALE):
+            learner.learn(_convert.dataset(X, targets), is_whole, _convert.threads_for(X), listen)
+        self._learner, self._first_given = learner, first
+        for warning in said:
+            _advice.warn(warning, depth=3)
         return self
 
     def _forget(self) -> None:
@@ -96,7 +115,11 @@ class OnlineLearner(BaseEstimator):
     def model_(self) -> Model:
         """The present function, which can be saved as a `model.json`."""
         check_is_fitted(self)
-        return Model(self._learner.model())
+        names, labels = (getattr(self, name, None) for name in ("feature_names_in_", "classes_"))
+        layout = Layout(
+            None if names is None else list(names), self.n_features_in_, [] if labels is None else list(labels)
+        )
+        return Model(self._learner.model(), layout)
 
     @property
     def counts_(self) -> dict[str, int]:
@@ -166,7 +189,7 @@ class OnlineClassifier(ClassifierMixin, OnlineLearner):
         if len(strangers := np.setdiff1d(y, self.classes_)):
             raise ValueError(f"the label {strangers[0]} is not among the classes; list it in the first call")
         task, numbers = self._declare(self.classes_)
-        learner = self._start(task, numbers, X.shape[1]) if is_first else self._learner
+        learner = self._start(task, self.classes_, numbers, X.shape[1]) if is_first else self._learner
         return self._learn(learner, X, numbers[np.searchsorted(self.classes_, y)], is_whole)
 
     def fit(self, X: Any, y: Any) -> Self:
@@ -195,7 +218,7 @@ class OnlineRegressor(RegressorMixin, OnlineLearner):
     def _fit(self, X: Any, y: Any, is_whole: bool) -> Self:
         is_first = not self.__sklearn_is_fitted__()
         X, y = validate_data(self, X, y, accept_sparse="csr", y_numeric=True, reset=is_first)
-        learner = self._start("regression", np.zeros(0), X.shape[1]) if is_first else self._learner
+        learner = self._start("regression", [], np.zeros(0), X.shape[1]) if is_first else self._learner
         return self._learn(learner, X, y.astype(np.float64), is_whole)
 
     def fit(self, X: Any, y: Any) -> Self:

@@ -9,50 +9,62 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _convert, _native
-
-
-def _value(text: str) -> str | float:
-    """A label's text as the number that it spells, if any."""
-    try:
-        number = float(text)
-    except ValueError:
-        return text
-    return int(number) if number.is_integer() else number
+from ._layout import Layout
 
 
 class Model:
     """A learnt function with its labels and scaling: `Result.best_model`, or a `model.json`."""
 
-    def __init__(self, native: _native.Model, columns: list[Any] | None = None, width: int | None = None) -> None:
-        self._native, self._columns, self._width = native, columns, width
+    def __init__(self, native: _native.Model, layout: Layout) -> None:
+        self._native, self._layout = native, layout
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self._native = state["_native"]
+        if "_layout" in state:
+            self._layout = state["_layout"]
+        else:
+            # The first form of a pickle has only the columns.
+            self._layout = Layout(state["_columns"], state["_width"], Layout.of_file(self._stored()).labels, None, True)
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:
-        """Reads a `model.json`. Give it columns in the training order, with any text columns one-hot."""
-        return cls(_native.Model(Path(path).read_text(encoding="utf-8")))
+        """Reads a `model.json`. A frame's columns are matched by name where the file has names."""
+        text = Path(path).read_text(encoding="utf-8")
+        return cls(_native.Model(text), Layout.of_file(json.loads(text)))
 
     def save(self, path: str | PathLike[str]) -> None:
         """Writes a `model.json`, which `streamsweep predict` reads too."""
-        Path(path).write_text(self._native.to_json(), encoding="utf-8")
+        self._layout.write_into(stored := self._stored())
+        Path(path).write_text(json.dumps(stored, separators=(",", ":"), ensure_ascii=False) + "\n", encoding="utf-8")
+
+    def _stored(self) -> Any:
+        return json.loads(self._native.to_json())
 
     def _weights(self) -> NDArray[np.float64] | None:
-        weights = json.loads(self._native.to_json())["function"].get("weights")
+        weights = self._stored()["function"].get("weights")
         return None if weights is None else np.array(weights, np.float32).astype(np.float64)
 
-    def _apply(self, X: Any, groups: Any) -> tuple[list[str], bytes]:
-        rows = _convert.aligned(X, self._columns, self._width)
-        return self._native.predict(_convert.dataset(rows, None, groups), _convert.threads_for(rows))
+    def _apply(self, X: Any, groups: Any) -> tuple[list[str], NDArray[np.float64]]:
+        rows = self._layout.align(X)
+        texts, raw = self._native.predict(_convert.dataset(rows, None, groups), _convert.threads_for(rows))
+        scores = np.frombuffer(raw, np.float32).astype(np.float64).reshape(rows.shape[0], -1)
+        return texts, scores[:, 0] if scores.shape[1] == 1 else scores
 
     def decision_function(self, X: Any, groups: Any = None) -> NDArray[np.float64]:
         """A score for each row, or with several labels a column for each, in sorted order."""
-        scores = np.frombuffer(self._apply(X, groups)[1], np.float32).astype(np.float64).reshape(np.shape(X)[0], -1)
-        return scores[:, 0] if scores.shape[1] == 1 else scores
+        return self._apply(X, groups)[1]
 
     def predict(self, X: Any, groups: Any = None) -> NDArray[Any]:
-        """A label or a number for each example; for a multilabel task, a list of labels."""
-        if self._native.task() == "regression":
-            return self.decision_function(X)
-        texts = self._apply(X, groups)[0]
-        if self._native.task() == "multilabel":
-            return np.fromiter(([_value(label) for label in text.split(",")] for text in texts), object)
-        return np.array([_value(text) for text in texts])
+        """A label, a number or a candidate's position from 1 for each example; for a multilabel task, a list."""
+        (texts, scores), task, labels = self._apply(X, groups), self._native.task(), self._layout.labels
+        if task == "regression":
+            return scores
+        if not labels:
+            positions = ([int(position) for position in text.split(",")] for text in texts)
+            return np.fromiter(positions, object) if task == "multilabel" else np.ravel(list(positions))
+        if task == "multilabel":
+            # A label may hold a comma, so the text cannot be split.
+            chosen = (np.union1d(np.flatnonzero(row > 0), row.argmax()) for row in scores)
+            return np.fromiter(([labels[at] for at in own] for own in chosen), object)
+        position = {text: at for at, text in enumerate(self._native.labels())}
+        return np.array(labels)[[position[text] for text in texts]]

@@ -1,6 +1,7 @@
 """What a sweep found."""
 
 import html
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
@@ -9,7 +10,11 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from . import _native
+from ._layout import Layout
 from ._model import Model
+
+LayoutOf = Callable[[_native.Model], Layout]
 
 
 def _column(name: str, raw: bytes, is_whole: bool, texts: list[tuple[int, str]]) -> Any:
@@ -37,22 +42,28 @@ class Result:
     models: dict[int, Model]
     warnings: list[str]
     report: str = field(repr=False)
+    # How the data was taken: its size, the task, the meaning of its labels.
+    notes: Sequence[str] = ()
 
     @classmethod
-    def _of(cls, exported: dict[str, Any], warnings: list[str], columns: list[Any] | None, width: int | None) -> Self:
+    def _of(cls, exported: dict[str, Any], notes: list[str], warnings: list[str], layout_of: LayoutOf) -> Self:
         def frame(table: str) -> pd.DataFrame:
             return pd.DataFrame({name: _column(name, *column) for name, column in exported[table].items()})
 
+        # The models of one sweep have the same columns and labels.
+        some = exported["model"] or next((model for _, model in exported["models"]), None)
+        layout = layout_of(some) if some else Layout()
         return cls(
             streams=frame("streams"),
             summary=frame("summary"),
             curves=frame("curves"),
             comparisons=frame("comparisons"),
             bounds=frame("bounds"),
-            best_model=exported["model"] and Model(exported["model"], columns, width),
-            models={setting: Model(model, columns, width) for setting, model in exported["models"]},
+            best_model=exported["model"] and Model(exported["model"], layout),
+            models={setting: Model(model, layout) for setting, model in exported["models"]},
             warnings=warnings,
             report=exported["html"],
+            notes=notes,
         )
 
     def save_report(self, path: str | PathLike[str]) -> None:

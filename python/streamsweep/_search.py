@@ -1,7 +1,7 @@
 """A grid search that runs its grid in lockstep."""
 
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -14,11 +14,16 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ._estimators import OnlineClassifier, OnlineLearner
+from . import _advice
+from ._estimators import NO_SCALE, OnlineClassifier, OnlineLearner
 from ._sweep import sweep
 
 # These select code or data, so each of their values needs a batch of its own.
 UNSWEPT = {"algorithm", "step", "step_parameters", "costs", "intercept", "average", "epochs", "shuffle", "random_state"}
+# A sweep over kernels gives each only the parameters that it has, and the refit must too.
+GAUSSIAN_LACKS = ("degree", "coef0")
+KERNEL_LACKS = {"gaussian": GAUSSIAN_LACKS, "rbf": GAUSSIAN_LACKS, "linear": ("gamma", "sigma2", *GAUSSIAN_LACKS)}
+SPLIT_GRID = "If only some settings take it, give a list of grids."
 Values = Sequence[Any] | NDArray[Any]
 Grid = Mapping[str, Values]
 
@@ -48,7 +53,7 @@ class SweepSearch(MetaEstimatorMixin, BaseEstimator):
         param_grid: Grid | Sequence[Grid],
         *,
         cv: Any = None,
-        refit: bool = True,
+        refit: bool | Callable[[dict[str, Any]], int] = True,
         backend: str = "auto",
         client: Any = None,
     ) -> None:
@@ -63,20 +68,24 @@ class SweepSearch(MetaEstimatorMixin, BaseEstimator):
         copied = {name: clone(value, safe=False) for name, value in self.get_params(False).items() if name != "client"}
         return type(self)(**copied, client=self.client)
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {**super().__getstate__(), "client": None}
+
     def _score_batch(self, estimator: OnlineLearner, swept: Grid, train: tuple[Any, Any], test: tuple[Any, Any]) -> Any:
         (X, y), (held_X, held_y), task, numbers = train, test, "regression", np.zeros(0)
+        classes = np.unique(y) if isinstance(estimator, OnlineClassifier) else numbers
         if isinstance(estimator, OnlineClassifier):
             everything, codes = np.unique(np.concatenate([y, held_y]), return_inverse=True)
-            task, numbers = estimator._declare(np.unique(y))
+            task, numbers = estimator._declare(classes)
             # Costs from the difference of labels need the labels themselves.
             y, held_y = np.split(everything[codes] if isinstance(estimator.costs, str) else codes, [len(y)])
-        keywords = {name: value for name, value in estimator._keywords().items() if name not in swept}
+        keywords = {name: value for name, value in estimator._keywords(classes).items() if name not in swept}
         if "gamma" not in swept and "sigma2" not in swept:
             # An estimator's default gamma counts every column, and a sweep's only those that occur.
             kernels = swept.get("kernel", [estimator.kernel])
             probe = clone(estimator).set_params(**{name: values[0] for name, values in swept.items()})
             probe.set_params(kernel=max(kernels, key=lambda name: (name == "polynomial", name != "linear")))
-            keywords["gamma"] = probe._start(task, numbers, X.shape[1]).parameter("gamma")
+            keywords["gamma"] = probe._start(task, classes, numbers, X.shape[1]).parameter("gamma")
         keywords |= {"task": task, "backend": self.backend, "client": self.client, **swept}
         errors = sweep(X, y, test=(held_X, held_y), quiet=True, **keywords).streams["test_error"].to_numpy()
         return {"regression": -errors, "cost-sensitive": -errors / len(held_y)}.get(task, 1 - errors)
@@ -96,7 +105,8 @@ class SweepSearch(MetaEstimatorMixin, BaseEstimator):
                 estimator = clone(self.estimator).set_params(**fixed)
                 for split, parts in enumerate(splits):
                     train, test = ((rows[part], targets[part]) for part in parts)
-                    scores[split, first + places] = self._score_batch(estimator, swept, train, test)
+                    with _advice.noting({"has no parameter": SPLIT_GRID, "only with": SPLIT_GRID} | NO_SCALE):
+                        scores[split, first + places] = self._score_batch(estimator, swept, train, test)
             first += len(ParameterGrid(dict(grid)))
 
         means = scores.mean(axis=0)
@@ -111,10 +121,12 @@ class SweepSearch(MetaEstimatorMixin, BaseEstimator):
             "std_test_score": scores.std(axis=0),
             "rank_test_score": rankdata(np.nan_to_num(-means, nan=np.inf), method="min"),
         }
-        self.n_splits_, self.best_index_ = len(splits), int(np.nanargmax(means))
+        self.n_splits_ = len(splits)
+        self.best_index_ = int(self.refit(self.cv_results_) if callable(self.refit) else np.nanargmax(means))
         self.best_params_, self.best_score_ = settings[self.best_index_], float(means[self.best_index_])
         if self.refit:
-            self.best_estimator_ = clone(self.estimator).set_params(**self.best_params_).fit(X, y)
+            lacking = dict.fromkeys(KERNEL_LACKS.get(self.best_params_.get("kernel"), ()))
+            self.best_estimator_ = clone(self.estimator).set_params(**self.best_params_ | lacking).fit(X, y)
         return self
 
     def _best(self) -> Any:

@@ -1,7 +1,8 @@
-"""Runs sweeps, here or on a Dask cluster."""
+"""Runs sweeps."""
 
-import warnings
+import json
 from collections.abc import Mapping
+from dataclasses import replace
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
@@ -9,19 +10,12 @@ import numpy as np
 import pandas as pd
 from tqdm.auto import tqdm
 
-from . import _convert, _native
-from ._result import Result
+from . import _advice, _convert, _dask, _labels, _native
+from ._layout import Layout
+from ._result import LayoutOf, Result
 
 if TYPE_CHECKING:
     from distributed import Client
-
-# More shards than workers even out their speeds, and lose less when one dies.
-SHARDS_A_WORKER = 4
-WORKER_OPTIONS = ("backend", "device", "threads", "simd", "memory")
-
-
-class SweepWarning(UserWarning):
-    """A sign that a sweep's results may mislead, with advice."""
 
 
 def sweep(
@@ -43,14 +37,29 @@ def sweep(
     """
     if groups is not None:
         keywords["candidates"] = True
-    data, columns = _convert.dataset(X, y, groups), list(X.columns) if isinstance(X, pd.DataFrame) else None
-    held_out = None
-    if test is not None:
-        if not isinstance(test, tuple | list):
-            raise ValueError("`test` must be the held-out data itself; give (X, y)")
-        held_out = _convert.dataset(_convert.aligned(test[0], columns, np.shape(X)[1]), *test[1:])
-    prepared = _native.Sweep(_convert.experiment(algorithm, keywords), data, held_out)
-    return _execute(prepared, client, quiet, keywords, (columns, np.shape(X)[1]))
+    labels = _labels.Labels(y, are_quantities=groups is not None or keywords.get("task") == "regression")
+    data = _convert.dataset(X, labels.training, groups)
+    layout = Layout(list(X.columns) if isinstance(X, pd.DataFrame) else None, np.shape(X)[1], is_strict=True)
+    if keywords.get("costs") is not None:
+        keywords["costs"] = _labels.cost_matrix(keywords["costs"], labels.in_order())
+    held_out = None if test is None else _held_out(test, layout, labels)
+    with _advice.noting(_advice.ONE_VALUE | {"`qid:`": "Here, pass groups=."}):
+        prepared = _native.Sweep(_convert.experiment(algorithm, keywords), data, held_out)
+
+    def layout_of(model: _native.Model) -> Layout:
+        return replace(layout, labels=labels.originals(model.labels()))
+
+    said = labels.warnings + _advice.about_arrays(keywords) + _advice.about_groups(groups)
+    return _execute(prepared, client, quiet, keywords, said, layout_of)
+
+
+def _held_out(test: Any, layout: Layout, labels: _labels.Labels) -> _native.Dataset:
+    if not isinstance(test, tuple | list) or len(test) not in (2, 3):
+        raise ValueError("`test` must be the held-out data itself; give (X, y), or (X, y, groups)")
+    try:
+        return _convert.dataset(layout.align(test[0]), labels.spell(test[1]), *test[2:])
+    except ValueError as error:
+        raise ValueError(f"`test`: {error}") from None
 
 
 def run(
@@ -62,8 +71,12 @@ def run(
     **options: Any,
 ) -> Result:
     """Runs an experiment file. `data` replaces its data file, and other keywords override its options."""
-    read = _convert.set_options(_native.Experiment(experiment), {"path": data, **options})
-    return _execute(_native.Sweep(read, None, None), client, quiet, options, (None, None))
+    if not isinstance(data, str | PathLike | None):
+        raise ValueError("`data` must be the path of a file; for data in memory use streamsweep.sweep")
+    with _advice.noting(_advice.ONE_VALUE):
+        read = _convert.set_options(_native.Experiment(experiment), {"path": data, **options})
+    prepared = _native.Sweep(read, None, None)
+    return _execute(prepared, client, quiet, options, [], lambda model: Layout.of_file(json.loads(model.to_json())))
 
 
 def _execute(
@@ -71,9 +84,10 @@ def _execute(
     client: "Client | None",
     quiet: bool,
     options: Mapping[str, Any],
-    shape: tuple[list[Any] | None, int | None],
+    said: list[str],
+    layout_of: LayoutOf,
 ) -> Result:
-    said = prepared.warnings()
+    said = said + _advice.about_shard(options) + prepared.warnings()
     with tqdm(total=1.0, delay=1, leave=False, disable=quiet, bar_format="{l_bar}{bar}| {remaining} left") as bar:
 
         def listen(kind: str, value: Any) -> None:
@@ -82,35 +96,8 @@ def _execute(
             elif value > bar.n:
                 bar.update(value - bar.n)
 
-        parts = None if client is None else _run_shards(prepared, client, options, listen)
+        parts = None if client is None else _dask.run_shards(prepared, client, options, listen)
         exported = prepared.run(listen, parts)
     for warning in [] if quiet else said:
-        warnings.warn(warning, SweepWarning, stacklevel=3)
-    return Result._of(exported, said, *shape)
-
-
-def _run_shard(packed: bytes, shard: str, options: Mapping[str, Any]) -> bytes:
-    return _native.run_shard(packed, shard, _convert.set_options(_native.Experiment(None), options))
-
-
-def _run_shards(prepared: _native.Sweep, client: Any, options: Mapping[str, Any], listen: Any) -> list[bytes]:
-    from dask.delayed import delayed
-    from distributed import as_completed
-
-    count = min(prepared.streams(), SHARDS_A_WORKER * max(1, sum(client.nthreads().values())))
-    # Dask runs a task on each of a worker's threads, so a task takes one.
-    own = {"threads": 1} | {name: options[name] for name in WORKER_OPTIONS if options.get(name) is not None}
-    # As a task of the graph the data is sent once, and unlike scattered data it outlives the worker that holds it.
-    packed = delayed(prepared.pack(), traverse=False)
-    tasks = [delayed(_run_shard, pure=False)(packed, f"{part}/{count}", own) for part in range(1, count + 1)]
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Sending large graph")
-        futures = client.compute(tasks)
-    parts = []
-    try:
-        for future in as_completed(futures):
-            parts.append(future.result())
-            listen("progress", len(parts) / count)
-    finally:
-        client.cancel(futures)
-    return parts
+        _advice.warn(warning, depth=2)
+    return Result._of(exported, prepared.notes(), said, layout_of)

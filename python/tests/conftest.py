@@ -1,3 +1,5 @@
+import os
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +12,12 @@ ROOT = Path(__file__).parents[2]
 @pytest.fixture(scope="session")
 def root():
     return ROOT
+
+
+@pytest.fixture(scope="session")
+def command_line():
+    binary = ROOT / "target/release" / ("streamsweep.exe" if os.name == "nt" else "streamsweep")
+    return lambda *words: subprocess.run([binary, *map(str, words)], capture_output=True, text=True, check=True)
 
 
 @pytest.fixture(scope="session")

@@ -1,4 +1,5 @@
 import pickle
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import streamsweep
-from streamsweep import OnlineClassifier, OnlineRegressor, SweepSearch
+from streamsweep import OnlineClassifier, OnlineRegressor, SweepSearch, SweepWarning
 
 LEARNERS = [
     *({"algorithm": name} for name in ["general", "pa", "pa1", "pa2", "perceptron"]),
@@ -70,6 +71,35 @@ def test_a_failed_piece_leaves_the_learner_as_it_was(plane):
     with pytest.raises(ValueError, match="maybe is not among the classes"):
         model.partial_fit(X[:1], ["maybe"])
     assert model.state_hash_ == before
+
+
+def test_an_estimator_says_when_it_cannot_do_as_asked(plane):
+    X, y = plane
+    with pytest.warns(SweepWarning, match="count as 0"):
+        OnlineClassifier().fit(X * 1e-20, y)
+    with pytest.raises(ValueError, match="put a scaler before it"):
+        OnlineClassifier().fit(X * 1e20, y)
+    model = OnlineClassifier(c=1).fit(X, y).set_params(c=2)
+    with pytest.warns(SweepWarning, match="`c` that it started with") as caught:
+        model.partial_fit(X, y)
+    assert caught[0].filename == __file__
+
+
+@pytest.mark.parametrize("pick", range(6))
+def test_a_search_refits_whichever_kernel_is_picked(plane, pick):
+    grid = {"degree": [2], "gamma": [0.1, 1], "kernel": ["linear", "rbf", "polynomial"]}
+    search = SweepSearch(OnlineClassifier(), grid, cv=2, refit=lambda _: pick).fit(*plane)
+    kernel, gamma = grid["kernel"][pick % 3], grid["gamma"][pick // 3]
+    own = {"linear": {}, "rbf": {"gamma": gamma}, "polynomial": {"gamma": gamma, "degree": 2}}[kernel]
+    assert search.best_estimator_.state_hash_ == OnlineClassifier(kernel=kernel, **own).fit(*plane).state_hash_
+
+
+def test_a_search_advises_a_list_of_grids_and_pickles_without_its_client(plane):
+    search = SweepSearch(OnlineClassifier(), {"algorithm": ["pa", "pa1"], "c": [1]}, cv=2)
+    with pytest.raises(ValueError, match="give a list of grids"):
+        search.fit(*plane)
+    assert pickle.loads(pickle.dumps(search.set_params(client=threading.Lock()))).client is None
+    assert search.client is not None
 
 
 def test_estimators_work_in_a_pipeline(digits):

@@ -1,8 +1,6 @@
 import _thread
-import os
 import pickle
 import signal
-import subprocess
 import threading
 import time
 
@@ -13,15 +11,10 @@ import pytest
 import streamsweep
 
 
-def command_line(root, *arguments):
-    binary = root / "target/release" / ("streamsweep.exe" if os.name == "nt" else "streamsweep")
-    return subprocess.run([binary, *map(str, arguments)], capture_output=True, text=True, check=True).stdout
-
-
-def test_the_tables_are_those_of_the_command_line(root, digits, tmp_path):
+def test_the_tables_are_those_of_the_command_line(root, command_line, digits, tmp_path):
     data = root / "experiments/data/digits.svm.gz"
     options = ["--permutations", "2", "--scale", "maxabs", "--bounds", "--out", tmp_path]
-    command_line(root, "sweep", data, "pa1", "c=0.01,0.1,1", "kernel=rbf", "budget=none,50", *options)
+    command_line("sweep", data, "pa1", "c=0.01,0.1,1", "kernel=rbf", "budget=none,50", *options)
     parameters = {"c": [0.01, 0.1, 1], "kernel": "rbf", "budget": [None, 50]}
     result = streamsweep.sweep(*digits, "pa1", **parameters, permutations=2, scale="maxabs", bounds=True, quiet=True)
     for name in ["streams", "summary", "curves", "comparisons", "bounds"]:
@@ -43,14 +36,14 @@ def test_dense_sparse_and_frames_give_the_same_hash(digits):
         assert len({result.streams["state_hash"][0] for result in results}) == 1
 
 
-def test_the_best_model_predicts_the_test_error_here_and_on_the_command_line(root, digits, tmp_path):
+def test_the_best_model_predicts_the_test_error_here_and_on_the_command_line(root, command_line, digits, tmp_path):
     frame, y = pd.DataFrame(digits[0].toarray()).add_prefix("pixel"), digits[1]
     test = (frame.iloc[1200:, ::-1], y[1200:])
     result = streamsweep.sweep(frame[:1200], y[:1200], "pa1", c="log:1e-5:1:6", test=test, average=True, quiet=True)
     predictions = pickle.loads(pickle.dumps(result.best_model)).predict(test[0])
     assert (predictions != test[1]).mean() == result.summary["test_error_mean"][0] < 0.15
     result.best_model.save(tmp_path / "model.json")
-    printed = command_line(root, "predict", tmp_path / "model.json", root / "experiments/data/digits.svm.gz")
+    printed = command_line("predict", tmp_path / "model.json", root / "experiments/data/digits.svm.gz").stdout
     assert printed.split()[1200:] == [str(label) for label in predictions]
 
 
@@ -84,12 +77,39 @@ def test_an_experiment_file_runs_and_its_report_shows_in_a_notebook(root, tmp_pa
         ({"X": pd.DataFrame({"town": ["a", "b"]})}, "'town' is not numeric"),
         ({"y": [0, 1, 1]}, "2 rows but 3 labels"),
         ({"y": ["a", None]}, "row 1: the label is missing"),
-        ({"test": ([[1, 2]], [0])}, "2 columns"),
+        ({"test": ([[1, 2]], [0])}, "`test`: X has 2 columns"),
+        ({"test": ([[1e30]], [0])}, "`test`: row 0"),
+        ({"y": None}, "y is None"),
+        ({"permutation": 3}, "the option `permutations`"),
+        ({"cv": 3}, "the option `folds`"),
+        ({"scale": ["none", "unit"]}, "An option takes one value"),
+        ({"candidates": True}, "pass groups="),
+        ({"costs": {0: 1}}, "is a dict"),
+        ({"client": "scheduler"}, "give a distributed.Client"),
     ],
 )
 def test_bad_input_is_a_value_error_that_says_why(change, message):
     with pytest.raises(ValueError, match=message):
         streamsweep.sweep(**{"X": [[0], [1]], "y": [0, 1], "algorithm": "pa1"} | change)
+
+
+def test_an_experiment_file_takes_no_arrays(root, plane):
+    with pytest.raises(ValueError, match=r"use streamsweep\.sweep"):
+        streamsweep.run(root / "experiments/custom.toml", data=plane)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"ignore": ["a"]}, "`ignore` is for data files"),
+        ({"shard": "1/2"}, "pass out="),
+        ({"groups": ["a", "a", "b", "a"]}, "row 3: its group came earlier"),
+    ],
+)
+def test_input_that_would_mislead_draws_a_warning(change, message):
+    result = streamsweep.sweep([[1], [2], [3], [4]], [0, 1, 1, 0], "pa1", quiet=True, **change)
+    assert message in result.warnings[0]
+    assert "the task is" in result.notes[1]
 
 
 @pytest.fixture

@@ -1,0 +1,60 @@
+"""Warnings, and what Python's users need to know beside the library's errors."""
+
+import difflib
+import re
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from . import _convert
+
+SCIKIT_LEARNS_NAMES = {"cv": "folds", "random_state": "seed", "n_jobs": "threads", "max_iter": "epochs"}
+FILE_OPTIONS = ("path", "source", "format", "header", "label", "ignore", "missing")
+ONE_VALUE = {"found this array": "An option takes one value. Only a learner's parameters are swept."}
+
+
+class SweepWarning(UserWarning):
+    """A sign that results may mislead, with advice."""
+
+
+def warn(message: str, depth: int) -> None:
+    """`depth` counts the package's own frames above this one."""
+    warnings.warn(message, SweepWarning, stacklevel=depth + 2)
+
+
+@contextmanager
+def noting(notes: Mapping[str, str]) -> Iterator[None]:
+    """Adds to a ValueError the notes whose fragments it holds."""
+    try:
+        yield
+    except ValueError as error:
+        for fragment, note in notes.items():
+            if fragment in str(error):
+                error.add_note(note)
+        if unknown := re.search(r"unknown (?:parameter|option) `(\w+)`", str(error)):
+            near = difflib.get_close_matches(unknown[1], _convert.OPTIONS, cutoff=0.75)
+            if option := SCIKIT_LEARNS_NAMES.get(unknown[1], next(iter(near), None)):
+                error.add_note(f"Did you mean the option `{option}`?")
+        raise
+
+
+def about_arrays(keywords: Mapping[str, Any]) -> list[str]:
+    """Warns of the options that do nothing to data that is already in memory."""
+    given = [name for name in FILE_OPTIONS if keywords.get(name) is not None]
+    return [f"`{name}` is for data files, and has no effect on X and y; prepare them yourself" for name in given]
+
+
+def about_groups(groups: Any) -> list[str]:
+    codes = [] if groups is None else pd.factorize(np.asarray(groups))[0]
+    # Codes follow first appearance, so they fall only where a group comes back.
+    returns = np.flatnonzero(np.diff(codes) < 0) + 1
+    return [f"row {row}: its group came earlier too, but starts a new example; sort by group" for row in returns[:1]]
+
+
+def about_shard(options: Mapping[str, Any]) -> list[str]:
+    is_lost = options.get("shard") is not None and options.get("out") is None
+    return ["a shard gives only `streams`; pass out= to keep it for a merge, or use a Dask client"] * is_lost

@@ -1,0 +1,40 @@
+"""Runs a sweep's shards on a Dask cluster."""
+
+import warnings
+from collections.abc import Mapping
+from typing import Any
+
+from . import _convert, _native
+
+# More shards than workers even out their speeds, and lose less when one dies.
+SHARDS_A_WORKER = 4
+WORKER_OPTIONS = ("backend", "device", "threads", "simd", "memory")
+
+
+def _run_shard(packed: bytes, shard: str, options: Mapping[str, Any]) -> bytes:
+    return _native.run_shard(packed, shard, _convert.set_options(_native.Experiment(None), options))
+
+
+def run_shards(prepared: _native.Sweep, client: Any, options: Mapping[str, Any], listen: Any) -> list[bytes]:
+    if not hasattr(client, "compute"):
+        raise ValueError(f"`client` is {client!r}; give a distributed.Client, such as Client(address)")
+    from dask.delayed import delayed
+    from distributed import as_completed
+
+    count = min(prepared.streams(), SHARDS_A_WORKER * max(1, sum(client.nthreads().values())))
+    # Dask runs a task on each of a worker's threads, so a task takes one.
+    own = {"threads": 1} | {name: options[name] for name in WORKER_OPTIONS if options.get(name) is not None}
+    # As a task of the graph the data is sent once, and unlike scattered data it outlives the worker that holds it.
+    packed = delayed(prepared.pack(), traverse=False)
+    tasks = [delayed(_run_shard, pure=False)(packed, f"{part}/{count}", own) for part in range(1, count + 1)]
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sending large graph")
+        futures = client.compute(tasks)
+    parts = []
+    try:
+        for future in as_completed(futures):
+            parts.append(future.result())
+            listen("progress", len(parts) / count)
+    finally:
+        client.cancel(futures)
+    return parts

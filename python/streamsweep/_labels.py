@@ -1,0 +1,127 @@
+"""Python's labels as the library takes them, and the way back."""
+
+import math
+import re
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+NUMBER = re.compile(r"[-+\u2212]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity|nan)", re.ASCII | re.IGNORECASE)
+# As in a spreadsheet, this in front keeps text from being read as a number.
+AS_TEXT = "'"
+
+
+def _text(label: Any) -> str:
+    if isinstance(label, bytes):
+        return label.decode(errors="backslashreplace")
+    return str(int(label) if isinstance(label, bool | np.bool_) else label)
+
+
+def _value(text: str) -> str | float:
+    """What the library makes of a label's text."""
+    return float(text.replace("\u2212", "-")) if NUMBER.fullmatch(text) else text
+
+
+def _is_indicator(rows: Sequence[Any]) -> bool:
+    """Read as sets, such lists would be meaningless."""
+    if not all(isinstance(row, list | tuple) and len(row) == len(rows[0]) > 1 for row in rows):
+        return False
+    return all(cell in (0, 1) for row in rows for cell in row)
+
+
+def _rows(y: Any) -> tuple[Any, list[int]]:
+    """An array of labels or a list of their sets, and the columns of a matrix that no row marks."""
+    if y is None:
+        raise ValueError("y is None; give one label a row")
+    if sparse.issparse(y):
+        y = y.toarray()
+    if getattr(y, "ndim", 1) == 1 and any(isinstance(row, list | tuple | set | frozenset) for row in y):
+        y = list(y)
+        if not _is_indicator(y):
+            return y, []
+    y = np.asarray(y)
+    if y.ndim == 2 and y.shape[1] > 1 and np.isin(y, (0, 1)).all():
+        return [np.flatnonzero(row).tolist() for row in y], np.flatnonzero(~y.any(axis=0)).tolist()
+    if y.ndim == 0 or y.size != len(y):
+        raise ValueError(f"y has shape {y.shape}; give one label a row, or 0 and 1 in a column for each label")
+    if (missing := pd.isna(y.ravel())).any():
+        raise ValueError(f"row {missing.argmax()}: the label is missing; fill it in, or drop the row")
+    return y.ravel(), []
+
+
+def _distinct(rows: Any) -> Iterable[Any]:
+    """Floats need no way back, and regression has too many."""
+    if isinstance(rows, list):
+        return dict.fromkeys(label for row in rows for label in row)
+    return [] if rows.dtype.kind == "f" else np.unique(rows) if rows.dtype.kind in "biu" else dict.fromkeys(rows)
+
+
+class Labels:
+    """The labels of some training data. Unless they are quantities, those that differ here differ in the library."""
+
+    def __init__(self, y: Any, are_quantities: bool) -> None:
+        rows, unmarked = _rows(y)
+        texts = {label: _text(label) for label in _distinct(rows)}
+        would_merge = len(set(map(_value, texts.values()))) < len(set(texts.values()))
+        self._prefix = AS_TEXT if would_merge and not are_quantities else ""
+        self._texts = {label: self._prefix + text for label, text in texts.items()}
+        self.training = self._spell(rows)
+        never = f"y's columns {unmarked} are all 0, so the model has no score for them; drop them"
+        self.warnings = [never] if unmarked else []
+
+    def _spell(self, rows: Any) -> Any:
+        def spell(label: Any) -> str:
+            return self._texts.get(label) or self._prefix + _text(label)
+
+        if isinstance(rows, list):
+            return [list(map(spell, row)) for row in rows]
+        return rows.astype(np.float64) if rows.dtype.kind in "biuf" and not self._prefix else list(map(spell, rows))
+
+    def spell(self, y: Any) -> Any:
+        """Other rows' labels, in the form of `training`."""
+        return self._spell(_rows(y)[0])
+
+    def originals(self, texts: Iterable[str]) -> list[Any]:
+        """The labels that the library spells so."""
+        given = {_value(text): label for label, text in self._texts.items()}
+        return [given.get(value, from_file(value)) for value in map(_value, texts)]
+
+    def in_order(self) -> list[Any]:
+        """The distinct labels as the library sorts them."""
+        if not self._texts:
+            return list(np.unique(self.training))
+        values = {label: _value(text) for label, text in self._texts.items()}
+        return sorted(values, key=lambda label: (isinstance(values[label], str), values[label]))
+
+
+def from_file(value: str | float) -> str | float:
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def to_file(labels: Iterable[Any]) -> list[Any]:
+    """A model file's labels: numbers where that keeps them apart and in order, and else names."""
+    texts = [_text(label) for label in labels]
+    numbers = [value for value in map(_value, texts) if isinstance(value, float) and math.isfinite(value)]
+    if len(numbers) == len(texts) and all(a < b for a, b in pairwise(numbers)):
+        return numbers
+    if texts != sorted(texts):
+        raise ValueError("a model file can hold these labels neither as numbers nor as names; number them from 0")
+    return texts
+
+
+def cost_matrix(costs: Any, classes: Iterable[Any]) -> Any:
+    """A frame whose columns name the classes is put in their order. Anything else is taken as it stands."""
+    if isinstance(costs, dict):
+        raise ValueError("`costs` is a dict; give a matrix, or a frame whose index and columns are the labels")
+    if not isinstance(costs, pd.DataFrame):
+        return costs
+    wanted = [_value(_text(label)) for label in classes]
+    down, across = ([_value(_text(name)) for name in names] for names in (costs.index, costs.columns))
+    if not set(wanted) <= set(across) or len(set(across)) < len(across) or len(down) != len(across):
+        return costs
+    down = down if set(down) == set(across) else across
+    return costs.to_numpy()[np.ix_(*([names.index(label) for label in wanted] for names in (down, across)))]

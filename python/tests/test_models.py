@@ -1,0 +1,91 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.datasets import dump_svmlight_file
+
+import streamsweep
+from streamsweep import Model, OnlineClassifier, SweepWarning
+
+CORNERS = np.tile(np.eye(3), (4, 1))
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ["01", "02", "10"],
+        ["1.1", "1.10", "1.2"],
+        ["1_0", "2_0", "a"],
+        [b"a", b"b", b"c"],
+        [True, False, True],
+        [2**60, 2**60 + 1, 2**60 + 2],
+        [7, 3, 5],
+    ],
+    ids=str,
+)
+def test_a_model_predicts_the_labels_that_it_was_given(labels):
+    y = np.array(labels * 4)
+    result = streamsweep.sweep(CORNERS, y, "pa", test=(CORNERS[:2], y[:2]), quiet=True)
+    found = result.best_model.predict(CORNERS)
+    assert (found.tolist(), found.dtype, result.streams["test_error"][0]) == (y.tolist(), y.dtype, 0)
+
+
+@pytest.mark.parametrize("labels", [["van", "bus", "car"], [7, 3, 5], ["1.1", "1.10", "1.2"]], ids=str)
+def test_a_saved_model_keeps_its_labels_and_column_names(command_line, labels, tmp_path):
+    frame, y = pd.DataFrame(CORNERS, columns=["a", "b", "c"]), labels * 4
+    (tmp_path / "rows").write_text("1:1\n2:1\n3:1\n")
+    for model in [OnlineClassifier().fit(frame, y).model_, streamsweep.sweep(frame, y, "pa", quiet=True).best_model]:
+        model.save(tmp_path / "model.json")
+        loaded = Model.load(tmp_path / "model.json")
+        assert model.predict(frame.iloc[:, ::-1]).tolist() == loaded.predict(frame.iloc[:, ::-1]).tolist() == y
+        printed = command_line("predict", tmp_path / "model.json", tmp_path / "rows")
+        assert (printed.stdout.split(), printed.stderr) == (list(map(str, labels)), "")
+        with pytest.warns(SweepWarning, match="X has 2 columns") as caught:
+            loaded.predict(CORNERS[:, :2])
+        assert caught[0].filename == __file__
+
+
+def test_a_model_of_a_csv_file_reads_that_files_frame(command_line, tmp_path):
+    (tmp_path / "data.csv").write_text("size,colour,y\n1,red,a\n2,blue,b\n,red,a\n3,green,b\n")
+    (tmp_path / "e.toml").write_text("path = 'data.csv'\nmissing = 'mean'\n[[learner]]\nalgorithm = 'pa'")
+    model = streamsweep.run(tmp_path / "e.toml", out=tmp_path / "out", quiet=True).best_model
+    printed = command_line("predict", tmp_path / "out/model.json", tmp_path / "data.csv", "--scores").stdout
+    scores = model.decision_function(pd.read_csv(tmp_path / "data.csv").iloc[:, ::-1])
+    assert np.array_equal(scores, np.array(printed.split()[1::2], np.float32))
+
+
+def test_a_libsvm_file_that_may_count_from_0_draws_a_warning(command_line, digits, tmp_path):
+    streamsweep.sweep(*digits, "pa", quiet=True).best_model.save(tmp_path / "model.json")
+    for zero_based in [True, False]:
+        dump_svmlight_file(*digits, str(tmp_path / "data"), zero_based=zero_based)
+        said = command_line("predict", tmp_path / "model.json", tmp_path / "data").stderr
+        assert ("counts from 0" in said) == zero_based
+
+
+def test_multilabel_data_in_each_form():
+    marks = np.array([[1, 0, 0], [0, 1, 1], [0, 0, 1]] * 4)
+    from_array, from_lists = (streamsweep.sweep(CORNERS, y, "pa", quiet=True) for y in (marks, marks.tolist()))
+    assert from_array.streams.equals(from_lists.streams)
+    sets = [["a, b"], ["c"], ["d"]] * 4
+    assert streamsweep.sweep(CORNERS, sets, "pa", quiet=True).best_model.predict(CORNERS).tolist() == sets
+    assert "columns [1] are all 0" in streamsweep.sweep(CORNERS, marks * [1, 0, 1], "pa", quiet=True).warnings[0]
+
+
+def test_a_frame_of_costs_is_read_by_its_labels():
+    y, costs = ["a", "b", "c"] * 4, pd.DataFrame([[0, 1, 4], [9, 0, 2], [3, 7, 0]], list("abc"), list("abc"))
+    forms = [
+        costs.to_numpy(),
+        costs.loc[list("cab"), list("bca")],
+        costs.loc[list("cab"), list("cab")].reset_index(drop=True),
+    ]
+    hashes = {OnlineClassifier(costs=form).fit(CORNERS, y).state_hash_ for form in forms}
+    hashes |= {streamsweep.sweep(CORNERS, y, "pa1", costs=form, quiet=True).streams["state_hash"][0] for form in forms}
+    assert len(hashes) == 1
+
+
+def test_stored_pickles_open(root):
+    model, estimator = pickle.loads((root / "tests/fixtures/v1/python.pickle").read_bytes())
+    frame, y = pd.DataFrame(np.eye(3), columns=["a", "b", "c"]), ["van", "bus", "car"]
+    assert model.predict(frame.iloc[:, ::-1]).tolist() == y
+    assert estimator.partial_fit(frame, y).model_.predict(frame).tolist() == y

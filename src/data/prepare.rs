@@ -109,6 +109,10 @@ impl Coding {
         Ok(Self { problem, classes, costs, source: Source::Array, transform })
     }
 
+    pub fn reads_like(&self, other: &Self) -> bool {
+        (&self.classes, &self.source, &self.transform) == (&other.classes, &other.source, &other.transform)
+    }
+
     pub fn outputs(&self) -> usize {
         if self.problem.candidates || self.problem.task == Task::Binary {
             1

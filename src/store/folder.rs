@@ -10,6 +10,7 @@ use super::{MANIFEST, SHARD, Stored, draft, unwritable};
 use crate::engine::{Engine, Event};
 use crate::error::{Result, refuse};
 use crate::experiment::{Models, Sweep};
+use crate::model::Model;
 use crate::report::Report;
 use crate::results::{Entries, Ledger, Results};
 
@@ -200,7 +201,12 @@ impl<'a> Folder<'a> {
     /// The files of an earlier run, but for the bounds and models that a rerun does not ask for again.
     fn outdated(&self) -> impl Iterator<Item = PathBuf> {
         let keeps_bounds = self.is_rerun && !self.sweep.wants_bounds();
-        let keeps_models = self.is_rerun && self.sweep.experiment.save_models == Models::Best(0);
+        // The same streams can come from data with other labels, columns or scales, which a model holds.
+        let keeps_models = self.is_rerun
+            && self.sweep.experiment.save_models == Models::Best(0)
+            && self.path.join(MODELS).exists()
+            && Model::read(self.path.join(MODEL))
+                .is_ok_and(|earlier| earlier.coding.reads_like(&self.sweep.whole.coding));
         let files = FILES.into_iter().filter(move |&name| !(keeps_bounds && name == BOUNDS));
         let models = std::fs::read_dir(self.path.join(MODELS)).into_iter().flatten().flatten();
         let models = models

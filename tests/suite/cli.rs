@@ -156,7 +156,8 @@ fn a_folder_is_reused_by_its_own_experiment_and_refused_to_another() {
 
 #[test]
 fn a_rerun_keeps_the_bounds_and_models_that_it_does_not_ask_for() {
-    let (workspace, command) = (Workspace::new().with("tiny", TINY), "sweep tiny pa1 c=0.1,1 --out out");
+    let (workspace, command) =
+        (Workspace::new().with("tiny", TINY), "sweep tiny pa1 c=0.1,1 --scale standard --out out");
     let extras = ["out/bounds.csv", "out/models/setting-0.json", "out/models/setting-1.json"];
     for (options, remain) in
         [("", true), ("--rank-by loss", true), ("--force", false), ("--seed 1 --force", false)]
@@ -165,6 +166,10 @@ fn a_rerun_keeps_the_bounds_and_models_that_it_does_not_ask_for() {
         workspace.succeed(&format!("{command} {options}"));
         assert_eq!(extras.map(|file| workspace.path(file).exists()), [remain; 3], "{options}");
     }
+    workspace.succeed(&format!("{command} --save-models --force"));
+    let relabelled = workspace.with("tiny", TINY.replace("0 ", "-1 "));
+    relabelled.succeed(command);
+    assert!(!relabelled.path(extras[1]).exists());
 }
 
 #[test]

@@ -110,7 +110,7 @@ fn a_frame_with_an_index_and_numbered_columns_is_read_as_its_warning_advises() {
     let rows = CSV.lines().skip(1).enumerate().map(|(at, row)| format!("{at},{row}\n"));
     let workspace = Workspace::new().with("data", format!(",0,1,2,3\n{}", String::from_iter(rows)));
     assert!(workspace.succeed("sweep data pa").stderr.contains("pass --ignore ''"));
-    workspace.succeed("sweep data pa1 c=0.1,1 --ignore= --out out");
+    assert!(!workspace.succeed("sweep data pa1 c=0.1,1 --ignore= --out out").stderr.contains("no name"));
     assert_eq!(workspace.read("out/streams.csv"), streams(CSV, ""));
 }
 

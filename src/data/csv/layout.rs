@@ -114,7 +114,8 @@ impl<'a> Table<'a> {
             );
         }
         table.records.truncate(options.rows.unwrap_or(usize::MAX));
-        table.check_shape(remarks)?;
+        table.check_shape()?;
+        remarks.warnings.extend(table.about_row_numbers(options).filter(|_| schema.is_none()));
         table.parse_plain_columns();
         Ok(table)
     }
@@ -204,7 +205,7 @@ impl<'a> Table<'a> {
         }
     }
 
-    fn check_shape(&self, remarks: &mut Remarks) -> Result<()> {
+    fn check_shape(&self) -> Result<()> {
         for record in &self.records {
             if record.cells.len() < self.width || record.used() > self.width {
                 refuse!(
@@ -220,14 +221,16 @@ impl<'a> Table<'a> {
                 refuse!("{}, line {}: the header is repeated here; remove this row", self.file, record.line);
             }
         }
-        if self.header.as_ref().is_some_and(|header| header.cell(0).is_empty()) {
-            // A name wins over a number, and another column may be named 1.
-            let name = if self.find("1") == Ok(0) { "1" } else { "''" };
-            remarks
-                .warnings
-                .push(format!("column 1 has no name; if it only numbers the rows, pass --ignore {name}"));
-        }
         Ok(())
+    }
+
+    fn about_row_numbers(&self, options: &DataOptions) -> Option<String> {
+        let is_first = |name: &str| self.find(name) == Ok(0);
+        let is_settled = options.label.iter().chain(&options.ignore).any(|name| is_first(name));
+        // A name wins over a number, and another column may be named 1.
+        let name = if is_first("1") { "1" } else { "''" };
+        (self.header.as_ref()?.cell(0).is_empty() && !is_settled)
+            .then(|| format!("column 1 has no name; if it only numbers the rows, pass --ignore {name}"))
     }
 
     pub fn find_by_name(&self, name: &str) -> Result<usize> {

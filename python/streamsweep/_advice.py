@@ -44,7 +44,7 @@ def noting(notes: Mapping[str, str]) -> Iterator[None]:
 
 def about_arrays(keywords: Mapping[str, Any]) -> list[str]:
     """Warns of the options that do nothing to data that is already in memory."""
-    given = [name for name in FILE_OPTIONS if keywords.get(name) is not None]
+    given = [name for name in FILE_OPTIONS if keywords.get(name) is not None and np.size(keywords[name])]
     return [f"`{name}` is for data files, and has no effect on X and y; prepare them yourself" for name in given]
 
 

@@ -89,7 +89,8 @@ class OnlineLearner(BaseEstimator):
 
     def _learn(self, learner: _native.Online, X: Any, targets: NDArray[np.float64], is_whole: bool) -> Self:
         said: list[str] = []
-        given = {name: repr(value) for name, value in self.get_params(deep=False).items() if name not in ORDERING}
+        params = self.get_params(deep=False).items()
+        given = {name: own if np.isscalar(own) else repr(own) for name, own in params if name not in ORDERING}
         first = getattr(self, "_first_given", given) if self.__sklearn_is_fitted__() else given
         if changed := [name for name in first if first[name] != given[name]]:
             said.append(f"partial_fit goes on with the `{changed[0]}` that it started with; call fit to start again")

@@ -11,8 +11,6 @@ import pandas as pd
 from scipy import sparse
 
 NUMBER = re.compile(r"[-+\u2212]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity|nan)", re.ASCII | re.IGNORECASE)
-# As in a spreadsheet, this in front keeps text from being read as a number.
-AS_TEXT = "'"
 
 
 def _text(label: Any) -> str:
@@ -28,7 +26,7 @@ def _value(text: str) -> str | float:
 
 def _is_indicator(rows: Sequence[Any]) -> bool:
     """Read as sets, such lists would be meaningless."""
-    if not all(isinstance(row, list | tuple) and len(row) == len(rows[0]) > 1 for row in rows):
+    if not all(isinstance(row, list | tuple | np.ndarray) and len(row) == len(rows[0]) > 1 for row in rows):
         return False
     return all(cell in (0, 1) for row in rows for cell in row)
 
@@ -39,7 +37,7 @@ def _rows(y: Any) -> tuple[Any, list[int]]:
         raise ValueError("y is None; give one label a row")
     if sparse.issparse(y):
         y = y.toarray()
-    if getattr(y, "ndim", 1) == 1 and any(isinstance(row, list | tuple | set | frozenset) for row in y):
+    if getattr(y, "ndim", 1) == 1 and any(isinstance(row, list | tuple | set | frozenset | np.ndarray) for row in y):
         y = list(y)
         if not _is_indicator(y):
             return y, []
@@ -53,49 +51,54 @@ def _rows(y: Any) -> tuple[Any, list[int]]:
     return y.ravel(), []
 
 
-def _distinct(rows: Any) -> Iterable[Any]:
-    """Floats need no way back, and regression has too many."""
+def _spell(rows: Any) -> Any:
     if isinstance(rows, list):
-        return dict.fromkeys(label for row in rows for label in row)
-    return [] if rows.dtype.kind == "f" else np.unique(rows) if rows.dtype.kind in "biu" else dict.fromkeys(rows)
+        return [list(map(_text, row)) for row in rows]
+    return rows.astype(np.float64) if rows.dtype.kind in "biuf" else list(map(_text, rows))
+
+
+def spell(y: Any) -> Any:
+    """Labels as the library takes them: floats, texts, or lists of texts."""
+    return _spell(_rows(y)[0])
+
+
+def _by_text(rows: Any) -> dict[str, Any]:
+    """The distinct labels, but for the numbers that come back from the library as they went in."""
+    if isinstance(rows, list):
+        rows = [label for row in rows for label in row]
+    elif rows.dtype.kind == "f":
+        return {}
+    elif rows.dtype.kind in "biu":
+        rows = np.unique(rows if rows.dtype.kind == "b" else rows[abs(rows) >= 2.0**53])
+    return {_text(label): label for label in rows}
 
 
 class Labels:
-    """The labels of some training data. Unless they are quantities, those that differ here differ in the library."""
+    """The labels of some training data."""
 
-    def __init__(self, y: Any, are_quantities: bool) -> None:
+    def __init__(self, y: Any) -> None:
         rows, unmarked = _rows(y)
-        texts = {label: _text(label) for label in _distinct(rows)}
-        would_merge = len(set(map(_value, texts.values()))) < len(set(texts.values()))
-        self._prefix = AS_TEXT if would_merge and not are_quantities else ""
-        self._texts = {label: self._prefix + text for label, text in texts.items()}
-        self.training = self._spell(rows)
-        never = f"y's columns {unmarked} are all 0, so the model has no score for them; drop them"
-        self.warnings = [never] if unmarked else []
-
-    def _spell(self, rows: Any) -> Any:
-        def spell(label: Any) -> str:
-            return self._texts.get(label) or self._prefix + _text(label)
-
-        if isinstance(rows, list):
-            return [list(map(spell, row)) for row in rows]
-        return rows.astype(np.float64) if rows.dtype.kind in "biuf" and not self._prefix else list(map(spell, rows))
-
-    def spell(self, y: Any) -> Any:
-        """Other rows' labels, in the form of `training`."""
-        return self._spell(_rows(y)[0])
+        self.spelt, self.warnings = _spell(rows), []
+        if unmarked:
+            self.warnings.append(f"y's columns {unmarked} are all 0, so the model has no score for them; drop them")
+        self._given: dict[str | float, Any] = {}
+        twins = []
+        for text, label in _by_text(rows).items():
+            if (earlier := self._given.setdefault(_value(text), label)) is not label:
+                twins.append(
+                    f"`{_text(earlier)}` and `{text}` count as one label; if they are two, rename or recode them"
+                )
+        self.warnings += twins[:1]
 
     def originals(self, texts: Iterable[str]) -> list[Any]:
         """The labels that the library spells so."""
-        given = {_value(text): label for label, text in self._texts.items()}
-        return [given.get(value, from_file(value)) for value in map(_value, texts)]
+        labels = (self._given.get(value, from_file(value)) for value in map(_value, texts))
+        return [label.item() if isinstance(label, np.number | np.bool_ | np.character) else label for label in labels]
 
-    def in_order(self) -> list[Any]:
-        """The distinct labels as the library sorts them."""
-        if not self._texts:
-            return list(np.unique(self.training))
-        values = {label: _value(text) for label, text in self._texts.items()}
-        return sorted(values, key=lambda label: (isinstance(values[label], str), values[label]))
+    def in_order(self) -> list[str | float]:
+        """The distinct labels as the library reads and sorts them."""
+        values = np.unique(self.spelt).tolist() if isinstance(self.spelt, np.ndarray) else self._given
+        return sorted(values, key=lambda value: (isinstance(value, str), value))
 
 
 def from_file(value: str | float) -> str | float:

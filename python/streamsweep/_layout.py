@@ -12,9 +12,17 @@ from . import _advice, _convert, _labels
 def _features(frame: pd.DataFrame, field: dict[str, Any]) -> Any:
     """One column of a CSV file, as the library reads it."""
     column = frame[field["name"]]
-    if field["levels"] is not None:
-        return np.column_stack([column.astype(str).str.strip() == level for level in field["levels"]])
-    return _convert.matrix((column if field["fill"] is None else column.fillna(field["fill"])).to_frame()).toarray()
+    levels, fill = field["levels"], field["fill"]
+    if levels is None:
+        return _convert.matrix((column if fill is None else column.fillna(fill)).to_frame()).toarray()
+    # pandas reads `true` as True and `None` as missing, which would match no level.
+    may_be_missing = fill is not None and not {"None", "<NA>"} & set(levels)
+    if not all(isinstance(cell, str) for cell in (column.dropna() if may_be_missing else column)):
+        raise ValueError(
+            f"column {field['name']!r} was text in training, but has missing cells or other types here; "
+            f"fill them in, or read it with dtype={{{field['name']!r}: str}}, keep_default_na=False"
+        )
+    return np.column_stack([column.astype(str).str.strip() == level for level in levels])
 
 
 @dataclass(frozen=True)
@@ -34,8 +42,13 @@ class Layout:
     def of_file(cls, stored: dict[str, Any]) -> Self:
         source, labels = stored["source"], [_labels.from_file(label) for label in stored["labels"]]
         if source["format"] == "csv":
-            width = sum(1 if field["levels"] is None else len(field["levels"]) for field in source["columns"])
-            return cls(None, width, labels, source["columns"])
+            fields = source["columns"]
+            width = sum(1 if field["levels"] is None else len(field["levels"]) for field in fields)
+            names = [field["name"] for field in fields]
+            if None in names or len(set(names)) < len(names):
+                return cls(None, width, labels)
+            # Text columns may also come already encoded, under other names.
+            return cls(names if all(field["levels"] is None for field in fields) else None, width, labels, fields)
         names, width = source.get("names"), source.get("width")
         return cls(names if isinstance(names, list) else None, width if isinstance(width, int) else None, labels)
 
@@ -43,13 +56,13 @@ class Layout:
         if self.labels is not None:
             stored["labels"] = _labels.to_file(self.labels)
         if stored["source"]["format"] == "array":
-            are_plain = self.names is not None and all(type(name) in (str, int) for name in self.names)
+            are_plain = self.names is not None and all(isinstance(name, str | int | float) for name in self.names)
             stored["source"] |= {"width": self.width, "names": self.names if are_plain else None}
 
     def align(self, X: Any) -> Any:
         """The rows with the training data's columns, found by name where both have names."""
         if isinstance(X, pd.DataFrame):
-            if self.fields and all(field["name"] in X.columns for field in self.fields):
+            if self.fields and X.columns.is_unique and all(field["name"] in X.columns for field in self.fields):
                 X = np.hstack([_features(X, field) for field in self.fields])
             elif self.names is not None and list(X.columns) != self.names:
                 if absent := [name for name in self.names if name not in X.columns]:

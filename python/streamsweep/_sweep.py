@@ -37,12 +37,12 @@ def sweep(
     """
     if groups is not None:
         keywords["candidates"] = True
-    labels = _labels.Labels(y, are_quantities=groups is not None or keywords.get("task") == "regression")
-    data = _convert.dataset(X, labels.training, groups)
+    labels = _labels.Labels(y)
+    data = _convert.dataset(X, labels.spelt, groups)
     layout = Layout(list(X.columns) if isinstance(X, pd.DataFrame) else None, np.shape(X)[1], is_strict=True)
     if keywords.get("costs") is not None:
         keywords["costs"] = _labels.cost_matrix(keywords["costs"], labels.in_order())
-    held_out = None if test is None else _held_out(test, layout, labels)
+    held_out = None if test is None else _held_out(test, layout)
     with _advice.noting(_advice.ONE_VALUE | {"`qid:`": "Here, pass groups=."}):
         prepared = _native.Sweep(_convert.experiment(algorithm, keywords), data, held_out)
 
@@ -53,11 +53,11 @@ def sweep(
     return _execute(prepared, client, quiet, keywords, said, layout_of)
 
 
-def _held_out(test: Any, layout: Layout, labels: _labels.Labels) -> _native.Dataset:
+def _held_out(test: Any, layout: Layout) -> _native.Dataset:
     if not isinstance(test, tuple | list) or len(test) not in (2, 3):
         raise ValueError("`test` must be the held-out data itself; give (X, y), or (X, y, groups)")
     try:
-        return _convert.dataset(layout.align(test[0]), labels.spell(test[1]), *test[2:])
+        return _convert.dataset(layout.align(test[0]), _labels.spell(test[1]), *test[2:])
     except ValueError as error:
         raise ValueError(f"`test`: {error}") from None
 

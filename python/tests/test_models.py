@@ -15,11 +15,10 @@ CORNERS = np.tile(np.eye(3), (4, 1))
     "labels",
     [
         ["01", "02", "10"],
-        ["1.1", "1.10", "1.2"],
         ["1_0", "2_0", "a"],
         [b"a", b"b", b"c"],
         [True, False, True],
-        [2**60, 2**60 + 1, 2**60 + 2],
+        [2**60 + 1, 2**61 + 1, 5],
         [7, 3, 5],
     ],
     ids=str,
@@ -31,7 +30,14 @@ def test_a_model_predicts_the_labels_that_it_was_given(labels):
     assert (found.tolist(), found.dtype, result.streams["test_error"][0]) == (y.tolist(), y.dtype, 0)
 
 
-@pytest.mark.parametrize("labels", [["van", "bus", "car"], [7, 3, 5], ["1.1", "1.10", "1.2"]], ids=str)
+@pytest.mark.parametrize("labels", [["+1", "1", "-1"], ["1.1", "1.10", "0"], [2**60, 2**60 + 1, 0]], ids=str)
+def test_labels_that_are_one_number_count_as_one_with_a_warning(labels):
+    result = streamsweep.sweep(CORNERS, labels * 4, "pa", quiet=True)
+    assert f"`{labels[0]}` and `{labels[1]}` count as one label" in result.warnings[0]
+    assert "the task is binary" in result.notes[1]
+
+
+@pytest.mark.parametrize("labels", [["van", "bus", "car"], [7, 3, 5]], ids=str)
 def test_a_saved_model_keeps_its_labels_and_column_names(command_line, labels, tmp_path):
     frame, y = pd.DataFrame(CORNERS, columns=["a", "b", "c"]), labels * 4
     (tmp_path / "rows").write_text("1:1\n2:1\n3:1\n")
@@ -55,6 +61,25 @@ def test_a_model_of_a_csv_file_reads_that_files_frame(command_line, tmp_path):
     assert np.array_equal(scores, np.array(printed.split()[1::2], np.float32))
 
 
+def test_a_frame_that_cannot_be_matched_to_a_csv_file_is_not_misread(command_line, tmp_path):
+    def model_of(text):
+        (tmp_path / "data.csv").write_text(text)
+        command_line("sweep", tmp_path / "data.csv", "pa", "--header", "true", "--out", tmp_path / "out", "--force")
+        return Model.load(tmp_path / "out/model.json"), pd.read_csv(tmp_path / "data.csv").iloc[:, :-1]
+
+    model, frame = model_of("a,a,y\n1,0,yes\n0,1,no\n")
+    assert model.predict(frame).tolist() == ["yes", "no"]
+    model, frame = model_of("a,b,y\n1,0,yes\n0,1,no\n")
+    with pytest.warns(SweepWarning, match="'a' is missing"):
+        model.predict(frame.rename(columns={"a": "A"}))
+    for levels in [("true", "false"), ("None", "some")]:
+        model, frame = model_of("f,y\n{},yes\n{},no\n".format(*levels))
+        with pytest.raises(ValueError, match="keep_default_na"):
+            model.predict(frame)
+        frame = pd.read_csv(tmp_path / "data.csv", dtype={"f": str}, keep_default_na=False)
+        assert model.predict(frame).tolist() == ["yes", "no"]
+
+
 def test_a_libsvm_file_that_may_count_from_0_draws_a_warning(command_line, digits, tmp_path):
     streamsweep.sweep(*digits, "pa", quiet=True).best_model.save(tmp_path / "model.json")
     for zero_based in [True, False]:
@@ -67,6 +92,8 @@ def test_multilabel_data_in_each_form():
     marks = np.array([[1, 0, 0], [0, 1, 1], [0, 0, 1]] * 4)
     from_array, from_lists = (streamsweep.sweep(CORNERS, y, "pa", quiet=True) for y in (marks, marks.tolist()))
     assert from_array.streams.equals(from_lists.streams)
+    arrays = streamsweep.sweep(CORNERS, pd.Series(map(np.flatnonzero, marks)), "pa", quiet=True)
+    assert arrays.streams.equals(from_array.streams) and type(arrays.best_model.predict(CORNERS)[0][0]) is int
     sets = [["a, b"], ["c"], ["d"]] * 4
     assert streamsweep.sweep(CORNERS, sets, "pa", quiet=True).best_model.predict(CORNERS).tolist() == sets
     assert "columns [1] are all 0" in streamsweep.sweep(CORNERS, marks * [1, 0, 1], "pa", quiet=True).warnings[0]

@@ -14,6 +14,10 @@ pub(super) fn looks_numeric(cell: &str) -> bool {
     parse_number(cell).is_some() || parse_number(&cell.replace(decoration, "")).is_some()
 }
 
+pub(super) fn has_decimal_comma(cell: &str) -> bool {
+    cell.contains(',') && Notation::Comma.parse(cell).is_some()
+}
+
 /// The decimal mark of a whole file.
 #[derive(Clone, Copy, PartialEq)]
 pub(in crate::data) enum Notation {
@@ -40,8 +44,7 @@ impl Notation {
     ) -> Result<Self> {
         let cells =
             || records.iter().flat_map(|record| columns.iter().map(move |&at| (record, at, record.cell(at))));
-        let with_comma =
-            || cells().filter(|(.., cell)| cell.contains(',') && Self::Comma.parse(cell).is_some());
+        let with_comma = || cells().filter(|(.., cell)| has_decimal_comma(cell));
         let Some((record, column, cell)) = with_comma().next() else { return Ok(Self::Point) };
         let has_point = |cell: &str| cell.contains('.') && parse_number(cell).is_some();
         if records

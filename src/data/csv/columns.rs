@@ -19,7 +19,7 @@ pub(super) fn infer(
     missing: Option<Missing>,
     remarks: &mut Remarks,
 ) -> Column {
-    let cells = || table.records.iter().map(|record| record.cell(column)).filter(|cell| !is_missing(cell));
+    let cells = || table.cells(column).filter(|cell| !is_missing(cell));
     let is_numeric = table.is_plain(column) || table.is_numeric(&table.records, column);
     let fill = match missing {
         Some(Missing::Mean) if is_numeric => {

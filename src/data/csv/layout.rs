@@ -135,6 +135,10 @@ impl<'a> Table<'a> {
         }
     }
 
+    pub fn cells(&self, column: usize) -> impl Iterator<Item = &str> {
+        self.records.iter().map(move |record| record.cell(column))
+    }
+
     pub fn is_plain(&self, column: usize) -> bool {
         self.plain[column]
     }

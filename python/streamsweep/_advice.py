@@ -56,5 +56,6 @@ def about_groups(groups: Any) -> list[str]:
 
 
 def about_shard(options: Mapping[str, Any]) -> list[str]:
-    is_lost = options.get("shard") is not None and options.get("out") is None
-    return ["a shard gives only `streams`; pass out= to keep it for a merge, or use a Dask client"] * is_lost
+    if options.get("shard") is None or options.get("out") is not None:
+        return []
+    return ["a shard gives only `streams`; pass out= to keep it for a merge, or use a Dask client"]

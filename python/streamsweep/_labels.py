@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -62,15 +62,16 @@ def spell(y: Any) -> Any:
     return _spell(_rows(y)[0])
 
 
-def _by_text(rows: Any) -> dict[str, Any]:
+def _by_text(rows: Any, spelt: Any) -> dict[str, Any]:
     """The distinct labels, but for the numbers that come back from the library as they went in."""
     if isinstance(rows, list):
-        rows = [label for row in rows for label in row]
-    elif rows.dtype.kind == "f":
+        return dict(zip(chain.from_iterable(spelt), chain.from_iterable(rows), strict=True))
+    if isinstance(spelt, list):
+        return dict(zip(spelt, rows, strict=True))
+    if rows.dtype.kind == "f":
         return {}
-    elif rows.dtype.kind in "biu":
-        rows = np.unique(rows if rows.dtype.kind == "b" else rows[abs(rows) >= 2.0**53])
-    return {_text(label): label for label in rows}
+    changed = rows if rows.dtype.kind == "b" else rows[abs(rows) >= 2.0**53]
+    return {_text(label): label for label in np.unique(changed)}
 
 
 class Labels:
@@ -83,7 +84,7 @@ class Labels:
             self.warnings.append(f"y's columns {unmarked} are all 0, so the model has no score for them; drop them")
         self._given: dict[str | float, Any] = {}
         twins = []
-        for text, label in _by_text(rows).items():
+        for text, label in _by_text(rows, self.spelt).items():
             if (earlier := self._given.setdefault(_value(text), label)) is not label:
                 twins.append(
                     f"`{_text(earlier)}` and `{text}` count as one label; if they are two, rename or recode them"

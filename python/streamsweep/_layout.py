@@ -1,12 +1,13 @@
 """What a model's rows and labels look like in Python."""
 
+import json
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from . import _advice, _convert, _labels
+from . import _advice, _convert, _labels, _native
 
 
 def _features(frame: pd.DataFrame, field: dict[str, Any]) -> Any:
@@ -51,6 +52,10 @@ class Layout:
             return cls(names if all(field["levels"] is None for field in fields) else None, width, labels, fields)
         names, width = source.get("names"), source.get("width")
         return cls(names if isinstance(names, list) else None, width if isinstance(width, int) else None, labels)
+
+    @classmethod
+    def of_model(cls, model: _native.Model) -> Self:
+        return cls.of_file(json.loads(model.to_json()))
 
     def write_into(self, stored: dict[str, Any]) -> None:
         if self.labels is not None:

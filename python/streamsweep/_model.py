@@ -24,7 +24,8 @@ class Model:
             self._layout = state["_layout"]
         else:
             # The first form of a pickle has only the columns.
-            self._layout = Layout(state["_columns"], state["_width"], Layout.of_file(self._stored()).labels, None, True)
+            labels = Layout.of_model(self._native).labels
+            self._layout = Layout(state["_columns"], state["_width"], labels, is_strict=True)
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:

@@ -73,8 +73,9 @@ class SweepSearch(MetaEstimatorMixin, BaseEstimator):
 
     def _score_batch(self, estimator: OnlineLearner, swept: Grid, train: tuple[Any, Any], test: tuple[Any, Any]) -> Any:
         (X, y), (held_X, held_y), task, numbers = train, test, "regression", np.zeros(0)
-        classes = np.unique(y) if isinstance(estimator, OnlineClassifier) else numbers
+        classes = np.zeros(0)
         if isinstance(estimator, OnlineClassifier):
+            classes = np.unique(y)
             everything, codes = np.unique(np.concatenate([y, held_y]), return_inverse=True)
             task, numbers = estimator._declare(classes)
             # Costs from the difference of labels need the labels themselves.

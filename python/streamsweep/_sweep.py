@@ -1,6 +1,5 @@
 """Runs sweeps."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import replace
 from os import PathLike
@@ -76,7 +75,7 @@ def run(
     with _advice.noting(_advice.ONE_VALUE):
         read = _convert.set_options(_native.Experiment(experiment), {"path": data, **options})
     prepared = _native.Sweep(read, None, None)
-    return _execute(prepared, client, quiet, options, [], lambda model: Layout.of_file(json.loads(model.to_json())))
+    return _execute(prepared, client, quiet, options, [], Layout.of_model)
 
 
 def _execute(

@@ -53,7 +53,8 @@ struct KernelStream {
 }
 
 @group(0) @binding(5) var<storage, read_write> streams: array<KernelStream>;
-@group(0) @binding(6) var<storage, read_write> arena: array<u32>;
+// Threads hand results to each other here. Vulkan needs the mark for that; Metal and DX12 promise it anyway.
+@coherent @group(0) @binding(6) var<storage, read_write> arena: array<u32>;
 
 var<private> places: Places;
 
@@ -63,8 +64,8 @@ const BORN = 1u;
 const NOTE = 2u;
 const SLOT_WORDS = 3u;
 
-fn load(at: u32) -> f32 { return bitcast<f32>(arena[at]); }
-fn store(at: u32, value: f32) { arena[at] = bitcast<u32>(value); }
+fn load(at: u32) -> f32 { return from_bits(arena[at]); }
+fn store(at: u32, value: f32) { arena[at] = bits_of(value); }
 
 fn slot_at(slot: u32, word: u32) -> u32 { return places.slots + slot * SLOT_WORDS + word; }
 fn weight_at(slot: u32, output: u32) -> u32 { return places.weights + slot * job.outputs + output; }

@@ -29,6 +29,6 @@ fn shrinking(magnitude: f32, margin: f32, slack: f32) -> Shrinking {
 }
 
 fn largest_first(margin: f32) -> u32 {
-    let bits = bitcast<u32>(margin);
+    let bits = bits_of(margin);
     return select(0x7fffffffu - bits, bits, (bits >> 31u) == 1u);
 }

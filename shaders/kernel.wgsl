@@ -20,7 +20,7 @@ fn is_near(kernel: Kernel, norms: f32) -> bool {
 }
 
 fn gaussian(kernel: Kernel, squared_distance: f32) -> f32 {
-    return carried_exp(mul(squared_distance, sub(0.0, kernel.gamma)));
+    return carried_exp(mul(squared_distance, negate(kernel.gamma)));
 }
 
 fn polynomial(kernel: Kernel, product: f32) -> f32 {

@@ -43,10 +43,10 @@ fn weight_at(output: u32, feature: u32) -> u32 {
 // w += snap(τ x), and the same times the rounds before this one for the averaged function.
 fn move_weight(output: u32, feature: u32, tau: f32, value: f32) {
     let at = weight_at(output, feature);
-    weights[at] = add(weights[at], snap(mul(tau, value)));
+    weights[at] = tidy(add(weights[at], snap(mul(tau, value))));
     if AVERAGES {
         let total = weight_at(job.outputs + output, feature);
-        weights[total] = add(weights[total], snap(mul(mul(tau, from_count(tally.rounds - 1u)), value)));
+        weights[total] = tidy(add(weights[total], snap(mul(mul(tau, from_count(tally.rounds - 1u)), value))));
     }
 }
 
@@ -150,7 +150,7 @@ fn update(example: Example) -> bool {
             let entry = entries[at];
             move_weight(cursor.contest.r, entry.feature, cursor.tau, entry.value);
             if HAS_CONTEST {
-                move_weight(cursor.contest.s, entry.feature, sub(0.0, cursor.tau), entry.value);
+                move_weight(cursor.contest.s, entry.feature, negate(cursor.tau), entry.value);
             }
         }
     }
@@ -204,7 +204,7 @@ fn main(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocation_inde
             cursor.reported = job.until;
             atomicAdd(&progress.finished, 1u);
         }
-        streams[stream].tally = tally;
+        streams[stream].tally = tidy_tally();
         streams[stream].cursor = cursor;
     }
     sign_off(thread);

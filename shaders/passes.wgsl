@@ -135,7 +135,7 @@ fn project(slot: u32) {
 fn join(item: u32) {
     if item < job.outputs {
         let weight = select(cursor.step, snap(mul(cursor.step, cursor.delta)), PROJECTS);
-        let lowered = keep(sub(0.0, weight), HAS_CONTEST && item == cursor.contest.s);
+        let lowered = keep(negate(weight), HAS_CONTEST && item == cursor.contest.s);
         store(weight_at(cursor.rows, item), select(lowered, weight, item == cursor.contest.r));
         if AVERAGES {
             arena[total_at(cursor.rows, item)] = 0u;
@@ -192,13 +192,13 @@ fn find_key(slot: u32, terms: vec2u) {
     var key = select(0u, arena[places.keys + slot], terms.x > 0u);
     for (var term = terms.x; term < terms.y; term++) {
         if PROJECTS {
-            key = bitcast<u32>(add_share(bitcast<f32>(key), load(places.sums + slot * lanes() + term)));
+            key = bits_of(add_share(from_bits(key), load(places.sums + slot * lanes() + term)));
         } else {
             key += u32(load(places.sums + term) <= mul(load(weight_at(slot, 0u)), load(table_at(slot, term))));
         }
     }
     if PROJECTS && terms.y == job.outputs {
-        key = bitcast<u32>(worth(load(slot_at(slot, NOTE)), bitcast<f32>(key)));
+        key = bits_of(worth(load(slot_at(slot, NOTE)), from_bits(key)));
     }
     arena[places.keys + slot] = key;
 }

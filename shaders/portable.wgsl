@@ -1,22 +1,33 @@
-// The arithmetic contract on a GPU; `src/math` is the twin. No other shader may use a float operator.
+// The arithmetic contract on a GPU; `src/math` is the twin. No other shader may use a float operator, or look at a
+// float's bits.
 //import job
 
-// A compiler cannot fuse or reassociate across an OR with a zero that it cannot see.
-fn pin(x: f32) -> f32 { return bitcast<f32>(bitcast<u32>(x) | job.zero); }
+const SIGN = 0x80000000u;
+
+// WGSL never promises the sign of a zero. Tests make every one negative, to show that no result depends on it.
+fn from_bits(bits: u32) -> f32 { return bitcast<f32>(select(bits, SIGN, NEGATIVE_ZEROS && bits == 0u)); }
+// A zero becomes +0 wherever its sign could show: in a key, or in what the host reads.
+fn bits_of(x: f32) -> u32 { return select(bitcast<u32>(x), 0u, TIDIES && bitcast<u32>(x) == SIGN); }
+fn tidy(x: f32) -> f32 { return bitcast<f32>(bits_of(x)); }
+
+// A compiler cannot fuse or reassociate across an OR with a zero that it cannot see, nor fold a literal behind one.
+fn pin(x: f32) -> f32 { return from_bits(bitcast<u32>(x) | job.zero); }
 fn mul(a: f32, b: f32) -> f32 { return pin(a * b); }
 fn add(a: f32, b: f32) -> f32 { return pin(a + b); }
 fn sub(a: f32, b: f32) -> f32 { return pin(a - b); }
-fn pin4(x: vec4f) -> vec4f { return bitcast<vec4f>(bitcast<vec4u>(x) | vec4(job.zero)); }
-fn mul4(a: f32, b: vec4f) -> vec4f { return pin4(a * b); }
+fn pin4(x: vec4f) -> vec4f { return vec4(pin(x.x), pin(x.y), pin(x.z), pin(x.w)); }
+fn mul4(a: vec4f, b: vec4f) -> vec4f { return pin4(a * b); }
+fn add4(a: vec4f, b: vec4f) -> vec4f { return pin4(a + b); }
 fn sub4(a: vec4f, b: vec4f) -> vec4f { return pin4(a - b); }
+fn negate(x: f32) -> f32 { return bitcast<f32>(bitcast<u32>(x) ^ SIGN); }
 
 // An integer test, so that it holds for -0 and for subnormals however the device treats them.
-fn reaches(x: f32, least: f32) -> bool { return (bitcast<u32>(x) & 0x7fffffffu) >= bitcast<u32>(least); }
-fn keep(x: f32, wanted: bool) -> f32 { return bitcast<f32>(select(0u, bitcast<u32>(x), wanted)); }
+fn reaches(x: f32, least: f32) -> bool { return (bitcast<u32>(x) & ~SIGN) >= bitcast<u32>(least); }
+fn keep(x: f32, wanted: bool) -> f32 { return from_bits(select(0u, bitcast<u32>(x), wanted)); }
 fn snap_at(x: f32, least: f32) -> f32 { return keep(x, reaches(x, least)); }
 fn snap(x: f32) -> f32 { return snap_at(x, LEAST_VALUE); }
 fn snap_step(tau: f32) -> f32 { return snap_at(tau, LEAST_STEP); }
-fn cap(x: f32, most: f32) -> f32 { return max(min(x, most), sub(0.0, most)); }
+fn cap(x: f32, most: f32) -> f32 { return max(min(x, most), negate(most)); }
 
 // Correctly rounded a / b, for a normal b: an integer remainder corrects the hardware's guess.
 // Tiny quotients give +0, huge ones the largest f32.
@@ -35,7 +46,7 @@ fn div(a: f32, b: f32) -> f32 {
     let r2 = 2 * ((ma << 23u) - q1 * mb);
     let q = q1 + i32(r2 > mb) - i32(r2 < -mb);
     let mag = min((u32(clamp(e, 1, 255) - 1) << 23u) + u32(q), 0x7f7fffffu);
-    return bitcast<f32>(select(mag | (bitcast<u32>(ua ^ ub) & 0x80000000u), 0u, (ea == 0) | (e < 1)));
+    return bitcast<f32>(select(mag | (bitcast<u32>(ua ^ ub) & SIGN), 0u, (ea == 0) | (e < 1)));
 }
 
 // Correctly rounded sqrt(|a|). Zero gives +0.
@@ -53,24 +64,25 @@ fn root(a: f32) -> f32 {
 
 // 2^40 exp(x), snapped, for x <= 0; `src/math/exp.rs` explains it. Hexadecimal, so that no parser rounds.
 fn carried_exp(x0: f32) -> f32 {
-    const ROUNDER = 12582952.0;
+    let rounder = pin(12582952.0);
     let x = max(x0, -60.0);
-    let rounded = add(mul(x, 0x1.715476p+0f), ROUNDER);
-    let n = sub(rounded, ROUNDER);
-    let r = sub(sub(x, mul(n, 0x1.63p-1f)), mul(n, -0x1.bd0106p-13f));
-    var p = add(mul(r, 0x1.a0d2cep-13f), 0x1.6e879cp-10f);
-    p = add(mul(p, r), 0x1.11121p-7f);
-    p = add(mul(p, r), 0x1.555382p-5f);
-    p = add(mul(p, r), 0x1.555554p-3f);
-    p = add(mul(p, r), 0.5);
-    p = add(add(mul(mul(p, r), r), r), 1.0);
+    let rounded = add(mul(x, pin(0x1.715476p+0f)), rounder);
+    let n = sub(rounded, rounder);
+    let r = sub(sub(x, mul(n, pin(0x1.63p-1f))), mul(n, pin(-0x1.bd0106p-13f)));
+    var p = add(mul(r, pin(0x1.a0d2cep-13f)), pin(0x1.6e879cp-10f));
+    p = add(mul(p, r), pin(0x1.11121p-7f));
+    p = add(mul(p, r), pin(0x1.555382p-5f));
+    p = add(mul(p, r), pin(0x1.555554p-3f));
+    p = add(mul(p, r), pin(0.5));
+    p = add(add(mul(mul(p, r), r), r), pin(1.0));
     return snap(bitcast<f32>(bitcast<u32>(p) + (bitcast<u32>(rounded) << 23u)));
 }
 
 // The nearest f32. Each half is exact, so only their sum rounds.
 fn from_count(n: u32) -> f32 {
-    let high = sub(bitcast<f32>(0x4b000000u | (n >> 16u)), 8388608.0);
-    return add(mul(high, 65536.0), sub(bitcast<f32>(0x4b000000u | (n & 0xffffu)), 8388608.0));
+    let offset = pin(8388608.0);
+    let high = sub(bitcast<f32>(0x4b000000u | (n >> 16u)), offset);
+    return add(mul(high, pin(65536.0)), sub(bitcast<f32>(0x4b000000u | (n & 0xffffu)), offset));
 }
 
 fn scramble(x: u32) -> u32 {

@@ -1,7 +1,7 @@
 // Applies the portable functions to the cases of the self-test; `src/backend/gpu/primitives.rs` is the twin.
 //import portable
 
-struct Case { a: f32, b: f32, c: f32, results: array<f32, PRIMITIVES> }
+struct Case { a: f32, b: f32, c: f32, results: array<u32, PRIMITIVES> }
 
 @group(0) @binding(6) var<storage, read_write> cases: array<Case>;
 
@@ -11,16 +11,19 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
     let b = cases[id.x].b;
     let c = cases[id.x].c;
     cases[id.x].results = array(
-        add(mul(a, b), c),
-        sub(add(a, b), a),
-        mul(mul(a, b), c),
-        add(mul(a, b), mul(a, c)),
-        div(a, b),
-        snap(mul(mul(a, LEAST_STEP), LEAST_VALUE)),
-        snap(c),
-        root(a),
-        carried_exp(sub(0.0, abs(a))),
-        from_count(bitcast<u32>(a)),
-        sub4(vec4(c), mul4(a, vec4(b))).w,
+        bits_of(add(mul(a, b), c)),
+        bits_of(sub(add(a, b), a)),
+        bits_of(mul(mul(a, b), c)),
+        bits_of(add(mul(a, b), mul(a, c))),
+        bits_of(div(a, b)),
+        bits_of(snap(mul(mul(a, pin(LEAST_STEP)), pin(LEAST_VALUE)))),
+        bits_of(snap(c)),
+        bits_of(root(a)),
+        bits_of(carried_exp(negate(abs(a)))),
+        bits_of(from_count(bits_of(a))),
+        bits_of(sub4(vec4(c), mul4(vec4(a), vec4(b))).w),
+        bits_of(negate(c)),
+        bits_of(add(keep(b, false), mul(a, c))),
+        bits_of(max(min(c, 0.0), negate(abs(c)))),
     );
 }

@@ -12,17 +12,17 @@ fn place(verdict: Verdict, squared_norm: f32, own: f32, is_full: bool, chosen: p
     let loss = verdict.loss;
     let delta = root(max(sub(own, squared_norm), 0.0));
     let p = select(squared_norm, twice(squared_norm), HAS_CONTEST);
-    let away = select(delta, mul(SQRT_2, delta), HAS_CONTEST);
+    let away = select(delta, mul(pin(SQRT_2), delta), HAS_CONTEST);
     let is_margin_error = MEMORY == MARGIN_PROJECTION && !verdict.mistake;
     if is_margin_error && loss > 0.0 && p > 0.0 {
         (*chosen).tau = snap_step(margin_step(loss, p, away));
     }
     var eta = keeping.eta;
     if keeping.u > 0.0 {
-        eta = div(sub(sub(twice(loss), p), 0.5), twice(keeping.u));
+        eta = div(sub(sub(twice(loss), p), pin(0.5)), twice(keeping.u));
     }
     let is_new = away > eta && !is_margin_error && (!is_full || keeping.replaces != 0u);
-    let joins = is_new && delta > mul(FLOOR, root(own));
+    let joins = is_new && delta > mul(pin(FLOOR), root(own));
     if !joins && p == 0.0 {
         (*chosen).tau = 0.0;
         (*chosen).is_due = false;
@@ -40,7 +40,7 @@ fn margin_step(loss: f32, p: f32, delta: f32) -> f32 {
 }
 
 fn update_usage(usage: f32, k: f32) -> f32 {
-    return snap_step(add(usage, mul(USAGE_RATE, sub(min(mul(k, k), MOST_KERNEL), usage))));
+    return snap_step(add(usage, mul(pin(USAGE_RATE), sub(min(mul(k, k), MOST_KERNEL), usage))));
 }
 
 fn add_share(squares: f32, residual: f32) -> f32 {

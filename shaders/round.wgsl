@@ -4,7 +4,7 @@
 
 fn between_classes(direction: Direction, differ: bool) -> Direction {
     let q = add(direction.q, direction.q);
-    return Direction(keep(q, differ), keep(mul(direction.inverse, 0.5), differ), keep(direction.largest, differ));
+    return Direction(keep(q, differ), keep(mul(direction.inverse, pin(0.5)), differ), keep(direction.largest, differ));
 }
 
 fn moves(direction: Direction, tau: f32) -> bool {

@@ -249,8 +249,8 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) th
         workgroupBarrier();
     }
     if thread == 0u {
-        streams[stream].tally = tally;
-        streams[stream].slack = slack;
+        streams[stream].tally = tidy_tally();
+        streams[stream].slack = tidy(slack);
         streams[stream].cursor = cursor;
     }
     sign_off(thread);

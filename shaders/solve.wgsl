@@ -44,10 +44,10 @@ fn below_diagonal(row: u32, term: u32) -> f32 {
 fn subtract(term: u32) {
     let entry = factor_tile[term][down];
     let known = known_tile[term][across];
-    sums[0] = sub4(sums[0], mul4(entry.x, known));
-    sums[1] = sub4(sums[1], mul4(entry.y, known));
-    sums[2] = sub4(sums[2], mul4(entry.z, known));
-    sums[3] = sub4(sums[3], mul4(entry.w, known));
+    sums[0] = sub4(sums[0], mul4(entry.xxxx, known));
+    sums[1] = sub4(sums[1], mul4(entry.yyyy, known));
+    sums[2] = sub4(sums[2], mul4(entry.zzzz, known));
+    sums[3] = sub4(sums[3], mul4(entry.wwww, known));
 }
 
 fn finish_row(row: u32, sum: vec4f) {

@@ -47,3 +47,13 @@ fn record(verdict: Verdict) {
         }
     }
 }
+
+fn tidy_tally() -> Tally {
+    var tidied = tally;
+    tidied.loss = tidy_total(tally.loss);
+    if TASK == REGRESSION || TASK == COST_SENSITIVE {
+        tidied.error = tidy_total(tally.error);
+        tidied.squared_error = tidy_total(tally.squared_error);
+    }
+    return tidied;
+}

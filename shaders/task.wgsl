@@ -16,11 +16,13 @@ fn blank() -> Verdict {
 }
 
 fn hinge(margin: f32, theta: f32) -> Verdict {
-    return Verdict(max(0.0, sub(1.0, margin)), margin <= sub(1.0, theta), margin <= 0.0, margin == 0.0, false, 0.0, 1.0);
+    let one = pin(1.0);
+    return Verdict(max(0.0, sub(one, margin)), margin <= sub(one, theta), margin <= 0.0, margin == 0.0, false, 0.0, 1.0);
 }
 
 fn binary(f: f32, y: f32) -> Verdict {
     var verdict = hinge(mul(y, f), 1.0);
+    verdict.significant = verdict.mistake;
     verdict.positive = y > 0.0;
     verdict.sign = y;
     return verdict;

@@ -11,3 +11,7 @@ fn fold_total(total: Total) -> Total {
     let high = add(sum, low);
     return Total(0.0, high, sub(low, sub(high, sum)));
 }
+
+fn tidy_total(total: Total) -> Total {
+    return Total(tidy(total.span), tidy(total.high), tidy(total.low));
+}

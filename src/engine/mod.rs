@@ -68,9 +68,10 @@ impl Engine {
     /// Fails if the options ask for a device or an instruction set that is not there.
     pub fn new(options: &RunOptions) -> Result<Self> {
         let mut cpu = Cpu::new(options.simd, options.threads)?;
-        cpu.tune(options.tuning);
+        let tuning = options.tuning.with_environment()?;
+        cpu.tune(tuning);
         let engine = Self {
-            options: options.clone(),
+            options: RunOptions { tuning, ..options.clone() },
             cpu,
             interrupted: Arc::default(),
             gpu: OnceLock::new(),

@@ -7,13 +7,15 @@ mod learner;
 mod run_options;
 mod sweep;
 mod text;
+mod tuning;
 mod values;
 
 pub(crate) use grid::Grid;
 pub use learner::Learner;
-pub use run_options::{Backend, Fault, Memory, RunOptions, Shard, Simd, Tuning};
+pub use run_options::{Backend, Memory, RunOptions, Shard, Simd};
 pub(crate) use sweep::Identity;
 pub use sweep::Sweep;
+pub use tuning::{Fault, Tuning};
 pub use values::Values;
 
 use std::path::PathBuf;

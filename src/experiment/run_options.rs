@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::Tuning;
 use crate::error::{Error, Result, excerpt, input_error};
 use crate::words::{parse_number, word_enum};
 
@@ -112,34 +113,4 @@ pub struct RunOptions {
     pub quiet: bool,
     #[doc(hidden)]
     pub tuning: Tuning,
-}
-
-/// Lets tests reach a device's limits with little work. Not part of the stable interface.
-#[doc(hidden)]
-#[derive(Debug, Clone, Copy, Default)]
-#[non_exhaustive]
-pub struct Tuning {
-    /// The most bytes in one GPU binding.
-    pub binding_bytes: Option<u64>,
-    /// The most loop iterations of one GPU thread in a dispatch.
-    pub fuel: Option<u32>,
-    /// The most rounds in a kernel learner's block.
-    pub block: Option<usize>,
-    /// Save the state at every stop, and load it into a new batch.
-    pub reload: bool,
-    /// `auto` takes any adapter, for work of any size.
-    pub eager: bool,
-    /// Makes the GPU fail, once its streams have been asked to reach this round.
-    pub fault: Option<(Fault, u32)>,
-}
-
-/// Not part of the stable interface.
-#[doc(hidden)]
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[allow(missing_docs)]
-pub enum Fault {
-    LostDevice,
-    OutOfMemory,
-    DroppedDispatch,
-    WrongArithmetic,
 }

@@ -5,6 +5,7 @@ mod cli;
 mod conformance;
 mod custom;
 mod errors;
+mod extremes;
 mod formats;
 mod generate;
 mod held_out;

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, mpsc};
 use bytemuck::Pod;
 use wgpu::BufferUsages;
 
-use super::shader::Shader;
+use super::shader::{Dialect, Shader};
 use super::{Adapter, bindings, primitives};
 use crate::error::{Error, Result, run_error};
 use crate::experiment::{Fault, Tuning};
@@ -43,6 +43,7 @@ pub(crate) struct Gpu {
     pub(super) most_fuel: u32,
     /// The most rounds in a kernel learner's block.
     pub(super) block: usize,
+    dialect: Dialect,
     pipelines: Mutex<HashMap<Shader, wgpu::ComputePipeline>>,
     fault: Arc<OnceLock<String>>,
     planned_fault: Option<(Fault, u32)>,
@@ -53,7 +54,13 @@ impl Gpu {
     /// Opens the adapter, and checks its arithmetic against the CPU's.
     pub fn open(adapter: &Adapter, tuning: Tuning) -> Result<Self> {
         let (description, limits) = (adapter.describe(), adapter.limits());
-        let descriptor = wgpu::DeviceDescriptor { required_limits: limits.clone(), ..Default::default() };
+        let required_features = adapter.handle.features() & wgpu::Features::MEMORY_DECORATION_COHERENT;
+        let descriptor = wgpu::DeviceDescriptor {
+            required_limits: limits.clone(),
+            required_features,
+            ..Default::default()
+        };
+        let keeps_zero_signs = matches!(tuning.fault, Some((Fault::SignedZeros, _)));
         let (device, queue) = pollster::block_on(adapter.handle.request_device(&descriptor))
             .map_err(|cause| failure(&description, cause))?;
         let fault = Arc::new(OnceLock::new());
@@ -75,6 +82,11 @@ impl Gpu {
                 .min(MOST_BINDING_BYTES),
             most_fuel: if adapter.is_software() { SOFTWARE_FUEL } else { HARDWARE_FUEL },
             block: tuning.block.unwrap_or(usize::MAX).max(1),
+            dialect: Dialect {
+                has_coherent: !required_features.is_empty(),
+                negative_zeros: keeps_zero_signs || tuning.negative_zeros == Some(true),
+                keeps_zero_signs,
+            },
             planned_fault: tuning.fault,
             pipelines: Mutex::default(),
             fault,
@@ -93,7 +105,7 @@ impl Gpu {
             Fault::LostDevice => self.device.destroy(),
             // No portable call exhausts a device, so this takes the path of a caught error from there on.
             Fault::OutOfMemory => drop(self.fault.set(OUT_OF_MEMORY.into())),
-            Fault::DroppedDispatch | Fault::WrongArithmetic => {}
+            _ => {}
         }
         Some(fault)
     }
@@ -140,7 +152,7 @@ impl Gpu {
     fn compile(&self, shader: &Shader) -> wgpu::ComputePipeline {
         let source = wgpu::ShaderModuleDescriptor {
             label: None,
-            source: wgpu::ShaderSource::Wgsl(shader.source().into()),
+            source: wgpu::ShaderSource::Wgsl(shader.source(self.dialect).into()),
         };
         let checks =
             wgpu::ShaderRuntimeChecks { force_loop_bounding: false, ..wgpu::ShaderRuntimeChecks::checked() };

@@ -5,6 +5,8 @@ mod bindings;
 mod device;
 mod kernel;
 mod linear;
+#[cfg(test)]
+mod lint;
 mod pace;
 mod primitives;
 mod shader;

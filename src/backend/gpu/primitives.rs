@@ -11,7 +11,7 @@ use crate::math::{LEAST_STEP, LEAST_VALUE, carried_exp, scramble, snap};
 type Operation = fn(f32, f32, f32) -> f32;
 
 /// In the order of `shaders/primitives.wgsl`.
-pub(super) const PRIMITIVES: [(&str, Operation); 11] = [
+pub(super) const PRIMITIVES: [(&str, Operation); 14] = [
     ("an unfused a * b + c", |a, b, c| a * b + c),
     ("(a + b) - a", |a, b, _| (a + b) - a),
     ("(a * b) * c", |a, b, c| a * b * c),
@@ -23,6 +23,9 @@ pub(super) const PRIMITIVES: [(&str, Operation); 11] = [
     ("the exponential", |a, _, _| carried_exp([-a.abs()])[0]),
     ("rounding a count", |a, _, _| a.to_bits() as f32),
     ("an unfused c - a * b on vectors", |a, b, c| c - a * b),
+    ("negating c", |_, _, c| -c),
+    ("starting a sum at zero", |a, _, c| a * c),
+    ("choosing between zeros", |_, _, c| c.min(0.0)),
 ];
 
 const CASES: usize = 256 * WORKGROUP;
@@ -54,6 +57,7 @@ fn case(number: u32) -> Case {
         0 | 1 => -(a * b),
         2 => LEAST_VALUE,
         3 => -LEAST_VALUE.next_down(),
+        4 => 0.0_f32.copysign(b),
         _ => operand(3 * number + 2),
     };
     Case { a, b, c, results: [f32::MAX; PRIMITIVES.len()] }
@@ -73,7 +77,8 @@ pub(super) fn check(gpu: &Gpu) -> Result<()> {
 
 fn disagreement(&Case { a, b, c, results }: &Case) -> Option<String> {
     PRIMITIVES.iter().zip(results).find_map(|((name, primitive), found)| {
-        let expected = primitive(a, b, c);
+        // Adding +0 makes a zero of either sign +0, as the shaders must.
+        let expected = primitive(a, b, c) + 0.0;
         (found.to_bits() != expected.to_bits()).then(|| {
             format!("it failed the self-test: {name} gave {found:e}, not {expected:e}, for a = {a:e}, b = {b:e}, c = {c:e}")
         })
@@ -85,17 +90,19 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_cases_catch_a_device_that_fuses_reassociates_or_divides_loosely() {
-        let faults: [(usize, Operation); 5] = [
+    fn the_cases_catch_a_device_that_fuses_reassociates_divides_loosely_or_lets_a_zero_keep_its_sign() {
+        let faults: [(usize, Operation); 7] = [
             (0, f32::mul_add),
             (1, |_, b, _| b),
             (2, |a, b, c| a * (b * c)),
             (3, |a, b, c| a * (b + c)),
             (4, |a, b, _| a * (1.0 / b)),
+            (11, |_, _, c| -c),
+            (12, |a, _, c| a * c),
         ];
         for (at, fault) in faults {
             let cause = (0..CASES as u32).map(case).find_map(|mut case| {
-                case.results = PRIMITIVES.map(|(_, primitive)| primitive(case.a, case.b, case.c));
+                case.results = PRIMITIVES.map(|(_, primitive)| primitive(case.a, case.b, case.c) + 0.0);
                 assert_eq!(disagreement(&case), None);
                 case.results[at] = fault(case.a, case.b, case.c);
                 disagreement(&case)

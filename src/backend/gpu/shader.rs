@@ -52,8 +52,17 @@ pub(super) enum Shader {
     Scan(Design),
 }
 
+/// What a device changes in the text of every shader.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Dialect {
+    pub has_coherent: bool,
+    /// These two are for tests.
+    pub negative_zeros: bool,
+    pub keeps_zero_signs: bool,
+}
+
 impl Shader {
-    pub fn source(&self) -> String {
+    pub fn source(&self, dialect: Dialect) -> String {
         // For the shaders that serve every design, which still import files that mention one.
         let any = Design {
             problem: Problem::ALL[0],
@@ -70,7 +79,9 @@ impl Shader {
             Self::Scan(design) => ("scan", design),
         };
         let mut source = String::new();
-        for (name, value) in shared_constants().into_iter().chain(design_constants(design)) {
+        let zeros =
+            [flag("NEGATIVE_ZEROS", dialect.negative_zeros), flag("TIDIES", !dialect.keeps_zero_signs)];
+        for (name, value) in shared_constants().into_iter().chain(design_constants(design)).chain(zeros) {
             let _ = writeln!(source, "const {name} = {value};");
         }
         let mut imported = Vec::new();
@@ -81,7 +92,8 @@ impl Shader {
                 &mut source,
             );
         }
-        source
+        // The threads of the tile never read what another has written.
+        if dialect.has_coherent && *self != Self::Tile { source } else { source.replace("@coherent ", "") }
     }
 }
 
@@ -119,6 +131,10 @@ type Constant = (String, String);
 
 fn whole(name: &str, value: usize) -> Constant {
     (name.into(), format!("{value}u"))
+}
+
+fn flag(name: &str, value: bool) -> Constant {
+    (name.into(), value.to_string())
 }
 
 /// `MaxSupport` becomes `MAX_SUPPORT`.
@@ -178,7 +194,6 @@ fn shared_constants() -> Vec<Constant> {
 }
 
 fn design_constants(&Design { problem, rule, memory, averages, .. }: &Design) -> Vec<Constant> {
-    let flag = |name: &str, value: bool| (name.into(), value.to_string());
     vec![
         whole("TASK", problem.task as usize),
         whole("RULE", rule as usize),

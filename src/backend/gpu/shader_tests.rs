@@ -1,24 +1,25 @@
-//! Checks on the shaders' text. Software drivers hide unpinned arithmetic, so no run could find it.
+//! Checks that every shader translates, and that its structs are those of the host.
 
 use std::mem::offset_of;
 
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
-use naga::{BinaryOperator, Expression, MathFunction, Module, ScalarKind, TypeInner, back};
+use naga::{Module, TypeInner, back};
 
 use super::bindings::{Progress, Request};
 use super::kernel::arena::{KernelStream, Places};
 use super::linear::LinearStream;
 use super::primitives::Case;
-use super::shader::{FILES, Shader};
+use super::shader::{Dialect, FILES, Shader};
 use crate::backend::Slot;
 use crate::data::{Cost, Entry, Example, Order, Problem, Row, Task};
 use crate::learner::{Design, Formula, Keeping, Kernel, Memory, Rule, Setting, Tally};
 use crate::math::Total;
 
-/// The functions that may hold float operators.
-const PORTABLE: [&str; 7] = ["mul", "add", "sub", "mul4", "sub4", "div", "root"];
+pub(super) fn text_of(shader: &Shader) -> String {
+    shader.source(Dialect { has_coherent: true, ..Dialect::default() })
+}
 
-fn all_shaders() -> Vec<Shader> {
+pub(super) fn all_shaders() -> Vec<Shader> {
     let every_operation = "max(floor, min(upper, -a * 0.5 + loss / sqrt(q + round)))";
     let mut shaders = vec![Shader::Primitives, Shader::Tile, Shader::Solve];
     for (problem, rule) in Problem::ALL.into_iter().flat_map(|problem| Rule::ALL.map(|rule| (problem, rule)))
@@ -52,98 +53,23 @@ fn the_text_of_a_formula_never_reaches_a_shader() {
         formula,
         averages: false,
     };
-    let source = Shader::Linear(design).source();
+    let source = text_of(&Shader::Linear(design));
     assert!(
         source.contains("named[1]") && ["zebra", "0.123", "Quagga"].iter().all(|text| !source.contains(text))
     );
 }
 
-fn parse(source: &str) -> (Module, ModuleInfo) {
+pub(super) fn parse(source: &str) -> (Module, ModuleInfo) {
     let module = naga::front::wgsl::parse_str(source)
         .unwrap_or_else(|error| panic!("{}", error.emit_to_string(source)));
-    let info = Validator::new(ValidationFlags::all(), Capabilities::empty()).validate(&module);
+    let info =
+        Validator::new(ValidationFlags::all(), Capabilities::MEMORY_DECORATION_COHERENT).validate(&module);
     (module, info.unwrap_or_else(|error| panic!("{}", error.emit_to_string(source))))
-}
-
-/// The functions that compute with floats in a way that a driver may round as it likes.
-fn unpinned(source: &str) -> Vec<String> {
-    let (module, info) = parse(source);
-    let functions = module.functions.iter().map(|(handle, function)| (function, &info[handle]));
-    let entries =
-        module.entry_points.iter().enumerate().map(|(at, entry)| (&entry.function, info.get_entry_point(at)));
-    let mut offenders = Vec::new();
-    for (function, types) in functions.chain(entries) {
-        let is_float = |handle: naga::Handle<Expression>| {
-            types[handle].ty.inner_with(&module.types).scalar_kind() == Some(ScalarKind::Float)
-        };
-        let offends = function.expressions.iter().any(|(handle, expression)| match *expression {
-            Expression::Binary { op, .. } => {
-                use BinaryOperator::{Add, Divide, Modulo, Multiply, Subtract};
-                matches!(op, Add | Subtract | Multiply | Divide | Modulo) && is_float(handle)
-            }
-            Expression::Math { fun, arg, .. } => {
-                !matches!(fun, MathFunction::Abs | MathFunction::Min | MathFunction::Max) && is_float(arg)
-            }
-            Expression::As { expr, .. } => is_float(handle) || is_float(expr),
-            Expression::Unary { .. }
-            | Expression::AtomicResult { .. }
-            | Expression::SubgroupOperationResult { .. } => is_float(handle),
-            _ => false,
-        });
-        let name = function.name.clone().unwrap_or_default();
-        if offends && !PORTABLE.contains(&name.as_str()) {
-            offenders.push(name);
-        }
-    }
-    offenders
-}
-
-#[test]
-fn no_float_arithmetic_stands_outside_the_portable_functions() {
-    for shader in all_shaders() {
-        assert_eq!(unpinned(&shader.source()), [""; 0], "{shader:?}");
-    }
-}
-
-#[test]
-fn the_search_for_unpinned_arithmetic_finds_each_kind() {
-    for body in [
-        "a * b",
-        "a + b",
-        "a - b",
-        "a / b",
-        "-a",
-        "fma(a, b, a)",
-        "sqrt(a)",
-        "exp(a)",
-        "dot(vec2(a), vec2(b))",
-        "(vec2(a) * b).x",
-    ] {
-        let source =
-            format!("{}fn stray(a: f32, b: f32) -> f32 {{ return {body}; }}", Shader::Primitives.source());
-        assert_eq!(unpinned(&source), ["stray"], "{body}");
-    }
-}
-
-#[test]
-fn each_portable_operator_passes_its_result_through_the_pin() {
-    let (module, _) = parse(&Shader::Primitives.source());
-    for (name, pin) in [("mul", "pin"), ("add", "pin"), ("sub", "pin"), ("mul4", "pin4"), ("sub4", "pin4")] {
-        let (_, function) =
-            module.functions.iter().find(|(_, function)| function.name.as_deref() == Some(name)).unwrap();
-        let Some(&naga::Statement::Return { value: Some(value) }) = function.body.last() else {
-            panic!("{name}")
-        };
-        let Expression::CallResult(callee) = function.expressions[value] else {
-            panic!("{name} is not pinned")
-        };
-        assert_eq!(module.functions[callee].name.as_deref(), Some(pin));
-    }
 }
 
 #[test]
 fn every_file_in_the_folder_is_part_of_a_checked_shader() {
-    let sources: Vec<_> = all_shaders().iter().map(Shader::source).collect();
+    let sources: Vec<_> = all_shaders().iter().map(text_of).collect();
     for file in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/shaders")).unwrap() {
         let path = file.unwrap().path();
         let listed = FILES.iter().find(|(name, _)| path.file_stem().unwrap() == *name);
@@ -156,9 +82,10 @@ fn every_file_in_the_folder_is_part_of_a_checked_shader() {
 
 #[test]
 fn every_shader_translates_to_msl_hlsl_and_spirv() {
-    for shader in all_shaders() {
-        let (module, info) = parse(&shader.source());
-        let options = back::msl::Options { lang_version: (2, 1), ..Default::default() };
+    for (shader, has_coherent) in all_shaders().iter().flat_map(|shader| [(shader, false), (shader, true)]) {
+        let (module, info) = parse(&shader.source(Dialect { has_coherent, ..Dialect::default() }));
+        let lang_version = if has_coherent { (3, 2) } else { (2, 1) };
+        let options = back::msl::Options { lang_version, ..Default::default() };
         let (msl, translated) =
             back::msl::write_string(&module, &info, &options, &Default::default()).unwrap();
         assert!(
@@ -176,12 +103,14 @@ fn every_shader_translates_to_msl_hlsl_and_spirv() {
 
         let spirv = back::spv::write_vec(&module, &info, &Default::default(), None).unwrap();
         assert_eq!(spirv[0], 0x0723_0203, "{shader:?}");
+        let hands_over = matches!(shader, Shader::Solve | Shader::Scan(_));
+        assert_eq!(hlsl.contains("globallycoherent"), has_coherent && hands_over, "{shader:?}");
     }
 }
 
 #[test]
 fn structs_have_one_layout_in_rust_and_wgsl() {
-    let modules: Vec<_> = all_shaders().into_iter().map(|shader| parse(&shader.source()).0).collect();
+    let modules: Vec<_> = all_shaders().into_iter().map(|shader| parse(&text_of(&shader)).0).collect();
     let in_wgsl = |name: &str| {
         let mut types = modules.iter().flat_map(|module| module.types.iter());
         let (_, found) = types.find(|(_, ty)| ty.name.as_deref() == Some(name)).expect(name);
@@ -212,7 +141,7 @@ fn structs_have_one_layout_in_rust_and_wgsl() {
     same_layout!(KernelStream: setting, kernel, keeping, order, places, tally, slack, block, cursor);
     let slot = [offset_of!(Slot, example), offset_of!(Slot, born), offset_of!(Slot, note), size_of::<Slot>()];
     for (name, bytes) in ["EXAMPLE", "BORN", "NOTE", "SLOT_WORDS"].into_iter().zip(slot) {
-        assert!(Shader::Tile.source().contains(&format!("const {name} = {}u;", bytes / 4)), "{name}");
+        assert!(text_of(&Shader::Tile).contains(&format!("const {name} = {}u;", bytes / 4)), "{name}");
     }
     same_layout!(Case: a, b, c, results);
 }

@@ -1,0 +1,100 @@
+//! How a GPU is driven, for tuning a card and for tests. None of this changes a result.
+
+use std::num::{NonZeroU32, NonZeroUsize};
+
+use serde::Deserialize;
+
+use crate::error::{Result, excerpt, input_error};
+
+const VARIABLE: &str = "STREAMSWEEP_GPU";
+
+/// Declares each key once, for the struct and for the variable.
+macro_rules! tuning {
+    ($($(#[$meta:meta])* $key:ident: $type:ty,)+) => {
+        /// Not part of the stable interface.
+        #[doc(hidden)]
+        #[derive(Debug, Clone, Copy, Default, Deserialize)]
+        #[serde(deny_unknown_fields)]
+        #[non_exhaustive]
+        pub struct Tuning {
+            $($(#[$meta])* pub $key: Option<$type>,)+
+            /// Save the state at every stop, and load it into a new batch.
+            #[serde(skip)]
+            pub reload: bool,
+            /// `auto` takes any adapter, for work of any size.
+            #[serde(default)]
+            pub eager: bool,
+        }
+
+        impl Tuning {
+            fn or(self, other: Self) -> Self {
+                Self { $($key: self.$key.or(other.$key),)+ eager: self.eager || other.eager, ..self }
+            }
+        }
+    };
+}
+
+tuning! {
+    /// Threads in a linear learner's workgroup.
+    workgroup: NonZeroUsize,
+    /// The most features whose weights lie in workgroup memory.
+    cached: usize,
+    /// Rounds that a workgroup stages at once. With 0, each thread reads rows of its own.
+    staged: usize,
+    /// Whether short rows are padded to one length, which unrolls their loops.
+    unroll: bool,
+    /// Submissions that the device may have at once.
+    in_flight: NonZeroUsize,
+    /// The time that one should take.
+    submission_ms: NonZeroU32,
+    /// The wait after which the device counts as hung.
+    timeout_ms: NonZeroU32,
+    /// Use no more than wgpu's default limits, which every device has.
+    default_limits: bool,
+    /// Keep the bounds checks in linear learners' shaders.
+    checked: bool,
+    /// Give every zero in a shader a minus sign.
+    negative_zeros: bool,
+    /// The most bytes in one GPU binding.
+    binding_bytes: u64,
+    /// A larger buffer finds the device out of memory.
+    allocation_bytes: u64,
+    /// The most loop iterations of one GPU thread in a dispatch.
+    fuel: u32,
+    /// The most rounds in a kernel learner's block.
+    block: usize,
+    /// Makes the GPU fail, once its streams have been asked to reach this round.
+    fault: (Fault, u32),
+}
+
+impl Tuning {
+    /// Fills in what is unset from the environment.
+    pub(crate) fn with_environment(self) -> Result<Self> {
+        let text = std::env::var_os(VARIABLE).unwrap_or_default();
+        Ok(self.or(Self::parse(&text.to_string_lossy())?))
+    }
+
+    fn parse(text: &str) -> Result<Self> {
+        toml::de::ValueDeserializer::parse(&format!("{{{text}}}")).and_then(Self::deserialize).map_err(
+            |cause| {
+                let (text, cause) = (excerpt(text), cause.message());
+                input_error!("{VARIABLE} is `{text}`: {cause}; write it like workgroup=128,staged=16")
+            },
+        )
+    }
+}
+
+/// Not part of the stable interface.
+#[doc(hidden)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[allow(missing_docs)]
+pub enum Fault {
+    LostDevice,
+    OutOfMemory,
+    DroppedDispatch,
+    WrongArithmetic,
+    DroppedCopy,
+    Hang,
+    /// Zeros are negative, and stay so when they are stored.
+    SignedZeros,
+}

@@ -1,0 +1,213 @@
+//! The GPU against the CPU, with parameters and data at the ends of their ranges.
+//!
+//! Each case follows from its number. `STREAMSWEEP_CASES=FIRST..END` runs a campaign in place of the quick slice.
+
+use std::num::NonZeroUsize;
+use std::ops::Range;
+
+use streamsweep::{Backend, DataOptions, Dataset, Sweep, Task, Tuning};
+
+use crate::generate::{FORMS, Problem, Random};
+use crate::support::{assert_same_lines, cpu, engine, gpu, shipped, sweep, tables};
+
+const QUICK: Range<u64> = 0..60;
+
+const TINY_TO_HUGE: &[&str] = &["1e-12", "1e-6", "0.3", "1", "1e6", "1e12"];
+const ZERO_TO_HUGE: &[&str] = &["0", "1e-12", "0.02", "0.5", "1", "1e12"];
+const STEPS: &[&str] = &["1e-24", "1e-12", "3e-12", "1e-10", "0.05", "1", "1e12", "1e24"];
+const FORMULAS: &[&str] = &[
+    "loss/(q+a*sqrt(round))",
+    "a*upper-floor",
+    "0-a*(floor-floor)",
+    "max(a/(q-q),min(-loss,a))",
+    "sqrt(a*loss*loss)/q",
+    "upper/(0*a)+1*a",
+];
+
+struct Case(Random);
+
+impl Case {
+    fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
+        choices[self.0.below(choices.len())]
+    }
+
+    /// A parameter with one or two of some values.
+    fn axis(&mut self, name: &str, values: &[&str]) -> String {
+        let mut chosen = vec![self.pick(values), self.pick(values)];
+        chosen.dedup();
+        format!(" {name}={}", chosen[..1 + self.0.below(chosen.len())].join(","))
+    }
+
+    fn step_rule(&mut self, task: Task) -> String {
+        let mut text = match self.0.below(6) {
+            0 => format!("general{}", self.axis("blend", &["0", "1e-12", "0.1", "1"])),
+            1 => "pa".into(),
+            2 => format!("pa2{}", self.axis("c", STEPS)),
+            3 => {
+                let values = ["0", "-1e24", "-1e-24", "1e-24", "0.1", "1e24"];
+                format!("custom step={}{}", self.pick(FORMULAS), self.axis("a", &values))
+            }
+            4 if task != Task::Regression => return "perceptron".into(),
+            _ => format!("pa1{}", self.axis("c", STEPS)),
+        };
+        text += &self.axis("gamma1", &["1e-12", "1e-6", "1", "1", "1.9999999"]);
+        text += &self.axis("kappa", &["0", "0", "1e-24", "1e-11", "0.1", "1e24"]);
+        match task {
+            Task::Binary => text,
+            Task::Regression => text + &self.axis("epsilon", TINY_TO_HUGE),
+            _ => text + &self.axis("gamma2", &["1e-6", "0.5", "1"]),
+        }
+    }
+
+    fn rival(&mut self) -> String {
+        match self.pick(&[
+            "stoptron",
+            "rbp",
+            "forgetron",
+            "budget-perceptron",
+            "tighter-budget",
+            "norma",
+            "silk",
+        ]) {
+            "budget-perceptron" => format!("budget-perceptron{}", self.axis("beta", ZERO_TO_HUGE)),
+            "tighter-budget" => {
+                format!(
+                    "tighter-budget{}{}",
+                    self.axis("beta", ZERO_TO_HUGE),
+                    self.axis("window", &["1", "9", "all"])
+                )
+            }
+            "norma" => {
+                let pairs = ["1e-12 lambda=0,9e11", "1 lambda=1e-12,0.999999", "1e12 lambda=0"];
+                format!("norma rate={}{}", self.pick(&pairs), self.axis("margin", ZERO_TO_HUGE))
+            }
+            "silk" => {
+                let decay = self.axis("decay", &["0", "1e-9", "0.1", "0.999999"]);
+                format!("silk{decay}{}{}", self.axis("c", STEPS), self.axis("margin", ZERO_TO_HUGE))
+            }
+            plain => plain.into(),
+        }
+    }
+
+    fn kernel(&mut self) -> String {
+        let gamma = self.axis("gamma", &["1e-24", "1e-9", "0.01", "0.1", "0.1", "3", "50", "1e15"]);
+        match self.0.below(5) {
+            0 => " kernel=linear".into(),
+            1 => {
+                let degree = self.axis("degree", &["1", "2", "7", "1000"]);
+                format!(" kernel=polynomial{gamma}{degree}{}", self.axis("coef0", ZERO_TO_HUGE))
+            }
+            _ => format!(" kernel=gaussian{gamma}"),
+        }
+    }
+
+    fn kernel_learner(&mut self, task: Task) -> String {
+        let (kernel, budget) = (self.kernel(), self.axis("budget", &["1", "2", "7", "1e9"]));
+        let projection = format!("{} when_full=project,replace", self.axis("eta", ZERO_TO_HUGE));
+        let projectron = self.pick(&["projectron", "projectron++"]);
+        let own = match (self.0.below(10), task) {
+            (0..5, Task::Binary) => self.rival(),
+            (5, Task::Binary) => format!("{projectron}{}", self.axis("u", TINY_TO_HUGE)),
+            (6 | 7, task) if task != Task::Regression => format!("{projectron}{projection}"),
+            (0 | 1 | 8, _) => self.step_rule(task) + &self.axis("max_support", &["3", "none", "none"]),
+            _ => self.step_rule(task) + &projection,
+        };
+        own + &kernel + &budget
+    }
+
+    /// Values that are all 1, or whole so that sums cancel, or anywhere from the least that counts to the largest.
+    fn problem(&mut self, form: (Task, bool)) -> Problem {
+        let (examples, features) = (self.pick(&[4, 9, 40, 70, 150]), self.pick(&[1, 3, 8, 17, 40, 300]));
+        let mut problem = Problem::random(form, examples, features, self.0.below(1 << 30) as u64);
+        let (kind, spread) = (self.0.below(4), self.pick(&[0.0, 0.0, 6.0, 45.0]));
+        let (centre, targets) =
+            (self.pick(&[0.0, 0.0, 0.0, -20.0, 28.0]), self.pick(&[1.0, 1.0, 1e-11, 1e10]));
+        for at in 0..problem.examples.len() {
+            for row in &mut problem.examples[at].rows {
+                let scale = (centre + spread * self.0.signed() * f64::from(at > 0)).min(30.0).exp2();
+                for value in row.iter_mut().filter(|value| **value != 0.0) {
+                    *value = match kind {
+                        0 => f64::from(at == 0 || *value > 0.0),
+                        1 => {
+                            (2.0 * *value).round().max(f64::from(at == 0) * 4.0 - 3.0)
+                                * scale.log2().round().exp2()
+                        }
+                        2 => *value * scale,
+                        _ => *value * scale * if at == 0 { 1.0 } else { self.pick(&[1.0, 1.0, 1e-6, 1e-12]) },
+                    };
+                }
+            }
+            if form.0 == Task::Regression {
+                problem.examples[at].y *= targets;
+            }
+            if !form.1 && at > 0 && self.0.below(6) == 0 {
+                problem.examples[at].rows = problem.examples[self.0.below(at)].rows.clone();
+            }
+        }
+        problem
+    }
+
+    fn sweep(&mut self) -> (String, Sweep) {
+        let has_kernel = self.0.below(5) < 3;
+        let form = FORMS[if has_kernel { self.pick(&[0, 0, 0, 0, 1, 2, 2, 3, 4]) } else { self.0.below(8) }];
+        let mut text = if has_kernel { self.kernel_learner(form.0) } else { self.step_rule(form.0) };
+        if form.0 == Task::CostSensitive {
+            text += &self.axis("update", &["prediction", "max-loss"]);
+        }
+        let problem = self.problem(form);
+        let sweep = problem.sweep(&text, |experiment| {
+            experiment.permutations = if has_kernel { self.pick(&[0, 2]) } else { self.pick(&[0, 3, 37]) };
+            (experiment.epochs, experiment.average) = (self.pick(&[1, 1, 3]), self.0.below(3) == 0);
+        });
+        (text, if self.0.below(3) == 0 { sweep.with_test(&problem.dataset()).unwrap() } else { sweep })
+    }
+
+    fn tuning(&mut self) -> Tuning {
+        let mut tuning = Tuning::default();
+        tuning.negative_zeros = Some(self.0.below(2) == 0);
+        tuning.default_limits = self.pick(&[None, Some(true)]);
+        tuning.checked = self.pick(&[None, Some(true)]);
+        tuning.workgroup = NonZeroUsize::new(self.pick(&[0, 0, 0, 8, 96]));
+        tuning.cached = self.pick(&[None, None, Some(0), Some(2)]);
+        tuning.staged = self.pick(&[None, None, Some(0), Some(3)]);
+        tuning.unroll = self.pick(&[None, None, Some(false)]);
+        tuning.fuel = self.pick(&[None, None, None, None, Some(40)]);
+        tuning
+    }
+}
+
+#[test]
+fn sweeps_at_the_ends_of_their_ranges_have_the_same_bits_on_the_gpu() {
+    let Some(_) = gpu() else { return };
+    let cases = std::env::var("STREAMSWEEP_CASES").map_or(QUICK, |cases| {
+        let (first, end) = cases.split_once("..").expect("STREAMSWEEP_CASES is FIRST..END");
+        first.parse().unwrap()..end.parse().unwrap()
+    });
+    let (mut statuses, mut failures) =
+        ([",ok,", ",overflow,", ",underflow,"].map(|status| (status, 0)), Vec::new());
+    for number in cases {
+        let mut case = Case(Random(number.wrapping_mul(0x9e37_79b9_7f4a_7c15)));
+        let ((text, sweep), tuning) = (case.sweep(), case.tuning());
+        let (expected, gpu) =
+            (tables(&sweep, cpu()), engine(Backend::Gpu, |options| options.tuning = tuning));
+        statuses.iter_mut().for_each(|(status, count)| *count += expected.matches(*status).count());
+        let compare =
+            || assert_same_lines(&tables(&sweep, &gpu), &expected, &format!("case {number}: {text}"));
+        failures
+            .extend(std::panic::catch_unwind(std::panic::AssertUnwindSafe(compare)).err().map(|_| number));
+    }
+    println!("streams by status: {statuses:?}");
+    assert_eq!(failures, [0_u64; 0]);
+    assert!(statuses.iter().all(|&(_, count)| count > 0), "the cases are too tame");
+}
+
+#[test]
+fn a_class_that_is_lowered_by_nothing_keeps_a_positive_zero() {
+    let Some(gpu) = gpu() else { return };
+    let mut options = DataOptions::default();
+    options.path = Some(shipped("data/zoo.svm").into());
+    let sweep = sweep(&Dataset::read(&options).unwrap(), "pa1 c=1e-12 gamma=0.1 eta=0.02", |_| {});
+    let found = tables(&sweep, gpu);
+    assert_same_lines(&found, &tables(&sweep, cpu()), "gpu");
+    assert!(found.contains("c7b90d5c697c3706"), "the hash is not that of the first release's CPU");
+}

@@ -2,6 +2,7 @@
 //import cursor
 //import kernel
 //import order
+//import rows
 //import setting
 //import tally
 
@@ -33,8 +34,8 @@ struct Block {
     // Rows in the support set, and the rounds before the block that the tile also covers.
     rows: u32,
     history: u32,
-    // The parts of the tile that are done.
-    parts: u32,
+    // The pieces of the tile that are done: each part of each band.
+    pieces: u32,
     // The solve has finished these rows, and taken these terms from the next ones.
     solved: u32,
     terms: u32,
@@ -63,6 +64,8 @@ const EXAMPLE = 0u;
 const BORN = 1u;
 const NOTE = 2u;
 const SLOT_WORDS = 3u;
+
+fn tile_pieces() -> u32 { return job.bands * job.parts; }
 
 fn load(at: u32) -> f32 { return from_bits(arena[at]); }
 fn store(at: u32, value: f32) { arena[at] = bits_of(value); }

@@ -5,8 +5,7 @@ struct Row { start: u32, end: u32, q: f32, inverse: f32, smallest: f32, largest:
 struct Example { first_row: u32, rows: u32, first_mark: u32, marks: u32, y: f32 }
 struct Cost { rho: f32, root: f32 }
 
-@group(0) @binding(1) var<storage> entries: array<Entry>;
-@group(0) @binding(2) var<storage> rows: array<Row>;
+// The entries and rows are in `rows.wgsl` or `packed.wgsl`.
 @group(0) @binding(3) var<storage> examples: array<Example>;
 // Relevant options, or the bits of costs.
 @group(0) @binding(4) var<storage> marks: array<u32>;

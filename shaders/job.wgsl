@@ -4,12 +4,14 @@ struct Job {
     // Always 0; see `pin`.
     zero: u32,
     streams: u32,
-    // The rounds that every stream is to reach.
+    // The rounds that linear streams have done, and those that every stream is to reach.
+    start: u32,
     until: u32,
     // Loop iterations that one thread may spend.
     fuel: u32,
     examples: u32,
-    features: u32,
+    // A linear learner's weights for each output.
+    slots: u32,
     outputs: u32,
     // Streams whose weights are interleaved.
     width: u32,
@@ -21,6 +23,8 @@ struct Job {
     // Rows too wide for one dispatch are walked in parts, each of this many features.
     parts: u32,
     part_features: u32,
+    // A tile too tall for one dispatch is worked out in bands of rows.
+    bands: u32,
     // A kernel learner's step rule. It is a small part of the work, so all rules share one compiled shader.
     rule: u32,
 }

@@ -14,7 +14,7 @@ fn has_more(merge: Merge) -> bool {
 
 fn entry_before(at: u32, end: u32) -> Entry {
     if at < end {
-        return entries[at];
+        return entry_at(at);
     }
     return Entry(PAST_ALL_FEATURES, 0.0);
 }

@@ -1,12 +1,13 @@
 // Applies the portable functions to the cases of the self-test; `src/backend/gpu/primitives.rs` is the twin.
 //import portable
+//import progress
 
 struct Case { a: f32, b: f32, c: f32, results: array<u32, PRIMITIVES> }
 
 @group(0) @binding(6) var<storage, read_write> cases: array<Case>;
 
 @compute @workgroup_size(WORKGROUP)
-fn main(@builtin(global_invocation_id) id: vec3u) {
+fn main(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
     let a = cases[id.x].a;
     let b = cases[id.x].b;
     let c = cases[id.x].c;
@@ -26,4 +27,5 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
         bits_of(add(keep(b, false), mul(a, c))),
         bits_of(max(min(c, 0.0), negate(abs(c)))),
     );
+    sign_off(thread);
 }

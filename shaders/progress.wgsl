@@ -3,10 +3,10 @@
 //import job
 
 struct Progress {
-    // Streams that have reached `job.until` or stopped.
-    finished: atomic<u32>,
     // Workgroups that ran to their end.
     visits: atomic<u32>,
+    // Streams that have reached `job.until` or stopped.
+    finished: atomic<u32>,
     // Set if the driver cut a loop short.
     cut_short: atomic<u32>,
     // Set if a stream waits for more room.

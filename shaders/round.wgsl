@@ -12,10 +12,12 @@ fn moves(direction: Direction, tau: f32) -> bool {
 }
 
 // Counts a round and returns its step, or stops the stream.
+//
+// Here and in the rest of a round, `&` and `|` stand where `&&` and `||` would each become a branch.
 fn settle(verdict: Verdict, chosen: Step, direction: Direction) -> f32 {
     let is_moving = moves(direction, chosen.tau);
-    stop(reaches(verdict.loss, MOST_LOSS) || reaches(mul(chosen.tau, direction.largest), MOST_INCREMENT), OVERFLOW);
-    stop(chosen.is_due && direction.q > 0.0 && !is_moving, UNDERFLOW);
+    stop(reaches(verdict.loss, MOST_LOSS) | reaches(mul(chosen.tau, direction.largest), MOST_INCREMENT), OVERFLOW);
+    stop(chosen.is_due & (direction.q > 0.0) & !is_moving, UNDERFLOW);
     if tally.status != OK {
         return 0.0;
     }

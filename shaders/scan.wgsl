@@ -78,11 +78,11 @@ fn open_block() {
 // The tile has done one more part since the last dispatch of the scan. Says whether the block is ready.
 fn await_block() -> bool {
     var block = streams[stream].block;
-    block.parts = min(block.parts + 1u, job.parts);
+    block.pieces = min(block.pieces + 1u, tile_pieces());
     if block.is_awaited == 0u {
         block = Block(1u, cursor.rows, cursor.history, 0u, 0u, 0u);
     }
-    let is_ready = block.parts == job.parts && (!PROJECTS || block.solved == block.rows);
+    let is_ready = block.pieces == tile_pieces() && (!PROJECTS || block.solved == block.rows);
     block.is_awaited = u32(!is_ready);
     streams[stream].block = block;
     return is_ready;

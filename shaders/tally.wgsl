@@ -21,7 +21,7 @@ struct Tally {
 var<private> tally: Tally;
 
 fn stop(is_due: bool, status: u32) {
-    if is_due && tally.status == OK {
+    if is_due & (tally.status == OK) {
         tally.status = status;
     }
 }
@@ -31,7 +31,7 @@ fn record(verdict: Verdict) {
     tally.mistakes += u32(verdict.mistake);
     tally.ties += u32(verdict.tie);
     tally.positives += u32(verdict.positive);
-    tally.false_negatives += u32(verdict.positive && verdict.mistake);
+    tally.false_negatives += u32(verdict.positive & verdict.mistake);
     tally.loss.span = add(tally.loss.span, verdict.loss);
     if TASK == REGRESSION || TASK == COST_SENSITIVE {
         tally.error.span = add(tally.error.span, verdict.error);

@@ -105,7 +105,7 @@ fn judge_online(example: Example, options: u32, f: f32, contest: Contest) -> Ver
     } else if TASK == COST_SENSITIVE {
         let loss = max(0.0, add(sub(contest.f_s, contest.f_r), contest.s_root));
         return Verdict(loss, loss >= setting.theta, contest.top_rho > 0.0, false, false, contest.top_rho, 1.0);
-    } else if example.marks == 0u || example.marks == options {
+    } else if (example.marks == 0u) | (example.marks == options) {
         return blank();
     }
     return hinge(sub(contest.f_r, contest.f_s), setting.theta);

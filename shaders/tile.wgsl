@@ -52,10 +52,10 @@ fn main(
 ) {
     let block = streams[group.y].block;
     let column = thread % COLUMNS;
-    let first = (group.z * groups.x + group.x) * TILE_ROWS + thread / COLUMNS;
+    let first = (block.pieces / job.parts * groups.x + group.x) * TILE_ROWS + thread / COLUMNS;
     // A round meets only the rounds up to itself.
     let end = min(first + TILE_ROWS, block.rows + block.history + column + 1u);
-    if block.is_awaited != 0u && block.parts < job.parts && column < job.block && first < end {
+    if block.is_awaited != 0u && block.pieces < tile_pieces() && column < job.block && first < end {
         places = streams[group.y].places;
         let kernel = streams[group.y].kernel;
         let own = rows[arena[places.recent + block.history + column]];
@@ -64,7 +64,7 @@ fn main(
             let recent = line - block.rows;
             let example = arena[select(places.recent + recent, slot_at(line, EXAMPLE), is_slot)];
             let at = select(recent_value_at(recent, column), value_at(line, column), is_slot);
-            evaluate(kernel, rows[example], own, block.parts, at);
+            evaluate(kernel, rows[example], own, block.pieces % job.parts, at);
         }
     }
     sign_off(thread);

@@ -63,13 +63,15 @@ fn rounds_reached(states: &[State]) -> u32 {
     states.iter().map(|state| state.tally.rounds).max().unwrap_or(0)
 }
 
-pub(crate) trait Processor {
+pub(crate) trait Processor: Sync {
     /// Starts the streams from zero, or from `saved` states that were read at one round.
     fn load<'a>(&'a self, job: Job<'a>, saved: Option<&[State]>) -> Result<Box<dyn Batch + 'a>>;
 }
 
-pub(crate) trait Batch {
+pub(crate) trait Batch: Send {
     /// Runs every stream until it has done `until` rounds in all, or has stopped.
+    ///
+    /// A GPU may still be at it when this returns. The other methods wait for it, and report its faults.
     fn advance(&mut self, until: u32) -> Result<()>;
 
     fn tallies(&mut self) -> Result<Vec<Tally>>;
@@ -77,12 +79,17 @@ pub(crate) trait Batch {
     /// The memory that the streams' functions take now.
     fn bytes(&self) -> u64;
 
-    /// Hands over each stream's state in turn, so that a large batch is never held twice.
-    fn read(&mut self, receive: &mut dyn FnMut(&State)) -> Result<()>;
+    /// Hands over the states in turn, some at a time, so that a large batch is never held twice.
+    fn read(&mut self, receive: &mut dyn FnMut(&[State])) -> Result<()>;
 
     fn states(&mut self) -> Result<Vec<State>> {
         let mut states = Vec::new();
-        self.read(&mut |state| states.push(state.clone()))?;
+        self.read(&mut |some| states.extend_from_slice(some))?;
         Ok(states)
+    }
+
+    /// A batch for a job of still streams, one for each of these, if it can use their functions where they lie.
+    fn still<'s>(&'s mut self, _job: Job<'s>) -> Result<Option<Box<dyn Batch + 's>>> {
+        Ok(None)
     }
 }

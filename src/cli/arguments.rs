@@ -83,9 +83,15 @@ pub struct BenchArguments {
     /// small, medium or large [default: to suit the device]
     #[arg(long)]
     pub size: Option<Effort>,
+    /// Run only this one, such as 'linear grid'
+    #[arg(long, value_name = "NAME")]
+    pub workload: Option<String>,
     /// Print JSON in place of a table
     #[arg(long)]
     pub json: bool,
+    /// Print the rows, orders and settings of 'linear grid' for the peers in benches/, and stop
+    #[arg(long, hide = true)]
+    pub print_grid: bool,
     #[command(flatten)]
     pub machine: MachineFlags,
 }

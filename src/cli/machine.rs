@@ -17,7 +17,9 @@ pub fn list_devices() -> Result<()> {
     for (number, device) in devices.iter().enumerate() {
         print(format!("GPU {number}: {}", device.description))?;
         let (binding, workgroup) = (device.binding_bytes >> 20, device.workgroup_bytes >> 10);
-        print(format!("  limits: {binding} MiB a binding, {workgroup} KiB of workgroup memory"))?;
+        let memory =
+            device.memory_bytes.map(|bytes| format!("{} MiB of memory, ", bytes >> 20)).unwrap_or_default();
+        print(format!("  limits: {memory}{binding} MiB a binding, {workgroup} KiB of workgroup memory"))?;
         print(match &device.self_test {
             Ok(()) if device.is_software => {
                 "  self-test: passed; as a software adapter it runs only with --backend gpu".into()
@@ -26,7 +28,12 @@ pub fn list_devices() -> Result<()> {
             Err(error) => format!("  self-test: FAILED: {error}"),
         })?;
     }
-    Ok(())
+    match devices.iter().position(|device| device.self_test.is_err()) {
+        Some(number) => Err(Error::Run(format!(
+            "GPU {number} failed the self-test; choose another with --device, or use --backend cpu"
+        ))),
+        None => Ok(()),
+    }
 }
 
 pub fn check_parity(options: &RunOptions) -> Result<()> {
@@ -52,7 +59,13 @@ pub fn check_parity(options: &RunOptions) -> Result<()> {
 pub fn bench(arguments: BenchArguments) -> Result<()> {
     let mut options = arguments.machine.options();
     options.backend = arguments.backend;
-    let bench = Bench::new(&options, arguments.size)?;
+    let mut bench = Bench::new(&options, arguments.size)?;
+    if let Some(name) = &arguments.workload {
+        bench = bench.only(name)?;
+    }
+    if arguments.print_grid {
+        return print(bench.linear_grid()?);
+    }
     let (backend, device) = bench.device();
     tell(format!("running on the {}: {device}", backend.to_string().to_uppercase()));
     if bench.is_software() {
@@ -66,7 +79,7 @@ pub fn bench(arguments: BenchArguments) -> Result<()> {
         return print(format!("{report:#}"));
     }
     let header = ["workload", "streams", "rounds", "seconds", "M stream-rounds/s", "G multiply-adds/s"];
-    let traffic = ["submissions", "dispatches", "readbacks", "MB up", "MB down"];
+    let traffic = ["by timestamps", "submissions", "dispatches", "readbacks", "MB up", "MB down"];
     let columns = header.len() + if backend == Backend::Gpu { traffic.len() } else { 0 };
     let mut table = comfy_table::Table::new();
     table.load_style(presets::NOTHING).set_header(header.iter().chain(&traffic).take(columns));
@@ -78,6 +91,7 @@ pub fn bench(arguments: BenchArguments) -> Result<()> {
             format!("{:.2}", found.device_seconds),
             format!("{:.3}", found.stream_rounds_per_second / 1e6),
             format!("{:.2}", found.multiply_adds_per_second / 1e9),
+            found.timestamp_seconds.map(|seconds| format!("{seconds:.2}")).unwrap_or_default(),
             found.submissions.to_string(),
             found.dispatches.to_string(),
             found.readbacks.to_string(),

@@ -1,6 +1,6 @@
 //! Generated data for self-tests, parity checks and benchmarks, the same on every machine.
 
-use super::{Costs, DataOptions, Dataset, Labels, Problem, Task};
+use super::{Costs, DataOptions, Dataset, Examples, Labels, Problem, Task, prepare};
 use crate::error::Result;
 use crate::math::scramble;
 
@@ -45,8 +45,7 @@ impl Noise {
     }
 }
 
-/// `count` examples, and the options that prepare them as `problem`.
-pub(crate) fn generate(problem: Problem, count: usize) -> Result<(Dataset, DataOptions)> {
+pub(crate) fn examples(problem: Problem, count: usize) -> Result<Examples> {
     let Problem { task, candidates } = problem;
     let mut noise = Noise(0);
     let (mut rows, mut labels, mut groups) = (Vec::new(), Vec::new(), Vec::new());
@@ -76,7 +75,7 @@ pub(crate) fn generate(problem: Problem, count: usize) -> Result<(Dataset, DataO
     let data = Dataset::from_sparse(rows, Labels::sets(labels))?;
     let costs = (task == Task::CostSensitive && !candidates).then_some(Costs::Absolute);
     let options = DataOptions { task: Some(task), candidates, costs, ..DataOptions::default() };
-    Ok((if candidates { data.with_groups(&groups)? } else { data }, options))
+    Ok(prepare(&if candidates { data.with_groups(&groups)? } else { data }, &options)?.0.examples)
 }
 
 /// The shape of Adult9: 14 one-hot attributes with skewed values, 123 features, and noisy binary labels.
@@ -105,4 +104,19 @@ pub(crate) fn dense_classes(count: usize) -> Result<Dataset> {
     let value = |(row, feature)| noise.next() + if feature % 10 == row % 10 { -0.2 } else { -0.5 };
     let rows = ndarray::Array2::from_shape_fn((count, 64), value);
     Dataset::from_dense(rows.view(), Labels::numbers((0..count).map(|row| (row % 10) as f64)))
+}
+
+/// Counts of words from a vocabulary. With a `skew` over 1 a few words are common, and a few rows are long.
+pub(crate) fn text(count: usize, vocabulary: usize, length: usize, skew: f64) -> Result<Dataset> {
+    let mut noise = Noise(0);
+    let row = |row: usize| {
+        let mut counts = std::collections::BTreeMap::new();
+        for _ in 0..(length as f64 * (1.0 + skew * libm::pow(noise.next(), skew))) as usize {
+            let word = (libm::pow(noise.next(), skew) * vocabulary as f64) as usize;
+            *counts.entry(word ^ (row % 2)).or_insert(0.0) += 1.0;
+        }
+        counts
+    };
+    let rows: Vec<_> = (0..count).map(row).collect();
+    Dataset::from_sparse(rows, Labels::numbers((0..count).map(|row| (row % 2) as f64)))
 }

@@ -2,10 +2,10 @@
 
 use std::time::Instant;
 
-use super::{Engine, Event, Mark, Outcome, Pass, Run};
+use super::{Engine, Event, Mark, Outcome, Pass, Run, stream_of};
 use crate::backend::gpu::Gpu;
 use crate::data::{Examples, synthetic};
-use crate::error::Result;
+use crate::error::{Result, unknown};
 use crate::experiment::{Backend, Experiment, Learner, RunOptions, Sweep};
 use crate::learner::Design;
 use crate::words::word_enum;
@@ -22,6 +22,7 @@ word_enum! {
     }
 }
 
+#[derive(Debug)]
 struct Workload {
     name: &'static str,
     /// `N` stands for the number of settings.
@@ -31,7 +32,7 @@ struct Workload {
     streams: [(u32, u32); 3],
 }
 
-const WORKLOADS: [Workload; 6] = [
+static WORKLOADS: [Workload; 6] = [
     Workload {
         name: "linear grid",
         learner: "general kappa=0.001 gamma1=lin:0.05:1.95:N",
@@ -79,6 +80,7 @@ const POINTS: u32 = 16;
 pub struct Bench {
     engine: Engine,
     effort: Effort,
+    workloads: Vec<&'static Workload>,
 }
 
 /// What one workload took.
@@ -95,6 +97,12 @@ pub struct Measurement {
     pub seconds: f64,
     /// The part of that spent advancing the streams, on which the rates are based.
     pub device_seconds: f64,
+    /// The time that a GPU's dispatches took by its own timestamps, if it has them.
+    pub timestamp_seconds: Option<f64>,
+    /// How a linear learner ran on a GPU, in the words of `STREAMSWEEP_GPU`.
+    pub layout: Option<String>,
+    /// Those of all streams together, which are the same on every backend.
+    pub mistakes: u64,
     /// Streams × rounds, a second.
     pub stream_rounds_per_second: f64,
     /// Those that lone streams would need for scores, updates, kernel values and solves, a second.
@@ -103,7 +111,7 @@ pub struct Measurement {
     pub submissions: u64,
     /// Compute dispatches in them.
     pub dispatches: u64,
-    /// Times that the host waited for data from the GPU.
+    /// Copies from the GPU to the host.
     pub readbacks: u64,
     /// Bytes sent to the GPU.
     pub bytes_uploaded: u64,
@@ -114,7 +122,9 @@ pub struct Measurement {
 impl Bench {
     /// `auto` takes a hardware GPU if there is one. The default effort suits the device.
     pub fn new(options: &RunOptions, effort: Option<Effort>) -> Result<Self> {
-        let mut engine = Engine::new(options)?;
+        let mut options = options.clone();
+        options.tuning.timestamps = true;
+        let mut engine = Engine::new(&options)?;
         let gpu = if options.backend == Backend::Cpu { None } else { engine.gpu()? };
         let (backend, usual) = match gpu {
             None => (Backend::Cpu, Effort::Medium),
@@ -122,7 +132,14 @@ impl Bench {
             Some(_) => (Backend::Gpu, Effort::Large),
         };
         engine.options.backend = backend;
-        Ok(Self { engine, effort: effort.unwrap_or(usual) })
+        Ok(Self { engine, effort: effort.unwrap_or(usual), workloads: WORKLOADS.iter().collect() })
+    }
+
+    /// Leaves only the workload of this name.
+    pub fn only(mut self, name: &str) -> Result<Self> {
+        let names = WORKLOADS.each_ref().map(|workload| workload.name);
+        self.workloads.retain(|workload| workload.name == name);
+        if self.workloads.is_empty() { Err(unknown("workload", name, &names)) } else { Ok(self) }
     }
 
     fn gpu(&self) -> Option<&Gpu> {
@@ -142,36 +159,72 @@ impl Bench {
 
     /// Runs the workloads one by one.
     pub fn measurements(&self) -> impl Iterator<Item = Result<Measurement>> {
-        WORKLOADS.iter().map(|workload| self.measure(workload))
+        self.workloads.iter().map(|workload| self.measure(workload))
     }
 
-    fn measure(&self, workload: &Workload) -> Result<Measurement> {
+    /// The first workload as JSON, for peers to run. Not part of the stable interface.
+    #[doc(hidden)]
+    pub fn linear_grid(&self) -> Result<String> {
+        let sweep = self.sweep(&WORKLOADS[0])?;
+        let (data, stream) = (&sweep.whole.examples, |number| stream_of(&sweep, &sweep.grids[0], number));
+        let order = |number| {
+            let mut examples = vec![0; data.examples.len()];
+            stream(number).order.fill(0, data.len(), &mut examples);
+            examples
+        };
+        let features = |row| data.entries_of(row).iter().map(|entry| entry.feature).collect::<Vec<_>>();
+        let firsts = (0..sweep.streams()).step_by(sweep.orders());
+        let grid = serde_json::json!({
+            "rows": data.rows.iter().map(features).collect::<Vec<_>>(),
+            "labels": data.examples.iter().map(|example| example.y).collect::<Vec<_>>(),
+            "orders": (0..sweep.orders()).map(order).collect::<Vec<_>>(),
+            "gamma1": firsts.map(|number| stream(number).setting.gamma1).collect::<Vec<_>>(),
+            "kappa": stream(0).setting.kappa,
+            "blend": stream(0).setting.shape,
+        });
+        Ok(grid.to_string())
+    }
+
+    fn sweep(&self, workload: &Workload) -> Result<Sweep> {
         let (settings, permutations) = workload.streams[self.effort as usize];
         let rounds = if self.effort == Effort::Small { ROUNDS / 16 } else { ROUNDS };
         let data =
             if workload.is_dense { synthetic::dense_classes(rounds / 4) } else { synthetic::census(rounds) }?;
         let learner = Learner::from_words(&workload.learner.replace('N', &settings.to_string()));
-        let sweep = Sweep::new(&Experiment { permutations, ..Experiment::new([learner]) }, &data)?;
+        Sweep::new(&Experiment { permutations, ..Experiment::new([learner]) }, &data)
+    }
+
+    fn measure(&self, workload: &Workload) -> Result<Measurement> {
+        let sweep = self.sweep(workload)?;
         let (grid, examples) = (&sweep.grids[0], &sweep.whole.examples);
         let points = if grid.design.memory.has_kernel() { POINTS } else { 0 };
         let stops: Vec<_> = (1..=points).map(|point| examples.len() * point / POINTS).collect();
         let pass = Pass { grid, data: &sweep.whole, stops: &stops, wants_function: &|_| false };
-        self.engine.gpu_for(&sweep, &pass, sweep.streams())?;
+        let program = self.engine.gpu_for(&sweep, &pass, sweep.streams(), grid.settings.len())?;
+        let layout = program.and_then(|program| program.layouts().first().map(ToString::to_string));
 
         let mut ignore = |_: Event| {};
-        let (mut run, mut work) = (Run::new(&self.engine, &sweep, &mut ignore), 0.0);
-        let mut count = |_, outcome: Outcome, _| work += multiply_adds(examples, &grid.design, &outcome);
+        let (mut run, mut work, mut mistakes) = (Run::new(&self.engine, &sweep, &mut ignore), 0.0, 0);
+        let mut count = |_, outcome: Outcome, _| {
+            work += multiply_adds(examples, &grid.design, &outcome);
+            mistakes += u64::from(outcome.tally.mistakes);
+        };
         self.gpu().map(Gpu::take_traffic);
         let started = Instant::now();
         run.execute(&pass, sweep.streams_of(None), Vec::new(), &mut count)?;
-        let (seconds, device_seconds) = (started.elapsed().as_secs_f64(), run.advancing.as_secs_f64());
+        let seconds = started.elapsed().as_secs_f64();
         let traffic = self.gpu().map(Gpu::take_traffic).unwrap_or_default();
+        // The host does not wait for a GPU's last submissions, so it may have spent less time than the device.
+        let device_seconds = run.advancing.max(traffic.busy).as_secs_f64();
         Ok(Measurement {
             workload: workload.name,
             streams: sweep.streams(),
             rounds: examples.len(),
             seconds,
             device_seconds,
+            timestamp_seconds: (!traffic.stamped.is_zero()).then_some(traffic.stamped.as_secs_f64()),
+            layout,
+            mistakes,
             stream_rounds_per_second: sweep.streams() as f64 * f64::from(examples.len()) / device_seconds,
             multiply_adds_per_second: work / device_seconds,
             submissions: traffic.submissions,

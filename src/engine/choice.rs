@@ -1,9 +1,9 @@
 //! The choice of backend.
 
-use std::sync::PoisonError;
-
-use super::{Engine, Pass, parity};
-use crate::backend::gpu::{Adapter, Gpu};
+use super::compare::Trial;
+use super::memory::WaveSize;
+use super::{Engine, Pass};
+use crate::backend::gpu::{Adapter, Gpu, Program};
 use crate::error::Result;
 use crate::experiment::{Backend, Grid, Sweep};
 use crate::words::{counted, size_text};
@@ -27,13 +27,20 @@ impl Engine {
             if self.options.backend == Backend::Auto && adapter.as_ref().ok().is_none_or(is_unwanted) {
                 return Ok(None);
             }
-            Gpu::open(&adapter?, self.options.tuning).map(Some)
+            Gpu::open(&adapter?, self.options.tuning, self.cpu.pool.clone(), self.interrupted.clone())
+                .map(Some)
         });
         opened.as_ref().map(Option::as_ref).map_err(Clone::clone)
     }
 
     /// The GPU, if these streams should run there and its pipeline for them gives the CPU's bits.
-    pub(super) fn gpu_for(&self, sweep: &Sweep, pass: &Pass, streams: usize) -> Result<Option<&Gpu>> {
+    pub(super) fn gpu_for<'a>(
+        &'a self,
+        sweep: &Sweep,
+        pass: &Pass<'a>,
+        streams: usize,
+        sharing: usize,
+    ) -> Result<Option<Program<'a>>> {
         let grid = pass.grid;
         let wanted = match self.options.backend {
             Backend::Auto => {
@@ -43,11 +50,11 @@ impl Engine {
             Backend::Gpu => true,
         };
         let Some(gpu) = (if wanted { self.gpu()? } else { None }) else { return Ok(None) };
-        let mut verdicts = self.self_tests.lock().unwrap_or_else(PoisonError::into_inner);
-        let scores = pass.data.held_out.is_some();
-        let test = || parity::self_test(&self.cpu, gpu, grid, scores);
-        verdicts.entry((grid.design.clone(), scores)).or_insert_with(test).clone()?;
-        Ok(Some(gpu))
+        let held_out = pass.data.held_out.as_ref().map(|held_out| &held_out.examples);
+        let trial = Trial { grid, data: &pass.data.examples, held_out };
+        let program = trial.program(gpu, sharing)?;
+        self.self_test_once(&program, trial)?;
+        Ok(Some(program))
     }
 }
 
@@ -58,9 +65,11 @@ impl Sweep {
         let describe = |grid: &Grid| {
             let count = self.within(grid, &streams).len();
             let pass = Pass { grid, data: &self.whole, stops: &[], wants_function: &|_| false };
-            let gpu = engine.gpu_for(self, &pass, count / self.folds());
+            let gpu = engine.gpu_for(self, &pass, count / self.folds(), count.min(grid.settings.len()));
             let gpu = if engine.options.backend == Backend::Auto { gpu.unwrap_or(None) } else { gpu? };
-            let (wave, bytes) = engine.wave_size(self, &pass, grid.settings.start, gpu.is_some())?;
+            let gpu = gpu.map(|program| program.gpu);
+            let WaveSize { streams: wave, bytes, .. } =
+                engine.wave_size(self, &pass, grid.settings.start, count, gpu)?;
             let backend = gpu.map_or_else(
                 || format!("cpu ({})", engine.cpu.describe()),
                 |gpu| format!("gpu ({})", gpu.description),
@@ -72,7 +81,7 @@ impl Sweep {
                 counted(count, "stream"),
                 counted(count.div_ceil(wave), "wave"),
                 size_text(bytes * wave.min(count) as u64),
-                size_text(engine.memory(gpu.is_some())),
+                size_text(engine.memory(gpu)),
             ))
         };
         self.grids.iter().map(describe).collect()

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::backend::{Function, Job, Processor, State, Stream};
+use crate::backend::{Batch, Function, Job, Processor, State, Stream};
 use crate::data::{Examples, HeldOut, Order, Task};
 use crate::error::Result;
 use crate::learner::{Design, Keeping, Kernel, Setting, Tally};
@@ -12,6 +12,7 @@ pub(crate) struct Scoring<'a> {
     data: Cow<'a, Examples>,
     design: Design,
     first_support_row: usize,
+    rounds: u32,
 }
 
 impl<'a> Scoring<'a> {
@@ -20,12 +21,17 @@ impl<'a> Scoring<'a> {
         let mut data = Cow::Borrowed(examples);
         support.inspect(|support| support.rows.iter().for_each(|row| data.to_mut().copy_row(support, row)));
         let design = Design::still(examples.problem, support.is_some());
-        Self { data, design, first_support_row: examples.rows.len() }
+        Self { data, design, first_support_row: examples.rows.len(), rounds: examples.len() }
     }
 
     /// For the functions that a design learns from `training`.
     pub fn after(design: &Design, training: &Examples, examples: &'a Examples) -> Self {
         Self::new(examples, design.memory.has_kernel().then_some(training))
+    }
+
+    /// Scores only the first examples.
+    pub fn at_most(self, rounds: u32) -> Self {
+        Self { rounds: self.rounds.min(rounds), ..self }
     }
 
     pub fn stream(setting: Setting, kernel: Kernel) -> Stream {
@@ -40,24 +46,40 @@ impl<'a> Scoring<'a> {
         function.still(self.first_support_row)
     }
 
-    /// The task's ranking metric for each function. There is none where a score left the range of the arithmetic.
-    pub fn errors(
+    /// The tallies of a batch's functions, if its backend can score them where they lie.
+    pub fn in_place(&self, batch: &mut dyn Batch, learnt: &[Stream]) -> Result<Option<Vec<Tally>>> {
+        let streams = Self::stilled(learnt);
+        batch.still(self.job(&streams))?.map(|batch| self.finish(batch)).transpose()
+    }
+
+    /// The tallies of functions that the host has.
+    pub fn of(
         &self,
         processor: &dyn Processor,
-        held_out: &HeldOut,
-        streams: &[Stream],
+        learnt: &[Stream],
         functions: &[Function],
-    ) -> Result<Vec<Option<f64>>> {
-        let mut tallies = vec![Tally::default(); streams.len()];
-        if self.data.len() > 0 {
-            let streams: Vec<_> =
-                streams.iter().map(|learnt| Self::stream(learnt.setting, learnt.kernel)).collect();
-            let states: Vec<_> = functions.iter().map(|function| self.state(function)).collect();
-            let mut batch = processor.load(self.job(&streams), Some(&states))?;
-            drop(states);
-            batch.advance(self.data.len())?;
-            tallies = batch.tallies()?;
+    ) -> Result<Vec<Tally>> {
+        if self.rounds == 0 {
+            return Ok(vec![Tally::default(); learnt.len()]);
         }
+        let streams = Self::stilled(learnt);
+        let states: Vec<_> = functions.iter().map(|function| self.state(function)).collect();
+        let batch = processor.load(self.job(&streams), Some(&states))?;
+        drop(states);
+        self.finish(batch)
+    }
+
+    fn stilled(learnt: &[Stream]) -> Vec<Stream> {
+        learnt.iter().map(|learnt| Self::stream(learnt.setting, learnt.kernel)).collect()
+    }
+
+    fn finish(&self, mut batch: Box<dyn Batch + '_>) -> Result<Vec<Tally>> {
+        batch.advance(self.rounds)?;
+        batch.tallies()
+    }
+
+    /// The task's ranking metric for each tally. There is none where a score left the range of the arithmetic.
+    pub fn errors(&self, held_out: &HeldOut, tallies: &[Tally]) -> Vec<Option<f64>> {
         let (strangers, dearest) =
             (held_out.strangers as f64, self.data.costs.iter().fold(0.0, |most, cost| cost.rho.max(most)));
         let error = |tally: &Tally| match self.design.problem.task {
@@ -65,6 +87,6 @@ impl<'a> Scoring<'a> {
             Task::CostSensitive => tally.error.value() + strangers * f64::from(dearest),
             _ => (f64::from(tally.mistakes) + strangers) / (f64::from(tally.rounds) + strangers),
         };
-        Ok(tallies.iter().map(|tally| tally.running().then(|| error(tally))).collect())
+        tallies.iter().map(|tally| tally.running().then(|| error(tally))).collect()
     }
 }

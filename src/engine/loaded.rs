@@ -2,13 +2,23 @@
 
 use std::time::{Duration, Instant};
 
-use super::{Mark, Outcome, Pass, Recorder, Scoring, Wave};
-use crate::backend::{Batch, Function, Job, Processor, Stream};
+use rayon::ThreadPool;
+use rayon::prelude::*;
+
+use super::{Mark, Outcome, Pass, Scoring, Wave};
+use crate::backend::{Batch, Function, Job, Processor, State, Stream};
 use crate::error::Result;
 
 /// The time between two looks at a batch, for progress, checkpoints and the size of its state.
 const STRIDE: Duration = Duration::from_millis(200);
 const FIRST_STRIDE: u32 = 256;
+/// A state under this size is saved in no time. A larger one takes about a second for ten times as much.
+const SMALL_STATE_BYTES: u64 = 1 << 24;
+/// Fewer weights are summed up sooner than other threads wake.
+const PARALLEL_WEIGHTS: usize = 1 << 18;
+
+/// The outcome of each stream of a wave, and its function if that is wanted.
+pub(super) type Findings = Vec<(Outcome, Option<Function>)>;
 
 pub(super) struct Loaded<'a> {
     processor: &'a dyn Processor,
@@ -19,6 +29,8 @@ pub(super) struct Loaded<'a> {
     pub rounds: u32,
     /// The rounds that are expected to take one [`STRIDE`].
     stride: u32,
+    /// When it was loaded, and at what round.
+    start: (Instant, u32),
 }
 
 impl<'a> Loaded<'a> {
@@ -34,7 +46,8 @@ impl<'a> Loaded<'a> {
         let batch = processor.load(job, (wave.rounds > 0).then_some(&wave.states))?;
         let mut histories = wave.histories.clone();
         histories.resize(streams.len(), Vec::new());
-        Ok(Self { processor, pass, job, batch, histories, rounds: wave.rounds, stride: FIRST_STRIDE })
+        let start = (Instant::now(), wave.rounds);
+        Ok(Self { processor, pass, job, batch, histories, rounds: wave.rounds, stride: FIRST_STRIDE, start })
     }
 
     /// Lets go of the batch, and then loads the wave as it was saved, which may have lost its later streams.
@@ -70,6 +83,16 @@ impl<'a> Loaded<'a> {
         if self.job.design.memory.has_kernel() { self.batch.bytes() } else { 0 }
     }
 
+    /// Whether saving would be over before the `last` round is. A fast card ends a large wave sooner.
+    pub fn is_worth_saving(&self, last: u32) -> bool {
+        let (loaded, first) = self.start;
+        let left =
+            loaded.elapsed().as_secs_f64() * f64::from(last - self.rounds) / f64::from(self.rounds - first);
+        let saving =
+            self.batch.bytes().saturating_sub(SMALL_STATE_BYTES) as f64 / (10 * SMALL_STATE_BYTES) as f64;
+        self.rounds < last && (self.job.design.memory.has_kernel() || left >= saving)
+    }
+
     /// Brings the wave up to this round, so that it can go on from here on any backend.
     pub fn save(&mut self, wave: &mut Wave) -> Result<()> {
         (wave.states, wave.rounds) = (self.batch.states()?, self.rounds);
@@ -77,37 +100,40 @@ impl<'a> Loaded<'a> {
         Ok(())
     }
 
-    /// Reads the finished wave and scores it. Nothing is recorded unless all of that succeeds.
-    pub fn conclude(self, wave: &Wave, scoring: Option<&Scoring>, recorder: &mut dyn Recorder) -> Result<()> {
+    /// Reads the finished wave and scores it.
+    pub fn conclude(self, wave: &Wave, scoring: Option<&Scoring>, pool: &ThreadPool) -> Result<Findings> {
         let Self { processor, pass, job, mut batch, histories, .. } = self;
-        let (mut outcomes, mut functions, mut histories) = (Vec::new(), Vec::new(), histories.into_iter());
-        batch.read(&mut |state| {
-            let at = outcomes.len();
-            let is_needed = scoring.is_some() || (pass.wants_function)(wave.streams[at]);
-            functions.push(if is_needed {
-                Function::of(job, &job.streams[at], state)
+        let in_place =
+            scoring.map(|scoring| scoring.in_place(&mut *batch, job.streams)).transpose()?.flatten();
+        let needs_all = scoring.is_some() && in_place.is_none();
+        let sum_up = |at: usize, state: &State| {
+            let (hash, history) = (state.hash(job.data), histories[at].as_slice().into());
+            let outcome = Outcome { tally: state.tally, hash, norm: state.norm(), test_error: None, history };
+            let is_needed = needs_all || (pass.wants_function)(wave.streams[at]);
+            (
+                outcome,
+                if is_needed { Function::of(job, &job.streams[at], state) } else { Function::default() },
+            )
+        };
+        let mut found = (Vec::with_capacity(histories.len()), Vec::with_capacity(histories.len()));
+        batch.read(&mut |states| {
+            let first = found.0.len();
+            let sum_up = |(at, state)| sum_up(first + at, state);
+            if states.len() > 1 && states.len() * job.weights() >= PARALLEL_WEIGHTS {
+                pool.install(|| found.par_extend(states.par_iter().enumerate().map(sum_up)));
             } else {
-                Function::default()
-            });
-            let (hash, history) = (state.hash(job.data), histories.next().unwrap_or_default().into());
-            outcomes.push(Outcome {
-                tally: state.tally,
-                hash,
-                norm: state.norm(),
-                test_error: None,
-                history,
-            });
+                found.extend(states.iter().enumerate().map(sum_up));
+            }
         })?;
         drop(batch);
+        let (mut outcomes, functions): (Vec<Outcome>, Vec<Function>) = found;
         if let Some((scoring, held_out)) = scoring.zip(pass.data.held_out.as_ref()) {
-            let errors = scoring.errors(processor, held_out, job.streams, &functions)?;
-            for (outcome, error) in outcomes.iter_mut().zip(errors) {
+            let tallies = in_place.map_or_else(|| scoring.of(processor, job.streams, &functions), Ok)?;
+            for (outcome, error) in outcomes.iter_mut().zip(scoring.errors(held_out, &tallies)) {
                 outcome.test_error = error.filter(|_| !outcome.failed());
             }
         }
-        for ((&stream, outcome), function) in wave.streams.iter().zip(outcomes).zip(functions) {
-            recorder.finish(stream, outcome, (pass.wants_function)(stream).then_some(function));
-        }
-        Ok(())
+        let wanted = |(function, &stream)| (pass.wants_function)(stream).then_some(function);
+        Ok(outcomes.into_iter().zip(functions.into_iter().zip(&wave.streams).map(wanted)).collect())
     }
 }

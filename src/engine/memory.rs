@@ -6,11 +6,14 @@ use sysinfo::{MemoryRefreshKind, RefreshKind, System};
 
 use super::{Engine, Mark, Pass};
 use crate::backend::SMALLER_SUPPORT;
+use crate::backend::gpu::Gpu;
 use crate::error::{Result, refuse, run_error};
 use crate::experiment::{Memory, Sweep};
 
-/// wgpu cannot tell how much memory a device has. This fills a large card with streams, and fits a small one.
+/// For a device whose memory is not known. This fills a large card with streams, and fits a small one.
 const GPU_MEMORY: u64 = 1 << 30;
+/// So many linear streams fill the largest card. More waves let the host collect one while the next runs.
+const GPU_STREAMS: u64 = 1 << 19;
 /// Bookkeeping for each stream, beside its function.
 const STREAM_BYTES: u64 = 384;
 /// A CPU wave of this size for each thread stays in cache between stops.
@@ -30,24 +33,36 @@ static MACHINE_SHARE: LazyLock<u64> = LazyLock::new(|| {
     (total / 4).max(1 << 27)
 });
 
+pub(super) struct WaveSize {
+    pub streams: usize,
+    /// Expected of each stream.
+    pub bytes: u64,
+    /// There is room to collect one wave while the next runs.
+    pub overlaps: bool,
+}
+
 impl Engine {
     /// The cap on learner state.
-    pub(super) fn memory(&self, on_gpu: bool) -> u64 {
-        let default = || if on_gpu { GPU_MEMORY.min(*MACHINE_SHARE) } else { *MACHINE_SHARE };
+    pub(super) fn memory(&self, gpu: Option<&Gpu>) -> u64 {
+        // The host holds a wave's state too, whenever it saves it.
+        let on_card = gpu.map_or(u64::MAX, |gpu| gpu.memory.map_or(GPU_MEMORY, |memory| memory / 2));
+        let default = || on_card.min(*MACHINE_SHARE);
         self.options.memory.map_or_else(default, |Memory(cap)| cap)
     }
 
-    /// The streams in a wave that starts with `setting`, and the bytes expected of each.
+    /// For a wave that starts with `setting`, in a pass of so many `streams`.
     pub(super) fn wave_size(
         &self,
         sweep: &Sweep,
         pass: &Pass,
         setting: usize,
-        on_gpu: bool,
-    ) -> Result<(usize, u64)> {
-        let (memory, cap) = (pass.grid.design.memory, self.memory(on_gpu));
-        // Held-out scoring holds a function twice.
-        let copies = 1 + u64::from(pass.data.held_out.is_some());
+        streams: usize,
+        gpu: Option<&Gpu>,
+    ) -> Result<WaveSize> {
+        let (memory, cap) = (pass.grid.design.memory, self.memory(gpu));
+        // Held-out scoring holds a function twice, unless it can use it where it lies.
+        let scores_in_place = gpu.is_some() && !memory.has_kernel() && !pass.grid.design.averages;
+        let copies = 1 + u64::from(pass.data.held_out.is_some() && !scores_in_place);
         let bytes = STREAM_BYTES + copies * sweep.estimate(pass.grid, setting).bytes;
         if cap < bytes && self.options.memory.is_some() && !memory.has_kernel() {
             refuse!("--memory is {cap} bytes, but one stream needs {bytes}; raise it");
@@ -58,13 +73,20 @@ impl Engine {
         } else {
             (CACHE_BYTES / bytes + 1).next_multiple_of(TILE_STREAMS)
         };
-        Ok((if on_gpu { most } else { most.min(a_thread * self.cpu.threads() as u64) } as usize, bytes))
+        let streams = streams as u64;
+        let overlaps = gpu.is_some() && !memory.has_kernel() && most > 1 && streams > most.min(GPU_STREAMS);
+        let size = match gpu {
+            None => most.min(a_thread * self.cpu.threads() as u64),
+            Some(_) if overlaps => streams.div_ceil(streams.div_ceil(GPU_STREAMS.min(most / 2))),
+            Some(_) => most,
+        };
+        Ok(WaveSize { streams: size as usize, bytes, overlaps })
     }
 
     /// How many of a wave's kernel streams may go on, now that together they take `bytes`.
-    pub(super) fn streams_that_fit(&self, streams: usize, bytes: u64, on_gpu: bool) -> Result<usize> {
+    pub(super) fn streams_that_fit(&self, streams: usize, bytes: u64, gpu: Option<&Gpu>) -> Result<usize> {
         match (streams, self.options.memory) {
-            _ if bytes <= self.memory(on_gpu) => Ok(streams),
+            _ if bytes <= self.memory(gpu) => Ok(streams),
             (1, Some(Memory(cap))) => Err(run_error!(
                 "one stream has grown to {bytes} bytes, but --memory is {cap}; raise it, or {SMALLER_SUPPORT}"
             )),

@@ -2,7 +2,9 @@
 
 mod bench;
 mod choice;
+mod compare;
 mod devices;
+mod feed;
 mod held_out;
 mod loaded;
 mod memory;
@@ -10,9 +12,10 @@ mod outcome;
 mod parity;
 mod queue;
 mod run;
+mod self_test;
 mod wave;
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
@@ -25,7 +28,7 @@ pub(crate) use run::Run;
 pub(crate) use wave::{Pass, Recorder, Wave, stream_of};
 
 use crate::backend::cpu::Cpu;
-use crate::backend::gpu::Gpu;
+use crate::backend::gpu::{Gpu, Layout};
 use crate::error::{Result, run_error};
 use crate::experiment::{Backend, RunOptions};
 use crate::learner::Design;
@@ -49,8 +52,8 @@ pub struct Engine {
     interrupted: Arc<AtomicBool>,
     /// `None` where `auto` finds no hardware.
     gpu: OnceLock<Result<Option<Gpu>>>,
-    /// By design, and by whether held-out scoring was tested too.
-    self_tests: Mutex<HashMap<(Design, bool), Result<()>>>,
+    /// The pipelines that have passed the self-test, and whether held-out scoring was tested too.
+    tested: Mutex<HashSet<(Design, Vec<Layout>, bool)>>,
 }
 
 /// Stops an [`Engine`]'s run with an error, at its next look at the streams. A run in a folder first saves its work.
@@ -75,7 +78,7 @@ impl Engine {
             cpu,
             interrupted: Arc::default(),
             gpu: OnceLock::new(),
-            self_tests: Mutex::default(),
+            tested: Mutex::default(),
         };
         match options.backend {
             Backend::Gpu => drop(engine.gpu()?),

@@ -1,24 +1,31 @@
 //! Compares the GPU with the CPU, bit for bit, on generated data.
 
-use super::{Engine, Scoring};
-use crate::backend::cpu::Cpu;
+use super::Engine;
+use super::compare::Trial;
 use crate::backend::gpu::Gpu;
-use crate::backend::{Function, Job, Processor, Stream};
-use crate::data::{HeldOut, Order, Problem, Task, prepare, synthetic};
+use crate::data::{DataOptions, Dataset, Examples, Problem, Task, prepare, synthetic};
 use crate::error::Result;
-use crate::experiment::{Backend, Experiment, Grid, Learner, RunOptions};
-use crate::learner::{Memory, NO_LIMIT};
-use crate::math::scramble;
+use crate::experiment::{Backend, Experiment, Learner, RunOptions};
+use crate::learner::Memory;
 
-/// Odd sizes, so that no tile or workgroup comes out even.
-const SELF_TEST: Size = Size { examples: 67, settings: 11 };
-const FULL: Size = Size { examples: 1001, settings: 97 };
+/// Odd sizes, so that no tile or workgroup comes out even. Kernel streams cost far more, so there are fewer.
+const LINEAR: Size = Size { examples: 1001, settings: 97 };
+const WITH_KERNEL: Size = Size { examples: 101, settings: 7 };
 const EPOCHS: u32 = 2;
-const ORDERS: u32 = 3;
-const SHORT_BUDGET: u32 = 13;
+const ORDERS: usize = 3;
 
-/// Kernel streams cost far more, so there are fewer.
-const FULL_WITH_KERNEL: Size = Size { examples: 101, settings: 7 };
+/// Data that gets another layout of the linear shader, and the settings on each order.
+type Shape = (&'static str, fn() -> Result<Dataset>, usize);
+
+const SHAPES: [Shape; 6] = [
+    ("one-hot rows", || synthetic::census(1001), 193),
+    ("few settings an order", || synthetic::census(1001), 3),
+    ("dense classes", || synthetic::dense_classes(101), 37),
+    ("text", || synthetic::text(301, 5000, 9, 9.0), 61),
+    ("scattered features", || synthetic::text(301, 5000, 9, 1.0), 61),
+    ("very long rows", || synthetic::text(3, 1 << 22, 70_000, 1.0), 2),
+];
+const ON_SHAPES: &str = "general gamma1=lin:0.05:1.95:97 kappa=0,0.01";
 
 /// The extremes make some streams stop.
 const STEP_RULES: [&str; 5] = [
@@ -83,33 +90,48 @@ impl Parity {
     pub fn cases(&self) -> impl Iterator<Item = Result<ParityCase>> {
         let gpu = self.engine.gpu().ok().flatten();
         gpu.into_iter().flat_map(move |gpu| {
-            Problem::ALL
+            let all = Problem::ALL
                 .into_iter()
-                .flat_map(|problem| learners(problem).map(move |learner| (problem, learner)))
-                .map(move |(problem, text)| {
-                    let average = text.starts_with("pa2") || text.starts_with("silk");
-                    let grid = Experiment { average, ..Experiment::new([Learner::from_words(&text)]) }
-                        .grids(problem, 1)?
-                        .remove(0);
-                    let memory = grid.design.memory;
-                    let size = if memory.has_kernel() { FULL_WITH_KERNEL } else { FULL };
-                    let (streams, differing) = compare(&self.engine.cpu, gpu, &grid, size, true)?;
-                    let form = if problem.candidates { " with candidates" } else { "" };
-                    let kind = match memory {
-                        Memory::Expansion => ", kernel",
-                        _ if memory.projects() => {
-                            if text.contains("eta=") {
-                                ", eta"
-                            } else {
-                                ", u"
-                            }
-                        }
-                        _ => "",
-                    };
-                    let name = format!("{}{form}: {}{kind}", problem.task, grid.algorithm());
-                    Ok(ParityCase { name, streams, differing })
-                })
+                .flat_map(|problem| learners(problem).map(move |text| (problem, text)));
+            let shapes = SHAPES.into_iter().map(move |shape| self.on_shape(gpu, shape));
+            shapes.chain(all.map(move |(problem, text)| self.on_learner(gpu, problem, &text)))
         })
+    }
+
+    fn on_shape(&self, gpu: &Gpu, (name, generate, settings): Shape) -> Result<ParityCase> {
+        let data = &prepare(&generate()?, &DataOptions::default())?.0.examples;
+        let grid = &Experiment::new([Learner::from_words(ON_SHAPES)]).grids(data.problem, 1)?[0];
+        let name = format!("{}: {}, {name}", data.problem.task, grid.algorithm());
+        self.compare(gpu, name, Trial { grid, data, held_out: Some(data) }, settings)
+    }
+
+    fn on_learner(&self, gpu: &Gpu, problem: Problem, text: &str) -> Result<ParityCase> {
+        let average = text.starts_with("pa2") || text.starts_with("silk");
+        let grid =
+            &Experiment { average, ..Experiment::new([Learner::from_words(text)]) }.grids(problem, 1)?[0];
+        let memory = grid.design.memory;
+        let size = if memory.has_kernel() { WITH_KERNEL } else { LINEAR };
+        let form = if problem.candidates { " with candidates" } else { "" };
+        let kind = match memory {
+            Memory::Expansion => ", kernel",
+            _ if memory.projects() && text.contains("eta=") => ", eta",
+            _ if memory.projects() => ", u",
+            _ => "",
+        };
+        let name = format!("{}{form}: {}{kind}", problem.task, grid.algorithm());
+        let data: &Examples = &synthetic::examples(problem, size.examples)?;
+        self.compare(
+            gpu,
+            name,
+            Trial { grid, data, held_out: Some(data) },
+            size.settings.min(grid.settings.len()),
+        )
+    }
+
+    fn compare(&self, gpu: &Gpu, name: String, trial: Trial, settings: usize) -> Result<ParityCase> {
+        let (program, streams) = (trial.program(gpu, settings)?, trial.streams(&[settings; ORDERS]));
+        let differing = trial.differing([&self.engine.cpu, &program], &streams, EPOCHS * trial.data.len())?;
+        Ok(ParityCase { name, streams: streams.len(), differing })
     }
 }
 
@@ -135,89 +157,4 @@ fn learners(problem: Problem) -> impl Iterator<Item = String> {
         with_kernel.extend(RIVALS.into_iter().filter(|_| problem.task == Task::Binary).map(String::from));
     }
     rules.into_iter().chain(with_kernel.into_iter().map(|learner| format!("{learner} {KERNELS}")))
-}
-
-/// The second half of the self-test: the pipelines that a grid is about to use, on short streams.
-pub(super) fn self_test(cpu: &Cpu, gpu: &Gpu, grid: &Grid, scores: bool) -> Result<()> {
-    match compare(cpu, gpu, grid, SELF_TEST, scores)? {
-        (_, 0) => Ok(()),
-        (streams, differing) => Err(gpu.fail(format!(
-            "it failed the self-test: {differing} of {streams} short streams of {} differ from the CPU's",
-            grid.algorithm()
-        ))),
-    }
-}
-
-/// Runs settings from across a grid on both, and counts the streams and those that differ.
-fn compare(
-    cpu: &dyn Processor,
-    gpu: &dyn Processor,
-    grid: &Grid,
-    size: Size,
-    scores: bool,
-) -> Result<(usize, usize)> {
-    let (data, options) = synthetic::generate(grid.design.problem, size.examples)?;
-    let data = prepare(&data, &options)?.0.examples;
-    let (count, all) = (size.settings.min(grid.settings.len()), grid.settings.len());
-    let stream = |permutation: u32, at: usize| {
-        let scattered =
-            if count == all { at } else { scramble(permutation << 16 | at as u32) as usize % all };
-        let mut stream = Stream::new(
-            &grid.design,
-            &grid.point(grid.settings.start + scattered),
-            Order::new(0, permutation),
-        );
-        // A short stream would never fill a real budget.
-        if stream.keeping.budget != NO_LIMIT {
-            stream.keeping.budget = stream.keeping.budget.min(SHORT_BUDGET);
-        }
-        stream
-    };
-    let streams: Vec<_> = (0..ORDERS).flat_map(|order| (0..count).map(move |at| stream(order, at))).collect();
-    let (job, held_out) = (
-        Job { data: &data, design: &grid.design, streams: &streams },
-        HeldOut { examples: data.clone(), strangers: 0 },
-    );
-    let run = |processor: &dyn Processor| -> Result<Vec<_>> {
-        let mut batch = processor.load(job, None)?;
-        batch.advance(EPOCHS * data.len())?;
-        let (states, mut errors) = (batch.states()?, vec![None; streams.len()]);
-        if scores {
-            let functions: Vec<_> =
-                streams.iter().zip(&states).map(|(stream, state)| Function::of(job, stream, state)).collect();
-            errors = Scoring::after(job.design, &data, &data)
-                .errors(processor, &held_out, &streams, &functions)?;
-        }
-        Ok(states.into_iter().zip(errors).collect())
-    };
-    let same = run(cpu)?.iter().zip(run(gpu)?).filter(|(a, b)| a.0.has_same_bits(&b.0) && a.1 == b.1).count();
-    Ok((streams.len(), streams.len() - same))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::backend::{Batch, State};
-
-    /// The CPU, on settings that are one ulp off.
-    struct Skewed(Cpu);
-
-    impl Processor for Skewed {
-        fn load<'a>(&'a self, job: Job<'a>, saved: Option<&[State]>) -> Result<Box<dyn Batch + 'a>> {
-            let mut streams = job.streams.to_vec();
-            streams[1].setting.gamma1 = streams[1].setting.gamma1.next_up();
-            self.0.load(Job { streams: streams.leak(), ..job }, saved)
-        }
-    }
-
-    #[test]
-    fn one_ulp_in_one_stream_is_a_difference() {
-        let cpu = || Cpu::new(None, Some(1)).unwrap();
-        let grid = Experiment::new([Learner::new("pa").with("gamma1", [0.5, 1.0])])
-            .grids(Problem::ALL[0], 1)
-            .unwrap()
-            .remove(0);
-        assert_eq!(compare(&cpu(), &cpu(), &grid, SELF_TEST, true), Ok((6, 0)));
-        assert_eq!(compare(&cpu(), &Skewed(cpu()), &grid, SELF_TEST, true), Ok((6, 1)));
-    }
 }

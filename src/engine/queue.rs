@@ -28,6 +28,13 @@ impl Queue {
         self.fresh.len() + self.paused.iter().map(|wave| wave.streams.len()).sum::<usize>()
     }
 
+    /// The mean number of adjacent streams on one order.
+    pub fn sharing(&self, sweep: &Sweep) -> usize {
+        let streams = self.paused.iter().flat_map(|wave| &wave.streams).chain(&self.fresh);
+        let orders = streams.map(|&stream| sweep.permutation_of(stream));
+        self.streams() / (1 + orders.clone().zip(orders.skip(1)).filter(|(a, b)| a != b).count())
+    }
+
     /// The stream that the next wave starts with.
     pub fn first(&self) -> Option<usize> {
         self.paused.front().and_then(|wave| wave.streams.first()).or(self.fresh.front()).copied()
@@ -52,10 +59,15 @@ impl Queue {
         self.paused.push_front(wave);
     }
 
+    /// No later wave has more streams than this.
+    pub fn limit(&mut self, most: usize) {
+        self.most = self.most.min(most);
+    }
+
     /// Leaves a wave its first `kept` streams. The others start again later, since their state would take the memory.
     pub fn shrink(&mut self, wave: &mut Wave, kept: usize) {
         wave.split_off(kept).streams.into_iter().rev().for_each(|stream| self.fresh.push_front(stream));
-        self.most = kept;
+        self.limit(kept);
     }
 
     /// The waves that have work to save, starting with the one that is `running`.

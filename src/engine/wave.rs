@@ -17,7 +17,7 @@ pub(crate) struct Pass<'a> {
     /// Rounds at which to mark each stream's history, ascending.
     pub stops: &'a [u32],
     /// Whether the recorder wants a stream's function.
-    pub wants_function: &'a dyn Fn(usize) -> bool,
+    pub wants_function: &'a (dyn Fn(usize) -> bool + Sync),
 }
 
 /// Streams that have all done the same number of rounds.

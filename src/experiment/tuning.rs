@@ -21,6 +21,9 @@ macro_rules! tuning {
             /// Save the state at every stop, and load it into a new batch.
             #[serde(skip)]
             pub reload: bool,
+            /// Time each submission by the device's own clock.
+            #[serde(skip)]
+            pub timestamps: bool,
             /// `auto` takes any adapter, for work of any size.
             #[serde(default)]
             pub eager: bool,

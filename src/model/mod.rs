@@ -123,7 +123,8 @@ impl Model {
     pub fn test_error(&self, engine: &Engine, data: &Dataset) -> Result<(Option<f64>, Option<String>)> {
         let held_out = self.coding.held_out(data)?;
         let scoring = self.scoring(&held_out.examples);
-        let errors = scoring.errors(&engine.cpu, &held_out, &[self.stream()], &[self.function()])?;
+        let errors =
+            scoring.errors(&held_out, &scoring.of(&engine.cpu, &[self.stream()], &[self.function()])?);
         Ok((errors[0], held_out.warning(data)))
     }
 }

@@ -197,7 +197,7 @@ impl Collector<'_, '_> {
         &mut self,
         streams: &[usize],
         has_curves: &dyn Fn(usize) -> bool,
-        wants_function: &dyn Fn(usize) -> bool,
+        wants_function: &(dyn Fn(usize) -> bool + Sync),
     ) -> Result<()> {
         let (sweep, stops) = (self.sweep, curves::stops_by_fold(self.sweep));
         let has_history = |stream: usize| {

@@ -242,6 +242,7 @@ fn a_dry_run_prints_the_plan_and_writes_nothing() {
 
 #[test]
 fn bench_reports_rates_and_counts_the_traffic_of_a_gpu() {
+    Workspace::new().refuse("bench --backend cpu --workload projectrn", &["did you mean `projectron`"]);
     for backend in ["cpu"].into_iter().chain(gpu().map(|_| "gpu")) {
         let output = Workspace::new().succeed(&format!("bench --backend {backend} --size small --json"));
         let report: serde_json::Value = serde_json::from_str(&output.stdout).unwrap();
@@ -250,6 +251,8 @@ fn bench_reports_rates_and_counts_the_traffic_of_a_gpu() {
         for workload in report["workloads"].as_array().unwrap() {
             let figure = |name: &str| workload[name].as_f64().unwrap();
             assert!(figure("multiply_adds_per_second") > figure("stream_rounds_per_second"), "{workload}");
+            let stamped = workload["timestamp_seconds"].as_f64();
+            assert!(stamped.is_none_or(|seconds| backend == "gpu" && seconds > 0.0), "{workload}");
             assert!(
                 ["dispatches", "readbacks", "bytes_uploaded"]
                     .iter()

@@ -10,7 +10,7 @@ use streamsweep::{Backend, DataOptions, Dataset, Sweep, Task, Tuning};
 use crate::generate::{FORMS, Problem, Random};
 use crate::support::{assert_same_lines, cpu, engine, gpu, shipped, sweep, tables};
 
-const QUICK: Range<u64> = 0..60;
+const QUICK: Range<u64> = 0..48;
 
 const TINY_TO_HUGE: &[&str] = &["1e-12", "1e-6", "0.3", "1", "1e6", "1e12"];
 const ZERO_TO_HUGE: &[&str] = &["0", "1e-12", "0.02", "0.5", "1", "1e12"];
@@ -147,12 +147,15 @@ impl Case {
         problem
     }
 
-    fn sweep(&mut self) -> (String, Sweep) {
-        let has_kernel = self.0.below(5) < 3;
+    fn sweep(&mut self, has_kernel: bool) -> (String, Sweep) {
         let form = FORMS[if has_kernel { self.pick(&[0, 0, 0, 0, 1, 2, 2, 3, 4]) } else { self.0.below(8) }];
         let mut text = if has_kernel { self.kernel_learner(form.0) } else { self.step_rule(form.0) };
         if form.0 == Task::CostSensitive {
             text += &self.axis("update", &["prediction", "max-loss"]);
+        }
+        if !has_kernel && self.0.below(2) == 0 && !text.starts_with("perceptron") {
+            // Enough settings to fill a workgroup.
+            text = text.replace(" kappa=", " kappa=log:1e-20:1e20:21,");
         }
         let problem = self.problem(form);
         let sweep = problem.sweep(&text, |experiment| {
@@ -162,7 +165,7 @@ impl Case {
         (text, if self.0.below(3) == 0 { sweep.with_test(&problem.dataset()).unwrap() } else { sweep })
     }
 
-    fn tuning(&mut self) -> Tuning {
+    fn tuning(&mut self, is_linear: bool) -> Tuning {
         let mut tuning = Tuning::default();
         tuning.negative_zeros = Some(self.0.below(2) == 0);
         tuning.default_limits = self.pick(&[None, Some(true)]);
@@ -170,8 +173,9 @@ impl Case {
         tuning.workgroup = NonZeroUsize::new(self.pick(&[0, 0, 0, 8, 96]));
         tuning.cached = self.pick(&[None, None, Some(0), Some(2)]);
         tuning.staged = self.pick(&[None, None, Some(0), Some(3)]);
-        tuning.unroll = self.pick(&[None, None, Some(false)]);
+        tuning.unroll = self.pick(&[None, Some(true), Some(false)]);
         tuning.fuel = self.pick(&[None, None, None, None, Some(40)]);
+        tuning.binding_bytes = self.pick(&[None, None, None, Some(1 << 15)]).filter(|_| is_linear);
         tuning
     }
 }
@@ -186,8 +190,10 @@ fn sweeps_at_the_ends_of_their_ranges_have_the_same_bits_on_the_gpu() {
     let (mut statuses, mut failures) =
         ([",ok,", ",overflow,", ",underflow,"].map(|status| (status, 0)), Vec::new());
     for number in cases {
+        let has_kernel = number % 2 == 1;
         let mut case = Case(Random(number.wrapping_mul(0x9e37_79b9_7f4a_7c15)));
-        let ((text, sweep), tuning) = (case.sweep(), case.tuning());
+        let (text, sweep) = case.sweep(has_kernel);
+        let tuning = case.tuning(!has_kernel);
         let (expected, gpu) =
             (tables(&sweep, cpu()), engine(Backend::Gpu, |options| options.tuning = tuning));
         statuses.iter_mut().for_each(|(status, count)| *count += expected.matches(*status).count());

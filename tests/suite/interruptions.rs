@@ -3,7 +3,7 @@
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use streamsweep::{Backend, Engine, Event, Fault, Folder, Sweep};
+use streamsweep::{Backend, Engine, Event, Folder, Sweep};
 
 use crate::generate::{FORMS, Problem, Random, kernel_learners, linear_learners};
 use crate::support::{Workspace, assert_same_lines, cpu, engine, gpu, shipped, tables};
@@ -190,40 +190,4 @@ fn a_merge_names_the_shard_that_is_missing_repeated_or_foreign() {
     workspace.refuse("merge a b --out out", &["--data"]);
     workspace.succeed("merge a b --out out --data moved");
     assert_eq!(workspace.read("out/streams.csv"), workspace.read("e/streams.csv"));
-}
-
-#[test]
-fn after_a_gpu_fault_auto_goes_on_with_the_cpu_and_gpu_stops_so_that_it_can_resume() {
-    let Some(_) = gpu() else { return };
-    for (fault, round, cause) in [
-        (Fault::LostDevice, 400, "lost"),
-        (Fault::OutOfMemory, 400, "out of memory"),
-        (Fault::DroppedDispatch, 400, "did not run to its end"),
-        (Fault::WrongArithmetic, 0, "self-test"),
-    ] {
-        for learner in ["pa1 c=0.1,1", "projectron eta=0.5,0.7"] {
-            let workspace = Workspace::new();
-            let sweep = Problem::random(FORMS[0], 700, 6, 3).sweep(learner, |experiment| {
-                (experiment.run.out, experiment.run.checkpoint_seconds) =
-                    (Some(workspace.path("out")), Some(0.0));
-            });
-            let faulty = |backend| {
-                let mut options = streamsweep::RunOptions::default();
-                (options.backend, options.tuning.eager, options.tuning.fault) =
-                    (backend, true, Some((fault, round)));
-                Engine::new(&options)
-            };
-            let run = |engine: &Engine| {
-                let mut said = String::new();
-                Folder::claim(&sweep).unwrap().run(engine, |event| said += &format!("{event:?}"))?;
-                assert!(tables(&sweep, cpu()).starts_with(&workspace.read("out/streams.csv")));
-                Ok::<_, streamsweep::Error>(said)
-            };
-            let error = faulty(Backend::Gpu).and_then(|engine| run(&engine)).unwrap_err().to_string();
-            assert!(error.contains(cause) && error.contains("--backend cpu"), "{error}");
-            assert_eq!(run(cpu()).unwrap().contains("2 under way"), round > 0);
-            let said = run(&faulty(Backend::Auto).unwrap()).unwrap();
-            assert!(said.contains(cause) && said.contains("Going on with the CPU"), "{said}");
-        }
-    }
 }

@@ -4,28 +4,50 @@ use std::sync::LazyLock;
 
 use wgpu::DeviceType;
 
+use super::card::Card;
+use super::visible::{self, VARIABLES};
 use crate::error::{Result, excerpt, input_error, run_error};
+
+/// Past this share of a card's memory a new buffer is refused, where the driver might page or lose the device.
+const MOST_MEMORY_PERCENT: u8 = 95;
 
 /// Some drivers do not survive being loaded twice, so the process keeps one instance. Validation layers stay off
 /// so that debug builds compile shaders as release builds do.
 static INSTANCE: LazyLock<wgpu::Instance> = LazyLock::new(|| {
     let descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
-    wgpu::Instance::new(
-        wgpu::InstanceDescriptor { flags: wgpu::InstanceFlags::empty(), ..descriptor }.with_env(),
-    )
+    let mut descriptor =
+        wgpu::InstanceDescriptor { flags: wgpu::InstanceFlags::empty(), ..descriptor }.with_env();
+    descriptor.memory_budget_thresholds.for_resource_creation = Some(MOST_MEMORY_PERCENT);
+    wgpu::Instance::new(descriptor)
 });
 
+#[derive(Clone)]
 pub(crate) struct Adapter {
     pub(super) handle: wgpu::Adapter,
     pub info: wgpu::AdapterInfo,
+    card: Option<Card>,
 }
 
 impl Adapter {
-    /// The most promising first.
+    /// Each card that this process may use, the most promising first.
     pub fn all() -> Vec<Self> {
+        let all = Self::with_twins();
+        let is_twin = |adapter: &Self| visible::is_twin(&adapter.info, all.iter().map(|other| &other.info));
+        all.iter().filter(|adapter| !is_twin(adapter)).cloned().collect()
+    }
+
+    fn with_twins() -> Vec<Self> {
         let handles = pollster::block_on(INSTANCE.enumerate_adapters(wgpu::Backends::PRIMARY));
-        let mut adapters: Vec<_> =
-            handles.into_iter().map(|handle| Self { info: handle.get_info(), handle }).collect();
+        let adapter =
+            |handle: wgpu::Adapter| Self { info: handle.get_info(), card: Card::of(&handle), handle };
+        let mut adapters: Vec<_> = handles.into_iter().map(adapter).collect();
+        for (_, vendor, list) in restrictions() {
+            let cards: Vec<_> =
+                adapters.iter().map(|one| (&one.info, one.card.map(|card| card.uuid))).collect();
+            let granted = visible::granted(&list, vendor, &cards).into_iter().map(|at| &adapters[at]);
+            adapters =
+                granted.chain(adapters.iter().filter(|one| one.info.vendor != vendor)).cloned().collect();
+        }
         adapters.sort_by_key(|adapter| match adapter.info.device_type {
             DeviceType::DiscreteGpu => 0,
             DeviceType::IntegratedGpu => 1,
@@ -38,25 +60,33 @@ impl Adapter {
     /// The adapter that `--device` names, or else the first.
     pub fn choose(wanted: Option<&str>) -> Result<Self> {
         let mut adapters = Self::all().into_iter();
+        let restriction = |(name, _, list): (_, _, String)| format!(" ({name} is `{}`)", excerpt(&list));
+        let within: String = restrictions().map(restriction).collect();
         let Some(wanted) = wanted else {
             return adapters.next().ok_or_else(|| {
                 run_error!(
-                    "no GPU adapter was found; install a Vulkan, Metal or DX12 driver, or use --backend cpu"
+                    "no GPU adapter was found{within}; install a Vulkan, Metal or DX12 driver, or use --backend cpu"
                 )
             });
         };
+        let is_named = |adapter: &Self| adapter.describe().to_lowercase().contains(&wanted.to_lowercase());
         let found = match wanted.parse() {
             Ok(number) if number < adapters.len() => adapters.nth(number),
             // A longer number may be part of a name, as in `4090`.
             Ok(..100) => None,
-            _ => adapters.find(|adapter| adapter.describe().to_lowercase().contains(&wanted.to_lowercase())),
+            _ => Self::with_twins().into_iter().find(is_named),
         };
         found.ok_or_else(|| {
             input_error!(
-                "--device `{}` matches no adapter; `streamsweep devices` lists them",
+                "--device `{}` matches no adapter{within}; `streamsweep devices` lists them",
                 excerpt(wanted)
             )
         })
+    }
+
+    /// The bytes of its own memory, which only Vulkan tells.
+    pub fn memory(&self) -> Option<u64> {
+        self.card.map(|card| card.memory)
     }
 
     pub fn is_software(&self) -> bool {
@@ -75,4 +105,9 @@ impl Adapter {
         let kind = if self.is_software() { "software" } else { "hardware" };
         format!("{}, {kind}, {}, {}", self.info.name, self.info.backend, self.driver())
     }
+}
+
+/// Each variable that is set, its vendor and its list of cards.
+fn restrictions() -> impl Iterator<Item = (&'static str, u32, String)> {
+    VARIABLES.into_iter().filter_map(|(name, vendor)| Some((name, vendor, std::env::var(name).ok()?)))
 }

@@ -1,10 +1,17 @@
 //! The one binding layout that every shader uses, which stays within the default limits of any device.
 
+use std::num::NonZeroU64;
+
 use bytemuck::{Pod, Zeroable};
 
 use super::Gpu;
 use crate::data::Examples;
-use crate::experiment::Fault;
+use crate::error::Result;
+
+/// The largest alignment that a device may ask of a uniform's offset.
+pub(super) const REQUEST_STRIDE: usize = 256;
+/// The most in one submission.
+pub(super) const MOST_REQUESTS: u32 = 256;
 
 /// The twin of `Job` in `shaders/job.wgsl`, which explains the fields.
 #[derive(Debug, Clone, Copy, Default, Pod, Zeroable)]
@@ -12,10 +19,11 @@ use crate::experiment::Fault;
 pub(super) struct Request {
     pub zero: u32,
     pub streams: u32,
+    pub start: u32,
     pub until: u32,
     pub fuel: u32,
     pub examples: u32,
-    pub features: u32,
+    pub slots: u32,
     pub outputs: u32,
     pub width: u32,
     pub window_start: u32,
@@ -23,13 +31,13 @@ pub(super) struct Request {
     pub block: u32,
     pub parts: u32,
     pub part_features: u32,
+    pub bands: u32,
     pub rule: u32,
 }
 
 impl Request {
-    pub fn on(data: &Examples, streams: usize) -> Self {
-        let (features, outputs) = (data.features as u32, data.outputs as u32);
-        Self { streams: streams as u32, examples: data.len(), features, outputs, ..Self::default() }
+    pub fn on(data: &Examples) -> Self {
+        Self { examples: data.len(), outputs: data.outputs as u32, ..Self::default() }
     }
 }
 
@@ -37,35 +45,32 @@ impl Request {
 #[derive(Debug, Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Progress {
-    pub finished: u32,
+    /// This comes first, and is cleared before each submission.
     pub visits: u32,
+    pub finished: u32,
     pub cut_short: u32,
     pub cramped: u32,
 }
 
 pub(super) fn layout(device: &wgpu::Device) -> wgpu::BindGroupLayout {
-    let entries = [0, 1, 2, 3, 4, 5, 6, 7].map(|binding| {
+    let entries = [0, 1, 2, 3, 4, 5, 6, 7, 8].map(|binding| {
         let ty = match binding {
             0 => wgpu::BufferBindingType::Uniform,
             _ => wgpu::BufferBindingType::Storage { read_only: binding <= 4 },
         };
-        let ty = wgpu::BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None };
+        let ty = wgpu::BindingType::Buffer { ty, has_dynamic_offset: binding == 0, min_binding_size: None };
         wgpu::BindGroupLayoutEntry { binding, visibility: wgpu::ShaderStages::COMPUTE, ty, count: None }
     });
     device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries })
 }
 
 /// The entries, rows, examples and marks.
-#[derive(Clone)]
 pub(super) struct DataBuffers([wgpu::Buffer; 4]);
 
 impl DataBuffers {
-    pub fn fit(gpu: &Gpu, data: &Examples) -> bool {
-        data.sections().iter().all(|section| section.len() as u64 <= gpu.binding_bytes)
-    }
-
-    pub fn upload(gpu: &Gpu, sections: [&[u8]; 4]) -> Self {
-        Self(sections.map(|section| gpu.upload(section)))
+    pub fn upload(gpu: &Gpu, sections: [&[u8]; 4]) -> Result<Self> {
+        let [entries, rows, examples, marks] = sections.map(|section| gpu.upload(section));
+        Ok(Self([entries?, rows?, examples?, marks?]))
     }
 }
 
@@ -74,59 +79,33 @@ pub(super) struct Buffers {
     pub streams: wgpu::Buffer,
     /// The learners' functions.
     pub memory: wgpu::Buffer,
-    pub progress: wgpu::Buffer,
-    request: wgpu::Buffer,
+    /// Those of linear learners, which are read without the rest.
+    pub tallies: wgpu::Buffer,
 }
 
-impl Buffers {
-    pub fn new(gpu: &Gpu, streams: wgpu::Buffer, memory: wgpu::Buffer) -> Self {
-        let request = gpu.create_buffer(size_of::<Request>() as u64, wgpu::BufferUsages::UNIFORM);
-        Self { streams, memory, progress: gpu.zeros(size_of::<Progress>() as u64), request }
+/// The buffers through which the host and the dispatches of a batch talk.
+pub(super) struct Channel {
+    pub requests: wgpu::Buffer,
+    pub progress: wgpu::Buffer,
+}
+
+impl Channel {
+    pub fn new(gpu: &Gpu) -> Result<Self> {
+        let bytes = u64::from(MOST_REQUESTS) * REQUEST_STRIDE as u64;
+        let requests = gpu.create_buffer(bytes, wgpu::BufferUsages::UNIFORM)?;
+        Ok(Self { requests, progress: gpu.zeros(size_of::<Progress>())? })
     }
 
-    pub fn bind(&self, gpu: &Gpu, data: &DataBuffers) -> wgpu::BindGroup {
-        let buffers =
-            [&self.request].into_iter().chain(&data.0).chain([&self.streams, &self.memory, &self.progress]);
-        let entry = |(buffer, binding): (_, u32)| wgpu::BindGroupEntry {
-            binding,
-            resource: wgpu::Buffer::as_entire_binding(buffer),
+    pub fn bind(&self, gpu: &Gpu, own: &Buffers, data: &DataBuffers) -> wgpu::BindGroup {
+        let written = [&own.streams, &own.memory, &self.progress, &own.tallies];
+        let buffers = [&self.requests].into_iter().chain(&data.0).chain(written);
+        let entry = |(buffer, binding)| {
+            let size = NonZeroU64::new(size_of::<Request>() as u64).filter(|_| binding == 0);
+            let resource = wgpu::BindingResource::Buffer(wgpu::BufferBinding { buffer, offset: 0, size });
+            wgpu::BindGroupEntry { binding, resource }
         };
         let entries: Vec<_> = buffers.zip(0..).map(entry).collect();
-        gpu.device.create_bind_group(&wgpu::BindGroupDescriptor {
-            label: None,
-            layout: &gpu.layout,
-            entries: &entries,
-        })
-    }
-
-    /// Submits dispatches, each a pipeline and its numbers of workgroups. Says how many workgroups there are in all.
-    pub fn submit<'p>(
-        &self,
-        gpu: &Gpu,
-        group: &wgpu::BindGroup,
-        request: Request,
-        dispatches: impl IntoIterator<Item = (&'p wgpu::ComputePipeline, [u32; 3])>,
-    ) -> u32 {
-        let fault = gpu.inject_fault(request.until);
-        // A pin that is not 0 spoils the last bit of every result.
-        gpu.write(
-            &self.request,
-            &[Request { zero: u32::from(fault == Some(Fault::WrongArithmetic)), ..request }],
-        );
-        let mut encoder = gpu.device.create_command_encoder(&Default::default());
-        let mut pass = encoder.begin_compute_pass(&Default::default());
-        pass.set_bind_group(0, group, &[]);
-        let mut workgroups = 0_u32;
-        for (pipeline, [x, y, z]) in dispatches {
-            pass.set_pipeline(pipeline);
-            pass.dispatch_workgroups(x, y, z);
-            workgroups = workgroups.wrapping_add(x.wrapping_mul(y).wrapping_mul(z));
-            gpu.traffic().dispatches += 1;
-        }
-        drop(pass);
-        if fault != Some(Fault::DroppedDispatch) {
-            gpu.submit(encoder);
-        }
-        workgroups
+        let layout = &gpu.pipelines.layout;
+        gpu.device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries: &entries })
     }
 }

@@ -1,224 +1,226 @@
-//! An open GPU: its limits, its pipelines, its buffers, and the ways in which it can fail.
+//! An open GPU: its limits, and the ways in which it can fail.
 
-use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, mpsc};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{Receiver, TryRecvError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::{Duration, Instant};
 
-use bytemuck::Pod;
-use wgpu::BufferUsages;
+use rayon::ThreadPool;
+use wgpu::Features;
+use wgpu::wgc::device::WaitIdleError;
 
-use super::shader::{Dialect, Shader};
-use super::{Adapter, bindings, primitives};
+use super::pipelines::Pipelines;
+use super::shader::Dialect;
+use super::transfer::{SENTINEL_BYTES, Transfers};
+use super::{Adapter, primitives};
 use crate::error::{Error, Result, run_error};
 use crate::experiment::{Fault, Tuning};
 
-/// Keeps indices well within 32 bits, and one copy to the host short.
+/// Keeps indices well within 32 bits.
 const MOST_BINDING_BYTES: u64 = 1 << 30;
 /// Lavapipe 22 silently ends loops after 65,535 iterations, shared by up to 16 lanes that may diverge.
 const SOFTWARE_FUEL: u32 = 3500;
 const HARDWARE_FUEL: u32 = 1 << 22;
-/// A binding must hold at least one element, even when there is nothing to bind.
-const LEAST_BUFFER_BYTES: u64 = 512;
+/// A software driver may spend minutes on compiling a shader at its first dispatch.
+const SOFTWARE_TIMEOUT: Duration = Duration::from_secs(600);
+const HARDWARE_TIMEOUT: Duration = Duration::from_secs(30);
+const INJECTED_TIMEOUT: Duration = Duration::from_millis(250);
+/// The wait for a device after an interrupt, or when it is closed.
+const GRACE: Duration = Duration::from_secs(2);
+const POLL: Duration = Duration::from_millis(1);
 
-const OUT_OF_MEMORY: &str = "it ran out of memory, which --memory can cap";
-
-/// What has passed between the host and the device.
-#[derive(Default)]
-pub(crate) struct Traffic {
-    pub submissions: u64,
-    pub dispatches: u64,
-    pub readbacks: u64,
-    pub bytes_uploaded: u64,
-    pub bytes_downloaded: u64,
-}
+pub(super) const OUT_OF_MEMORY: &str = "it ran out of memory, which --memory can cap";
 
 pub(crate) struct Gpu {
     pub description: String,
     pub is_software: bool,
+    /// The bytes of its own memory, where they are known.
+    pub memory: Option<u64>,
     pub(super) device: wgpu::Device,
-    queue: wgpu::Queue,
-    pub(super) layout: wgpu::BindGroupLayout,
+    pub(super) queue: wgpu::Queue,
     pub(super) binding_bytes: u64,
-    /// The most loop iterations of one thread in a dispatch.
+    /// The most loop iterations of one thread in a dispatch, where threads may diverge.
     pub(super) most_fuel: u32,
-    /// The most rounds in a kernel learner's block.
-    pub(super) block: usize,
-    dialect: Dialect,
-    pipelines: Mutex<HashMap<Shader, wgpu::ComputePipeline>>,
+    pub(super) tuning: Tuning,
+    pub(super) pipelines: Pipelines,
+    pub(super) transfers: Transfers,
+    pub(super) pool: Arc<ThreadPool>,
+    interrupted: Arc<AtomicBool>,
+    /// Why the device can do no more.
     fault: Arc<OnceLock<String>>,
-    planned_fault: Option<(Fault, u32)>,
-    traffic: Mutex<Traffic>,
+    seems_hung: AtomicBool,
 }
 
 impl Gpu {
     /// Opens the adapter, and checks its arithmetic against the CPU's.
-    pub fn open(adapter: &Adapter, tuning: Tuning) -> Result<Self> {
-        let (description, limits) = (adapter.describe(), adapter.limits());
-        let required_features = adapter.handle.features() & wgpu::Features::MEMORY_DECORATION_COHERENT;
+    pub fn open(
+        adapter: &Adapter,
+        tuning: Tuning,
+        pool: Arc<ThreadPool>,
+        interrupted: Arc<AtomicBool>,
+    ) -> Result<Self> {
+        let description = adapter.describe();
+        let limits =
+            if tuning.default_limits == Some(true) { wgpu::Limits::default() } else { adapter.limits() };
+        let mut wanted = Features::MEMORY_DECORATION_COHERENT;
+        wanted.set(Features::TIMESTAMP_QUERY, tuning.timestamps);
+        let required_features = adapter.handle.features() & wanted;
         let descriptor = wgpu::DeviceDescriptor {
             required_limits: limits.clone(),
             required_features,
             ..Default::default()
         };
-        let keeps_zero_signs = matches!(tuning.fault, Some((Fault::SignedZeros, _)));
         let (device, queue) = pollster::block_on(adapter.handle.request_device(&descriptor))
             .map_err(|cause| failure(&description, cause))?;
         let fault = Arc::new(OnceLock::new());
         let (lost, uncaptured) = (fault.clone(), fault.clone());
-        device.set_device_lost_callback(move |_, cause| {
-            drop(lost.set(format!("the device was lost: {cause}")))
-        });
+        device.set_device_lost_callback(move |_, cause| drop(lost.set(loss(&cause))));
         device
             .on_uncaptured_error(Arc::new(move |cause: wgpu::Error| drop(uncaptured.set(cause.to_string()))));
+        let keeps_zero_signs = matches!(tuning.fault, Some((Fault::SignedZeros, _)));
+        let dialect = Dialect {
+            has_coherent: required_features.contains(Features::MEMORY_DECORATION_COHERENT),
+            negative_zeros: keeps_zero_signs || tuning.negative_zeros == Some(true),
+            keeps_zero_signs,
+        };
         let mut gpu = Self {
             description,
             is_software: adapter.is_software(),
-            layout: bindings::layout(&device),
-            device,
-            queue,
+            memory: adapter.memory(),
             binding_bytes: limits
                 .max_storage_buffer_binding_size
-                .min(limits.max_buffer_size)
+                .min(limits.max_buffer_size - SENTINEL_BYTES)
                 .min(MOST_BINDING_BYTES),
             most_fuel: if adapter.is_software() { SOFTWARE_FUEL } else { HARDWARE_FUEL },
-            block: tuning.block.unwrap_or(usize::MAX).max(1),
-            dialect: Dialect {
-                has_coherent: !required_features.is_empty(),
-                negative_zeros: keeps_zero_signs || tuning.negative_zeros == Some(true),
-                keeps_zero_signs,
-            },
-            planned_fault: tuning.fault,
-            pipelines: Mutex::default(),
+            tuning: Tuning { allocation_bytes: None, ..tuning },
+            pipelines: Pipelines::new(&device, dialect, tuning.checked == Some(true)),
+            transfers: Transfers::new(&device),
+            device,
+            queue,
+            pool,
+            interrupted,
             fault,
-            traffic: Mutex::default(),
+            seems_hung: AtomicBool::new(false),
         };
         gpu.guarded(|| primitives::check(&gpu))?;
-        gpu.binding_bytes = tuning.binding_bytes.unwrap_or(gpu.binding_bytes);
-        gpu.most_fuel = tuning.fuel.unwrap_or(gpu.most_fuel).max(1);
+        gpu.tuning = tuning;
+        gpu.binding_bytes = gpu.binding_bytes.min(tuning.binding_bytes.unwrap_or(u64::MAX));
+        gpu.most_fuel = tuning.fuel.unwrap_or(gpu.most_fuel).clamp(1, HARDWARE_FUEL);
         Ok(gpu)
     }
 
-    /// Makes the device really fail, if a test asked for that by this round.
+    /// Makes the device fail, if a test asked for that by this round.
     pub(super) fn inject_fault(&self, until: u32) -> Option<Fault> {
-        let (fault, _) = self.planned_fault.filter(|&(_, round)| until >= round)?;
+        let (fault, _) = self.tuning.fault.filter(|&(_, round)| until >= round)?;
         match fault {
             Fault::LostDevice => self.device.destroy(),
-            // No portable call exhausts a device, so this takes the path of a caught error from there on.
+            // No portable call exhausts a device or hangs it, so these take the paths of the real ones from there on.
             Fault::OutOfMemory => drop(self.fault.set(OUT_OF_MEMORY.into())),
-            _ => {}
+            Fault::Hang => self.seems_hung.store(true, Ordering::Relaxed),
+            Fault::DroppedCopy => self.transfers.drops_copies.store(true, Ordering::Relaxed),
+            Fault::DroppedDispatch | Fault::WrongArithmetic | Fault::SignedZeros => {}
         }
         Some(fault)
-    }
-
-    pub(super) fn traffic(&self) -> MutexGuard<'_, Traffic> {
-        self.traffic.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// The traffic since this was last called.
-    pub fn take_traffic(&self) -> Traffic {
-        std::mem::take(&mut self.traffic())
-    }
-
-    pub(super) fn submit(&self, encoder: wgpu::CommandEncoder) {
-        self.traffic().submissions += 1;
-        self.queue.submit([encoder.finish()]);
     }
 
     pub fn fail(&self, cause: impl std::fmt::Display) -> Error {
         failure(&self.description, cause)
     }
 
+    /// Whether an error was only a buffer that found no room, so that fewer streams may still run.
+    pub fn lacked_room(&self, error: &Error) -> bool {
+        self.fault.get().is_none() && *error == self.fail(OUT_OF_MEMORY)
+    }
+
     /// Runs GPU work, and turns each way in which wgpu reports a failure into an error: scopes, callbacks and panics.
     pub(super) fn guarded<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         use wgpu::ErrorFilter::{Internal, OutOfMemory, Validation};
+        self.check_health()?;
         let scopes = [Validation, Internal, OutOfMemory].map(|filter| self.device.push_error_scope(filter));
         let outcome = catch_unwind(AssertUnwindSafe(work));
         let caught: Vec<_> =
             scopes.into_iter().rev().filter_map(|scope| pollster::block_on(scope.pop())).collect();
-        match (self.fault.get(), caught.first()) {
-            (Some(cause), _) => Err(self.fail(cause)),
-            (_, Some(wgpu::Error::OutOfMemory { .. })) => Err(self.fail(OUT_OF_MEMORY)),
-            (_, Some(cause)) => Err(self.fail(cause)),
-            (None, None) => outcome.unwrap_or_else(|_| Err(self.fail("the device stopped responding"))),
+        self.check_health()?;
+        match caught.first() {
+            Some(wgpu::Error::OutOfMemory { .. }) => Err(self.fail(OUT_OF_MEMORY)),
+            Some(cause) => Err(self.explain(cause)),
+            None => outcome.unwrap_or_else(|_| Err(self.fail("the device stopped responding"))),
         }
     }
 
-    pub(super) fn pipeline(&self, shader: &Shader) -> wgpu::ComputePipeline {
-        let mut pipelines = self.pipelines.lock().unwrap_or_else(PoisonError::into_inner);
-        pipelines.entry(shader.clone()).or_insert_with(|| self.compile(shader)).clone()
+    /// wgpu reports a lost device only once its queue is empty, which may be after the first call has failed.
+    pub(super) fn explain(&self, symptom: impl std::fmt::Display) -> Error {
+        if self.device.as_core().is_some_and(|device| !device.is_valid()) {
+            let _ = self.fault.set(loss(""));
+        }
+        self.check_health().err().unwrap_or_else(|| self.fail(symptom))
     }
 
-    #[allow(unsafe_code)]
-    fn compile(&self, shader: &Shader) -> wgpu::ComputePipeline {
-        let source = wgpu::ShaderModuleDescriptor {
-            label: None,
-            source: wgpu::ShaderSource::Wgsl(shader.source(self.dialect).into()),
+    fn check_health(&self) -> Result<()> {
+        self.fault.get().map_or(Ok(()), |cause| Err(self.fail(cause)))
+    }
+
+    /// Waits for a callback's message, but not for ever.
+    pub(super) fn wait<T>(&self, answer: &Receiver<T>) -> Result<T> {
+        let seems_hung = self.seems_hung.load(Ordering::Relaxed);
+        let usual = match self.is_software {
+            _ if seems_hung => INJECTED_TIMEOUT,
+            true => SOFTWARE_TIMEOUT,
+            false => HARDWARE_TIMEOUT,
         };
-        let checks =
-            wgpu::ShaderRuntimeChecks { force_loop_bounding: false, ..wgpu::ShaderRuntimeChecks::checked() };
-        // SAFETY: without loop bounding, which slows every loop, each loop must end by itself. Ours run to a fixed
-        // count, spend fuel, or follow a cycle of a finite permutation. Bounds checks stay on.
-        let module = unsafe { self.device.create_shader_module_trusted(source, checks) };
-        let layouts = wgpu::PipelineLayoutDescriptor {
-            bind_group_layouts: &[Some(&self.layout)],
-            ..Default::default()
-        };
-        self.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
-            label: None,
-            layout: Some(&self.device.create_pipeline_layout(&layouts)),
-            module: &module,
-            entry_point: Some("main"),
-            compilation_options: wgpu::PipelineCompilationOptions::default(),
-            cache: None,
-        })
+        let timeout = self.tuning.timeout_ms.map_or(usual, |most| Duration::from_millis(most.get().into()));
+        let started = Instant::now();
+        loop {
+            if seems_hung {
+                std::thread::sleep(POLL);
+            } else {
+                match answer.try_recv() {
+                    Ok(message) => return Ok(message),
+                    Err(TryRecvError::Disconnected) => return Err(self.explain("it dropped a submission")),
+                    Err(TryRecvError::Empty) => drop(self.poll(POLL)),
+                }
+            }
+            if started.elapsed() > timeout {
+                let _ = self.fault.set(format!("it hung, with no answer for {} s", timeout.as_secs_f64()));
+            }
+            self.check_health()?;
+            if started.elapsed() > GRACE && self.interrupted.load(Ordering::Relaxed) {
+                return Err(run_error!("the run was interrupted"));
+            }
+        }
     }
 
-    pub(super) fn create_buffer(&self, bytes: u64, usage: BufferUsages) -> wgpu::Buffer {
-        let (size, usage) = (bytes.max(LEAST_BUFFER_BYTES), usage | BufferUsages::COPY_DST);
-        self.device.create_buffer(&wgpu::BufferDescriptor {
-            label: None,
-            size,
-            usage,
-            mapped_at_creation: false,
-        })
+    /// Says whether work is still running after the wait. wgpu's own `poll` panics when the device is lost.
+    fn poll(&self, most: Duration) -> bool {
+        let wait = wgpu::wgt::PollType::Wait { submission_index: None, timeout: Some(most) };
+        match self.device.as_core().map(|device| device.poll(wait)) {
+            Some(Err(WaitIdleError::Timeout)) => return true,
+            Some(Err(cause)) => drop(self.fault.set(loss(&cause.to_string()))),
+            _ => {}
+        }
+        false
     }
+}
 
-    /// A storage buffer of zeros.
-    pub(super) fn zeros(&self, bytes: u64) -> wgpu::Buffer {
-        self.create_buffer(bytes, BufferUsages::STORAGE | BufferUsages::COPY_SRC)
+impl Drop for Gpu {
+    /// To drop a queue waits for its work, which a hung device never ends.
+    fn drop(&mut self) {
+        if self.poll(GRACE) {
+            std::mem::forget(self.queue.clone());
+        }
     }
+}
 
-    pub(super) fn upload<T: Pod>(&self, values: &[T]) -> wgpu::Buffer {
-        let buffer = self.zeros(size_of_val(values) as u64);
-        self.write(&buffer, values);
-        buffer
-    }
-
-    pub(super) fn write<T: Pod>(&self, buffer: &wgpu::Buffer, values: &[T]) {
-        self.traffic().bytes_uploaded += size_of_val(values) as u64;
-        self.queue.write_buffer(buffer, 0, bytemuck::cast_slice(values));
-    }
-
-    /// The first `count` values of a buffer, once all submitted work is done.
-    pub(super) fn download<T: Pod>(&self, buffer: &wgpu::Buffer, count: usize) -> Result<Vec<T>> {
-        let bytes = count * size_of::<T>();
-        let staging = self.create_buffer(bytes as u64, BufferUsages::MAP_READ);
-        let mut encoder = self.device.create_command_encoder(&Default::default());
-        encoder.copy_buffer_to_buffer(buffer, 0, &staging, 0, bytes as u64);
-        self.submit(encoder);
-        self.traffic().readbacks += 1;
-        self.traffic().bytes_downloaded += bytes as u64;
-        let (sender, receiver) = mpsc::channel();
-        staging.map_async(wgpu::MapMode::Read, .., move |mapped| drop(sender.send(mapped)));
-        self.device.poll(wgpu::PollType::wait_indefinitely()).map_err(|cause| self.fail(cause))?;
-        receiver.recv().map_err(|cause| self.fail(cause))?.map_err(|cause| self.fail(cause))?;
-        let mapped = staging.get_mapped_range(..).map_err(|cause| self.fail(cause))?;
-        let mut values = crate::error::filled(T::zeroed(), count, "the state of the GPU")?;
-        bytemuck::cast_slice_mut(&mut values).copy_from_slice(&mapped[..bytes]);
-        Ok(values)
-    }
+fn loss(cause: &str) -> String {
+    if cause.is_empty() { "the device was lost".into() } else { format!("the device was lost: {cause}") }
 }
 
 fn failure(description: &str, cause: impl std::fmt::Display) -> Error {
     run_error!("GPU {description}: {cause}; --backend cpu gives the same results")
+}
+
+/// No panic leaves what these locks hold half changed.
+pub(super) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

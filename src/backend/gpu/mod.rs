@@ -2,33 +2,29 @@
 
 mod adapter;
 mod bindings;
+mod card;
 mod device;
+mod flight;
 mod kernel;
 mod linear;
 #[cfg(test)]
 mod lint;
 mod pace;
+mod pipelines;
 mod primitives;
+mod program;
 mod shader;
 #[cfg(test)]
 mod shader_tests;
+mod transfer;
+mod visible;
 
 pub(crate) use adapter::Adapter;
 pub(crate) use device::Gpu;
+pub(crate) use linear::Layout;
+pub(crate) use program::{Outlook, Parameters, Program};
 
-use super::{Batch, Job, Processor, State};
-use crate::error::Result;
-
-/// Threads in a workgroup.
+/// Threads in a workgroup, but for a linear learner's.
 const WORKGROUP: usize = 64;
-
-impl Processor for Gpu {
-    fn load<'a>(&'a self, job: Job<'a>, saved: Option<&[State]>) -> Result<Box<dyn Batch + 'a>> {
-        self.guarded(|| {
-            Ok(match job.design.memory.has_kernel() {
-                true => Box::new(kernel::KernelBatch::new(self, job, saved)?) as Box<dyn Batch>,
-                false => Box::new(linear::LinearBatch::new(self, job, saved)?),
-            })
-        })
-    }
-}
+/// Along one axis of a dispatch.
+const MOST_WORKGROUPS: usize = 65_535;

@@ -1,81 +1,70 @@
-//! Keeps submissions short, and checks that each one ran in full.
-//!
-//! Windows resets a GPU that is busy for 2 s, and macOS drops long command buffers without telling wgpu.
+//! Keeps submissions short. Windows resets a GPU that is busy for 2 s, and macOS drops long command buffers.
 
 use std::time::Duration;
 
-use super::Gpu;
-use super::bindings::{Buffers, Progress};
-use crate::error::Result;
+use crate::experiment::Tuning;
 
-const TARGET: Duration = Duration::from_millis(30);
+const TARGET_MS: u32 = 30;
+const MOST_GROWTH: f64 = 4.0;
 
 /// How much work to put in a submission, learnt from the time that the last ones took.
 pub(super) struct Pace {
+    target: f64,
     work: f64,
+    /// Fading sums. A submission that is seen to end late makes the next seem short, and these even that out.
+    recent_work: f64,
+    recent_seconds: f64,
 }
 
 impl Pace {
-    pub fn starting_at(work: u32) -> Self {
-        Self { work: f64::from(work) }
+    pub fn starting_at(work: u64, tuning: &Tuning) -> Self {
+        let target = f64::from(tuning.submission_ms.map_or(TARGET_MS, u32::from)) / 1e3;
+        Self { target, work: work as f64, recent_work: 0.0, recent_seconds: 0.0 }
     }
 
-    pub fn work(&self) -> u32 {
-        self.work as u32
+    pub fn work(&self) -> u64 {
+        self.work as u64
     }
 
-    /// A submission that ran out of work says nothing of how much more would fit.
-    pub fn observe(&mut self, elapsed: Duration, ran_out: bool) {
-        let most_growth = if ran_out { 1.0 } else { 4.0 };
-        let factor = (TARGET.as_secs_f64() / elapsed.as_secs_f64()).clamp(0.25, most_growth);
-        self.work = (self.work * factor).clamp(1.0, 1e9);
-    }
-}
-
-/// Reads what the dispatches since `begin` have reported.
-pub(super) struct Watch {
-    visits: u32,
-}
-
-impl Watch {
-    pub fn begin(gpu: &Gpu, buffers: &Buffers) -> Self {
-        gpu.write(&buffers.progress, &[Progress::default()]);
-        Self { visits: 0 }
-    }
-
-    /// Waits for a submission of so many workgroups.
-    pub fn check(&mut self, gpu: &Gpu, buffers: &Buffers, workgroups: u32) -> Result<Progress> {
-        self.visits = self.visits.wrapping_add(workgroups);
-        let progress: Progress = gpu.download(&buffers.progress, 1)?[0];
-        if progress.cut_short != 0 {
-            return Err(gpu.fail("its driver ended a loop early"));
+    /// Learns from a submission that was given `work`, and may have run out of things to do with it.
+    pub fn observe(&mut self, work: u64, took: Duration, ran_out: bool) {
+        if ran_out && took.as_secs_f64() <= self.target {
+            return;
         }
-        if progress.visits != self.visits {
-            return Err(gpu.fail("a dispatch did not run to its end"));
-        }
-        Ok(progress)
+        self.recent_work = self.recent_work / 2.0 + work as f64;
+        self.recent_seconds = self.recent_seconds / 2.0 + took.as_secs_f64();
+        let fitting = self.recent_work * self.target / self.recent_seconds;
+        self.work = fitting.min(self.work.max(MOST_GROWTH * work as f64)).max(1.0);
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use std::collections::VecDeque;
+
     use super::*;
 
     #[test]
-    fn work_settles_where_a_submission_takes_the_target_time() {
-        for start in [1, 1_000_000] {
-            let mut pace = Pace::starting_at(start);
-            for _ in 0..12 {
-                pace.observe(Duration::from_micros(10) * pace.work(), false);
+    fn work_settles_at_the_target_time_without_overshooting_though_three_submissions_are_in_flight() {
+        for start in [1, 100_000] {
+            let mut pace = Pace::starting_at(start, &Tuning::default());
+            let mut flying = VecDeque::from([start; 3]);
+            for _ in 0..30 {
+                let work = flying.pop_front().unwrap();
+                pace.observe(work, Duration::from_micros(10 * work), false);
+                assert!(pace.work() <= 3000);
+                flying.push_back(pace.work());
             }
-            assert!(pace.work().abs_diff(3000) <= 1, "{}", pace.work());
+            assert!(pace.work() >= 2999, "{}", pace.work());
         }
     }
 
     #[test]
-    fn a_submission_that_ran_out_of_work_does_not_raise_the_pace() {
-        let mut pace = Pace::starting_at(100);
-        pace.observe(Duration::ZERO, true);
+    fn a_submission_that_ran_out_of_work_or_seemed_to_take_no_time_does_not_run_away_with_the_pace() {
+        let mut pace = Pace::starting_at(100, &Tuning::default());
+        pace.observe(100, Duration::ZERO, true);
         assert_eq!(pace.work(), 100);
+        pace.observe(100, Duration::ZERO, false);
+        assert_eq!(pace.work(), 400);
     }
 }

@@ -3,8 +3,9 @@
 use std::f32::consts::SQRT_2;
 use std::fmt::{Debug, Write};
 
+use super::linear::Layout;
 use super::primitives::PRIMITIVES;
-use super::{WORKGROUP, kernel};
+use super::{Parameters, WORKGROUP, kernel};
 use crate::data::{Problem, Task};
 use crate::learner::formula::{self, Node};
 use crate::learner::{Design, Kernel, Memory, Rule, Status, budget, projection};
@@ -17,6 +18,7 @@ macro_rules! files {
 pub(super) const FILES: &[(&str, &str)] = files![
     "arena",
     "budget",
+    "candidates",
     "cursor",
     "data",
     "formula",
@@ -27,26 +29,33 @@ pub(super) const FILES: &[(&str, &str)] = files![
     "memory",
     "merge",
     "order",
+    "packed",
     "passes",
+    "paused",
     "portable",
     "primitives",
+    "products",
     "progress",
     "projection",
     "round",
+    "rows",
     "scan",
     "setting",
     "solve",
+    "stage",
     "step",
+    "stream",
     "tally",
     "task",
     "tile",
     "total",
+    "weights",
 ];
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(super) enum Shader {
     Primitives,
-    Linear(Design),
+    Linear(Layout),
     Tile,
     Solve,
     Scan(Design),
@@ -73,7 +82,7 @@ impl Shader {
         };
         let (file, design) = match self {
             Self::Primitives => ("primitives", &any),
-            Self::Linear(design) => ("linear", design),
+            Self::Linear(layout) => (if layout.rows.pauses { "paused" } else { "linear" }, &layout.design),
             Self::Tile => ("tile", &any),
             Self::Solve => ("solve", &any),
             Self::Scan(design) => ("scan", design),
@@ -81,7 +90,11 @@ impl Shader {
         let mut source = String::new();
         let zeros =
             [flag("NEGATIVE_ZEROS", dialect.negative_zeros), flag("TIDIES", !dialect.keeps_zero_signs)];
-        for (name, value) in shared_constants().into_iter().chain(design_constants(design)).chain(zeros) {
+        let own = match self {
+            Self::Linear(layout) => layout_constants(layout),
+            _ => parameter_constants(Parameters::ANY).into(),
+        };
+        for (name, value) in [shared_constants(), design_constants(design), own, zeros.into()].concat() {
             let _ = writeln!(source, "const {name} = {value};");
         }
         let mut imported = Vec::new();
@@ -204,4 +217,23 @@ fn design_constants(&Design { problem, rule, memory, averages, .. }: &Design) ->
         flag("DECAYS", memory.decays()),
         flag("HAS_TABLE", memory.has_table()),
     ]
+}
+
+fn parameter_constants(Parameters { has_floor, has_gamma1 }: Parameters) -> [Constant; 2] {
+    [flag("HAS_FLOOR", has_floor), flag("HAS_GAMMA1", has_gamma1)]
+}
+
+fn layout_constants(&Layout { outputs, parameters, cache, rows, stage, .. }: &Layout) -> Vec<Constant> {
+    let own = [
+        whole("OUTPUTS", outputs),
+        whole("THREADS", cache.threads),
+        whole("CACHED", cache.slots),
+        flag("ALL_CACHED", cache.has_all),
+        flag("ONES", rows.ones),
+        whole("ROW_ENTRIES", rows.entries),
+        whole("STAGED", stage.rounds),
+        whole("STAGED_QUADS", stage.quads),
+        flag("HAS_TAILS", stage.has_tails),
+    ];
+    own.into_iter().chain(parameter_constants(parameters)).collect()
 }

@@ -5,9 +5,10 @@ use std::mem::offset_of;
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 use naga::{Module, TypeInner, back};
 
+use super::Parameters;
 use super::bindings::{Progress, Request};
 use super::kernel::arena::{KernelStream, Places};
-use super::linear::LinearStream;
+use super::linear::{CURSOR_WORDS, Cache, Layout, LinearStream, Rows, Stage};
 use super::primitives::Case;
 use super::shader::{Dialect, FILES, Shader};
 use crate::backend::Slot;
@@ -17,6 +18,26 @@ use crate::math::Total;
 
 pub(super) fn text_of(shader: &Shader) -> String {
     shader.source(Dialect { has_coherent: true, ..Dialect::default() })
+}
+
+/// Between them these take every branch on a constant of the layout.
+fn linear_shaders(design: &Design) -> [Shader; 3] {
+    let layout = |slots, has_all, rows, stage| {
+        Shader::Linear(Layout {
+            design: design.clone(),
+            outputs: 5,
+            parameters: Parameters { has_floor: has_all, has_gamma1: has_all },
+            cache: Cache { threads: 64, slots, has_all },
+            rows,
+            stage,
+        })
+    };
+    let stage = Stage { rounds: 8, quads: 3, has_tails: true };
+    [
+        layout(12, true, Rows { ones: true, entries: 14, pauses: false }, stage),
+        layout(12, false, Rows::default(), Stage::default()),
+        layout(0, false, Rows { pauses: true, ..Rows::default() }, Stage::default()),
+    ]
 }
 
 pub(super) fn all_shaders() -> Vec<Shader> {
@@ -37,7 +58,7 @@ pub(super) fn all_shaders() -> Vec<Shader> {
             Memory::MarginProjection => !problem.candidates && rule == Rule::Perceptron,
             _ => problem.task == Task::Binary && rule == Rule::Perceptron,
         };
-        shaders.push(Shader::Linear(design(Memory::Weights)));
+        shaders.extend(linear_shaders(&design(Memory::Weights)));
         shaders.extend(Memory::WITH_KERNEL.into_iter().filter(exists).map(design).map(Shader::Scan));
     }
     shaders
@@ -53,7 +74,7 @@ fn the_text_of_a_formula_never_reaches_a_shader() {
         formula,
         averages: false,
     };
-    let source = text_of(&Shader::Linear(design));
+    let source = text_of(&linear_shaders(&design)[0]);
     assert!(
         source.contains("named[1]") && ["zebra", "0.123", "Quagga"].iter().all(|text| !source.contains(text))
     );
@@ -124,8 +145,8 @@ fn structs_have_one_layout_in_rust_and_wgsl() {
             assert_eq!(in_wgsl([$(stringify!($wgsl),)? stringify!($rust)][0]), in_rust);
         };
     }
-    same_layout!(Request as Job: zero, streams, until, fuel, examples, features, outputs, width, window_start, is_windowed, block, parts, part_features, rule);
-    same_layout!(Progress: finished, visits, cut_short, cramped);
+    same_layout!(Request as Job: zero, streams, start, until, fuel, examples, slots, outputs, width, window_start, is_windowed, block, parts, part_features, bands, rule);
+    same_layout!(Progress: visits, finished, cut_short, cramped);
     same_layout!(Entry: feature, value);
     same_layout!(Row: start, end, q, inverse, smallest, largest);
     same_layout!(Example: first_row, rows, first_mark, marks, y);
@@ -134,7 +155,8 @@ fn structs_have_one_layout_in_rust_and_wgsl() {
     same_layout!(Setting: gamma1, kappa, shape, theta, max_loss, must_move, named);
     same_layout!(Total: span, high, low);
     same_layout!(Tally: status, rounds, mistakes, ties, updates, kappa_violations, positives, false_negatives, support, floor_decisions, loss, error, squared_error);
-    same_layout!(LinearStream: setting, order, tally, cursor);
+    same_layout!(LinearStream: setting, order, crew);
+    assert_eq!(in_wgsl("PausedStream").1, size_of::<LinearStream>() + 4 * CURSOR_WORDS);
     same_layout!(Kernel: gamma, coef0, degree);
     same_layout!(Keeping: eta, u, margin, retention, rate, budget, max_support, window, replaces);
     same_layout!(Places: capacity, table_width, horizon, slots, weights, factor, table, totals, retired, recent, values, recent_values, coordinates, scores, sums, keys, leaders);

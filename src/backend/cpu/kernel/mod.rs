@@ -195,8 +195,8 @@ impl<V: Lanes, const N: usize> Batch for KernelBatch<'_, V, N> {
         self.members.iter().flat_map(|member| member.state.sections()).map(|part| part.len() as u64).sum()
     }
 
-    fn read(&mut self, receive: &mut dyn FnMut(&State)) -> Result<()> {
-        self.in_order().into_iter().for_each(receive);
+    fn read(&mut self, receive: &mut dyn FnMut(&[State])) -> Result<()> {
+        self.in_order().into_iter().map(std::slice::from_ref).for_each(receive);
         Ok(())
     }
 }

@@ -128,11 +128,11 @@ impl Batch for LinearBatch<'_> {
         (self.job.streams.len() * self.job.weights() * size_of::<f32>()) as u64
     }
 
-    fn read(&mut self, receive: &mut dyn FnMut(&State)) -> Result<()> {
+    fn read(&mut self, receive: &mut dyn FnMut(&[State])) -> Result<()> {
         for units in self.units.chunks(self.cpu.threads()) {
             let states: Vec<_> =
                 self.cpu.pool.install(|| units.par_iter().map(|(_, unit)| unit.states()).collect());
-            states.iter().flatten().for_each(&mut *receive);
+            states.iter().for_each(|states| receive(states));
         }
         Ok(())
     }

@@ -5,13 +5,12 @@
 
 pub(super) mod arena;
 
-use std::time::Instant;
-
 use self::arena::{KernelStream, Room};
-use super::Gpu;
-use super::bindings::{Buffers, DataBuffers, Request};
-use super::pace::{Pace, Watch};
+use super::bindings::{Buffers, DataBuffers, MOST_REQUESTS, Request};
+use super::flight::{Flight, Submission};
+use super::pace::Pace;
 use super::shader::Shader;
+use super::{Gpu, MOST_WORKGROUPS};
 use crate::backend::{Batch, Job, SMALLER_SUPPORT, State};
 use crate::error::{Result, filled};
 use crate::learner::{Design, Rule, Tally};
@@ -21,11 +20,11 @@ pub(super) const COLUMNS: usize = 64;
 /// A workgroup of the tile has this many threads, and covers this many rows.
 pub(super) const TILE_THREADS: usize = 256;
 pub(super) const TILE_ROWS: usize = 32;
-const MOST_GROUPS: u32 = 65_535;
 /// With this many workgroups, each with this ration, a dispatch stays well under a second on a slow card.
 const MOST_STREAMS: usize = 4096;
 const MOST_FUEL: u32 = 1 << 15;
-const MOST_CYCLES: u32 = 256;
+/// The entries that all the threads of one dispatch of the tile may walk, for each unit of fuel.
+const TILE_STEPS: usize = 1 << 15;
 
 pub(super) struct KernelBatch<'a> {
     gpu: &'a Gpu,
@@ -34,7 +33,10 @@ pub(super) struct KernelBatch<'a> {
     data: DataBuffers,
     /// All but the streams and the round to reach.
     request: Request,
+    /// The most workgroups in a dispatch of the tile.
+    tile_ration: usize,
     parts: Vec<Part<'a>>,
+    flight: Flight<'a>,
     pace: Pace,
 }
 
@@ -50,14 +52,15 @@ struct Part<'a> {
     buffers: Buffers,
     group: wgpu::BindGroup,
     state_words: usize,
-    tile_groups: u32,
+    /// The workgroups that cover the tallest tile.
+    tile_groups: usize,
     /// The round that all its streams are known to have reached.
     rounds: u32,
 }
 
 impl<'a> KernelBatch<'a> {
     pub fn new(gpu: &'a Gpu, job: Job<'a>, saved: Option<&[State]>) -> Result<Self> {
-        if !DataBuffers::fit(gpu, job.data) {
+        if job.data.sections().iter().any(|section| section.len() as u64 > gpu.binding_bytes) {
             return Err(gpu.fail(format!(
                 "a kernel learner needs all the data in one buffer, which holds {} bytes",
                 gpu.binding_bytes
@@ -65,24 +68,29 @@ impl<'a> KernelBatch<'a> {
         }
         let compiled_rule = if job.design.formula.is_some() { Rule::Custom } else { Rule::Pa };
         let stages = Stages {
-            tile: gpu.pipeline(&Shader::Tile),
-            solve: job.design.memory.projects().then(|| gpu.pipeline(&Shader::Solve)),
-            scan: gpu.pipeline(&Shader::Scan(Design { rule: compiled_rule, ..job.design.clone() })),
+            tile: gpu.pipeline(&Shader::Tile)?,
+            solve: job.design.memory.projects().then(|| gpu.pipeline(&Shader::Solve)).transpose()?,
+            scan: gpu.pipeline(&Shader::Scan(Design { rule: compiled_rule, ..job.design.clone() }))?,
         };
-        let (fuel, request) = (gpu.most_fuel.min(MOST_FUEL), Request::on(job.data, 0));
+        let fuel = gpu.most_fuel.min(MOST_FUEL);
         let widest = job.data.rows.iter().map(|row| row.end - row.start).max().unwrap_or(0);
-        let parts = if 2 * widest <= fuel { 1 } else { request.features.div_ceil(fuel) };
+        let parts = if 2 * widest <= fuel { 1 } else { (job.data.features as u32).div_ceil(fuel) };
         let request = Request {
             fuel,
-            block: gpu.block.min(COLUMNS) as u32,
+            block: gpu.tuning.block.unwrap_or(COLUMNS).clamp(1, COLUMNS) as u32,
             parts,
             part_features: fuel,
             rule: job.design.rule as u32,
-            ..request
+            ..Request::on(job.data)
         };
-        let data = DataBuffers::upload(gpu, job.data.sections());
+        let data = DataBuffers::upload(gpu, job.data.sections())?;
+        // A pair of rows also costs its kernel function.
+        let group_steps = TILE_ROWS * COLUMNS * ((2 * widest).min(fuel) as usize + 16);
+        let ration = gpu.tuning.fuel.unwrap_or(MOST_FUEL).min(MOST_FUEL) as usize * TILE_STEPS;
+        let tile_ration = (ration / group_steps).clamp(1, MOST_WORKGROUPS);
+        let (flight, pace) = (Flight::new(gpu)?, Pace::starting_at(1, &gpu.tuning));
         let mut batch =
-            Self { gpu, job, stages, data, request, parts: Vec::new(), pace: Pace::starting_at(1) };
+            Self { gpu, job, stages, data, request, tile_ration, parts: Vec::new(), flight, pace };
         batch.parts = match saved {
             Some(saved) => batch.lay_out(job, saved)?,
             None => batch.lay_out(job, &vec![State::default(); job.streams.len()])?,
@@ -92,7 +100,9 @@ impl<'a> KernelBatch<'a> {
 
     fn lay_out(&self, mut job: Job<'a>, mut states: &[State]) -> Result<Vec<Part<'a>>> {
         let most_words = self.gpu.binding_bytes as usize / 4;
-        let most_streams = (self.gpu.binding_bytes as usize / size_of::<KernelStream>()).min(MOST_STREAMS);
+        let most_streams = (self.gpu.binding_bytes as usize / size_of::<KernelStream>())
+            .min(MOST_STREAMS)
+            .min(self.tile_ration);
         let mut parts = Vec::new();
         while let Some(first) = states.first() {
             let mut words = 0;
@@ -126,13 +136,14 @@ impl<'a> KernelBatch<'a> {
             record.write(state, &mut words);
             records.push(record);
         }
-        let arena = self.gpu.zeros(4 * next_work as u64);
-        self.gpu.write(&arena, &words);
-        let buffers = Buffers::new(self.gpu, self.gpu.upload(&records), arena);
-        let tile_groups = rooms.iter().map(Room::lines).max().unwrap_or(0).div_ceil(TILE_ROWS) as u32;
+        let arena = self.gpu.zeros(4 * next_work)?;
+        self.gpu.write(&arena, 0, &words)?;
+        let buffers =
+            Buffers { streams: self.gpu.upload(&records)?, memory: arena, tallies: self.gpu.zeros(0)? };
+        let tile_groups = rooms.iter().map(Room::lines).max().unwrap_or(0).div_ceil(TILE_ROWS);
         Ok(Part {
             job,
-            group: buffers.bind(self.gpu, &self.data),
+            group: self.flight.bind(&buffers, &self.data),
             buffers,
             state_words,
             tile_groups,
@@ -142,26 +153,17 @@ impl<'a> KernelBatch<'a> {
 
     /// Submits until every stream of a part has reached `until`, or one needs room. Says which.
     fn run(&mut self, part: usize, until: u32) -> Result<bool> {
-        let (gpu, part, Stages { tile, solve, scan }) = (self.gpu, &self.parts[part], &self.stages);
-        let streams = part.job.streams.len() as u32;
-        let (across, deep) = (part.tile_groups.min(MOST_GROUPS), part.tile_groups.div_ceil(MOST_GROUPS));
-        let later = solve.iter().chain([scan]).map(|stage| (stage, [streams, 1, 1]));
-        let cycle = [(tile, [across, streams, deep])].into_iter().chain(later);
-        let mut watch = Watch::begin(gpu, &part.buffers);
-        loop {
+        let (Part { job, group, tile_groups, .. }, stages) = (&self.parts[part], &self.stages);
+        let bands = tile_groups.div_ceil(self.tile_ration / job.streams.len());
+        let (streams, band) = (job.streams.len() as u32, tile_groups.div_ceil(bands) as u32);
+        let later = stages.solve.iter().chain([&stages.scan]).map(|stage| (stage, [streams, 1, 1]));
+        let stages: &Vec<_> = &[(&stages.tile, [band, streams, 1])].into_iter().chain(later).collect();
+        let request = Request { streams, until, bands: bands as u32, ..self.request };
+        self.flight.run_to_end(streams, &mut self.pace, |work| {
             // To bring streams to the end of their rounds takes few cycles.
-            let cycles = self.pace.work().min(if until == 0 { 2 } else { MOST_CYCLES });
-            let started = Instant::now();
-            let (request, dispatches) =
-                (Request { streams, until, ..self.request }, (0..cycles).flat_map(|_| cycle.clone()));
-            let workgroups = part.buffers.submit(gpu, &part.group, request, dispatches);
-            let progress = watch.check(gpu, &part.buffers, workgroups)?;
-            let (finished, cramped) = (progress.finished == streams, progress.cramped != 0);
-            self.pace.observe(started.elapsed(), finished || cramped || cycles < self.pace.work());
-            if finished || cramped {
-                return Ok(finished);
-            }
-        }
+            let work = work.min(if until == 0 { 2 } else { MOST_REQUESTS.into() });
+            Submission { group, requests: vec![request; work as usize], stages, part, work }
+        })
     }
 
     fn records(&self, part: &Part) -> Result<Vec<KernelStream>> {
@@ -189,7 +191,7 @@ impl Batch for KernelBatch<'_> {
                 drop(part);
                 let roomier = self.lay_out(job, &states)?;
                 self.parts.splice(at..at, roomier);
-                self.pace = Pace::starting_at(self.pace.work().div_ceil(2));
+                self.pace = Pace::starting_at(self.pace.work().div_ceil(2), &gpu.tuning);
             }
             Ok(())
         })
@@ -207,9 +209,9 @@ impl Batch for KernelBatch<'_> {
         self.parts.iter().map(|part| part.buffers.memory.size()).sum()
     }
 
-    fn read(&mut self, receive: &mut dyn FnMut(&State)) -> Result<()> {
+    fn read(&mut self, receive: &mut dyn FnMut(&[State])) -> Result<()> {
         for part in &self.parts {
-            self.gpu.guarded(|| self.states_of(part))?.for_each(|state| receive(&state));
+            self.gpu.guarded(|| self.states_of(part))?.for_each(|state| receive(&[state]));
         }
         Ok(())
     }

@@ -1,0 +1,47 @@
+// The streams of a workgroup have one order, so they shuffle and fetch the rows of several rounds once, together.
+//import order
+//import packed
+
+const STAGED_VECTORS = HEAD_VECTORS + STAGED_QUADS * QUAD_VECTORS;
+
+var<workgroup> stage: array<vec4u, max(STAGED * STAGED_VECTORS, 1u)>;
+// Where the row of the current round lies on the stage.
+var<private> place: u32;
+
+// Each round has several threads, which take turns at its vectors.
+fn stage_rounds(order: Order, first: u32, count: u32, thread: u32) {
+    const ROUNDS = max(STAGED, 1u);
+    const HELPERS = THREADS / ROUNDS;
+    let turn = thread / ROUNDS;
+    if thread % ROUNDS < count && turn < HELPERS {
+        let example = example_at(order, first + thread % ROUNDS);
+        let row = head_of(example).row;
+        let base = thread % ROUNDS * STAGED_VECTORS;
+        if turn == 0u {
+            stage[base] = heads[HEAD_VECTORS * example];
+            stage[base + 1u] = heads[HEAD_VECTORS * example + 1u];
+        }
+        for (var at = turn; at < min(quads_in(row), STAGED_QUADS) * QUAD_VECTORS; at += HELPERS) {
+            stage[base + HEAD_VECTORS + at] = quads[row.start / 4u * QUAD_VECTORS + at];
+        }
+    }
+}
+
+fn staged_head(at: u32) -> Head {
+    place = at * STAGED_VECTORS;
+    return unpack_head(stage[place], stage[place + 1u]);
+}
+
+// Only the first `count` entries matter. Values are not read where all are 1.
+struct Quad { slots: vec4u, values: vec4f, count: u32 }
+
+fn quad_of(row: Row, at: u32) -> Quad {
+    let count = select(4u, min(ROW_ENTRIES - 4u * at, 4u), ROW_ENTRIES > 0u);
+    // The tail of a long row stays in storage.
+    if STAGED > 0u && (!HAS_TAILS || at < STAGED_QUADS) {
+        let first = place + HEAD_VECTORS + at * QUAD_VECTORS;
+        return Quad(stage[first], bitcast<vec4f>(stage[first + QUAD_VECTORS - 1u]), count);
+    }
+    let first = (row.start / 4u + at) * QUAD_VECTORS;
+    return Quad(quads[first], bitcast<vec4f>(quads[first + QUAD_VECTORS - 1u]), count);
+}

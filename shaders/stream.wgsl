@@ -1,0 +1,47 @@
+// A linear stream's place in a dispatch, and its step. The shader that imports this declares `streams`.
+//import order
+//import round
+//import weights
+
+// The streams of one workgroup. The record of stream n holds the crew of workgroup n.
+struct Crew { first: u32, size: u32 }
+struct Seat { stream: u32, order: Order }
+
+// A flag in its place would hold one of NVIDIA's few predicate registers through all the rounds.
+const NO_STREAM = 0xffffffffu;
+
+@group(0) @binding(8) var<storage, read_write> tallies: array<Tally>;
+
+// A thread beyond the crew has its order, and counts as stopped.
+fn take_seat(workgroup: u32, thread: u32) -> Seat {
+    let crew = streams[workgroup].crew;
+    let stream = crew.first + min(thread, crew.size - 1u);
+    tally.status = OVERFLOW;
+    if thread < crew.size {
+        setting = streams[stream].setting;
+        tally = tallies[stream];
+        open_weights(stream, thread);
+    }
+    return Seat(select(NO_STREAM, stream, thread < crew.size), streams[stream].order);
+}
+
+fn leave_seat(seat: Seat) {
+    if seat.stream != NO_STREAM {
+        tallies[seat.stream] = tidy_tally();
+        close_weights();
+    }
+}
+
+fn along(row: Row, contest: Contest) -> Direction {
+    let direction = Direction(row.q, row.inverse, row.largest);
+    if HAS_CONTEST {
+        return between_classes(direction, contest.r != contest.s);
+    }
+    return direction;
+}
+
+// Counts the round, and returns the step with its sign.
+fn take_step(verdict: Verdict, direction: Direction) -> f32 {
+    let tau = settle(verdict, choose_step(verdict, direction, tally.rounds + 1u), direction);
+    return keep(select(mul(verdict.sign, tau), tau, HAS_CONTEST), RULE != STILL);
+}

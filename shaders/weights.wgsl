@@ -1,0 +1,65 @@
+// Where a linear stream's weights lie: the first slots in workgroup memory for a whole dispatch, the rest in storage.
+//import portable
+//import tally
+
+// A slot has a weight for each output, then as many totals for the averaged function.
+const LANES = OUTPUTS * (1u + u32(AVERAGES));
+
+// Laid out [stream / width][slot][lane][stream % width], so that neighbouring threads touch neighbouring words.
+@group(0) @binding(6) var<storage, read_write> weights: array<u32>;
+// Laid out [slot][lane][thread]. A thread touches only its own column, so there are no barriers or bank conflicts.
+var<workgroup> cache: array<f32, max(CACHED * LANES, 1u) * THREADS>;
+
+var<private> column: u32;
+var<private> first_weight: u32;
+
+fn open_weights(stream: u32, thread: u32) {
+    column = thread;
+    first_weight = stream / job.width * job.width * job.slots * LANES + stream % job.width;
+    for (var line = 0u; line < CACHED * LANES; line++) {
+        cache[line * THREADS + column] = from_bits(weights[first_weight + line * job.width]);
+    }
+}
+
+fn close_weights() {
+    for (var line = 0u; line < CACHED * LANES && RULE != STILL; line++) {
+        weights[first_weight + line * job.width] = bits_of(cache[line * THREADS + column]);
+    }
+}
+
+// Where the cache has every slot, the host has scaled them already.
+fn cached_at(slot: u32, lane: u32) -> u32 {
+    return slot * select(LANES * THREADS, 1u, ALL_CACHED) + (lane * THREADS + column);
+}
+
+fn weight(slot: u32, lane: u32) -> f32 {
+    if ALL_CACHED || slot < CACHED {
+        return cache[cached_at(slot, lane)];
+    }
+    return from_bits(weights[first_weight + (slot * LANES + lane) * job.width]);
+}
+
+fn set_weight(slot: u32, lane: u32, value: f32) {
+    if ALL_CACHED || slot < CACHED {
+        cache[cached_at(slot, lane)] = value;
+    } else {
+        weights[first_weight + (slot * LANES + lane) * job.width] = bits_of(value);
+    }
+}
+
+// A total moves by the step times the rounds before this one.
+fn total_step(tau: f32) -> f32 {
+    return mul(tau, from_count(tally.rounds - 1u));
+}
+
+// w += snap(step x)
+fn add_entry(entry: Entry, lane: u32, step: f32) {
+    set_weight(entry.feature, lane, add(weight(entry.feature, lane), snap(mul(step, entry.value))));
+}
+
+fn update_entry(entry: Entry, output: u32, tau: f32) {
+    add_entry(entry, output, tau);
+    if AVERAGES {
+        add_entry(entry, OUTPUTS + output, total_step(tau));
+    }
+}

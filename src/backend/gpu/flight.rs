@@ -1,0 +1,164 @@
+//! Keeps several submissions on the device, so that it never waits for the host, and checks that each ran in full.
+
+use std::collections::VecDeque;
+use std::time::{Duration, Instant};
+
+use bytemuck::{bytes_of, pod_read_unaligned};
+use wgpu::BufferUsages;
+
+use super::Gpu;
+use super::bindings::{Buffers, Channel, DataBuffers, Progress, REQUEST_STRIDE, Request};
+use super::pace::Pace;
+use super::transfer::Readback;
+use crate::error::Result;
+use crate::experiment::Fault;
+
+const IN_FLIGHT: usize = 3;
+const PROGRESS_BYTES: u64 = size_of::<Progress>() as u64;
+const STAMP_BYTES: u64 = 2 * wgpu::QUERY_SIZE as u64;
+
+/// The work of one submission.
+pub(super) struct Submission<'s> {
+    pub group: &'s wgpu::BindGroup,
+    /// Each request gets all the stages in turn.
+    pub requests: Vec<Request>,
+    /// Pipelines, and their numbers of workgroups.
+    pub stages: &'s [(&'s wgpu::ComputePipeline, [u32; 3])],
+    /// These two come back in [`Landed`].
+    pub part: usize,
+    pub work: u64,
+}
+
+pub(super) struct Landed {
+    pub part: usize,
+    pub work: u64,
+    pub took: Duration,
+    pub progress: Progress,
+}
+
+struct Flying {
+    readback: Readback,
+    workgroups: u32,
+    part: usize,
+    work: u64,
+    submitted: Instant,
+}
+
+pub(super) struct Flight<'a> {
+    gpu: &'a Gpu,
+    channel: Channel,
+    flying: VecDeque<Flying>,
+    /// The device's timestamps, and where they are resolved.
+    clock: Option<(wgpu::QuerySet, wgpu::Buffer)>,
+}
+
+impl<'a> Flight<'a> {
+    pub fn new(gpu: &'a Gpu) -> Result<Self> {
+        let mut clock = None;
+        if gpu.device.features().contains(wgpu::Features::TIMESTAMP_QUERY) {
+            let queries = wgpu::QuerySetDescriptor { label: None, ty: wgpu::QueryType::Timestamp, count: 2 };
+            let stamps =
+                gpu.create_buffer(STAMP_BYTES, BufferUsages::QUERY_RESOLVE | BufferUsages::COPY_SRC)?;
+            clock = Some((gpu.device.create_query_set(&queries), stamps));
+        }
+        Ok(Self { gpu, channel: Channel::new(gpu)?, flying: VecDeque::new(), clock })
+    }
+
+    pub fn bind(&self, buffers: &Buffers, data: &DataBuffers) -> wgpu::BindGroup {
+        self.channel.bind(self.gpu, buffers, data)
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.flying.len() >= self.gpu.tuning.in_flight.map_or(IN_FLIGHT, usize::from)
+    }
+
+    pub fn launch(&mut self, Submission { group, requests, stages, part, work }: Submission) -> Result<()> {
+        let gpu = self.gpu;
+        let fault = requests.last().and_then(|last| gpu.inject_fault(last.until));
+        let mut bytes = vec![0; requests.len() * REQUEST_STRIDE];
+        for (place, &request) in bytes.chunks_mut(REQUEST_STRIDE).zip(&requests) {
+            // A pin that is not 0 spoils the last bit of every result.
+            let zero = u32::from(fault == Some(Fault::WrongArithmetic));
+            place[..size_of::<Request>()].copy_from_slice(bytes_of(&Request { zero, ..request }));
+        }
+        gpu.write(&self.channel.requests, 0, &bytes)?;
+
+        let (mut encoder, mut workgroups) = (gpu.encoder(), 0_u32);
+        encoder.clear_buffer(&self.channel.progress, 0, Some(size_of::<u32>() as u64));
+        let timestamp_writes = self.clock.as_ref().map(|(query_set, _)| wgpu::ComputePassTimestampWrites {
+            query_set,
+            beginning_of_pass_write_index: Some(0),
+            end_of_pass_write_index: Some(1),
+        });
+        let mut pass =
+            encoder.begin_compute_pass(&wgpu::ComputePassDescriptor { label: None, timestamp_writes });
+        for offset in (0..bytes.len() as u32).step_by(REQUEST_STRIDE) {
+            pass.set_bind_group(0, group, &[offset]);
+            for &(pipeline, [x, y, z]) in stages {
+                pass.set_pipeline(pipeline);
+                if fault != Some(Fault::DroppedDispatch) {
+                    pass.dispatch_workgroups(x, y, z);
+                }
+                workgroups = workgroups.wrapping_add(x.wrapping_mul(y).wrapping_mul(z));
+            }
+        }
+        drop(pass);
+        gpu.traffic().dispatches += (requests.len() * stages.len()) as u64;
+
+        let mut sources = vec![(&self.channel.progress, 0..PROGRESS_BYTES)];
+        if let Some((queries, stamps)) = &self.clock {
+            encoder.resolve_query_set(queries, 0..2, stamps, 0);
+            sources.push((stamps, 0..STAMP_BYTES));
+        }
+        let (submitted, readback) = (Instant::now(), gpu.submit(encoder, &sources)?);
+        self.flying.push_back(Flying { readback, workgroups, part, work, submitted });
+        Ok(())
+    }
+
+    /// Waits for the oldest submission, if there is one.
+    pub fn land(&mut self) -> Result<Option<Landed>> {
+        let Some(Flying { readback, workgroups, part, work, submitted }) = self.flying.pop_front() else {
+            return Ok(None);
+        };
+        let gpu = self.gpu;
+        let (progress, ticks) = gpu.receive(readback, |bytes| {
+            let (progress, stamps) = bytes.split_at(PROGRESS_BYTES as usize);
+            let [start, end]: [u64; 2] = bytemuck::try_pod_read_unaligned(stamps).unwrap_or_default();
+            (pod_read_unaligned::<Progress>(progress), end.saturating_sub(start))
+        })?;
+        if progress.cut_short != 0 {
+            return Err(gpu.fail("its driver ended a loop early"));
+        }
+        if progress.visits != workgroups {
+            return Err(gpu.fail("a dispatch did not run to its end"));
+        }
+        let (mut traffic, now) = (gpu.traffic(), Instant::now());
+        let took = now - submitted.max(traffic.busy_until.replace(now).unwrap_or(submitted));
+        traffic.busy += took;
+        traffic.stamped +=
+            Duration::from_nanos((ticks as f64 * f64::from(gpu.queue.get_timestamp_period())) as u64);
+        Ok(Some(Landed { part, work, took, progress }))
+    }
+
+    /// For shaders that pause by themselves: submits until `streams` have finished, or one needs room. Says which.
+    pub fn run_to_end<'s>(
+        &mut self,
+        streams: u32,
+        pace: &mut Pace,
+        submission: impl Fn(u64) -> Submission<'s>,
+    ) -> Result<bool> {
+        self.gpu.write(&self.channel.progress, 0, &[Progress::default()])?;
+        // One submission is often enough, so the host runs ahead only after it.
+        self.launch(submission(pace.work()))?;
+        let mut is_finished = false;
+        while let Some(Landed { work, took, progress, .. }) = self.land()? {
+            is_finished = progress.finished == streams;
+            let is_over = is_finished || progress.cramped != 0;
+            pace.observe(work, took, is_over);
+            while !is_over && !self.is_full() {
+                self.launch(submission(pace.work()))?;
+            }
+        }
+        Ok(is_finished)
+    }
+}

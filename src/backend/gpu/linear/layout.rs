@@ -1,0 +1,177 @@
+//! Fits the linear shader to the data, the grid and the device. No choice here changes a result.
+
+use std::fmt;
+
+use super::cost::rounds_in_dispatch;
+use super::packed::{HEAD_BYTES, Packed};
+use super::slots::{Ranking, Slots};
+use crate::backend::gpu::{Gpu, Outlook, Parameters};
+use crate::data::Examples;
+use crate::learner::Design;
+
+/// Two warps share a stage. One holds twice the weights for each thread, and wastes fewer threads on a small grid.
+const WIDE: usize = 64;
+const NARROW: usize = 32;
+/// The workgroup memory for weights when many accesses go to storage, whose wait only more workgroups can hide.
+const MODEST_CACHE_BYTES: usize = 1 << 14;
+const LEAST_STAGE_BYTES: usize = 512;
+const MOST_STAGE_BYTES: usize = 4096;
+const LEAST_STAGED: usize = 4;
+const MOST_STAGED: usize = 32;
+/// The weights of a longer row would not fit in registers.
+const MOST_UNROLLED: usize = 24;
+
+/// All that a linear pipeline is specialised to.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub(crate) struct Layout {
+    pub(in crate::backend::gpu) design: Design,
+    pub(in crate::backend::gpu) outputs: usize,
+    pub(in crate::backend::gpu) parameters: Parameters,
+    pub(in crate::backend::gpu) cache: Cache,
+    pub(in crate::backend::gpu) rows: Rows,
+    pub(in crate::backend::gpu) stage: Stage,
+}
+
+/// A workgroup, and the slots whose weights lie in its memory.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(in crate::backend::gpu) struct Cache {
+    pub threads: usize,
+    pub slots: usize,
+    pub has_all: bool,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub(in crate::backend::gpu) struct Rows {
+    /// Every value is 1.
+    pub ones: bool,
+    /// The length that every row is padded to, or 0 where each has its own.
+    pub entries: usize,
+    /// Some round is too long for one dispatch.
+    pub pauses: bool,
+}
+
+/// The rows that a workgroup fetches together. With no rounds, each thread reads its own.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub(in crate::backend::gpu) struct Stage {
+    pub rounds: usize,
+    pub quads: usize,
+    /// Some row has more quads than that.
+    pub has_tails: bool,
+}
+
+impl Layout {
+    pub(super) fn for_learning(gpu: &Gpu, outlook: &Outlook) -> (Self, Slots) {
+        let &Outlook { data, design, parameters, sharing, .. } = outlook;
+        let rows = Rows::of(gpu, data, design);
+        let (cache, slots) = Cache::choose(gpu, outlook, rows);
+        let layout = Self {
+            design: design.clone(),
+            outputs: data.outputs,
+            parameters,
+            cache,
+            rows,
+            stage: Stage::default(),
+        };
+        // A workgroup on a stage has one order, so with few settings most of its threads would idle.
+        (layout.staged_if(gpu, data, 2 * sharing >= cache.threads), slots)
+    }
+
+    pub(super) fn for_scoring(&self, gpu: &Gpu, design: Design, data: &Examples) -> Self {
+        let rows = Rows::of(gpu, data, &design);
+        let cache = if rows.pauses { Cache::none(self.cache.threads) } else { self.cache };
+        let (outputs, parameters) = (self.outputs, Parameters::ANY);
+        Self { design, outputs, parameters, cache, rows, stage: Stage::default() }.staged_if(gpu, data, true)
+    }
+
+    /// The weights and totals of one slot.
+    pub(super) fn lanes(&self) -> usize {
+        self.outputs * (1 + usize::from(self.design.averages))
+    }
+
+    fn staged_if(self, gpu: &Gpu, data: &Examples, is_shared: bool) -> Self {
+        let (Self { cache, rows, .. }, wanted) = (&self, gpu.tuning.staged);
+        if rows.pauses || data.problem.candidates || !wanted.map_or(is_shared, |rounds| rounds > 0) {
+            return self;
+        }
+        let mut lengths: Vec<_> = data.rows.iter().map(|row| rows.quads_in(row)).collect();
+        let widest = lengths.iter().copied().max().unwrap_or(0);
+        let usual = *lengths.select_nth_unstable(data.rows.len() * 19 / 20).1;
+        let left =
+            workgroup_bytes(gpu) - (cache.slots * self.lanes()).max(1) * cache.threads * size_of::<f32>();
+        let room = if wanted.is_some() { left } else { left.min(MOST_STAGE_BYTES) };
+        let fitting = (room / (HEAD_BYTES + usual * rows.quad_bytes())).clamp(LEAST_STAGED, MOST_STAGED);
+        let rounds = wanted.unwrap_or(1 << fitting.ilog2());
+        let rounds = rounds.min(cache.threads).min(room / (HEAD_BYTES + rows.quad_bytes()));
+        let quads = widest.min((room / rounds - HEAD_BYTES) / rows.quad_bytes());
+        Self { stage: Stage { rounds, quads, has_tails: quads < widest }, ..self }
+    }
+}
+
+fn workgroup_bytes(gpu: &Gpu) -> usize {
+    gpu.device.limits().max_compute_workgroup_storage_size as usize
+}
+
+impl Rows {
+    fn of(gpu: &Gpu, data: &Examples, design: &Design) -> Self {
+        let (pauses, is_plain) = (rounds_in_dispatch(gpu, data, design) == 0, !data.problem.candidates);
+        let ones = is_plain && data.entries.iter().all(|entry| entry.value == 1.0);
+        let widest = data.rows.iter().map(|row| (row.end - row.start) as usize).max().unwrap_or(0);
+        let is_even = 4 * widest * data.rows.len() <= 5 * data.entries.len() + 8 * data.rows.len();
+        let padded = Self { ones, entries: widest, pauses };
+        let unrolls = is_plain && !pauses && widest <= MOST_UNROLLED && gpu.tuning.unroll.unwrap_or(is_even);
+        if unrolls && Packed::fits(gpu, data, padded) { padded } else { Self { entries: 0, ..padded } }
+    }
+}
+
+impl Cache {
+    fn none(threads: usize) -> Self {
+        Self { threads, slots: 0, has_all: false }
+    }
+
+    fn choose(gpu: &Gpu, &Outlook { data, design, sharing, .. }: &Outlook, rows: Rows) -> (Self, Slots) {
+        let limits = gpu.device.limits();
+        let most_threads =
+            limits.max_compute_invocations_per_workgroup.min(limits.max_compute_workgroup_size_x);
+        let is_wasteful = sharing >= NARROW / 2
+            && 7 * sharing.next_multiple_of(WIDE) > 8 * sharing.next_multiple_of(NARROW);
+        let [first, second] = match gpu.tuning.workgroup {
+            Some(threads) => [threads.get().min(most_threads as usize); 2],
+            None => [if is_wasteful { NARROW } else { WIDE }, NARROW],
+        };
+        let slot_bytes = data.outputs * (1 + usize::from(design.averages)) * size_of::<f32>();
+        let within = |threads: usize, bytes: usize| {
+            let fitting = (bytes.min(workgroup_bytes(gpu)) - LEAST_STAGE_BYTES) / (threads * slot_bytes);
+            let features =
+                fitting.saturating_sub(1).min(gpu.tuning.cached.unwrap_or(usize::MAX)).min(data.features);
+            match features {
+                1.. if !rows.pauses => {
+                    Self { threads, slots: features + 1, has_all: features == data.features }
+                }
+                _ => Self::none(threads),
+            }
+        };
+        let largest = [first, second].map(|threads| within(threads, usize::MAX));
+        let whole = largest.into_iter().find(|cache| cache.has_all);
+        // Candidates are merged in the order of their slots, so theirs cannot be ranked.
+        if whole.is_some() || data.problem.candidates {
+            return (whole.unwrap_or(Self::none(first)), Slots::starting_with(&[], data.features));
+        }
+        let ranking = Ranking::of(data);
+        let worthwhile = [(largest[0], 0.9), (largest[1], 0.9), (within(first, MODEST_CACHE_BYTES), 0.5)];
+        let is_worthwhile = |&(cache, least): &(Self, f64)| {
+            gpu.tuning.cached.is_some() || ranking.coverage(cache.slots) >= least
+        };
+        let cache = worthwhile.into_iter().find(is_worthwhile).map_or(Self::none(first), |(cache, _)| cache);
+        (cache, Slots::starting_with(ranking.best(cache.slots), data.features))
+    }
+}
+
+/// In the words of `STREAMSWEEP_GPU`.
+impl fmt::Display for Layout {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { cache, rows, stage, .. } = self;
+        let (threads, cached, unroll) = (cache.threads, cache.slots.saturating_sub(1), rows.entries > 0);
+        write!(formatter, "workgroup={threads},cached={cached},staged={},unroll={unroll}", stage.rounds)?;
+        formatter.write_str(if rows.pauses { ", pausing" } else { "" })
+    }
+}

@@ -1,0 +1,149 @@
+//! Linear streams that share their buffers, and the way of their state to the device and back.
+
+use std::ops::Range;
+
+use bytemuck::{Pod, Zeroable, cast_slice};
+use rayon::prelude::*;
+
+use super::layout::Layout;
+use super::slots::Slots;
+use crate::backend::gpu::Gpu;
+use crate::backend::gpu::bindings::Buffers;
+use crate::backend::gpu::transfer::PIECE_BYTES;
+use crate::backend::{Job, State, Stream};
+use crate::data::Order;
+use crate::error::{Result, filled};
+use crate::learner::{Setting, Tally};
+
+/// Streams whose weights are interleaved: a warp's worth.
+pub(super) const WIDTH: usize = 32;
+/// `shaders/paused.wgsl` keeps these after each record. Zeros are the start of a round.
+pub(in crate::backend::gpu) const CURSOR_WORDS: usize = 23;
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(in crate::backend::gpu) struct LinearStream {
+    pub setting: Setting,
+    pub order: Order,
+    /// The first stream of the workgroup that has this record's number, and its number of streams.
+    pub crew: [u32; 2],
+}
+
+/// The most that a stream takes in a buffer other than that of the weights.
+pub(super) const RECORD_BYTES: usize = size_of::<LinearStream>() + CURSOR_WORDS * size_of::<u32>();
+
+/// The streams of each workgroup.
+pub(super) fn crews<'s>(streams: &'s [Stream], layout: &'s Layout) -> impl Iterator<Item = &'s [Stream]> {
+    let sharing = streams.chunk_by(|a, b| layout.stage.rounds == 0 || a.order == b.order);
+    sharing.flat_map(|sharing| sharing.chunks(layout.cache.threads))
+}
+
+pub(super) struct Part<'a> {
+    pub job: Job<'a>,
+    pub buffers: Buffers,
+    pub crews: u32,
+    slots: &'a Slots,
+    lanes: usize,
+}
+
+impl<'a> Part<'a> {
+    /// The weights are zeros, or else the `shared` ones of as many other streams.
+    pub fn new(
+        gpu: &Gpu,
+        job: Job<'a>,
+        layout: &Layout,
+        slots: &'a Slots,
+        shared: Option<&wgpu::Buffer>,
+    ) -> Result<Self> {
+        let record = |&Stream { setting, order, .. }: &Stream| LinearStream { setting, order, crew: [0; 2] };
+        let mut records: Vec<_> = job.streams.iter().map(record).collect();
+        let (mut first, mut count) = (0, 0);
+        for (record, crew) in records.iter_mut().zip(crews(job.streams, layout)) {
+            record.crew = [first, crew.len() as u32];
+            (first, count) = (first + crew.len() as u32, count + 1);
+        }
+        let streams = if layout.rows.pauses {
+            let padded =
+                |record| [bytemuck::bytes_of(record), &[0; CURSOR_WORDS * size_of::<u32>()]].concat();
+            gpu.upload(&records.iter().flat_map(padded).collect::<Vec<_>>())?
+        } else {
+            gpu.upload(&records)?
+        };
+        let (lanes, places) = (layout.lanes(), records.len().next_multiple_of(records.len().min(WIDTH)));
+        let memory = shared
+            .cloned()
+            .map_or_else(|| gpu.zeros(places * slots.count() * lanes * size_of::<f32>()), Ok)?;
+        let buffers = Buffers { streams, memory, tallies: gpu.zeros(records.len() * size_of::<Tally>())? };
+        Ok(Self { job, buffers, crews: count, slots, lanes })
+    }
+
+    pub fn width(&self) -> usize {
+        self.job.streams.len().min(WIDTH)
+    }
+
+    /// The words of [`Self::width`] streams.
+    fn block_words(&self) -> usize {
+        self.width() * self.slots.count() * self.lanes
+    }
+
+    fn blocks_in_piece(&self) -> usize {
+        (PIECE_BYTES / (self.block_words() * size_of::<f32>())).max(1)
+    }
+
+    /// For each weight in the order of a [`State`], where a block has it for all its streams.
+    fn lines(&self) -> impl Iterator<Item = Range<usize>> {
+        let line = |line: usize| line * self.width()..(line + 1) * self.width();
+        (0..self.lanes).flat_map(move |lane| {
+            self.slots.by_feature().iter().map(move |&slot| line(slot as usize * self.lanes + lane))
+        })
+    }
+
+    pub fn write(&self, gpu: &Gpu, states: &[State]) -> Result<()> {
+        gpu.write(&self.buffers.tallies, 0, &states.iter().map(|state| state.tally).collect::<Vec<_>>())?;
+        let interleave = |(block, states): (&mut [f32], &[State])| {
+            let mut sources: Vec<_> =
+                states.iter().map(|state| state.weights.iter().chain(&state.totals)).collect();
+            for line in self.lines() {
+                let next = sources.iter_mut().flat_map(Iterator::next);
+                block[line].iter_mut().zip(next).for_each(|(place, &weight)| *place = weight);
+            }
+        };
+        let mut offset = 0;
+        for states in states.chunks(self.blocks_in_piece() * self.width()) {
+            let mut piece =
+                filled(0.0, states.len().div_ceil(self.width()) * self.block_words(), "the weights")?;
+            let blocks = piece.par_chunks_mut(self.block_words()).zip(states.par_chunks(self.width()));
+            gpu.pool.install(|| blocks.for_each(interleave));
+            gpu.write(&self.buffers.memory, offset, &piece)?;
+            offset += size_of_val(&piece[..]);
+        }
+        Ok(())
+    }
+
+    pub fn tallies(&self, gpu: &Gpu) -> Result<Vec<Tally>> {
+        gpu.download(&self.buffers.tallies, self.job.streams.len())
+    }
+
+    pub fn read(&self, gpu: &Gpu, receive: &mut dyn FnMut(&[State])) -> Result<()> {
+        let (tallies, block_bytes) = (self.tallies(gpu)?, self.block_words() * size_of::<f32>());
+        let separate = |(block, tallies): (&[f32], &[Tally])| {
+            let mut all: Vec<_> = tallies.iter().map(|_| Vec::with_capacity(self.job.weights())).collect();
+            for line in self.lines() {
+                all.iter_mut().zip(&block[line]).for_each(|(weights, &weight)| weights.push(weight));
+            }
+            tallies
+                .iter()
+                .zip(all)
+                .map(|(&tally, weights)| self.job.linear_state(tally, weights))
+                .collect::<Vec<_>>()
+        };
+        let (bytes, piece) =
+            (tallies.len().div_ceil(self.width()) * block_bytes, self.blocks_in_piece() * block_bytes);
+        gpu.read_pieces(&self.buffers.memory, bytes, piece, |offset, piece| {
+            let tallies = tallies[offset / block_bytes * self.width()..].par_chunks(self.width());
+            let blocks = cast_slice(piece).par_chunks(self.block_words()).zip(tallies);
+            let states: Vec<_> = gpu.pool.install(|| blocks.flat_map_iter(separate).collect());
+            receive(&states);
+        })
+    }
+}

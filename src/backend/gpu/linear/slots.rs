@@ -1,0 +1,62 @@
+//! The slot of each feature's weight. Slot 0 is spare, and the next ones are those that workgroup memory holds.
+
+use std::cmp::Reverse;
+
+use crate::data::Examples;
+
+/// No workgroup holds the weights of more features.
+const MOST_CACHED: usize = 1 << 14;
+
+pub(super) struct Slots(Vec<u32>);
+
+impl Slots {
+    /// The `first` features, and then the others in their own order.
+    pub fn starting_with(first: &[u32], features: usize) -> Self {
+        let mut slots = vec![0; features];
+        first.iter().zip(1..).for_each(|(&feature, slot)| slots[feature as usize] = slot);
+        let others = slots.iter_mut().filter(|slot| **slot == 0);
+        others.zip(first.len() as u32 + 1..).for_each(|(slot, next)| *slot = next);
+        Self(slots)
+    }
+
+    pub fn by_feature(&self) -> &[u32] {
+        &self.0
+    }
+
+    pub fn count(&self) -> usize {
+        self.0.len() + 1
+    }
+}
+
+/// The commonest features first, and the entries of each feature.
+pub(super) struct Ranking {
+    features: Vec<u32>,
+    counts: Vec<u32>,
+}
+
+impl Ranking {
+    pub fn of(data: &Examples) -> Self {
+        let mut counts = vec![0; data.features];
+        data.entries.iter().for_each(|entry| counts[entry.feature as usize] += 1);
+        let rank = |&feature: &u32| (Reverse(counts[feature as usize]), feature);
+        let mut features: Vec<_> = (0..data.features as u32).collect();
+        if features.len() > MOST_CACHED {
+            features.select_nth_unstable_by_key(MOST_CACHED, rank);
+            features.truncate(MOST_CACHED);
+        }
+        features.sort_unstable_by_key(rank);
+        Self { features, counts }
+    }
+
+    /// The features that fill so many slots.
+    pub fn best(&self, slots: usize) -> &[u32] {
+        &self.features[..slots.saturating_sub(1).min(self.features.len())]
+    }
+
+    /// The share of all entries that so many slots serve.
+    pub fn coverage(&self, slots: usize) -> f64 {
+        let served: f64 =
+            self.best(slots).iter().map(|&feature| f64::from(self.counts[feature as usize])).sum();
+        served / self.counts.iter().copied().map(f64::from).sum::<f64>()
+    }
+}

@@ -69,6 +69,8 @@ impl Gpu {
         let descriptor = wgpu::DeviceDescriptor {
             required_limits: limits.clone(),
             required_features,
+            // Small blocks, so that a halved wave fits in what little is left.
+            memory_hints: wgpu::MemoryHints::MemoryUsage,
             ..Default::default()
         };
         let (device, queue) = pollster::block_on(adapter.handle.request_device(&descriptor))

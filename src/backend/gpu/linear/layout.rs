@@ -12,6 +12,8 @@ use crate::learner::Design;
 /// Two warps share a stage. One holds twice the weights for each thread, and wastes fewer threads on a small grid.
 const WIDE: usize = 64;
 const NARROW: usize = 32;
+/// Half of a warp idles, which should still beat reading every weight of many classes from storage.
+const SLIM: usize = 16;
 /// The workgroup memory for weights when many accesses go to storage, whose wait only more workgroups can hide.
 const MODEST_CACHE_BYTES: usize = 1 << 14;
 const LEAST_STAGE_BYTES: usize = 512;
@@ -134,9 +136,9 @@ impl Cache {
             limits.max_compute_invocations_per_workgroup.min(limits.max_compute_workgroup_size_x);
         let is_wasteful = sharing >= NARROW / 2
             && 7 * sharing.next_multiple_of(WIDE) > 8 * sharing.next_multiple_of(NARROW);
-        let [first, second] = match gpu.tuning.workgroup {
-            Some(threads) => [threads.get().min(most_threads as usize); 2],
-            None => [if is_wasteful { NARROW } else { WIDE }, NARROW],
+        let sizes @ [first, ..] = match gpu.tuning.workgroup {
+            Some(threads) => [threads.get().min(most_threads as usize); 3],
+            None => [if is_wasteful { NARROW } else { WIDE }, NARROW, SLIM],
         };
         let slot_bytes = data.outputs * (1 + usize::from(design.averages)) * size_of::<f32>();
         let within = |threads: usize, bytes: usize| {
@@ -150,18 +152,19 @@ impl Cache {
                 _ => Self::none(threads),
             }
         };
-        let largest = [first, second].map(|threads| within(threads, usize::MAX));
-        let whole = largest.into_iter().find(|cache| cache.has_all);
+        let [wide, narrow, slim] = sizes.map(|threads| within(threads, usize::MAX));
         // Candidates are merged in the order of their slots, so theirs cannot be ranked.
-        if whole.is_some() || data.problem.candidates {
+        if wide.has_all || narrow.has_all || data.problem.candidates {
+            let whole = [wide, narrow, slim].into_iter().find(|cache| cache.has_all);
             return (whole.unwrap_or(Self::none(first)), Slots::starting_with(&[], data.features));
         }
+        // Each with the share of the entries that it has to serve.
+        let choices = [(wide, 0.9), (narrow, 0.9), (slim, 1.0), (within(first, MODEST_CACHE_BYTES), 0.5)];
         let ranking = Ranking::of(data);
-        let worthwhile = [(largest[0], 0.9), (largest[1], 0.9), (within(first, MODEST_CACHE_BYTES), 0.5)];
         let is_worthwhile = |&(cache, least): &(Self, f64)| {
             gpu.tuning.cached.is_some() || ranking.coverage(cache.slots) >= least
         };
-        let cache = worthwhile.into_iter().find(is_worthwhile).map_or(Self::none(first), |(cache, _)| cache);
+        let cache = choices.into_iter().find(is_worthwhile).map_or(Self::none(first), |(cache, _)| cache);
         (cache, Slots::starting_with(ranking.best(cache.slots), data.features))
     }
 }

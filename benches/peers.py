@@ -7,9 +7,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import jax
 import jax.numpy as jnp
 import numpy as np
+from jax_sweep import compile_sweep
 from scipy.linalg import blas
 from sklearn.datasets import load_svmlight_file
 from sklearn.linear_model import SGDClassifier
@@ -59,7 +59,7 @@ def scikit_learn_load_and_fit(path: Path) -> Work:
 
 
 def jax_scan(streams: int) -> Callable[[Path], Work]:
-    """The `general` rule on weights laid out [feature][stream], with mistakes and loss. Compiling is not counted."""
+    """Compiling is not counted."""
 
     def prepare(path: Path) -> Work:
         rows, labels = load(path)
@@ -71,23 +71,10 @@ def jax_scan(streams: int) -> Callable[[Path], Work]:
         indices[filled], values[filled] = rows.indices, rows.data
         examples = [jnp.asarray(part) for part in (indices, values, labels, 1 / (values**2).sum(1))]
         gamma1, kappa = jnp.linspace(0.05, 1.95, streams), jnp.geomspace(1e-4, 0.1, streams)
-
-        def play(state: Any, example: Any) -> tuple[Any, None]:
-            (weights, mistakes, total), (index, x, y, inverse) = state, example
-            at = weights.at[index]
-            promises: dict[str, Any] = {"indices_are_sorted": True, "unique_indices": True, "mode": "promise_in_bounds"}
-            margin = y * (x @ at.get(**promises))
-            loss = jnp.maximum(0, 1 - margin)
-            upper = gamma1 * loss * inverse
-            floor = jnp.where(margin <= 0, jnp.minimum(kappa, upper), 0)
-            step = y * (floor + 0.1 * (upper - floor))
-            return (at.add(x[:, None] * step, **promises), mistakes + (margin <= 0), total + loss), None
-
-        start = (jnp.zeros((rows.shape[1] + width, streams)), jnp.zeros(streams, jnp.int32), jnp.zeros(streams))
-        run = jax.jit(lambda state, data: jax.lax.scan(play, state, data)[0]).lower(start, examples).compile()
+        run = compile_sweep(examples, rows.shape[1] + width, gamma1, kappa, 0.1)
 
         def work() -> int:
-            jax.block_until_ready(run(start, examples))
+            run(examples)
             return streams * len(labels)
 
         return work

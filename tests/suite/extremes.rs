@@ -181,7 +181,17 @@ impl Case {
 }
 
 #[test]
-fn sweeps_at_the_ends_of_their_ranges_have_the_same_bits_on_the_gpu() {
+fn linear_sweeps_at_the_ends_of_their_ranges_have_the_same_bits_on_the_gpu() {
+    campaign(false);
+}
+
+#[test]
+fn kernel_sweeps_at_the_ends_of_their_ranges_have_the_same_bits_on_the_gpu() {
+    campaign(true);
+}
+
+/// The odd cases have a kernel.
+fn campaign(has_kernel: bool) {
     let Some(_) = gpu() else { return };
     let cases = std::env::var("STREAMSWEEP_CASES").map_or(QUICK, |cases| {
         let (first, end) = cases.split_once("..").expect("STREAMSWEEP_CASES is FIRST..END");
@@ -189,8 +199,7 @@ fn sweeps_at_the_ends_of_their_ranges_have_the_same_bits_on_the_gpu() {
     });
     let (mut statuses, mut failures) =
         ([",ok,", ",overflow,", ",underflow,"].map(|status| (status, 0)), Vec::new());
-    for number in cases {
-        let has_kernel = number % 2 == 1;
+    for number in cases.filter(|number| number % 2 == u64::from(has_kernel)) {
         let mut case = Case(Random(number.wrapping_mul(0x9e37_79b9_7f4a_7c15)));
         let (text, sweep) = case.sweep(has_kernel);
         let tuning = case.tuning(!has_kernel);

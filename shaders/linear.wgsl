@@ -65,8 +65,8 @@ fn play(head: Head) {
 }
 
 fn play_staged_rows(order: Order, thread: u32) {
-    for (var left = job.until - job.start; left > 0u; left -= min(left, STAGED)) {
-        let count = min(left, STAGED);
+    for (var left = job.until - job.start; left > 0u; left -= min(left, STAGED_ROUNDS)) {
+        let count = min(left, STAGED_ROUNDS);
         stage_rounds(order, job.until - left, count, thread);
         workgroupBarrier();
         for (var at = 0u; at < count; at++) {

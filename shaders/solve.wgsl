@@ -107,7 +107,8 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) th
     down = thread / SIDE;
     across = thread % SIDE;
     var spent = 0u;
-    while block.is_awaited != 0u && block.pieces + 1u >= tile_pieces() && block.solved < block.rows && spent < job.fuel {
+    while block.is_awaited != 0u && block.pieces + 1u >= tile_pieces()
+        && block.solved < block.rows && spent < job.fuel {
         // A panel that paused has left its sums in the place of its coordinates.
         let source = select(places.coordinates, places.values, block.terms == 0u);
         let row = block.solved + 4u * down;

@@ -2,21 +2,23 @@
 //import order
 //import packed
 
-const STAGED_VECTORS = HEAD_VECTORS + STAGED_QUADS * QUAD_VECTORS;
+// The functions here must compile even where nothing is staged.
+const STAGED_ROUNDS = max(STAGED, 1u);
+const STAGED_VECTORS = HEAD_VECTORS + max(STAGED_QUADS, 1u) * QUAD_VECTORS;
 
-var<workgroup> stage: array<vec4u, max(STAGED * STAGED_VECTORS, 1u)>;
+var<workgroup> stage: array<vec4u, STAGED_ROUNDS * STAGED_VECTORS>;
 // Where the row of the current round lies on the stage.
 var<private> place: u32;
 
 // Each round has several threads, which take turns at its vectors.
 fn stage_rounds(order: Order, first: u32, count: u32, thread: u32) {
-    const ROUNDS = max(STAGED, 1u);
-    const HELPERS = THREADS / ROUNDS;
-    let turn = thread / ROUNDS;
-    if thread % ROUNDS < count && turn < HELPERS {
-        let example = example_at(order, first + thread % ROUNDS);
+    const HELPERS = THREADS / STAGED_ROUNDS;
+    let turn = thread / STAGED_ROUNDS;
+    let own = thread % STAGED_ROUNDS;
+    if own < count && turn < HELPERS {
+        let example = example_at(order, first + own);
         let row = head_of(example).row;
-        let base = thread % ROUNDS * STAGED_VECTORS;
+        let base = own * STAGED_VECTORS;
         if turn == 0u {
             stage[base] = heads[HEAD_VECTORS * example];
             stage[base + 1u] = heads[HEAD_VECTORS * example + 1u];

@@ -40,6 +40,10 @@ macro_rules! refuse {
 
 pub(crate) use {input_error, refuse, run_error};
 
+pub(crate) fn interruption() -> Error {
+    run_error!("the run was interrupted")
+}
+
 /// An error for a name that is not among `known`, with the nearest one if any is near.
 pub(crate) fn unknown(kind: &str, name: &str, known: &[&str]) -> Error {
     let name = excerpt(name);

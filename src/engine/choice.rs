@@ -27,8 +27,13 @@ impl Engine {
             if self.options.backend == Backend::Auto && adapter.as_ref().ok().is_none_or(is_unwanted) {
                 return Ok(None);
             }
-            Gpu::open(&adapter?, self.options.tuning, self.cpu.pool.clone(), self.interrupted.clone())
-                .map(Some)
+            Gpu::open(
+                &adapter?,
+                self.options.tuning,
+                self.cpu.pool.clone(),
+                self.interrupter.is_stopping.clone(),
+            )
+            .map(Some)
         });
         opened.as_ref().map(Option::as_ref).map_err(Clone::clone)
     }
@@ -41,6 +46,7 @@ impl Engine {
         streams: usize,
         sharing: usize,
     ) -> Result<Option<Program<'a>>> {
+        self.interrupter.renew();
         let grid = pass.grid;
         let wanted = match self.options.backend {
             Backend::Auto => {

@@ -29,7 +29,7 @@ pub(crate) use wave::{Pass, Recorder, Wave, stream_of};
 
 use crate::backend::cpu::Cpu;
 use crate::backend::gpu::{Gpu, Layout};
-use crate::error::{Result, run_error};
+use crate::error::{Result, interruption};
 use crate::experiment::{Backend, RunOptions};
 use crate::learner::Design;
 
@@ -49,7 +49,7 @@ pub enum Event<'a> {
 pub struct Engine {
     pub(crate) options: RunOptions,
     pub(crate) cpu: Cpu,
-    interrupted: Arc<AtomicBool>,
+    interrupter: Interrupter,
     /// `None` where `auto` finds no hardware.
     gpu: OnceLock<Result<Option<Gpu>>>,
     /// The pipelines that have passed the self-test, and whether held-out scoring was tested too.
@@ -58,12 +58,24 @@ pub struct Engine {
 
 /// Stops an [`Engine`]'s run with an error, at its next look at the streams. A run in a folder first saves its work.
 #[derive(Debug, Clone)]
-pub struct Interrupter(Arc<AtomicBool>);
+pub struct Interrupter {
+    is_unanswered: Arc<AtomicBool>,
+    /// Stays set while the run saves its work, so that no wait for a hung GPU holds that up.
+    is_stopping: Arc<AtomicBool>,
+}
 
 impl Interrupter {
     /// Asks for the stop, and says whether an earlier request is still unanswered.
     pub fn interrupt(&self) -> bool {
-        self.0.swap(true, Ordering::Relaxed)
+        let was_unanswered = self.is_unanswered.swap(true, Ordering::Relaxed);
+        self.is_stopping.store(true, Ordering::Relaxed);
+        was_unanswered
+    }
+
+    /// Forgets a request that has been answered.
+    fn renew(&self) {
+        self.is_stopping.store(false, Ordering::Relaxed);
+        self.is_stopping.fetch_or(self.is_unanswered.load(Ordering::Relaxed), Ordering::Relaxed);
     }
 }
 
@@ -76,7 +88,7 @@ impl Engine {
         let engine = Self {
             options: RunOptions { tuning, ..options.clone() },
             cpu,
-            interrupted: Arc::default(),
+            interrupter: Interrupter { is_unanswered: Arc::default(), is_stopping: Arc::default() },
             gpu: OnceLock::new(),
             tested: Mutex::default(),
         };
@@ -90,12 +102,12 @@ impl Engine {
 
     /// A handle with which any thread can stop the run in progress.
     pub fn interrupter(&self) -> Interrupter {
-        Interrupter(self.interrupted.clone())
+        self.interrupter.clone()
     }
 
     pub(crate) fn check_interrupt(&self) -> Result<()> {
-        match self.interrupted.swap(false, Ordering::Relaxed) {
-            true => Err(run_error!("the run was interrupted")),
+        match self.interrupter.is_unanswered.swap(false, Ordering::Relaxed) {
+            true => Err(interruption()),
             false => Ok(()),
         }
     }

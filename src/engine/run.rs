@@ -6,7 +6,7 @@ use super::feed::Feed;
 use super::queue::Queue;
 use super::{Engine, Event, Pass, Recorder, Scoring, Wave};
 use crate::backend::gpu::Gpu;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, interruption};
 use crate::experiment::{Backend, Sweep};
 
 /// One run of a sweep, which may take several passes.
@@ -68,7 +68,7 @@ impl<'a> Run<'a> {
     pub(super) fn fall_back(&mut self, error: Error) -> Result<()> {
         // An interrupt ends the wait for a slow device, which is no fault of it.
         self.engine.check_interrupt()?;
-        if self.engine.options.backend != Backend::Auto {
+        if self.engine.options.backend != Backend::Auto || error == interruption() {
             return Err(error);
         }
         if !std::mem::replace(&mut self.gpu_failed, true) {

@@ -131,3 +131,26 @@ fn the_command_reports_a_fault_without_a_panic_and_exits_1() {
         Output::of(workspace.command(&format!("{sweep} --device 99")).env("CUDA_VISIBLE_DEVICES", "3"));
     assert!(hidden.stderr.contains("CUDA_VISIBLE_DEVICES is `3`"), "{}", hidden.stderr);
 }
+
+#[cfg(unix)]
+#[test]
+fn a_process_that_was_suspended_does_not_take_its_gpu_for_hung() {
+    use std::io::{BufRead, BufReader};
+    use std::process::{Command, Stdio};
+    use std::time::Duration;
+
+    let Some(_) = gpu() else { return };
+    let workspace = Workspace::new().with("tiny", "1 1:1 2:1\n0 2:1 3:2\n1 3:1\n");
+    let mut command = Command::new(env!("CARGO_BIN_EXE_streamsweep"));
+    command.current_dir(workspace.path("")).env("STREAMSWEEP_GPU", "timeout_ms=10000,in_flight=1");
+    command.args("sweep tiny pa1 c=log:0.1:1:64 --epochs 1000000000 --backend gpu".split(' '));
+    let mut child = command.stderr(Stdio::piped()).spawn().unwrap();
+    let mut lines = BufReader::new(child.stderr.take().unwrap()).lines().map(|line| line.unwrap());
+    lines.find(|line| line.contains("running on the GPU")).unwrap();
+    for (after_seconds, signal) in [(0.5, "-STOP"), (10.5, "-CONT"), (0.5, "-TERM")] {
+        std::thread::sleep(Duration::from_secs_f64(after_seconds));
+        Command::new("kill").args([signal, &child.id().to_string()]).status().unwrap();
+    }
+    let said: String = lines.collect();
+    assert!(child.wait().unwrap().code() == Some(1) && said.contains("was interrupted"), "{said}");
+}

@@ -109,3 +109,11 @@ fn a_kernel_stream_can_pause_anywhere_and_take_blocks_of_any_size() {
     let learners = "pa1 gamma=2 eta=0.1 budget=70 when_full=replace; pa1 budget=70";
     assert_same_as_cpu(&Problem::random(FORMS[4], 120, 9, 4).sweep(learners, |_| {}), &starved);
 }
+
+#[test]
+fn a_tile_that_exceeds_its_ration_goes_in_bands() {
+    let Some(_) = gpu() else { return };
+    let rationed = engine(Backend::Gpu, |options| options.tuning.fuel = Some(9));
+    let sweep = Problem::random(FORMS[0], 150, 3, 8).sweep("pa kernel=gaussian gamma=1,2,3,4,5,6,7", |_| {});
+    assert_same_as_cpu(&sweep, &rationed);
+}

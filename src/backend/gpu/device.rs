@@ -14,7 +14,7 @@ use super::pipelines::Pipelines;
 use super::shader::Dialect;
 use super::transfer::{SENTINEL_BYTES, Transfers};
 use super::{Adapter, primitives};
-use crate::error::{Error, Result, run_error};
+use crate::error::{Error, Result, interruption, run_error};
 use crate::experiment::{Fault, Tuning};
 
 /// Keeps indices well within 32 bits.
@@ -29,12 +29,15 @@ const INJECTED_TIMEOUT: Duration = Duration::from_millis(250);
 /// The wait for a device after an interrupt, or when it is closed.
 const GRACE: Duration = Duration::from_secs(2);
 const POLL: Duration = Duration::from_millis(1);
+/// In a longer turn of waiting the process was suspended, which is no fault of the device.
+const LONGEST_TURN: Duration = Duration::from_millis(100);
 
 pub(super) const OUT_OF_MEMORY: &str = "it ran out of memory, which --memory can cap";
 
 pub(crate) struct Gpu {
     pub description: String,
     pub is_software: bool,
+    pub(super) is_discrete: bool,
     /// The bytes of its own memory, where they are known.
     pub memory: Option<u64>,
     pub(super) device: wgpu::Device,
@@ -46,7 +49,8 @@ pub(crate) struct Gpu {
     pub(super) pipelines: Pipelines,
     pub(super) transfers: Transfers,
     pub(super) pool: Arc<ThreadPool>,
-    interrupted: Arc<AtomicBool>,
+    /// Set from an interrupt until the next pass.
+    is_stopping: Arc<AtomicBool>,
     /// Why the device can do no more.
     fault: Arc<OnceLock<String>>,
     seems_hung: AtomicBool,
@@ -58,7 +62,7 @@ impl Gpu {
         adapter: &Adapter,
         tuning: Tuning,
         pool: Arc<ThreadPool>,
-        interrupted: Arc<AtomicBool>,
+        is_stopping: Arc<AtomicBool>,
     ) -> Result<Self> {
         let description = adapter.describe();
         let limits =
@@ -89,6 +93,7 @@ impl Gpu {
         let mut gpu = Self {
             description,
             is_software: adapter.is_software(),
+            is_discrete: adapter.info.device_type == wgpu::DeviceType::DiscreteGpu,
             memory: adapter.memory(),
             binding_bytes: limits
                 .max_storage_buffer_binding_size
@@ -101,7 +106,7 @@ impl Gpu {
             device,
             queue,
             pool,
-            interrupted,
+            is_stopping,
             fault,
             seems_hung: AtomicBool::new(false),
         };
@@ -172,8 +177,9 @@ impl Gpu {
             false => HARDWARE_TIMEOUT,
         };
         let timeout = self.tuning.timeout_ms.map_or(usual, |most| Duration::from_millis(most.get().into()));
-        let started = Instant::now();
+        let mut waited = Duration::ZERO;
         loop {
+            let turn = Instant::now();
             if seems_hung {
                 std::thread::sleep(POLL);
             } else {
@@ -183,12 +189,13 @@ impl Gpu {
                     Err(TryRecvError::Empty) => drop(self.poll(POLL)),
                 }
             }
-            if started.elapsed() > timeout {
+            waited += turn.elapsed().min(LONGEST_TURN);
+            if waited > timeout {
                 let _ = self.fault.set(format!("it hung, with no answer for {} s", timeout.as_secs_f64()));
             }
             self.check_health()?;
-            if started.elapsed() > GRACE && self.interrupted.load(Ordering::Relaxed) {
-                return Err(run_error!("the run was interrupted"));
+            if waited > GRACE && self.is_stopping.load(Ordering::Relaxed) {
+                return Err(interruption());
             }
         }
     }

@@ -17,7 +17,10 @@ use crate::error::{Result, filled};
 const LEAST_BUFFER_BYTES: u64 = 512;
 /// Large copies go in pieces of about this size.
 pub(super) const PIECE_BYTES: usize = 1 << 24;
-/// The staging memory that is in use at once, or kept for later.
+/// wgpu holds a copy of each upload until a submission ends. A card may give such copies only 256 MiB, and is lost
+/// when they run out.
+const PIECES_ON_THEIR_WAY: usize = 3;
+/// The staging memory for readbacks that is kept for later. Half of it is in use at once.
 const STAGING_BYTES: u64 = 1 << 28;
 pub(super) const SENTINEL_BYTES: u64 = 8;
 
@@ -41,15 +44,24 @@ pub(super) struct Transfers {
     sentinel: wgpu::Buffer,
     serial: Mutex<u64>,
     idle_staging: Mutex<Vec<wgpu::Buffer>>,
+    uploads: Mutex<Uploads>,
     traffic: Mutex<Traffic>,
     pub drops_copies: AtomicBool,
+}
+
+#[derive(Default)]
+struct Uploads {
+    /// Since the last receipt.
+    bytes: usize,
+    /// Each ends with a piece's worth of uploads.
+    receipts: VecDeque<Readback>,
 }
 
 impl Transfers {
     pub fn new(device: &wgpu::Device) -> Self {
         let sentinel = device.create_buffer(&descriptor(SENTINEL_BYTES, BufferUsages::COPY_SRC));
-        let (serial, idle_staging, traffic, drops_copies) = Default::default();
-        Self { sentinel, serial, idle_staging, traffic, drops_copies }
+        let (serial, idle_staging, uploads, traffic, drops_copies) = Default::default();
+        Self { sentinel, serial, idle_staging, uploads, traffic, drops_copies }
     }
 }
 
@@ -100,11 +112,17 @@ impl Gpu {
             cast_slice::<T, u8>(values).chunks(PIECE_BYTES).zip((offset..).step_by(PIECE_BYTES))
         {
             self.queue.write_buffer(buffer, at as u64, piece);
-            let before = self.traffic().bytes_uploaded;
             self.traffic().bytes_uploaded += piece.len() as u64;
-            // wgpu holds on to its copy of each piece until a submission has ended.
-            if before % STAGING_BYTES + piece.len() as u64 >= STAGING_BYTES {
-                self.receive(self.submit(self.encoder(), &[])?, |_| ())?;
+            let mut uploads = locked(&self.transfers.uploads);
+            uploads.bytes += piece.len();
+            if uploads.bytes >= PIECE_BYTES {
+                uploads.bytes = 0;
+                uploads.receipts.push_back(self.submit(self.encoder(), &[])?);
+            }
+            if uploads.receipts.len() >= PIECES_ON_THEIR_WAY
+                && let Some(oldest) = uploads.receipts.pop_front()
+            {
+                self.receive(oldest, |_| ())?;
             }
         }
         Ok(())

@@ -5,6 +5,8 @@
 
 pub(super) mod arena;
 
+use std::cmp::Reverse;
+
 use self::arena::{KernelStream, Room};
 use super::bindings::{Buffers, DataBuffers, MOST_REQUESTS, Request};
 use super::flight::{Flight, Submission};
@@ -23,8 +25,8 @@ pub(super) const TILE_ROWS: usize = 32;
 /// With this many workgroups, each with this ration, a dispatch stays well under a second on a slow card.
 const MOST_STREAMS: usize = 4096;
 const MOST_FUEL: u32 = 1 << 15;
-/// The entries that all the threads of one dispatch of the tile may walk, for each unit of fuel.
-const TILE_STEPS: usize = 1 << 15;
+/// The entries that all the threads of one dispatch of the tile may walk on a small card, for each unit of fuel.
+const TILE_STEPS: u64 = 1 << 15;
 
 pub(super) struct KernelBatch<'a> {
     gpu: &'a Gpu,
@@ -58,6 +60,18 @@ struct Part<'a> {
     rounds: u32,
 }
 
+/// The most workgroups in a dispatch of the tile, for rows of these `lengths`, longest first.
+fn tile_ration(gpu: &Gpu, lengths: &[u32], fuel: u32) -> usize {
+    // A workgroup meets many rows, so one long row does not set its cost. Each pair also costs a kernel function.
+    let longest = &lengths[..lengths.len().min(TILE_ROWS)];
+    let length = longest.iter().map(|&length| length as usize).sum::<usize>() / longest.len().max(1);
+    let group_steps = TILE_ROWS * COLUMNS * ((2 * length).min(fuel as usize) + 16);
+    // A card's memory is the only sign of its size.
+    let size = gpu.memory.filter(|_| gpu.is_discrete).map_or(1, |bytes| (bytes >> 32).clamp(1, 16));
+    let steps = size * u64::from(gpu.tuning.fuel.unwrap_or(MOST_FUEL).min(MOST_FUEL)) * TILE_STEPS;
+    ((steps / group_steps as u64) as usize).clamp(1, MOST_WORKGROUPS)
+}
+
 impl<'a> KernelBatch<'a> {
     pub fn new(gpu: &'a Gpu, job: Job<'a>, saved: Option<&[State]>) -> Result<Self> {
         if job.data.sections().iter().any(|section| section.len() as u64 > gpu.binding_bytes) {
@@ -73,7 +87,9 @@ impl<'a> KernelBatch<'a> {
             scan: gpu.pipeline(&Shader::Scan(Design { rule: compiled_rule, ..job.design.clone() }))?,
         };
         let fuel = gpu.most_fuel.min(MOST_FUEL);
-        let widest = job.data.rows.iter().map(|row| row.end - row.start).max().unwrap_or(0);
+        let mut lengths: Vec<_> = job.data.rows.iter().map(|row| row.end - row.start).collect();
+        lengths.sort_unstable_by_key(|&length| Reverse(length));
+        let widest = lengths.first().copied().unwrap_or(0);
         let parts = if 2 * widest <= fuel { 1 } else { (job.data.features as u32).div_ceil(fuel) };
         let request = Request {
             fuel,
@@ -84,10 +100,7 @@ impl<'a> KernelBatch<'a> {
             ..Request::on(job.data)
         };
         let data = DataBuffers::upload(gpu, job.data.sections())?;
-        // A pair of rows also costs its kernel function.
-        let group_steps = TILE_ROWS * COLUMNS * ((2 * widest).min(fuel) as usize + 16);
-        let ration = gpu.tuning.fuel.unwrap_or(MOST_FUEL).min(MOST_FUEL) as usize * TILE_STEPS;
-        let tile_ration = (ration / group_steps).clamp(1, MOST_WORKGROUPS);
+        let tile_ration = tile_ration(gpu, &lengths, fuel);
         let (flight, pace) = (Flight::new(gpu)?, Pace::starting_at(1, &gpu.tuning));
         let mut batch =
             Self { gpu, job, stages, data, request, tile_ration, parts: Vec::new(), flight, pace };

@@ -8,6 +8,7 @@ use super::{Plan, Plans, Window};
 use crate::backend::gpu::bindings::{MOST_REQUESTS, Request};
 use crate::backend::gpu::flight::{Flight, Submission};
 use crate::backend::gpu::pace::Pace;
+use crate::backend::gpu::transfer::PIECE_BYTES;
 use crate::backend::gpu::{Gpu, MOST_WORKGROUPS};
 use crate::backend::{Batch, Job, State, Stream, rounds_reached};
 use crate::error::Result;
@@ -18,7 +19,7 @@ const MOST_STREAMS: usize = 1 << 20;
 /// The steps in a submission, at least. It has some fixed costs, which must not shrink its work to nothing.
 const LEAST_WORK: u64 = 1024;
 /// Small enough that the host lays out one window while the device runs the last.
-const MOST_WINDOW_BYTES: u64 = 1 << 26;
+const MOST_WINDOW_BYTES: u64 = PIECE_BYTES as u64;
 
 pub(in crate::backend::gpu) struct LinearBatch<'a> {
     gpu: &'a Gpu,

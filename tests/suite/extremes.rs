@@ -199,7 +199,7 @@ fn campaign(has_kernel: bool) {
     });
     let (mut statuses, mut failures) =
         ([",ok,", ",overflow,", ",underflow,"].map(|status| (status, 0)), Vec::new());
-    for number in cases.filter(|number| number % 2 == u64::from(has_kernel)) {
+    for number in cases.clone().filter(|number| number % 2 == u64::from(has_kernel)) {
         let mut case = Case(Random(number.wrapping_mul(0x9e37_79b9_7f4a_7c15)));
         let (text, sweep) = case.sweep(has_kernel);
         let tuning = case.tuning(!has_kernel);
@@ -213,7 +213,8 @@ fn campaign(has_kernel: bool) {
     }
     println!("streams by status: {statuses:?}");
     assert_eq!(failures, [0_u64; 0]);
-    assert!(statuses.iter().all(|&(_, count)| count > 0), "the cases are too tame");
+    // A short range of one's own choice may lack a status by chance.
+    assert!(cases != QUICK || statuses.iter().all(|&(_, count)| count > 0), "the cases are too tame");
 }
 
 #[test]

@@ -75,7 +75,7 @@ fn open_block() {
     cursor.phase = OPEN;
 }
 
-// The tile has done one more part since the last dispatch of the scan. Says whether the block is ready.
+// The tile has done one more piece since the last dispatch of the scan. Says whether the block is ready.
 fn await_block() -> bool {
     var block = streams[stream].block;
     block.pieces = min(block.pieces + 1u, tile_pieces());

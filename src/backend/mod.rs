@@ -44,7 +44,7 @@ pub(crate) struct Job<'a> {
 impl Job<'_> {
     /// The weights of one linear learner, followed by its totals if it averages.
     pub fn weights(&self) -> usize {
-        self.data.weights() * (1 + usize::from(self.design.averages))
+        self.data.weights() * self.design.words_a_weight()
     }
 
     /// The state of a linear learner, from all of [`Self::weights`].

@@ -78,6 +78,13 @@ pub(crate) struct Problem {
     pub candidates: bool,
 }
 
+impl Problem {
+    /// A round has one score and a label, rather than a contest among options.
+    pub fn has_one_score(self) -> bool {
+        matches!(self.task, Task::Binary | Task::Regression)
+    }
+}
+
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Examples {
     pub problem: Problem,

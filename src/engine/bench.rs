@@ -200,7 +200,7 @@ impl Bench {
         let points = if grid.design.memory.has_kernel() { POINTS } else { 0 };
         let stops: Vec<_> = (1..=points).map(|point| examples.len() * point / POINTS).collect();
         let pass = Pass { grid, data: &sweep.whole, stops: &stops, wants_function: &|_| false };
-        let program = self.engine.gpu_for(&sweep, &pass, sweep.streams(), grid.settings.len())?;
+        let program = self.engine.gpu_for(&sweep, &pass, sweep.streams(), || grid.settings.len())?;
         let layout = program.and_then(|program| program.layouts().first().map(ToString::to_string));
 
         let mut ignore = |_: Event| {};

@@ -44,7 +44,7 @@ impl Engine {
         sweep: &Sweep,
         pass: &Pass<'a>,
         streams: usize,
-        sharing: usize,
+        sharing: impl FnOnce() -> usize,
     ) -> Result<Option<Program<'a>>> {
         self.interrupter.renew();
         let grid = pass.grid;
@@ -58,7 +58,7 @@ impl Engine {
         let Some(gpu) = (if wanted { self.gpu()? } else { None }) else { return Ok(None) };
         let held_out = pass.data.held_out.as_ref().map(|held_out| &held_out.examples);
         let trial = Trial { grid, data: &pass.data.examples, held_out };
-        let program = trial.program(gpu, sharing)?;
+        let program = trial.program(gpu, sharing())?;
         self.self_test_once(&program, trial)?;
         Ok(Some(program))
     }
@@ -71,7 +71,7 @@ impl Sweep {
         let describe = |grid: &Grid| {
             let count = self.within(grid, &streams).len();
             let pass = Pass { grid, data: &self.whole, stops: &[], wants_function: &|_| false };
-            let gpu = engine.gpu_for(self, &pass, count / self.folds(), count.min(grid.settings.len()));
+            let gpu = engine.gpu_for(self, &pass, count / self.folds(), || count.min(grid.settings.len()));
             let gpu = if engine.options.backend == Backend::Auto { gpu.unwrap_or(None) } else { gpu? };
             let gpu = gpu.map(|program| program.gpu);
             let WaveSize { streams: wave, bytes, .. } =

@@ -52,7 +52,7 @@ impl<'a> Run<'a> {
         }
         let mut program = None;
         if !self.gpu_failed {
-            match self.engine.gpu_for(self.sweep, pass, queue.streams(), queue.sharing(self.sweep)) {
+            match self.engine.gpu_for(self.sweep, pass, queue.streams(), || queue.sharing(self.sweep)) {
                 Ok(ready) => program = ready,
                 Err(error) => self.fall_back(error)?,
             }

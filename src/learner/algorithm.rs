@@ -68,6 +68,11 @@ impl Design {
         let memory = if has_kernel { Memory::Expansion } else { Memory::Weights };
         Self { problem, rule: Rule::Still, memory, formula: None, averages: false }
     }
+
+    /// The numbers that a linear learner keeps for each weight: itself, and its total if it averages.
+    pub fn words_a_weight(&self) -> usize {
+        1 + usize::from(self.averages)
+    }
 }
 
 /// An algorithm and the values that it was given, which decide what else it takes.

@@ -31,7 +31,10 @@ pub(crate) struct Adapter {
 impl Adapter {
     /// Each card that this process may use, the most promising first.
     pub fn all() -> Vec<Self> {
-        let all = Self::with_twins();
+        Self::without_twins(&Self::with_twins())
+    }
+
+    fn without_twins(all: &[Self]) -> Vec<Self> {
         let is_twin = |adapter: &Self| visible::is_twin(&adapter.info, all.iter().map(|other| &other.info));
         all.iter().filter(|adapter| !is_twin(adapter)).cloned().collect()
     }
@@ -59,7 +62,8 @@ impl Adapter {
 
     /// The adapter that `--device` names, or else the first.
     pub fn choose(wanted: Option<&str>) -> Result<Self> {
-        let mut adapters = Self::all().into_iter();
+        let all = Self::with_twins();
+        let mut adapters = Self::without_twins(&all).into_iter();
         let restriction = |(name, _, list): (_, _, String)| format!(" ({name} is `{}`)", excerpt(&list));
         let within: String = restrictions().map(restriction).collect();
         let Some(wanted) = wanted else {
@@ -74,7 +78,7 @@ impl Adapter {
             Ok(number) if number < adapters.len() => adapters.nth(number),
             // A longer number may be part of a name, as in `4090`.
             Ok(..100) => None,
-            _ => Self::with_twins().into_iter().find(is_named),
+            _ => all.into_iter().find(is_named),
         };
         found.ok_or_else(|| {
             input_error!(

@@ -9,7 +9,7 @@ use super::scattered::Scattered;
 use super::tile::Tile;
 use crate::backend::cpu::Cpu;
 use crate::backend::{Batch, Job, State, rounds_reached};
-use crate::data::{Examples, Order, Task};
+use crate::data::{Examples, Order};
 use crate::error::Result;
 use crate::learner::Tally;
 use crate::math::Lanes;
@@ -53,9 +53,8 @@ impl<'a> LinearBatch<'a> {
             (Job { streams: &job.streams[range.clone()], ..job }, saved.map(|saved| &saved[range]))
         };
         let orders: Vec<_> = job.streams.chunk_by(|a, b| a.order == b.order).map(<[_]>::len).collect();
-        let has_one_score = matches!(job.design.problem.task, Task::Binary | Task::Regression);
         let scatters = !job.design.averages
-            && has_one_score
+            && job.design.problem.has_one_score()
             && orders.len() > 1
             && job.streams.len() <= MOST_SCATTERED * orders.len();
         // Narrow units do less in a cycle, but a wide one keeps only one core busy.

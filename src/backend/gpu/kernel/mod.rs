@@ -60,8 +60,11 @@ struct Part<'a> {
     rounds: u32,
 }
 
-/// The most workgroups in a dispatch of the tile, for rows of these `lengths`, longest first.
-fn tile_ration(gpu: &Gpu, lengths: &[u32], fuel: u32) -> usize {
+/// The most workgroups in a dispatch of the tile, for rows of these `lengths`.
+fn tile_ration(gpu: &Gpu, lengths: &mut [u32], fuel: u32) -> usize {
+    if lengths.len() > TILE_ROWS {
+        lengths.select_nth_unstable_by_key(TILE_ROWS, |&length| Reverse(length));
+    }
     // A workgroup meets many rows, so one long row does not set its cost. Each pair also costs a kernel function.
     let longest = &lengths[..lengths.len().min(TILE_ROWS)];
     let length = longest.iter().map(|&length| length as usize).sum::<usize>() / longest.len().max(1);
@@ -88,8 +91,7 @@ impl<'a> KernelBatch<'a> {
         };
         let fuel = gpu.most_fuel.min(MOST_FUEL);
         let mut lengths: Vec<_> = job.data.rows.iter().map(|row| row.end - row.start).collect();
-        lengths.sort_unstable_by_key(|&length| Reverse(length));
-        let widest = lengths.first().copied().unwrap_or(0);
+        let widest = lengths.iter().copied().max().unwrap_or(0);
         let parts = if 2 * widest <= fuel { 1 } else { (job.data.features as u32).div_ceil(fuel) };
         let request = Request {
             fuel,
@@ -100,7 +102,7 @@ impl<'a> KernelBatch<'a> {
             ..Request::on(job.data)
         };
         let data = DataBuffers::upload(gpu, job.data.sections())?;
-        let tile_ration = tile_ration(gpu, &lengths, fuel);
+        let tile_ration = tile_ration(gpu, &mut lengths, fuel);
         let (flight, pace) = (Flight::new(gpu)?, Pace::starting_at(1, &gpu.tuning));
         let mut batch =
             Self { gpu, job, stages, data, request, tile_ration, parts: Vec::new(), flight, pace };

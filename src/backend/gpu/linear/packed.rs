@@ -6,7 +6,7 @@ use super::layout::{Layout, Rows};
 use super::slots::Slots;
 use crate::backend::gpu::Gpu;
 use crate::backend::gpu::bindings::DataBuffers;
-use crate::data::{Examples, Row, Task};
+use crate::data::{Examples, Row};
 use crate::error::{Result, filled};
 
 type Vector = [u32; 4];
@@ -50,7 +50,7 @@ impl Packed {
         let form = layout.rows;
         let mut quads = filled([0; 4], form.quads_of(data) * form.quad_vectors(), "the rows")?;
         let (mut heads, mut first) = (Vec::with_capacity(data.rows.len()), 0);
-        let has_label = matches!(data.problem.task, Task::Binary | Task::Regression);
+        let has_label = data.problem.has_one_score();
         for example in &data.examples {
             for row in data.rows_of(example) {
                 for (at, entry) in data.entries_of(row).iter().enumerate() {

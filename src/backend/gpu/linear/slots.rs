@@ -32,6 +32,7 @@ impl Slots {
 pub(super) struct Ranking {
     features: Vec<u32>,
     counts: Vec<u32>,
+    entries: usize,
 }
 
 impl Ranking {
@@ -45,7 +46,7 @@ impl Ranking {
             features.truncate(MOST_CACHED);
         }
         features.sort_unstable_by_key(rank);
-        Self { features, counts }
+        Self { features, counts, entries: data.entries.len() }
     }
 
     /// The features that fill so many slots.
@@ -57,6 +58,6 @@ impl Ranking {
     pub fn coverage(&self, slots: usize) -> f64 {
         let served: f64 =
             self.best(slots).iter().map(|&feature| f64::from(self.counts[feature as usize])).sum();
-        served / self.counts.iter().copied().map(f64::from).sum::<f64>()
+        served / self.entries as f64
     }
 }

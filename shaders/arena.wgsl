@@ -44,7 +44,7 @@ struct Block {
 struct KernelStream {
     setting: Setting,
     kernel: Kernel,
-    keeping: Keeping,
+    maintenance: Maintenance,
     order: Order,
     places: Places,
     tally: Tally,
@@ -62,19 +62,19 @@ var<private> places: Places;
 // The words of a slot.
 const EXAMPLE = 0u;
 const BORN = 1u;
-const NOTE = 2u;
+const STATISTIC = 2u;
 const SLOT_WORDS = 3u;
 
-fn tile_pieces() -> u32 { return job.bands * job.parts; }
+fn tile_pieces() -> u32 { return request.bands * request.parts; }
 
 fn load(at: u32) -> f32 { return from_bits(arena[at]); }
 fn store(at: u32, value: f32) { arena[at] = bits_of(value); }
 
 fn slot_at(slot: u32, word: u32) -> u32 { return places.slots + slot * SLOT_WORDS + word; }
-fn weight_at(slot: u32, output: u32) -> u32 { return places.weights + slot * job.outputs + output; }
+fn weight_at(slot: u32, output: u32) -> u32 { return places.weights + slot * request.outputs + output; }
 // The total is followed by what it has rounded off.
-fn total_at(slot: u32, output: u32) -> u32 { return places.totals + 2u * (slot * job.outputs + output); }
-fn retired_at(slot: u32, output: u32) -> u32 { return places.retired + arena[slot_at(slot, BORN)] * job.outputs + output; }
+fn total_at(slot: u32, output: u32) -> u32 { return places.totals + 2u * (slot * request.outputs + output); }
+fn retired_at(slot: u32, output: u32) -> u32 { return places.retired + arena[slot_at(slot, BORN)] * request.outputs + output; }
 fn factor_at(row: u32, column: u32) -> u32 { return places.factor + row * (row + 1u) / 2u + column; }
 fn table_at(slot: u32, column: u32) -> u32 { return places.table + slot * places.table_width + column; }
 

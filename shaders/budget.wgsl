@@ -1,13 +1,13 @@
 // The learners that keep to a budget by discarding rows; `src/learner/budget.rs` is the twin.
-//import keeping
+//import maintenance
 //import order
 
 fn rival_step(margin: f32, own: f32, is_full: bool) -> f32 {
-    if MEMORY == SILK {
-        let shortfall = sub(keeping.margin, snap(mul(keeping.retention, margin)));
-        return keep(min(snap_step(max(div(shortfall, max(own, LEAST_VALUE)), 0.0)), keeping.rate), own > 0.0);
+    if REPRESENTATION == SILK {
+        let shortfall = sub(maintenance.margin, snap(mul(maintenance.retention, margin)));
+        return keep(min(snap_step(max(div(shortfall, max(own, LEAST_VALUE)), 0.0)), maintenance.rate), own > 0.0);
     }
-    return keep(keeping.rate, margin <= keeping.margin && !(MEMORY == STOPTRON && is_full));
+    return keep(maintenance.rate, margin <= maintenance.margin && !(REPRESENTATION == STOPTRON && is_full));
 }
 
 fn random_slot(order: Order, round_number: u32, slots: u32) -> u32 {

@@ -57,6 +57,6 @@ struct Cursor {
     figure: f32,
     victim: u32,
     rotation: Rotation,
-    // One more than the last `job.until` that this stream was counted as finished for.
+    // One more than the last `request.until` that this stream was counted as finished for.
     reported: u32,
 }

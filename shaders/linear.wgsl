@@ -5,7 +5,7 @@
 //import products
 //import stream
 
-struct LinearStream { setting: Setting, order: Order, crew: Crew }
+struct LinearStream { setting: Setting, order: Order, members: Members }
 
 @group(0) @binding(5) var<storage, read_write> streams: array<LinearStream>;
 
@@ -65,9 +65,9 @@ fn play(head: Head) {
 }
 
 fn play_staged_rows(order: Order, thread: u32) {
-    for (var left = job.until - job.start; left > 0u; left -= min(left, STAGED_ROUNDS)) {
+    for (var left = request.until - request.start; left > 0u; left -= min(left, STAGED_ROUNDS)) {
         let count = min(left, STAGED_ROUNDS);
-        stage_rounds(order, job.until - left, count, thread);
+        stage_rounds(order, request.until - left, count, thread);
         workgroupBarrier();
         for (var at = 0u; at < count; at++) {
             // A stream that has stopped never moves, but must not read the storage of another.
@@ -80,8 +80,8 @@ fn play_staged_rows(order: Order, thread: u32) {
 }
 
 fn play_own_rows(order: Order) {
-    var example = example_at(order, job.start);
-    for (var done = job.start; (done < job.until) & (tally.status == OK); done++) {
+    var example = example_at(order, request.start);
+    for (var done = request.start; (done < request.until) & (tally.status == OK); done++) {
         let head = head_of(example);
         // The next shuffle is worked out while the head is on its way.
         example = example_at(order, done + 1u);

@@ -23,20 +23,20 @@ fn feistel(position: u32, bits: u32, keys: vec2u) -> u32 {
 }
 
 fn example_at(order: Order, round_number: u32) -> u32 {
-    if job.is_windowed != 0u {
-        return round_number - job.window_start;
+    if request.is_windowed != 0u {
+        return round_number - request.window_start;
     }
-    let epoch = round_number / job.examples;
-    var position = round_number % job.examples;
+    let epoch = round_number / request.examples;
+    var position = round_number % request.examples;
     if order.permutation == 0u {
         return position;
     }
     let keys = vec2(scramble(order.key_low ^ scramble(epoch)), scramble(order.key_high + epoch));
-    let bits = max(32u - countLeadingZeros(job.examples - 1u), LEAST_BITS);
+    let bits = max(32u - countLeadingZeros(request.examples - 1u), LEAST_BITS);
     loop {
         position = feistel(position, bits, keys);
         fuel -= 1;
-        if position < job.examples {
+        if position < request.examples {
             break;
         }
     }

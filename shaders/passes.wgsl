@@ -13,17 +13,17 @@ var<private> kernel: Kernel;
 var<private> order: Order;
 
 fn replaces() -> bool {
-    return PROJECTS && keeping.replaces != 0u;
+    return PROJECTS && maintenance.replaces != 0u;
 }
 
 // The columns that are in use in each row of the table.
 fn table_columns() -> u32 {
-    return select(cursor.rows, min(cursor.start + cursor.next, keeping.window), MEMORY == TIGHTER_BUDGET);
+    return select(cursor.rows, min(cursor.start + cursor.next, maintenance.window), REPRESENTATION == TIGHTER_BUDGET);
 }
 
 // A back-substitution has a lane for each output, and for the averaged function another.
 fn lanes() -> u32 {
-    return job.outputs * (1u + u32(AVERAGES));
+    return request.outputs * (1u + u32(AVERAGES));
 }
 
 fn flat_size(items: u32, applies: bool) -> Size {
@@ -36,30 +36,30 @@ fn size_of_pass() -> Size {
     let later = select(0u, COLUMNS, cursor.next < cursor.columns);
     let search = Size(WORKGROUP, 0u, (held + WORKGROUP - 1u) / WORKGROUP);
     switch cursor.phase {
-        case ACCUMULATE: { return flat_size(held * job.outputs, AVERAGES); }
-        case OBSERVE: { return flat_size(held, replaces() || DECAYS || MEMORY == TIGHTER_BUDGET); }
+        case ACCUMULATE: { return flat_size(held * request.outputs, AVERAGES); }
+        case OBSERVE: { return flat_size(held, replaces() || DECAYS || REPRESENTATION == TIGHTER_BUDGET); }
         case MOST_USED: { if joins && replaces() { return search; } }
         case PROJECT: { return flat_size(held, PROJECTS && cursor.step != 0.0); }
-        case JOIN: { return flat_size(max(job.outputs, COLUMNS), joins); }
-        case ENROL: { return flat_size(table_columns(), joins && (HAS_TABLE || MEMORY == FORGETRON)); }
+        case JOIN: { return flat_size(max(request.outputs, COLUMNS), joins); }
+        case ENROL: { return flat_size(table_columns(), joins && (HAS_TABLE || REPRESENTATION == FORGETRON)); }
         case MARGINS: { if HAS_TABLE { return Size(table_columns(), 0u, held); } }
         case COPY: { return flat_size(held * lanes(), PROJECTS); }
         case SUBSTITUTE: { return flat_size(cursor.row * lanes(), PROJECTS); }
         case KEYS: {
-            if PROJECTS || MEMORY == TIGHTER_BUDGET {
-                return Size(held, 0u, select(table_columns(), job.outputs, PROJECTS));
+            if PROJECTS || REPRESENTATION == TIGHTER_BUDGET {
+                return Size(held, 0u, select(table_columns(), request.outputs, PROJECTS));
             }
         }
-        case LEAST: { if MEMORY != RBP { return search; } }
-        case SHRINK: { return flat_size(held, MEMORY == FORGETRON && cursor.figure < 1.0); }
-        case RETIRE: { return flat_size(select(1u, held, PROJECTS) * job.outputs, AVERAGES); }
-        case MOVE: { return flat_size(max(max(job.outputs, COLUMNS), select(0u, table_columns(), HAS_TABLE)), !PROJECTS); }
-        case ROTATE: { return flat_size(held - cursor.row - 1u + job.outputs, PROJECTS && cursor.row < held); }
+        case LEAST: { if REPRESENTATION != RBP { return search; } }
+        case SHRINK: { return flat_size(held, REPRESENTATION == FORGETRON && cursor.figure < 1.0); }
+        case RETIRE: { return flat_size(select(1u, held, PROJECTS) * request.outputs, AVERAGES); }
+        case MOVE: { return flat_size(max(max(request.outputs, COLUMNS), select(0u, table_columns(), HAS_TABLE)), !PROJECTS); }
+        case ROTATE: { return flat_size(held - cursor.row - 1u + request.outputs, PROJECTS && cursor.row < held); }
         case SHIFT: { if PROJECTS { return Size(SLOT_WORDS + COLUMNS + held, cursor.victim + 1u, held); } }
         case SOLVE: { if PROJECTS && cursor.row < held { return Size(later, 0u, cursor.row); } }
         case MEASURE: { if PROJECTS && (cursor.measured < held || held == 0u) { return Size(later, cursor.measured, held); } }
         case SCORE: {
-            return Size(later * select(job.outputs, min(job.outputs, 2u), cursor.is_pair != 0u), cursor.scored, held);
+            return Size(later * select(request.outputs, min(request.outputs, 2u), cursor.is_pair != 0u), cursor.scored, held);
         }
         case OPEN: { return flat_size(cursor.history + cursor.columns, true); }
         default: {}
@@ -77,7 +77,7 @@ fn recent_example(column: u32) -> u32 {
 
 fn scale(slot: u32, factor: f32) {
     store(weight_at(slot, 0u), snap_at(mul(load(weight_at(slot, 0u)), factor), LEAST_COEFFICIENT));
-    store(slot_at(slot, NOTE), snap(mul(load(slot_at(slot, NOTE)), factor)));
+    store(slot_at(slot, STATISTIC), snap(mul(load(slot_at(slot, STATISTIC)), factor)));
 }
 
 // Adds a weight to its total, by Kahan's summation.
@@ -91,11 +91,11 @@ fn accumulate(item: u32) {
 
 // Banks the totals of the row that leaves an expansion, or of every row of a projection.
 fn retire(item: u32) {
-    let slot = select(cursor.victim, item / job.outputs, PROJECTS);
-    let output = item % job.outputs;
+    let slot = select(cursor.victim, item / request.outputs, PROJECTS);
+    let output = item % request.outputs;
     let at = total_at(slot, output);
     if PROJECTS {
-        let alpha = coordinate(load(places.sums + slot * lanes() + job.outputs + output), load(factor_at(slot, slot)));
+        let alpha = coordinate(load(places.sums + slot * lanes() + request.outputs + output), load(factor_at(slot, slot)));
         store(retired_at(slot, output), add(load(retired_at(slot, output)), alpha));
     } else {
         arena[retired_at(slot, output)] = arena[at];
@@ -109,12 +109,12 @@ fn retire(item: u32) {
 fn observe(slot: u32) {
     let value = load(value_at(slot, cursor.column));
     if PROJECTS {
-        store(slot_at(slot, NOTE), update_usage(load(slot_at(slot, NOTE)), plain(kernel, value)));
+        store(slot_at(slot, STATISTIC), update_usage(load(slot_at(slot, STATISTIC)), plain(kernel, value)));
     } else if DECAYS {
-        scale(slot, keeping.retention);
-    } else if MEMORY == TIGHTER_BUDGET {
+        scale(slot, maintenance.retention);
+    } else if REPRESENTATION == TIGHTER_BUDGET {
         let round_number = cursor.start + cursor.column;
-        store(table_at(slot, round_number % keeping.window), snap(mul(label_of(recent_example(cursor.column)), value)));
+        store(table_at(slot, round_number % maintenance.window), snap(mul(label_of(recent_example(cursor.column)), value)));
     }
 }
 
@@ -133,7 +133,7 @@ fn project(slot: u32) {
 
 // The new row's weights, and its kernel values against the block.
 fn join(item: u32) {
-    if item < job.outputs {
+    if item < request.outputs {
         let weight = select(cursor.step, snap(mul(cursor.step, cursor.delta)), PROJECTS);
         let lowered = keep(negate(weight), HAS_CONTEST && item == cursor.contest.s);
         store(weight_at(cursor.rows, item), select(lowered, weight, item == cursor.contest.r));
@@ -149,16 +149,16 @@ fn join(item: u32) {
 
 fn enrol(item: u32) {
     let last = cursor.rows - 1u;
-    if MEMORY == TIGHTER_BUDGET {
+    if REPRESENTATION == TIGHTER_BUDGET {
         let recent = cursor.history + cursor.column - item;
         let value = mul(label_of(arena[places.recent + recent]), load(recent_value_at(recent, cursor.column)));
-        store(table_at(last, (cursor.start + cursor.column - item) % keeping.window), snap(value));
+        store(table_at(last, (cursor.start + cursor.column - item) % maintenance.window), snap(value));
         return;
     }
     let value = load(value_at(item, cursor.column));
-    if MEMORY == FORGETRON {
-        store(slot_at(item, NOTE), snap(add(load(slot_at(item, NOTE)), mul(cursor.step, plain(kernel, value)))));
-    } else if MEMORY == BUDGET_PERCEPTRON {
+    if REPRESENTATION == FORGETRON {
+        store(slot_at(item, STATISTIC), snap(add(load(slot_at(item, STATISTIC)), mul(cursor.step, plain(kernel, value)))));
+    } else if REPRESENTATION == BUDGET_PERCEPTRON {
         store(table_at(item, last), keep(snap(mul(cursor.step, value)), item != last));
         store(table_at(last, item), keep(snap(mul(load(weight_at(item, 0u)), value)), item != last));
     }
@@ -176,7 +176,7 @@ fn weigh(at: u32, output: u32, line: u32, stride: u32, terms: vec2u) {
 fn start_substitution(item: u32) {
     let slot = item / lanes();
     let lane = item % lanes();
-    arena[places.sums + item] = arena[select(total_at(slot, lane - job.outputs), weight_at(slot, lane), lane < job.outputs)];
+    arena[places.sums + item] = arena[select(total_at(slot, lane - request.outputs), weight_at(slot, lane), lane < request.outputs)];
 }
 
 // One step of the back-substitution for α = L⁻ᵀw.
@@ -197,21 +197,21 @@ fn find_key(slot: u32, terms: vec2u) {
             key += u32(load(places.sums + term) <= mul(load(weight_at(slot, 0u)), load(table_at(slot, term))));
         }
     }
-    if PROJECTS && terms.y == job.outputs {
-        key = bits_of(worth(load(slot_at(slot, NOTE)), from_bits(key)));
+    if PROJECTS && terms.y == request.outputs {
+        key = bits_of(worth(load(slot_at(slot, STATISTIC)), from_bits(key)));
     }
     arena[places.keys + slot] = key;
 }
 
 fn key_of(slot: u32) -> u32 {
     if PROJECTS && cursor.phase == MOST_USED {
-        return ~arena[slot_at(slot, NOTE)];
-    } else if PROJECTS || MEMORY == TIGHTER_BUDGET {
+        return ~arena[slot_at(slot, STATISTIC)];
+    } else if PROJECTS || REPRESENTATION == TIGHTER_BUDGET {
         return arena[places.keys + slot];
-    } else if MEMORY == BUDGET_PERCEPTRON {
+    } else if REPRESENTATION == BUDGET_PERCEPTRON {
         return largest_first(load(places.sums + slot));
     }
-    return select(0u, arena[weight_at(slot, 0u)] & 0x7fffffffu, MEMORY == SILK);
+    return select(0u, arena[weight_at(slot, 0u)] & 0x7fffffffu, REPRESENTATION == SILK);
 }
 
 // Of two slots, the one with the least key; among equals, the older.
@@ -235,15 +235,15 @@ fn move_last(item: u32) {
     if item < SLOT_WORDS {
         arena[slot_at(victim, item)] = arena[slot_at(last, item)];
     }
-    if item < job.outputs {
+    if item < request.outputs {
         arena[weight_at(victim, item)] = arena[weight_at(last, item)];
     }
     if item < COLUMNS {
         arena[value_at(victim, item)] = arena[value_at(last, item)];
     }
-    if MEMORY == TIGHTER_BUDGET && item < table_columns() {
+    if REPRESENTATION == TIGHTER_BUDGET && item < table_columns() {
         arena[table_at(victim, item)] = arena[table_at(last, item)];
-    } else if MEMORY == BUDGET_PERCEPTRON && item < last && victim < last {
+    } else if REPRESENTATION == BUDGET_PERCEPTRON && item < last && victim < last {
         arena[table_at(victim, item)] = select(arena[table_at(last, item)], 0u, item == victim);
         arena[table_at(item, victim)] = select(arena[table_at(item, last)], 0u, item == victim);
     }
@@ -252,8 +252,8 @@ fn move_last(item: u32) {
 // Rotates two neighbouring entries of w for an output, or of a row of L below the pivot.
 fn rotate_pair(item: u32) {
     var at = vec2(weight_at(cursor.row - 1u, item), weight_at(cursor.row, item));
-    if item >= job.outputs {
-        at = factor_at(cursor.row + 1u + item - job.outputs, cursor.row) - vec2(1u, 0u);
+    if item >= request.outputs {
+        at = factor_at(cursor.row + 1u + item - request.outputs, cursor.row) - vec2(1u, 0u);
     }
     let rotated = rotate(cursor.rotation, load(at.x), load(at.y));
     store(at.x, rotated.x);
@@ -285,12 +285,12 @@ fn solve_row(column: u32, terms: vec2u) {
 }
 
 fn measure(column: u32, terms: vec2u) {
-    var p = keep(load(score_at(job.outputs, column)), terms.x > 0u);
+    var p = keep(load(score_at(request.outputs, column)), terms.x > 0u);
     for (var slot = terms.x; slot < terms.y; slot++) {
         let z = plain(kernel, load(coordinate_at(slot, column)));
         p = add(p, mul(z, z));
     }
-    store(score_at(job.outputs, column), p);
+    store(score_at(request.outputs, column), p);
 }
 
 fn score(item: u32, terms: vec2u) {
@@ -314,7 +314,7 @@ fn run_item(item: u32, terms: vec2u) {
         case COPY: { if PROJECTS { start_substitution(item); } }
         case SUBSTITUTE: { if PROJECTS { substitute(item); } }
         case KEYS: { if PROJECTS || HAS_TABLE { find_key(item, terms); } }
-        case SHRINK: { if MEMORY == FORGETRON { scale(item, cursor.figure); } }
+        case SHRINK: { if REPRESENTATION == FORGETRON { scale(item, cursor.figure); } }
         case MOVE: { if !PROJECTS { move_last(item); } }
         case ROTATE: { if PROJECTS { rotate_pair(item); } }
         case SHIFT: { if PROJECTS { shift(item, terms); } }

@@ -22,18 +22,18 @@ struct Cursor {
     contest: Contest,
     direction: Direction,
     merge: Merge,
-    // The last `job.until` that this stream was counted as finished for.
+    // The last `request.until` that this stream was counted as finished for.
     reported: u32,
 }
 
-struct PausedStream { setting: Setting, order: Order, crew: Crew, cursor: Cursor }
+struct PausedStream { setting: Setting, order: Order, members: Members, cursor: Cursor }
 
 @group(0) @binding(5) var<storage, read_write> streams: array<PausedStream>;
 
 var<private> cursor: Cursor;
 
 fn count_options(example: Example) -> u32 {
-    return select(job.outputs, example.rows, CANDIDATES);
+    return select(request.outputs, example.rows, CANDIDATES);
 }
 
 fn enter_phase(phase: u32) {
@@ -133,7 +133,7 @@ fn update(head: Head) -> bool {
 }
 
 fn is_finished() -> bool {
-    return cursor.phase == BEGIN && (tally.rounds >= job.until || tally.status != OK);
+    return cursor.phase == BEGIN && (tally.rounds >= request.until || tally.status != OK);
 }
 
 fn run_phases(order: Order) {
@@ -165,12 +165,12 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) th
     let seat = take_seat(group.x, thread);
     if seat.stream != NO_STREAM {
         cursor = streams[seat.stream].cursor;
-        fuel = i32(job.fuel);
+        fuel = i32(request.fuel);
         while fuel > 0 && !is_finished() {
             run_phases(seat.order);
         }
-        if is_finished() && cursor.reported != job.until {
-            cursor.reported = job.until;
+        if is_finished() && cursor.reported != request.until {
+            cursor.reported = request.until;
             atomicAdd(&progress.finished, 1u);
         }
         streams[seat.stream].cursor = cursor;

@@ -1,11 +1,11 @@
 // Bounded dispatches. Drivers end long loops and long submissions without a word, so each thread has a ration of
 // iterations, and each dispatch leaves evidence for the host.
-//import job
+//import request
 
 struct Progress {
     // Workgroups that ran to their end.
     visits: atomic<u32>,
-    // Streams that have reached `job.until` or stopped.
+    // Streams that have reached `request.until` or stopped.
     finished: atomic<u32>,
     // Set if the driver cut a loop short.
     cut_short: atomic<u32>,
@@ -27,7 +27,7 @@ fn afford(at: u32, length: u32) -> u32 {
 // Once a driver's own iteration limit is spent, every later loop ends early, this one included.
 fn sign_off(thread: u32) {
     var canary = 1u;
-    for (var turn = 0u; turn < job.zero + 3u; turn++) {
+    for (var turn = 0u; turn < request.zero + 3u; turn++) {
         canary = canary * canary + 1u;
     }
     if canary != 26u {

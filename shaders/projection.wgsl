@@ -1,5 +1,5 @@
 // The Projectron's test, and the mathematics of replacing a row; `src/learner/projection.rs` is the twin.
-//import keeping
+//import maintenance
 //import step
 
 struct Placement { joins: bool, delta: f32, floor_decided: bool }
@@ -13,15 +13,15 @@ fn place(verdict: Verdict, squared_norm: f32, own: f32, is_full: bool, chosen: p
     let delta = root(max(sub(own, squared_norm), 0.0));
     let p = select(squared_norm, twice(squared_norm), HAS_CONTEST);
     let away = select(delta, mul(pin(SQRT_2), delta), HAS_CONTEST);
-    let is_margin_error = MEMORY == MARGIN_PROJECTION && !verdict.mistake;
+    let is_margin_error = REPRESENTATION == MARGIN_PROJECTION && !verdict.mistake;
     if is_margin_error && loss > 0.0 && p > 0.0 {
         (*chosen).tau = snap_step(margin_step(loss, p, away));
     }
-    var eta = keeping.eta;
-    if keeping.u > 0.0 {
-        eta = div(sub(sub(twice(loss), p), pin(0.5)), twice(keeping.u));
+    var eta = maintenance.eta;
+    if maintenance.u > 0.0 {
+        eta = div(sub(sub(twice(loss), p), pin(0.5)), twice(maintenance.u));
     }
-    let is_new = away > eta && !is_margin_error && (!is_full || keeping.replaces != 0u);
+    let is_new = away > eta && !is_margin_error && (!is_full || maintenance.replaces != 0u);
     let joins = is_new && delta > mul(pin(FLOOR), root(own));
     if !joins && p == 0.0 {
         (*chosen).tau = 0.0;
@@ -32,10 +32,10 @@ fn place(verdict: Verdict, squared_norm: f32, own: f32, is_full: bool, chosen: p
 
 fn margin_step(loss: f32, p: f32, delta: f32) -> f32 {
     let tau = min(snap_step(div(loss, p)), 1.0);
-    if keeping.u > 0.0 {
-        return keep(tau, sub(sub(twice(loss), snap(mul(tau, p))), mul(twice(keeping.u), delta)) >= 0.0);
+    if maintenance.u > 0.0 {
+        return keep(tau, sub(sub(twice(loss), snap(mul(tau, p))), mul(twice(maintenance.u), delta)) >= 0.0);
     }
-    let gain = keep(max(sub(loss, div(delta, max(keeping.eta, LEAST_VALUE))), 0.0), keeping.eta > 0.0);
+    let gain = keep(max(sub(loss, div(delta, max(maintenance.eta, LEAST_VALUE))), 0.0), maintenance.eta > 0.0);
     return min(tau, div(twice(gain), p));
 }
 

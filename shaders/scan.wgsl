@@ -3,7 +3,7 @@
 //
 // The first thread leads: it judges rounds, and hands out slices of the passes that an update needs. It can pause
 // between any two slices, so a support set may be of any size.
-//import memory
+//import decision
 //import passes
 
 // Groups of items, and terms of each. No groups is a pause.
@@ -23,26 +23,26 @@ fn play_round() {
         cursor.contest = new_contest();
     }
     if HAS_CONTEST {
-        let end = afford(cursor.option, job.outputs);
+        let end = afford(cursor.option, request.outputs);
         var contest = cursor.contest;
         for (var option = cursor.option; option < end; option++) {
             contest = enter(contest, option, score_of(option), example);
         }
         cursor.contest = contest;
-        cursor.option = end % job.outputs;
-        if end < job.outputs {
+        cursor.option = end % request.outputs;
+        if end < request.outputs {
             return;
         }
     }
     let q = rows[example.first_row].q;
     let f = score_of(cursor.contest.r);
-    let verdict = judge(example, job.outputs, f, cursor.contest);
-    let p = keep(load(score_at(job.outputs, cursor.next)), PROJECTS);
+    let verdict = judge(example, request.outputs, f, cursor.contest);
+    let p = keep(load(score_at(request.outputs, cursor.next)), PROJECTS);
     let change = decide(Encounter(verdict, f, own_value(kernel, q), q > 0.0, p, cursor.contest.r != cursor.contest.s));
     if tally.status != OK {
         return;
     }
-    if MEMORY == FORGETRON {
+    if REPRESENTATION == FORGETRON {
         slack = add(slack, keep(ALLOWANCE, verdict.mistake));
     }
     cursor.column = cursor.next;
@@ -54,23 +54,23 @@ fn play_round() {
     cursor.measured = cursor.rows;
     cursor.scored = select(cursor.rows, 0u, PROJECTS || DECAYS);
     cursor.is_pair = 1u;
-    if change.step != 0.0 || AVERAGES || replaces() || DECAYS || MEMORY == TIGHTER_BUDGET {
+    if change.step != 0.0 || AVERAGES || replaces() || DECAYS || REPRESENTATION == TIGHTER_BUDGET {
         cursor.phase = ACCUMULATE;
     }
 }
 
 fn has_room_for_block() -> bool {
-    let most = min(min(keeping.budget, keeping.max_support), 1u << 30u) + 1u;
-    let columns = select(0u, min(keeping.window, tally.rounds + job.block), MEMORY == TIGHTER_BUDGET);
-    let has_horizon = places.horizon == 0u || tally.rounds + job.block <= places.horizon;
-    return min(tally.support + job.block, most) <= places.capacity && columns <= places.table_width && has_horizon;
+    let most = min(min(maintenance.budget, maintenance.max_support), 1u << 30u) + 1u;
+    let columns = select(0u, min(maintenance.window, tally.rounds + request.block), REPRESENTATION == TIGHTER_BUDGET);
+    let has_horizon = places.horizon == 0u || tally.rounds + request.block <= places.horizon;
+    return min(tally.support + request.block, most) <= places.capacity && columns <= places.table_width && has_horizon;
 }
 
 fn open_block() {
     cursor.rows = tally.support;
     cursor.start = tally.rounds;
-    cursor.history = min(tally.rounds, keeping.window - 1u);
-    cursor.columns = job.block;
+    cursor.history = min(tally.rounds, maintenance.window - 1u);
+    cursor.columns = request.block;
     cursor.next = 0u;
     cursor.phase = OPEN;
 }
@@ -105,13 +105,13 @@ fn best_of_leaders() -> u32 {
 }
 
 fn choose_victim() {
-    if MEMORY == RBP {
+    if REPRESENTATION == RBP {
         cursor.victim = random_slot(order, tally.rounds, tally.support);
     } else {
         cursor.victim = best_of_leaders();
     }
-    if MEMORY == FORGETRON {
-        let margin = mul(label_of(arena[slot_at(cursor.victim, EXAMPLE)]), load(slot_at(cursor.victim, NOTE)));
+    if REPRESENTATION == FORGETRON {
+        let margin = mul(label_of(arena[slot_at(cursor.victim, EXAMPLE)]), load(slot_at(cursor.victim, STATISTIC)));
         let shrunk = shrinking(abs(load(weight_at(cursor.victim, 0u))), margin, slack);
         cursor.figure = shrunk.phi;
         slack = shrunk.slack;
@@ -121,7 +121,7 @@ fn choose_victim() {
 fn add_slot() {
     arena[slot_at(cursor.rows, EXAMPLE)] = recent_example(cursor.column);
     arena[slot_at(cursor.rows, BORN)] = tally.rounds - 1u;
-    store(slot_at(cursor.rows, NOTE), keep(cursor.figure, replaces() && cursor.rows > 0u));
+    store(slot_at(cursor.rows, STATISTIC), keep(cursor.figure, replaces() && cursor.rows > 0u));
     if PROJECTS {
         store(factor_at(cursor.rows, cursor.rows), cursor.delta);
     }
@@ -144,9 +144,9 @@ fn next_pivot() -> bool {
 fn conclude_pass() -> u32 {
     switch cursor.phase {
         case OBSERVE: { if cursor.step == 0.0 { return select(ROUND, SCORE, DECAYS); } }
-        case MOST_USED: { if cursor.joins != 0u && replaces() { cursor.figure = load(slot_at(best_of_leaders(), NOTE)); } }
+        case MOST_USED: { if cursor.joins != 0u && replaces() { cursor.figure = load(slot_at(best_of_leaders(), STATISTIC)); } }
         case JOIN: { if cursor.joins != 0u { add_slot(); } }
-        case ENROL: { if cursor.rows <= keeping.budget { return SOLVE; } }
+        case ENROL: { if cursor.rows <= maintenance.budget { return SOLVE; } }
         case SUBSTITUTE: {
             if PROJECTS && cursor.row > 1u {
                 cursor.row--;
@@ -201,9 +201,9 @@ fn lead() -> Slice {
             }
             cursor.group = 0u;
             cursor.phase = conclude_pass();
-        } else if tally.rounds >= job.until || tally.status != OK {
-            if cursor.reported != job.until + 1u {
-                cursor.reported = job.until + 1u;
+        } else if tally.rounds >= request.until || tally.status != OK {
+            if cursor.reported != request.until + 1u {
+                cursor.reported = request.until + 1u;
                 atomicAdd(&progress.finished, 1u);
             }
             break;
@@ -224,14 +224,14 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) th
     stream = group.x;
     places = streams[stream].places;
     kernel = streams[stream].kernel;
-    keeping = streams[stream].keeping;
+    maintenance = streams[stream].maintenance;
     order = streams[stream].order;
     if thread == 0u {
         setting = streams[stream].setting;
         tally = streams[stream].tally;
         slack = streams[stream].slack;
         cursor = streams[stream].cursor;
-        fuel = i32(job.fuel);
+        fuel = i32(request.fuel);
     }
     loop {
         if thread == 0u {

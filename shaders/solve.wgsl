@@ -108,14 +108,14 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) th
     across = thread % SIDE;
     var spent = 0u;
     while block.is_awaited != 0u && block.pieces + 1u >= tile_pieces()
-        && block.solved < block.rows && spent < job.fuel {
+        && block.solved < block.rows && spent < request.fuel {
         // A panel that paused has left its sums in the place of its coordinates.
         let source = select(places.coordinates, places.values, block.terms == 0u);
         let row = block.solved + 4u * down;
         sums = array(load_four(source, row), load_four(source, row + 1u), load_four(source, row + 2u), load_four(source, row + 3u));
         storageBarrier();
         let end = min(block.solved + PANEL, block.rows);
-        while block.terms < end && (spent < job.fuel || block.terms >= block.solved) {
+        while block.terms < end && (spent < request.fuel || block.terms >= block.solved) {
             take_terms(block.solved, block.terms);
             block.terms += SIDE;
             spent += 4u;

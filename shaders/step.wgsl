@@ -22,7 +22,7 @@ fn choose_step(verdict: Verdict, direction: Direction, round_number: u32) -> Ste
     } else if rule() == PERCEPTRON {
         tau = keep(1.0, verdict.mistake);
         is_due = verdict.mistake;
-    } else if rule() == STILL {
+    } else if rule() == EVALUATE {
         tau = 0.0;
         is_due = false;
     } else if RULE == CUSTOM {

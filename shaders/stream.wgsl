@@ -3,8 +3,8 @@
 //import round
 //import weights
 
-// The streams of one workgroup. The record of stream n holds the crew of workgroup n.
-struct Crew { first: u32, size: u32 }
+// The streams of one workgroup. The record of stream n holds the members of workgroup n.
+struct Members { first: u32, size: u32 }
 struct Seat { stream: u32, order: Order }
 
 // A flag in its place would hold one of NVIDIA's few predicate registers through all the rounds.
@@ -12,17 +12,17 @@ const NO_STREAM = 0xffffffffu;
 
 @group(0) @binding(8) var<storage, read_write> tallies: array<Tally>;
 
-// A thread beyond the crew has its order, and counts as stopped.
+// A thread beyond the members has its order, and counts as stopped.
 fn take_seat(workgroup: u32, thread: u32) -> Seat {
-    let crew = streams[workgroup].crew;
-    let stream = crew.first + min(thread, crew.size - 1u);
+    let members = streams[workgroup].members;
+    let stream = members.first + min(thread, members.size - 1u);
     tally.status = OVERFLOW;
-    if thread < crew.size {
+    if thread < members.size {
         setting = streams[stream].setting;
         tally = tallies[stream];
         open_weights(stream, thread);
     }
-    return Seat(select(NO_STREAM, stream, thread < crew.size), streams[stream].order);
+    return Seat(select(NO_STREAM, stream, thread < members.size), streams[stream].order);
 }
 
 fn leave_seat(seat: Seat) {
@@ -43,5 +43,5 @@ fn along(row: Row, contest: Contest) -> Direction {
 // Counts the round, and returns the step with its sign.
 fn take_step(verdict: Verdict, direction: Direction) -> f32 {
     let tau = settle(verdict, choose_step(verdict, direction, tally.rounds + 1u), direction);
-    return keep(select(mul(verdict.sign, tau), tau, HAS_CONTEST), RULE != STILL);
+    return keep(select(mul(verdict.sign, tau), tau, HAS_CONTEST), RULE != EVALUATE);
 }

@@ -6,7 +6,7 @@
 const HAS_CONTEST = TASK != BINARY && TASK != REGRESSION;
 
 fn rule() -> u32 {
-    return select(job.rule, RULE, MEMORY == WEIGHTS);
+    return select(request.rule, RULE, REPRESENTATION == WEIGHTS);
 }
 
 struct Verdict { loss: f32, significant: bool, mistake: bool, tie: bool, positive: bool, error: f32, sign: f32 }
@@ -91,7 +91,7 @@ fn enter(contest: Contest, option: u32, f: f32, example: Example) -> Contest {
 // `f` is the score of a task that has just one.
 fn judge(example: Example, options: u32, f: f32, contest: Contest) -> Verdict {
     var verdict = judge_online(example, options, f, contest);
-    if rule() == STILL && verdict.tie {
+    if rule() == EVALUATE && verdict.tie {
         verdict.mistake = select(verdict.positive, contest.r > contest.s, HAS_CONTEST);
     }
     return verdict;

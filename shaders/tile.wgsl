@@ -16,9 +16,9 @@ fn seek(row: Row, feature: u32) -> u32 {
 // Goes on with Σ a b, or with Σ (a − b)².
 fn walk(a: Row, b: Row, part: u32, subtracts: bool, before: f32) -> f32 {
     var merge = Merge(a.start, a.end, b.start, b.end);
-    if job.parts > 1u {
-        let first = part * job.part_features;
-        let end = first + job.part_features;
+    if request.parts > 1u {
+        let first = part * request.part_features;
+        let end = first + request.part_features;
         merge = Merge(seek(a, first), seek(a, end), seek(b, first), seek(b, end));
     }
     var sum = before;
@@ -34,7 +34,7 @@ fn evaluate(kernel: Kernel, a: Row, b: Row, part: u32, at: u32) {
     let norms = add(a.q, b.q);
     let subtracts = is_gaussian(kernel) && !is_near(kernel, norms);
     var value = walk(a, b, part, subtracts, keep(load(at), part > 0u));
-    if part + 1u == job.parts {
+    if part + 1u == request.parts {
         if is_gaussian(kernel) {
             value = gaussian(kernel, select(max(sub(norms, add(value, value)), 0.0), value, subtracts));
         } else {
@@ -52,10 +52,10 @@ fn main(
 ) {
     let block = streams[group.y].block;
     let column = thread % COLUMNS;
-    let first = (block.pieces / job.parts * groups.x + group.x) * TILE_ROWS + thread / COLUMNS;
+    let first = (block.pieces / request.parts * groups.x + group.x) * TILE_ROWS + thread / COLUMNS;
     // A round meets only the rounds up to itself.
     let end = min(first + TILE_ROWS, block.rows + block.history + column + 1u);
-    if block.is_awaited != 0u && block.pieces < tile_pieces() && column < job.block && first < end {
+    if block.is_awaited != 0u && block.pieces < tile_pieces() && column < request.block && first < end {
         places = streams[group.y].places;
         let kernel = streams[group.y].kernel;
         let own = rows[arena[places.recent + block.history + column]];
@@ -64,7 +64,7 @@ fn main(
             let recent = line - block.rows;
             let example = arena[select(places.recent + recent, slot_at(line, EXAMPLE), is_slot)];
             let at = select(recent_value_at(recent, column), value_at(line, column), is_slot);
-            evaluate(kernel, rows[example], own, block.pieces % job.parts, at);
+            evaluate(kernel, rows[example], own, block.pieces % request.parts, at);
         }
     }
     sign_off(thread);

@@ -15,15 +15,15 @@ var<private> first_weight: u32;
 
 fn open_weights(stream: u32, thread: u32) {
     column = thread;
-    first_weight = stream / job.width * job.width * job.slots * LANES + stream % job.width;
+    first_weight = stream / request.width * request.width * request.slots * LANES + stream % request.width;
     for (var line = 0u; line < CACHED * LANES; line++) {
-        cache[line * THREADS + column] = from_bits(weights[first_weight + line * job.width]);
+        cache[line * THREADS + column] = from_bits(weights[first_weight + line * request.width]);
     }
 }
 
 fn close_weights() {
-    for (var line = 0u; line < CACHED * LANES && RULE != STILL; line++) {
-        weights[first_weight + line * job.width] = bits_of(cache[line * THREADS + column]);
+    for (var line = 0u; line < CACHED * LANES && RULE != EVALUATE; line++) {
+        weights[first_weight + line * request.width] = bits_of(cache[line * THREADS + column]);
     }
 }
 
@@ -36,14 +36,14 @@ fn weight(slot: u32, lane: u32) -> f32 {
     if ALL_CACHED || slot < CACHED {
         return cache[cached_at(slot, lane)];
     }
-    return from_bits(weights[first_weight + (slot * LANES + lane) * job.width]);
+    return from_bits(weights[first_weight + (slot * LANES + lane) * request.width]);
 }
 
 fn set_weight(slot: u32, lane: u32, value: f32) {
     if ALL_CACHED || slot < CACHED {
         cache[cached_at(slot, lane)] = value;
     } else {
-        weights[first_weight + (slot * LANES + lane) * job.width] = bits_of(value);
+        weights[first_weight + (slot * LANES + lane) * request.width] = bits_of(value);
     }
 }
 

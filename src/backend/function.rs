@@ -17,7 +17,7 @@ impl Function {
     /// The final function, or the mean over all rounds if the design averages. This is worked out in f64.
     pub fn of(job: Job, stream: &Stream, state: &State) -> Self {
         let (rounds, outputs) = (f64::from(state.tally.rounds.max(1)), job.data.outputs);
-        if !job.design.memory.has_kernel() {
+        if !job.design.representation.has_kernel() {
             let averaged =
                 |(&w, &total): (&f32, &f32)| snap((f64::from(w) - f64::from(total) / rounds) as f32);
             let weights = match job.design.averages {
@@ -30,7 +30,7 @@ impl Function {
         for (w, &[total, excess]) in weights.iter_mut().zip(state.totals.as_chunks().0) {
             *w = (*w + (f64::from(total) - f64::from(excess))) / rounds;
         }
-        if job.design.memory.projects() {
+        if job.design.representation.projects() {
             back_substitute(&state.support.factor, &mut weights, outputs);
         }
         // A row that joined in several epochs is one row of the function.
@@ -62,9 +62,9 @@ impl Function {
         snap_at(cap(alpha, MOST_INCREMENT), LEAST_COEFFICIENT)
     }
 
-    /// The state of a still stream, on data where the function's rows start at `first_row`.
-    pub fn still(&self, first_row: usize) -> State {
-        let slot = |&row: &u32| Slot { example: first_row as u32 + row, born: 0, note: 0.0 };
+    /// The state of a stream that evaluates it, on data where the function's rows start at `first_row`.
+    pub fn state(&self, first_row: usize) -> State {
+        let slot = |&row: &u32| Slot { example: first_row as u32 + row, born: 0, statistic: 0.0 };
         let support = Support { slots: self.rows.iter().map(slot).collect(), ..Support::default() };
         let tally = Tally { support: self.rows.len() as u32, ..Tally::default() };
         State { tally, weights: self.weights.clone(), totals: Vec::new(), support }

@@ -9,7 +9,7 @@ pub(crate) use self::function::Function;
 pub(crate) use self::state::{Slot, State, Support, triangle};
 use crate::data::{Examples, Order};
 use crate::error::Result;
-use crate::learner::{Design, Keeping, Kernel, NO_LIMIT, Point, Setting, Tally};
+use crate::learner::{Design, Kernel, Maintenance, NO_LIMIT, Point, Setting, Tally};
 
 /// The way out when a support set outgrows its room.
 pub(crate) const SMALLER_SUPPORT: &str = "keep the support set smaller with a larger `eta` or a `budget`";
@@ -19,17 +19,17 @@ pub(crate) const SMALLER_SUPPORT: &str = "keep the support set smaller with a la
 pub(crate) struct Stream {
     pub setting: Setting,
     pub kernel: Kernel,
-    pub keeping: Keeping,
+    pub maintenance: Maintenance,
     pub order: Order,
 }
 
 impl Stream {
     pub fn new(design: &Design, point: &Point, order: Order) -> Self {
-        let (kernel, keeping) = match design.memory.has_kernel() {
-            true => (Kernel::new(point), Keeping::new(design.memory, point)),
+        let (kernel, maintenance) = match design.representation.has_kernel() {
+            true => (Kernel::new(point), Maintenance::new(design.representation, point)),
             false => Default::default(),
         };
-        Self { setting: Setting::new(design, point), kernel, keeping, order }
+        Self { setting: Setting::new(design, point), kernel, maintenance, order }
     }
 }
 
@@ -54,7 +54,7 @@ impl Job<'_> {
 
     /// Whether a stream keeps a total for the rows that have left its support set.
     pub fn retires(&self, stream: &Stream) -> bool {
-        self.design.averages && stream.keeping.budget != NO_LIMIT
+        self.design.averages && stream.maintenance.budget != NO_LIMIT
     }
 }
 
@@ -88,8 +88,8 @@ pub(crate) trait Batch: Send {
         Ok(states)
     }
 
-    /// A batch for a job of still streams, one for each of these, if it can use their functions where they lie.
-    fn still<'s>(&'s mut self, _job: Job<'s>) -> Result<Option<Box<dyn Batch + 's>>> {
+    /// A batch for a job that evaluates these streams, if it can use their functions where they lie.
+    fn evaluator<'s>(&'s mut self, _job: Job<'s>) -> Result<Option<Box<dyn Batch + 's>>> {
         Ok(None)
     }
 }

@@ -6,7 +6,7 @@ use xxhash_rust::xxh3::Xxh3;
 
 use super::{Job, Stream};
 use crate::data::Examples;
-use crate::learner::{Memory, Tally};
+use crate::learner::{Representation, Tally};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(crate) struct State {
@@ -40,8 +40,8 @@ pub(crate) struct Slot {
     pub example: u32,
     /// The round in which it joined, from 0.
     pub born: u32,
-    /// A projection's usage, or for the Forgetron this row's score from itself and the younger rows.
-    pub note: f32,
+    /// What a full set judges it by: a projection's usage, or for the Forgetron this row's score from itself and the younger rows.
+    pub statistic: f32,
 }
 
 /// Where a row of a Cholesky factor starts.
@@ -90,25 +90,25 @@ impl State {
     /// Whether a state from a file has the shape that a stream of the job would have after `rounds`.
     pub fn fits(&self, job: Job, stream: &Stream, rounds: u32) -> bool {
         let (Support { slots, factor, table, retired, .. }, tally) = (&self.support, &self.tally);
-        let (memory, averages, outputs) =
-            (job.design.memory, usize::from(job.design.averages), job.data.outputs);
-        let (weights, totals) = match memory.has_kernel() {
+        let (representation, averages, outputs) =
+            (job.design.representation, usize::from(job.design.averages), job.data.outputs);
+        let (weights, totals) = match representation.has_kernel() {
             true => (slots.len() * outputs, 2 * averages),
             false => (job.data.weights(), averages),
         };
-        let width = if memory == Memory::TighterBudget {
-            stream.keeping.window.min(tally.rounds)
+        let width = if representation == Representation::TighterBudget {
+            stream.maintenance.window.min(tally.rounds)
         } else {
             tally.support
         };
         tally.is_sound()
             && if tally.running() { tally.rounds == rounds } else { tally.rounds <= rounds }
             && slots.len() == tally.support as usize
-            && tally.support <= stream.keeping.most_support()
+            && tally.support <= stream.maintenance.most_support()
             && slots.iter().all(|slot| slot.example < job.data.len() && slot.born < tally.rounds)
             && (self.weights.len(), self.totals.len()) == (weights, weights * totals)
-            && factor.len() == if memory.projects() { triangle(slots.len()) } else { 0 }
-            && table.len() == if memory.has_table() { slots.len() } else { 0 }
+            && factor.len() == if representation.projects() { triangle(slots.len()) } else { 0 }
+            && table.len() == if representation.has_table() { slots.len() } else { 0 }
             && table.iter().all(|row| row.len() == width as usize)
             && retired.len() == if job.retires(stream) { tally.rounds as usize * outputs } else { 0 }
     }

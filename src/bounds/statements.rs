@@ -4,7 +4,7 @@ use super::{Certificate, Witness};
 use crate::backend::Stream;
 use crate::data::Task;
 use crate::learner::projection::FLOOR;
-use crate::learner::{Design, Memory, NO_LIMIT, Rule, Tally};
+use crate::learner::{Design, NO_LIMIT, Representation, Rule, Tally};
 
 /// The lemmas can reach equality, so this much is allowed for rounding.
 const ROUNDING: f64 = 1e-4;
@@ -20,7 +20,7 @@ pub(crate) struct Subject<'a> {
 }
 
 pub(crate) fn has_statements(design: &Design) -> bool {
-    design.rule != Rule::Perceptron || !design.memory.is_rival()
+    design.rule != Rule::Perceptron || !design.representation.is_rival()
 }
 
 /// A premise, and what to say where it fails.
@@ -67,7 +67,7 @@ impl Subject<'_> {
             Task::CostSensitive => 5,
         };
         let (witness, setting) = (self.witness, &self.stream.setting);
-        let is_unbounded = !self.design.memory.projects() && !self.has_budget();
+        let is_unbounded = !self.design.representation.projects() && !self.has_budget();
         let exact = (is_unbounded, "it does not hold under projection or a budget");
         let as_given = Subject { scalings: self.scalings.map(|scalings| &scalings[..1]), ..*self };
         let lemma = (format!("Lemma {section}.2"), false);
@@ -115,30 +115,31 @@ impl Subject<'_> {
     }
 
     fn has_budget(&self) -> bool {
-        self.design.memory.has_kernel() && self.stream.keeping.budget != NO_LIMIT
+        self.design.representation.has_kernel() && self.stream.maintenance.budget != NO_LIMIT
     }
 
     fn mistake_bound(&self) -> Certificate {
-        let (keeping, most_q) = (&self.stream.keeping, self.witness.most_q);
+        let (maintenance, most_q) = (&self.stream.maintenance, self.witness.most_q);
         let mut premises = vec![
             (self.design.problem.task == Task::Binary, "it is for the binary task"),
             (!self.has_budget(), "it does not hold under a budget"),
             (most_q <= 1.0 + 1e-5, "a row has k(x,x) above 1; --scale unit mends that"),
         ];
-        let (u, eta) = (f64::from(keeping.u), f64::from(keeping.eta).max(f64::from(FLOOR) * most_q.sqrt()));
+        let (u, eta) =
+            (f64::from(maintenance.u), f64::from(maintenance.eta).max(f64::from(FLOOR) * most_q.sqrt()));
         let plain = |norm: f64, loss: f64| Some(norm * norm + 2.0 * loss);
         let fixed = |norm: f64, loss| {
             plain(norm, loss).filter(|_| 2.0 * eta * norm < 1.0).map(|b| b / (1.0 - 2.0 * eta * norm))
         };
         let within = |norm: f64, loss| plain(norm, loss).filter(|_| norm <= u).map(|bound| 2.0 * bound);
-        let (theorem, bound): (_, Bound) = match self.design.memory {
-            memory if memory.projects() && u > 0.0 => {
+        let (theorem, bound): (_, Bound) = match self.design.representation {
+            representation if representation.projects() && u > 0.0 => {
                 premises.push((self.tally.floor_decisions == 0, "the floor under η decided"));
                 ("Projectron with U", (&within, "the comparator's norm is above U"))
             }
-            memory if memory.projects() => {
+            representation if representation.projects() => {
                 premises.push((
-                    memory == Memory::Projection,
+                    representation == Representation::Projection,
                     "Projectron++ has a bound only with `u` or `match_budget`",
                 ));
                 ("Projectron with fixed eta", (&fixed, "η is not below 1/(2‖u‖)"))

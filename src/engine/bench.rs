@@ -197,7 +197,7 @@ impl Bench {
     fn measure(&self, workload: &Workload) -> Result<Measurement> {
         let sweep = self.sweep(workload)?;
         let (grid, examples) = (&sweep.grids[0], &sweep.whole.examples);
-        let points = if grid.design.memory.has_kernel() { POINTS } else { 0 };
+        let points = if grid.design.representation.has_kernel() { POINTS } else { 0 };
         let stops: Vec<_> = (1..=points).map(|point| examples.len() * point / POINTS).collect();
         let pass = Pass { grid, data: &sweep.whole, stops: &stops, wants_function: &|_| false };
         let program = self.engine.gpu_for(&sweep, &pass, sweep.streams(), || grid.settings.len())?;
@@ -238,12 +238,12 @@ impl Bench {
 
 fn multiply_adds(data: &Examples, design: &Design, Outcome { tally: last, history, .. }: &Outcome) -> f64 {
     let (entries, outputs) = (data.entries.len() as f64 / f64::from(data.len()), data.outputs as f64);
-    if !design.memory.has_kernel() {
+    if !design.representation.has_kernel() {
         return entries * (f64::from(last.rounds) * outputs + f64::from(last.updates) * outputs.min(2.0));
     }
     let stretch = |(before, now): (&Mark, &Mark)| {
         let support = f64::from(before.support + now.support) / 2.0;
-        let solve = if design.memory.projects() { support / 2.0 } else { 0.0 };
+        let solve = if design.representation.projects() { support / 2.0 } else { 0.0 };
         f64::from(now.rounds - before.rounds) * support * (entries + outputs + solve)
     };
     [Mark::default()].iter().chain(history).zip(history).map(stretch).sum()

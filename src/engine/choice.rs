@@ -80,7 +80,7 @@ impl Sweep {
                 || format!("cpu ({})", engine.cpu.describe()),
                 |gpu| format!("gpu ({})", gpu.description),
             );
-            let guess = if grid.design.memory.has_kernel() { ", at a guess" } else { "" };
+            let guess = if grid.design.representation.has_kernel() { ", at a guess" } else { "" };
             Ok(format!(
                 "{}: {} in {}; memory {} a wave{guess}, of at most {}; backend {backend}",
                 grid.algorithm(),
@@ -95,7 +95,8 @@ impl Sweep {
 }
 
 fn gains_from_gpu(sweep: &Sweep, grid: &Grid, streams: usize, cores: usize) -> bool {
-    let least = if grid.design.memory.has_kernel() { KERNEL_STREAMS_PER_CORE } else { STREAMS_PER_CORE };
+    let least =
+        if grid.design.representation.has_kernel() { KERNEL_STREAMS_PER_CORE } else { STREAMS_PER_CORE };
     let work = sweep.typical_cost(grid) * streams as f64;
     streams >= least * cores && work >= WORK_PER_CORE * cores as f64
 }

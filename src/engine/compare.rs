@@ -38,8 +38,8 @@ impl<'a> Trial<'a> {
             let scattered = if count >= all { at } else { scramble(permutation << 16 | at as u32) as usize };
             let point = grid.point(grid.settings.start + scattered % all);
             let mut stream = Stream::new(&grid.design, &point, Order::new(0, permutation));
-            if stream.keeping.budget != NO_LIMIT {
-                stream.keeping.budget = stream.keeping.budget.min(SHORT_BUDGET);
+            if stream.maintenance.budget != NO_LIMIT {
+                stream.maintenance.budget = stream.maintenance.budget.min(SHORT_BUDGET);
             }
             stream
         };

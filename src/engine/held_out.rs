@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use crate::backend::{Batch, Function, Job, Processor, State, Stream};
 use crate::data::{Examples, HeldOut, Order, Task};
 use crate::error::Result;
-use crate::learner::{Design, Keeping, Kernel, Setting, Tally};
+use crate::learner::{Design, Kernel, Maintenance, Setting, Tally};
 
 /// Examples to score, followed by the rows that an expansion is made of.
 pub(crate) struct Scoring<'a> {
@@ -20,13 +20,13 @@ impl<'a> Scoring<'a> {
     pub fn new(examples: &'a Examples, support: Option<&Examples>) -> Self {
         let mut data = Cow::Borrowed(examples);
         support.inspect(|support| support.rows.iter().for_each(|row| data.to_mut().copy_row(support, row)));
-        let design = Design::still(examples.problem, support.is_some());
+        let design = Design::evaluating(examples.problem, support.is_some());
         Self { data, design, first_support_row: examples.rows.len(), rounds: examples.len() }
     }
 
     /// For the functions that a design learns from `training`.
     pub fn after(design: &Design, training: &Examples, examples: &'a Examples) -> Self {
-        Self::new(examples, design.memory.has_kernel().then_some(training))
+        Self::new(examples, design.representation.has_kernel().then_some(training))
     }
 
     /// Scores only the first examples.
@@ -35,7 +35,7 @@ impl<'a> Scoring<'a> {
     }
 
     pub fn stream(setting: Setting, kernel: Kernel) -> Stream {
-        Stream { setting, kernel, keeping: Keeping::unlimited(), order: Order::new(0, 0) }
+        Stream { setting, kernel, maintenance: Maintenance::unlimited(), order: Order::new(0, 0) }
     }
 
     pub fn job<'j>(&'j self, streams: &'j [Stream]) -> Job<'j> {
@@ -43,13 +43,13 @@ impl<'a> Scoring<'a> {
     }
 
     pub fn state(&self, function: &Function) -> State {
-        function.still(self.first_support_row)
+        function.state(self.first_support_row)
     }
 
     /// The tallies of a batch's functions, if its backend can score them where they lie.
     pub fn in_place(&self, batch: &mut dyn Batch, learnt: &[Stream]) -> Result<Option<Vec<Tally>>> {
-        let streams = Self::stilled(learnt);
-        batch.still(self.job(&streams))?.map(|batch| self.finish(batch)).transpose()
+        let streams = Self::evaluators(learnt);
+        batch.evaluator(self.job(&streams))?.map(|batch| self.finish(batch)).transpose()
     }
 
     /// The tallies of functions that the host has.
@@ -62,14 +62,14 @@ impl<'a> Scoring<'a> {
         if self.rounds == 0 {
             return Ok(vec![Tally::default(); learnt.len()]);
         }
-        let streams = Self::stilled(learnt);
+        let streams = Self::evaluators(learnt);
         let states: Vec<_> = functions.iter().map(|function| self.state(function)).collect();
         let batch = processor.load(self.job(&streams), Some(&states))?;
         drop(states);
         self.finish(batch)
     }
 
-    fn stilled(learnt: &[Stream]) -> Vec<Stream> {
+    fn evaluators(learnt: &[Stream]) -> Vec<Stream> {
         learnt.iter().map(|learnt| Self::stream(learnt.setting, learnt.kernel)).collect()
     }
 

@@ -18,7 +18,7 @@ const GPU_STREAMS: u64 = 1 << 19;
 const STREAM_BYTES: u64 = 384;
 /// A CPU wave of this size for each thread stays in cache between stops.
 const CACHE_BYTES: u64 = 1 << 20;
-/// The widest tile, and the largest crew of expansions.
+/// The widest tile, and the largest group of expansions.
 const TILE_STREAMS: u64 = 128;
 /// Projections for each thread: enough to even out their costs.
 const PROJECTIONS: u64 = 8;
@@ -59,22 +59,23 @@ impl Engine {
         streams: usize,
         gpu: Option<&Gpu>,
     ) -> Result<WaveSize> {
-        let (memory, cap) = (pass.grid.design.memory, self.memory(gpu));
+        let (representation, cap) = (pass.grid.design.representation, self.memory(gpu));
         // Held-out scoring holds a function twice, unless it can use it where it lies.
-        let scores_in_place = gpu.is_some() && !memory.has_kernel() && !pass.grid.design.averages;
+        let scores_in_place = gpu.is_some() && !representation.has_kernel() && !pass.grid.design.averages;
         let copies = 1 + u64::from(pass.data.held_out.is_some() && !scores_in_place);
         let bytes = STREAM_BYTES + copies * sweep.estimate(pass.grid, setting).bytes;
-        if cap < bytes && self.options.memory.is_some() && !memory.has_kernel() {
+        if cap < bytes && self.options.memory.is_some() && !representation.has_kernel() {
             refuse!("--memory is {cap} bytes, but one stream needs {bytes}; raise it");
         }
         let most = (cap / (bytes + (pass.stops.len() * size_of::<Mark>()) as u64)).max(1);
-        let a_thread = if memory.projects() {
+        let a_thread = if representation.projects() {
             PROJECTIONS
         } else {
             (CACHE_BYTES / bytes + 1).next_multiple_of(TILE_STREAMS)
         };
         let streams = streams as u64;
-        let overlaps = gpu.is_some() && !memory.has_kernel() && most > 1 && streams > most.min(GPU_STREAMS);
+        let overlaps =
+            gpu.is_some() && !representation.has_kernel() && most > 1 && streams > most.min(GPU_STREAMS);
         let size = match gpu {
             None => most.min(a_thread * self.cpu.threads() as u64),
             Some(_) if overlaps => streams.div_ceil(streams.div_ceil(GPU_STREAMS.min(most / 2))),

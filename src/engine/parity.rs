@@ -6,7 +6,7 @@ use crate::backend::gpu::Gpu;
 use crate::data::{DataOptions, Dataset, Examples, Problem, Task, prepare, synthetic};
 use crate::error::Result;
 use crate::experiment::{Backend, Experiment, Learner, RunOptions};
-use crate::learner::Memory;
+use crate::learner::Representation;
 
 /// Odd sizes, so that no tile or workgroup comes out even. Kernel streams cost far more, so there are fewer.
 const LINEAR: Size = Size { examples: 1001, settings: 97 };
@@ -109,13 +109,13 @@ impl Parity {
         let average = text.starts_with("pa2") || text.starts_with("silk");
         let grid =
             &Experiment { average, ..Experiment::new([Learner::from_words(text)]) }.grids(problem, 1)?[0];
-        let memory = grid.design.memory;
-        let size = if memory.has_kernel() { WITH_KERNEL } else { LINEAR };
+        let representation = grid.design.representation;
+        let size = if representation.has_kernel() { WITH_KERNEL } else { LINEAR };
         let form = if problem.candidates { " with candidates" } else { "" };
-        let kind = match memory {
-            Memory::Expansion => ", kernel",
-            _ if memory.projects() && text.contains("eta=") => ", eta",
-            _ if memory.projects() => ", u",
+        let kind = match representation {
+            Representation::Expansion => ", kernel",
+            _ if representation.projects() && text.contains("eta=") => ", eta",
+            _ if representation.projects() => ", u",
             _ => "",
         };
         let name = format!("{}{form}: {}{kind}", problem.task, grid.algorithm());
@@ -149,9 +149,9 @@ fn learners(problem: Problem) -> impl Iterator<Item = String> {
     rules.extend(classifies.then(|| format!("perceptron {update}")));
     let mut with_kernel = Vec::new();
     if !problem.candidates {
-        with_kernel.extend(
-            rules.iter().flat_map(|rule| [EXPANSION, PROJECTION].map(|memory| format!("{rule} {memory}"))),
-        );
+        with_kernel.extend(rules.iter().flat_map(|rule| {
+            [EXPANSION, PROJECTION].map(|representation| format!("{rule} {representation}"))
+        }));
         let projectrons = ["projectron", "projectron++"].into_iter().filter(|_| classifies);
         with_kernel.extend(projectrons.map(|name| format!("{name} {update} {PROJECTION}")));
         with_kernel.extend(RIVALS.into_iter().filter(|_| problem.task == Task::Binary).map(String::from));

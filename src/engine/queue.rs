@@ -17,7 +17,7 @@ pub(super) struct Queue {
 impl Queue {
     pub fn new(sweep: &Sweep, pass: &Pass, mut fresh: Vec<usize>, paused: Vec<Wave>) -> Self {
         // Streams share rows if they have one order, and kernel values if they also have one kernel.
-        if pass.grid.design.memory.has_kernel() {
+        if pass.grid.design.representation.has_kernel() {
             fresh.sort_by_cached_key(|&stream| Kernel::new(&pass.grid.point(sweep.setting_of(stream))).key());
         }
         fresh.sort_by_key(|&stream| sweep.permutation_of(stream));

@@ -1,7 +1,7 @@
 //! What streams are expected to take, and how a sweep is split into shards of equal cost.
 
 use super::{Grid, Shard, Sweep};
-use crate::learner::{Keeping, Kernel, Memory};
+use crate::learner::{Kernel, Maintenance, Representation};
 
 pub(crate) struct Estimate {
     pub multiply_adds: f64,
@@ -13,18 +13,18 @@ impl Sweep {
     pub(crate) fn estimate(&self, grid: &Grid, setting: usize) -> Estimate {
         let (data, rounds) = (&self.whole.examples, f64::from(self.rounds_on(&self.whole)));
         let (entries, outputs) = (data.entries.len() as f64 / f64::from(data.len()), data.outputs as f64);
-        let (memory, copies) = (grid.design.memory, 1.0 + f64::from(grid.design.averages));
-        if !memory.has_kernel() {
+        let (representation, copies) = (grid.design.representation, 1.0 + f64::from(grid.design.averages));
+        if !representation.has_kernel() {
             let bytes = (4.0 * copies) as u64 * data.weights() as u64;
             return Estimate { multiply_adds: rounds * (16.0 + entries * outputs), bytes };
         }
-        let keeping = Keeping::new(memory, &grid.point(setting));
-        let projected = rounds.sqrt() / (f64::from(keeping.eta) + 0.1);
-        let unbounded = if memory.projects() { projected.min(rounds / 4.0) } else { rounds / 4.0 };
-        let support = unbounded.min(keeping.most_support().into());
-        let beside = match memory {
-            Memory::TighterBudget => rounds.min(keeping.window.into()),
-            _ if memory.projects() || memory.has_table() => support / 2.0,
+        let maintenance = Maintenance::new(representation, &grid.point(setting));
+        let projected = rounds.sqrt() / (f64::from(maintenance.eta) + 0.1);
+        let unbounded = if representation.projects() { projected.min(rounds / 4.0) } else { rounds / 4.0 };
+        let support = unbounded.min(maintenance.most_support().into());
+        let beside = match representation {
+            Representation::TighterBudget => rounds.min(maintenance.window.into()),
+            _ if representation.projects() || representation.has_table() => support / 2.0,
             _ => 0.0,
         };
         Estimate {
@@ -48,7 +48,7 @@ impl Sweep {
             let cost = |setting| self.estimate(grid, setting).multiply_adds;
             let mut settings: Vec<_> =
                 grid.settings.clone().map(|setting| (setting, cost(setting))).collect();
-            if grid.design.memory.has_kernel() {
+            if grid.design.representation.has_kernel() {
                 settings.sort_by_cached_key(|&(at, _)| Kernel::new(&grid.point(at)).key());
             }
             let total = settings.iter().map(|(_, cost)| cost).sum::<f64>() * self.orders() as f64;

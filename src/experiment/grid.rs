@@ -60,7 +60,7 @@ impl Grid {
             rest /= values.len();
         }
         point.0.extend(self.formula().map(|formula| ("step", formula)));
-        if self.design.memory.has_kernel() && !point.is("kernel", "polynomial") {
+        if self.design.representation.has_kernel() && !point.is("kernel", "polynomial") {
             let is_linear = point.is("kernel", "linear");
             point.0.retain(|&(name, _)| match name {
                 "degree" | "coef0" => false,

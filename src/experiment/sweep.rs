@@ -63,8 +63,8 @@ impl Sweep {
     fn about_empty_rows(&self) -> Option<String> {
         let examples = &self.whole.examples;
         let empty = examples.empty_rows();
-        let has_weights =
-            !examples.problem.candidates && self.grids.iter().any(|grid| !grid.design.memory.has_kernel());
+        let has_weights = !examples.problem.candidates
+            && self.grids.iter().any(|grid| !grid.design.representation.has_kernel());
         (has_weights && empty >= (examples.rows.len() / 100).max(1)).then(|| {
             format!(
                 "there are no features in {}, where the score is always 0; --intercept helps",

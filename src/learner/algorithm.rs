@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Formula, Memory, Parameter, Rule, Value};
+use super::{Formula, Parameter, Representation, Rule, Value};
 use crate::data::{Problem, Task};
 use crate::error::{Result, refuse};
 use crate::words::word_enum;
@@ -29,25 +29,25 @@ word_enum! {
 
 impl Algorithm {
     /// Its step rule, and its memory unless the parameters choose that.
-    fn parts(self) -> (Rule, Option<Memory>) {
-        let memory = match self {
+    fn parts(self) -> (Rule, Option<Representation>) {
+        let representation = match self {
             Self::General => return (Rule::General, None),
             Self::Pa => return (Rule::Pa, None),
             Self::Pa1 => return (Rule::Pa1, None),
             Self::Pa2 => return (Rule::Pa2, None),
             Self::Custom => return (Rule::Custom, None),
             Self::Perceptron => return (Rule::Perceptron, None),
-            Self::Projectron => Memory::Projection,
-            Self::ProjectronPlus => Memory::MarginProjection,
-            Self::Stoptron => Memory::Stoptron,
-            Self::Rbp => Memory::Rbp,
-            Self::Forgetron => Memory::Forgetron,
-            Self::BudgetPerceptron => Memory::BudgetPerceptron,
-            Self::TighterBudget => Memory::TighterBudget,
-            Self::Norma => Memory::Norma,
-            Self::Silk => Memory::Silk,
+            Self::Projectron => Representation::Projection,
+            Self::ProjectronPlus => Representation::MarginProjection,
+            Self::Stoptron => Representation::Stoptron,
+            Self::Rbp => Representation::Rbp,
+            Self::Forgetron => Representation::Forgetron,
+            Self::BudgetPerceptron => Representation::BudgetPerceptron,
+            Self::TighterBudget => Representation::TighterBudget,
+            Self::Norma => Representation::Norma,
+            Self::Silk => Representation::Silk,
         };
-        (Rule::Perceptron, Some(memory))
+        (Rule::Perceptron, Some(representation))
     }
 }
 
@@ -56,7 +56,7 @@ impl Algorithm {
 pub(crate) struct Design {
     pub problem: Problem,
     pub rule: Rule,
-    pub memory: Memory,
+    pub representation: Representation,
     pub formula: Option<Arc<Formula>>,
     /// It also keeps what is needed for the mean of its functions over all rounds.
     pub averages: bool,
@@ -64,9 +64,9 @@ pub(crate) struct Design {
 
 impl Design {
     /// The design that scores a finished function: weights, or with a kernel an expansion.
-    pub fn still(problem: Problem, has_kernel: bool) -> Self {
-        let memory = if has_kernel { Memory::Expansion } else { Memory::Weights };
-        Self { problem, rule: Rule::Still, memory, formula: None, averages: false }
+    pub fn evaluating(problem: Problem, has_kernel: bool) -> Self {
+        let representation = if has_kernel { Representation::Expansion } else { Representation::Weights };
+        Self { problem, rule: Rule::Evaluate, representation, formula: None, averages: false }
     }
 
     /// The numbers that a linear learner keeps for each weight: itself, and its total if it averages.
@@ -97,21 +97,21 @@ impl Outline {
         self.formula.as_ref().is_some_and(|formula| formula.names.iter().any(|own| own == name))
     }
 
-    fn memory(&self) -> Memory {
+    fn representation(&self) -> Representation {
         self.algorithm.parts().1.unwrap_or(match () {
-            () if self.has("eta") => Memory::Projection,
-            () if self.has("kernel") || self.has("budget") => Memory::Expansion,
-            () => Memory::Weights,
+            () if self.has("eta") => Representation::Projection,
+            () if self.has("kernel") || self.has("budget") => Representation::Expansion,
+            () => Representation::Weights,
         })
     }
 
     /// Whether a parameter has an effect on a task, or on some task if none is known yet.
     fn takes(&self, name: &str, task: Option<Task>) -> bool {
-        let ((rule, fixed), memory) = (self.algorithm.parts(), self.memory());
+        let ((rule, fixed), representation) = (self.algorithm.parts(), self.representation());
         let is_passive_aggressive = rule != Rule::Perceptron;
         let on = |tasks: &[Task]| task.is_none_or(|task| tasks.contains(&task));
         let uses = |kernel| self.values("kernel").contains(&Value::Word(kernel));
-        let is_gaussian = memory.has_kernel() && (uses("gaussian") || !self.has("kernel"));
+        let is_gaussian = representation.has_kernel() && (uses("gaussian") || !self.has("kernel"));
         match name {
             "step" => rule == Rule::Custom,
             "gamma1" | "kappa" => is_passive_aggressive,
@@ -120,21 +120,21 @@ impl Outline {
                 is_passive_aggressive && on(&[Task::Multiclass, Task::Multilabel, Task::CostSensitive])
             }
             _ if self.mentions(name) || rule.parameter() == Some(name) => true,
-            "c" => memory == Memory::Silk,
-            "update" => !memory.is_rival() && on(&[Task::CostSensitive]),
+            "c" => representation == Representation::Silk,
+            "update" => !representation.is_rival() && on(&[Task::CostSensitive]),
             "kernel" | "budget" => true,
             "gamma" => is_gaussian || uses("polynomial"),
             "sigma2" => is_gaussian,
             "degree" | "coef0" => uses("polynomial"),
-            "eta" => !memory.is_rival(),
-            "u" | "match_budget" => fixed.is_some_and(Memory::projects) && on(&[Task::Binary]),
-            "when_full" => memory.projects() && self.has("budget"),
-            "max_support" => memory.has_kernel(),
-            "beta" => memory.has_table(),
-            "window" => memory == Memory::TighterBudget,
-            "rate" | "lambda" => memory == Memory::Norma,
-            "margin" => memory.decays(),
-            "decay" => memory == Memory::Silk,
+            "eta" => !representation.is_rival(),
+            "u" | "match_budget" => fixed.is_some_and(Representation::projects) && on(&[Task::Binary]),
+            "when_full" => representation.projects() && self.has("budget"),
+            "max_support" => representation.has_kernel(),
+            "beta" => representation.has_table(),
+            "window" => representation == Representation::TighterBudget,
+            "rate" | "lambda" => representation == Representation::Norma,
+            "margin" => representation.decays(),
+            "decay" => representation == Representation::Silk,
             _ => false,
         }
     }
@@ -143,14 +143,14 @@ impl Outline {
         if self.takes(name, task) {
             return Ok(());
         }
-        let (algorithm, memory) = (self.algorithm, self.memory());
+        let (algorithm, representation) = (self.algorithm, self.representation());
         let needs = match name {
             "degree" | "coef0" => "kernel=polynomial",
             "sigma2" => "kernel=gaussian",
             "gamma" => "kernel=gaussian or kernel=polynomial",
             "max_support" => "a kernel",
-            "when_full" if memory.projects() => "a budget",
-            "when_full" if !memory.is_rival() => "eta and a budget",
+            "when_full" if representation.projects() => "a budget",
+            "when_full" if !representation.is_rival() => "eta and a budget",
             _ => {
                 let names = Parameter::all().iter().map(|parameter| parameter.name);
                 let taken = names.filter(|other| self.takes(other, task)).collect::<Vec<_>>().join(", ");
@@ -172,7 +172,7 @@ impl Outline {
         if self.has("sigma2") && self.values("kernel").contains(&Value::Word("polynomial")) {
             refuse!("`sigma2` is for the Gaussian kernel alone; give `gamma`, or use two learners");
         }
-        if self.memory().is_rival() && self.largest("budget").is_none() {
+        if self.representation().is_rival() && self.largest("budget").is_none() {
             refuse!("{algorithm} needs a budget, the most rows that it keeps; add one, such as budget=100");
         }
         if algorithm == Algorithm::Custom && self.formula.is_none() {
@@ -200,18 +200,18 @@ impl Outline {
     }
 
     fn default(&self, name: &str, features: usize) -> Option<Value<'static>> {
-        let memory = self.memory();
+        let representation = self.representation();
         let number = match name {
             "update" => return Some(Value::Word("prediction")),
-            "kernel" if memory.has_kernel() => return Some(Value::Word("gaussian")),
+            "kernel" if representation.has_kernel() => return Some(Value::Word("gaussian")),
             "when_full" => return Some(Value::Word("project")),
-            "c" if memory == Memory::Silk => 0.5,
+            "c" if representation == Representation::Silk => 0.5,
             "gamma1" | "gamma2" | "c" | "rate" | "margin" => 1.0,
             "kappa" | "coef0" | "beta" => 0.0,
             "blend" | "epsilon" => 0.1,
             "gamma" if !self.has("sigma2") => 1.0 / features.max(1) as f64,
             "degree" => 3.0,
-            "eta" if memory.projects() && !self.has("u") && !self.has("match_budget") => 0.1,
+            "eta" if representation.projects() && !self.has("u") && !self.has("match_budget") => 0.1,
             "window" => 1000.0,
             "lambda" | "decay" => 0.001,
             _ => return None,
@@ -230,8 +230,9 @@ impl Outline {
     }
 
     pub fn design(&self, problem: Problem) -> Result<Design> {
-        let (algorithm, rule, memory) = (self.algorithm, self.algorithm.parts().0, self.memory());
-        if memory.is_rival() && problem.task != Task::Binary {
+        let (algorithm, rule, representation) =
+            (self.algorithm, self.algorithm.parts().0, self.representation());
+        if representation.is_rival() && problem.task != Task::Binary {
             refuse!(
                 "{algorithm} is for the binary task, not {}; use projectron++ or pa1 with a budget",
                 problem.task
@@ -240,9 +241,9 @@ impl Outline {
         if rule == Rule::Perceptron && problem.task == Task::Regression {
             refuse!("{algorithm} cannot do regression; use pa, pa1, pa2 or general, or pass another --task");
         }
-        if memory.has_kernel() && problem.candidates {
+        if representation.has_kernel() && problem.candidates {
             refuse!("kernels do not work with --candidates; use a learner without a kernel");
         }
-        Ok(Design { problem, rule, memory, formula: self.formula.clone(), averages: false })
+        Ok(Design { problem, rule, representation, formula: self.formula.clone(), averages: false })
     }
 }

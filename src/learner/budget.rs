@@ -1,6 +1,6 @@
 //! The learners that keep to a budget by discarding rows. `docs/kernels.md` gives their rules and sources.
 
-use super::{Keeping, Memory};
+use super::{Maintenance, Representation};
 use crate::data::Order;
 use crate::math::{Lanes, MOST_KERNEL, cap, scramble, snap, snap_step};
 
@@ -8,14 +8,20 @@ use crate::math::{Lanes, MOST_KERNEL, cap, scramble, snap, snap_step};
 pub(crate) const ALLOWANCE: f32 = 15.0 / 32.0;
 
 /// τ, given the margin y f.
-pub(super) fn step(memory: Memory, keeping: &Keeping, margin: f32, own: f32, is_full: bool) -> f32 {
-    match memory {
-        Memory::Stoptron if is_full => 0.0,
-        Memory::Silk if own == 0.0 => 0.0,
-        Memory::Silk => {
-            snap_step((keeping.margin - snap(keeping.retention * margin)) / own).min(keeping.rate)
+pub(super) fn step(
+    representation: Representation,
+    maintenance: &Maintenance,
+    margin: f32,
+    own: f32,
+    is_full: bool,
+) -> f32 {
+    match representation {
+        Representation::Stoptron if is_full => 0.0,
+        Representation::Silk if own == 0.0 => 0.0,
+        Representation::Silk => {
+            snap_step((maintenance.margin - snap(maintenance.retention * margin)) / own).min(maintenance.rate)
         }
-        _ => keeping.rate.keep(margin <= keeping.margin),
+        _ => maintenance.rate.keep(margin <= maintenance.margin),
     }
 }
 

@@ -5,7 +5,7 @@
 
 use std::f32::consts::SQRT_2;
 
-use super::{Encounter, Keeping, Memory, Step};
+use super::{Encounter, Maintenance, Representation, Step};
 use crate::math::{Lanes, MOST_COORDINATE, MOST_KERNEL, cap, snap, snap_at, snap_step, two_to};
 
 /// Below this share of √k(x,x), δ is rounding noise.
@@ -23,8 +23,8 @@ pub(super) struct Placement {
 
 /// Decides between joining and projecting, and gives Projectron++ its step on a margin error.
 pub(super) fn place(
-    memory: Memory,
-    keeping: &Keeping,
+    representation: Representation,
+    maintenance: &Maintenance,
     seen: &Encounter,
     own: f32,
     is_full: bool,
@@ -34,12 +34,16 @@ pub(super) fn place(
     // A direction between two classes is √2 times as long.
     let (p, distance) =
         if seen.classes_differ.is_some() { (seen.p + seen.p, SQRT_2 * delta) } else { (seen.p, delta) };
-    let is_margin_error = memory == Memory::MarginProjection && !seen.verdict.mistake;
+    let is_margin_error = representation == Representation::MarginProjection && !seen.verdict.mistake;
     if is_margin_error && loss > 0.0 && p > 0.0 {
-        step.tau = snap_step(margin_step(keeping, loss, p, distance));
+        step.tau = snap_step(margin_step(maintenance, loss, p, distance));
     }
-    let eta = if keeping.u > 0.0 { (loss + loss - p - 0.5) / (keeping.u + keeping.u) } else { keeping.eta };
-    let is_new = distance > eta && !is_margin_error && (!is_full || keeping.replaces != 0);
+    let eta = if maintenance.u > 0.0 {
+        (loss + loss - p - 0.5) / (maintenance.u + maintenance.u)
+    } else {
+        maintenance.eta
+    };
+    let is_new = distance > eta && !is_margin_error && (!is_full || maintenance.replaces != 0);
     let joins = is_new && delta > FLOOR * own.sqrt();
     if !joins && p == 0.0 {
         (step.tau, step.is_due) = (0.0, false);
@@ -47,12 +51,12 @@ pub(super) fn place(
     Placement { joins, delta, floor_decided: is_new && !joins }
 }
 
-fn margin_step(keeping: &Keeping, loss: f32, p: f32, delta: f32) -> f32 {
+fn margin_step(maintenance: &Maintenance, loss: f32, p: f32, delta: f32) -> f32 {
     let tau = snap_step(loss / p).min(1.0);
-    if keeping.u > 0.0 {
-        return tau.keep(loss + loss - snap(tau * p) - (keeping.u + keeping.u) * delta >= 0.0);
+    if maintenance.u > 0.0 {
+        return tau.keep(loss + loss - snap(tau * p) - (maintenance.u + maintenance.u) * delta >= 0.0);
     }
-    let gain = if keeping.eta > 0.0 { (loss - delta / keeping.eta).max(0.0) } else { 0.0 };
+    let gain = if maintenance.eta > 0.0 { (loss - delta / maintenance.eta).max(0.0) } else { 0.0 };
     tau.min((gain + gain) / p)
 }
 

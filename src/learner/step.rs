@@ -19,19 +19,19 @@ pub(crate) enum Rule {
     /// τ = max(floor, min(the user's formula, upper))
     Custom,
     /// τ = 0, for scoring held-out rows.
-    Still,
+    Evaluate,
 }
 
 impl Rule {
     pub const ALL: [Self; 7] =
-        [Self::General, Self::Pa, Self::Pa1, Self::Pa2, Self::Perceptron, Self::Custom, Self::Still];
+        [Self::General, Self::Pa, Self::Pa1, Self::Pa2, Self::Perceptron, Self::Custom, Self::Evaluate];
 
     /// The name of its own parameter, if it has one.
     pub fn parameter(self) -> Option<&'static str> {
         match self {
             Self::General => Some("blend"),
             Self::Pa1 | Self::Pa2 => Some("c"),
-            Self::Pa | Self::Perceptron | Self::Custom | Self::Still => None,
+            Self::Pa | Self::Perceptron | Self::Custom | Self::Evaluate => None,
         }
     }
 
@@ -87,12 +87,12 @@ pub(crate) fn choose_step<V: Lanes>(
         Rule::Pa1 => floor.max(setting.shape.min(upper)),
         Rule::Pa2 => floor.max(snap_step(setting.gamma1 * loss / (q + setting.shape))),
         Rule::Perceptron => upper.like(1.0).keep(verdict.mistake),
-        Rule::Still => upper.like(0.0),
+        Rule::Evaluate => upper.like(0.0),
         Rule::Custom => floor.max(snap_step(proposal).min(upper)),
     };
     let is_due = match rule {
         Rule::Perceptron => verdict.mistake,
-        Rule::Still => tau.nowhere(),
+        Rule::Evaluate => tau.nowhere(),
         Rule::Custom => verdict.significant & (setting.must_move.is_positive() | proposal.is_positive()),
         _ => verdict.significant & setting.must_move.is_positive(),
     };

@@ -28,7 +28,7 @@ impl<V: Lanes> Verdict<V> {
     /// Online every tie is a mistake, as the theorems need. On held-out rows it goes to the lower label.
     #[inline(always)]
     pub fn under(self, rule: Rule) -> Self {
-        if rule == Rule::Still {
+        if rule == Rule::Evaluate {
             Self { mistake: self.mistake & !(self.tie & self.wins_ties), ..self }
         } else {
             self

@@ -47,7 +47,7 @@ impl Model {
             serde_json::json!({ "algorithm": grid.algorithm(), "averaged": grid.design.averages });
         learner["parameters"] =
             point.0.iter().rev().map(|&(name, value)| (name, serde_json::json!(value))).collect();
-        let kernel = grid.design.memory.has_kernel().then(|| Kernel::new(&point));
+        let kernel = grid.design.representation.has_kernel().then(|| Kernel::new(&point));
         Self { learner, coding: data.coding.clone(), kernel, support, weights: function.weights.clone() }
     }
 

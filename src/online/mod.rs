@@ -46,7 +46,7 @@ impl Online {
         let coding = Coding::declared(&experiment.data, columns, classes)?;
         let kept = Examples::empty(coding.problem, coding.transform.features(), coding.outputs());
         let grid = only_grid(experiment, &coding)?;
-        let weights = if grid.design.memory.has_kernel() { 0 } else { kept.weights() };
+        let weights = if grid.design.representation.has_kernel() { 0 } else { kept.weights() };
         let (weights, totals) = (vec![0.0; weights], vec![0.0; weights * usize::from(experiment.average)]);
         let (seen, state) = (vec![false; kept.features], State { weights, totals, ..State::default() });
         Ok(Self { experiment: experiment.clone(), grid, learnt: Learnt { coding, seen, kept, state } })
@@ -65,7 +65,7 @@ impl Online {
     fn remembered(&self, rounds: u32) -> u32 {
         let (stream, job) =
             (self.stream(), Job { data: &self.learnt.kept, design: &self.grid.design, streams: &[] });
-        if job.retires(&stream) { rounds } else { rounds.min(stream.keeping.window.saturating_sub(1)) }
+        if job.retires(&stream) { rounds } else { rounds.min(stream.maintenance.window.saturating_sub(1)) }
     }
 
     /// Lays out the examples that `state` needs from `source`, and the `fresh` ones for its next rounds.
@@ -187,7 +187,7 @@ impl Online {
             seen.iter().scan(0, |next, &is_seen| Some(std::mem::replace(next, *next + u32::from(is_seen))));
         let ranks: Vec<_> = ranks.collect();
         compact.entries.iter_mut().for_each(|Entry { feature, .. }| *feature = ranks[*feature as usize]);
-        if !self.grid.design.memory.has_kernel() {
+        if !self.grid.design.representation.has_kernel() {
             let mut is_seen = seen.iter().cycle();
             state.weights.retain(|_| is_seen.next() == Some(&true));
         }

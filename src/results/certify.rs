@@ -109,28 +109,28 @@ impl Certifier {
         streams.sort_by_cached_key(|&stream| (epsilon(stream).to_bits(), sharing(stream)));
         for streams in streams.chunk_by(|&a, &b| epsilon(a) == epsilon(b)) {
             let (grid, first) = learner(sweep, streams[0]);
-            let kernel = grid.design.memory.has_kernel().then_some(first.kernel);
+            let kernel = grid.design.representation.has_kernel().then_some(first.kernel);
             let yardstick = engine
                 .cpu
                 .pool
                 .install(|| measure(comparator, kernel, sweep, data, epsilon(streams[0]).into()));
             let together = if kernel.is_some() { 1 } else { engine.cpu.traced_together() };
-            let crews: Vec<_> = streams
+            let groups: Vec<_> = streams
                 .chunk_by(|&a, &b| sharing(a) == sharing(b))
                 .flat_map(|all| all.chunks(together))
                 .collect();
-            for crews in crews.chunks(2 * engine.cpu.threads()) {
+            for groups in groups.chunks(2 * engine.cpu.threads()) {
                 let outcomes = &collector.ledger.outcomes;
-                let replay = |crew: &&[usize]| replay(sweep, engine, data, (crew, outcomes), &yardstick);
+                let replay = |group: &&[usize]| replay(sweep, engine, data, (group, outcomes), &yardstick);
                 let found =
-                    engine.cpu.pool.install(|| crews.par_iter().map(replay).collect::<Result<Vec<_>>>())?;
+                    engine.cpu.pool.install(|| groups.par_iter().map(replay).collect::<Result<Vec<_>>>())?;
                 for (&stream, certificates) in
-                    crews.iter().copied().flatten().zip(found.into_iter().flatten())
+                    groups.iter().copied().flatten().zip(found.into_iter().flatten())
                 {
                     collector.ledger.certify(stream, self.key, certificates);
                 }
                 collector.run.done +=
-                    sweep.typical_cost(grid) * crews.iter().map(|crew| crew.len()).sum::<usize>() as f64;
+                    sweep.typical_cost(grid) * groups.iter().map(|group| group.len()).sum::<usize>() as f64;
                 collector.run.report_progress(0.0);
                 let interrupt = engine.check_interrupt();
                 if interrupt.is_err() || collector.ledger.is_checkpoint_due() {
@@ -168,12 +168,12 @@ fn replay(
     sweep: &Sweep,
     engine: &Engine,
     data: &Prepared,
-    (crew, outcomes): (&[usize], &[Option<Outcome>]),
+    (group, outcomes): (&[usize], &[Option<Outcome>]),
     yardstick: &Yardstick,
 ) -> Result<Vec<Vec<Certificate>>> {
-    let design = &Design { averages: false, ..learner(sweep, crew[0]).0.design.clone() };
-    let streams: Vec<_> = crew.iter().map(|&stream| learner(sweep, stream).1).collect();
-    let tallies: Vec<_> = crew
+    let design = &Design { averages: false, ..learner(sweep, group[0]).0.design.clone() };
+    let streams: Vec<_> = group.iter().map(|&stream| learner(sweep, stream).1).collect();
+    let tallies: Vec<_> = group
         .iter()
         .map(|&stream| outcomes[stream].as_ref().map(|found| found.tally).unwrap_or_default())
         .collect();
@@ -195,5 +195,5 @@ fn replay(
         witness: &witnesses[at],
         scalings,
     };
-    Ok((0..crew.len()).map(|at| certify(&subject(at))).collect())
+    Ok((0..group.len()).map(|at| certify(&subject(at))).collect())
 }

@@ -27,11 +27,11 @@ impl Sweep {
 
     /// The same, and tells `observer` how it is going.
     pub fn run_with(&self, engine: &Engine, mut observer: impl FnMut(Event)) -> Result<Results<'_>> {
-        self.go_on(engine, Ledger::new(self)?, &mut observer)
+        self.resume(engine, Ledger::new(self)?, &mut observer)
     }
 
     /// Does whatever the ledger lacks.
-    pub(crate) fn go_on(
+    pub(crate) fn resume(
         &self,
         engine: &Engine,
         ledger: Ledger,
@@ -120,7 +120,8 @@ impl Sweep {
     fn keeps_function(&self, stream: usize) -> bool {
         let grid = self.grid_of(self.setting_of(stream));
         let (data, settings) = (&self.whole.examples, grid.settings.len());
-        let per_output = if grid.design.memory.has_kernel() { data.examples.len() } else { data.features };
+        let per_output =
+            if grid.design.representation.has_kernel() { data.examples.len() } else { data.features };
         let is_small = settings <= MOST_RECORDED_SETTINGS
             && (4 * per_output * data.outputs * settings) as u64 <= MOST_KEPT_BYTES;
         self.folds() == 1 && stream.is_multiple_of(self.orders()) && is_small

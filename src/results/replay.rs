@@ -25,7 +25,7 @@ impl Sweep {
                 [round.score, round.loss, round.tau, round.delta, round.q].map(Cell::single);
             let (example, mistake) =
                 (Cell::Integer(u64::from(round.example) + 1), Cell::Integer(round.mistake.into()));
-            let delta = if grid.design.memory.projects() { delta } else { Cell::Empty };
+            let delta = if grid.design.representation.projects() { delta } else { Cell::Empty };
             receive([Cell::Integer(number), example, score, loss, tau, delta, q, mistake]);
         })
     }
@@ -37,7 +37,7 @@ impl Sweep {
     pub fn weights(&self, engine: &Engine, stream: usize) -> Result<Array2<f32>> {
         self.check_stream(stream)?;
         let (grid, data) = (self.grid_of(self.setting_of(stream)), &self.data_of(self.fold_of(stream))?);
-        if grid.design.memory.has_kernel() {
+        if grid.design.representation.has_kernel() {
             refuse!("stream {stream} has a kernel, so no weight vector; choose a stream of a linear learner");
         }
         let (pass, mut found) = (Pass { grid, data, stops: &[], wants_function: &|_| true }, None);

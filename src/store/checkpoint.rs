@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use serde::Serialize;
 
-use super::sealed::{self, Flaw};
+use super::envelope::{self, Flaw};
 use super::{draft, unwritable};
 use crate::engine::{Engine, Wave};
 use crate::error::{Result, refuse};
@@ -57,15 +57,15 @@ impl Sweep {
     /// Runs on from the bytes of one checkpoint file, whoever wrote it. For fuzzing; not part of the stable interface.
     #[doc(hidden)]
     pub fn resume_from(&self, engine: &Engine, bytes: &[u8]) -> Result<Results<'_>> {
-        let entries = Vec::from_iter(sealed::read(bytes).ok().map(|(_, entries)| entries));
-        let waves = sealed::read(bytes).ok().map(|(_, waves)| waves);
+        let entries = Vec::from_iter(envelope::read(bytes).ok().map(|(_, entries)| entries));
+        let waves = envelope::read(bytes).ok().map(|(_, waves)| waves);
         let mut ledger = Ledger::new(self)?;
         if (Remains { entries, waves, ..Remains::default() }).restore(&mut ledger).is_none()
             && !bytes.is_empty()
         {
             refuse!("there is no work in this checkpoint; start again");
         }
-        self.go_on(engine, ledger, &mut |_| {})
+        self.resume(engine, ledger, &mut |_| {})
     }
 }
 
@@ -111,10 +111,11 @@ impl Checkpoints {
         for path in self.files() {
             let bytes = std::fs::read(&path).unwrap_or_default();
             let identity = match path.ends_with(WAVES) {
-                true => sealed::read(&bytes).map(|(identity, waves)| (identity, remains.waves = Some(waves))),
-                false => {
-                    sealed::read(&bytes).map(|(identity, entries)| (identity, remains.entries.push(entries)))
+                true => {
+                    envelope::read(&bytes).map(|(identity, waves)| (identity, remains.waves = Some(waves)))
                 }
+                false => envelope::read(&bytes)
+                    .map(|(identity, entries)| (identity, remains.entries.push(entries))),
             };
             match identity {
                 Ok((identity, ())) => remains.identities.push(identity),
@@ -148,7 +149,7 @@ impl Checkpoints {
     fn write(&self, name: &str, must_last: bool, value: &impl Serialize) -> std::io::Result<()> {
         std::fs::create_dir_all(&self.path)?;
         let path = self.path.join(name);
-        Ok(draft(&path, must_last, |writer| sealed::write(writer, &self.identity, value))?.persist(path)?)
+        Ok(draft(&path, must_last, |writer| envelope::write(writer, &self.identity, value))?.persist(path)?)
     }
 }
 

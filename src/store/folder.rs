@@ -105,7 +105,7 @@ impl<'a> Folder<'a> {
 
     /// Runs the sweep with checkpoints, going on from any that are there, and writes its results.
     pub fn run(&mut self, engine: &Engine, observer: impl FnMut(Event)) -> Result<Results<'a>> {
-        self.go_on(engine, Vec::new(), observer)
+        self.resume(engine, Vec::new(), observer)
     }
 
     /// Joins the shards of the sweep, and writes what one run would have written.
@@ -119,10 +119,10 @@ impl<'a> Folder<'a> {
         Stored::disagreement(shards).inspect(|warning| observer(Event::Warning(warning)));
         let entries =
             shards.iter().map(|shard| shard.check_matches(self.sweep).and_then(|()| shard.entries()));
-        self.go_on(engine, entries.collect::<Result<_>>()?, observer)
+        self.resume(engine, entries.collect::<Result<_>>()?, observer)
     }
 
-    fn go_on(
+    fn resume(
         &mut self,
         engine: &Engine,
         merged: Vec<Entries>,
@@ -138,7 +138,7 @@ impl<'a> Folder<'a> {
         }
         remains.restore(&mut ledger).inspect(|note| observer(Event::Note(note)));
         merged.into_iter().for_each(|entries| ledger.restore(entries));
-        let results = self.sweep.go_on(engine, ledger, &mut observer)?;
+        let results = self.sweep.resume(engine, ledger, &mut observer)?;
         self.write(&results)?;
         Ok(results)
     }

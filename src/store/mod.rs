@@ -1,9 +1,9 @@
 //! What a run leaves on disk: the results folder, its checkpoints, and the shards that a merge joins.
 
 mod checkpoint;
+pub(crate) mod envelope;
 mod folder;
 mod parcel;
-pub(crate) mod sealed;
 mod stored;
 
 use std::fs::File;

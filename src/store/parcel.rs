@@ -1,6 +1,6 @@
 //! Shards without a shared file system: a sweep goes out as bytes, and each part comes back as bytes.
 
-use super::sealed;
+use super::envelope;
 use crate::engine::{Engine, Event};
 use crate::error::{Result, input_error, refuse};
 use crate::experiment::{Experiment, Shard, Sweep};
@@ -11,13 +11,13 @@ impl Sweep {
     pub fn pack(&self) -> Result<Vec<u8>> {
         // Bounds are the merge's work.
         let experiment = Experiment { bounds: false, comparator: None, ..self.experiment.clone() };
-        sealed::pack(&(env!("CARGO_PKG_VERSION"), experiment.to_toml(), &self.whole, &self.folding))
+        envelope::pack(&(env!("CARGO_PKG_VERSION"), experiment.to_toml(), &self.whole, &self.folding))
     }
 
     /// One shard of a packed sweep.
     pub fn unpack(bytes: &[u8], shard: Shard) -> Result<Self> {
         const ADVICE: &str = "install one version of streamsweep on every machine";
-        let (version, text, whole, folding): (String, String, _, _) = sealed::unpack(bytes)
+        let (version, text, whole, folding): (String, String, _, _) = envelope::unpack(bytes)
             .map_err(|flaw| input_error!("the packed sweep cannot be read: {flaw}; {ADVICE}"))?;
         if version != env!("CARGO_PKG_VERSION") {
             refuse!("the sweep was packed by streamsweep {version}; {ADVICE}");
@@ -36,7 +36,7 @@ impl Sweep {
     ) -> Result<Results<'_>> {
         let (mut ledger, own) = (Ledger::new(self)?, self.identity());
         for (part, number) in parts.iter().zip(1..) {
-            match sealed::read::<Entries>(part.as_ref()) {
+            match envelope::read::<Entries>(part.as_ref()) {
                 Ok((theirs, entries)) if (&theirs.plan, &theirs.data) == (&own.plan, &own.data) => {
                     ledger.restore(entries)
                 }
@@ -47,7 +47,7 @@ impl Sweep {
         if let Some(stream) = ledger.outcomes.iter().position(Option::is_none) {
             refuse!("no part has stream {stream}; give the part of every shard");
         }
-        self.go_on(engine, ledger, &mut observer)
+        self.resume(engine, ledger, &mut observer)
     }
 }
 
@@ -56,7 +56,7 @@ impl Results<'_> {
     pub fn part(&self) -> Vec<u8> {
         let mut bytes = Vec::new();
         // Writing to memory does not fail.
-        let _ = sealed::write(&mut bytes, &self.sweep.identity(), &self.entries());
+        let _ = envelope::write(&mut bytes, &self.sweep.identity(), &self.entries());
         bytes
     }
 }

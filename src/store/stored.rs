@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{MANIFEST, SHARD, draft, sealed, unwritable};
+use super::{MANIFEST, SHARD, draft, envelope, unwritable};
 use crate::error::{Result, input_error, refuse, shortlist};
 use crate::experiment::{Experiment, Identity, Shard, Sweep};
 use crate::report::Report;
@@ -152,7 +152,7 @@ impl Stored {
         let path = self.path.join(SHARD);
         let unusable =
             |cause: &dyn std::fmt::Display| input_error!("{}: {cause}; run this shard again", path.display());
-        match sealed::read(&std::fs::read(&path).map_err(|cause| unusable(&cause))?) {
+        match envelope::read(&std::fs::read(&path).map_err(|cause| unusable(&cause))?) {
             Ok((identity, entries)) if identity == self.identity => Ok(entries),
             Ok(_) => Err(unusable(&"it belongs to another run")),
             Err(flaw) => Err(unusable(&flaw)),

@@ -58,7 +58,7 @@ impl Cpu {
 
 impl Processor for Cpu {
     fn load<'a>(&'a self, job: Job<'a>, saved: Option<&[State]>) -> Result<Box<dyn Batch + 'a>> {
-        Ok(with_lanes!(self.instructions, V, token => match job.design.memory.has_kernel() {
+        Ok(with_lanes!(self.instructions, V, token => match job.design.representation.has_kernel() {
             true => kernel::load::<V>(self, token, job, saved),
             false => Box::new(LinearBatch::new::<V>(self, token, job, saved)?),
         }))

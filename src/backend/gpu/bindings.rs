@@ -13,7 +13,7 @@ pub(super) const REQUEST_STRIDE: usize = 256;
 /// The most in one submission.
 pub(super) const MOST_REQUESTS: u32 = 256;
 
-/// The twin of `Job` in `shaders/job.wgsl`, which explains the fields.
+/// The twin of `Request` in `shaders/request.wgsl`, which explains the fields.
 #[derive(Debug, Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Request {
@@ -77,8 +77,7 @@ impl DataBuffers {
 /// The buffers that belong to some streams.
 pub(super) struct Buffers {
     pub streams: wgpu::Buffer,
-    /// The learners' functions.
-    pub memory: wgpu::Buffer,
+    pub functions: wgpu::Buffer,
     /// Those of linear learners, which are read without the rest.
     pub tallies: wgpu::Buffer,
 }
@@ -97,7 +96,7 @@ impl Channel {
     }
 
     pub fn bind(&self, gpu: &Gpu, own: &Buffers, data: &DataBuffers) -> wgpu::BindGroup {
-        let written = [&own.streams, &own.memory, &self.progress, &own.tallies];
+        let written = [&own.streams, &own.functions, &self.progress, &own.tallies];
         let buffers = [&self.requests].into_iter().chain(&data.0).chain(written);
         let entry = |(buffer, binding)| {
             let size = NonZeroU64::new(size_of::<Request>() as u64).filter(|_| binding == 0);

@@ -66,14 +66,14 @@ fn case(number: u32) -> Case {
 
 pub(super) fn check(gpu: &Gpu) -> Result<()> {
     let cases: Vec<_> = (0..CASES as u32).map(case).collect();
-    let buffers = Buffers { streams: gpu.zeros(0)?, memory: gpu.upload(&cases)?, tallies: gpu.zeros(0)? };
+    let buffers = Buffers { streams: gpu.zeros(0)?, functions: gpu.upload(&cases)?, tallies: gpu.zeros(0)? };
     let (mut flight, requests) = (Flight::new(gpu)?, vec![Request::default()]);
     let group = &flight.bind(&buffers, &DataBuffers::upload(gpu, [&[]; 4])?);
     let stages = &[(&gpu.pipeline(&Shader::Primitives)?, [(CASES / WORKGROUP) as u32, 1, 1])];
     flight.launch(Submission { group, requests, stages, part: 0, work: 0 })?;
     // A wrong result says more than any other sign of trouble.
     let landed = flight.land();
-    match gpu.download(&buffers.memory, CASES)?.iter().find_map(disagreement) {
+    match gpu.download(&buffers.functions, CASES)?.iter().find_map(disagreement) {
         Some(cause) => Err(gpu.fail(cause)),
         None => landed.map(drop),
     }

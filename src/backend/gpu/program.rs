@@ -43,7 +43,7 @@ pub(crate) struct Program<'a> {
 
 impl<'a> Program<'a> {
     pub fn new(gpu: &'a Gpu, outlook: &Outlook<'a>) -> Result<Self> {
-        let is_linear = !outlook.design.memory.has_kernel();
+        let is_linear = !outlook.design.representation.has_kernel();
         Ok(Self { gpu, linear: is_linear.then(|| gpu.guarded(|| Plans::new(gpu, outlook))).transpose()? })
     }
 

@@ -8,7 +8,7 @@ use super::primitives::PRIMITIVES;
 use super::{Parameters, WORKGROUP, kernel};
 use crate::data::{Problem, Task};
 use crate::learner::formula::{self, Node};
-use crate::learner::{Design, Kernel, Memory, Rule, Status, budget, projection};
+use crate::learner::{Design, Kernel, Representation, Rule, Status, budget, projection};
 use crate::math;
 
 macro_rules! files {
@@ -22,11 +22,11 @@ pub(super) const FILES: &[(&str, &str)] = files![
     "cursor",
     "data",
     "formula",
-    "job",
-    "keeping",
+    "request",
+    "maintenance",
     "kernel",
     "linear",
-    "memory",
+    "decision",
     "merge",
     "order",
     "packed",
@@ -76,7 +76,7 @@ impl Shader {
         let any = Design {
             problem: Problem::ALL[0],
             rule: Rule::Pa,
-            memory: Memory::Weights,
+            representation: Representation::Weights,
             formula: None,
             averages: false,
         };
@@ -116,7 +116,7 @@ fn write_formula(nodes: &[Node], source: &mut String) {
     let lower = |name: &dyn Debug| format!("{name:?}").to_lowercase();
     for (at, node) in nodes.iter().enumerate() {
         let value = match node {
-            Node::Number(bits) => format!("bitcast<f32>({bits}u | job.zero)"),
+            Node::Number(bits) => format!("bitcast<f32>({bits}u | request.zero)"),
             Node::Variable(variable) => format!("variables.{}", lower(variable)),
             Node::Named(name) => format!("setting.named[{name}]"),
             Node::Root(x) => format!("formula_root(value{x})"),
@@ -197,25 +197,25 @@ fn shared_constants() -> Vec<Constant> {
     );
     constants.extend(Rule::ALL.map(|rule| variant(rule, rule as usize)));
     constants.extend(
-        [Memory::Weights]
+        [Representation::Weights]
             .into_iter()
-            .chain(Memory::WITH_KERNEL)
-            .map(|memory| variant(memory, memory as usize)),
+            .chain(Representation::WITH_KERNEL)
+            .map(|representation| variant(representation, representation as usize)),
     );
     constants.extend(Status::ALL.map(|status| variant(status, status as usize)));
     constants
 }
 
-fn design_constants(&Design { problem, rule, memory, averages, .. }: &Design) -> Vec<Constant> {
+fn design_constants(&Design { problem, rule, representation, averages, .. }: &Design) -> Vec<Constant> {
     vec![
         whole("TASK", problem.task as usize),
         whole("RULE", rule as usize),
-        whole("MEMORY", memory as usize),
+        whole("REPRESENTATION", representation as usize),
         flag("CANDIDATES", problem.candidates),
         flag("AVERAGES", averages),
-        flag("PROJECTS", memory.projects()),
-        flag("DECAYS", memory.decays()),
-        flag("HAS_TABLE", memory.has_table()),
+        flag("PROJECTS", representation.projects()),
+        flag("DECAYS", representation.decays()),
+        flag("HAS_TABLE", representation.has_table()),
     ]
 }
 

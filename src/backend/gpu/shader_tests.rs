@@ -13,7 +13,7 @@ use super::primitives::Case;
 use super::shader::{Dialect, FILES, Shader};
 use crate::backend::Slot;
 use crate::data::{Cost, Entry, Example, Order, Problem, Row, Task};
-use crate::learner::{Design, Formula, Keeping, Kernel, Memory, Rule, Setting, Tally};
+use crate::learner::{Design, Formula, Kernel, Maintenance, Representation, Rule, Setting, Tally};
 use crate::math::Total;
 
 pub(super) fn text_of(shader: &Shader) -> String {
@@ -46,20 +46,20 @@ pub(super) fn all_shaders() -> Vec<Shader> {
     for (problem, rule) in Problem::ALL.into_iter().flat_map(|problem| Rule::ALL.map(|rule| (problem, rule)))
     {
         let formula = (rule == Rule::Custom).then(|| Formula::parse(every_operation).unwrap().into());
-        let design = |memory| Design {
+        let design = |representation| Design {
             problem,
             rule,
-            memory,
+            representation,
             formula: formula.clone(),
             averages: (rule as usize).is_multiple_of(2),
         };
-        let exists = |&memory: &Memory| match memory {
-            Memory::Expansion | Memory::Projection => !problem.candidates,
-            Memory::MarginProjection => !problem.candidates && rule == Rule::Perceptron,
+        let exists = |&representation: &Representation| match representation {
+            Representation::Expansion | Representation::Projection => !problem.candidates,
+            Representation::MarginProjection => !problem.candidates && rule == Rule::Perceptron,
             _ => problem.task == Task::Binary && rule == Rule::Perceptron,
         };
-        shaders.extend(linear_shaders(&design(Memory::Weights)));
-        shaders.extend(Memory::WITH_KERNEL.into_iter().filter(exists).map(design).map(Shader::Scan));
+        shaders.extend(linear_shaders(&design(Representation::Weights)));
+        shaders.extend(Representation::WITH_KERNEL.into_iter().filter(exists).map(design).map(Shader::Scan));
     }
     shaders
 }
@@ -70,7 +70,7 @@ fn the_text_of_a_formula_never_reaches_a_shader() {
     let design = Design {
         problem: Problem::ALL[0],
         rule: Rule::Custom,
-        memory: Memory::Weights,
+        representation: Representation::Weights,
         formula,
         averages: false,
     };
@@ -140,12 +140,12 @@ fn structs_have_one_layout_in_rust_and_wgsl() {
         (offsets.collect::<Vec<_>>(), *span as usize)
     };
     macro_rules! same_layout {
-        ($rust:ident $(as $wgsl:ident)?: $($field:ident),+) => {
+        ($rust:ident: $($field:ident),+) => {
             let in_rust = (vec![$((stringify!($field), offset_of!($rust, $field))),+], size_of::<$rust>());
-            assert_eq!(in_wgsl([$(stringify!($wgsl),)? stringify!($rust)][0]), in_rust);
+            assert_eq!(in_wgsl(stringify!($rust)), in_rust);
         };
     }
-    same_layout!(Request as Job: zero, streams, start, until, fuel, examples, slots, outputs, width, window_start, is_windowed, block, parts, part_features, bands, rule);
+    same_layout!(Request: zero, streams, start, until, fuel, examples, slots, outputs, width, window_start, is_windowed, block, parts, part_features, bands, rule);
     same_layout!(Progress: visits, finished, cut_short, cramped);
     same_layout!(Entry: feature, value);
     same_layout!(Row: start, end, q, inverse, smallest, largest);
@@ -155,14 +155,15 @@ fn structs_have_one_layout_in_rust_and_wgsl() {
     same_layout!(Setting: gamma1, kappa, shape, theta, max_loss, must_move, named);
     same_layout!(Total: span, high, low);
     same_layout!(Tally: status, rounds, mistakes, ties, updates, kappa_violations, positives, false_negatives, support, floor_decisions, loss, error, squared_error);
-    same_layout!(LinearStream: setting, order, crew);
+    same_layout!(LinearStream: setting, order, members);
     assert_eq!(in_wgsl("PausedStream").1, size_of::<LinearStream>() + 4 * CURSOR_WORDS);
     same_layout!(Kernel: gamma, coef0, degree);
-    same_layout!(Keeping: eta, u, margin, retention, rate, budget, max_support, window, replaces);
+    same_layout!(Maintenance: eta, u, margin, retention, rate, budget, max_support, window, replaces);
     same_layout!(Places: capacity, table_width, horizon, slots, weights, factor, table, totals, retired, recent, values, recent_values, coordinates, scores, sums, keys, leaders);
-    same_layout!(KernelStream: setting, kernel, keeping, order, places, tally, slack, block, cursor);
-    let slot = [offset_of!(Slot, example), offset_of!(Slot, born), offset_of!(Slot, note), size_of::<Slot>()];
-    for (name, bytes) in ["EXAMPLE", "BORN", "NOTE", "SLOT_WORDS"].into_iter().zip(slot) {
+    same_layout!(KernelStream: setting, kernel, maintenance, order, places, tally, slack, block, cursor);
+    let slot =
+        [offset_of!(Slot, example), offset_of!(Slot, born), offset_of!(Slot, statistic), size_of::<Slot>()];
+    for (name, bytes) in ["EXAMPLE", "BORN", "STATISTIC", "SLOT_WORDS"].into_iter().zip(slot) {
         assert!(text_of(&Shader::Tile).contains(&format!("const {name} = {}u;", bytes / 4)), "{name}");
     }
     same_layout!(Case: a, b, c, results);

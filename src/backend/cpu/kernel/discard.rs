@@ -3,7 +3,7 @@
 use super::scan::{Scan, make_room};
 use crate::backend::State;
 use crate::error::Result;
-use crate::learner::Memory;
+use crate::learner::Representation;
 use crate::learner::budget::{ALLOWANCE, largest_first, random_slot, shrinking};
 use crate::math::{LEAST_COEFFICIENT, Lanes, snap, snap_at};
 
@@ -14,17 +14,17 @@ impl<V: Lanes, const N: usize> Scan<'_, '_, V, N> {
 
     /// What every round does, before its row may join.
     pub fn observe(&mut self, column: usize) {
-        let keeping = &self.stream.keeping;
-        match self.job.design.memory {
-            Memory::Norma | Memory::Silk => scale(self.state, keeping.retention),
-            Memory::Forgetron => {
+        let maintenance = &self.stream.maintenance;
+        match self.job.design.representation {
+            Representation::Norma | Representation::Silk => scale(self.state, maintenance.retention),
+            Representation::Forgetron => {
                 let y = self.label(self.sheet.tile.examples[column]);
                 self.state.support.slack += ALLOWANCE.keep(y * self.sheet.score(0, column) <= 0.0);
             }
-            Memory::TighterBudget => {
+            Representation::TighterBudget => {
                 let y = self.label(self.sheet.tile.examples[column]);
                 let (place, support) =
-                    ((self.state.tally.rounds - 1) % keeping.window, &mut self.state.support);
+                    ((self.state.tally.rounds - 1) % maintenance.window, &mut self.state.support);
                 for (row, slot) in support.table.iter_mut().zip(&support.slots) {
                     let value = snap(y * self.sheet.value(slot.example, column));
                     match row.get_mut(place as usize) {
@@ -41,15 +41,16 @@ impl<V: Lanes, const N: usize> Scan<'_, '_, V, N> {
     pub fn enrol(&mut self, column: usize, alpha: f32) -> Result<()> {
         let (sheet, support) = (&*self.sheet, &mut self.state.support);
         let mut row = Vec::new();
-        match self.job.design.memory {
-            Memory::Forgetron => {
+        match self.job.design.representation {
+            Representation::Forgetron => {
                 for slot in &mut support.slots {
-                    slot.note =
-                        snap(slot.note + alpha * self.stream.kernel.plain(sheet.value(slot.example, column)));
+                    slot.statistic = snap(
+                        slot.statistic + alpha * self.stream.kernel.plain(sheet.value(slot.example, column)),
+                    );
                 }
                 return Ok(());
             }
-            Memory::BudgetPerceptron => {
+            Representation::BudgetPerceptron => {
                 make_room(&mut row, support.slots.len())?;
                 // Every α is a label.
                 for ((other, slot), y) in
@@ -61,8 +62,8 @@ impl<V: Lanes, const N: usize> Scan<'_, '_, V, N> {
                 }
                 row.push(0.0);
             }
-            Memory::TighterBudget => {
-                let (rounds, window) = (self.state.tally.rounds, self.stream.keeping.window);
+            Representation::TighterBudget => {
+                let (rounds, window) = (self.state.tally.rounds, self.stream.maintenance.window);
                 let mut examples = vec![0; rounds.min(window) as usize];
                 self.stream.order.fill(rounds.saturating_sub(window), self.job.data.len(), &mut examples);
                 examples.rotate_right(if rounds > window { (rounds % window) as usize } else { 0 });
@@ -78,12 +79,12 @@ impl<V: Lanes, const N: usize> Scan<'_, '_, V, N> {
 
     /// The last row takes the place of the one that leaves.
     pub fn discard(&mut self) {
-        let (memory, victim) = (self.job.design.memory, self.choose_victim());
+        let (representation, victim) = (self.job.design.representation, self.choose_victim());
         let (state, outputs) = (&mut *self.state, self.job.data.outputs);
-        if memory == Memory::Forgetron {
+        if representation == Representation::Forgetron {
             let (alpha, slot) = (state.weights[victim], state.support.slots[victim]);
             let y = self.job.data.examples[slot.example as usize].y;
-            let phi = shrinking(alpha.abs(), y * slot.note, &mut state.support.slack);
+            let phi = shrinking(alpha.abs(), y * slot.statistic, &mut state.support.slack);
             if phi < 1.0 {
                 scale(state, phi);
             }
@@ -99,10 +100,10 @@ impl<V: Lanes, const N: usize> Scan<'_, '_, V, N> {
         weights.copy_within(last.., victim * outputs);
         weights.truncate(last);
         support.slots.swap_remove(victim);
-        if memory.has_table() {
+        if representation.has_table() {
             support.table.swap_remove(victim);
         }
-        if memory == Memory::BudgetPerceptron {
+        if representation == Representation::BudgetPerceptron {
             support.table.iter_mut().for_each(|row| _ = row.swap_remove(victim));
         }
     }
@@ -114,14 +115,14 @@ impl<V: Lanes, const N: usize> Scan<'_, '_, V, N> {
             (0..support.slots.len()).min_by_key(|&slot| (key(slot), support.slots[slot].born)).unwrap_or(0)
         };
         let token = self.sheet.tile.zero[0].token();
-        match self.job.design.memory {
-            Memory::Rbp => random_slot(self.stream.order, tally.rounds, tally.support) as usize,
-            Memory::Silk => least(&|slot| alphas[slot].abs().to_bits()),
-            Memory::BudgetPerceptron => {
+        match self.job.design.representation {
+            Representation::Rbp => random_slot(self.stream.order, tally.rounds, tally.support) as usize,
+            Representation::Silk => least(&|slot| alphas[slot].abs().to_bits()),
+            Representation::BudgetPerceptron => {
                 let margins = margins::<V>(token, alphas, &support.table);
                 least(&|slot| largest_first(margins[slot]))
             }
-            Memory::TighterBudget => {
+            Representation::TighterBudget => {
                 let margins = margins::<V>(token, alphas, &support.table);
                 least(&|slot| {
                     let (alpha, pairs) = (alphas[slot], margins.iter().zip(&support.table[slot]));
@@ -139,7 +140,7 @@ impl<V: Lanes, const N: usize> Scan<'_, '_, V, N> {
 
 fn scale(state: &mut State, factor: f32) {
     state.weights.iter_mut().for_each(|alpha| *alpha = snap_at(*alpha * factor, LEAST_COEFFICIENT));
-    state.support.slots.iter_mut().for_each(|slot| slot.note = snap(slot.note * factor));
+    state.support.slots.iter_mut().for_each(|slot| slot.statistic = snap(slot.statistic * factor));
 }
 
 /// The margin of each column of the table. Summing afresh leaves no trace of the rows that have gone.

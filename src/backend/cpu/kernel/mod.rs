@@ -19,7 +19,7 @@ use super::Cpu;
 use super::trace::Observer;
 use crate::backend::{Batch, Job, State, Stream, rounds_reached};
 use crate::error::Result;
-use crate::learner::{Memory, NO_LIMIT, Tally};
+use crate::learner::{NO_LIMIT, Representation, Tally};
 use crate::math::Lanes;
 
 /// The vectors of rounds in a block, `N` in the code. A wide block spreads the cost of fetching a row further, but
@@ -28,7 +28,7 @@ const NARROW: usize = 4;
 const WIDE: usize = 8;
 
 /// Expansions that share one tile.
-const MOST_IN_CREW: usize = 128;
+const MOST_IN_GROUP: usize = 128;
 /// Blocks that each thread prepares for a lone stream before they are scanned.
 const BLOCKS_AHEAD: usize = 2;
 /// Multiply-adds a round below which spreading a stream over threads costs more than it saves.
@@ -66,8 +66,8 @@ pub(super) fn load<'a, V: Lanes>(
     job: Job<'a>,
     saved: Option<&[State]>,
 ) -> Box<dyn Batch + 'a> {
-    let only_grows = |stream: &Stream| stream.keeping.budget == NO_LIMIT;
-    match job.design.memory == Memory::Expansion && job.streams.iter().all(only_grows) {
+    let only_grows = |stream: &Stream| stream.maintenance.budget == NO_LIMIT;
+    match job.design.representation == Representation::Expansion && job.streams.iter().all(only_grows) {
         true => Box::new(KernelBatch::<V, WIDE>::new(cpu, token, job, saved)),
         false => Box::new(KernelBatch::<V, NARROW>::new(cpu, token, job, saved)),
     }
@@ -102,18 +102,18 @@ impl<'a, V: Lanes, const N: usize> KernelBatch<'a, V, N> {
 }
 
 /// Runs streams of one order and kernel. With threads to spare, several blocks are prepared at once.
-fn run_crew<'a, V: Lanes, const N: usize>(
+fn run_group<'a, V: Lanes, const N: usize>(
     (token, job): (V::Token, Job<'a>),
     sheets: &mut Vec<Sheet<'a, V, N>>,
-    crew: &mut [Member],
+    group: &mut [Member],
     mut rounds: std::ops::Range<u32>,
     (block, threads): (usize, usize),
 ) -> Result<()> {
-    let stream = crew[0].stream;
-    while !rounds.is_empty() && crew.iter().any(|member| member.state.tally.running()) {
-        let support = &crew[0].state.support;
+    let stream = group[0].stream;
+    while !rounds.is_empty() && group.iter().any(|member| member.state.tally.running()) {
+        let support = &group[0].state.support;
         let work = support.factor.len() + 32 * support.slots.len();
-        let spreads = threads > 1 && work >= LEAST_SPREAD_WORK && stream.keeping.replaces == 0;
+        let spreads = threads > 1 && work >= LEAST_SPREAD_WORK && stream.maintenance.replaces == 0;
         let count = rounds.len().div_ceil(block).min(if spreads { threads * BLOCKS_AHEAD } else { 1 });
         while sheets.len() < count {
             sheets.push(Sheet::new(token, job));
@@ -129,7 +129,7 @@ fn run_crew<'a, V: Lanes, const N: usize>(
             open((0, &mut sheets[0]));
         }
         for sheet in &mut sheets[..count] {
-            for Member { stream, state, .. } in crew.iter_mut() {
+            for Member { stream, state, .. } in group.iter_mut() {
                 Scan { job, stream, state, sheet }.run(None)?;
             }
         }
@@ -175,14 +175,14 @@ impl<V: Lanes, const N: usize> Batch for KernelBatch<'_, V, N> {
         self.rounds = start.max(until);
         let block = (N * V::LEN).min(self.cpu.block);
         // A projection's cost is its own solve, which nothing can share.
-        let most = if self.job.design.memory.projects() { 1 } else { MOST_IN_CREW };
-        let crew = self.cpu.even_share(self.members.len(), most);
+        let most = if self.job.design.representation.projects() { 1 } else { MOST_IN_GROUP };
+        let group = self.cpu.even_share(self.members.len(), most);
         let sharing = self.members.chunk_by_mut(|a, b| a.sharing_key() == b.sharing_key());
-        let crews: Vec<_> = sharing.flat_map(|members| members.chunks_mut(crew)).collect();
-        let shape = (block, threads.div_ceil(crews.len()));
+        let groups: Vec<_> = sharing.flat_map(|members| members.chunks_mut(group)).collect();
+        let shape = (block, threads.div_ceil(groups.len()));
         self.cpu.pool.install(|| {
-            crews.into_par_iter().with_max_len(1).try_for_each_init(Vec::new, |sheets, crew| {
-                run_crew::<V, N>(context, sheets, crew, start..until, shape)
+            groups.into_par_iter().with_max_len(1).try_for_each_init(Vec::new, |sheets, group| {
+                run_group::<V, N>(context, sheets, group, start..until, shape)
             })
         })
     }

@@ -11,7 +11,7 @@ pub(super) fn remove_least_worth(state: &mut State, outputs: usize) {
     let of_output =
         |output| shares(&state.support.factor, state.weights.iter().skip(output).step_by(outputs));
     let shares: Vec<_> = (0..outputs).map(of_output).collect();
-    let key = |slot: usize| worth(slots[slot].note, shares.iter().map(|shares| shares[slot])).to_bits();
+    let key = |slot: usize| worth(slots[slot].statistic, shares.iter().map(|shares| shares[slot])).to_bits();
     // Rows stand in the order of their birth, so the first among equals is the oldest.
     let victim = (0..slots.len()).min_by_key(|&slot| key(slot)).unwrap_or(0);
     rotate_out(state, outputs, victim);

@@ -69,7 +69,11 @@ impl<V: Lanes, const N: usize> Scan<'_, '_, V, N> {
             p: self.sheet.p(column),
             classes_differ: s.map(|s| s != r),
         };
-        (verdict, decide(design, (&stream.setting, &stream.keeping), &seen, &mut self.state.tally), (r, s))
+        (
+            verdict,
+            decide(design, (&stream.setting, &stream.maintenance), &seen, &mut self.state.tally),
+            (r, s),
+        )
     }
 
     fn judge(&self, example: &Example, column: usize) -> (Verdict<f32>, Outputs) {
@@ -102,8 +106,8 @@ impl<V: Lanes, const N: usize> Scan<'_, '_, V, N> {
     }
 
     fn update(&mut self, column: usize, change: &Change, (r, s): Outputs) -> Result<()> {
-        let (memory, before) = (self.job.design.memory, self.state.support.slots.len());
-        if memory.projects() {
+        let (representation, before) = (self.job.design.representation, self.state.support.slots.len());
+        if representation.projects() {
             self.project(column, change, (r, s))?;
         } else {
             self.observe(column);
@@ -111,20 +115,20 @@ impl<V: Lanes, const N: usize> Scan<'_, '_, V, N> {
         if change.joins {
             self.join(column, change, (r, s))?;
         }
-        let overflows = self.state.support.slots.len() > self.stream.keeping.budget as usize;
-        if overflows && memory.projects() {
+        let overflows = self.state.support.slots.len() > self.stream.maintenance.budget as usize;
+        if overflows && representation.projects() {
             replace::remove_least_worth(self.state, self.job.data.outputs);
         } else if overflows {
             self.discard();
         }
-        if change.joins && memory.projects() {
+        if change.joins && representation.projects() {
             self.sheet.catch_up(&self.state.support, column + 1);
         }
-        if overflows || memory.decays() {
+        if overflows || representation.decays() {
             self.rescore_all();
         } else if change.step != 0.0 {
             for output in [r].into_iter().chain(s) {
-                self.sheet.rescore(self.state, output, if memory.projects() { 0 } else { before });
+                self.sheet.rescore(self.state, output, if representation.projects() { 0 } else { before });
             }
         }
         Ok(())
@@ -133,10 +137,10 @@ impl<V: Lanes, const N: usize> Scan<'_, '_, V, N> {
     /// w += τ z, and L gains the row (z, δ) if the example joins.
     fn project(&mut self, column: usize, change: &Change, (r, s): Outputs) -> Result<()> {
         let State { weights, support, .. } = self.state;
-        if self.stream.keeping.replaces != 0 {
+        if self.stream.maintenance.replaces != 0 {
             for slot in &mut support.slots {
                 let k = self.stream.kernel.plain(self.sheet.value(slot.example, column));
-                slot.note = update_usage(slot.note, k);
+                slot.statistic = update_usage(slot.statistic, k);
             }
         }
         if change.step != 0.0 {
@@ -156,7 +160,7 @@ impl<V: Lanes, const N: usize> Scan<'_, '_, V, N> {
 
     fn join(&mut self, column: usize, change: &Change, (r, s): Outputs) -> Result<()> {
         let (State { weights, totals, support, tally }, outputs) = (&mut *self.state, self.job.data.outputs);
-        let projects = self.job.design.memory.projects();
+        let projects = self.job.design.representation.projects();
         let weight = if projects { snap(change.step * change.delta) } else { change.step };
         make_room(weights, outputs)?;
         weights.extend((0..outputs).map(|output| match output {
@@ -165,12 +169,12 @@ impl<V: Lanes, const N: usize> Scan<'_, '_, V, N> {
             _ => 0.0,
         }));
         totals.resize(2 * weights.len() * usize::from(self.job.design.averages), 0.0);
-        let note = match self.stream.keeping.replaces {
+        let statistic = match self.stream.maintenance.replaces {
             0 => 0.0,
-            _ => support.slots.iter().fold(0.0, |most, slot| slot.note.max(most)),
+            _ => support.slots.iter().fold(0.0, |most, slot| slot.statistic.max(most)),
         };
         let example = self.sheet.tile.examples[column];
-        support.slots.push(Slot { example, born: tally.rounds - 1, note });
+        support.slots.push(Slot { example, born: tally.rounds - 1, statistic });
         self.sheet.tile.require([example]);
         self.enrol(column, weight)
     }

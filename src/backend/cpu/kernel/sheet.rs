@@ -24,7 +24,14 @@ impl<'a, V: Lanes, const N: usize> Sheet<'a, V, N> {
     pub fn new(token: V::Token, job: Job<'a>) -> Self {
         let tile = Tile::new(token, job.data);
         let (p, scores) = (tile.zero, vec![tile.zero; job.data.outputs]);
-        Self { tile, projects: job.design.memory.projects(), z: Vec::new(), born: Vec::new(), p, scores }
+        Self {
+            tile,
+            projects: job.design.representation.projects(),
+            z: Vec::new(),
+            born: Vec::new(),
+            p,
+            scores,
+        }
     }
 
     pub fn open(&mut self, stream: &Stream, rounds: Range<u32>) {

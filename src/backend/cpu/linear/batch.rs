@@ -19,7 +19,7 @@ pub(super) const FULL: usize = 8;
 const HALF: usize = 4;
 /// A block of rows, which should stay in the second-level cache.
 const BLOCK_BYTES: usize = 1 << 16;
-const MOST_IN_CREW: usize = 16;
+const MOST_IN_GROUP: usize = 16;
 
 /// A tile for so few streams of an order would leave most of its lanes idle.
 const MOST_SCATTERED: usize = 2;
@@ -93,29 +93,29 @@ impl<'a> LinearBatch<'a> {
 }
 
 impl Batch for LinearBatch<'_> {
-    /// Shuffled rows are scattered in memory, so a crew of units copies a block of them together once, and each
+    /// Shuffled rows are scattered in memory, so a group of units copies a block of them together once, and each
     /// unit then reads it from cache.
     fn advance(&mut self, until: u32) -> Result<()> {
         let (data, start) = (self.job.data, self.rounds);
         self.rounds = start.max(until);
-        let crew = self.cpu.even_share(self.units.len(), MOST_IN_CREW);
-        let crews: Vec<_> = self
+        let group = self.cpu.even_share(self.units.len(), MOST_IN_GROUP);
+        let groups: Vec<_> = self
             .units
             .chunk_by_mut(|a, b| a.0.is_some() && a.0 == b.0)
-            .flat_map(|units| units.chunks_mut(crew))
+            .flat_map(|units| units.chunks_mut(group))
             .collect();
-        let work = |block: &mut Examples, crew: &mut [Entry]| {
+        let work = |block: &mut Examples, group: &mut [Entry]| {
             let mut rounds = start;
             while rounds < until {
-                let end = crew[0].0.map_or(until, |order| {
+                let end = group[0].0.map_or(until, |order| {
                     block.lay_out(data, order, rounds..until, BLOCK_BYTES);
                     rounds + block.len()
                 });
-                crew.iter_mut().for_each(|(_, unit)| unit.run(block, rounds..end));
+                group.iter_mut().for_each(|(_, unit)| unit.run(block, rounds..end));
                 rounds = end;
             }
         };
-        self.cpu.pool.install(|| crews.into_par_iter().for_each_init(|| data.empty_like(), work));
+        self.cpu.pool.install(|| groups.into_par_iter().for_each_init(|| data.empty_like(), work));
         Ok(())
     }
 

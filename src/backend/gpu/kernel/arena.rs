@@ -8,7 +8,7 @@ use super::COLUMNS;
 use crate::backend::gpu::WORKGROUP;
 use crate::backend::{Job, Slot, State, Stream, Support, triangle};
 use crate::data::Order;
-use crate::learner::{Keeping, Kernel, Memory, Setting, Tally};
+use crate::learner::{Kernel, Maintenance, Representation, Setting, Tally};
 
 const SLOT_WORDS: usize = size_of::<Slot>() / 4;
 
@@ -39,7 +39,7 @@ pub(in crate::backend::gpu) struct Places {
 pub(in crate::backend::gpu) struct KernelStream {
     pub setting: Setting,
     pub kernel: Kernel,
-    pub keeping: Keeping,
+    pub maintenance: Maintenance,
     pub order: Order,
     pub places: Places,
     pub tally: Tally,
@@ -52,7 +52,7 @@ pub(in crate::backend::gpu) struct KernelStream {
 /// How much one stream may hold before it has to move.
 #[derive(Clone, Copy)]
 pub(super) struct Room {
-    memory: Memory,
+    representation: Representation,
     outputs: usize,
     rows: usize,
     /// The columns of the Tighter Budget Perceptron's table.
@@ -69,10 +69,10 @@ impl Room {
             let grown =
                 |now: u32, most: usize| most.min(now as usize + COLUMNS + ((now as usize / 2 + 64) >> spare));
             Self {
-                memory: job.design.memory,
+                representation: job.design.representation,
                 outputs: job.data.outputs,
-                rows: grown(tally.support, stream.keeping.most_support() as usize + 1),
-                window: grown(tally.rounds, stream.keeping.window as usize),
+                rows: grown(tally.support, stream.maintenance.most_support() as usize + 1),
+                window: grown(tally.rounds, stream.maintenance.window as usize),
                 averages: job.design.averages,
                 horizon: grown(tally.rounds, if job.retires(stream) { usize::MAX } else { 0 }),
             }
@@ -81,9 +81,9 @@ impl Room {
     }
 
     fn table_width(&self) -> usize {
-        match self.memory {
-            Memory::BudgetPerceptron => self.rows,
-            Memory::TighterBudget => self.window,
+        match self.representation {
+            Representation::BudgetPerceptron => self.rows,
+            Representation::TighterBudget => self.window,
             _ => 0,
         }
     }
@@ -91,7 +91,8 @@ impl Room {
     /// The sizes of the state's sections and of the work's, in the order of [`Places`].
     fn sections(&self) -> ([usize; 6], [usize; 8]) {
         let Self { rows, outputs, .. } = *self;
-        let (solved, recent) = (if self.memory.projects() { rows } else { 0 }, self.window - 1 + COLUMNS);
+        let (solved, recent) =
+            (if self.representation.projects() { rows } else { 0 }, self.window - 1 + COLUMNS);
         let (table, totals) = (rows * self.table_width(), 2 * rows * outputs * usize::from(self.averages));
         let state =
             [rows * SLOT_WORDS, rows * outputs, triangle(solved), table, totals, self.horizon * outputs];
@@ -146,9 +147,9 @@ impl Room {
 
 impl KernelStream {
     pub fn new(stream: &Stream, places: Places, state: &State) -> Self {
-        let Stream { setting, kernel, keeping, order } = *stream;
+        let Stream { setting, kernel, maintenance, order } = *stream;
         let (tally, slack) = (state.tally, state.support.slack);
-        Self { setting, kernel, keeping, order, places, tally, slack, ..Self::zeroed() }
+        Self { setting, kernel, maintenance, order, places, tally, slack, ..Self::zeroed() }
     }
 
     fn table_row(&self, slot: usize) -> u32 {
@@ -171,14 +172,14 @@ impl KernelStream {
     }
 
     pub fn read(&self, job: Job, arena: &[u32]) -> State {
-        let (memory, rows) = (job.design.memory, self.tally.support as usize);
+        let (representation, rows) = (job.design.representation, self.tally.support as usize);
         let floats = |at: u32, count: usize| cast_slice(&arena[at as usize..][..count]).to_vec();
-        let table_rows = if memory.has_table() { rows } else { 0 };
-        let window = self.keeping.window.min(self.tally.rounds) as usize;
-        let width = if memory == Memory::TighterBudget { window } else { rows };
+        let table_rows = if representation.has_table() { rows } else { 0 };
+        let window = self.maintenance.window.min(self.tally.rounds) as usize;
+        let width = if representation == Representation::TighterBudget { window } else { rows };
         let support = Support {
             slots: cast_slice(&arena[self.places.slots as usize..][..rows * SLOT_WORDS]).to_vec(),
-            factor: floats(self.places.factor, if memory.projects() { triangle(rows) } else { 0 }),
+            factor: floats(self.places.factor, if representation.projects() { triangle(rows) } else { 0 }),
             table: (0..table_rows).map(|slot| floats(self.table_row(slot), width)).collect(),
             retired: floats(
                 self.places.retired,

@@ -86,7 +86,7 @@ impl<'a> KernelBatch<'a> {
         let compiled_rule = if job.design.formula.is_some() { Rule::Custom } else { Rule::Pa };
         let stages = Stages {
             tile: gpu.pipeline(&Shader::Tile)?,
-            solve: job.design.memory.projects().then(|| gpu.pipeline(&Shader::Solve)).transpose()?,
+            solve: job.design.representation.projects().then(|| gpu.pipeline(&Shader::Solve)).transpose()?,
             scan: gpu.pipeline(&Shader::Scan(Design { rule: compiled_rule, ..job.design.clone() }))?,
         };
         let fuel = gpu.most_fuel.min(MOST_FUEL);
@@ -154,7 +154,7 @@ impl<'a> KernelBatch<'a> {
         let arena = self.gpu.zeros(4 * next_work)?;
         self.gpu.write(&arena, 0, &words)?;
         let buffers =
-            Buffers { streams: self.gpu.upload(&records)?, memory: arena, tallies: self.gpu.zeros(0)? };
+            Buffers { streams: self.gpu.upload(&records)?, functions: arena, tallies: self.gpu.zeros(0)? };
         let tile_groups = rooms.iter().map(Room::lines).max().unwrap_or(0).div_ceil(TILE_ROWS);
         Ok(Part {
             job,
@@ -186,7 +186,7 @@ impl<'a> KernelBatch<'a> {
     }
 
     fn states_of(&self, part: &Part<'a>) -> Result<impl Iterator<Item = State> + use<'a>> {
-        let (job, arena) = (part.job, self.gpu.download(&part.buffers.memory, part.state_words)?);
+        let (job, arena) = (part.job, self.gpu.download(&part.buffers.functions, part.state_words)?);
         Ok(self.records(part)?.into_iter().map(move |record| record.read(job, &arena)))
     }
 }
@@ -221,7 +221,7 @@ impl Batch for KernelBatch<'_> {
     }
 
     fn bytes(&self) -> u64 {
-        self.parts.iter().map(|part| part.buffers.memory.size()).sum()
+        self.parts.iter().map(|part| part.buffers.functions.size()).sum()
     }
 
     fn read(&mut self, receive: &mut dyn FnMut(&[State])) -> Result<()> {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::packed::Packed;
-use super::part::{Part, RECORD_BYTES, WIDTH, crews};
+use super::part::{Part, RECORD_BYTES, WIDTH, workgroups};
 use super::{Plan, Plans, Window};
 use crate::backend::gpu::bindings::{MOST_REQUESTS, Request};
 use crate::backend::gpu::flight::{Flight, Submission};
@@ -39,7 +39,7 @@ impl<'a> LinearBatch<'a> {
         mut saved: Option<&[State]>,
     ) -> Result<Self> {
         let plan =
-            plans.scoring.as_ref().filter(|_| job.design.rule == Rule::Still).unwrap_or(&plans.learning);
+            plans.scoring.as_ref().filter(|_| job.design.rule == Rule::Evaluate).unwrap_or(&plans.learning);
         let admits = |stream: &Stream| plan.layout.parameters.admit(&stream.setting);
         if !std::ptr::eq(job.data, plan.data)
             || *job.design != plan.layout.design
@@ -62,7 +62,7 @@ impl<'a> LinearBatch<'a> {
         // A window is laid out for one order.
         for mut rest in job.streams.chunk_by(|a, b| plan.resident.is_some() || a.order == b.order) {
             while !rest.is_empty() {
-                let count = crews(&rest[..room.min(rest.len())], &plan.layout)
+                let count = workgroups(&rest[..room.min(rest.len())], &plan.layout)
                     .take(MOST_WORKGROUPS)
                     .map(<[_]>::len)
                     .sum();
@@ -122,9 +122,9 @@ impl<'a> LinearBatch<'a> {
 
     /// Submits the rounds of a request. The last submissions may still be running when this returns.
     fn run(&mut self, part: usize, window: &Window, mut request: Request) -> Result<()> {
-        let (plan, Part { job, buffers, crews, .. }) = (self.plan, &self.parts[part]);
+        let (plan, Part { job, buffers, workgroups, .. }) = (self.plan, &self.parts[part]);
         let (group, stages) =
-            (&self.flight.bind(buffers, &window.buffers), &[(&plan.pipeline, [*crews, 1, 1])]);
+            (&self.flight.bind(buffers, &window.buffers), &[(&plan.pipeline, [*workgroups, 1, 1])]);
         if plan.layout.rows.pauses {
             let most_fuel = u64::from(self.gpu.most_fuel);
             let submission = |work: u64| {
@@ -181,7 +181,7 @@ impl Batch for LinearBatch<'_> {
     }
 
     fn bytes(&self) -> u64 {
-        self.parts.iter().map(|part| part.buffers.memory.size()).sum()
+        self.parts.iter().map(|part| part.buffers.functions.size()).sum()
     }
 
     fn read(&mut self, receive: &mut dyn FnMut(&[State])) -> Result<()> {
@@ -191,7 +191,7 @@ impl Batch for LinearBatch<'_> {
         })
     }
 
-    fn still<'s>(&'s mut self, job: Job<'s>) -> Result<Option<Box<dyn Batch + 's>>> {
+    fn evaluator<'s>(&'s mut self, job: Job<'s>) -> Result<Option<Box<dyn Batch + 's>>> {
         // The averaged function is worked out in f64, which only the host has.
         let Some(plan) = self.plans.scoring.as_ref().filter(|_| !self.plan.layout.design.averages) else {
             return Ok(None);
@@ -202,7 +202,7 @@ impl Batch for LinearBatch<'_> {
             for learnt in &self.parts {
                 let streams;
                 (streams, rest) = rest.split_at(learnt.job.streams.len());
-                let weights = Some(&learnt.buffers.memory);
+                let weights = Some(&learnt.buffers.functions);
                 parts.push(Part::new(
                     self.gpu,
                     Job { streams, ..job },

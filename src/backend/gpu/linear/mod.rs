@@ -51,7 +51,7 @@ impl<'a> Plans<'a> {
     pub fn new(gpu: &Gpu, outlook: &Outlook<'a>) -> Result<Self> {
         let (layout, slots) = Layout::for_learning(gpu, outlook);
         let scoring = |data| {
-            let design = Design::still(outlook.design.problem, false);
+            let design = Design::evaluating(outlook.design.problem, false);
             Plan::new(gpu, data, layout.for_scoring(gpu, design, data), &slots)
         };
         let scoring = outlook.held_out.filter(|data| data.len() > 0).map(scoring).transpose()?;

@@ -26,14 +26,17 @@ pub(in crate::backend::gpu) struct LinearStream {
     pub setting: Setting,
     pub order: Order,
     /// The first stream of the workgroup that has this record's number, and its number of streams.
-    pub crew: [u32; 2],
+    pub members: [u32; 2],
 }
 
 /// The most that a stream takes in a buffer other than that of the weights.
 pub(super) const RECORD_BYTES: usize = size_of::<LinearStream>() + CURSOR_WORDS * size_of::<u32>();
 
 /// The streams of each workgroup.
-pub(super) fn crews<'s>(streams: &'s [Stream], layout: &'s Layout) -> impl Iterator<Item = &'s [Stream]> {
+pub(super) fn workgroups<'s>(
+    streams: &'s [Stream],
+    layout: &'s Layout,
+) -> impl Iterator<Item = &'s [Stream]> {
     let sharing = streams.chunk_by(|a, b| layout.stage.rounds == 0 || a.order == b.order);
     sharing.flat_map(|sharing| sharing.chunks(layout.cache.threads))
 }
@@ -41,7 +44,7 @@ pub(super) fn crews<'s>(streams: &'s [Stream], layout: &'s Layout) -> impl Itera
 pub(super) struct Part<'a> {
     pub job: Job<'a>,
     pub buffers: Buffers,
-    pub crews: u32,
+    pub workgroups: u32,
     slots: &'a Slots,
     lanes: usize,
 }
@@ -55,12 +58,13 @@ impl<'a> Part<'a> {
         slots: &'a Slots,
         shared: Option<&wgpu::Buffer>,
     ) -> Result<Self> {
-        let record = |&Stream { setting, order, .. }: &Stream| LinearStream { setting, order, crew: [0; 2] };
+        let record =
+            |&Stream { setting, order, .. }: &Stream| LinearStream { setting, order, members: [0; 2] };
         let mut records: Vec<_> = job.streams.iter().map(record).collect();
         let (mut first, mut count) = (0, 0);
-        for (record, crew) in records.iter_mut().zip(crews(job.streams, layout)) {
-            record.crew = [first, crew.len() as u32];
-            (first, count) = (first + crew.len() as u32, count + 1);
+        for (record, members) in records.iter_mut().zip(workgroups(job.streams, layout)) {
+            record.members = [first, members.len() as u32];
+            (first, count) = (first + members.len() as u32, count + 1);
         }
         let streams = if layout.rows.pauses {
             let padded =
@@ -70,11 +74,11 @@ impl<'a> Part<'a> {
             gpu.upload(&records)?
         };
         let (lanes, places) = (layout.lanes(), records.len().next_multiple_of(records.len().min(WIDTH)));
-        let memory = shared
+        let functions = shared
             .cloned()
             .map_or_else(|| gpu.zeros(places * slots.count() * lanes * size_of::<f32>()), Ok)?;
-        let buffers = Buffers { streams, memory, tallies: gpu.zeros(records.len() * size_of::<Tally>())? };
-        Ok(Self { job, buffers, crews: count, slots, lanes })
+        let buffers = Buffers { streams, functions, tallies: gpu.zeros(records.len() * size_of::<Tally>())? };
+        Ok(Self { job, buffers, workgroups: count, slots, lanes })
     }
 
     pub fn width(&self) -> usize {
@@ -114,7 +118,7 @@ impl<'a> Part<'a> {
                 filled(0.0, states.len().div_ceil(self.width()) * self.block_words(), "the weights")?;
             let blocks = piece.par_chunks_mut(self.block_words()).zip(states.par_chunks(self.width()));
             gpu.pool.install(|| blocks.for_each(interleave));
-            gpu.write(&self.buffers.memory, offset, &piece)?;
+            gpu.write(&self.buffers.functions, offset, &piece)?;
             offset += size_of_val(&piece[..]);
         }
         Ok(())
@@ -139,7 +143,7 @@ impl<'a> Part<'a> {
         };
         let (bytes, piece) =
             (tallies.len().div_ceil(self.width()) * block_bytes, self.blocks_in_piece() * block_bytes);
-        gpu.read_pieces(&self.buffers.memory, bytes, piece, |offset, piece| {
+        gpu.read_pieces(&self.buffers.functions, bytes, piece, |offset, piece| {
             let tallies = tallies[offset / block_bytes * self.width()..].par_chunks(self.width());
             let blocks = cast_slice(piece).par_chunks(self.block_words()).zip(tallies);
             let states: Vec<_> = gpu.pool.install(|| blocks.flat_map_iter(separate).collect());

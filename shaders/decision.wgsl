@@ -1,4 +1,4 @@
-// What a round does to the support set of a kernel learner; `src/learner/memory.rs` is the twin.
+// What a round does to the support set of a kernel learner; `src/learner/decision.rs` is the twin.
 //import budget
 //import projection
 //import round
@@ -9,7 +9,7 @@ struct Change { step: f32, joins: u32, delta: f32 }
 fn decide(seen: Encounter) -> Change {
     let verdict = seen.verdict;
     let is_faint = seen.has_features && seen.own == 0.0;
-    stop(rule() != STILL && is_faint && tally.support > 0u && seen.f == 0.0 && verdict.loss > 0.0, UNDERFLOW);
+    stop(rule() != EVALUATE && is_faint && tally.support > 0u && seen.f == 0.0 && verdict.loss > 0.0, UNDERFLOW);
     stop(seen.own >= MOST_KERNEL, OVERFLOW);
 
     let own = select(seen.own, LEAST_VALUE, is_faint);
@@ -20,16 +20,16 @@ fn decide(seen: Encounter) -> Change {
     }
     var chosen = choose_step(verdict, direction, tally.rounds + 1u);
 
-    let is_full = tally.support >= keeping.budget;
+    let is_full = tally.support >= maintenance.budget;
     var placement = Placement(true, 0.0, false);
     if PROJECTS {
         placement = place(verdict, seen.p, own, is_full, &chosen);
-    } else if MEMORY != EXPANSION {
+    } else if REPRESENTATION != EXPANSION {
         chosen.tau = rival_step(mul(verdict.sign, seen.f), own, is_full);
-        chosen.is_due = chosen.tau > 0.0 && (MEMORY != SILK || (verdict.mistake && keeping.margin >= 1.0));
+        chosen.is_due = chosen.tau > 0.0 && (REPRESENTATION != SILK || (verdict.mistake && maintenance.margin >= 1.0));
     }
     let grows = placement.joins && moves(direction, chosen.tau) && !is_full;
-    stop(grows && tally.support >= keeping.max_support, MAX_SUPPORT);
+    stop(grows && tally.support >= maintenance.max_support, MAX_SUPPORT);
 
     let tau = settle(verdict, chosen, direction);
     tally.support += u32(tau > 0.0 && grows);

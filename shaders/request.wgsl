@@ -1,6 +1,6 @@
 // What the host asks of a dispatch.
 
-struct Job {
+struct Request {
     // Always 0; see `pin`.
     zero: u32,
     streams: u32,
@@ -29,4 +29,4 @@ struct Job {
     rule: u32,
 }
 
-@group(0) @binding(0) var<uniform> job: Job;
+@group(0) @binding(0) var<uniform> request: Request;

@@ -9,7 +9,7 @@ use super::{
 use crate::math::{LEAST_COEFFICIENT, LEAST_VALUE, MOST_KERNEL};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) enum Memory {
+pub(crate) enum Representation {
     Weights,
     /// f = Σ αᵢ k(xᵢ, ·). Over budget, the oldest row leaves.
     Expansion,
@@ -27,7 +27,7 @@ pub(crate) enum Memory {
     Silk,
 }
 
-impl Memory {
+impl Representation {
     pub const WITH_KERNEL: [Self; 10] = [
         Self::Expansion,
         Self::Projection,
@@ -68,7 +68,7 @@ pub(crate) const NO_LIMIT: u32 = u32::MAX;
 /// The parameters of a memory.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Pod, Zeroable)]
 #[repr(C)]
-pub(crate) struct Keeping {
+pub(crate) struct Maintenance {
     pub eta: f32,
     /// U, or 0 where η is fixed.
     pub u: f32,
@@ -86,14 +86,14 @@ pub(crate) struct Keeping {
     pub replaces: u32,
 }
 
-impl Keeping {
-    pub fn new(memory: Memory, point: &Point) -> Self {
+impl Maintenance {
+    pub fn new(representation: Representation, point: &Point) -> Self {
         let number = |name| point.number(name).unwrap_or(0.0);
         let limit = |name| point.number(name).map_or(NO_LIMIT, |limit| limit as u32);
         let matched = point.number("match_budget").map(|b| ((b + 1.0) / libm::log(b + 1.0)).sqrt() / 4.0);
-        let (retention, rate) = match memory {
-            Memory::Norma => (1.0 - number("rate") * number("lambda"), number("rate")),
-            Memory::Silk => (1.0 - number("decay"), (1.0 - number("decay")) * number("c")),
+        let (retention, rate) = match representation {
+            Representation::Norma => (1.0 - number("rate") * number("lambda"), number("rate")),
+            Representation::Silk => (1.0 - number("decay"), (1.0 - number("decay")) * number("c")),
             _ => (1.0, 1.0),
         };
         Self {
@@ -104,14 +104,14 @@ impl Keeping {
             rate: rate as f32,
             budget: limit("budget"),
             max_support: limit("max_support"),
-            window: if memory == Memory::TighterBudget { limit("window") } else { 1 },
+            window: if representation == Representation::TighterBudget { limit("window") } else { 1 },
             replaces: point.is("when_full", "replace").into(),
         }
     }
 
     /// No limits, and nothing else.
     pub fn unlimited() -> Self {
-        Self::new(Memory::Expansion, &Point(Vec::new()))
+        Self::new(Representation::Expansion, &Point(Vec::new()))
     }
 
     /// The most rows that the support set holds between rounds.
@@ -149,14 +149,14 @@ pub(crate) struct Change {
 /// Chooses the step, decides whether the row joins the support set, and counts the round or stops the stream.
 pub(crate) fn decide(
     design: &Design,
-    (setting, keeping): (&Setting, &Keeping),
+    (setting, maintenance): (&Setting, &Maintenance),
     seen: &Encounter,
     tally: &mut Tally,
 ) -> Change {
-    let (memory, verdict) = (design.memory, &seen.verdict);
+    let (representation, verdict) = (design.representation, &seen.verdict);
     // One faint row among others does no harm, but a stream that sees nothing of it is too faint to learn.
     let is_faint = seen.has_features && seen.own == 0.0;
-    let learns = design.rule != Rule::Still;
+    let learns = design.rule != Rule::Evaluate;
     tally.stop(
         learns && is_faint && tally.support > 0 && seen.f == 0.0 && verdict.loss > 0.0,
         Status::Underflow,
@@ -176,16 +176,17 @@ pub(crate) fn decide(
         design.formula.as_ref().map_or(0.0, |f| f.propose_one(setting, interval, tally.rounds + 1));
     let mut step = choose_step(design.rule, setting, verdict, interval, proposal);
 
-    let is_full = tally.support >= keeping.budget;
+    let is_full = tally.support >= maintenance.budget;
     let mut placement = projection::Placement { joins: true, ..Default::default() };
-    if memory.projects() {
-        placement = projection::place(memory, keeping, seen, own, is_full, &mut step);
-    } else if memory.is_rival() {
-        step.tau = budget::step(memory, keeping, verdict.sign * seen.f, own, is_full);
-        step.is_due = step.tau > 0.0 && (memory != Memory::Silk || verdict.mistake && keeping.margin >= 1.0);
+    if representation.projects() {
+        placement = projection::place(representation, maintenance, seen, own, is_full, &mut step);
+    } else if representation.is_rival() {
+        step.tau = budget::step(representation, maintenance, verdict.sign * seen.f, own, is_full);
+        step.is_due = step.tau > 0.0
+            && (representation != Representation::Silk || verdict.mistake && maintenance.margin >= 1.0);
     }
     let grows = placement.joins && direction.moves(step.tau) && !is_full;
-    tally.stop(grows && tally.support >= keeping.max_support, Status::MaxSupport);
+    tally.stop(grows && tally.support >= maintenance.max_support, Status::MaxSupport);
 
     let tau = settle(design.problem.task, verdict, &step, &direction, tally);
     tally.support += u32::from(tau > 0.0 && grows);

@@ -22,6 +22,7 @@ mod outside_results;
 mod parity;
 mod readers;
 mod reference;
+mod released_api;
 mod report;
 mod results;
 mod support;

@@ -6,10 +6,15 @@ use std::sync::LazyLock;
 
 use streamsweep::{Backend, Cell, Dataset, Engine, Experiment, Learner, Results, RunOptions, Sweep};
 
-/// Writes past the test harness, which hides the output of a test that passes.
+/// Fails under `STREAMSWEEP_REQUIRE_ALL=1`. It writes past the harness, which hides the output of a test that passes.
 pub fn say_skipped(reason: &str) {
+    assert!(!is_set("STREAMSWEEP_REQUIRE_ALL"), "STREAMSWEEP_REQUIRE_ALL=1, but {reason}");
     let thread = std::thread::current();
     writeln!(std::io::stderr().lock(), "SKIPPED {}: {reason}", thread.name().unwrap_or("a test")).unwrap();
+}
+
+fn is_set(variable: &str) -> bool {
+    std::env::var(variable).is_ok_and(|value| value == "1")
 }
 
 pub fn engine(backend: Backend, change: impl FnOnce(&mut RunOptions)) -> Engine {
@@ -29,8 +34,7 @@ pub fn gpu() -> Option<&'static Engine> {
     static GPU: LazyLock<Option<Engine>> =
         LazyLock::new(|| (!streamsweep::devices().is_empty()).then(|| engine(Backend::Gpu, |_| {})));
     if GPU.is_none() {
-        let is_required = std::env::var("STREAMSWEEP_REQUIRE_GPU").is_ok_and(|value| value == "1");
-        assert!(!is_required, "STREAMSWEEP_REQUIRE_GPU=1, but there is no GPU adapter");
+        assert!(!is_set("STREAMSWEEP_REQUIRE_GPU"), "STREAMSWEEP_REQUIRE_GPU=1, but there is no GPU adapter");
         say_skipped("there is no GPU adapter");
     }
     GPU.as_ref()

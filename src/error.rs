@@ -1,4 +1,6 @@
-//! The one error type, and the wording that its messages share.
+//! Errors, and the wording that their messages share.
+
+use std::fmt;
 
 /// Why a sweep could not be set up or finished. The message names the place, the cause and the way out.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -12,40 +14,100 @@ pub enum Error {
     Run(String),
 }
 
-/// A result whose error is [`Error`].
-pub type Result<T> = std::result::Result<T, Error>;
+/// What went wrong, for code that acts on it or words advice of its own.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    /// Any bad input that has no kind of its own.
+    Input,
+    /// No option or parameter has this name.
+    UnknownName,
+    /// The learner has no use for this parameter.
+    NoEffect,
+    /// An option that takes one value was given a list.
+    ListForOne,
+    /// Numbers left the range of the arithmetic, which scaling mends.
+    OutOfRange,
+    /// Candidates were asked for, but the rows have no groups.
+    NoGroups,
+    /// Any failure while running that has no kind of its own.
+    Run,
+    /// The user asked for the stop.
+    Interrupted,
+    /// A buffer found no room on a GPU, where fewer streams may still run.
+    DeviceMemory,
+}
 
-impl Error {
+/// An error with its kind. It becomes an [`Error`] where it leaves the stable API, whose variants have room for a
+/// message alone.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub struct Failure {
+    /// What went wrong.
+    pub kind: Kind,
+    /// The option or parameter that is at fault, or that mends it.
+    pub option: Option<String>,
+    message: String,
+}
+
+pub(crate) type Result<T, E = Failure> = std::result::Result<T, E>;
+
+impl Failure {
+    pub(crate) fn new(kind: Kind, message: String) -> Self {
+        Self { kind, option: None, message }
+    }
+
+    pub(crate) fn about(self, kind: Kind, option: &str) -> Self {
+        Self { kind, option: Some(option.into()), ..self }
+    }
+
     /// Puts the place in front of the message.
-    pub(crate) fn at(self, place: impl std::fmt::Display) -> Self {
-        match self {
-            Self::Input(message) => Self::Input(format!("{place}: {message}")),
-            Self::Run(message) => Self::Run(format!("{place}: {message}")),
+    pub(crate) fn at(self, place: impl fmt::Display) -> Self {
+        Self { message: format!("{place}: {}", self.message), ..self }
+    }
+}
+
+impl From<Failure> for Error {
+    fn from(Failure { kind, message, .. }: Failure) -> Self {
+        match kind {
+            Kind::Run | Kind::Interrupted | Kind::DeviceMemory => Self::Run(message),
+            _ => Self::Input(message),
+        }
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Input(message) => Self::new(Kind::Input, message),
+            Error::Run(message) => Self::new(Kind::Run, message),
         }
     }
 }
 
 macro_rules! input_error {
-    ($($message:tt)*) => { $crate::error::Error::Input(format!($($message)*)) };
+    ($($message:tt)*) => { $crate::error::Failure::new($crate::error::Kind::Input, format!($($message)*)) };
 }
 
 macro_rules! run_error {
-    ($($message:tt)*) => { $crate::error::Error::Run(format!($($message)*)) };
+    ($($message:tt)*) => { $crate::error::Failure::new($crate::error::Kind::Run, format!($($message)*)) };
 }
 
-/// Returns an [`Error::Input`].
+/// Returns an error of input, which may start with `Kind, "option";`.
 macro_rules! refuse {
-    ($($message:tt)*) => { return Err($crate::error::input_error!($($message)*)) };
+    ($kind:ident, $option:expr; $($message:tt)*) => {
+        return Err($crate::error::input_error!($($message)*).about($crate::error::Kind::$kind, $option).into())
+    };
+    ($($message:tt)*) => { return Err($crate::error::input_error!($($message)*).into()) };
 }
 
 pub(crate) use {input_error, refuse, run_error};
 
-pub(crate) fn interruption() -> Error {
-    run_error!("the run was interrupted")
+pub(crate) fn interruption() -> Failure {
+    Failure::new(Kind::Interrupted, "the run was interrupted".into())
 }
 
 /// An error for a name that is not among `known`, with the nearest one if any is near.
-pub(crate) fn unknown(kind: &str, name: &str, known: &[&str]) -> Error {
+pub(crate) fn unknown(kind: &str, name: &str, known: &[&str]) -> Failure {
     let name = excerpt(name);
     let nearest = known
         .iter()

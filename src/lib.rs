@@ -29,6 +29,8 @@ mod data;
 mod engine;
 mod error;
 mod experiment;
+#[doc(hidden)]
+pub mod frontend;
 mod learner;
 mod math;
 mod model;
@@ -43,7 +45,7 @@ pub use engine::{
     Bench, Device, Effort, Engine, Event, Interrupter, Measurement, Parity, ParityCase, devices,
     instruction_sets,
 };
-pub use error::{Error, Result};
+pub use error::Error;
 pub use experiment::{
     Backend, Curves, Experiment, Learner, Memory, Models, RunOptions, Shard, Simd, Sweep, Values,
 };
@@ -55,3 +57,6 @@ pub use online::Online;
 pub use report::Report;
 pub use results::{Cell, Results, Table};
 pub use store::{Folder, Stored};
+
+/// A result whose error is [`Error`].
+pub type Result<T> = std::result::Result<T, Error>;

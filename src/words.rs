@@ -15,10 +15,10 @@ macro_rules! word_enum {
         impl std::str::FromStr for $name {
             type Err = $crate::error::Error;
 
-            fn from_str(word: &str) -> $crate::error::Result<Self> {
+            fn from_str(word: &str) -> Result<Self, Self::Err> {
                 match word {
                     $($word => Ok(Self::$variant),)+
-                    _ => Err($crate::error::unknown($kind, word, &[$($word),+])),
+                    _ => Err($crate::error::unknown($kind, word, &[$($word),+]).into()),
                 }
             }
         }

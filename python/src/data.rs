@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use pyo3::buffer::PyBuffer;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use streamsweep::{Labels, Learner};
+use streamsweep::{Labels, Learner, frontend};
 
 use crate::OrRaise;
 
@@ -76,7 +76,7 @@ impl Experiment {
 
     /// `value` is as in an experiment file.
     fn set(&mut self, name: &str, value: &str) -> PyResult<()> {
-        self.0.set(name, value).or_raise()
+        frontend::set(&mut self.0, name, value).or_raise()
     }
 
     fn add_learner(&mut self, algorithm: String, parameters: Vec<(String, String)>) {

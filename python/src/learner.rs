@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use pyo3::prelude::*;
-use streamsweep::{Backend, Engine, RunOptions};
+use streamsweep::{Backend, Engine, RunOptions, frontend};
 
 use crate::data::{Dataset, Experiment, GivenLabels};
 use crate::{OrRaise, watched};
@@ -75,7 +75,7 @@ impl Online {
 
     #[staticmethod]
     fn start(py: Python, experiment: &Experiment, columns: usize, classes: GivenLabels) -> PyResult<Self> {
-        streamsweep::Online::new(&experiment.0, columns, classes.into_labels(py)?).map(Self).or_raise()
+        frontend::online(&experiment.0, columns, classes.into_labels(py)?).map(Self).or_raise()
     }
 
     /// `whole` takes the experiment's epochs and shuffle; otherwise it is one pass in order.
@@ -88,10 +88,7 @@ impl Online {
         listener: Py<PyAny>,
     ) -> PyResult<()> {
         let (engine, learner) = (cpu(threads)?, &mut self.0);
-        watched(py, &engine, listener, |observer| match whole {
-            true => learner.learn_epochs(&engine, &data.0, observer),
-            false => learner.learn(&engine, &data.0, observer),
-        })
+        watched(py, &engine, listener, |observer| frontend::learn(learner, &engine, &data.0, whole, observer))
     }
 
     fn model(&self) -> Model {

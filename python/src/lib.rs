@@ -6,27 +6,36 @@ mod sweep;
 
 use pyo3::exceptions::{PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
+use streamsweep::frontend::Failure;
 use streamsweep::{Engine, Error, Event};
 
 trait OrRaise<T> {
     fn or_raise(self) -> PyResult<T>;
 }
 
-impl<T> OrRaise<T> for streamsweep::Result<T> {
+impl<T, E: Into<Failure>> OrRaise<T> for Result<T, E> {
     fn or_raise(self) -> PyResult<T> {
-        self.map_err(|error| match error {
-            Error::Input(message) => PyValueError::new_err(message),
-            other => PyRuntimeError::new_err(other.to_string()),
-        })
+        self.map_err(|error| Python::attach(|py| exception(py, error.into()).unwrap_or_else(|other| other)))
     }
 }
 
+/// It has the failure's `kind` and `option`, by which the package adds advice of its own.
+fn exception(py: Python, failure: Failure) -> PyResult<PyErr> {
+    let exception = match failure.clone().into() {
+        Error::Input(message) => PyValueError::new_err(message),
+        other => PyRuntimeError::new_err(other.to_string()),
+    };
+    exception.value(py).setattr("kind", format!("{:?}", failure.kind))?;
+    exception.value(py).setattr("option", failure.option)?;
+    Ok(exception)
+}
+
 /// Does `work` without the GIL. Each event looks for Ctrl-C, and goes to `listener` as a kind and a value.
-fn watched<T: Send>(
+fn watched<T: Send, E: Into<Failure> + Send>(
     py: Python,
     engine: &Engine,
     listener: Py<PyAny>,
-    work: impl FnOnce(&mut dyn FnMut(Event)) -> streamsweep::Result<T> + Send,
+    work: impl FnOnce(&mut dyn FnMut(Event)) -> Result<T, E> + Send,
 ) -> PyResult<T> {
     let mut raised = None;
     let tell = |py: Python, event: Event| match event {

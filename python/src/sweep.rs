@@ -2,7 +2,7 @@
 
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict};
-use streamsweep::{Cell, Engine, Error, Folder, Report, Results, Table};
+use streamsweep::{Cell, Engine, Folder, Report, Results, Table, frontend};
 
 use crate::data::{Dataset, Experiment};
 use crate::learner::Model;
@@ -25,15 +25,7 @@ impl Sweep {
         test: Option<&Dataset>,
     ) -> PyResult<Self> {
         let experiment = &experiment.0;
-        let prepare = || {
-            experiment.check()?;
-            let sweep = match data {
-                Some(data) => streamsweep::Sweep::new(experiment, &data.0)?,
-                None => streamsweep::Sweep::new(experiment, &streamsweep::Dataset::read(&experiment.data)?)?,
-            };
-            let Some(test) = test else { return Ok(sweep) };
-            sweep.with_test(&test.0).map_err(|error| Error::Input(format!("`test`: {error}")))
-        };
+        let prepare = || frontend::sweep(experiment, data.map(|data| &data.0), test.map(|test| &test.0));
         Ok(Self { sweep: py.detach(prepare).or_raise()?, options: experiment.run.clone() })
     }
 
@@ -80,8 +72,10 @@ impl Sweep {
 #[pyfunction]
 pub fn run_shard(py: Python, packed: &[u8], shard: &str, experiment: &Experiment) -> PyResult<Vec<u8>> {
     let (shard, options) = (shard.parse().or_raise()?, &experiment.0.run);
-    py.detach(|| Ok(streamsweep::Sweep::unpack(packed, shard)?.run(&Engine::new(options)?)?.part()))
-        .or_raise()
+    py.detach(|| {
+        streamsweep::Sweep::unpack(packed, shard)?.run(&Engine::new(options)?).map(|results| results.part())
+    })
+    .or_raise()
 }
 
 fn export<'py>(py: Python<'py>, results: &Results) -> PyResult<Bound<'py, PyDict>> {

@@ -1,7 +1,6 @@
 """Warnings, and what Python's users need to know beside the library's errors."""
 
 import difflib
-import re
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -14,7 +13,7 @@ from . import _convert
 
 SCIKIT_LEARNS_NAMES = {"cv": "folds", "random_state": "seed", "n_jobs": "threads", "max_iter": "epochs"}
 FILE_OPTIONS = ("path", "source", "format", "header", "label", "ignore", "missing")
-ONE_VALUE = {"found this array": "An option takes one value. Only a learner's parameters are swept."}
+ONE_VALUE = {"ListForOne": "An option takes one value. Only a learner's parameters are swept."}
 
 
 class SweepWarning(UserWarning):
@@ -28,16 +27,16 @@ def warn(message: str, depth: int) -> None:
 
 @contextmanager
 def noting(notes: Mapping[str, str]) -> Iterator[None]:
-    """Adds to a ValueError the notes whose fragments it holds."""
+    """Adds to an error of the library the note for its kind."""
     try:
         yield
     except ValueError as error:
-        for fragment, note in notes.items():
-            if fragment in str(error):
-                error.add_note(note)
-        if unknown := re.search(r"unknown (?:parameter|option) `(\w+)`", str(error)):
-            near = difflib.get_close_matches(unknown[1], _convert.OPTIONS, cutoff=0.75)
-            if option := SCIKIT_LEARNS_NAMES.get(unknown[1], next(iter(near), None)):
+        kind, name = getattr(error, "kind", ""), getattr(error, "option", "")
+        if kind in notes:
+            error.add_note(notes[kind])
+        if kind == "UnknownName":
+            near = difflib.get_close_matches(name, _convert.OPTIONS, cutoff=0.75)
+            if option := SCIKIT_LEARNS_NAMES.get(name, next(iter(near), None)):
                 error.add_note(f"Did you mean the option `{option}`?")
         raise
 

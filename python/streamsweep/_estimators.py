@@ -17,7 +17,7 @@ from ._model import Model
 BINARY_ONLY = ("stoptron", "rbp", "forgetron", "budget-perceptron", "tighter-budget", "norma", "silk")
 # Only `fit` uses these.
 ORDERING = ("epochs", "shuffle", "random_state")
-NO_SCALE = {"--scale": "An estimator has no `scale`; put a scaler before it in a Pipeline."}
+NO_SCALE = {"OutOfRange": "An estimator has no `scale`; put a scaler before it in a Pipeline."}
 
 
 class OnlineLearner(BaseEstimator):

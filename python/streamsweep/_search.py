@@ -23,7 +23,7 @@ UNSWEPT = {"algorithm", "step", "step_parameters", "costs", "intercept", "averag
 # A sweep over kernels gives each only the parameters that it has, and the refit must too.
 GAUSSIAN_LACKS = ("degree", "coef0")
 KERNEL_LACKS = {"gaussian": GAUSSIAN_LACKS, "rbf": GAUSSIAN_LACKS, "linear": ("gamma", "sigma2", *GAUSSIAN_LACKS)}
-SPLIT_GRID = "If only some settings take it, give a list of grids."
+SPLIT_GRID = {"NoEffect": "If only some settings take it, give a list of grids."}
 Values = Sequence[Any] | NDArray[Any]
 Grid = Mapping[str, Values]
 
@@ -106,7 +106,7 @@ class SweepSearch(MetaEstimatorMixin, BaseEstimator):
                 estimator = clone(self.estimator).set_params(**fixed)
                 for split, parts in enumerate(splits):
                     train, test = ((rows[part], targets[part]) for part in parts)
-                    with _advice.noting({"has no parameter": SPLIT_GRID, "only with": SPLIT_GRID} | NO_SCALE):
+                    with _advice.noting(SPLIT_GRID | NO_SCALE):
                         scores[split, first + places] = self._score_batch(estimator, swept, train, test)
             first += len(ParameterGrid(dict(grid)))
 

@@ -42,7 +42,7 @@ def sweep(
     if keywords.get("costs") is not None:
         keywords["costs"] = _labels.cost_matrix(keywords["costs"], labels.in_order())
     held_out = None if test is None else _held_out(test, layout)
-    with _advice.noting(_advice.ONE_VALUE | {"`qid:`": "Here, pass groups=."}):
+    with _advice.noting(_advice.ONE_VALUE | {"NoGroups": "Here, pass groups=."}):
         prepared = _native.Sweep(_convert.experiment(algorithm, keywords), data, held_out)
 
     def layout_of(model: _native.Model) -> Layout:

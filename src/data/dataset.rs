@@ -3,7 +3,7 @@
 use ndarray::ArrayView2;
 
 use super::{Labels, Remarks, Source};
-use crate::error::{Result, refuse};
+use crate::error::{Error, Result, refuse};
 use crate::math::snap;
 use crate::words::number_text;
 
@@ -68,7 +68,10 @@ pub struct Dataset {
 
 impl Dataset {
     /// One example for each row of an array.
-    pub fn from_dense<T: Copy + Into<f64>>(features: ArrayView2<'_, T>, labels: Labels) -> Result<Self> {
+    pub fn from_dense<T: Copy + Into<f64>>(
+        features: ArrayView2<'_, T>,
+        labels: Labels,
+    ) -> Result<Self, Error> {
         Self::from_sparse(features.rows().into_iter().map(|row| row.into_iter().copied().enumerate()), labels)
     }
 
@@ -76,7 +79,7 @@ impl Dataset {
     pub fn from_sparse<T: Into<f64>>(
         rows: impl IntoIterator<Item = impl IntoIterator<Item = (usize, T)>>,
         labels: Labels,
-    ) -> Result<Self> {
+    ) -> Result<Self, Error> {
         let mut matrix = Matrix::default();
         let mut pairs = Vec::new();
         for (row, entries) in rows.into_iter().enumerate() {
@@ -97,7 +100,7 @@ impl Dataset {
     }
 
     /// Gives each row a group, as `qid` does in a LIBSVM file, for [`DataOptions::candidates`](super::DataOptions).
-    pub fn with_groups<T: PartialEq>(mut self, groups: &[T]) -> Result<Self> {
+    pub fn with_groups<T: PartialEq>(mut self, groups: &[T]) -> Result<Self, Error> {
         if groups.len() != self.matrix.len() {
             refuse!(
                 "there are {} rows but {} groups; give one for each row",

@@ -1,7 +1,7 @@
 //! How a data set was read, for a user to check.
 
 use super::{DataOptions, Dataset, Label, Source, Task, prepare};
-use crate::error::{Result, shortlist};
+use crate::error::{Error, Result, shortlist};
 use crate::words::{number_text, to_digits};
 
 fn rough(value: f64) -> String {
@@ -10,7 +10,7 @@ fn rough(value: f64) -> String {
 
 impl Dataset {
     /// Headings and their values: rows, features, task, labels, norms, the κ that those admit, notes and warnings.
-    pub fn inspect(&self, options: &DataOptions) -> Result<Vec<(&'static str, String)>> {
+    pub fn inspect(&self, options: &DataOptions) -> Result<Vec<(&'static str, String)>, Error> {
         // A sweep refuses one label, but how the file was read is then just what a user needs to see.
         let rows = self.matrix.len().min(options.rows.unwrap_or(usize::MAX));
         let is_lone = |label: &[Label]| {

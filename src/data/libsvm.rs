@@ -2,7 +2,7 @@
 
 use super::dataset::{check_value, is_in_range};
 use super::{DataOptions, Dataset, Source};
-use crate::error::{Error, Result, excerpt, input_error, refuse};
+use crate::error::{Failure, Result, excerpt, input_error, refuse};
 use crate::words::{leading_number, parse_number};
 
 const SEPARATE_CELLS: &str = "separate the cells by commas, semicolons or tabs";
@@ -27,7 +27,7 @@ pub(super) fn parse(text: &str, file: String, options: &DataOptions) -> Result<D
         if tokens.peek().is_none() {
             continue;
         }
-        let locate = |token: &str, error: Error| {
+        let locate = |token: &str, error: Failure| {
             let column = line[..token.as_ptr().addr() - line.as_ptr().addr()].chars().count() + 1;
             error.at(format!("{file}, line {number}, column {column}"))
         };

@@ -184,7 +184,7 @@ impl Coding {
         groups.iter().try_for_each(|group| targets.push(data, group).map(drop))?;
         let (examples, Survey { largest, erased }) = self.add_rows(data, groups, targets.examples)?;
         if largest > 0.0 && largest < f64::from(LEAST_SCALE) {
-            refuse!(
+            refuse!(OutOfRange, "scale";
                 "{}: the largest value is {largest:.1e}, too small for 32-bit learning; {ADVICE}",
                 data.name()
             );
@@ -214,7 +214,7 @@ impl Coding {
             lookup.apply(data.matrix.row(row), shift, &mut values);
             let norm = values.iter().map(|(_, x)| x * x).sum::<f64>().sqrt();
             if norm > f64::from(MOST_INPUT) {
-                refuse!(
+                refuse!(OutOfRange, "scale";
                     "{}: this row's norm is {norm:.1e}, too large for 32-bit learning; {ADVICE}",
                     data.place(row)
                 );
@@ -256,7 +256,7 @@ fn group_rows(data: &Dataset, candidates: bool, most: Option<usize>) -> Result<V
         return Ok((0..rows.min(most)).map(|row| row..row + 1).collect());
     }
     let Some(starts) = &data.group_starts else {
-        refuse!("{}: --candidates needs groups; use a LIBSVM file with `qid:` on every row", data.name());
+        refuse!(NoGroups, "candidates"; "{}: --candidates needs groups; use a LIBSVM file with `qid:` on every row", data.name());
     };
     let ends = starts.iter().skip(1).chain([&rows]);
     Ok(starts.iter().zip(ends).map(|(&start, &end)| start..end).take(most).collect())

@@ -4,20 +4,20 @@ use std::path::{Path, PathBuf};
 
 use super::source::Schema;
 use super::{DataOptions, Dataset, Format, Source, csv, libsvm, text};
-use crate::error::{Result, refuse};
+use crate::error::{Error, Result, refuse};
 
 impl Dataset {
     /// Reads the LIBSVM or CSV file at `options.path`, plain or compressed with gzip, bzip2, xz or zstd.
     ///
     /// Where a file with a [`source`](DataOptions::source) is missing, the folder that `STREAMSWEEP_DATA` names is
     /// searched for it.
-    pub fn read(options: &DataOptions) -> Result<Self> {
-        Self::read_as(&locate(options)?, None, options, None)
+    pub fn read(options: &DataOptions) -> Result<Self, Error> {
+        Ok(Self::read_as(&locate(options)?, None, options, None)?)
     }
 
     /// The same for a file's contents, already in memory.
-    pub fn parse(bytes: &[u8], options: &DataOptions) -> Result<Self> {
-        Self::read_as(Path::new("the data"), Some(bytes), options, None)
+    pub fn parse(bytes: &[u8], options: &DataOptions) -> Result<Self, Error> {
+        Ok(Self::read_as(Path::new("the data"), Some(bytes), options, None)?)
     }
 
     /// Reads a file whose columns are to be matched to those of the training data.

@@ -5,7 +5,7 @@ use std::time::Instant;
 use super::{Engine, Event, Mark, Outcome, Pass, Run, stream_of};
 use crate::backend::gpu::Gpu;
 use crate::data::{Examples, synthetic};
-use crate::error::{Result, unknown};
+use crate::error::{Error, Result, unknown};
 use crate::experiment::{Backend, Experiment, Learner, RunOptions, Sweep};
 use crate::learner::Design;
 use crate::words::word_enum;
@@ -121,7 +121,7 @@ pub struct Measurement {
 
 impl Bench {
     /// `auto` takes a hardware GPU if there is one. The default effort suits the device.
-    pub fn new(options: &RunOptions, effort: Option<Effort>) -> Result<Self> {
+    pub fn new(options: &RunOptions, effort: Option<Effort>) -> Result<Self, Error> {
         let mut options = options.clone();
         options.tuning.timestamps = true;
         let mut engine = Engine::new(&options)?;
@@ -136,10 +136,10 @@ impl Bench {
     }
 
     /// Leaves only the workload of this name.
-    pub fn only(mut self, name: &str) -> Result<Self> {
+    pub fn only(mut self, name: &str) -> Result<Self, Error> {
         let names = WORKLOADS.each_ref().map(|workload| workload.name);
         self.workloads.retain(|workload| workload.name == name);
-        if self.workloads.is_empty() { Err(unknown("workload", name, &names)) } else { Ok(self) }
+        if self.workloads.is_empty() { Err(unknown("workload", name, &names).into()) } else { Ok(self) }
     }
 
     fn gpu(&self) -> Option<&Gpu> {
@@ -158,13 +158,13 @@ impl Bench {
     }
 
     /// Runs the workloads one by one.
-    pub fn measurements(&self) -> impl Iterator<Item = Result<Measurement>> {
-        self.workloads.iter().map(|workload| self.measure(workload))
+    pub fn measurements(&self) -> impl Iterator<Item = Result<Measurement, Error>> {
+        self.workloads.iter().map(|workload| Ok(self.measure(workload)?))
     }
 
     /// The first workload as JSON, for peers to run. Not part of the stable interface.
     #[doc(hidden)]
-    pub fn linear_grid(&self) -> Result<String> {
+    pub fn linear_grid(&self) -> Result<String, Error> {
         let sweep = self.sweep(&WORKLOADS[0])?;
         let (data, stream) = (&sweep.whole.examples, |number| stream_of(&sweep, &sweep.grids[0], number));
         let order = |number| {
@@ -191,7 +191,7 @@ impl Bench {
         let data =
             if workload.is_dense { synthetic::dense_classes(rounds / 4) } else { synthetic::census(rounds) }?;
         let learner = Learner::from_words(&workload.learner.replace('N', &settings.to_string()));
-        Sweep::new(&Experiment { permutations, ..Experiment::new([learner]) }, &data)
+        Ok(Sweep::new(&Experiment { permutations, ..Experiment::new([learner]) }, &data)?)
     }
 
     fn measure(&self, workload: &Workload) -> Result<Measurement> {

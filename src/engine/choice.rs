@@ -4,7 +4,7 @@ use super::compare::Trial;
 use super::memory::WaveSize;
 use super::{Engine, Pass};
 use crate::backend::gpu::{Adapter, Gpu, Program};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::experiment::{Backend, Grid, Sweep};
 use crate::words::{counted, size_text};
 
@@ -66,7 +66,7 @@ impl Engine {
 
 impl Sweep {
     /// What a run would do: for each learner, its streams, backend, waves and memory.
-    pub fn plan(&self, engine: &Engine) -> Result<Vec<String>> {
+    pub fn plan(&self, engine: &Engine) -> Result<Vec<String>, Error> {
         let streams = self.streams_of(self.experiment.run.shard);
         let describe = |grid: &Grid| {
             let count = self.within(grid, &streams).len();

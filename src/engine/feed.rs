@@ -10,7 +10,7 @@ use super::queue::Queue;
 use super::{Event, Pass, Recorder, Run, Scoring, Wave, stream_of};
 use crate::backend::gpu::{Gpu, Program};
 use crate::backend::{Processor, Stream};
-use crate::error::{Error, Result};
+use crate::error::{Failure, Result};
 use crate::words::counted;
 
 /// A pass while it runs.
@@ -44,12 +44,12 @@ type Collecting<'t> = Option<ScopedJoinHandle<'t, Collected<'t>>>;
 
 /// Why a wave did not end.
 enum Halt {
-    Backend(Error),
-    Host(Error),
+    Backend(Failure),
+    Host(Failure),
 }
 
-impl From<Error> for Halt {
-    fn from(error: Error) -> Self {
+impl From<Failure> for Halt {
+    fn from(error: Failure) -> Self {
         Self::Backend(error)
     }
 }

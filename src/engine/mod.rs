@@ -29,7 +29,7 @@ pub(crate) use wave::{Pass, Recorder, Wave, stream_of};
 
 use crate::backend::cpu::Cpu;
 use crate::backend::gpu::{Gpu, Layout};
-use crate::error::{Result, interruption};
+use crate::error::{Error, Result, interruption};
 use crate::experiment::{Backend, RunOptions};
 use crate::learner::Design;
 
@@ -81,7 +81,7 @@ impl Interrupter {
 
 impl Engine {
     /// Fails if the options ask for a device or an instruction set that is not there.
-    pub fn new(options: &RunOptions) -> Result<Self> {
+    pub fn new(options: &RunOptions) -> Result<Self, Error> {
         let mut cpu = Cpu::new(options.simd, options.threads)?;
         let tuning = options.tuning.with_environment()?;
         cpu.tune(tuning);

@@ -4,7 +4,7 @@ use super::Engine;
 use super::compare::Trial;
 use crate::backend::gpu::Gpu;
 use crate::data::{DataOptions, Dataset, Examples, Problem, Task, prepare, synthetic};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::experiment::{Backend, Experiment, Learner, RunOptions};
 use crate::learner::Representation;
 
@@ -76,7 +76,7 @@ pub struct ParityCase {
 
 impl Parity {
     /// Opens the GPU that `options` selects, even a software one.
-    pub fn new(options: &RunOptions) -> Result<Self> {
+    pub fn new(options: &RunOptions) -> Result<Self, Error> {
         Ok(Self { engine: Engine::new(&RunOptions { backend: Backend::Gpu, ..options.clone() })? })
     }
 
@@ -87,15 +87,17 @@ impl Parity {
     }
 
     /// Runs the cases one by one.
-    pub fn cases(&self) -> impl Iterator<Item = Result<ParityCase>> {
+    pub fn cases(&self) -> impl Iterator<Item = Result<ParityCase, Error>> {
         let gpu = self.engine.gpu().ok().flatten();
-        gpu.into_iter().flat_map(move |gpu| {
-            let all = Problem::ALL
-                .into_iter()
-                .flat_map(|problem| learners(problem).map(move |text| (problem, text)));
-            let shapes = SHAPES.into_iter().map(move |shape| self.on_shape(gpu, shape));
-            shapes.chain(all.map(move |(problem, text)| self.on_learner(gpu, problem, &text)))
-        })
+        gpu.into_iter()
+            .flat_map(move |gpu| {
+                let all = Problem::ALL
+                    .into_iter()
+                    .flat_map(|problem| learners(problem).map(move |text| (problem, text)));
+                let shapes = SHAPES.into_iter().map(move |shape| self.on_shape(gpu, shape));
+                shapes.chain(all.map(move |(problem, text)| self.on_learner(gpu, problem, &text)))
+            })
+            .map(|case| Ok(case?))
     }
 
     fn on_shape(&self, gpu: &Gpu, (name, generate, settings): Shape) -> Result<ParityCase> {

@@ -6,7 +6,7 @@ use super::feed::Feed;
 use super::queue::Queue;
 use super::{Engine, Event, Pass, Recorder, Scoring, Wave};
 use crate::backend::gpu::Gpu;
-use crate::error::{Error, Result, interruption};
+use crate::error::{Failure, Kind, Result};
 use crate::experiment::{Backend, Sweep};
 
 /// One run of a sweep, which may take several passes.
@@ -65,10 +65,10 @@ impl<'a> Run<'a> {
     }
 
     /// Gives up the GPU after its `error`, where the options allow that.
-    pub(super) fn fall_back(&mut self, error: Error) -> Result<()> {
+    pub(super) fn fall_back(&mut self, error: Failure) -> Result<()> {
         // An interrupt ends the wait for a slow device, which is no fault of it.
         self.engine.check_interrupt()?;
-        if self.engine.options.backend != Backend::Auto || error == interruption() {
+        if self.engine.options.backend != Backend::Auto || error.kind == Kind::Interrupted {
             return Err(error);
         }
         if !std::mem::replace(&mut self.gpu_failed, true) {

@@ -11,7 +11,7 @@ use toml::de::{DeString, DeTable, DeValue};
 use super::learner::Assignment;
 use super::{Experiment, FORMAT_VERSION, Learner, Memory, Models};
 use crate::data::{Costs, position, read_text};
-use crate::error::{Error, Result, input_error, refuse, unknown};
+use crate::error::{Error, Kind, Result, input_error, refuse, unknown};
 use crate::words::parse_number;
 
 /// All but the first three are options.
@@ -63,17 +63,15 @@ const KEYS: &[&str] = &[
 
 impl Experiment {
     /// Reads an experiment file. Paths in it are relative to the file.
-    pub fn read(path: impl AsRef<Path>) -> Result<Self> {
+    pub fn read(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
-        Self::parse_at(
-            &read_text(path, &Default::default(), None).map_err(|error| error.at(path.display()))?,
-            path,
-        )
+        let text = read_text(path, &Default::default(), None).map_err(|error| error.at(path.display()))?;
+        Ok(Self::parse_at(&text, path)?)
     }
 
     /// The same for a file's text. Paths in it are relative to the working directory.
-    pub fn parse(text: &str) -> Result<Self> {
-        Self::parse_at(text, Path::new("the experiment"))
+    pub fn parse(text: &str) -> Result<Self, Error> {
+        Ok(Self::parse_at(text, Path::new("the experiment"))?)
     }
 
     /// The names of the options, which are the keys of a file.
@@ -82,9 +80,13 @@ impl Experiment {
     }
 
     /// Sets one option to a value that is written as in a file, such as `5` or `"standard"`.
-    pub fn set(&mut self, name: &str, value: &str) -> Result<()> {
+    pub fn set(&mut self, name: &str, value: &str) -> Result<(), Error> {
+        Ok(self.assign(name, value)?)
+    }
+
+    pub(crate) fn assign(&mut self, name: &str, value: &str) -> Result<()> {
         if !Self::options().contains(&name) {
-            return Err(unknown("option", name, Self::options()));
+            return Err(unknown("option", name, Self::options()).about(Kind::UnknownName, name));
         }
         let parsed = DeValue::parse(value).map_err(|error| input_error!("{}; correct it", error.message()));
         let mut reader =
@@ -246,6 +248,9 @@ fn scalar(value: &DeValue) -> Result<String> {
         DeValue::Integer(number) => i128::from_str_radix(number.as_str(), number.radix())
             .map(|number| number.to_string())
             .map_err(|_| input_error!("this number is too large; use a smaller one")),
+        DeValue::Array(_) => {
+            refuse!(ListForOne, ""; "expected a number or a quoted string, found this array; correct it")
+        }
         other => refuse!("expected a number or a quoted string, found this {}; correct it", other.type_str()),
     }
 }
@@ -277,7 +282,7 @@ fn matrix(value: &DeValue) -> Result<Array2<f64>> {
 }
 
 fn word<T: FromStr<Err = Error>>(value: &DeValue) -> Result<T> {
-    scalar(value)?.parse()
+    Ok(scalar(value)?.parse()?)
 }
 
 fn whole<T: FromStr>(value: &DeValue) -> Result<T> {

@@ -2,7 +2,7 @@
 
 use super::Values;
 use crate::data::Task;
-use crate::error::{Error, Result, excerpt, input_error, refuse};
+use crate::error::{Failure, Result, excerpt, input_error, refuse};
 use crate::learner::{Formula, Outline, Parameter};
 
 /// An algorithm and the values of its parameters. Parameters multiply into a grid, the last varying fastest.
@@ -27,7 +27,7 @@ pub(super) struct Assignment {
 }
 
 impl Assignment {
-    pub fn locate(&self, error: Error) -> Error {
+    pub fn locate(&self, error: Failure) -> Failure {
         error.at(self.place.clone().unwrap_or_else(|| format!("parameter `{}`", excerpt(&self.name))))
     }
 }
@@ -52,7 +52,7 @@ impl Learner {
         parameters.fold(Self::new(algorithm), |learner, (name, values)| learner.with(name, values))
     }
 
-    pub(super) fn locate(&self, error: Error) -> Error {
+    pub(super) fn locate(&self, error: Failure) -> Failure {
         match &self.place {
             Some(place) => error.at(place),
             None => error,
@@ -71,7 +71,8 @@ impl Learner {
 
     /// Checks it for a task, or as far as can be done without one.
     pub(super) fn parse(&self, task: Option<Task>) -> Result<Outline> {
-        let algorithm = self.algorithm.parse().map_err(|error| self.locate(error))?;
+        let algorithm =
+            self.algorithm.parse().map_err(|error: crate::error::Error| self.locate(error.into()))?;
         let mut outline = Outline { algorithm, formula: None, axes: Vec::new() };
         for (at, given) in self.assignments.iter().enumerate() {
             if self.assignments[..at].iter().any(|earlier| earlier.name == given.name) {

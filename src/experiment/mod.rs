@@ -52,13 +52,13 @@ pub enum Models {
 impl std::str::FromStr for Models {
     type Err = Error;
 
-    fn from_str(text: &str) -> Result<Self> {
+    fn from_str(text: &str) -> Result<Self, Error> {
         match text {
             "all" => Ok(Self::All),
             _ => text
                 .parse()
                 .map(Self::Best)
-                .map_err(|_| input_error!("`{}` is not a count; give one, or all", excerpt(text))),
+                .map_err(|_| input_error!("`{}` is not a count; give one, or all", excerpt(text)).into()),
         }
     }
 }
@@ -134,7 +134,11 @@ impl Experiment {
     }
 
     /// Finds the faults that show without the data, so that a large file need not be read first.
-    pub fn check(&self) -> Result<()> {
+    pub fn check(&self) -> Result<(), Error> {
+        Ok(self.validate()?)
+    }
+
+    pub(crate) fn validate(&self) -> Result<()> {
         if self.learners.is_empty() {
             refuse!("the experiment has no learner; add a [[learner]] table with an `algorithm`");
         }

@@ -43,7 +43,7 @@ pub struct Memory(pub u64);
 impl std::str::FromStr for Memory {
     type Err = Error;
 
-    fn from_str(text: &str) -> Result<Self> {
+    fn from_str(text: &str) -> Result<Self, Error> {
         let upper = text.trim().to_uppercase();
         let size = upper.strip_suffix("IB").or(upper.strip_suffix('B')).unwrap_or(&upper);
         let (digits, shift) = (["K", "M", "G", "T"].iter().zip([10, 20, 30, 40]))
@@ -53,7 +53,7 @@ impl std::str::FromStr for Memory {
         let bytes = bytes.filter(|bytes| bytes.is_finite() && *bytes >= 1.0);
         bytes
             .map(|bytes| Self(bytes as u64))
-            .ok_or_else(|| input_error!("`{}` is not a size; write it like 8M or 2G", excerpt(text)))
+            .ok_or_else(|| input_error!("`{}` is not a size; write it like 8M or 2G", excerpt(text)).into())
     }
 }
 
@@ -67,7 +67,7 @@ pub struct Shard {
 impl std::str::FromStr for Shard {
     type Err = Error;
 
-    fn from_str(text: &str) -> Result<Self> {
+    fn from_str(text: &str) -> Result<Self, Error> {
         let numbers = text
             .split_once('/')
             .and_then(|(part, parts)| part.trim().parse().ok().zip(parts.trim().parse().ok()));
@@ -77,6 +77,7 @@ impl std::str::FromStr for Shard {
                 "`{}` is not a shard; write I/N, with I from 1 to N and N at most a million",
                 excerpt(text)
             )
+            .into()
         })
     }
 }

@@ -7,7 +7,7 @@ use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 use super::{Experiment, FORMAT_VERSION, Grid};
 use crate::data::{Dataset, Order, Prepared, Remarks, Task, prepare};
-use crate::error::{Result, refuse};
+use crate::error::{Error, Result, refuse};
 use crate::learner::Parameter;
 use crate::math::scramble;
 use crate::words::counted;
@@ -30,8 +30,12 @@ pub struct Sweep {
 
 impl Sweep {
     /// Prepares `data` as the experiment says, reads its test file if it names one, and expands its grids.
-    pub fn new(experiment: &Experiment, data: &Dataset) -> Result<Self> {
-        experiment.check()?;
+    pub fn new(experiment: &Experiment, data: &Dataset) -> Result<Self, Error> {
+        Ok(Self::prepare(experiment, data)?)
+    }
+
+    pub(crate) fn prepare(experiment: &Experiment, data: &Dataset) -> Result<Self> {
+        experiment.validate()?;
         let (whole, signs) = prepare(data, &experiment.data)?;
         let (examples, mut remarks) = (&whole.examples, signs.remarks);
         let (count, epochs) = (examples.len(), experiment.epochs);
@@ -57,7 +61,7 @@ impl Sweep {
         let mut options = experiment.data.clone();
         options.task = Some(sweep.task());
         let test = Dataset::read_like(path, &options, &sweep.whole.coding.source)?;
-        sweep.with_test(&test)
+        sweep.holding_out(&test)
     }
 
     fn about_empty_rows(&self) -> Option<String> {
@@ -84,7 +88,11 @@ impl Sweep {
     }
 
     /// Scores each stream's final function on `test`, as `--test` does for a file.
-    pub fn with_test(mut self, test: &Dataset) -> Result<Self> {
+    pub fn with_test(self, test: &Dataset) -> Result<Self, Error> {
+        Ok(self.holding_out(test)?)
+    }
+
+    pub(crate) fn holding_out(mut self, test: &Dataset) -> Result<Self> {
         if self.folding.is_some() {
             refuse!("--test and --folds both give `test_error`; pass one of them");
         }

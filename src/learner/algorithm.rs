@@ -155,10 +155,10 @@ impl Outline {
                 let names = Parameter::all().iter().map(|parameter| parameter.name);
                 let taken = names.filter(|other| self.takes(other, task)).collect::<Vec<_>>().join(", ");
                 let on_task = task.map(|task| format!(" on a {task} task")).unwrap_or_default();
-                refuse!("{algorithm} has no parameter `{name}`{on_task}; it takes {taken}")
+                refuse!(NoEffect, name; "{algorithm} has no parameter `{name}`{on_task}; it takes {taken}")
             }
         };
-        refuse!("{algorithm} takes `{name}` only with {needs}; add that, or leave `{name}` out")
+        refuse!(NoEffect, name; "{algorithm} takes `{name}` only with {needs}; add that, or leave `{name}` out")
     }
 
     /// The faults that lie in no one parameter.

@@ -1,6 +1,6 @@
 //! Every parameter's name and allowed values.
 
-use crate::error::{Result, excerpt, refuse, unknown};
+use crate::error::{Kind, Result, excerpt, refuse, unknown};
 use crate::words::{number_text, parse_number};
 
 /// One checked value of a parameter.
@@ -191,6 +191,7 @@ impl Parameter {
         }
         PARAMETERS.iter().find(|parameter| parameter.name == name).ok_or_else(|| {
             unknown("parameter", name, &PARAMETERS.iter().map(|parameter| parameter.name).collect::<Vec<_>>())
+                .about(Kind::UnknownName, name)
         })
     }
 

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::Model;
 use crate::backend::Function;
 use crate::data::{Coding, Cost, Entry, Examples, Label, Problem, Scale, Source, Task, Transform, read_text};
-use crate::error::{Result, input_error, refuse};
+use crate::error::{Error, Failure, Result, input_error, refuse};
 use crate::learner::Kernel;
 use crate::math::{MOST_INPUT, snap};
 
@@ -76,14 +76,14 @@ struct StoredRow {
 
 impl Model {
     /// Reads a `model.json` of this release or an earlier one.
-    pub fn read(path: impl AsRef<Path>) -> Result<Self> {
+    pub fn read(path: impl AsRef<Path>) -> Result<Self, Error> {
         let limits = crate::data::Limits { line: u64::MAX, ..Default::default() };
-        let text = read_text(path.as_ref(), &limits, None);
-        text.and_then(|text| Self::from_json(&text)).map_err(|error| error.at(path.as_ref().display()))
+        let read = || Ok(Self::from_json(&read_text(path.as_ref(), &limits, None)?)?);
+        read().map_err(|failure: Failure| failure.at(path.as_ref().display()).into())
     }
 
     /// The same for a file's text.
-    pub fn from_json(text: &str) -> Result<Self> {
+    pub fn from_json(text: &str) -> Result<Self, Error> {
         #[derive(Deserialize)]
         struct Versioned {
             format_version: u32,
@@ -97,9 +97,9 @@ impl Model {
             );
         }
         let stored: Stored = serde_json::from_str(text).map_err(damaged)?;
-        stored
+        Ok(stored
             .into_model()
-            .map_err(|part| input_error!("the model's {part} do not fit the rest; save it again"))
+            .map_err(|part| input_error!("the model's {part} do not fit the rest; save it again"))?)
     }
 
     /// The text of a `model.json`.

@@ -9,7 +9,7 @@ use bytemuck::Zeroable;
 use crate::backend::{Function, Stream};
 use crate::data::{Coding, DataOptions, Dataset, Example, Examples, Label, Prepared, Task};
 use crate::engine::{Engine, Scoring};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::experiment::Grid;
 use crate::learner::{Kernel, Setting};
 use crate::words::Shortest;
@@ -62,13 +62,13 @@ impl Model {
     }
 
     /// Reads a data file as the training file was read. Its labels may be absent.
-    pub fn read_data(&self, path: impl AsRef<Path>, options: &DataOptions) -> Result<Dataset> {
+    pub fn read_data(&self, path: impl AsRef<Path>, options: &DataOptions) -> Result<Dataset, Error> {
         let options = DataOptions {
             task: Some(self.task()),
             candidates: self.coding.problem.candidates,
             ..options.clone()
         };
-        Dataset::read_like(path.as_ref(), &options, &self.coding.source)
+        Ok(Dataset::read_like(path.as_ref(), &options, &self.coding.source)?)
     }
 
     /// A warning if its features could be matched to those of `data` in more than one way.
@@ -89,7 +89,7 @@ impl Model {
     }
 
     /// Predicts each example, on the CPU. Features that training never met weigh nothing.
-    pub fn predict(&self, engine: &Engine, data: &Dataset) -> Result<Vec<Prediction>> {
+    pub fn predict(&self, engine: &Engine, data: &Dataset) -> Result<Vec<Prediction>, Error> {
         let examples = self.coding.unlabelled(data)?;
         let scoring = self.scoring(&examples);
         let scores = engine.cpu.scores(scoring.job(&[self.stream()]), &scoring.state(&self.function()));
@@ -120,7 +120,11 @@ impl Model {
     }
 
     /// The `test_error` of labelled data, and a warning if it has labels that training never met.
-    pub fn test_error(&self, engine: &Engine, data: &Dataset) -> Result<(Option<f64>, Option<String>)> {
+    pub fn test_error(
+        &self,
+        engine: &Engine,
+        data: &Dataset,
+    ) -> Result<(Option<f64>, Option<String>), Error> {
         let held_out = self.coding.held_out(data)?;
         let scoring = self.scoring(&held_out.examples);
         let errors =

@@ -9,8 +9,9 @@ use serde::{Deserialize, Serialize};
 use crate::backend::{Function, Job, Processor, State, Stream};
 use crate::data::{Coding, Dataset, Entry, Examples, Labels, Order, Prepared};
 use crate::engine::{Engine, Event};
-use crate::error::{Result, refuse};
+use crate::error::{Error, Kind, Result, input_error, refuse};
 use crate::experiment::{Experiment, Grid};
+use crate::learner::Status;
 use crate::model::Model;
 use crate::words::counted;
 
@@ -42,7 +43,11 @@ impl Online {
     /// Takes from the experiment its one learner, `seed`, `average`, and the data's `task`, `costs` and `intercept`.
     ///
     /// Rows will have `columns` features, from 0, and `classes` lists every label that they may have.
-    pub fn new(experiment: &Experiment, columns: usize, classes: Labels) -> Result<Self> {
+    pub fn new(experiment: &Experiment, columns: usize, classes: Labels) -> Result<Self, Error> {
+        Ok(Self::start(experiment, columns, classes)?)
+    }
+
+    pub(crate) fn start(experiment: &Experiment, columns: usize, classes: Labels) -> Result<Self> {
         let coding = Coding::declared(&experiment.data, columns, classes)?;
         let kept = Examples::empty(coding.problem, coding.transform.features(), coding.outputs());
         let grid = only_grid(experiment, &coding)?;
@@ -90,8 +95,13 @@ impl Online {
     }
 
     /// Learns from each example in turn. After an error, or an interruption, the learner is as it was.
-    pub fn learn(&mut self, engine: &Engine, data: &Dataset, observer: impl FnMut(Event)) -> Result<()> {
-        self.learn_in(engine, data, (0, 1), observer)
+    pub fn learn(
+        &mut self,
+        engine: &Engine,
+        data: &Dataset,
+        observer: impl FnMut(Event),
+    ) -> Result<(), Error> {
+        Ok(self.take(engine, data, false, observer)?)
     }
 
     /// The same for the experiment's `epochs`, in its first shuffle if it has `permutations`.
@@ -100,17 +110,19 @@ impl Online {
         engine: &Engine,
         data: &Dataset,
         observer: impl FnMut(Event),
-    ) -> Result<()> {
-        self.learn_in(engine, data, (self.experiment.permutations.min(1), self.experiment.epochs), observer)
+    ) -> Result<(), Error> {
+        Ok(self.take(engine, data, true, observer)?)
     }
 
-    fn learn_in(
+    pub(crate) fn take(
         &mut self,
         engine: &Engine,
         data: &Dataset,
-        (permutation, epochs): (u32, u32),
+        is_whole: bool,
         mut observer: impl FnMut(Event),
     ) -> Result<()> {
+        let (permutation, epochs) =
+            if is_whole { (self.experiment.permutations.min(1), self.experiment.epochs) } else { (0, 1) };
         let held_out = self.learnt.coding.held_out(data)?;
         if held_out.strangers > 0 {
             refuse!("the data has a label that is not among the classes; list every class at the start");
@@ -141,7 +153,15 @@ impl Online {
         }
         let mut state = batch.states()?.pop().unwrap_or_default();
         if let (status, Some(advice)) = (state.tally.status(), state.tally.status().advice()) {
-            refuse!("the learner stopped with status {status} after {} rounds: {advice}", state.tally.rounds);
+            let stop = input_error!(
+                "the learner stopped with status {status} after {} rounds: {advice}",
+                state.tally.rounds
+            );
+            return Err(if status == Status::MaxSupport {
+                stop
+            } else {
+                stop.about(Kind::OutOfRange, "scale")
+            });
         }
         self.learnt.kept = self.arrange(&mut state, &data, (&data, &[]));
         self.learnt.state = state;
@@ -196,7 +216,7 @@ impl Online {
 }
 
 fn only_grid(experiment: &Experiment, coding: &Coding) -> Result<Grid> {
-    experiment.check()?;
+    experiment.validate()?;
     match <[Grid; 1]>::try_from(experiment.grids(coding.problem, coding.transform.indices.len())?) {
         Ok([grid]) if grid.settings.len() == 1 => Ok(grid),
         _ => refuse!("an online learner has one setting; give each parameter one value, or run a sweep"),

@@ -12,7 +12,7 @@ use crate::backend::{Job, Stream};
 use crate::bounds::{Certificate, Comparator, Given, Subject, Witness, certify, has_statements};
 use crate::data::{Prepared, Task};
 use crate::engine::{Engine, Event, Outcome, Recorder, stream_of};
-use crate::error::{Error, Result};
+use crate::error::{Failure, Result};
 use crate::experiment::{Grid, Sweep};
 use crate::learner::{Design, Kernel};
 use crate::model::Model;
@@ -34,7 +34,7 @@ impl Certifier {
             );
             return Ok(sweep.wants_bounds().then_some(Self { given: None, key }));
         };
-        let locate = |error: Error| error.at(format!("--comparator {}", path.display()));
+        let locate = |error: Failure| error.at(format!("--comparator {}", path.display()));
         let (given, key) = Given::read(path).map_err(locate)?;
         given.check(&*sweep.data_of(0)?).map_err(locate)?;
         Ok(Some(Self { given: Some(given), key }))

@@ -9,7 +9,7 @@ use super::{Ledger, Purpose, Results, curves, statistics, warnings};
 use crate::backend::Function;
 use crate::data::Prepared;
 use crate::engine::{Engine, Event, Outcome, Pass, Run};
-use crate::error::{Result, run_error};
+use crate::error::{Error, Result, run_error};
 use crate::experiment::{Curves, Grid, Models, Sweep};
 
 const BEST_CURVES: usize = 100;
@@ -21,13 +21,13 @@ const MOST_KEPT_BYTES: u64 = 1 << 26;
 
 impl Sweep {
     /// Runs every stream, or those of the experiment's [`shard`](crate::RunOptions::shard).
-    pub fn run(&self, engine: &Engine) -> Result<Results<'_>> {
+    pub fn run(&self, engine: &Engine) -> Result<Results<'_>, Error> {
         self.run_with(engine, |_| {})
     }
 
     /// The same, and tells `observer` how it is going.
-    pub fn run_with(&self, engine: &Engine, mut observer: impl FnMut(Event)) -> Result<Results<'_>> {
-        self.resume(engine, Ledger::new(self)?, &mut observer)
+    pub fn run_with(&self, engine: &Engine, mut observer: impl FnMut(Event)) -> Result<Results<'_>, Error> {
+        Ok(self.resume(engine, Ledger::new(self)?, &mut observer)?)
     }
 
     /// Does whatever the ledger lacks.

@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::envelope::{self, Flaw};
 use super::{draft, unwritable};
 use crate::engine::{Engine, Wave};
-use crate::error::{Result, refuse};
+use crate::error::{Error, Result, refuse};
 use crate::experiment::{Identity, Sweep};
 use crate::results::{Entries, Keeper, Ledger, Purpose, Results};
 
@@ -56,7 +56,7 @@ impl Remains {
 impl Sweep {
     /// Runs on from the bytes of one checkpoint file, whoever wrote it. For fuzzing; not part of the stable interface.
     #[doc(hidden)]
-    pub fn resume_from(&self, engine: &Engine, bytes: &[u8]) -> Result<Results<'_>> {
+    pub fn resume_from(&self, engine: &Engine, bytes: &[u8]) -> Result<Results<'_>, Error> {
         let entries = Vec::from_iter(envelope::read(bytes).ok().map(|(_, entries)| entries));
         let waves = envelope::read(bytes).ok().map(|(_, waves)| waves);
         let mut ledger = Ledger::new(self)?;
@@ -65,7 +65,7 @@ impl Sweep {
         {
             refuse!("there is no work in this checkpoint; start again");
         }
-        self.resume(engine, ledger, &mut |_| {})
+        Ok(self.resume(engine, ledger, &mut |_| {})?)
     }
 }
 

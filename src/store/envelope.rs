@@ -9,7 +9,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::error::{Error, run_error};
+use crate::error::{Failure, run_error};
 use crate::experiment::Identity;
 
 const SIGNATURE: &[u8; 12] = b"streamsweep\0";
@@ -58,7 +58,7 @@ pub(super) fn read<T: DeserializeOwned>(bytes: &[u8]) -> Result<(Identity, T), F
     postcard::from_bytes(payload(bytes)?).map_err(|_| Flaw::Damaged)
 }
 
-pub(crate) fn pack(value: &impl Serialize) -> Result<Vec<u8>, Error> {
+pub(crate) fn pack(value: &impl Serialize) -> Result<Vec<u8>, Failure> {
     let mut bytes = header();
     rmp_serde::encode::write(&mut bytes, value)
         .map_err(|cause| run_error!("cannot be stored: {cause}; use less data"))?;

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use super::checkpoint::{Checkpoints, Remains};
 use super::{MANIFEST, SHARD, Stored, draft, unwritable};
 use crate::engine::{Engine, Event};
-use crate::error::{Result, refuse};
+use crate::error::{Error, Result, refuse};
 use crate::experiment::{Models, Sweep};
 use crate::model::Model;
 use crate::report::Report;
@@ -47,7 +47,7 @@ pub struct Folder<'a> {
 impl<'a> Folder<'a> {
     /// Claims the folder that the sweep's [`out`](crate::RunOptions::out) names, or else one under `results/` that is
     /// named after the data and the experiment.
-    pub fn claim(sweep: &'a Sweep) -> Result<Self> {
+    pub fn claim(sweep: &'a Sweep) -> Result<Self, Error> {
         sweep.check_run()?;
         let (options, identity) = (&sweep.experiment.run, sweep.identity());
         let path = options.out.clone().unwrap_or_else(|| default_path(sweep));
@@ -104,8 +104,8 @@ impl<'a> Folder<'a> {
     }
 
     /// Runs the sweep with checkpoints, going on from any that are there, and writes its results.
-    pub fn run(&mut self, engine: &Engine, observer: impl FnMut(Event)) -> Result<Results<'a>> {
-        self.resume(engine, Vec::new(), observer)
+    pub fn run(&mut self, engine: &Engine, observer: impl FnMut(Event)) -> Result<Results<'a>, Error> {
+        Ok(self.resume(engine, Vec::new(), observer)?)
     }
 
     /// Joins the shards of the sweep, and writes what one run would have written.
@@ -114,12 +114,14 @@ impl<'a> Folder<'a> {
         shards: &[Stored],
         engine: &Engine,
         mut observer: impl FnMut(Event),
-    ) -> Result<Results<'a>> {
+    ) -> Result<Results<'a>, Error> {
         Stored::check_shards(shards)?;
         Stored::disagreement(shards).inspect(|warning| observer(Event::Warning(warning)));
-        let entries =
-            shards.iter().map(|shard| shard.check_matches(self.sweep).and_then(|()| shard.entries()));
-        self.resume(engine, entries.collect::<Result<_>>()?, observer)
+        let entries = shards.iter().map(|shard| {
+            shard.check_matches(self.sweep)?;
+            shard.entries()
+        });
+        Ok(self.resume(engine, entries.collect::<Result<_>>()?, observer)?)
     }
 
     fn resume(
@@ -144,14 +146,14 @@ impl<'a> Folder<'a> {
     }
 
     /// Writes results of the sweep that came from elsewhere, such as [`Sweep::merge`].
-    pub fn write(&self, results: &Results) -> Result<()> {
+    pub fn write(&self, results: &Results) -> Result<(), Error> {
         if results.sweep.identity() != self.sweep.identity() {
             refuse!(
                 "{}: this folder was claimed for another sweep; claim one for this sweep",
                 self.path.display()
             );
         }
-        self.replace_files(results).map_err(|cause| unwritable(&self.path, cause))
+        Ok(self.replace_files(results).map_err(|cause| unwritable(&self.path, cause))?)
     }
 
     /// Earlier results stay whole until every new file is on disk. The manifest goes first and comes back last, so it

@@ -14,7 +14,7 @@ use tempfile::TempPath;
 
 pub use self::folder::Folder;
 pub use self::stored::Stored;
-use crate::error::{Error, run_error};
+use crate::error::{Failure, run_error};
 
 const MANIFEST: &str = "manifest.json";
 /// The outcomes of a shard's streams.
@@ -39,7 +39,7 @@ fn draft(
     Ok(draft)
 }
 
-fn unwritable(path: &Path, cause: std::io::Error) -> Error {
+fn unwritable(path: &Path, cause: std::io::Error) -> Failure {
     run_error!(
         "{}: cannot write results: {cause}; free some space, or choose another folder with --out",
         path.display()

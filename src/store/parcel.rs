@@ -2,20 +2,20 @@
 
 use super::envelope;
 use crate::engine::{Engine, Event};
-use crate::error::{Result, input_error, refuse};
+use crate::error::{Error, Result, input_error, refuse};
 use crate::experiment::{Experiment, Shard, Sweep};
 use crate::results::{Entries, Ledger, Results};
 
 impl Sweep {
     /// The sweep with its data, for [`Sweep::unpack`] in the same release.
-    pub fn pack(&self) -> Result<Vec<u8>> {
+    pub fn pack(&self) -> Result<Vec<u8>, Error> {
         // Bounds are the merge's work.
         let experiment = Experiment { bounds: false, comparator: None, ..self.experiment.clone() };
-        envelope::pack(&(env!("CARGO_PKG_VERSION"), experiment.to_toml(), &self.whole, &self.folding))
+        Ok(envelope::pack(&(env!("CARGO_PKG_VERSION"), experiment.to_toml(), &self.whole, &self.folding))?)
     }
 
     /// One shard of a packed sweep.
-    pub fn unpack(bytes: &[u8], shard: Shard) -> Result<Self> {
+    pub fn unpack(bytes: &[u8], shard: Shard) -> Result<Self, Error> {
         const ADVICE: &str = "install one version of streamsweep on every machine";
         let (version, text, whole, folding): (String, String, _, _) = envelope::unpack(bytes)
             .map_err(|flaw| input_error!("the packed sweep cannot be read: {flaw}; {ADVICE}"))?;
@@ -24,7 +24,7 @@ impl Sweep {
         }
         let mut experiment = Experiment::parse(&text)?;
         experiment.run.shard = Some(shard);
-        Self::assemble(experiment, whole, folding, Default::default())
+        Ok(Self::assemble(experiment, whole, folding, Default::default())?)
     }
 
     /// Joins the [`Results::part`] of every shard into the results of one run.
@@ -33,7 +33,7 @@ impl Sweep {
         engine: &Engine,
         parts: &[impl AsRef<[u8]>],
         mut observer: impl FnMut(Event),
-    ) -> Result<Results<'_>> {
+    ) -> Result<Results<'_>, Error> {
         let (mut ledger, own) = (Ledger::new(self)?, self.identity());
         for (part, number) in parts.iter().zip(1..) {
             match envelope::read::<Entries>(part.as_ref()) {
@@ -47,7 +47,7 @@ impl Sweep {
         if let Some(stream) = ledger.outcomes.iter().position(Option::is_none) {
             refuse!("no part has stream {stream}; give the part of every shard");
         }
-        self.resume(engine, ledger, &mut observer)
+        Ok(self.resume(engine, ledger, &mut observer)?)
     }
 }
 

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::{MANIFEST, SHARD, draft, envelope, unwritable};
-use crate::error::{Result, input_error, refuse, shortlist};
+use crate::error::{Error, Failure, Result, input_error, refuse, shortlist};
 use crate::experiment::{Experiment, Identity, Shard, Sweep};
 use crate::report::Report;
 use crate::results::{Entries, FORMAT_VERSION, Table};
@@ -18,7 +18,7 @@ pub struct Stored {
 
 impl Stored {
     /// Opens a folder of this release or an earlier one.
-    pub fn open(path: impl Into<PathBuf>) -> Result<Self> {
+    pub fn open(path: impl Into<PathBuf>) -> Result<Self, Error> {
         let path = path.into();
         let shown = path.display();
         let bytes =
@@ -45,13 +45,14 @@ impl Stored {
     }
 
     /// The experiment that made it, with every run option at its default.
-    pub fn experiment(&self) -> Result<Experiment> {
+    pub fn experiment(&self) -> Result<Experiment, Error> {
         let text = self.manifest["experiment_file"].as_str().unwrap_or_default();
-        Experiment::parse(text).map_err(|error| error.at(self.path.join(MANIFEST).display()))
+        Experiment::parse(text)
+            .map_err(|error| Failure::from(error).at(self.path.join(MANIFEST).display()).into())
     }
 
     /// Refuses a sweep whose streams are not those stored here.
-    pub fn check_matches(&self, sweep: &Sweep) -> Result<()> {
+    pub fn check_matches(&self, sweep: &Sweep) -> Result<(), Error> {
         let (identity, shown) = (sweep.identity(), self.path.display());
         if identity.data != self.identity.data {
             refuse!("{shown}: the data is not what this run had; give that with --data and --test");
@@ -63,7 +64,7 @@ impl Stored {
     }
 
     /// Its report, from its CSV files alone.
-    pub fn report(&self) -> Result<Report<'static>> {
+    pub fn report(&self) -> Result<Report<'static>, Error> {
         if let Some(shard) = &self.identity.shard {
             refuse!(
                 "{}: this is shard {shard}; join the shards first, with `streamsweep merge`",
@@ -80,12 +81,17 @@ impl Stored {
     }
 
     /// Writes `report.html`, `summary.md` and `summary.tex` again.
-    pub fn redraw(&self) -> Result<()> {
+    pub fn redraw(&self) -> Result<(), Error> {
         let write = |(name, text): (&str, String)| {
             let path = self.path.join(name);
             Ok(draft(&path, false, |writer| writer.write_all(text.as_bytes()))?.persist(path)?)
         };
-        self.report()?.files().into_iter().try_for_each(write).map_err(|cause| unwritable(&self.path, cause))
+        Ok(self
+            .report()?
+            .files()
+            .into_iter()
+            .try_for_each(write)
+            .map_err(|cause| unwritable(&self.path, cause))?)
     }
 
     /// Where it is.
@@ -94,7 +100,7 @@ impl Stored {
     }
 
     /// Refuses shards that are foreign, repeated or missing.
-    pub fn check_shards(shards: &[Self]) -> Result<()> {
+    pub fn check_shards(shards: &[Self]) -> Result<(), Error> {
         let Some(first) = shards.first() else {
             refuse!("there is nothing to merge; give the shards' folders")
         };

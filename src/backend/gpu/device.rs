@@ -14,7 +14,7 @@ use super::pipelines::Pipelines;
 use super::shader::Dialect;
 use super::transfer::{SENTINEL_BYTES, Transfers};
 use super::{Adapter, primitives};
-use crate::error::{Error, Result, interruption, run_error};
+use crate::error::{Failure, Kind, Result, interruption, run_error};
 use crate::experiment::{Fault, Tuning};
 
 /// Keeps indices well within 32 bits.
@@ -32,7 +32,7 @@ const POLL: Duration = Duration::from_millis(1);
 /// In a longer turn of waiting the process was suspended, which is no fault of the device.
 const LONGEST_TURN: Duration = Duration::from_millis(100);
 
-pub(super) const OUT_OF_MEMORY: &str = "it ran out of memory, which --memory can cap";
+const OUT_OF_MEMORY: &str = "it ran out of memory, which --memory can cap";
 
 pub(crate) struct Gpu {
     pub description: String,
@@ -131,13 +131,17 @@ impl Gpu {
         Some(fault)
     }
 
-    pub fn fail(&self, cause: impl std::fmt::Display) -> Error {
+    pub fn fail(&self, cause: impl std::fmt::Display) -> Failure {
         failure(&self.description, cause)
     }
 
     /// Whether an error was only a buffer that found no room, so that fewer streams may still run.
-    pub fn lacked_room(&self, error: &Error) -> bool {
-        self.fault.get().is_none() && *error == self.fail(OUT_OF_MEMORY)
+    pub fn lacked_room(&self, error: &Failure) -> bool {
+        self.fault.get().is_none() && error.kind == Kind::DeviceMemory
+    }
+
+    pub(super) fn out_of_memory(&self) -> Failure {
+        self.fail(OUT_OF_MEMORY).about(Kind::DeviceMemory, "memory")
     }
 
     /// Runs GPU work, and turns each way in which wgpu reports a failure into an error: scopes, callbacks and panics.
@@ -150,14 +154,14 @@ impl Gpu {
             scopes.into_iter().rev().filter_map(|scope| pollster::block_on(scope.pop())).collect();
         self.check_health()?;
         match caught.first() {
-            Some(wgpu::Error::OutOfMemory { .. }) => Err(self.fail(OUT_OF_MEMORY)),
+            Some(wgpu::Error::OutOfMemory { .. }) => Err(self.out_of_memory()),
             Some(cause) => Err(self.explain(cause)),
             None => outcome.unwrap_or_else(|_| Err(self.fail("the device stopped responding"))),
         }
     }
 
     /// wgpu reports a lost device only once its queue is empty, which may be after the first call has failed.
-    pub(super) fn explain(&self, symptom: impl std::fmt::Display) -> Error {
+    pub(super) fn explain(&self, symptom: impl std::fmt::Display) -> Failure {
         if self.device.as_core().is_some_and(|device| !device.is_valid()) {
             let _ = self.fault.set(loss(""));
         }
@@ -225,7 +229,7 @@ fn loss(cause: &str) -> String {
     if cause.is_empty() { "the device was lost".into() } else { format!("the device was lost: {cause}") }
 }
 
-fn failure(description: &str, cause: impl std::fmt::Display) -> Error {
+fn failure(description: &str, cause: impl std::fmt::Display) -> Failure {
     run_error!("GPU {description}: {cause}; --backend cpu gives the same results")
 }
 

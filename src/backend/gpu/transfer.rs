@@ -10,7 +10,7 @@ use bytemuck::{Pod, bytes_of, cast_slice, cast_slice_mut};
 use wgpu::BufferUsages;
 
 use super::Gpu;
-use super::device::{OUT_OF_MEMORY, locked};
+use super::device::locked;
 use crate::error::{Result, filled};
 
 /// A binding must hold at least one element, even when there is nothing to bind.
@@ -90,7 +90,7 @@ impl Gpu {
 
     pub(super) fn create_buffer(&self, bytes: u64, usage: BufferUsages) -> Result<wgpu::Buffer> {
         if self.tuning.allocation_bytes.is_some_and(|most| bytes > most) {
-            return Err(self.fail(OUT_OF_MEMORY));
+            return Err(self.out_of_memory());
         }
         self.guarded(|| Ok(self.device.create_buffer(&descriptor(bytes, usage))))
     }

@@ -1,7 +1,7 @@
 //! Reads a step formula by recursive descent.
 
 use super::{Formula, MOST_NAMES, Node, Operator, Variable};
-use crate::error::{Error, Result, input_error, unknown};
+use crate::error::{Failure, Result, input_error, unknown};
 use crate::learner::Parameter;
 
 pub(super) const MOST_NODES: usize = 128;
@@ -43,7 +43,7 @@ struct Parser<'a> {
 
 impl<'a> Parser<'a> {
     /// An error that shows the formula, with a mark under the present place.
-    fn fault(&self, cause: impl std::fmt::Display) -> Error {
+    fn fault(&self, cause: impl std::fmt::Display) -> Failure {
         const AROUND: usize = 50;
         let column = self.text[..self.at].chars().count();
         let shown = self.text.chars().skip(column.saturating_sub(AROUND)).take(2 * AROUND);
@@ -52,7 +52,7 @@ impl<'a> Parser<'a> {
         input_error!("column {} of the formula: {cause}\n    {shown}\n    {indent}^", column + 1)
     }
 
-    fn expected_operator(&self) -> Error {
+    fn expected_operator(&self) -> Failure {
         self.fault("expected one of + - * /; write a product with *, and a square as x*x")
     }
 

@@ -1,0 +1,42 @@
+//! What the command line, Python and the tests share beyond the stable API. It may change in any release.
+//!
+//! The functions are those of the stable API whose errors a front end acts on, with their kinds.
+
+use crate::data::{Dataset, Labels};
+use crate::engine::{Engine, Event};
+use crate::error::Result;
+pub use crate::error::{Failure, Kind};
+use crate::experiment::{Experiment, Sweep};
+use crate::online::Online;
+
+/// [`Experiment::set`]
+pub fn set(experiment: &mut Experiment, name: &str, value: &str) -> Result<()> {
+    experiment.assign(name, value)
+}
+
+/// [`Sweep::new`], on the experiment's own file if there is no `data`, and then [`Sweep::with_test`].
+pub fn sweep(experiment: &Experiment, data: Option<&Dataset>, test: Option<&Dataset>) -> Result<Sweep> {
+    experiment.validate()?;
+    let sweep = match data {
+        Some(data) => Sweep::prepare(experiment, data)?,
+        None => Sweep::prepare(experiment, &Dataset::read(&experiment.data)?)?,
+    };
+    let Some(test) = test else { return Ok(sweep) };
+    sweep.holding_out(test).map_err(|failure| failure.at("`test`"))
+}
+
+/// [`Online::new`]
+pub fn online(experiment: &Experiment, columns: usize, classes: Labels) -> Result<Online> {
+    Online::start(experiment, columns, classes)
+}
+
+/// [`Online::learn_epochs`] if the data `is_whole`, and else [`Online::learn`].
+pub fn learn(
+    learner: &mut Online,
+    engine: &Engine,
+    data: &Dataset,
+    is_whole: bool,
+    observer: impl FnMut(Event),
+) -> Result<()> {
+    learner.take(engine, data, is_whole, observer)
+}

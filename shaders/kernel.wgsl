@@ -1,26 +1,41 @@
-// Kernels; `src/learner/kernel.rs` is the twin.
+// The mathematics of the kernels; `src/learner/kernel.rs` is the twin.
 //import portable
 
-struct Kernel { gamma: f32, coef0: f32, degree: u32 }
+struct Kernel { kind: u32, gamma: f32, coef0: f32, degree: u32 }
 
-fn is_gaussian(kernel: Kernel) -> bool {
-    return kernel.degree == 0u;
+fn is_radial(kernel: Kernel) -> bool {
+    return kernel.kind != POLYNOMIAL;
 }
 
 fn unit(kernel: Kernel) -> f32 {
-    return select(1.0, UNCARRY, is_gaussian(kernel));
+    return select(1.0, UNCARRY, is_radial(kernel));
 }
 
 fn plain(kernel: Kernel, carried: f32) -> f32 {
     return snap(mul(carried, unit(kernel)));
 }
 
-fn is_near(kernel: Kernel, norms: f32) -> bool {
-    return mul(norms, kernel.gamma) <= NEAR;
+fn own_value(kernel: Kernel, q: f32) -> f32 {
+    return select(polynomial(kernel, q), 1.0, is_radial(kernel));
 }
 
-fn gaussian(kernel: Kernel, squared_distance: f32) -> f32 {
-    return carried_exp(mul(squared_distance, negate(kernel.gamma)));
+// Whether two rows with these squared norms together sum products, rather than differences.
+fn multiplies(kernel: Kernel, norms: f32) -> bool {
+    return !is_radial(kernel) || (kernel.kind == GAUSSIAN && mul(norms, kernel.gamma) <= NEAR);
+}
+
+// What one feature adds to the sum.
+fn feature_term(kernel: Kernel, is_product: bool, a: f32, b: f32) -> f32 {
+    let difference = sub(a, b);
+    return mul(select(difference, a, is_product), select(difference, b, is_product));
+}
+
+fn carry(kernel: Kernel, is_product: bool, norms: f32, sum: f32) -> f32 {
+    if !is_radial(kernel) {
+        return polynomial(kernel, sum);
+    }
+    let apart = select(sum, max(sub(norms, add(sum, sum)), 0.0), is_product);
+    return carried_exp(mul(apart, negate(kernel.gamma)));
 }
 
 fn polynomial(kernel: Kernel, product: f32) -> f32 {
@@ -33,8 +48,4 @@ fn polynomial(kernel: Kernel, product: f32) -> f32 {
         }
     }
     return power;
-}
-
-fn own_value(kernel: Kernel, q: f32) -> f32 {
-    return select(polynomial(kernel, q), 1.0, is_gaussian(kernel));
 }

@@ -13,8 +13,8 @@ fn seek(row: Row, feature: u32) -> u32 {
     return range.x;
 }
 
-// Goes on with Σ a b, or with Σ (a − b)².
-fn walk(a: Row, b: Row, part: u32, subtracts: bool, before: f32) -> f32 {
+// Goes on with the sum over the features of two rows.
+fn walk(kernel: Kernel, a: Row, b: Row, part: u32, is_product: bool, before: f32) -> f32 {
     var merge = Merge(a.start, a.end, b.start, b.end);
     if request.parts > 1u {
         let first = part * request.part_features;
@@ -24,22 +24,17 @@ fn walk(a: Row, b: Row, part: u32, subtracts: bool, before: f32) -> f32 {
     var sum = before;
     while has_more(merge) {
         let pair = next_pair(&merge);
-        let difference = sub(pair.a, pair.b);
-        sum = add(sum, mul(select(pair.a, difference, subtracts), select(pair.b, difference, subtracts)));
+        sum = add(sum, feature_term(kernel, is_product, pair.a, pair.b));
     }
     return sum;
 }
 
 fn evaluate(kernel: Kernel, a: Row, b: Row, part: u32, at: u32) {
     let norms = add(a.q, b.q);
-    let subtracts = is_gaussian(kernel) && !is_near(kernel, norms);
-    var value = walk(a, b, part, subtracts, keep(load(at), part > 0u));
+    let is_product = multiplies(kernel, norms);
+    var value = walk(kernel, a, b, part, is_product, keep(load(at), part > 0u));
     if part + 1u == request.parts {
-        if is_gaussian(kernel) {
-            value = gaussian(kernel, select(max(sub(norms, add(value, value)), 0.0), value, subtracts));
-        } else {
-            value = polynomial(kernel, value);
-        }
+        value = carry(kernel, is_product, norms, value);
     }
     store(at, value);
 }

@@ -7,6 +7,8 @@ use crate::engine::{Engine, Event};
 use crate::error::Result;
 pub use crate::error::{Failure, Kind};
 use crate::experiment::{Experiment, Sweep};
+pub use crate::learner::cases::{Case, Samples, all_kernels, cases, kernel_cases};
+pub use crate::learner::help::{algorithms, help, kernels, parameters};
 use crate::online::Online;
 
 /// [`Experiment::set`]

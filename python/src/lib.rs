@@ -1,5 +1,6 @@
 //! The native part of the Python package: conversions, and no algorithm of its own. `_native.pyi` has its types.
 
+mod catalogue;
 mod data;
 mod learner;
 mod sweep;
@@ -56,6 +57,8 @@ fn watched<T: Send, E: Into<Failure> + Send>(
 
 #[pymodule]
 mod _native {
+    #[pymodule_export]
+    use super::catalogue::{algorithms, kernels, parameters};
     #[pymodule_export]
     use super::data::{Dataset, Experiment};
     #[pymodule_export]

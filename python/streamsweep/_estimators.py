@@ -14,7 +14,8 @@ from . import _advice, _convert, _labels, _native
 from ._layout import Layout
 from ._model import Model
 
-BINARY_ONLY = ("stoptron", "rbp", "forgetron", "budget-perceptron", "tighter-budget", "norma", "silk")
+BINARY_ALGORITHMS = [name for name, tasks in _native.algorithms().items() if tasks == ["binary"]]
+BINARY_PARAMETERS = [name for name, tasks in _native.parameters().items() if tasks == ["binary"]]
 # Only `fit` uses these.
 ORDERING = ("epochs", "shuffle", "random_state")
 NO_SCALE = {"OutOfRange": "An estimator has no `scale`; put a scaler before it in a Pipeline."}
@@ -161,8 +162,8 @@ class OnlineClassifier(ClassifierMixin, OnlineLearner):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        is_binary = self.algorithm in BINARY_ONLY or self.u is not None or self.match_budget is not None
-        tags.classifier_tags.multi_class = not is_binary
+        has_binary_parameter = any(getattr(self, name) is not None for name in BINARY_PARAMETERS)
+        tags.classifier_tags.multi_class = not (self.algorithm in BINARY_ALGORITHMS or has_binary_parameter)
         return tags
 
     def _declare(self, classes: NDArray[Any]) -> tuple[str, NDArray[np.float64]]:

@@ -14,15 +14,14 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from . import _advice
+from . import _advice, _native
 from ._estimators import NO_SCALE, OnlineClassifier, OnlineLearner
 from ._sweep import sweep
 
 # These select code or data, so each of their values needs a batch of its own.
 UNSWEPT = {"algorithm", "step", "step_parameters", "costs", "intercept", "average", "epochs", "shuffle", "random_state"}
 # A sweep over kernels gives each only the parameters that it has, and the refit must too.
-GAUSSIAN_LACKS = ("degree", "coef0")
-KERNEL_LACKS = {"gaussian": GAUSSIAN_LACKS, "rbf": GAUSSIAN_LACKS, "linear": ("gamma", "sigma2", *GAUSSIAN_LACKS)}
+KERNEL_LACKS = _native.kernels()
 SPLIT_GRID = {"NoEffect": "If only some settings take it, give a list of grids."}
 Values = Sequence[Any] | NDArray[Any]
 Grid = Mapping[str, Values]
@@ -85,7 +84,7 @@ class SweepSearch(MetaEstimatorMixin, BaseEstimator):
             # An estimator's default gamma counts every column, and a sweep's only those that occur.
             kernels = swept.get("kernel", [estimator.kernel])
             probe = clone(estimator).set_params(**{name: values[0] for name, values in swept.items()})
-            probe.set_params(kernel=max(kernels, key=lambda name: (name == "polynomial", name != "linear")))
+            probe.set_params(kernel=min(kernels, key=lambda name: len(KERNEL_LACKS.get(name, ()))))
             keywords["gamma"] = probe._start(task, classes, numbers, X.shape[1]).parameter("gamma")
         keywords |= {"task": task, "backend": self.backend, "client": self.client, **swept}
         errors = sweep(X, y, test=(held_X, held_y), quiet=True, **keywords).streams["test_error"].to_numpy()

@@ -133,3 +133,14 @@ def test_a_stored_learner_opens_and_goes_on(plane):
     fresh = pickle.loads(pickle.dumps(model)).partial_fit(X[200:], y[200:])
     model._learner = stored
     assert np.array_equal(model.partial_fit(X[200:], y[200:]).decision_function(X), fresh.decision_function(X))
+
+
+def test_the_estimators_take_every_parameter_of_the_catalogue():
+    taken = {name.removesuffix("_") for name in OnlineClassifier().get_params()}
+    assert set(streamsweep._native.parameters()) - taken == set()
+
+
+def test_an_averaged_linear_learner_keeps_no_rows(plane):
+    X, y = plane
+    sizes = [len(pickle.dumps(OnlineClassifier(average=True, epochs=epochs).fit(X, y))) for epochs in (1, 20)]
+    assert sizes[1] < sizes[0] + 20

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::{Job, Slot, State, Stream, Support, triangle};
-use crate::learner::Tally;
+use super::{Job, Slot, State, Stream, Support};
+use crate::learner::{Storage, Tally, triangle};
 use crate::math::{LEAST_COEFFICIENT, MOST_INCREMENT, cap, snap, snap_at};
 
 /// A weight vector `[output][feature]`, or an expansion: rows of the training data and their α, `[row][output]`.
@@ -17,7 +17,7 @@ impl Function {
     /// The final function, or the mean over all rounds if the design averages. This is worked out in f64.
     pub fn of(job: Job, stream: &Stream, state: &State) -> Self {
         let (rounds, outputs) = (f64::from(state.tally.rounds.max(1)), job.data.outputs);
-        if !job.design.representation.has_kernel() {
+        if job.design.storage() == Storage::Weights {
             let averaged =
                 |(&w, &total): (&f32, &f32)| snap((f64::from(w) - f64::from(total) / rounds) as f32);
             let weights = match job.design.averages {

@@ -6,10 +6,10 @@ pub(crate) mod gpu;
 mod state;
 
 pub(crate) use self::function::Function;
-pub(crate) use self::state::{Slot, State, Support, triangle};
+pub(crate) use self::state::{Slot, State, Support};
 use crate::data::{Examples, Order};
 use crate::error::Result;
-use crate::learner::{Design, Kernel, Maintenance, NO_LIMIT, Point, Setting, Tally};
+use crate::learner::{Design, Kernel, Maintenance, Point, Setting, Tally};
 
 /// The way out when a support set outgrows its room.
 pub(crate) const SMALLER_SUPPORT: &str = "keep the support set smaller with a larger `eta` or a `budget`";
@@ -25,11 +25,12 @@ pub(crate) struct Stream {
 
 impl Stream {
     pub fn new(design: &Design, point: &Point, order: Order) -> Self {
-        let (kernel, maintenance) = match design.representation.has_kernel() {
-            true => (Kernel::new(point), Maintenance::new(design.representation, point)),
-            false => Default::default(),
-        };
-        Self { setting: Setting::new(design, point), kernel, maintenance, order }
+        Self {
+            setting: Setting::new(design, point),
+            kernel: Kernel::new(point).unwrap_or(Kernel::UNUSED),
+            maintenance: Maintenance::new(design.representation, point),
+            order,
+        }
     }
 }
 
@@ -44,7 +45,7 @@ pub(crate) struct Job<'a> {
 impl Job<'_> {
     /// The weights of one linear learner, followed by its totals if it averages.
     pub fn weights(&self) -> usize {
-        self.data.weights() * self.design.words_a_weight()
+        self.data.weights() * self.design.layout().words_a_weight()
     }
 
     /// The state of a linear learner, from all of [`Self::weights`].
@@ -54,7 +55,7 @@ impl Job<'_> {
 
     /// Whether a stream keeps a total for the rows that have left its support set.
     pub fn retires(&self, stream: &Stream) -> bool {
-        self.design.averages && stream.maintenance.budget != NO_LIMIT
+        self.design.layout().retires(&stream.maintenance)
     }
 }
 

@@ -6,7 +6,7 @@ use xxhash_rust::xxh3::Xxh3;
 
 use super::{Job, Stream};
 use crate::data::Examples;
-use crate::learner::{Representation, Tally};
+use crate::learner::Tally;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub(crate) struct State {
@@ -42,11 +42,6 @@ pub(crate) struct Slot {
     pub born: u32,
     /// What a full set judges it by: a projection's usage, or for the Forgetron this row's score from itself and the younger rows.
     pub statistic: f32,
-}
-
-/// Where a row of a Cholesky factor starts.
-pub(crate) fn triangle(row: usize) -> usize {
-    row * (row + 1) / 2
 }
 
 impl State {
@@ -90,27 +85,16 @@ impl State {
     /// Whether a state from a file has the shape that a stream of the job would have after `rounds`.
     pub fn fits(&self, job: Job, stream: &Stream, rounds: u32) -> bool {
         let (Support { slots, factor, table, retired, .. }, tally) = (&self.support, &self.tally);
-        let (representation, averages, outputs) =
-            (job.design.representation, usize::from(job.design.averages), job.data.outputs);
-        let (weights, totals) = match representation.has_kernel() {
-            true => (slots.len() * outputs, 2 * averages),
-            false => (job.data.weights(), averages),
-        };
-        let width = if representation == Representation::TighterBudget {
-            stream.maintenance.window.min(tally.rounds)
-        } else {
-            tally.support
-        };
+        let layout = job.design.layout();
+        let sizes = layout.sizes(job.data, layout.extent(&stream.maintenance, tally));
         tally.is_sound()
             && if tally.running() { tally.rounds == rounds } else { tally.rounds <= rounds }
             && slots.len() == tally.support as usize
-            && tally.support <= stream.maintenance.most_support()
+            && tally.support <= if layout.grows() { stream.maintenance.most_support() } else { 0 }
             && slots.iter().all(|slot| slot.example < job.data.len() && slot.born < tally.rounds)
-            && (self.weights.len(), self.totals.len()) == (weights, weights * totals)
-            && factor.len() == if representation.projects() { triangle(slots.len()) } else { 0 }
-            && table.len() == if representation.has_table() { slots.len() } else { 0 }
-            && table.iter().all(|row| row.len() == width as usize)
-            && retired.len() == if job.retires(stream) { tally.rounds as usize * outputs } else { 0 }
+            && [self.weights.len(), self.totals.len(), factor.len(), retired.len(), table.len()]
+                == [sizes.weights, sizes.totals, sizes.factor, sizes.retired, sizes.table_rows]
+            && table.iter().all(|row| row.len() == sizes.table_width)
     }
 
     pub fn has_same_bits(&self, other: &Self) -> bool {

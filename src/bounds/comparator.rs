@@ -68,7 +68,7 @@ pub(crate) struct Comparator {
 
 /// The linear kernel spans the same functions as weights do.
 fn space(kernel: Option<Kernel>) -> Option<Kernel> {
-    kernel.filter(|&kernel| kernel != Kernel { gamma: 1.0, coef0: 0.0, degree: 1 })
+    kernel.filter(|&kernel| kernel != Kernel::LINEAR)
 }
 
 fn check_fits(model: &Model, data: &Prepared) -> Result<()> {
@@ -216,10 +216,10 @@ impl Comparator {
 /// `features` says which of the model's features each of the data's is.
 fn expansion_scores(model: &Model, kernel: Kernel, data: &Examples, features: &[Option<usize>]) -> Vec<f64> {
     let support = &model.support;
-    let squared = |data: &Examples, row: &Row| {
-        data.entries_of(row).iter().map(|entry| f64::from(entry.value)).map(|x| x * x).sum()
+    let size = |data: &Examples, row: &Row| {
+        kernel.exact_size(data.entries_of(row).iter().map(|entry| entry.value.into()))
     };
-    let norms: Vec<f64> = support.rows.iter().map(|row| squared(support, row)).collect();
+    let sizes: Vec<f64> = support.rows.iter().map(|row| size(support, row)).collect();
     let score = |dense: &mut Vec<f64>, row: &Row| {
         let known = || {
             data.entries_of(row)
@@ -227,16 +227,12 @@ fn expansion_scores(model: &Model, kernel: Kernel, data: &Examples, features: &[
                 .filter_map(|entry| Some((features[entry.feature as usize]?, entry.value)))
         };
         known().for_each(|(at, value)| dense[at] = value.into());
-        let (own, mut scores): (f64, _) = (squared(data, row), vec![0.0; support.outputs]);
-        for ((other, norm), alphas) in
-            support.rows.iter().zip(&norms).zip(model.weights.chunks(support.outputs))
+        let (own, mut scores): (f64, _) = (size(data, row), vec![0.0; support.outputs]);
+        for ((other, &other_size), alphas) in
+            support.rows.iter().zip(&sizes).zip(model.weights.chunks(support.outputs))
         {
-            let dot: f64 = support
-                .entries_of(other)
-                .iter()
-                .map(|e| dense[e.feature as usize] * f64::from(e.value))
-                .sum();
-            let k = kernel.exact(dot, own + norm);
+            let pairs = support.entries_of(other).iter().map(|s| (dense[s.feature as usize], s.value.into()));
+            let k = kernel.exact(pairs, [own, other_size]);
             scores.iter_mut().zip(alphas).for_each(|(score, &alpha)| *score += f64::from(alpha) * k);
         }
         known().for_each(|(at, _)| dense[at] = 0.0);

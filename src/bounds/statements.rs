@@ -4,7 +4,7 @@ use super::{Certificate, Witness};
 use crate::backend::Stream;
 use crate::data::Task;
 use crate::learner::projection::FLOOR;
-use crate::learner::{Design, NO_LIMIT, Representation, Rule, Tally};
+use crate::learner::{Design, NO_LIMIT, Representation, Tally};
 
 /// The lemmas can reach equality, so this much is allowed for rounding.
 const ROUNDING: f64 = 1e-4;
@@ -20,7 +20,7 @@ pub(crate) struct Subject<'a> {
 }
 
 pub(crate) fn has_statements(design: &Design) -> bool {
-    design.rule != Rule::Perceptron || !design.representation.is_rival()
+    !design.representation.is_rival()
 }
 
 /// A premise, and what to say where it fails.
@@ -45,7 +45,7 @@ impl Subject<'_> {
             bounds.filter(|(bound, _)| bound.is_finite()).min_by(|a, b| a.0.total_cmp(&b.0)).ok_or(otherwise)
         });
         let &Witness { least_step, most_gamma, most_step, .. } = self.witness;
-        let is_known = self.tally.running() && self.design.rule != Rule::Perceptron;
+        let is_known = self.tally.running() && self.design.rule.is_passive_aggressive();
         Certificate {
             theorem,
             is_requested,
@@ -115,7 +115,7 @@ impl Subject<'_> {
     }
 
     fn has_budget(&self) -> bool {
-        self.design.representation.has_kernel() && self.stream.maintenance.budget != NO_LIMIT
+        self.stream.maintenance.budget != NO_LIMIT
     }
 
     fn mistake_bound(&self) -> Certificate {
@@ -151,10 +151,10 @@ impl Subject<'_> {
 }
 
 pub(crate) fn certify(subject: &Subject) -> Vec<Certificate> {
-    if subject.design.rule == Rule::Perceptron {
-        vec![subject.mistake_bound()]
-    } else {
+    if subject.design.rule.is_passive_aggressive() {
         subject.passive_aggressive()
+    } else {
+        vec![subject.mistake_bound()]
     }
 }
 

@@ -5,28 +5,11 @@ use std::path::{Path, PathBuf};
 use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{Args, Parser, ValueEnum};
 use clap_complete::Shell;
-use streamsweep::{Backend, Effort, Error, Experiment, Learner, Result};
+use streamsweep::{Backend, Effort, Error, Experiment, Learner, Result, frontend};
 
 use super::options::{DataFlags, ExperimentFlags, MachineFlags, MovedFlags, ReadingFlags, RunFlags};
 
-const SWEEP_HELP: &str = "\
-Algorithms, and their parameters with defaults:
-  general      gamma1=1 kappa=0 blend=0.1   any step in the admissible interval
-  pa           gamma1=1 kappa=0             the interval's upper end
-  pa1, pa2     gamma1=1 kappa=0 c=1         PA-I and PA-II
-  custom       gamma1=1 kappa=0 step=...    your formula: 'step=loss/(q+a*sqrt(round))' a=0.1,1
-  perceptron
-Regression adds epsilon=0.1, tasks with several labels gamma2=1, and cost-sensitive update=prediction|max-loss.
-
-Those take a kernel too, and the rest need one:
-  kernel=gaussian|polynomial|linear, with gamma or sigma2, degree=3 and coef0=0; max_support stops a stream
-  eta projects; budget caps the support set; with both, when_full=project|replace
-  projectron, projectron++            eta=0.1, or u, or match_budget
-  stoptron, rbp, forgetron            budget
-  budget-perceptron, tighter-budget   budget beta=0, and for the second window=1000|all
-  norma                               budget rate=1 lambda=0.001 margin=1
-  silk                                budget decay=0.001 margin=1 c=0.5
-
+const SWEEP_EXAMPLE: &str = "
 Example:
   streamsweep sweep a9a.gz general gamma1=lin:0.5:1.5:3 kappa=log:0.001:0.1:3 --permutations 5
 runs gamma1 = 0.5, 1, 1.5 against kappa = 0.001, 0.01, 0.1: 9 settings on 5 shuffles, so 45 streams.";
@@ -36,7 +19,7 @@ runs gamma1 = 0.5, 1, 1.5 against kappa = 0.001, 0.01, 0.1: 9 settings on 5 shuf
 #[command(name = "streamsweep", version)]
 pub enum Command {
     /// Sweep the parameters of one algorithm over a data file
-    #[command(after_help = SWEEP_HELP)]
+    #[command(after_help = frontend::help() + SWEEP_EXAMPLE)]
     Sweep(SweepArguments),
     /// Run an experiment file; options given here override it
     Run(RunArguments),

@@ -21,6 +21,11 @@ word_enum! {
     }
 }
 
+impl Task {
+    pub(crate) const ALL: &[Self] =
+        &[Self::Binary, Self::Regression, Self::Multiclass, Self::Multilabel, Self::CostSensitive];
+}
+
 word_enum! {
     /// How features are scaled before learning.
     #[derive(Default)]

@@ -197,7 +197,7 @@ impl Bench {
     fn measure(&self, workload: &Workload) -> Result<Measurement> {
         let sweep = self.sweep(workload)?;
         let (grid, examples) = (&sweep.grids[0], &sweep.whole.examples);
-        let points = if grid.design.representation.has_kernel() { POINTS } else { 0 };
+        let points = if grid.design.has_kernel() { POINTS } else { 0 };
         let stops: Vec<_> = (1..=points).map(|point| examples.len() * point / POINTS).collect();
         let pass = Pass { grid, data: &sweep.whole, stops: &stops, wants_function: &|_| false };
         let program = self.engine.gpu_for(&sweep, &pass, sweep.streams(), || grid.settings.len())?;
@@ -238,7 +238,7 @@ impl Bench {
 
 fn multiply_adds(data: &Examples, design: &Design, Outcome { tally: last, history, .. }: &Outcome) -> f64 {
     let (entries, outputs) = (data.entries.len() as f64 / f64::from(data.len()), data.outputs as f64);
-    if !design.representation.has_kernel() {
+    if !design.has_kernel() {
         return entries * (f64::from(last.rounds) * outputs + f64::from(last.updates) * outputs.min(2.0));
     }
     let stretch = |(before, now): (&Mark, &Mark)| {

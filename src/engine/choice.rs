@@ -6,6 +6,7 @@ use super::{Engine, Pass};
 use crate::backend::gpu::{Adapter, Gpu, Program};
 use crate::error::{Error, Result};
 use crate::experiment::{Backend, Grid, Sweep};
+use crate::learner::Storage;
 use crate::words::{counted, size_text};
 
 /// A GPU thread is about this many times slower than a CPU core is for each of its streams.
@@ -80,10 +81,10 @@ impl Sweep {
                 || format!("cpu ({})", engine.cpu.describe()),
                 |gpu| format!("gpu ({})", gpu.description),
             );
-            let guess = if grid.design.representation.has_kernel() { ", at a guess" } else { "" };
+            let guess = if grid.design.layout().grows() { ", at a guess" } else { "" };
             Ok(format!(
                 "{}: {} in {}; memory {} a wave{guess}, of at most {}; backend {backend}",
-                grid.algorithm(),
+                grid.algorithm,
                 counted(count, "stream"),
                 counted(count.div_ceil(wave), "wave"),
                 size_text(bytes * wave.min(count) as u64),
@@ -95,8 +96,10 @@ impl Sweep {
 }
 
 fn gains_from_gpu(sweep: &Sweep, grid: &Grid, streams: usize, cores: usize) -> bool {
-    let least =
-        if grid.design.representation.has_kernel() { KERNEL_STREAMS_PER_CORE } else { STREAMS_PER_CORE };
+    let least = match grid.design.storage() {
+        Storage::Weights => STREAMS_PER_CORE,
+        Storage::Support(_) => KERNEL_STREAMS_PER_CORE,
+    };
     let work = sweep.typical_cost(grid) * streams as f64;
     streams >= least * cores && work >= WORK_PER_CORE * cores as f64
 }

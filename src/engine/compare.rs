@@ -8,7 +8,7 @@ use crate::backend::{Function, Job, Processor, State, Stream};
 use crate::data::{Examples, Order};
 use crate::error::Result;
 use crate::experiment::Grid;
-use crate::learner::{NO_LIMIT, Tally, Value};
+use crate::learner::{NO_LIMIT, Parameter, Tally, Value};
 use crate::math::scramble;
 
 /// A short stream would never fill a real budget.
@@ -26,8 +26,13 @@ impl<'a> Trial<'a> {
     /// For so many streams on each order.
     pub fn program(self, gpu: &'a Gpu, sharing: usize) -> Result<Program<'a>> {
         let Self { grid, data, held_out } = self;
-        let departs = |name, usual| grid.values(name).any(|value: Value| value.number() != Some(usual));
-        let parameters = Parameters { has_floor: departs("kappa", 0.0), has_gamma1: departs("gamma1", 1.0) };
+        let departs = |parameter: Parameter, usual| {
+            grid.values(parameter.name()).any(|value: Value| value.number() != Some(usual))
+        };
+        let parameters = Parameters {
+            has_floor: departs(Parameter::Kappa, 0.0),
+            has_gamma1: departs(Parameter::Gamma1, 1.0),
+        };
         Program::new(gpu, &Outlook { data, held_out, design: &grid.design, parameters, sharing })
     }
 

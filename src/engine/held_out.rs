@@ -26,7 +26,7 @@ impl<'a> Scoring<'a> {
 
     /// For the functions that a design learns from `training`.
     pub fn after(design: &Design, training: &Examples, examples: &'a Examples) -> Self {
-        Self::new(examples, design.representation.has_kernel().then_some(training))
+        Self::new(examples, design.has_kernel().then_some(training))
     }
 
     /// Scores only the first examples.

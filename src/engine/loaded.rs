@@ -66,8 +66,7 @@ impl<'a> Loaded<'a> {
         let took = started.elapsed();
         let fitting = f64::from(ahead) * STRIDE.as_secs_f64() / took.as_secs_f64();
         // Support sets must not grow far between two looks.
-        let longest =
-            if self.job.design.representation.has_kernel() { rounds / 4 } else { rounds.saturating_mul(16) };
+        let longest = if self.job.design.layout().grows() { rounds / 4 } else { rounds.saturating_mul(16) };
         self.stride = (fitting as u32).min(longest).clamp(1, 1 << 30).next_multiple_of(FIRST_STRIDE);
         self.rounds = rounds;
         if stop == Some(rounds) {
@@ -80,7 +79,7 @@ impl<'a> Loaded<'a> {
 
     /// The memory that the support sets take now. Weights need no watching, since their size is known in advance.
     pub fn support_bytes(&self) -> u64 {
-        if self.job.design.representation.has_kernel() { self.batch.bytes() } else { 0 }
+        if self.job.design.layout().grows() { self.batch.bytes() } else { 0 }
     }
 
     /// Whether saving would be over before the `last` round is. A fast card ends a large wave sooner.
@@ -90,7 +89,7 @@ impl<'a> Loaded<'a> {
             loaded.elapsed().as_secs_f64() * f64::from(last - self.rounds) / f64::from(self.rounds - first);
         let saving =
             self.batch.bytes().saturating_sub(SMALL_STATE_BYTES) as f64 / (10 * SMALL_STATE_BYTES) as f64;
-        self.rounds < last && (self.job.design.representation.has_kernel() || left >= saving)
+        self.rounds < last && (self.job.design.layout().grows() || left >= saving)
     }
 
     /// Brings the wave up to this round, so that it can go on from here on any backend.

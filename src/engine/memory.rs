@@ -59,23 +59,23 @@ impl Engine {
         streams: usize,
         gpu: Option<&Gpu>,
     ) -> Result<WaveSize> {
-        let (representation, cap) = (pass.grid.design.representation, self.memory(gpu));
+        let (design, cap) = (&pass.grid.design, self.memory(gpu));
+        let is_fixed = !design.layout().grows();
         // Held-out scoring holds a function twice, unless it can use it where it lies.
-        let scores_in_place = gpu.is_some() && !representation.has_kernel() && !pass.grid.design.averages;
+        let scores_in_place = gpu.is_some() && is_fixed && !design.averages;
         let copies = 1 + u64::from(pass.data.held_out.is_some() && !scores_in_place);
         let bytes = STREAM_BYTES + copies * sweep.estimate(pass.grid, setting).bytes;
-        if cap < bytes && self.options.memory.is_some() && !representation.has_kernel() {
+        if cap < bytes && self.options.memory.is_some() && is_fixed {
             refuse!("--memory is {cap} bytes, but one stream needs {bytes}; raise it");
         }
         let most = (cap / (bytes + (pass.stops.len() * size_of::<Mark>()) as u64)).max(1);
-        let a_thread = if representation.projects() {
+        let a_thread = if design.representation.projects() {
             PROJECTIONS
         } else {
             (CACHE_BYTES / bytes + 1).next_multiple_of(TILE_STREAMS)
         };
         let streams = streams as u64;
-        let overlaps =
-            gpu.is_some() && !representation.has_kernel() && most > 1 && streams > most.min(GPU_STREAMS);
+        let overlaps = gpu.is_some() && is_fixed && most > 1 && streams > most.min(GPU_STREAMS);
         let size = match gpu {
             None => most.min(a_thread * self.cpu.threads() as u64),
             Some(_) if overlaps => streams.div_ceil(streams.div_ceil(GPU_STREAMS.min(most / 2))),

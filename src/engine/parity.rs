@@ -3,10 +3,11 @@
 use super::Engine;
 use super::compare::Trial;
 use crate::backend::gpu::Gpu;
-use crate::data::{DataOptions, Dataset, Examples, Problem, Task, prepare, synthetic};
+use crate::data::{DataOptions, Dataset, Examples, Problem, prepare, synthetic};
 use crate::error::{Error, Result};
 use crate::experiment::{Backend, Experiment, Learner, RunOptions};
-use crate::learner::Representation;
+use crate::learner::Algorithm;
+use crate::learner::cases::{Case, Samples, all_kernels, cases};
 
 /// Odd sizes, so that no tile or workgroup comes out even. Kernel streams cost far more, so there are fewer.
 const LINEAR: Size = Size { examples: 1001, settings: 97 };
@@ -26,29 +27,6 @@ const SHAPES: [Shape; 6] = [
     ("very long rows", || synthetic::text(3, 1 << 22, 70_000, 1.0), 2),
 ];
 const ON_SHAPES: &str = "general gamma1=lin:0.05:1.95:97 kappa=0,0.01";
-
-/// The extremes make some streams stop.
-const STEP_RULES: [&str; 5] = [
-    "general blend=0,0.1,1",
-    "pa",
-    "pa1 c=1e-13,0.05,10",
-    "pa2 c=1e-13,0.05,10",
-    "custom step=max(loss/(q+a*sqrt(round)),min(floor-a,upper)) a=-0.1,0,2",
-];
-const KERNELS: &str = "kernel=gaussian,polynomial,linear gamma=0.1,3 coef0=1";
-const EXPANSION: &str = "budget=none,13";
-const PROJECTION: &str = "eta=0,0.4 budget=none,13 when_full=project,replace";
-const RIVALS: [&str; 9] = [
-    "projectron u=1,4",
-    "projectron++ match_budget=20,500",
-    "stoptron budget=1,13",
-    "rbp budget=1,13",
-    "forgetron budget=1,13",
-    "budget-perceptron budget=1,13 beta=0,0.5",
-    "tighter-budget budget=1,13 window=1,70,all",
-    "norma budget=1,13 lambda=0.01,0.3",
-    "silk budget=1,13 decay=0,0.05",
-];
 
 #[derive(Clone, Copy)]
 struct Size {
@@ -91,11 +69,14 @@ impl Parity {
         let gpu = self.engine.gpu().ok().flatten();
         gpu.into_iter()
             .flat_map(move |gpu| {
-                let all = Problem::ALL
-                    .into_iter()
-                    .flat_map(|problem| learners(problem).map(move |text| (problem, text)));
+                let all = Problem::ALL.into_iter().flat_map(|problem| {
+                    let fitting = cases(problem.task, Samples::Harsh).into_iter();
+                    fitting
+                        .filter(move |case| !(case.has_kernel && problem.candidates))
+                        .map(move |case| (problem, case))
+                });
                 let shapes = SHAPES.into_iter().map(move |shape| self.on_shape(gpu, shape));
-                shapes.chain(all.map(move |(problem, text)| self.on_learner(gpu, problem, &text)))
+                shapes.chain(all.map(move |(problem, case)| self.on_learner(gpu, problem, case)))
             })
             .map(|case| Ok(case?))
     }
@@ -103,24 +84,20 @@ impl Parity {
     fn on_shape(&self, gpu: &Gpu, (name, generate, settings): Shape) -> Result<ParityCase> {
         let data = &prepare(&generate()?, &DataOptions::default())?.0.examples;
         let grid = &Experiment::new([Learner::from_words(ON_SHAPES)]).grids(data.problem, 1)?[0];
-        let name = format!("{}: {}, {name}", data.problem.task, grid.algorithm());
+        let name = format!("{}: {}, {name}", data.problem.task, grid.algorithm);
         self.compare(gpu, name, Trial { grid, data, held_out: Some(data) }, settings)
     }
 
-    fn on_learner(&self, gpu: &Gpu, problem: Problem, text: &str) -> Result<ParityCase> {
-        let average = text.starts_with("pa2") || text.starts_with("silk");
-        let grid =
-            &Experiment { average, ..Experiment::new([Learner::from_words(text)]) }.grids(problem, 1)?[0];
-        let representation = grid.design.representation;
-        let size = if representation.has_kernel() { WITH_KERNEL } else { LINEAR };
+    fn on_learner(&self, gpu: &Gpu, problem: Problem, case: Case) -> Result<ParityCase> {
+        let kernels = Vec::from_iter(case.has_kernel.then(|| all_kernels(Samples::Harsh)));
+        let words = [vec![case.algorithm.into()], case.rule, case.representation, kernels].concat();
+        let average = [Algorithm::Pa2, Algorithm::Silk].map(Algorithm::name).contains(&case.algorithm);
+        let experiment = Experiment { average, ..Experiment::new([Learner::from_words(&words.join(" "))]) };
+        let grid = &experiment.grids(problem, 1)?[0];
+        let size = if case.has_kernel { WITH_KERNEL } else { LINEAR };
         let form = if problem.candidates { " with candidates" } else { "" };
-        let kind = match representation {
-            Representation::Expansion => ", kernel",
-            _ if representation.projects() && text.contains("eta=") => ", eta",
-            _ if representation.projects() => ", u",
-            _ => "",
-        };
-        let name = format!("{}{form}: {}{kind}", problem.task, grid.algorithm());
+        let variant = case.variant.map(|name| format!(", {name}")).unwrap_or_default();
+        let name = format!("{}{form}: {}{variant}", problem.task, case.algorithm);
         let data: &Examples = &synthetic::examples(problem, size.examples)?;
         self.compare(
             gpu,
@@ -135,28 +112,4 @@ impl Parity {
         let differing = trial.differing([&self.engine.cpu, &program], &streams, EPOCHS * trial.data.len())?;
         Ok(ParityCase { name, streams: streams.len(), differing })
     }
-}
-
-/// Every learner that fits a problem, as on the command line.
-fn learners(problem: Problem) -> impl Iterator<Item = String> {
-    let (margin, update) = match problem.task {
-        Task::Binary => ("", ""),
-        Task::Regression => ("epsilon=0.01,0.5", ""),
-        Task::Multiclass | Task::Multilabel => ("gamma2=0.3,1", ""),
-        Task::CostSensitive => ("gamma2=0.3,1", "update=prediction,max-loss"),
-    };
-    let classifies = problem.task != Task::Regression;
-    let mut rules =
-        STEP_RULES.map(|rule| format!("{rule} gamma1=0.3,1,1.9 kappa=0,0.01,0.4 {margin} {update}")).to_vec();
-    rules.extend(classifies.then(|| format!("perceptron {update}")));
-    let mut with_kernel = Vec::new();
-    if !problem.candidates {
-        with_kernel.extend(rules.iter().flat_map(|rule| {
-            [EXPANSION, PROJECTION].map(|representation| format!("{rule} {representation}"))
-        }));
-        let projectrons = ["projectron", "projectron++"].into_iter().filter(|_| classifies);
-        with_kernel.extend(projectrons.map(|name| format!("{name} {update} {PROJECTION}")));
-        with_kernel.extend(RIVALS.into_iter().filter(|_| problem.task == Task::Binary).map(String::from));
-    }
-    rules.into_iter().chain(with_kernel.into_iter().map(|learner| format!("{learner} {KERNELS}")))
 }

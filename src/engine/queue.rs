@@ -17,8 +17,10 @@ pub(super) struct Queue {
 impl Queue {
     pub fn new(sweep: &Sweep, pass: &Pass, mut fresh: Vec<usize>, paused: Vec<Wave>) -> Self {
         // Streams share rows if they have one order, and kernel values if they also have one kernel.
-        if pass.grid.design.representation.has_kernel() {
-            fresh.sort_by_cached_key(|&stream| Kernel::new(&pass.grid.point(sweep.setting_of(stream))).key());
+        if pass.grid.design.has_kernel() {
+            fresh.sort_by_cached_key(|&stream| {
+                Kernel::new(&pass.grid.point(sweep.setting_of(stream))).map(|kernel| kernel.key())
+            });
         }
         fresh.sort_by_key(|&stream| sweep.permutation_of(stream));
         Self { paused: paused.into(), fresh: fresh.into(), most: usize::MAX }

@@ -33,7 +33,7 @@ impl Engine {
 pub(super) fn self_test(cpu: &Cpu, program: &Program, trial: Trial) -> Result<()> {
     let Trial { grid, data, held_out } = trial;
     let generated;
-    let (trial, counts, rounds) = if grid.design.representation.has_kernel() {
+    let (trial, counts, rounds) = if grid.design.has_kernel() {
         generated = synthetic::examples(grid.design.problem, EXAMPLES)?;
         let trial = Trial { grid, data: &generated, held_out: held_out.and(Some(&generated)) };
         (trial, [KERNEL_SETTINGS.min(grid.settings.len()); 3], 2 * EXAMPLES)
@@ -48,7 +48,7 @@ pub(super) fn self_test(cpu: &Cpu, program: &Program, trial: Trial) -> Result<()
         differing => Err(program.gpu.fail(format!(
             "it failed the self-test: {differing} of {} short streams of {} differ from the CPU's",
             streams.len(),
-            grid.algorithm()
+            grid.algorithm
         ))),
     }
 }

@@ -1,7 +1,8 @@
 //! What streams are expected to take, and how a sweep is split into shards of equal cost.
 
 use super::{Grid, Shard, Sweep};
-use crate::learner::{Kernel, Maintenance, Representation};
+use crate::learner::catalogue::{Basis, TableOf};
+use crate::learner::{Kernel, Maintenance, Storage};
 
 pub(crate) struct Estimate {
     pub multiply_adds: f64,
@@ -13,23 +14,25 @@ impl Sweep {
     pub(crate) fn estimate(&self, grid: &Grid, setting: usize) -> Estimate {
         let (data, rounds) = (&self.whole.examples, f64::from(self.rounds_on(&self.whole)));
         let (entries, outputs) = (data.entries.len() as f64 / f64::from(data.len()), data.outputs as f64);
-        let (representation, copies) = (grid.design.representation, 1.0 + f64::from(grid.design.averages));
-        if !representation.has_kernel() {
-            let bytes = (4.0 * copies) as u64 * data.weights() as u64;
+        let (representation, layout) = (grid.design.representation, grid.design.layout());
+        let Storage::Support(basis) = grid.design.storage() else {
+            let bytes = (size_of::<f32>() * layout.words_a_weight() * data.weights()) as u64;
             return Estimate { multiply_adds: rounds * (16.0 + entries * outputs), bytes };
-        }
+        };
         let maintenance = Maintenance::new(representation, &grid.point(setting));
-        let projected = rounds.sqrt() / (f64::from(maintenance.eta) + 0.1);
-        let unbounded = if representation.projects() { projected.min(rounds / 4.0) } else { rounds / 4.0 };
+        let unbounded = match basis {
+            Basis::Rows => rounds / 4.0,
+            Basis::Orthonormal => (rounds.sqrt() / (f64::from(maintenance.eta) + 0.1)).min(rounds / 4.0),
+        };
         let support = unbounded.min(maintenance.most_support().into());
-        let beside = match representation {
-            Representation::TighterBudget => rounds.min(maintenance.window.into()),
-            _ if representation.projects() || representation.has_table() => support / 2.0,
-            _ => 0.0,
+        let beside = match (representation.entry().table, basis) {
+            (Some(TableOf::Window), _) => rounds.min(maintenance.window.into()),
+            (Some(TableOf::Support), _) | (_, Basis::Orthonormal) => support / 2.0,
+            (None, Basis::Rows) => 0.0,
         };
         Estimate {
             multiply_adds: rounds * (64.0 + support * (16.0 + entries + outputs + beside)),
-            bytes: (4.0 * support * (3.0 + copies * copies * outputs + beside)) as u64,
+            bytes: (4.0 * support * (3.0 + layout.words_a_weight() as f64 * outputs + beside)) as u64,
         }
     }
 
@@ -48,8 +51,9 @@ impl Sweep {
             let cost = |setting| self.estimate(grid, setting).multiply_adds;
             let mut settings: Vec<_> =
                 grid.settings.clone().map(|setting| (setting, cost(setting))).collect();
-            if grid.design.representation.has_kernel() {
-                settings.sort_by_cached_key(|&(at, _)| Kernel::new(&grid.point(at)).key());
+            if grid.design.has_kernel() {
+                settings
+                    .sort_by_cached_key(|&(at, _)| Kernel::new(&grid.point(at)).map(|kernel| kernel.key()));
             }
             let total = settings.iter().map(|(_, cost)| cost).sum::<f64>() * self.orders() as f64;
             let mut before = 0.0;

@@ -1,9 +1,9 @@
 //! A learner as the user wrote it, not yet checked.
 
-use super::Values;
+use super::{Values, formula_names};
 use crate::data::Task;
-use crate::error::{Failure, Result, excerpt, input_error, refuse};
-use crate::learner::{Formula, Outline, Parameter};
+use crate::error::{Failure, Kind, Result, excerpt, input_error, refuse};
+use crate::learner::{Algorithm, Axis, CheckedLearner, Formula, Name, Parameter};
 
 /// An algorithm and the values of its parameters. Parameters multiply into a grid, the last varying fastest.
 ///
@@ -66,14 +66,13 @@ impl Learner {
 
     /// Every assignment but a formula.
     fn lists(&self) -> impl Iterator<Item = &Assignment> {
-        self.assignments.iter().filter(|given| given.name != "step")
+        self.assignments.iter().filter(|given| given.name != Parameter::Step.name())
     }
 
-    /// Checks it for a task, or as far as can be done without one.
-    pub(super) fn parse(&self, task: Option<Task>) -> Result<Outline> {
-        let algorithm =
-            self.algorithm.parse().map_err(|error: crate::error::Error| self.locate(error.into()))?;
-        let mut outline = Outline { algorithm, formula: None, axes: Vec::new() };
+    /// Checks it for a task, or as far as can be done without one. `options` are easily mistaken for parameters.
+    pub(super) fn check(&self, task: Option<Task>, options: &[&str]) -> Result<CheckedLearner> {
+        let algorithm = Algorithm::find(&self.algorithm).map_err(|error| self.locate(error))?;
+        let mut checked = CheckedLearner { algorithm, formula: None, axes: Vec::new() };
         for (at, given) in self.assignments.iter().enumerate() {
             if self.assignments[..at].iter().any(|earlier| earlier.name == given.name) {
                 return Err(
@@ -81,47 +80,55 @@ impl Learner {
                 );
             }
         }
-        let step = self.assignments.iter().find(|given| given.name == "step");
+        let step = self.assignments.iter().find(|given| given.name == Parameter::Step.name());
         if let Some(given) = step {
-            let formula =
-                outline.check_takes("step", None).and_then(|()| Formula::parse(given.values.text()));
-            outline.formula = Some(formula.map_err(|error| given.locate(error))?.into());
+            let parse = |()| Formula::parse(given.values.text(), formula_names::check);
+            let formula = checked.check_takes(Parameter::Step, None).and_then(parse);
+            checked.formula = Some(formula.map_err(|error| given.locate(error))?.into());
         }
         for given in self.lists() {
-            let values =
-                parameter(&outline, &given.name).and_then(|parameter| given.values.expand(parameter));
-            outline.axes.push((given.name.clone(), values.map_err(|error| given.locate(error))?));
+            let axis = |name| Ok(Axis { values: given.values.expand(&name)?, name, is_given: true });
+            let axis = name_of(&given.name, checked.formula.as_deref(), options).and_then(axis);
+            checked.axes.push(axis.map_err(|error| given.locate(error))?);
         }
-        for given in self.lists() {
-            outline.check_takes(&given.name, task).map_err(|error| given.locate(error))?;
+        for (given, axis) in self.lists().zip(&checked.axes) {
+            if let Name::Known(parameter) = axis.name {
+                checked.check_takes(parameter, task).map_err(|error| given.locate(error))?;
+            }
         }
         if let Some(given) = step {
-            check_names_have_values(&outline, task).map_err(|error| given.locate(error))?;
+            check_names_have_values(&checked, task).map_err(|error| given.locate(error))?;
         }
-        outline.check().map_err(|error| self.locate(error))?;
-        Ok(outline)
+        checked.check().map_err(|error| self.locate(error))?;
+        Ok(checked)
     }
 }
 
-fn parameter(outline: &Outline, name: &str) -> Result<&'static Parameter> {
-    match &outline.formula {
-        _ if outline.mentions(name) => Ok(Parameter::in_formula(name)),
-        Some(formula) if Parameter::check_formula_name(name).is_ok() => Parameter::find(name).map_err(|_| {
+fn name_of(name: &str, formula: Option<&Formula>, options: &[&str]) -> Result<Name> {
+    match (formula, Parameter::find(name)) {
+        (Some(formula), _) if formula.names.iter().any(|own| own == name) => Ok(formula_names::meaning(name)),
+        (_, Ok(parameter)) => Ok(Name::Known(parameter)),
+        _ if options.contains(&name) => refuse!(
+            "`{name}` is an option, not a parameter; write --{}, or put it above the first [[learner]]",
+            name.replace('_', "-")
+        ),
+        (Some(formula), _) => {
             let names = if formula.names.is_empty() { "none".into() } else { formula.names.join(", ") };
-            input_error!(
-                "the formula does not mention it; correct the name. The formula's parameters: {names}"
-            )
-        }),
-        _ => Parameter::find(name),
+            refuse!("the formula does not mention it; correct the name. The formula's parameters: {names}")
+        }
+        (None, Err(unknown)) => Err(unknown.about(Kind::UnknownName, name)),
     }
 }
 
-fn check_names_have_values(outline: &Outline, task: Option<Task>) -> Result<()> {
-    for name in outline.formula.iter().flat_map(|formula| &formula.names) {
-        outline.check_takes(name, task)?;
-        if outline.values(name).is_empty() && Parameter::in_formula(name).name != name {
-            let (name, variables) = (excerpt(name), Formula::variables().join(", "));
-            refuse!("the formula's `{name}` has no value; add {name}=VALUES, or use one of {variables}");
+fn check_names_have_values(checked: &CheckedLearner, task: Option<Task>) -> Result<()> {
+    for name in checked.formula.iter().flat_map(|formula| &formula.names) {
+        match formula_names::meaning(name) {
+            Name::Known(parameter) => checked.check_takes(parameter, task)?,
+            own if checked.axes.iter().any(|axis| axis.name == own) => {}
+            _ => {
+                let (name, variables) = (excerpt(name), Formula::variables().join(", "));
+                refuse!("the formula's `{name}` has no value; add {name}=VALUES, or use one of {variables}");
+            }
         }
     }
     Ok(())

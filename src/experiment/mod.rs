@@ -2,6 +2,7 @@
 
 mod cost;
 mod file;
+mod formula_names;
 mod grid;
 mod learner;
 mod run_options;
@@ -162,21 +163,18 @@ impl Experiment {
                 self.max_streams
             );
         }
-        self.learners.iter().try_for_each(|learner| learner.parse(None).map(drop))
+        self.learners.iter().try_for_each(|learner| learner.check(None, Self::options()).map(drop))
     }
 
     /// `features` counts those that occur.
     pub(crate) fn grids(&self, problem: Problem, features: usize) -> Result<Vec<Grid>> {
         let mut grids: Vec<Grid> = Vec::new();
         for learner in &self.learners {
-            grids.push(Grid::new(
-                learner,
-                problem,
-                features,
-                grids.last().map_or(0, |grid| grid.settings.end),
-            )?);
+            let mut checked = learner.check(Some(problem.task), &[])?;
+            let design = checked.design(problem, self.average).map_err(|error| learner.locate(error))?;
+            checked.fill_in_defaults(problem.task, features);
+            grids.push(Grid::new(checked, design, grids.last().map_or(0, |grid| grid.settings.end)));
         }
-        grids.iter_mut().for_each(|grid| grid.design.averages = self.average);
         Ok(grids)
     }
 }

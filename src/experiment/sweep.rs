@@ -67,8 +67,8 @@ impl Sweep {
     fn about_empty_rows(&self) -> Option<String> {
         let examples = &self.whole.examples;
         let empty = examples.empty_rows();
-        let has_weights = !examples.problem.candidates
-            && self.grids.iter().any(|grid| !grid.design.representation.has_kernel());
+        let has_weights =
+            !examples.problem.candidates && self.grids.iter().any(|grid| !grid.design.has_kernel());
         (has_weights && empty >= (examples.rows.len() / 100).max(1)).then(|| {
             format!(
                 "there are no features in {}, where the score is always 0; --intercept helps",
@@ -142,7 +142,7 @@ impl Sweep {
 
     /// The parameters that some learner has.
     pub(crate) fn parameters(&self) -> Vec<&str> {
-        let mut names: Vec<&str> = Parameter::all().iter().map(|parameter| parameter.name).collect();
+        let mut names: Vec<&str> = Parameter::ALL.map(Parameter::name).into();
         let formulas = self.grids.iter().filter_map(|grid| grid.design.formula.as_deref());
         for name in formulas.flat_map(|formula| &formula.names) {
             if !names.contains(&name.as_str()) {
@@ -226,7 +226,7 @@ impl Sweep {
             "epochs": epochs,
             "folds": folds,
             "average": average,
-            "learner": self.grids.iter().map(Grid::resolved).collect::<Vec<_>>(),
+            "learner": self.grids.iter().map(resolved).collect::<Vec<_>>(),
         })
     }
 
@@ -258,6 +258,12 @@ impl Sweep {
             shard: self.experiment.run.shard.map(|shard| shard.to_string()),
         }
     }
+}
+
+fn resolved(grid: &Grid) -> serde_json::Value {
+    let axes = grid.axes.iter().map(|axis| (axis.name.as_str(), json!(axis.values)));
+    let formula = grid.formula().map(|(name, text)| (name, json!(text)));
+    [("algorithm", json!(grid.algorithm.name()))].into_iter().chain(formula).chain(axes).collect()
 }
 
 /// Equal for two runs when their streams are the same.

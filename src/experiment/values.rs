@@ -1,7 +1,7 @@
 //! The values that one parameter sweeps: numbers, words, and linear or logarithmic ranges.
 
 use crate::error::{Result, excerpt, filled, refuse};
-use crate::learner::{Parameter, Value};
+use crate::learner::{Name, Value};
 use crate::words::{number_text, parse_number, to_digits};
 
 /// The values of a parameter, made from a number, a list of numbers, or text as on the command line:
@@ -56,23 +56,24 @@ impl Values {
 
     /// How many there are, without expanding them.
     pub(super) fn count(&self) -> Result<f64> {
-        self.items().map(|item| Ok(Range::parse(item)?.map_or(1.0, |range| range.count as f64))).sum()
+        self.items().map(|item| Ok(Spacing::parse(item)?.map_or(1.0, |range| range.count as f64))).sum()
     }
 
-    pub(super) fn expand(&self, parameter: &Parameter) -> Result<Vec<Value<'static>>> {
-        let mut values = Vec::new();
+    pub(super) fn expand(&self, name: &Name) -> Result<Vec<Value<'static>>> {
+        let (mut values, is_whole) = (Vec::new(), name.range().is_whole);
+        let check = |number| name.range().check(name.as_str(), number);
         for item in self.items() {
-            let Some(range) = Range::parse(item)? else {
-                values.push(parameter.parse(item)?);
+            let Some(range) = Spacing::parse(item)? else {
+                values.push(name.parse(item)?);
                 continue;
             };
-            parameter.check(range.from).and(parameter.check(range.to))?;
+            check(range.from).and(check(range.to))?;
             let mut points = filled(Value::Number(0.0), range.count, "the grid")?;
             for (index, point) in points.iter_mut().enumerate() {
                 let exact = range.point(index);
-                *point = parameter.check(if parameter.is_whole { exact.round() } else { exact })?;
+                *point = check(if is_whole { exact.round() } else { exact })?;
             }
-            if parameter.is_whole {
+            if is_whole {
                 points.dedup();
             }
             values.append(&mut points);
@@ -81,14 +82,14 @@ impl Values {
     }
 }
 
-struct Range {
+struct Spacing {
     logarithmic: bool,
     from: f64,
     to: f64,
     count: usize,
 }
 
-impl Range {
+impl Spacing {
     /// `None` for an item that is no range.
     fn parse(item: &str) -> Result<Option<Self>> {
         let parts: Vec<_> = item.split(':').map(str::trim).collect();

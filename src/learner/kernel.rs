@@ -1,53 +1,60 @@
-//! Kernels, in LIBSVM's terms.
-
-use bytemuck::{Pod, Zeroable};
+//! The mathematics of the kernels. Each is a function of one sum over the features of two rows.
 
 use super::Point;
+use super::catalogue::KernelKind::{self, Gaussian, Linear, Polynomial};
+use super::catalogue::Parameter::{Coef0, Degree, Gamma, Sigma2};
 use crate::math::{CARRY, Lanes, MOST_KERNEL, cap, carried_exp, snap};
 
-/// exp(−gamma ‖x − s‖²) if the degree is 0, else (gamma x·s + coef0)^degree. The linear kernel has degree 1.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Pod, Zeroable)]
-#[repr(C)]
+/// A parameter that its kind lacks is 0.
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct Kernel {
+    pub kind: KernelKind,
     pub gamma: f32,
     pub coef0: f32,
     pub degree: u32,
 }
 
+/// One row s against `N` vectors of rows x. Every sum runs over ascending features.
+pub(crate) trait Pairs<V: Lanes, const N: usize> {
+    /// ‖x‖² + ‖s‖² in one vector.
+    fn norms(&self, vector: usize) -> V;
+    /// The least and the largest of those.
+    fn extreme_norms(&self) -> [f32; 2];
+    /// x·s, which visits only the features of s.
+    fn dots(&self) -> [V; N];
+    /// Σ term(xⱼ − sⱼ), where term(0) is 0.
+    fn differences(&self, term: impl Fn(V) -> V) -> [V; N];
+}
+
 impl Kernel {
+    /// For streams that have none.
+    pub const UNUSED: Self = Self { kind: Gaussian, gamma: 0.0, coef0: 0.0, degree: 0 };
+    pub const LINEAR: Self = Self { kind: Polynomial, gamma: 1.0, coef0: 0.0, degree: 1 };
     /// ‖x‖² + ‖s‖² − 2x·s cancels badly far from the origin, so past this gamma (‖x‖² + ‖s‖²) differences are summed.
     pub const NEAR: f32 = 16.0;
 
-    pub fn new(point: &Point) -> Self {
-        let from_width = point.number("sigma2").map(|sigma2| 0.5 / sigma2);
-        Self {
-            gamma: point.number("gamma").or(from_width).unwrap_or(1.0) as f32,
-            coef0: point.number("coef0").unwrap_or(0.0) as f32,
-            degree: point.number("degree").map_or(u32::from(point.is("kernel", "linear")), |d| d as u32),
-        }
+    pub fn new(point: &Point) -> Option<Self> {
+        let (kind, number) = (point.kernel()?, |parameter| point.number(parameter).unwrap_or(0.0));
+        let gamma = point.number(Sigma2).map_or(number(Gamma), |sigma2| 0.5 / sigma2) as f32;
+        let kernel = Self { kind, gamma, coef0: number(Coef0) as f32, degree: number(Degree) as u32 };
+        Some(if kind == Linear { Self::LINEAR } else { kernel })
     }
 
-    pub fn is_gaussian(&self) -> bool {
-        self.degree == 0
+    /// Sorts equal kernels together. Shards are cut along this order, so it may not change.
+    pub fn key(&self) -> [u32; 4] {
+        [self.gamma.to_bits(), self.coef0.to_bits(), self.degree, self.kind as u32]
     }
 
-    /// Sorts equal kernels together. Shards are cut along this order.
-    pub fn key(&self) -> [u32; 3] {
-        bytemuck::cast(*self)
-    }
-
-    /// k(x, s) in f64, from x·s and ‖x‖² + ‖s‖².
-    pub fn exact(&self, dot: f64, norms: f64) -> f64 {
-        let gamma = f64::from(self.gamma);
-        match self.is_gaussian() {
-            true => libm::exp(-gamma * (norms - 2.0 * dot).max(0.0)),
-            false => libm::pow(gamma * dot + f64::from(self.coef0), self.degree.into()),
-        }
+    /// It is exp(−gamma · a distance), and its values are carried times [`CARRY`].
+    #[inline(always)]
+    fn is_radial(&self) -> bool {
+        !matches!(self.kind, Polynomial | Linear)
     }
 
     /// What a carried value is multiplied by to give the true one.
+    #[inline(always)]
     pub fn unit(&self) -> f32 {
-        if self.is_gaussian() { 1.0 / CARRY } else { 1.0 }
+        if self.is_radial() { 1.0 / CARRY } else { 1.0 }
     }
 
     /// The true value of a carried one.
@@ -58,26 +65,61 @@ impl Kernel {
 
     /// k(x, x), from ‖x‖².
     pub fn own(&self, q: f32) -> f32 {
-        if self.is_gaussian() { 1.0 } else { self.polynomial(q) }
+        if self.is_radial() { 1.0 } else { self.polynomial(q) }
     }
 
-    /// `norms` is ‖x‖² + ‖s‖².
     #[inline(always)]
-    pub fn is_near<V: Lanes>(&self, norms: V) -> V::Mask {
+    pub fn sums<V: Lanes, const N: usize>(&self, pairs: &impl Pairs<V, N>) -> [V; N] {
+        match self.kind {
+            Gaussian => self.squared_distances(pairs),
+            Polynomial | Linear => pairs.dots(),
+        }
+    }
+
+    /// Turns the [`Self::sums`] of some rows into carried values.
+    #[inline(always)]
+    pub fn carry<V: Lanes, const N: usize>(&self, rows: &mut [[V; N]]) {
+        if self.is_radial() {
+            for row in rows {
+                let mut exponents = *row;
+                for exponent in &mut exponents {
+                    *exponent = *exponent * exponent.like(-self.gamma);
+                }
+                *row = carried_exp(exponents);
+            }
+        } else {
+            for dot in rows.as_flattened_mut() {
+                *dot = self.polynomial(*dot);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn is_near<V: Lanes>(&self, norms: V) -> V::Mask {
         (norms * norms.like(self.gamma)).le(norms.like(Self::NEAR))
     }
 
-    /// The carried values at some squared distances.
     #[inline(always)]
-    pub fn gaussian<V: Lanes, const N: usize>(&self, mut distances: [V; N]) -> [V; N] {
-        for distance in &mut distances {
-            *distance = *distance * distance.like(-self.gamma);
+    fn squared_distances<V: Lanes, const N: usize>(&self, pairs: &impl Pairs<V, N>) -> [V; N] {
+        let [least, largest] = pairs.extreme_norms();
+        if !self.is_near(least) {
+            return squared_differences(pairs);
         }
-        carried_exp(distances)
+        let mut distances = pairs.dots();
+        for (vector, distance) in distances.iter_mut().enumerate() {
+            *distance = (pairs.norms(vector) - (*distance + *distance)).max(distance.like(0.0));
+        }
+        if !self.is_near(largest) {
+            let differences = squared_differences(pairs);
+            for at in 0..N {
+                distances[at] = V::select(self.is_near(pairs.norms(at)), distances[at], differences[at]);
+            }
+        }
+        distances
     }
 
     #[inline(always)]
-    pub fn polynomial<V: Lanes>(&self, dot: V) -> V {
+    fn polynomial<V: Lanes>(&self, dot: V) -> V {
         let base = snap(cap(dot * dot.like(self.gamma) + dot.like(self.coef0), MOST_KERNEL));
         let mut power = base;
         for bit in (0..self.degree.max(1).ilog2()).rev() {
@@ -88,4 +130,28 @@ impl Kernel {
         }
         power
     }
+
+    /// What [`Self::exact`] needs to know of a whole row.
+    pub fn exact_size(&self, values: impl Iterator<Item = f64>) -> f64 {
+        values.map(|x| x * x).sum()
+    }
+
+    /// k(x, s) in f64, from (xⱼ, sⱼ) for the features of s, and the sizes of x and s.
+    pub fn exact(&self, pairs: impl Iterator<Item = (f64, f64)>, [own, other]: [f64; 2]) -> f64 {
+        let (gamma, product) = (f64::from(self.gamma), |(x, s): (f64, f64)| x * s);
+        match self.kind {
+            Gaussian => libm::exp(-gamma * (own + other - 2.0 * pairs.map(product).sum::<f64>()).max(0.0)),
+            Polynomial | Linear => {
+                libm::pow(gamma * pairs.map(product).sum::<f64>() + f64::from(self.coef0), self.degree.into())
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn squared_differences<V: Lanes, const N: usize>(pairs: &impl Pairs<V, N>) -> [V; N] {
+    pairs.differences(
+        #[inline(always)]
+        |difference| difference * difference,
+    )
 }

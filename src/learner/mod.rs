@@ -3,25 +3,35 @@
 //!
 //! Each file that computes has a twin of the same name in `shaders/`.
 
-mod algorithm;
 pub(crate) mod budget;
+pub(crate) mod cases;
+pub(crate) mod catalogue;
+mod checked;
+mod decision;
+mod design;
+mod direction;
 pub(crate) mod formula;
+pub(crate) mod help;
 mod kernel;
-mod parameter;
+mod maintenance;
+mod point;
 pub(crate) mod projection;
-mod representation;
 mod round;
 mod setting;
 mod step;
 mod tally;
 pub(crate) mod task;
 
-pub(crate) use algorithm::{Algorithm, Design, Outline};
+pub(crate) use catalogue::{Algorithm, KernelKind, Parameter, Representation, Rule, Storage, Value};
+pub(crate) use checked::CheckedLearner;
+pub(crate) use decision::{Change, Encounter, decide};
+pub(crate) use design::{Design, Extent, StateLayout, triangle};
+pub(crate) use direction::Direction;
 pub(crate) use formula::Formula;
-pub(crate) use kernel::Kernel;
-pub(crate) use parameter::{Parameter, Point, Value};
-pub(crate) use representation::{Change, Encounter, Maintenance, NO_LIMIT, Representation, decide};
-pub(crate) use round::{Direction, settle};
+pub(crate) use kernel::{Kernel, Pairs};
+pub(crate) use maintenance::{Maintenance, NO_LIMIT};
+pub(crate) use point::{Axis, Name, Point};
+pub(crate) use round::settle;
 pub(crate) use setting::Setting;
-pub(crate) use step::{Interval, Rule, Step, choose_step};
+pub(crate) use step::{Interval, Step, choose_step};
 pub(crate) use tally::{Status, Tally};

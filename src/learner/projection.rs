@@ -5,7 +5,8 @@
 
 use std::f32::consts::SQRT_2;
 
-use super::{Encounter, Maintenance, Representation, Step};
+use super::task::Verdict;
+use super::{Maintenance, Representation, Step};
 use crate::math::{Lanes, MOST_COORDINATE, MOST_KERNEL, cap, snap, snap_at, snap_step, two_to};
 
 /// Below this share of √k(x,x), δ is rounding noise.
@@ -25,16 +26,16 @@ pub(super) struct Placement {
 pub(super) fn place(
     representation: Representation,
     maintenance: &Maintenance,
-    seen: &Encounter,
-    own: f32,
+    verdict: &Verdict<f32>,
+    (p, own): (f32, f32),
+    has_classes: bool,
     is_full: bool,
     step: &mut Step<f32>,
 ) -> Placement {
-    let (loss, delta) = (seen.verdict.loss, (own - seen.p).max(0.0).sqrt());
+    let (loss, delta) = (verdict.loss, (own - p).max(0.0).sqrt());
     // A direction between two classes is √2 times as long.
-    let (p, distance) =
-        if seen.classes_differ.is_some() { (seen.p + seen.p, SQRT_2 * delta) } else { (seen.p, delta) };
-    let is_margin_error = representation == Representation::MarginProjection && !seen.verdict.mistake;
+    let (p, distance) = if has_classes { (p + p, SQRT_2 * delta) } else { (p, delta) };
+    let is_margin_error = representation == Representation::MarginProjection && !verdict.mistake;
     if is_margin_error && loss > 0.0 && p > 0.0 {
         step.tau = snap_step(margin_step(maintenance, loss, p, distance));
     }

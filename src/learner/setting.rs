@@ -2,6 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use super::catalogue::Parameter::{Epsilon, Gamma1, Gamma2, Kappa, Update};
 use super::formula::MOST_NAMES;
 use super::{Design, Point};
 use crate::data::Task;
@@ -33,19 +34,19 @@ unsafe impl Pod for Setting {}
 
 impl Setting {
     pub fn new(design: &Design, point: &Point) -> Self {
-        let number = |name, otherwise| point.number(name).unwrap_or(otherwise);
-        let kappa = number("kappa", 0.0);
-        let shape = design.rule.parameter().map_or(0.0, |name| design.rule.shape(number(name, 1.0)));
+        let number = |parameter, otherwise| point.number(parameter).unwrap_or(otherwise);
+        let (rule, kappa) = (design.rule.entry(), number(Kappa, 0.0));
+        let shape = rule.own_parameter.and_then(|own| point.number(own)).map_or(0.0, rule.shape);
         let names = design.formula.as_ref().map_or(&[][..], |formula| &formula.names);
-        let theta = number(if design.problem.task == Task::Regression { "epsilon" } else { "gamma2" }, 1.0);
+        let named = |at: usize| point.named(names.get(at)?)?.number();
         Self {
-            gamma1: number("gamma1", 1.0) as f32,
+            gamma1: number(Gamma1, 1.0) as f32,
             kappa: kappa as f32,
             shape: shape as f32,
-            theta: theta as f32,
-            max_loss: f32::from(point.is("update", "max-loss")),
-            must_move: f32::from(!design.rule.may_rest(shape) || kappa > 0.0),
-            named: std::array::from_fn(|at| names.get(at).map_or(0.0, |name| number(name, 0.0) as f32)),
+            theta: number(if design.problem.task == Task::Regression { Epsilon } else { Gamma2 }, 1.0) as f32,
+            max_loss: f32::from(point.is(Update, "max-loss")),
+            must_move: f32::from(!(rule.may_rest)(shape) || kappa > 0.0),
+            named: std::array::from_fn(|at| named(at).unwrap_or(0.0) as f32),
         }
     }
 }

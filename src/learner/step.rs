@@ -1,50 +1,8 @@
 //! How far to step. Censor, Reich and Zaslavski (2008) admit any τ ≤ γ₁ℓ/q with τ ≥ κ whenever ℓ ≥ θ.
 
 use super::task::Verdict;
-use super::{Direction, Setting};
+use super::{Direction, Rule, Setting};
 use crate::math::{Lanes, MOST_LOSS, snap_step};
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) enum Rule {
-    /// τ = floor + blend · (upper − floor)
-    General,
-    /// τ = upper
-    Pa,
-    /// τ = max(floor, min(c, upper))
-    Pa1,
-    /// τ = max(floor, γ₁ℓ / (q + 1/(2c)))
-    Pa2,
-    /// τ = 1 on a mistake
-    Perceptron,
-    /// τ = max(floor, min(the user's formula, upper))
-    Custom,
-    /// τ = 0, for scoring held-out rows.
-    Evaluate,
-}
-
-impl Rule {
-    pub const ALL: [Self; 7] =
-        [Self::General, Self::Pa, Self::Pa1, Self::Pa2, Self::Perceptron, Self::Custom, Self::Evaluate];
-
-    /// The name of its own parameter, if it has one.
-    pub fn parameter(self) -> Option<&'static str> {
-        match self {
-            Self::General => Some("blend"),
-            Self::Pa1 | Self::Pa2 => Some("c"),
-            Self::Pa | Self::Perceptron | Self::Custom | Self::Evaluate => None,
-        }
-    }
-
-    /// That parameter in the form that a round uses: [`Setting::shape`].
-    pub fn shape(self, value: f64) -> f64 {
-        if self == Self::Pa2 { 0.5 / value } else { value }
-    }
-
-    /// Whether it may choose τ = 0 though ℓ ≥ θ, where κ allows that.
-    pub fn may_rest(self, shape: f64) -> bool {
-        self == Self::Custom || (self == Self::General && shape == 0.0)
-    }
-}
 
 /// The admissible steps of a round, and what they were worked out from.
 #[derive(Clone, Copy)]

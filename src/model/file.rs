@@ -1,5 +1,6 @@
 //! `model.json`. `docs/models.md` describes it.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -8,7 +9,7 @@ use super::Model;
 use crate::backend::Function;
 use crate::data::{Coding, Cost, Entry, Examples, Label, Problem, Scale, Source, Task, Transform, read_text};
 use crate::error::{Error, Failure, Result, input_error, refuse};
-use crate::learner::Kernel;
+use crate::learner::{Kernel, KernelKind, Parameter};
 use crate::math::{MOST_INPUT, snap};
 
 const FORMAT_VERSION: u32 = 1;
@@ -40,31 +41,30 @@ enum StoredFunction {
     },
 }
 
+/// One kernel's name, and the parameters that it has.
+type StoredKernel = BTreeMap<String, KernelParameters>;
+
 #[derive(Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum StoredKernel {
-    Gaussian { gamma: f32 },
-    Polynomial { gamma: f32, coef0: f32, degree: u32 },
+struct KernelParameters {
+    gamma: f32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    coef0: Option<f32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    degree: Option<u32>,
 }
 
-impl From<Kernel> for StoredKernel {
-    fn from(kernel: Kernel) -> Self {
-        let Kernel { gamma, coef0, degree } = kernel;
-        if kernel.is_gaussian() {
-            Self::Gaussian { gamma }
-        } else {
-            Self::Polynomial { gamma, coef0, degree }
-        }
-    }
+fn store_kernel(Kernel { kind, gamma, coef0, degree }: Kernel) -> StoredKernel {
+    let (coef0, degree) =
+        (kind.takes(Parameter::Coef0).then_some(coef0), kind.takes(Parameter::Degree).then_some(degree));
+    [(kind.name().into(), KernelParameters { gamma, coef0, degree })].into()
 }
 
-impl From<StoredKernel> for Kernel {
-    fn from(stored: StoredKernel) -> Self {
-        match stored {
-            StoredKernel::Gaussian { gamma } => Self { gamma, coef0: 0.0, degree: 0 },
-            StoredKernel::Polynomial { gamma, coef0, degree } => Self { gamma, coef0, degree: degree.max(1) },
-        }
-    }
+fn restore_kernel(stored: StoredKernel) -> Option<Kernel> {
+    let [(name, KernelParameters { gamma, coef0, degree })] = Vec::from_iter(stored).try_into().ok()?;
+    let kind = KernelKind::find(&name).ok().filter(|kind| kind.takes(Parameter::Gamma))?;
+    let coef0 = if kind.takes(Parameter::Coef0) { coef0? } else { 0.0 };
+    let degree = if kind.takes(Parameter::Degree) { degree?.max(1) } else { 0 };
+    [gamma, coef0].iter().all(|x| (0.0..=2e15).contains(x)).then_some(Kernel { kind, gamma, coef0, degree })
 }
 
 #[derive(Serialize, Deserialize)]
@@ -122,7 +122,7 @@ impl Model {
                     .zip(self.weights.chunks(self.support.outputs))
                     .map(row)
                     .collect();
-                StoredFunction::Expansion { kernel: kernel.into(), support }
+                StoredFunction::Expansion { kernel: store_kernel(kernel), support }
             }
         };
         let stored = Stored {
@@ -203,9 +203,9 @@ impl Stored {
                 (None, lists.concat())
             }
             StoredFunction::Expansion { kernel, support: rows } => {
-                let kernel = Kernel::from(kernel);
-                let is_in_range = [kernel.gamma, kernel.coef0].iter().all(|x| (0.0..=2e15).contains(x));
-                ensure(is_in_range && !coding.problem.candidates, "kernel parameters")?;
+                let kernel = restore_kernel(kernel)
+                    .filter(|_| !coding.problem.candidates)
+                    .ok_or("kernel parameters")?;
                 for row in &rows {
                     let ascends = row.features.is_sorted_by(|a, b| a < b)
                         && row.features.iter().all(|&at| (at as usize) < features);

@@ -44,10 +44,12 @@ impl Model {
             support.copy_row(&data.examples, &data.examples.rows[row as usize]);
         }
         let mut learner =
-            serde_json::json!({ "algorithm": grid.algorithm(), "averaged": grid.design.averages });
-        learner["parameters"] =
-            point.0.iter().rev().map(|&(name, value)| (name, serde_json::json!(value))).collect();
-        let kernel = grid.design.representation.has_kernel().then(|| Kernel::new(&point));
+            serde_json::json!({ "algorithm": grid.algorithm.name(), "averaged": grid.design.averages });
+        learner["parameters"] = grid
+            .names()
+            .filter_map(|name| Some((name, serde_json::json!(grid.value(&point, name)?))))
+            .collect();
+        let kernel = Kernel::new(&point);
         Self { learner, coding: data.coding.clone(), kernel, support, weights: function.weights.clone() }
     }
 
@@ -81,7 +83,7 @@ impl Model {
     }
 
     fn stream(&self) -> Stream {
-        Scoring::stream(Setting::zeroed(), self.kernel.unwrap_or_default())
+        Scoring::stream(Setting::zeroed(), self.kernel.unwrap_or(Kernel::UNUSED))
     }
 
     fn function(&self) -> Function {

@@ -11,7 +11,7 @@ use crate::data::{Coding, Dataset, Entry, Examples, Labels, Order, Prepared};
 use crate::engine::{Engine, Event};
 use crate::error::{Error, Kind, Result, input_error, refuse};
 use crate::experiment::{Experiment, Grid};
-use crate::learner::Status;
+use crate::learner::{Extent, Status, Storage};
 use crate::model::Model;
 use crate::words::counted;
 
@@ -51,8 +51,8 @@ impl Online {
         let coding = Coding::declared(&experiment.data, columns, classes)?;
         let kept = Examples::empty(coding.problem, coding.transform.features(), coding.outputs());
         let grid = only_grid(experiment, &coding)?;
-        let weights = if grid.design.representation.has_kernel() { 0 } else { kept.weights() };
-        let (weights, totals) = (vec![0.0; weights], vec![0.0; weights * usize::from(experiment.average)]);
+        let sizes = grid.design.layout().sizes(&kept, Extent::default());
+        let (weights, totals) = (vec![0.0; sizes.weights], vec![0.0; sizes.totals]);
         let (seen, state) = (vec![false; kept.features], State { weights, totals, ..State::default() });
         Ok(Self { experiment: experiment.clone(), grid, learnt: Learnt { coding, seen, kept, state } })
     }
@@ -196,7 +196,7 @@ impl Online {
 
     /// The value of a numeric parameter, given or default.
     pub fn parameter(&self, name: &str) -> Option<f64> {
-        self.grid.point(0).number(name)
+        self.grid.point(0).named(name)?.number()
     }
 
     /// The `state_hash` that a sweep over the same examples gives, which knows only the features that occur.
@@ -207,7 +207,7 @@ impl Online {
             seen.iter().scan(0, |next, &is_seen| Some(std::mem::replace(next, *next + u32::from(is_seen))));
         let ranks: Vec<_> = ranks.collect();
         compact.entries.iter_mut().for_each(|Entry { feature, .. }| *feature = ranks[*feature as usize]);
-        if !self.grid.design.representation.has_kernel() {
+        if self.grid.design.storage() == Storage::Weights {
             let mut is_seen = seen.iter().cycle();
             state.weights.retain(|_| is_seen.next() == Some(&true));
         }

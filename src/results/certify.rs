@@ -109,7 +109,7 @@ impl Certifier {
         streams.sort_by_cached_key(|&stream| (epsilon(stream).to_bits(), sharing(stream)));
         for streams in streams.chunk_by(|&a, &b| epsilon(a) == epsilon(b)) {
             let (grid, first) = learner(sweep, streams[0]);
-            let kernel = grid.design.representation.has_kernel().then_some(first.kernel);
+            let kernel = grid.design.has_kernel().then_some(first.kernel);
             let yardstick = engine
                 .cpu
                 .pool

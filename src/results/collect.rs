@@ -120,8 +120,7 @@ impl Sweep {
     fn keeps_function(&self, stream: usize) -> bool {
         let grid = self.grid_of(self.setting_of(stream));
         let (data, settings) = (&self.whole.examples, grid.settings.len());
-        let per_output =
-            if grid.design.representation.has_kernel() { data.examples.len() } else { data.features };
+        let per_output = if grid.design.has_kernel() { data.examples.len() } else { data.features };
         let is_small = settings <= MOST_RECORDED_SETTINGS
             && (4 * per_output * data.outputs * settings) as u64 <= MOST_KEPT_BYTES;
         self.folds() == 1 && stream.is_multiple_of(self.orders()) && is_small

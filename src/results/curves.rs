@@ -56,6 +56,6 @@ fn values(design: &Design, before: &Mark, now: &Mark) -> [Option<f64>; METRICS.l
         only(Task::Regression, window_error),
         only(Task::CostSensitive, now.error),
         only(Task::CostSensitive, window_error),
-        design.representation.has_kernel().then_some(f64::from(now.support)),
+        design.has_kernel().then_some(f64::from(now.support)),
     ]
 }

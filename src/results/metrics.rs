@@ -6,7 +6,8 @@ use crate::data::Task;
 use crate::engine::Outcome;
 use crate::error::{Result, refuse, unknown};
 use crate::experiment::Sweep;
-use crate::learner::{Design, Rule, Tally};
+use crate::learner::catalogue::Basis;
+use crate::learner::{Design, Storage, Tally};
 
 #[derive(Debug)]
 pub(super) struct Metric {
@@ -108,7 +109,7 @@ pub(super) const METRICS: &[Metric] = &[
     metric("error_rate", always, |o| ratio(o.tally.mistakes, o.tally.rounds).into()),
     metric("loss", always, |o| Cell::Number(o.tally.loss.value())),
     metric("updates", always, |o| count(o.tally.updates)),
-    metric("support", |design| design.representation.has_kernel(), |o| count(o.tally.support)),
+    metric("support", |design| design.has_kernel(), |o| count(o.tally.support)),
     metric("false_positives", is_binary, |o| count(false_positives(&o.tally))),
     metric("false_negatives", is_binary, |o| count(o.tally.false_negatives)),
     metric("balanced_error", is_binary, |o| balanced_error(&o.tally).into()),
@@ -118,11 +119,15 @@ pub(super) const METRICS: &[Metric] = &[
         ratio(o.tally.squared_error.value(), o.tally.rounds).map(f64::sqrt).into()
     }),
     metric("cost", is_costed, |o| Cell::Number(o.tally.error.value())),
-    metric("kappa_violations", |design| design.rule != Rule::Perceptron, |o| count(o.tally.kappa_violations)),
+    metric(
+        "kappa_violations",
+        |design| design.rule.is_passive_aggressive(),
+        |o| count(o.tally.kappa_violations),
+    ),
     metric("floor_decisions", |design| design.representation.projects(), |o| count(o.tally.floor_decisions)),
     metric(
         "weight_norm",
-        |design| !design.representation.has_kernel() || design.representation.projects(),
+        |design| design.storage() != Storage::Support(Basis::Rows),
         |o| Cell::Number(o.norm),
     ),
     metric("test_error", always, |o| o.test_error.into()),

@@ -42,7 +42,7 @@ impl Sweep {
     pub fn weights(&self, engine: &Engine, stream: usize) -> Result<Array2<f32>, Error> {
         self.check_stream(stream)?;
         let (grid, data) = (self.grid_of(self.setting_of(stream)), &self.data_of(self.fold_of(stream))?);
-        if grid.design.representation.has_kernel() {
+        if grid.design.has_kernel() {
             refuse!("stream {stream} has a kernel, so no weight vector; choose a stream of a linear learner");
         }
         let (pass, mut found) = (Pass { grid, data, stops: &[], wants_function: &|_| true }, None);

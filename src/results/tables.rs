@@ -138,11 +138,11 @@ impl Results<'_> {
             let (key, setting) = row(index, &mut cells);
             let grid = self.sweep.grid_of(setting);
             let point = grid.point(setting);
-            (cells[0], cells[1]) = (integer(key), Cell::text(grid.algorithm()));
+            (cells[0], cells[1]) = (integer(key), Cell::text(grid.algorithm));
             cells[2..]
                 .iter_mut()
                 .zip(&parameters)
-                .for_each(|(cell, name)| *cell = Cell::parameter(point.get(name)));
+                .for_each(|(cell, name)| *cell = Cell::parameter(grid.value(&point, name)));
             cells
         };
         Table { columns, len, pool: Some(&self.pool), row: Box::new(row) }

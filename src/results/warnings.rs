@@ -5,7 +5,7 @@ use super::statistics::LEVEL;
 use crate::bounds::has_statements;
 use crate::data::{Example, Examples, Task};
 use crate::engine::Outcome;
-use crate::learner::{Parameter, Status, Value};
+use crate::learner::{Axis, Name, Parameter, Status, Value};
 use crate::words::{counted, number_text};
 
 pub(super) fn about(results: &Results) -> Vec<String> {
@@ -66,11 +66,9 @@ fn within_noise(results: &Results) -> Option<String> {
 fn on_edge(results: &Results, winner: usize) -> Option<String> {
     let grid = results.sweep.grid_of(winner);
     let point = grid.point(winner);
-    let edge = |(name, values): &(String, Vec<Value>)| {
-        let own = point.number(name).filter(|_| name != "max_support")?;
+    let edge = |Axis { name, values, .. }: &Axis| {
+        let (range, own) = (name.range(), point.named(name.as_str())?.number()?);
         let (numbers, words): (Vec<_>, Vec<_>) = values.iter().map(Value::number).partition(Option::is_some);
-        let parameter =
-            if grid.mentions(name) { Parameter::in_formula(name) } else { Parameter::find(name).ok()? };
         let (side, beyond) = match () {
             () if numbers.iter().all(|&other| other == Some(own)) => return None,
             () if numbers.iter().all(|&other| other >= Some(own)) && own != 0.0 => {
@@ -81,10 +79,15 @@ fn on_edge(results: &Results, winner: usize) -> Option<String> {
             }
             () => return None,
         };
-        let beyond = if parameter.is_whole { own + (beyond - own).signum() } else { beyond };
-        parameter.check(beyond).ok().map(|_| format!("{name} = {} is the {side}", number_text(own)))
+        let beyond = if range.is_whole { own + (beyond - own).signum() } else { beyond };
+        range.contains(beyond).then(|| format!("{} = {} is the {side}", name.as_str(), number_text(own)))
     };
-    let edges: Vec<_> = grid.axes().iter().filter_map(edge).collect();
+    let edges: Vec<_> = grid
+        .axes
+        .iter()
+        .filter(|axis| axis.name != Name::Known(Parameter::MaxSupport))
+        .filter_map(edge)
+        .collect();
     (!edges.is_empty()).then(|| {
         format!("the winner lies on the edge of the grid ({}); extend the grid there", edges.join(", "))
     })
@@ -159,7 +162,7 @@ fn about_bounds(results: &Results) -> Vec<String> {
         ));
     }
     let without = results.sweep.grids.iter().filter(|grid| !has_statements(&grid.design));
-    let without = Vec::from_iter(without.map(|grid| grid.algorithm().to_string())).join(", ");
+    let without = Vec::from_iter(without.map(|grid| grid.algorithm.to_string())).join(", ");
     warnings.extend((!without.is_empty()).then(|| format!("bounds.csv has no statement about {without}")));
     warnings
 }

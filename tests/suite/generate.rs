@@ -1,5 +1,6 @@
 //! Seeded random problems, in a plain form that both the reference and the engine can take.
 
+use streamsweep::frontend::{Samples, algorithms, cases, kernel_cases};
 use streamsweep::ndarray::Array2;
 use streamsweep::{Costs, Dataset, Experiment, Labels, Sweep, Task};
 
@@ -139,58 +140,35 @@ impl Problem {
     }
 }
 
-pub const FORMULA: &str = "loss/(q+a*sqrt(round))";
+/// The algorithms for the binary task alone, which keep to a budget by discarding rows.
+pub fn rivals() -> Vec<&'static str> {
+    let is_rival = |(name, tasks): (&'static str, &[Task])| (tasks == [Task::Binary]).then_some(name);
+    algorithms().into_iter().filter_map(is_rival).collect()
+}
 
-pub const RIVALS: [&str; 7] = [
-    "stoptron",
-    "rbp",
-    "forgetron",
-    "budget-perceptron beta=0,0.3",
-    "tighter-budget beta=0,0.3 window=7,70,all",
-    "norma rate=0.3,1 lambda=0.01,0.2 margin=0,1",
-    "silk decay=0.001,0.1 c=0.1,2 margin=0.5,1",
-];
-
-/// Every kernel learner that fits a task. A step rule gets one kernel, and the next rule the next.
+/// Every kernel learner that fits a task. One that always has a kernel gets each in turn. The others get one kernel
+/// and one setting of their step rule, and the next of them the next kernel.
 pub fn kernel_learners(task: Task) -> Vec<String> {
-    let kernels =
-        ["kernel=gaussian sigma2=4", "kernel=polynomial gamma=0.2 coef0=1 degree=3", "kernel=linear"];
-    let memories = ["budget=none,11", "eta=0.6 budget=none,5 when_full=project,replace"];
+    let (all, kernels) = (cases(task, Samples::Usual), kernel_cases(Samples::Usual));
+    let last_value = |word: &String| match word.split_once('=') {
+        Some((name, values)) if name != "step" => format!("{name}={}", values.rsplit(',').next().unwrap()),
+        _ => word.clone(),
+    };
     let mut learners = Vec::new();
-    for (rule, kernel) in linear_learners(task).iter().zip(kernels.iter().cycle().skip(task as usize)) {
-        let rule = rule
-            .replace("gamma1=0.4,1.3 kappa=0,0.07", "gamma1=0.7 kappa=0.03")
-            .replace("blend=0,0.3,1", "blend=0.3");
-        learners.extend(memories.map(|memory| format!("{rule} {kernel} {memory}")));
+    for (case, turn) in all.iter().filter(|case| case.has_kernel).zip(task as usize..) {
+        let can_be_linear = all.iter().any(|other| other.algorithm == case.algorithm && !other.has_kernel);
+        let own = if can_be_linear { &kernels[turn % kernels.len()..][..1] } else { &kernels };
+        let words =
+            Vec::from_iter(case.rule.iter().map(last_value).chain(case.representation.clone())).join(" ");
+        learners.extend(own.iter().map(|kernel| format!("{} {words} {kernel}", case.algorithm)));
     }
-    let kernels = "kernel=gaussian,polynomial gamma=0.15 coef0=1 degree=2";
-    for name in ["projectron", "projectron++"].iter().filter(|_| task != Task::Regression) {
-        learners.push(format!("{name} {kernels} eta=0.2,0.7 budget=none,9 when_full=project,replace"));
-        if task == Task::Binary {
-            learners.extend(["u=1,3", "match_budget=200"].map(|bound| format!("{name} {kernels} {bound}")));
-        }
-    }
-    learners.extend(
-        RIVALS.iter().filter(|_| task == Task::Binary).map(|rival| format!("{rival} {kernels} budget=4,17")),
-    );
     learners
 }
 
-/// Every step rule that fits a task, each with a small grid that includes the task's own parameters.
+/// Every linear learner that fits a task, each with a small grid of all its parameters.
 pub fn linear_learners(task: Task) -> Vec<String> {
-    let own = match task {
-        Task::Binary => "",
-        Task::Regression => "epsilon=0.05,0.6",
-        Task::CostSensitive => "gamma2=0.4,1 update=prediction,max-loss",
-        _ => "gamma2=0.4,1",
-    };
-    let custom = format!("custom step={FORMULA} a=0.1,3");
-    let rules = ["general blend=0,0.3,1", "pa", "pa1 c=0.02,0.3", "pa2 c=0.05,2", &custom];
-    let mut learners = rules.map(|rule| format!("{rule} gamma1=0.4,1.3 kappa=0,0.07 {own}")).to_vec();
-    match task {
-        Task::Regression => {}
-        Task::CostSensitive => learners.push("perceptron update=prediction,max-loss".into()),
-        _ => learners.push("perceptron".into()),
-    }
-    learners
+    let linear = cases(task, Samples::Usual).into_iter().filter(|case| !case.has_kernel);
+    linear
+        .map(|case| format!("{} {}", case.algorithm, [case.rule, case.representation].concat().join(" ")))
+        .collect()
 }

@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use streamsweep::ndarray::{Array2, array};
 use streamsweep::{Backend, Cell, Dataset, Error, Labels, Memory, Sweep};
 
-use crate::generate::{FORMS, Problem, RIVALS, Random};
+use crate::generate::{FORMS, Problem, Random, rivals};
 use crate::parity::seeded;
 use crate::support::{assert_close, assert_same_lines, cell, cpu, engine, gpu, number, sweep, tables};
 
@@ -115,7 +115,7 @@ fn one_setting_stops_and_the_others_are_untouched() {
 
 #[test]
 fn no_learner_ever_exceeds_its_budget() {
-    let names = RIVALS.map(|rival| rival.split(' ').next().unwrap());
+    let names = rivals();
     let check = |(budget, features, seed): (u32, usize, u64)| {
         let others =
             ["pa1", "pa2 eta=0.01 when_full=project,replace", "projectron++ when_full=project,replace"];

@@ -2,10 +2,10 @@
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
-use streamsweep::{Backend, Engine, Memory, Simd, Sweep, Task, instruction_sets};
+use streamsweep::{Backend, Engine, Memory, Simd, Sweep, Task, frontend, instruction_sets};
 
 use crate::conformance::settings;
-use crate::generate::{FORMS, Problem, RIVALS, Random, kernel_learners, linear_learners};
+use crate::generate::{FORMS, Problem, Random, kernel_learners, linear_learners, rivals};
 use crate::support::{assert_same_lines, cpu, engine, gpu, tables};
 
 fn scalar() -> Engine {
@@ -74,11 +74,15 @@ fn random_kernel_sweeps() -> impl Strategy<Value = Sweep> {
             let form = FORMS[form.saturating_sub(7)];
             let problem = unevenly_scaled(Problem::random(form, examples, features, seed), spread, seed);
             let learner = match learner {
-                0..7 if form.0 == Task::Binary => RIVALS[learner].split(' ').next().unwrap(),
+                0..7 if form.0 == Task::Binary => rivals()[learner],
                 7 if form.0 != Task::Regression => "projectron++ eta=0,0.3 when_full=project,replace",
                 _ => ["pa1 c=1e9", "pa1 c=1e9 eta=0,0.3 when_full=replace"][(learner + 1) % 2],
             };
-            let kernels = "kernel=gaussian,polynomial gamma=1e-7,0.1,20 degree=1,5";
+            let scaled = frontend::kernels()
+                .into_iter()
+                .filter(|(name, lacks)| *name != "rbf" && !lacks.contains(&"gamma"));
+            let kernels = Vec::from_iter(scaled.map(|(name, _)| name)).join(",");
+            let kernels = format!("kernel={kernels} gamma=1e-7,0.1,20 degree=1,5");
             problem.sweep(&format!("{learner} {kernels} budget={budget}"), |e| {
                 (e.permutations, e.seed) = (permutations, seed)
             })

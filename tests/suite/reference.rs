@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use streamsweep::Task;
 
-use crate::generate::{CLASSES, Example, FORMULA, Problem};
+use crate::generate::{CLASSES, Example, Problem};
 
 /// A row of `streams.csv`, from which the reference takes its algorithm and parameters.
 pub struct Setting(pub HashMap<String, String>);
@@ -111,7 +111,7 @@ pub fn step(setting: &Setting, round: &Round, q: f64, figures: &mut Figures) -> 
         "pa1" => floor.max(own("c").min(upper)),
         "pa2" => floor.max(gamma1 * round.loss / (q + 1.0 / (2.0 * own("c")))),
         "custom" => {
-            assert_eq!(setting.word("step"), FORMULA);
+            assert_eq!(setting.word("step"), "loss/(q+a*sqrt(round))");
             (round.loss / (q + own("a") * figures["rounds"].sqrt())).clamp(floor, upper)
         }
         other => panic!("no reference for {other}"),

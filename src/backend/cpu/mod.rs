@@ -14,6 +14,7 @@ pub(crate) use self::trace::Round;
 use super::{Batch, Job, Processor, State};
 use crate::error::{Result, refuse, run_error};
 use crate::experiment::{Simd, Tuning};
+use crate::learner::Storage;
 
 const MOST_THREADS: usize = 4096;
 
@@ -58,9 +59,9 @@ impl Cpu {
 
 impl Processor for Cpu {
     fn load<'a>(&'a self, job: Job<'a>, saved: Option<&[State]>) -> Result<Box<dyn Batch + 'a>> {
-        Ok(with_lanes!(self.instructions, V, token => match job.design.representation.has_kernel() {
-            true => kernel::load::<V>(self, token, job, saved),
-            false => Box::new(LinearBatch::new::<V>(self, token, job, saved)?),
+        Ok(with_lanes!(self.instructions, V, token => match job.design.storage() {
+            Storage::Support(_) => kernel::load::<V>(self, token, job, saved),
+            Storage::Weights => Box::new(LinearBatch::new::<V>(self, token, job, saved)?),
         }))
     }
 }

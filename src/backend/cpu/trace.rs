@@ -65,7 +65,7 @@ impl Cpu {
 
     /// Runs streams of one order on this thread, each until it stops.
     pub fn trace(&self, job: Job, rounds: u32, observe: &mut Observer) -> Result<()> {
-        with_lanes!(self.instructions, V, token => match job.design.representation.has_kernel() {
+        with_lanes!(self.instructions, V, token => match job.design.has_kernel() {
             true => kernel::trace::<V>(token, job, rounds, observe),
             false => linear::trace::<V>(token, job, rounds, observe),
         })
@@ -74,7 +74,7 @@ impl Cpu {
     /// The scores that a function gives its examples' rows, `[row][output]`.
     pub fn scores(&self, job: Job, state: &State) -> Vec<f32> {
         let data = job.data;
-        if !job.design.representation.has_kernel() {
+        if !job.design.has_kernel() {
             return linear::scores(data, &state.weights);
         }
         let share = data.len().div_ceil(self.threads() as u32).max(1);

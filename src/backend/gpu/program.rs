@@ -6,7 +6,7 @@ use super::{Gpu, Layout};
 use crate::backend::{Batch, Job, Processor, State};
 use crate::data::Examples;
 use crate::error::Result;
-use crate::learner::{Design, Setting};
+use crate::learner::{Design, Setting, Storage};
 
 /// What is known of some streams before any of them runs.
 pub(crate) struct Outlook<'a> {
@@ -43,8 +43,11 @@ pub(crate) struct Program<'a> {
 
 impl<'a> Program<'a> {
     pub fn new(gpu: &'a Gpu, outlook: &Outlook<'a>) -> Result<Self> {
-        let is_linear = !outlook.design.representation.has_kernel();
-        Ok(Self { gpu, linear: is_linear.then(|| gpu.guarded(|| Plans::new(gpu, outlook))).transpose()? })
+        let linear = match outlook.design.storage() {
+            Storage::Weights => Some(gpu.guarded(|| Plans::new(gpu, outlook))?),
+            Storage::Support(_) => None,
+        };
+        Ok(Self { gpu, linear })
     }
 
     /// Those of a linear learner's pipelines: for learning, then any for held-out scoring.

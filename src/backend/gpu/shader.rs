@@ -8,7 +8,7 @@ use super::primitives::PRIMITIVES;
 use super::{Parameters, WORKGROUP, kernel};
 use crate::data::{Problem, Task};
 use crate::learner::formula::{self, Node};
-use crate::learner::{Design, Kernel, Representation, Rule, Status, budget, projection};
+use crate::learner::{Design, Kernel, KernelKind, Representation, Rule, Status, budget, projection};
 use crate::math;
 
 macro_rules! files {
@@ -196,12 +196,9 @@ fn shared_constants() -> Vec<Constant> {
         [Task::Binary, Task::Regression, Task::CostSensitive].map(|task| variant(task, task as usize)),
     );
     constants.extend(Rule::ALL.map(|rule| variant(rule, rule as usize)));
-    constants.extend(
-        [Representation::Weights]
-            .into_iter()
-            .chain(Representation::WITH_KERNEL)
-            .map(|representation| variant(representation, representation as usize)),
-    );
+    constants
+        .extend(Representation::ALL.map(|representation| variant(representation, representation as usize)));
+    constants.extend(KernelKind::ALL.map(|kind| variant(kind, kind as usize)));
     constants.extend(Status::ALL.map(|status| variant(status, status as usize)));
     constants
 }

@@ -7,13 +7,13 @@ use naga::{Module, TypeInner, back};
 
 use super::Parameters;
 use super::bindings::{Progress, Request};
-use super::kernel::arena::{KernelStream, Places};
+use super::kernel::arena::{Kernel, KernelStream, Places};
 use super::linear::{CURSOR_WORDS, Cache, Layout, LinearStream, Rows, Stage};
 use super::primitives::Case;
 use super::shader::{Dialect, FILES, Shader};
 use crate::backend::Slot;
-use crate::data::{Cost, Entry, Example, Order, Problem, Row, Task};
-use crate::learner::{Design, Formula, Kernel, Maintenance, Representation, Rule, Setting, Tally};
+use crate::data::{Cost, Entry, Example, Order, Problem, Row};
+use crate::learner::{Algorithm, Design, Formula, Maintenance, Representation, Rule, Setting, Tally};
 use crate::math::Total;
 
 pub(super) fn text_of(shader: &Shader) -> String {
@@ -45,7 +45,8 @@ pub(super) fn all_shaders() -> Vec<Shader> {
     let mut shaders = vec![Shader::Primitives, Shader::Tile, Shader::Solve];
     for (problem, rule) in Problem::ALL.into_iter().flat_map(|problem| Rule::ALL.map(|rule| (problem, rule)))
     {
-        let formula = (rule == Rule::Custom).then(|| Formula::parse(every_operation).unwrap().into());
+        let formula =
+            (rule == Rule::Custom).then(|| Formula::parse(every_operation, |_| Ok(())).unwrap().into());
         let design = |representation| Design {
             problem,
             rule,
@@ -53,20 +54,26 @@ pub(super) fn all_shaders() -> Vec<Shader> {
             formula: formula.clone(),
             averages: (rule as usize).is_multiple_of(2),
         };
-        let exists = |&representation: &Representation| match representation {
-            Representation::Expansion | Representation::Projection => !problem.candidates,
-            Representation::MarginProjection => !problem.candidates && rule == Rule::Perceptron,
-            _ => problem.task == Task::Binary && rule == Rule::Perceptron,
+        let runs_it = |algorithm: Algorithm, representation| {
+            algorithm.fits(problem.task)
+                && (algorithm.entry().rule == rule
+                    || (rule, representation) == (Rule::Evaluate, Representation::Expansion))
+                && algorithm.representations().contains(&representation)
+        };
+        let exists = |&representation: &Representation| {
+            representation.has_kernel()
+                && !problem.candidates
+                && Algorithm::ALL.into_iter().any(|algorithm| runs_it(algorithm, representation))
         };
         shaders.extend(linear_shaders(&design(Representation::Weights)));
-        shaders.extend(Representation::WITH_KERNEL.into_iter().filter(exists).map(design).map(Shader::Scan));
+        shaders.extend(Representation::ALL.into_iter().filter(exists).map(design).map(Shader::Scan));
     }
     shaders
 }
 
 #[test]
 fn the_text_of_a_formula_never_reaches_a_shader() {
-    let formula = Some(Formula::parse("zebra * 0.123 + Quagga").unwrap().into());
+    let formula = Some(Formula::parse("zebra * 0.123 + Quagga", |_| Ok(())).unwrap().into());
     let design = Design {
         problem: Problem::ALL[0],
         rule: Rule::Custom,
@@ -157,7 +164,7 @@ fn structs_have_one_layout_in_rust_and_wgsl() {
     same_layout!(Tally: status, rounds, mistakes, ties, updates, kappa_violations, positives, false_negatives, support, floor_decisions, loss, error, squared_error);
     same_layout!(LinearStream: setting, order, members);
     assert_eq!(in_wgsl("PausedStream").1, size_of::<LinearStream>() + 4 * CURSOR_WORDS);
-    same_layout!(Kernel: gamma, coef0, degree);
+    same_layout!(Kernel: kind, gamma, coef0, degree);
     same_layout!(Maintenance: eta, u, margin, retention, rate, budget, max_support, window, replaces);
     same_layout!(Places: capacity, table_width, horizon, slots, weights, factor, table, totals, retired, recent, values, recent_values, coordinates, scores, sums, keys, leaders);
     same_layout!(KernelStream: setting, kernel, maintenance, order, places, tally, slack, block, cursor);

@@ -1,10 +1,9 @@
 //! Reads a step formula by recursive descent.
 
-use super::{Formula, MOST_NAMES, Node, Operator, Variable};
+use super::tree::{Formula, MOST_NAMES, MOST_NODES, Node, Operator, Variable};
 use crate::error::{Failure, Result, input_error, unknown};
-use crate::learner::Parameter;
+use crate::learner::catalogue::FORMULA_RANGE;
 
-pub(super) const MOST_NODES: usize = 128;
 const MOST_DEPTH: usize = 64;
 const FUNCTIONS: [&str; 3] = ["min", "max", "sqrt"];
 const VARIABLES: [(&str, Variable); 5] = [
@@ -16,9 +15,11 @@ const VARIABLES: [(&str, Variable); 5] = [
 ];
 
 impl Formula {
-    pub fn parse(text: &str) -> Result<Self> {
+    /// `check_name` refuses the names that a formula may not bring in.
+    pub fn parse(text: &str, check_name: fn(&str) -> Result<()>) -> Result<Self> {
         let text = text.split_whitespace().collect::<Vec<_>>().join(" ").replace('\u{2212}', "-");
-        let mut parser = Parser { text: &text, at: 0, depth: 0, names: Vec::new(), nodes: Vec::new() };
+        let mut parser =
+            Parser { text: &text, check_name, at: 0, depth: 0, names: Vec::new(), nodes: Vec::new() };
         parser.sum()?;
         match parser.peek() {
             None => Ok(Self { names: parser.names, nodes: parser.nodes, text }),
@@ -35,6 +36,7 @@ impl Formula {
 
 struct Parser<'a> {
     text: &'a str,
+    check_name: fn(&str) -> Result<()>,
     at: usize,
     depth: usize,
     names: Vec<String>,
@@ -139,7 +141,7 @@ impl<'a> Parser<'a> {
         let Ok((value, length)) = fast_float2::parse_partial::<f64, _>(&self.text[self.at..]) else {
             return Err(self.fault("this is not a number; write it like 0.5 or 1e-3"));
         };
-        if !Parameter::is_in_formula_range(value) {
+        if !FORMULA_RANGE.contains(value) {
             return Err(self.fault("a number must be 0, or from 1e-24 to 1e24; correct it"));
         }
         self.at += length;
@@ -157,7 +159,7 @@ impl<'a> Parser<'a> {
             return self.push(Node::Variable(variable));
         }
         let known = self.names.iter().position(|known| known == name);
-        let fault = match Parameter::check_formula_name(name) {
+        let fault = match (self.check_name)(name) {
             _ if is_called => unknown("function", name, &FUNCTIONS),
             Err(error) => error,
             Ok(()) if known.is_none() && self.names.len() == MOST_NAMES => {

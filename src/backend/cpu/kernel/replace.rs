@@ -1,7 +1,8 @@
 //! Removes a row from a projection, and projects its share of the function onto the rest, in O(B²).
 
-use crate::backend::{State, triangle};
+use crate::backend::State;
 use crate::learner::projection::{Rotation, coordinate, worth};
+use crate::learner::triangle;
 
 pub(super) fn remove_least_worth(state: &mut State, outputs: usize) {
     if !state.totals.is_empty() {
@@ -71,9 +72,10 @@ fn rotate_out(state: &mut State, outputs: usize, victim: usize) {
 #[cfg(test)]
 mod tests {
     use crate::backend::cpu::Cpu;
-    use crate::backend::{Job, Processor, Stream, triangle};
+    use crate::backend::{Job, Processor, Stream};
     use crate::data::{Dataset, Labels, Order};
     use crate::experiment::{Experiment, Learner, Sweep};
+    use crate::learner::triangle;
     use crate::math::scramble;
 
     #[test]

@@ -168,7 +168,7 @@ impl<V: Lanes, const N: usize> Scan<'_, '_, V, N> {
             _ if Some(output) == s => 0.0 - weight,
             _ => 0.0,
         }));
-        totals.resize(2 * weights.len() * usize::from(self.job.design.averages), 0.0);
+        totals.resize(weights.len() * (self.job.design.layout().words_a_weight() - 1), 0.0);
         let statistic = match self.stream.maintenance.replaces {
             0 => 0.0,
             _ => support.slots.iter().fold(0.0, |most, slot| slot.statistic.max(most)),

@@ -1,7 +1,7 @@
 //! Z = L⁻¹K: a triangular solve with a block of columns.
 
-use crate::backend::triangle;
 use crate::learner::projection::coordinate;
+use crate::learner::triangle;
 use crate::math::Lanes;
 
 /// A tile of this many rows by two vectors fills the 16 registers of AVX2.

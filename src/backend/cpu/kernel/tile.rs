@@ -6,7 +6,7 @@ use prefetch_index::prefetch_index;
 
 use super::add_multiple;
 use crate::data::{Entry, Examples, Order};
-use crate::learner::Kernel;
+use crate::learner::{Kernel, Pairs};
 use crate::math::Lanes;
 
 /// Rows whose sums are still in the first-level cache when the kernel is applied to them.
@@ -40,7 +40,7 @@ impl<'a, V: Lanes, const N: usize> Tile<'a, V, N> {
         let zero = [V::splat(token, 0.0); N];
         Self {
             data,
-            kernel: Kernel::default(),
+            kernel: Kernel::UNUSED,
             zero,
             examples: Vec::new(),
             norms: zero,
@@ -121,25 +121,15 @@ impl<'a, V: Lanes, const N: usize> Tile<'a, V, N> {
 
     #[inline(always)]
     fn evaluate(&self, examples: &[u32], values: &mut [[V; N]]) {
-        let kernel = self.kernel;
         for (at, (&example, value)) in examples.iter().zip(&mut *values).enumerate() {
             if let Some(&later) = examples.get(at + 2 * AHEAD) {
                 prefetch_index(&self.data.rows, later as usize);
                 self.data.prefetch(&self.data.rows[examples[at + AHEAD] as usize]);
             }
             let row = &self.data.rows[example as usize];
-            let entries = self.data.entries_of(row);
-            *value = if kernel.is_gaussian() { self.distances(entries, row.q) } else { self.dots(entries) };
+            *value = self.kernel.sums(&Against { tile: self, entries: self.data.entries_of(row), q: row.q });
         }
-        if kernel.is_gaussian() {
-            for value in values {
-                *value = kernel.gaussian(*value);
-            }
-        } else {
-            for value in values.as_flattened_mut() {
-                *value = kernel.polynomial(*value);
-            }
-        }
+        self.kernel.carry(values);
     }
 
     #[inline(always)]
@@ -147,68 +137,66 @@ impl<'a, V: Lanes, const N: usize> Tile<'a, V, N> {
         let line = if self.data.features <= FEW_FEATURES { feature } else { self.line_of[feature as usize] };
         &self.lines[line as usize]
     }
+}
+
+/// One row against the block.
+struct Against<'t, V: Lanes, const N: usize> {
+    tile: &'t Tile<'t, V, N>,
+    entries: &'t [Entry],
+    q: f32,
+}
+
+impl<V: Lanes, const N: usize> Pairs<V, N> for Against<'_, V, N> {
+    #[inline(always)]
+    fn norms(&self, vector: usize) -> V {
+        self.tile.norms[vector] + self.tile.zero[0].like(self.q)
+    }
 
     #[inline(always)]
-    fn dots(&self, entries: &[Entry]) -> [V; N] {
-        let mut dots = self.zero;
+    fn extreme_norms(&self) -> [f32; 2] {
+        [self.tile.extremes.0 + self.q, self.tile.extremes.1 + self.q]
+    }
+
+    #[inline(always)]
+    fn dots(&self) -> [V; N] {
+        let (tile, mut dots) = (self.tile, self.tile.zero);
         // Two copies of the loop, so that the test stands outside it.
-        if self.data.features <= FEW_FEATURES {
-            for entry in entries {
-                add_multiple(&mut dots, entry.value, &self.lines[entry.feature as usize]);
+        if tile.data.features <= FEW_FEATURES {
+            for entry in self.entries {
+                add_multiple(&mut dots, entry.value, &tile.lines[entry.feature as usize]);
             }
         } else {
-            for entry in entries {
-                add_multiple(&mut dots, entry.value, self.line(entry.feature));
+            for entry in self.entries {
+                add_multiple(&mut dots, entry.value, tile.line(entry.feature));
             }
         }
         dots
     }
 
+    /// Over the features of the row and of the block together.
     #[inline(always)]
-    fn distances(&self, entries: &[Entry], q: f32) -> [V; N] {
-        let (zero, (least, largest)) = (self.zero[0], self.extremes);
-        if !self.kernel.is_near(least + q) {
-            return self.differences(entries);
-        }
-        let mut distances = self.dots(entries);
-        for (distance, &norm) in distances.iter_mut().zip(&self.norms) {
-            *distance = ((norm + zero.like(q)) - (*distance + *distance)).max(zero);
-        }
-        if !self.kernel.is_near(largest + q) {
-            let differences = self.differences(entries);
-            for at in 0..N {
-                let is_near = self.kernel.is_near(self.norms[at] + zero.like(q));
-                distances[at] = V::select(is_near, distances[at], differences[at]);
-            }
-        }
-        distances
-    }
-
-    /// Σ (x − s)² over the features of the row and of the block together, ascending.
-    #[inline(always)]
-    fn differences(&self, entries: &[Entry]) -> [V; N] {
-        let (mut sums, mut features) = (self.zero, &self.features[..]);
-        for entry in entries {
+    fn differences(&self, term: impl Fn(V) -> V) -> [V; N] {
+        let (tile, mut sums, mut features) = (self.tile, self.tile.zero, &self.tile.features[..]);
+        for entry in self.entries {
             while let Some(&feature) = features.first().filter(|&&feature| feature <= entry.feature) {
                 if feature < entry.feature {
-                    self.add_square(&mut sums, feature, 0.0);
+                    add_terms(&mut sums, tile.line(feature), 0.0, &term);
                 }
                 features = &features[1..];
             }
-            self.add_square(&mut sums, entry.feature, entry.value);
+            add_terms(&mut sums, tile.line(entry.feature), entry.value, &term);
         }
         for &feature in features {
-            self.add_square(&mut sums, feature, 0.0);
+            add_terms(&mut sums, tile.line(feature), 0.0, &term);
         }
         sums
     }
+}
 
-    #[inline(always)]
-    fn add_square(&self, sums: &mut [V; N], feature: u32, value: f32) {
-        let (line, value) = (self.line(feature), sums[0].like(value));
-        for at in 0..N {
-            let difference = line[at] - value;
-            sums[at] = sums[at] + difference * difference;
-        }
+#[inline(always)]
+fn add_terms<V: Lanes, const N: usize>(sums: &mut [V; N], line: &[V; N], value: f32, term: &impl Fn(V) -> V) {
+    let value = sums[0].like(value);
+    for at in 0..N {
+        sums[at] = sums[at] + term(line[at] - value);
     }
 }

@@ -6,9 +6,9 @@ use bytemuck::{Pod, Zeroable, cast_slice};
 
 use super::COLUMNS;
 use crate::backend::gpu::WORKGROUP;
-use crate::backend::{Job, Slot, State, Stream, Support, triangle};
-use crate::data::Order;
-use crate::learner::{Kernel, Maintenance, Representation, Setting, Tally};
+use crate::backend::{Job, Slot, State, Stream, Support};
+use crate::data::{Examples, Order};
+use crate::learner::{Extent, Maintenance, Setting, StateLayout, Tally};
 
 const SLOT_WORDS: usize = size_of::<Slot>() / 4;
 
@@ -36,6 +36,15 @@ pub(in crate::backend::gpu) struct Places {
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
+pub(in crate::backend::gpu) struct Kernel {
+    pub kind: u32,
+    pub gamma: f32,
+    pub coef0: f32,
+    pub degree: u32,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
 pub(in crate::backend::gpu) struct KernelStream {
     pub setting: Setting,
     pub kernel: Kernel,
@@ -51,54 +60,38 @@ pub(in crate::backend::gpu) struct KernelStream {
 
 /// How much one stream may hold before it has to move.
 #[derive(Clone, Copy)]
-pub(super) struct Room {
-    representation: Representation,
-    outputs: usize,
-    rows: usize,
-    /// The columns of the Tighter Budget Perceptron's table.
-    window: usize,
-    averages: bool,
-    /// The rounds that have a place among the retired rows.
-    horizon: usize,
+pub(super) struct Room<'a> {
+    layout: StateLayout,
+    data: &'a Examples,
+    extent: Extent,
 }
 
-impl Room {
+impl<'a> Room<'a> {
     /// Room to grow by half, or as much of that as fits in `most_words`, but at least enough for a block.
-    pub fn fitting(job: Job, stream: &Stream, tally: &Tally, most_words: usize) -> Self {
+    pub fn fitting(job: Job<'a>, stream: &Stream, tally: &Tally, most_words: usize) -> Self {
         let with_spare = |spare: usize| {
             let grown =
                 |now: u32, most: usize| most.min(now as usize + COLUMNS + ((now as usize / 2 + 64) >> spare));
-            Self {
-                representation: job.design.representation,
-                outputs: job.data.outputs,
+            let extent = Extent {
                 rows: grown(tally.support, stream.maintenance.most_support() as usize + 1),
                 window: grown(tally.rounds, stream.maintenance.window as usize),
-                averages: job.design.averages,
-                horizon: grown(tally.rounds, if job.retires(stream) { usize::MAX } else { 0 }),
-            }
+                retired: grown(tally.rounds, if job.retires(stream) { usize::MAX } else { 0 }),
+            };
+            Self { layout: job.design.layout(), data: job.data, extent }
         };
         (0..32).map(with_spare).find(|room| room.words() <= most_words).unwrap_or(with_spare(31))
     }
 
-    fn table_width(&self) -> usize {
-        match self.representation {
-            Representation::BudgetPerceptron => self.rows,
-            Representation::TighterBudget => self.window,
-            _ => 0,
-        }
-    }
-
     /// The sizes of the state's sections and of the work's, in the order of [`Places`].
     fn sections(&self) -> ([usize; 6], [usize; 8]) {
-        let Self { rows, outputs, .. } = *self;
-        let (solved, recent) =
-            (if self.representation.projects() { rows } else { 0 }, self.window - 1 + COLUMNS);
-        let (table, totals) = (rows * self.table_width(), 2 * rows * outputs * usize::from(self.averages));
-        let state =
-            [rows * SLOT_WORDS, rows * outputs, triangle(solved), table, totals, self.horizon * outputs];
+        let (Extent { rows, window, .. }, outputs) = (self.extent, self.data.outputs);
+        let sizes = self.layout.sizes(self.data, self.extent);
+        let (solved, recent) = (if sizes.factor > 0 { rows } else { 0 }, window - 1 + COLUMNS);
+        let table = sizes.table_rows * sizes.table_width;
+        let state = [rows * SLOT_WORDS, sizes.weights, sizes.factor, table, sizes.totals, sizes.retired];
         let [values, recent_values, coordinates, scores] =
             [rows, recent, solved, outputs + 1].map(|n| n * COLUMNS);
-        let sums = self.table_width() + solved * outputs * (1 + usize::from(self.averages));
+        let sums = sizes.table_width + solved * outputs * self.layout.functions();
         (state, [recent, values, recent_values, coordinates, scores, sums, rows, WORKGROUP])
     }
 
@@ -112,7 +105,7 @@ impl Room {
 
     /// The lines of the kernel tile.
     pub fn lines(&self) -> usize {
-        self.rows + self.window - 1 + COLUMNS
+        self.extent.rows + self.extent.window - 1 + COLUMNS
     }
 
     /// Takes its places from the next free words for states and for work.
@@ -122,11 +115,10 @@ impl Room {
         let [slots, weights, factor, table, totals, retired] = state.map(|words| take(next_state, words));
         let [recent, values, recent_values, coordinates, scores, sums, keys, leaders] =
             work.map(|words| take(next_work, words));
-        let (capacity, table_width) = (self.rows as u32, self.table_width() as u32);
         Places {
-            capacity,
-            table_width,
-            horizon: self.horizon as u32,
+            capacity: self.extent.rows as u32,
+            table_width: self.layout.sizes(self.data, self.extent).table_width as u32,
+            horizon: self.extent.retired as u32,
             slots,
             weights,
             factor,
@@ -148,6 +140,12 @@ impl Room {
 impl KernelStream {
     pub fn new(stream: &Stream, places: Places, state: &State) -> Self {
         let Stream { setting, kernel, maintenance, order } = *stream;
+        let kernel = Kernel {
+            kind: kernel.kind as u32,
+            gamma: kernel.gamma,
+            coef0: kernel.coef0,
+            degree: kernel.degree,
+        };
         let (tally, slack) = (state.tally, state.support.slack);
         Self { setting, kernel, maintenance, order, places, tally, slack, ..Self::zeroed() }
     }
@@ -172,28 +170,20 @@ impl KernelStream {
     }
 
     pub fn read(&self, job: Job, arena: &[u32]) -> State {
-        let (representation, rows) = (job.design.representation, self.tally.support as usize);
+        let (places, layout) = (&self.places, job.design.layout());
+        let extent = layout.extent(&self.maintenance, &self.tally);
+        let sizes = layout.sizes(job.data, extent);
         let floats = |at: u32, count: usize| cast_slice(&arena[at as usize..][..count]).to_vec();
-        let table_rows = if representation.has_table() { rows } else { 0 };
-        let window = self.maintenance.window.min(self.tally.rounds) as usize;
-        let width = if representation == Representation::TighterBudget { window } else { rows };
         let support = Support {
-            slots: cast_slice(&arena[self.places.slots as usize..][..rows * SLOT_WORDS]).to_vec(),
-            factor: floats(self.places.factor, if representation.projects() { triangle(rows) } else { 0 }),
-            table: (0..table_rows).map(|slot| floats(self.table_row(slot), width)).collect(),
-            retired: floats(
-                self.places.retired,
-                self.places.horizon.min(self.tally.rounds) as usize * job.data.outputs,
-            ),
+            slots: cast_slice(&arena[places.slots as usize..][..extent.rows * SLOT_WORDS]).to_vec(),
+            factor: floats(places.factor, sizes.factor),
+            table: (0..sizes.table_rows)
+                .map(|slot| floats(self.table_row(slot), sizes.table_width))
+                .collect(),
+            retired: floats(places.retired, sizes.retired),
             slack: self.slack,
         };
-        let totals =
-            floats(self.places.totals, 2 * rows * job.data.outputs * usize::from(job.design.averages));
-        State {
-            tally: self.tally,
-            totals,
-            weights: floats(self.places.weights, rows * job.data.outputs),
-            support,
-        }
+        let (weights, totals) = (floats(places.weights, sizes.weights), floats(places.totals, sizes.totals));
+        State { tally: self.tally, weights, totals, support }
     }
 }

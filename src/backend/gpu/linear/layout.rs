@@ -87,7 +87,7 @@ impl Layout {
 
     /// The weights and totals of one slot.
     pub(super) fn lanes(&self) -> usize {
-        self.outputs * self.design.words_a_weight()
+        self.outputs * self.design.layout().words_a_weight()
     }
 
     fn staged_if(self, gpu: &Gpu, data: &Examples, is_shared: bool) -> Self {
@@ -140,7 +140,7 @@ impl Cache {
             Some(threads) => [threads.get().min(most_threads as usize); 3],
             None => [if is_wasteful { NARROW } else { WIDE }, NARROW, SLIM],
         };
-        let slot_bytes = data.outputs * design.words_a_weight() * size_of::<f32>();
+        let slot_bytes = data.outputs * design.layout().words_a_weight() * size_of::<f32>();
         let within = |threads: usize, bytes: usize| {
             let fitting = (bytes.min(workgroup_bytes(gpu)) - LEAST_STAGE_BYTES) / (threads * slot_bytes);
             let features =

@@ -1,0 +1,30 @@
+//! The library's catalogue, from which the package takes its lists.
+
+use std::collections::BTreeMap;
+
+use pyo3::prelude::*;
+use streamsweep::{Task, frontend};
+
+type Lists = BTreeMap<&'static str, Vec<String>>;
+
+fn with_tasks(entries: Vec<(&'static str, &[Task])>) -> Lists {
+    entries.into_iter().map(|(name, tasks)| (name, tasks.iter().map(Task::to_string).collect())).collect()
+}
+
+/// The tasks of each.
+#[pyfunction]
+pub fn algorithms() -> Lists {
+    with_tasks(frontend::algorithms())
+}
+
+/// The tasks on which each has an effect.
+#[pyfunction]
+pub fn parameters() -> Lists {
+    with_tasks(frontend::parameters())
+}
+
+/// The parameters that each lacks, and other kernels have.
+#[pyfunction]
+pub fn kernels() -> BTreeMap<&'static str, Vec<&'static str>> {
+    frontend::kernels().into_iter().collect()
+}

@@ -1,0 +1,95 @@
+//! Every learner of the catalogue with values to try it on, for `parity` and for the tests.
+
+use super::catalogue::{Algorithm, KernelKind, Parameter, Representation};
+use crate::data::Task;
+
+/// Which values the parameters get.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Samples {
+    /// Those on which f32 follows f64.
+    Usual,
+    /// Those that may stop streams.
+    Harsh,
+}
+
+/// An algorithm on one representation. Its parameters are words of the command line, such as `c=0.1,1`.
+#[derive(Debug, Clone)]
+pub struct Case {
+    /// Its name on the command line.
+    pub algorithm: &'static str,
+    /// The parameter that sets this case apart from the algorithm's others, if it has any.
+    pub variant: Option<&'static str>,
+    /// It needs one of [`kernel_cases`] too.
+    pub has_kernel: bool,
+    /// The parameters of its step rule.
+    pub rule: Vec<String>,
+    /// The others.
+    pub representation: Vec<String>,
+}
+
+fn word(parameter: Parameter, samples: Samples) -> Option<String> {
+    let values = parameter.entry().samples[samples as usize];
+    (!values.is_empty()).then(|| format!("{parameter}={values}"))
+}
+
+/// The plain parameters first, then the same with each stand-in for one of them, which is also named.
+fn variants(parameters: &[Parameter]) -> impl Iterator<Item = (Option<Parameter>, Vec<Parameter>)> {
+    let (plain, stand_ins): (Vec<_>, Vec<_>) = parameters.iter().partition(|&&own| own.role() == own);
+    [None].into_iter().chain(stand_ins.into_iter().map(Some)).map(move |stand_in: Option<Parameter>| {
+        let swapped = |&own: &Parameter| stand_in.filter(|other| other.role() == own).unwrap_or(own);
+        (stand_in, plain.iter().map(swapped).collect())
+    })
+}
+
+/// Every algorithm that fits a task, on every representation that it can have.
+pub fn cases(task: Task, samples: Samples) -> Vec<Case> {
+    let mut cases = Vec::new();
+    for algorithm in Algorithm::ALL.into_iter().filter(|algorithm| algorithm.fits(task)) {
+        for representation in algorithm.representations() {
+            let has =
+                |&own: &Parameter| algorithm.takes(own, representation) && own.entry().tasks.contains(&task);
+            let chosen_by = Representation::CHOICES.into_iter().find(|(choice, _)| *choice == representation);
+            for (stand_in, parameters) in variants(&Vec::from_iter(Parameter::ALL.into_iter().filter(has))) {
+                let (of_rule, others): (Vec<_>, Vec<_>) =
+                    parameters.into_iter().partition(|&own| algorithm.entry().rule.takes(own));
+                // A rival cannot do without its budget.
+                let unlimited = if representation.is_rival() { "none," } else { "" };
+                let words = |parameters: Vec<_>| {
+                    let words = parameters.into_iter().filter_map(|own| word(own, samples));
+                    words.map(|word| word.replace(unlimited, "")).collect()
+                };
+                cases.push(Case {
+                    algorithm: algorithm.name(),
+                    variant: stand_in
+                        .or(chosen_by.and_then(|(_, by)| by.first().copied()))
+                        .map(Parameter::name),
+                    has_kernel: representation.has_kernel(),
+                    rule: words(of_rule),
+                    representation: words(others),
+                });
+            }
+        }
+    }
+    cases
+}
+
+fn with_kernels(names: &str, parameters: Vec<Parameter>, samples: Samples) -> String {
+    let words = parameters.into_iter().filter_map(|own| word(own, samples));
+    words.fold(format!("kernel={names}"), |text, word| format!("{text} {word}"))
+}
+
+/// Each kernel, in each way that it can be given.
+pub fn kernel_cases(samples: Samples) -> Vec<String> {
+    let ways = |kind: KernelKind| {
+        variants(kind.entry().parameters)
+            .map(move |(_, parameters)| with_kernels(kind.name(), parameters, samples))
+    };
+    KernelKind::ALL.into_iter().flat_map(ways).collect()
+}
+
+/// All kernels in one grid.
+pub fn all_kernels(samples: Samples) -> String {
+    let is_plain = |&own: &Parameter| own.role() == own && KernelKind::taking(own).next().is_some();
+    let parameters = Parameter::ALL.into_iter().filter(is_plain).collect();
+    with_kernels(&KernelKind::ALL.map(KernelKind::name).join(","), parameters, samples)
+}

@@ -1,0 +1,51 @@
+//! The kernels. `learner/kernel.rs` and `shaders/kernel.wgsl` have their mathematics.
+
+use super::declare::{catalogue, named};
+use super::parameters::Parameter::{self, Coef0, Degree, Gamma, Sigma2};
+
+pub(crate) struct Entry {
+    pub name: &'static str,
+    pub alias: Option<&'static str>,
+    pub help: &'static str,
+    pub parameters: &'static [Parameter],
+}
+
+catalogue! {
+    enum KernelKind: Entry {
+        Gaussian => Entry {
+            name: "gaussian",
+            alias: Some("rbf"),
+            help: "exp(−gamma ‖x − s‖²)",
+            parameters: &[Gamma, Sigma2],
+        },
+        Polynomial => Entry {
+            name: "polynomial",
+            alias: None,
+            help: "(gamma x·s + coef0)^degree",
+            parameters: &[Gamma, Degree, Coef0],
+        },
+        Linear => Entry { name: "linear", alias: None, help: "x·s", parameters: &[] },
+    }
+}
+
+named!(KernelKind as "kernel");
+
+impl KernelKind {
+    pub fn parse(word: &str) -> crate::error::Result<Self> {
+        let aliased = Self::ALL.into_iter().find(|kind| kind.entry().alias == Some(word));
+        aliased.map_or_else(|| Self::find(word), Ok)
+    }
+
+    pub fn takes(self, parameter: Parameter) -> bool {
+        self.entry().parameters.contains(&parameter)
+    }
+
+    /// Whether a parameter belongs to other kernels alone.
+    pub fn lacks(self, parameter: Parameter) -> bool {
+        !self.takes(parameter) && Self::taking(parameter).next().is_some()
+    }
+
+    pub fn taking(parameter: Parameter) -> impl Iterator<Item = Self> {
+        Self::ALL.into_iter().filter(move |kind| kind.takes(parameter))
+    }
+}

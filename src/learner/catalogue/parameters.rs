@@ -1,0 +1,253 @@
+//! The parameters, in the order of the result columns. The bounds near 0 keep the arithmetic clear of subnormals.
+
+use super::declare::{catalogue, named};
+use super::range::{NOT_NEGATIVE, POSITIVE, Range, count_or, numbers, whole, within, words};
+use crate::data::Task;
+
+pub(crate) struct Entry {
+    pub name: &'static str,
+    pub help: &'static str,
+    pub range: Range,
+    pub default: Fallback,
+    /// Those on which it has an effect.
+    pub tasks: &'static [Task],
+    /// It sets the same thing as this one, whose default it displaces.
+    pub instead_of: Option<Parameter>,
+    /// It has no effect unless this one is given.
+    pub needs: Option<Parameter>,
+    /// Values to test with: usual ones, on which f32 follows f64, and harsh ones, which may stop streams.
+    pub samples: [&'static str; 2],
+}
+
+/// What a parameter is when it is not given.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Fallback {
+    Absent,
+    Number(f64),
+    Word(&'static str),
+    OverFeatures,
+}
+
+const PLAIN: Entry = Entry {
+    name: "",
+    help: "",
+    range: words(&[]),
+    default: Fallback::Absent,
+    tasks: Task::ALL,
+    instead_of: None,
+    needs: None,
+    samples: [""; 2],
+};
+
+catalogue! {
+    enum Parameter: Entry {
+        Step => Entry {
+            name: "step",
+            help: "a formula of loss, q, upper, floor, round and names of your own",
+            samples: ["loss/(q+a*sqrt(round)) a=0.1,3", "max(loss/(q+a*sqrt(round)),min(floor-a,upper)) a=-0.1,0,2"],
+            ..PLAIN
+        },
+        Gamma1 => Entry {
+            name: "gamma1",
+            help: "γ₁: no step is above γ₁ℓ/q",
+            range: numbers("above 0 (at least 1e-12) and below 2", |x| x >= 1e-12 && (x as f32) < 2.0),
+            default: Fallback::Number(1.0),
+            samples: ["1.3,0.4", "0.3,1,1.9"],
+            ..PLAIN
+        },
+        Kappa => Entry {
+            name: "kappa",
+            help: "κ: the least step on a significant loss",
+            range: numbers("0, or from 1e-24 to 1e24", |x| x == 0.0 || within(x, 1e-24, 1e24)),
+            default: Fallback::Number(0.0),
+            samples: ["0,0.07", "0,0.01,0.4"],
+            ..PLAIN
+        },
+        Blend => Entry {
+            name: "blend",
+            help: "the step's place between the least and the largest",
+            range: numbers("from 0 to 1 (and not below 1e-12, unless 0)", |x| x == 0.0 || within(x, 1e-12, 1.0)),
+            default: Fallback::Number(0.1),
+            samples: ["0,1,0.3", "0,0.1,1"],
+            ..PLAIN
+        },
+        C => Entry {
+            name: "c",
+            help: "the aggressiveness",
+            range: numbers("above 0, from 1e-24 to 1e24", |x| within(x, 1e-24, 1e24)),
+            default: Fallback::Number(1.0),
+            samples: ["0.03,2", "1e-13,0.05,10"],
+            ..PLAIN
+        },
+        Epsilon => Entry {
+            name: "epsilon",
+            help: "ε: an error within it costs nothing",
+            range: POSITIVE,
+            default: Fallback::Number(0.1),
+            tasks: &[Task::Regression],
+            samples: ["0.6,0.05", "0.01,0.5"],
+            ..PLAIN
+        },
+        Gamma2 => Entry {
+            name: "gamma2",
+            help: "γ₂: a loss is significant from here on",
+            range: numbers("above 0 (at least 1e-6) and at most 1", |x| within(x, 1e-6, 1.0)),
+            default: Fallback::Number(1.0),
+            tasks: &[Task::Multiclass, Task::Multilabel, Task::CostSensitive],
+            samples: ["1,0.4", "0.3,1"],
+            ..PLAIN
+        },
+        Update => Entry {
+            name: "update",
+            help: "the label that an update lowers",
+            range: words(&["prediction", "max-loss"]),
+            default: Fallback::Word("prediction"),
+            tasks: &[Task::CostSensitive],
+            samples: ["prediction,max-loss"; 2],
+            ..PLAIN
+        },
+        Kernel => Entry {
+            name: "kernel",
+            help: "one of the kernels above",
+            default: Fallback::Word("gaussian"),
+            ..PLAIN
+        },
+        Gamma => Entry {
+            name: "gamma",
+            help: "the kernel's scale",
+            range: numbers("above 0, from 1e-24 to 1e15", |x| within(x, 1e-24, 1e15)),
+            default: Fallback::OverFeatures,
+            samples: ["0.15", "0.1,3"],
+            ..PLAIN
+        },
+        Sigma2 => Entry {
+            name: "sigma2",
+            help: "σ², for gamma = 1/(2σ²)",
+            range: numbers("above 0, from 1e-15 to 1e23", |x| within(x, 1e-15, 1e23)),
+            instead_of: Some(Parameter::Gamma),
+            samples: ["4", "0.2,5"],
+            ..PLAIN
+        },
+        Degree => Entry {
+            name: "degree",
+            help: "the polynomial's power",
+            range: whole("a whole number from 1 to 1000", |x| within(x, 1.0, 1e3)),
+            default: Fallback::Number(3.0),
+            samples: ["3"; 2],
+            ..PLAIN
+        },
+        Coef0 => Entry {
+            name: "coef0",
+            help: "the polynomial's constant",
+            range: NOT_NEGATIVE,
+            default: Fallback::Number(0.0),
+            samples: ["1"; 2],
+            ..PLAIN
+        },
+        Eta => Entry {
+            name: "eta",
+            help: "η: a row this near the span of the support set is projected onto it",
+            range: NOT_NEGATIVE,
+            default: Fallback::Number(0.1),
+            samples: ["0.2,0.7", "0,0.4"],
+            ..PLAIN
+        },
+        U => Entry {
+            name: "u",
+            help: "a bound on the comparator's norm, from which η follows in each round",
+            range: POSITIVE,
+            tasks: &[Task::Binary],
+            instead_of: Some(Parameter::Eta),
+            samples: ["1,3", "1,4"],
+            ..PLAIN
+        },
+        MatchBudget => Entry {
+            name: "match_budget",
+            help: "the u that a Forgetron with this budget competes with",
+            range: count_or(&[]),
+            tasks: &[Task::Binary],
+            instead_of: Some(Parameter::Eta),
+            samples: ["200", "20,500"],
+            ..PLAIN
+        },
+        Budget => Entry {
+            name: "budget",
+            help: "the most rows in the support set",
+            range: count_or(&["none"]),
+            samples: ["none,4,11", "none,1,13"],
+            ..PLAIN
+        },
+        WhenFull => Entry {
+            name: "when_full",
+            help: "what a projection at its budget does with a new row",
+            range: words(&["project", "replace"]),
+            default: Fallback::Word("project"),
+            needs: Some(Parameter::Budget),
+            samples: ["project,replace"; 2],
+            ..PLAIN
+        },
+        MaxSupport => Entry {
+            name: "max_support",
+            help: "a stream that needs more rows stops",
+            range: count_or(&["none"]),
+            ..PLAIN
+        },
+        Beta => Entry {
+            name: "beta",
+            help: "a row joins at or below this margin",
+            range: NOT_NEGATIVE,
+            default: Fallback::Number(0.0),
+            samples: ["0,0.3", "0,0.5"],
+            ..PLAIN
+        },
+        Window => Entry {
+            name: "window",
+            help: "the latest rounds by which a removal is judged",
+            range: count_or(&["all"]),
+            default: Fallback::Number(1000.0),
+            samples: ["7,70,all", "1,70,all"],
+            ..PLAIN
+        },
+        Rate => Entry {
+            name: "rate",
+            help: "the learning rate",
+            range: POSITIVE,
+            default: Fallback::Number(1.0),
+            samples: ["0.3,1", "1"],
+            ..PLAIN
+        },
+        Lambda => Entry {
+            name: "lambda",
+            help: "the regularisation",
+            range: NOT_NEGATIVE,
+            default: Fallback::Number(0.001),
+            samples: ["0.01,0.2", "0.01,0.3"],
+            ..PLAIN
+        },
+        Margin => Entry {
+            name: "margin",
+            help: "the margin that a row should reach",
+            range: NOT_NEGATIVE,
+            default: Fallback::Number(1.0),
+            samples: ["0,0.5,1", "1"],
+            ..PLAIN
+        },
+        Decay => Entry {
+            name: "decay",
+            help: "the share that every coefficient loses in a round",
+            range: numbers("from 0 to 0.999999", |x| within(x, 0.0, 0.999_999)),
+            default: Fallback::Number(0.001),
+            samples: ["0.001,0.1", "0,0.05"],
+            ..PLAIN
+        },
+    }
+}
+
+named!(Parameter as "parameter");
+
+impl Parameter {
+    /// Equal for parameters that set the same thing.
+    pub fn role(self) -> Self {
+        self.entry().instead_of.unwrap_or(self)
+    }
+}

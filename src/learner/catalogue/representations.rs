@@ -1,0 +1,116 @@
+//! The ways to hold a function, each with its way to stay within a budget.
+
+use super::declare::catalogue;
+use super::parameters::Parameter::{
+    self, Beta, Budget, C, Decay, Eta, Kernel, Lambda, Margin, MaxSupport, Rate, Update, WhenFull, Window,
+};
+
+/// What selects a backend's loop, and how the size of a state behaves.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Storage {
+    /// A weight for each feature and output, from the first round on.
+    Weights,
+    /// A weight for each output and row of a support set, which grows.
+    Support(Basis),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Basis {
+    /// f = Σ αᵢ k(xᵢ, ·)
+    Rows,
+    /// The orthonormal one that the Cholesky factor of the support set defines.
+    Orthonormal,
+}
+
+/// What a table of kernel values holds each support row against.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum TableOf {
+    Support,
+    Window,
+}
+
+pub(crate) struct Entry {
+    pub storage: Storage,
+    pub parameters: &'static [Parameter],
+    /// It has a step and a choice of row to discard of its own, in `learner/budget.rs`.
+    pub is_rival: bool,
+    /// Every coefficient shrinks in every round.
+    pub decays: bool,
+    pub table: Option<TableOf>,
+}
+
+const EXPANSION: Entry = Entry {
+    storage: Storage::Support(Basis::Rows),
+    parameters: &[Update, Kernel, Budget, MaxSupport],
+    is_rival: false,
+    decays: false,
+    table: None,
+};
+
+const PROJECTION: Entry = Entry {
+    storage: Storage::Support(Basis::Orthonormal),
+    parameters: &[Update, Kernel, Eta, Budget, WhenFull, MaxSupport],
+    ..EXPANSION
+};
+
+const RIVAL: Entry = Entry { parameters: &[Kernel, Budget, MaxSupport], is_rival: true, ..EXPANSION };
+
+catalogue! {
+    enum Representation: Entry {
+        Weights => Entry { storage: Storage::Weights, parameters: &[Update], ..EXPANSION },
+        /// Over budget, the oldest row leaves.
+        Expansion => EXPANSION,
+        Projection => PROJECTION,
+        /// It also learns from margin errors: Projectron++.
+        MarginProjection => PROJECTION,
+        Stoptron => RIVAL,
+        Rbp => RIVAL,
+        Forgetron => RIVAL,
+        BudgetPerceptron => Entry {
+            parameters: &[Kernel, Budget, MaxSupport, Beta],
+            table: Some(TableOf::Support),
+            ..RIVAL
+        },
+        TighterBudget => Entry {
+            parameters: &[Kernel, Budget, MaxSupport, Beta, Window],
+            table: Some(TableOf::Window),
+            ..RIVAL
+        },
+        Norma => Entry { parameters: &[Kernel, Budget, MaxSupport, Rate, Lambda, Margin], decays: true, ..RIVAL },
+        Silk => Entry { parameters: &[C, Kernel, Budget, MaxSupport, Margin, Decay], decays: true, ..RIVAL },
+    }
+}
+
+impl Representation {
+    /// For an algorithm without one of its own: each in place of the one before, if any of its parameters is given.
+    pub const CHOICES: [(Self, &[Parameter]); 3] =
+        [(Self::Weights, &[]), (Self::Expansion, &[Kernel, Budget]), (Self::Projection, &[Eta])];
+
+    pub fn takes(self, parameter: Parameter) -> bool {
+        self.entry().parameters.contains(&parameter)
+    }
+
+    pub fn has_kernel(self) -> bool {
+        self.takes(Kernel)
+    }
+
+    #[inline]
+    pub fn projects(self) -> bool {
+        self.entry().storage == Storage::Support(Basis::Orthonormal)
+    }
+
+    #[inline]
+    pub fn is_rival(self) -> bool {
+        self.entry().is_rival
+    }
+
+    #[inline]
+    pub fn decays(self) -> bool {
+        self.entry().decays
+    }
+
+    #[inline]
+    pub fn has_table(self) -> bool {
+        self.entry().table.is_some()
+    }
+}

@@ -1,0 +1,175 @@
+//! A learner's values held against the catalogue: what it takes, what it lacks, and the code that it selects.
+
+use std::sync::Arc;
+
+use super::catalogue::{Algorithm, Fallback, KernelKind, Parameter, Representation, Value};
+use super::point::{Axis, Name};
+use super::{Design, Formula};
+use crate::data::{Problem, Task};
+use crate::error::{Result, refuse};
+
+/// An algorithm and values within their ranges, which decide what else it takes.
+#[derive(Debug, Clone)]
+pub(crate) struct CheckedLearner {
+    pub algorithm: Algorithm,
+    pub formula: Option<Arc<Formula>>,
+    pub axes: Vec<Axis>,
+}
+
+impl CheckedLearner {
+    /// Empty for a parameter that is not there.
+    pub fn values(&self, parameter: Parameter) -> &[Value<'static>] {
+        self.axes.iter().find(|axis| axis.name == Name::Known(parameter)).map_or(&[], |axis| &axis.values)
+    }
+
+    fn has(&self, parameter: Parameter) -> bool {
+        !self.values(parameter).is_empty()
+    }
+
+    /// The representations that its parameters can choose from.
+    fn choices(&self) -> impl Iterator<Item = (Representation, &'static [Parameter])> {
+        Representation::CHOICES.into_iter().filter(|_| self.algorithm.entry().representation.is_none())
+    }
+
+    fn representation(&self) -> Representation {
+        let chosen = self.choices().filter(|(_, by)| by.iter().any(|&parameter| self.has(parameter))).last();
+        let own = self.algorithm.entry().representation;
+        chosen.map_or(own.unwrap_or(Representation::Weights), |(representation, _)| representation)
+    }
+
+    fn kernels(&self) -> impl Iterator<Item = KernelKind> {
+        let used = self.values_or_default(Parameter::Kernel);
+        let has_any = self.representation().has_kernel();
+        KernelKind::ALL.into_iter().filter(move |kind| has_any && used.contains(&Value::Word(kind.name())))
+    }
+
+    /// Whether a parameter has an effect on a task, or on some task if none is known yet.
+    fn uses(&self, parameter: Parameter, task: Option<Task>) -> bool {
+        let entry = parameter.entry();
+        (self.algorithm.takes(parameter, self.representation())
+            || self.kernels().any(|kind| kind.takes(parameter)))
+            && task.is_none_or(|task| entry.tasks.contains(&task))
+            && entry.needs.is_none_or(|other| self.has(other))
+    }
+
+    fn takes(&self, parameter: Parameter, task: Option<Task>) -> bool {
+        self.uses(parameter, task) || self.choices().any(|(_, by)| by.contains(&parameter))
+    }
+
+    pub fn check_takes(&self, parameter: Parameter, task: Option<Task>) -> Result<()> {
+        if self.takes(parameter, task) {
+            return Ok(());
+        }
+        let (algorithm, name) = (self.algorithm, parameter.name());
+        if let Some(needs) = self.lacking_for(parameter) {
+            refuse!(NoEffect, name; "{algorithm} takes `{name}` only with {needs}; add that, or leave `{name}` out");
+        }
+        let taken = Parameter::ALL.into_iter().filter(|&other| self.takes(other, task));
+        let taken = Vec::from_iter(taken.map(Parameter::name)).join(", ");
+        let on_task = task.map(|task| format!(" on a {task} task")).unwrap_or_default();
+        refuse!(NoEffect, name; "{algorithm} has no parameter `{name}`{on_task}; it takes {taken}")
+    }
+
+    /// What would give a parameter an effect.
+    fn lacking_for(&self, parameter: Parameter) -> Option<String> {
+        let kernels = Vec::from_iter(KernelKind::taking(parameter).map(|kind| format!("kernel={kind}")));
+        if !kernels.is_empty() {
+            return Some(kernels.join(" or "));
+        }
+        let mut lacking = Vec::new();
+        if !self.representation().takes(parameter) {
+            let (_, by) = self.choices().find(|(representation, _)| representation.takes(parameter))?;
+            lacking.push(*by.first()?);
+        }
+        lacking.extend(parameter.entry().needs);
+        let phrase = |other| match other {
+            Parameter::Kernel | Parameter::Budget => format!("a {other}"),
+            _ => other.to_string(),
+        };
+        (!lacking.is_empty()).then(|| Vec::from_iter(lacking.into_iter().map(phrase)).join(" and "))
+    }
+
+    /// The faults that lie in no one parameter.
+    pub fn check(&self) -> Result<()> {
+        let algorithm = self.algorithm;
+        for given in Parameter::ALL.into_iter().filter(|&parameter| self.has(parameter)) {
+            let later = &Parameter::ALL[given as usize + 1..];
+            if let Some(twin) = later.iter().find(|&&other| other.role() == given.role() && self.has(other)) {
+                refuse!("`{given}` and `{twin}` set the same thing; give one of them");
+            }
+            if let Some(kind) = self.kernels().find(|kind| kind.takes(given.role()) && !kind.takes(given)) {
+                refuse!(
+                    "`{given}` is not for the {kind} kernel; give `{}`, or use two learners",
+                    given.role()
+                );
+            }
+        }
+        if self.representation().is_rival() && self.largest(Parameter::Budget).is_none() {
+            refuse!("{algorithm} needs a budget, the most rows that it keeps; add one, such as budget=100");
+        }
+        if algorithm.entry().rule.takes(Parameter::Step) && self.formula.is_none() {
+            refuse!("{algorithm} needs a formula; add one, such as 'step=loss/(q+a*sqrt(round))' a=1");
+        }
+        (algorithm.entry().check)(&|parameter| self.largest(parameter))
+    }
+
+    fn values_or_default(&self, parameter: Parameter) -> Vec<Value<'static>> {
+        if self.has(parameter) {
+            self.values(parameter).into()
+        } else {
+            Vec::from_iter(self.default(parameter, 1))
+        }
+    }
+
+    /// The largest value or the default, unless a word is among them.
+    fn largest(&self, parameter: Parameter) -> Option<f64> {
+        let numbers: Option<Vec<_>> = self.values_or_default(parameter).iter().map(Value::number).collect();
+        numbers?.into_iter().reduce(f64::max)
+    }
+
+    fn default(&self, parameter: Parameter, features: usize) -> Option<Value<'static>> {
+        match self.algorithm.default_of(parameter) {
+            Fallback::Absent => None,
+            Fallback::Number(number) => Some(Value::Number(number)),
+            Fallback::Word(word) => Some(Value::Word(word)),
+            Fallback::OverFeatures => Some(Value::Number(1.0 / features.max(1) as f64)),
+        }
+    }
+
+    /// Adds the parameters that were left at their defaults. `features` counts those that occur.
+    pub fn fill_in_defaults(&mut self, task: Task, features: usize) {
+        for parameter in Parameter::ALL {
+            let sets_it = |axis: &Axis| match axis.name {
+                Name::Known(other) => other.role() == parameter.role(),
+                Name::Own(ref name) => name == parameter.name(),
+            };
+            if self.uses(parameter, Some(task)) && !self.axes.iter().any(sets_it) {
+                let axis =
+                    |value| Axis { name: Name::Known(parameter), values: vec![value], is_given: false };
+                self.axes.extend(self.default(parameter, features).map(axis));
+            }
+        }
+    }
+
+    pub fn design(&self, problem: Problem, averages: bool) -> Result<Design> {
+        let (algorithm, task, representation) = (self.algorithm, problem.task, self.representation());
+        if !algorithm.fits(task) {
+            let others = Algorithm::ALL.into_iter().filter(|other| other.fits(task)).map(Algorithm::name);
+            let others = Vec::from_iter(others).join(", ");
+            match algorithm.entry().tasks {
+                [only] => refuse!("{algorithm} is for the {only} task, not {task}; use one of {others}"),
+                _ => refuse!("{algorithm} cannot do {task}; use one of {others}, or pass another --task"),
+            }
+        }
+        if representation.has_kernel() && problem.candidates {
+            refuse!("kernels do not work with --candidates; use a learner without a kernel");
+        }
+        Ok(Design {
+            problem,
+            rule: algorithm.entry().rule,
+            representation,
+            formula: self.formula.clone(),
+            averages,
+        })
+    }
+}

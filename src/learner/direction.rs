@@ -1,0 +1,51 @@
+//! The direction v of an update, as far as a step depends on it.
+
+use crate::data::Row;
+use crate::math::{LEAST_VALUE, Lanes};
+
+/// All zeros where there is none.
+#[derive(Clone, Copy)]
+pub(crate) struct Direction<V> {
+    /// ‖v‖²
+    pub q: V,
+    pub inverse: V,
+    /// The largest increment that a step of 1 would make.
+    pub largest: V,
+}
+
+impl<V: Lanes> Direction<V> {
+    #[inline(always)]
+    pub fn along(token: V::Token, row: &Row) -> Self {
+        Self {
+            q: V::splat(token, row.q),
+            inverse: V::splat(token, row.inverse),
+            largest: V::splat(token, row.largest),
+        }
+    }
+
+    /// Whether a step of `tau` makes any increment that survives snapping.
+    #[inline(always)]
+    pub fn moves(&self, tau: V) -> V::Mask {
+        (tau * self.largest).ge(tau.like(LEAST_VALUE))
+    }
+
+    /// This direction in `lanes`, and `other` elsewhere.
+    #[inline(always)]
+    pub fn or_else(self, lanes: V::Mask, other: &Self) -> Self {
+        Self {
+            q: V::select(lanes, self.q, other.q),
+            inverse: V::select(lanes, self.inverse, other.inverse),
+            largest: V::select(lanes, self.largest, other.largest),
+        }
+    }
+
+    /// The same row added to one class and taken from another, in the lanes where the two differ.
+    #[inline(always)]
+    pub fn between_classes(self, differ: V::Mask) -> Self {
+        Self {
+            q: (self.q + self.q).keep(differ),
+            inverse: (self.inverse * self.q.like(0.5)).keep(differ),
+            largest: self.largest.keep(differ),
+        }
+    }
+}

@@ -1,0 +1,65 @@
+//! How a support set is kept within bounds: the parameters of a representation, in the form that a round uses.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::Point;
+use super::catalogue::Parameter::{
+    Beta, Budget, C, Decay, Eta, Lambda, Margin, MatchBudget, MaxSupport, Rate, U, WhenFull, Window,
+};
+use super::catalogue::Representation;
+
+pub(crate) const NO_LIMIT: u32 = u32::MAX;
+
+#[derive(Debug, Clone, Copy, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Maintenance {
+    pub eta: f32,
+    /// U, or 0 where η is fixed.
+    pub u: f32,
+    /// The y f at or below which a rival steps.
+    pub margin: f32,
+    /// What every coefficient is multiplied by in each round.
+    pub retention: f32,
+    /// NORMA's step, or SILK's largest.
+    pub rate: f32,
+    pub budget: u32,
+    pub max_support: u32,
+    /// The rounds that the Tighter Budget Perceptron judges by; 1 for the others.
+    pub window: u32,
+    /// 1 if a full projection swaps rows.
+    pub replaces: u32,
+}
+
+impl Maintenance {
+    pub fn new(representation: Representation, point: &Point) -> Self {
+        let number = |parameter| point.number(parameter).unwrap_or(0.0);
+        let limit = |parameter| point.number(parameter).map_or(NO_LIMIT, |limit| limit as u32);
+        let matched = point.number(MatchBudget).map(|b| ((b + 1.0) / libm::log(b + 1.0)).sqrt() / 4.0);
+        let (retention, rate) = match representation {
+            Representation::Norma => (1.0 - number(Rate) * number(Lambda), number(Rate)),
+            Representation::Silk => (1.0 - number(Decay), (1.0 - number(Decay)) * number(C)),
+            _ => (1.0, 1.0),
+        };
+        Self {
+            eta: number(Eta) as f32,
+            u: matched.unwrap_or(number(U)) as f32,
+            margin: point.number(Beta).unwrap_or(number(Margin)) as f32,
+            retention: retention as f32,
+            rate: rate as f32,
+            budget: limit(Budget),
+            max_support: limit(MaxSupport),
+            window: if representation.takes(Window) { limit(Window) } else { 1 },
+            replaces: point.is(WhenFull, "replace").into(),
+        }
+    }
+
+    /// No limits, and nothing else.
+    pub fn unlimited() -> Self {
+        Self::new(Representation::Expansion, &Point::new(&[], 0))
+    }
+
+    /// The most rows that the support set holds between rounds.
+    pub fn most_support(&self) -> u32 {
+        self.budget.min(self.max_support)
+    }
+}

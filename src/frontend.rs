@@ -6,6 +6,8 @@ use crate::data::{Dataset, Labels};
 use crate::engine::{Engine, Event};
 use crate::error::Result;
 pub use crate::error::{Failure, Kind};
+pub use crate::experiment::given::Given;
+pub use crate::experiment::options::{Form, Group, OPTIONS, OptionEntry};
 use crate::experiment::{Experiment, Sweep};
 pub use crate::learner::cases::{Case, Samples, all_kernels, cases, kernel_cases};
 pub use crate::learner::help::{algorithms, help, kernels, parameters};

@@ -7,7 +7,8 @@ use clap::{Args, Parser, ValueEnum};
 use clap_complete::Shell;
 use streamsweep::{Backend, Effort, Error, Experiment, Learner, Result, frontend};
 
-use super::options::{DataFlags, ExperimentFlags, MachineFlags, MovedFlags, ReadingFlags, RunFlags};
+use super::moved::MovedFlags;
+use super::options::{DataFlags, ExperimentFlags, MachineFlags, RUN_HEADING, ReadingFlags, RunFlags};
 
 const SWEEP_EXAMPLE: &str = "
 Example:
@@ -46,6 +47,15 @@ pub enum Command {
 }
 
 #[derive(Args)]
+struct SweepFlags {
+    #[command(flatten)]
+    flags: ExperimentFlags,
+    /// Print the streams, memory and backend, and stop
+    #[arg(long, help_heading = RUN_HEADING)]
+    dry_run: bool,
+}
+
+#[derive(Args)]
 pub struct SweepArguments {
     /// A LIBSVM or CSV file, plain or compressed; - is standard input
     file: PathBuf,
@@ -55,7 +65,7 @@ pub struct SweepArguments {
     #[arg(value_name = "NAME=VALUES")]
     parameters: Vec<String>,
     #[command(flatten)]
-    options: ExperimentFlags,
+    options: SweepFlags,
 }
 
 #[derive(Args)]
@@ -87,7 +97,7 @@ pub struct RunArguments {
     #[arg(long, value_name = "FILE")]
     data: Option<PathBuf>,
     #[command(flatten)]
-    options: ExperimentFlags,
+    options: SweepFlags,
 }
 
 #[derive(Args)]
@@ -169,6 +179,16 @@ impl Command {
     }
 }
 
+impl SweepFlags {
+    /// Also says whether this is a dry run.
+    fn over(self, mut experiment: Experiment, file: Option<PathBuf>) -> Result<(Experiment, bool)> {
+        if file.is_some() {
+            (experiment.data.path, experiment.data.source) = (file, None);
+        }
+        Ok((self.flags.over(experiment)?, self.dry_run))
+    }
+}
+
 impl SweepArguments {
     pub fn experiment(self) -> Result<(Experiment, bool)> {
         if !self.file.exists() && self.file.as_os_str() != "-" && Path::new(&self.algorithm).is_file() {
@@ -185,12 +205,12 @@ impl SweepArguments {
             let (name, values) = parameter.split_once('=').ok_or_else(malformed)?;
             learner = learner.with(name, values);
         }
-        Ok(self.options.apply(Experiment::new([learner]), Some(self.file)))
+        self.options.over(Experiment::new([learner]), Some(self.file))
     }
 }
 
 impl RunArguments {
     pub fn experiment(self) -> Result<(Experiment, bool)> {
-        Ok(self.options.apply(Experiment::read(self.experiment)?, self.data))
+        self.options.over(Experiment::read(self.experiment)?, self.data)
     }
 }

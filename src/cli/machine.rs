@@ -4,7 +4,7 @@ use comfy_table::{CellAlignment, presets};
 use streamsweep::{Backend, Bench, Error, Parity, Result, RunOptions, devices, instruction_sets};
 
 use super::arguments::BenchArguments;
-use super::{print, tell};
+use super::output::{print, tell};
 
 pub fn list_devices() -> Result<()> {
     let sets: Vec<_> = instruction_sets().iter().map(ToString::to_string).collect();
@@ -57,7 +57,7 @@ pub fn check_parity(options: &RunOptions) -> Result<()> {
 }
 
 pub fn bench(arguments: BenchArguments) -> Result<()> {
-    let mut options = arguments.machine.options();
+    let mut options = arguments.machine.over_defaults()?.run;
     options.backend = arguments.backend;
     let mut bench = Bench::new(&options, arguments.size)?;
     if let Some(name) = &arguments.workload {

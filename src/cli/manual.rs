@@ -5,7 +5,8 @@ use clap_complete::Shell;
 use clap_mangen::Man;
 use streamsweep::Result;
 
-use super::{Command, output};
+use super::arguments::Command;
+use super::output::output;
 
 pub fn completions(shell: Shell) -> Result<()> {
     // The generator panics on a failed write, so it writes to memory.

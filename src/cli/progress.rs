@@ -3,7 +3,7 @@
 use indicatif::{ProgressBar, ProgressStyle};
 use streamsweep::{Event, Sweep};
 
-use super::tell;
+use super::output::tell;
 
 const TICKS: u64 = 1_000_000;
 

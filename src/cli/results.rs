@@ -1,9 +1,9 @@
 //! The commands that look at data and results: `inspect`, `predict`, `trace` and `report`.
 
-use streamsweep::{Backend, DataOptions, Dataset, Engine, Model, Result, RunOptions, Stored, Sweep};
+use streamsweep::{Backend, Dataset, Engine, Model, Result, RunOptions, Stored, Sweep};
 
 use super::arguments::{InspectArguments, PredictArguments, ReportArguments, TableFormat, TraceArguments};
-use super::{output, print, tell};
+use super::output::{output, print, tell};
 
 fn cpu() -> Result<Engine> {
     let mut options = RunOptions::default();
@@ -12,16 +12,15 @@ fn cpu() -> Result<Engine> {
 }
 
 pub fn inspect(arguments: InspectArguments) -> Result<()> {
-    let mut options = DataOptions::default();
+    let mut options = arguments.data.over_defaults()?.data;
     options.path = Some(arguments.file);
-    arguments.data.apply(&mut options);
     let lines = Dataset::read(&options)?.inspect(&options)?;
     lines.into_iter().try_for_each(|(heading, value)| print(format!("{:<10}{value}", format!("{heading}:"))))
 }
 
 pub fn predict(arguments: PredictArguments) -> Result<()> {
-    let (model, engine, mut options) = (Model::read(&arguments.model)?, cpu()?, DataOptions::default());
-    arguments.reading.apply(&mut options);
+    let (model, engine, options) =
+        (Model::read(&arguments.model)?, cpu()?, arguments.reading.over_defaults()?.data);
     let data = model.read_data(&arguments.file, &options)?;
     model.warning(&data).inspect(|warning| tell(format!("warning: {warning}")));
     let predictions = model.predict(&engine, &data)?;

@@ -3,8 +3,8 @@
 use streamsweep::{Dataset, Engine, Experiment, Folder, Report, Result, Stored, Sweep};
 
 use super::arguments::MergeArguments;
+use super::output::{print, tell};
 use super::progress::Reporter;
-use super::{print, tell};
 
 const LEADERS: usize = 10;
 
@@ -23,8 +23,7 @@ pub fn run((experiment, is_dry): (Experiment, bool)) -> Result<()> {
 pub fn merge(arguments: MergeArguments) -> Result<()> {
     let shards = arguments.shards.iter().map(Stored::open).collect::<Result<Vec<_>>>()?;
     Stored::check_shards(&shards)?;
-    let mut experiment = arguments.moved.experiment(&shards[0])?;
-    arguments.run.apply(&mut experiment.run);
+    let mut experiment = arguments.run.over(arguments.moved.experiment(&shards[0])?)?;
     experiment.run.out = Some(arguments.out);
     let sweep = Sweep::new(&experiment, &Dataset::read(&experiment.data)?)?;
     shards[0].check_matches(&sweep)?;

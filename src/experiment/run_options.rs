@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use super::Tuning;
-use crate::error::{Error, Result, excerpt, input_error};
-use crate::words::{parse_number, word_enum};
+use crate::error::{Error, Result, excerpt, input_error, refuse};
+use crate::words::word_enum;
 
 word_enum! {
     /// Where the learners run.
@@ -44,16 +44,11 @@ impl std::str::FromStr for Memory {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        let upper = text.trim().to_uppercase();
-        let size = upper.strip_suffix("IB").or(upper.strip_suffix('B')).unwrap_or(&upper);
-        let (digits, shift) = (["K", "M", "G", "T"].iter().zip([10, 20, 30, 40]))
-            .find_map(|(unit, shift)| Some((size.strip_suffix(unit)?, shift)))
-            .unwrap_or((size, 0));
-        let bytes = parse_number(digits.trim()).map(|count| count * (1_u64 << shift) as f64);
-        let bytes = bytes.filter(|bytes| bytes.is_finite() && *bytes >= 1.0);
-        bytes
-            .map(|bytes| Self(bytes as u64))
-            .ok_or_else(|| input_error!("`{}` is not a size; write it like 8M or 2G", excerpt(text)).into())
+        match parse_size::Config::new().with_binary().parse_size(text) {
+            Ok(bytes @ 1..) => Ok(Self(bytes)),
+            Err(parse_size::Error::PosOverflow) => Ok(Self(u64::MAX)),
+            _ => refuse!("`{}` is not a size; write it like 8M or 2G", excerpt(text)),
+        }
     }
 }
 

@@ -5,7 +5,8 @@ use std::borrow::Cow;
 use serde_json::json;
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
-use super::{Experiment, FORMAT_VERSION, Grid};
+use super::file::FORMAT_VERSION;
+use super::{Experiment, Grid};
 use crate::data::{Dataset, Order, Prepared, Remarks, Task, prepare};
 use crate::error::{Error, Result, refuse};
 use crate::learner::Parameter;

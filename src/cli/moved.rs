@@ -1,0 +1,39 @@
+//! The flags that say where a stored experiment's files are now.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use streamsweep::{Costs, Error, Experiment, Result, Stored};
+
+#[derive(Args)]
+pub struct MovedFlags {
+    /// The data file, if it has moved
+    #[arg(long, value_name = "FILE")]
+    data: Option<PathBuf>,
+    /// The test file, if it has moved
+    #[arg(long, value_name = "FILE")]
+    test: Option<PathBuf>,
+    /// The cost matrix, if it has moved
+    #[arg(long, value_name = "FILE")]
+    costs: Option<PathBuf>,
+    /// The comparator, if it has moved
+    #[arg(long, value_name = "FILE")]
+    comparator: Option<PathBuf>,
+}
+
+impl MovedFlags {
+    pub fn experiment(self, stored: &Stored) -> Result<Experiment> {
+        let mut experiment = stored.experiment()?;
+        experiment.data.path = self.data.or(experiment.data.path);
+        experiment.data.test = self.test.or(experiment.data.test);
+        experiment.data.costs = self.costs.map(Costs::File).or(experiment.data.costs);
+        experiment.comparator = self.comparator.or(experiment.comparator);
+        match &experiment.data.path {
+            Some(path) if !path.exists() && path.as_os_str() != "-" => Err(Error::Input(format!(
+                "{}: the data is not there; say where it is with --data",
+                path.display()
+            ))),
+            _ => Ok(experiment),
+        }
+    }
+}

@@ -1,0 +1,25 @@
+//! Progress and warnings go to standard error, results to standard output.
+
+use std::io::{BufWriter, ErrorKind, Write};
+
+use streamsweep::{Error, Result};
+
+/// Writes a line to standard error, where there is nobody to report a failure to.
+pub fn tell(line: impl std::fmt::Display) {
+    let _ = writeln!(std::io::stderr(), "{line}");
+}
+
+/// Writes to standard output. A reader that has seen enough, such as `head`, is no failure.
+pub fn output(write: impl FnOnce(&mut dyn Write) -> std::io::Result<()>) -> Result<()> {
+    let mut writer = BufWriter::new(std::io::stdout().lock());
+    match write(&mut writer).and_then(|()| writer.flush()) {
+        Err(cause) if cause.kind() != ErrorKind::BrokenPipe => {
+            Err(Error::Run(format!("cannot write to standard output: {cause}; send it elsewhere")))
+        }
+        _ => Ok(()),
+    }
+}
+
+pub fn print(line: impl std::fmt::Display) -> Result<()> {
+    output(|writer| writeln!(writer, "{line}"))
+}

@@ -1,0 +1,52 @@
+//! From an experiment to its grids.
+
+use super::{Experiment, Grid, options};
+use crate::data::Problem;
+use crate::error::{Error, Result, refuse};
+use crate::words::number_text;
+
+impl Experiment {
+    /// Finds the faults that show without the data, so that a large file need not be read first.
+    pub fn check(&self) -> Result<(), Error> {
+        Ok(self.validate()?)
+    }
+
+    pub(crate) fn validate(&self) -> Result<()> {
+        if self.learners.is_empty() {
+            refuse!("the experiment has no learner; add a [[learner]] table with an `algorithm`");
+        }
+        if self.epochs == 0 {
+            refuse!("--epochs is 0; it must be at least 1");
+        }
+        if self.folds == 1 {
+            refuse!("--folds is 1, which leaves nothing to learn from; it must be at least 2");
+        }
+        let mut streams = 0.0;
+        for learner in &self.learners {
+            streams += learner.count_settings()?
+                * f64::from(self.permutations.max(1))
+                * f64::from(self.folds.max(1));
+        }
+        if streams > self.max_streams as f64 {
+            refuse!(
+                "the experiment has {} streams, over the limit of {}; use a smaller grid or fewer permutations, or \
+                 raise --max-streams",
+                number_text(streams),
+                self.max_streams
+            );
+        }
+        self.learners.iter().try_for_each(|learner| learner.check(None, options::NAMES).map(drop))
+    }
+
+    /// `features` counts those that occur.
+    pub(crate) fn grids(&self, problem: Problem, features: usize) -> Result<Vec<Grid>> {
+        let mut grids: Vec<Grid> = Vec::new();
+        for learner in &self.learners {
+            let mut checked = learner.check(Some(problem.task), &[])?;
+            let design = checked.design(problem, self.average).map_err(|error| learner.locate(error))?;
+            checked.fill_in_defaults(problem.task, features);
+            grids.push(Grid::new(checked, design, grids.last().map_or(0, |grid| grid.settings.end)));
+        }
+        Ok(grids)
+    }
+}

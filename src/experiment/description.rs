@@ -1,0 +1,115 @@
+//! An experiment as the user wrote it, not yet checked.
+
+use std::path::PathBuf;
+
+use super::{Learner, RunOptions};
+use crate::data::DataOptions;
+use crate::error::{Error, Result, excerpt, input_error};
+use crate::words::word_enum;
+
+word_enum! {
+    /// Which settings get learning curves.
+    #[derive(Default)]
+    pub enum Curves as "choice of curves" {
+        /// The 100 best, and the best of each learner.
+        #[default]
+        Best = "best",
+        /// Every setting.
+        All = "all",
+    }
+}
+
+/// The settings whose models are saved, beside the winner's.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Models {
+    /// So many of the best.
+    Best(usize),
+    /// Every setting.
+    All,
+}
+
+impl std::str::FromStr for Models {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        match text {
+            "all" => Ok(Self::All),
+            _ => text
+                .parse()
+                .map(Self::Best)
+                .map_err(|_| input_error!("`{}` is not a count; give one, or all", excerpt(text)).into()),
+        }
+    }
+}
+
+impl std::fmt::Display for Models {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Best(count) => count.fmt(formatter),
+            Self::All => formatter.write_str("all"),
+        }
+    }
+}
+
+/// Learners, the data that they learn from, and its orders. Each field is the option of the same name.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Experiment {
+    /// How the data is read and prepared.
+    pub data: DataOptions,
+    /// The learners, each with its grid of parameters.
+    pub learners: Vec<Learner>,
+    /// How many shuffles every setting runs on; 0 is file order.
+    pub permutations: u32,
+    /// Selects the shuffles.
+    pub seed: u64,
+    /// Passes over the data.
+    pub epochs: u32,
+    /// Cross-validate on so many folds; 0 is none.
+    pub folds: u32,
+    /// Score and save the mean of each stream's functions over all rounds, in place of the last.
+    pub average: bool,
+    /// The metric that settings rank by; by default the task's own.
+    pub rank_by: Option<String>,
+    /// Which other settings' models are saved.
+    pub save_models: Models,
+    /// Check the theorems against each stream.
+    pub bounds: bool,
+    /// The theorems' comparator: a model, or text with one weight a line. It implies `bounds`.
+    pub comparator: Option<PathBuf>,
+    /// Which settings get learning curves.
+    pub curves: Curves,
+    /// An experiment with more streams is refused.
+    pub max_streams: u64,
+    /// Where and how to run. These change no result.
+    pub run: RunOptions,
+}
+
+impl Default for Experiment {
+    fn default() -> Self {
+        Self {
+            data: DataOptions::default(),
+            learners: Vec::new(),
+            permutations: 0,
+            seed: 0,
+            epochs: 1,
+            folds: 0,
+            average: false,
+            rank_by: None,
+            save_models: Models::Best(0),
+            bounds: false,
+            comparator: None,
+            curves: Curves::default(),
+            max_streams: 50_000_000,
+            run: RunOptions::default(),
+        }
+    }
+}
+
+impl Experiment {
+    /// An experiment with these learners, and every option at its default.
+    pub fn new(learners: impl IntoIterator<Item = Learner>) -> Self {
+        Self { learners: learners.into_iter().collect(), ..Self::default() }
+    }
+}

@@ -1,0 +1,216 @@
+//! Every option, declared once: its flag and help, its key in a file, its keyword in Python, and the field that it sets.
+
+use std::path::Path;
+
+use toml::Value;
+
+use super::given::{Given, Input, Written};
+use super::{Backend, Curves, Experiment, Memory, Shard, Simd};
+use crate::data::{Format, Missing, Scale, Task};
+use crate::error::{Kind, Result, unknown};
+
+/// Which commands take an option.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Group {
+    /// Where the data is, which commands take by position.
+    Location,
+    /// What is run and what is found out.
+    Experiment,
+    /// How data is prepared.
+    Data,
+    /// How a file is read.
+    Reading,
+    /// Which work goes where.
+    Output,
+    /// How it runs.
+    Run,
+    /// What it runs on.
+    Machine,
+}
+
+/// What follows an option's flag. The text names the value in the help.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Form {
+    /// Nothing. The flag may have a short form.
+    Switch(Option<char>),
+    /// True or false.
+    Truth,
+    /// One value.
+    One(&'static str),
+    /// The path of a file or a folder.
+    File(&'static str),
+    /// One value, or nothing for the second text.
+    Optional(&'static str, &'static str),
+    /// A comma list, which adds to what is there.
+    List(&'static str),
+}
+
+/// One option.
+#[derive(Debug)]
+pub struct OptionEntry {
+    /// Its key. Its flag has dashes for the underscores.
+    pub name: &'static str,
+    /// One line.
+    pub help: &'static str,
+    /// Which commands take it.
+    pub group: Group,
+    /// What follows its flag.
+    pub form: Form,
+    read: fn(&mut Experiment, Input) -> Result<()>,
+    write: fn(&Experiment) -> Option<Value>,
+}
+
+/// Each line is `name: form => field = reader;`. Options that change no result are never written out.
+macro_rules! options {
+    ($($group:ident, $kept:ident {
+        $(#[doc = $help:literal] $name:ident: $form:expr => $($field:ident).+ = $reader:ident $(::<$type:ty>)?;)+
+    })+) => {
+        pub(super) const NAMES: &[&str] = &[$($(stringify!($name),)+)+];
+
+        /// In the order of the help.
+        pub static OPTIONS: &[OptionEntry] = &[$($(OptionEntry {
+            name: stringify!($name),
+            help: $help.trim_ascii(),
+            group: Group::$group,
+            form: { use Form::*; $form },
+            read: |experiment, input| {
+                experiment.$($field).+ = input.$reader$(::<$type>)?()?.into();
+                Ok(())
+            },
+            write: options!(@$kept $($field).+),
+        },)+)+];
+    };
+    (@written $($field:ident).+) => { |experiment| experiment.$($field).+.written() };
+    (@unwritten $($field:ident).+) => { |_| None };
+}
+
+options! {
+    Location, unwritten {
+        /// The data file
+        path: File("FILE") => data.path = path;
+        /// Where to get it
+        source: One("TEXT") => data.source = text;
+    }
+    Experiment, written {
+        /// Run every setting on the same N shuffles [default: 0, file order]
+        permutations: One("N") => permutations = whole::<u32>;
+        /// Selects the shuffles and the folds [default: 0]
+        seed: One("S") => seed = whole::<u64>;
+        /// Passes over the data, each shuffled anew unless in file order [default: 1]
+        epochs: One("N") => epochs = whole::<u32>;
+        /// Score each stream's final function on this held-out file
+        test: File("FILE") => data.test = path;
+        /// Cross-validate on K folds
+        folds: One("K") => folds = whole::<u32>;
+        /// Score and save the mean of each stream's functions, in place of the last
+        average: Switch(None) => average = truth;
+        /// Any metric column, such as test_error [default: error_rate, mae or cost]
+        rank_by: One("METRIC") => rank_by = text;
+        /// Also save the models of the N best settings, or of all
+        save_models: Optional("N|all", "all") => save_models = models;
+        /// Check the theorems against every stream, and write bounds.csv
+        bounds: Switch(None) => bounds = truth;
+        /// The theorems' comparator: a model, or one weight a line [default: the best function found, rescaled]
+        comparator: File("FILE") => comparator = path;
+        /// Learning curves for the best settings, or for all [default: best]
+        curves: One("best|all") => curves = word::<Curves>;
+        /// Refuse an experiment with more streams [default: 50000000]
+        max_streams: One("N") => max_streams = whole::<u64>;
+    }
+    Data, written {
+        /// binary, regression, multiclass, multilabel or cost-sensitive [default: the labels decide]
+        task: One("TASK") => data.task = word::<Task>;
+        /// Act as if the file ended after N examples
+        rows: One("N") => data.rows = whole::<usize>;
+        /// none, standard, maxabs or unit [default: none]
+        scale: One("SCALE") => data.scale = word::<Scale>;
+        /// Append a constant feature 1
+        intercept: Switch(None) => data.intercept = truth;
+        /// Costs of mistakes: absolute, squared, or a CSV matrix whose rows are true labels
+        costs: One("COSTS") => data.costs = costs;
+        /// Consecutive rows with one qid are the candidate labels of one example
+        candidates: Switch(None) => data.candidates = truth;
+        /// The label column of a CSV file, by name or number [default: the last]
+        label: One("NAME") => data.label = text;
+        /// CSV columns to leave out, by name or number
+        ignore: List("NAMES") => data.ignore = texts;
+        /// Refuse data with more features [default: 100000000]
+        max_features: One("N") => data.limits.features = whole::<usize>;
+        /// Refuse data with more classes [default: 20000]
+        max_classes: One("N") => data.limits.classes = whole::<usize>;
+    }
+    Reading, written {
+        /// libsvm or csv [default: known by content]
+        format: One("FORMAT") => data.format = word::<Format>;
+        /// Whether a CSV file starts with column names [default: known by content]
+        header: Truth => data.header = truth;
+        /// Missing CSV cells: zero, mean or drop [default: an error]
+        missing: One("MISSING") => data.missing = word::<Missing>;
+        /// Refuse a longer line [default: 64M]
+        max_line: One("SIZE") => data.limits.line = bytes;
+        /// Refuse a larger file, once decompressed [default: 16G]
+        max_size: One("SIZE") => data.limits.size = bytes;
+        /// Refuse a file that expands more, once past 256M [default: 200]
+        max_expansion: One("TIMES") => data.limits.expansion = whole::<u64>;
+    }
+    Output, unwritten {
+        /// The results folder; the same experiment resumes there [default: one under results/]
+        out: File("DIR") => run.out = path;
+        /// Run part I of N, counted from 1, for a later merge
+        shard: One("I/N") => run.shard = word::<Shard>;
+    }
+    Run, unwritten {
+        /// auto, cpu or gpu [default: auto]
+        backend: One("BACKEND") => run.backend = word::<Backend>;
+        /// A cap on learner state, such as 8M or 2G, met by running in waves [default: a quarter of the machine's]
+        memory: One("SIZE") => run.memory = word::<Memory>;
+        /// The time between checkpoints [default: 1 to 20, growing with the run]
+        checkpoint_seconds: One("SECONDS") => run.checkpoint_seconds = number;
+        /// Replace another experiment's results in the folder
+        force: Switch(None) => run.force = truth;
+        /// Show no progress bar
+        quiet: Switch(Some('q')) => run.quiet = truth;
+    }
+    Machine, unwritten {
+        /// The GPU, by its number in `streamsweep devices` or a part of its name
+        device: One("DEVICE") => run.device = text;
+        /// CPU threads [default: one for each core]
+        threads: One("N") => run.threads = whole::<usize>;
+        /// scalar, sse2, avx2, avx512 or neon [default: the widest that the CPU has]
+        simd: One("SET") => run.simd = word::<Simd>;
+    }
+}
+
+impl OptionEntry {
+    /// `kind` is what the name is called in an error.
+    pub(super) fn find(kind: &str, name: &str, others: &[&str]) -> Result<&'static Self> {
+        let found = OPTIONS.iter().find(|option| option.name == name);
+        found.ok_or_else(|| unknown(kind, name, &[others, NAMES].concat()).about(Kind::UnknownName, name))
+    }
+
+    /// Its flag, without the two dashes in front.
+    pub fn flag(&self) -> String {
+        self.name.replace('_', "-")
+    }
+
+    /// Sets it as a key does. Paths start from `folder`.
+    pub(super) fn set(&self, experiment: &mut Experiment, given: &Given, folder: &Path) -> Result<()> {
+        (self.read)(experiment, Input { given, folder }).map_err(|error| {
+            let kind = error.kind;
+            error.about(kind, self.name)
+        })
+    }
+
+    /// Sets it as its flag does.
+    pub fn apply(&self, experiment: &mut Experiment, mut given: Given) -> Result<()> {
+        if let (Given::List(items), Some(Value::Array(earlier))) = (&mut given, (self.write)(experiment)) {
+            items.splice(..0, earlier.iter().filter_map(Value::as_str).map(|text| Given::Text(text.into())));
+        }
+        self.set(experiment, &given, Path::new(""))
+    }
+
+    /// Its value, if that bears on the results and is not the default.
+    pub(super) fn departure(&self, experiment: &Experiment) -> Option<Value> {
+        (self.write)(experiment).filter(|value| Some(value) != (self.write)(&Experiment::default()).as_ref())
+    }
+}

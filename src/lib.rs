@@ -37,6 +37,7 @@ mod model;
 mod online;
 mod report;
 mod results;
+mod run;
 mod store;
 mod words;
 
@@ -56,7 +57,8 @@ pub use ndarray;
 pub use online::Online;
 pub use report::Report;
 pub use results::{Cell, Results, Table};
-pub use store::{Folder, Stored};
+pub use run::Folder;
+pub use store::Stored;
 
 /// A result whose error is [`Error`].
 pub type Result<T> = std::result::Result<T, Error>;

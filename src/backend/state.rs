@@ -1,14 +1,13 @@
 //! All that a stream needs to go on, in one form for every backend.
 
 use bytemuck::{Pod, Zeroable, bytes_of, cast_slice};
-use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3;
 
 use super::{Job, Stream};
 use crate::data::Examples;
 use crate::learner::Tally;
 
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default)]
 pub(crate) struct State {
     pub tally: Tally,
     /// A weight vector `[output][feature]`, or for a kernel learner its α or w, `[slot][output]`.
@@ -19,7 +18,7 @@ pub(crate) struct State {
     pub support: Support,
 }
 
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default)]
 pub(crate) struct Support {
     pub slots: Vec<Slot>,
     /// A projection's Cholesky factor, row by row up to the diagonal.
@@ -34,7 +33,7 @@ pub(crate) struct Support {
 }
 
 /// A row of the support set.
-#[derive(Debug, Clone, Copy, Pod, Zeroable, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Slot {
     pub example: u32,
@@ -45,14 +44,21 @@ pub(crate) struct Slot {
 }
 
 impl State {
-    /// A hash of every bit of the function.
+    /// That of a linear learner, from all of [`Job::weights`].
+    pub(super) fn linear(job: Job, tally: Tally, mut weights: Vec<f32>) -> Self {
+        Self { tally, totals: weights.split_off(job.data.weights()), weights, ..Self::default() }
+    }
+
+    /// A hash of every bit of the function. Results hold it, so it may not change.
     pub fn hash(&self, data: &Examples) -> u64 {
-        let mut hasher = Xxh3::new();
+        let (mut hasher, mut words) = (Xxh3::new(), Vec::new());
         hasher.update(cast_slice(&self.weights));
         for slot in &self.support.slots {
             let entries = data.entries_of(&data.rows[slot.example as usize]);
-            hasher.update(bytes_of(&(entries.len() as u32)));
-            hasher.update(cast_slice(entries));
+            words.clear();
+            words.push(entries.len() as u32);
+            words.extend(entries.iter().flat_map(|entry| [entry.feature, entry.value.to_bits()]));
+            hasher.update(cast_slice(&words));
         }
         hasher.digest()
     }

@@ -1,43 +1,20 @@
 //! The comparator u of the theorems: its norm, and its loss on each example at any scale.
 
-use std::path::Path;
-
 use rayon::prelude::*;
 
-use crate::data::{Entry, Examples, Limits, Prepared, Row, Task, Transform, read_text};
-use crate::error::{Result, excerpt, refuse};
+use crate::data::{Entry, Examples, Prepared, Row, Task, Transform};
+use crate::error::{Result, refuse};
 use crate::learner::Kernel;
 use crate::model::Model;
-use crate::words::parse_number;
 
-/// A comparator's file.
-pub(crate) enum Given {
+/// A comparator that the user gave.
+pub(crate) enum Supplied {
     Model(Box<Model>),
     /// Weights from the data's first feature index on, then the intercept's; and so on for each output.
     Weights(Vec<f64>),
 }
 
-impl Given {
-    /// Also gives a hash of the file.
-    pub fn read(path: &Path) -> Result<(Self, u64)> {
-        let text = read_text(path, &Limits { line: u64::MAX, ..Limits::default() }, None)?;
-        let hash = xxhash_rust::xxh3::xxh3_64(text.as_bytes());
-        if text.trim_start().starts_with('{') {
-            return Ok((Self::Model(Model::from_json(&text)?.into()), hash));
-        }
-        let mut weights = Vec::new();
-        for (line, number) in text.lines().map(str::trim).zip(1..).filter(|(line, _)| !line.is_empty()) {
-            let Some(weight) = parse_number(line).filter(|weight| weight.abs() < 1e100) else {
-                refuse!(
-                    "line {number}: `{}` is not a finite number; give one weight a line, or a model.json",
-                    excerpt(line)
-                );
-            };
-            weights.push(weight);
-        }
-        Ok((Self::Weights(weights), hash))
-    }
-
+impl Supplied {
     /// Finds the faults that [`Self::comparator`] would, without its work.
     pub fn check(&self, data: &Prepared) -> Result<()> {
         let examples = data.examples.empty_like();

@@ -1,26 +1,11 @@
 //! Certifies the papers' theorems against what streams really did, in f64. `docs/bounds.md` states them.
 
+mod certificate;
 mod comparator;
 mod statements;
 mod witness;
 
-use serde::{Deserialize, Serialize};
-
-pub(crate) use self::comparator::{Comparator, Given};
+pub(crate) use self::certificate::Certificate;
+pub(crate) use self::comparator::{Comparator, Supplied};
 pub(crate) use self::statements::{Subject, certify, has_statements};
 pub(crate) use self::witness::Witness;
-
-/// One statement about one stream: a row of `bounds.csv`.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub(crate) struct Certificate {
-    pub theorem: String,
-    /// It uses the γ₁ and κ that were asked for, rather than those realised.
-    pub is_requested: bool,
-    pub observed: f64,
-    /// The bound and whether it holds, or why there is none.
-    pub verdict: Result<(f64, bool), String>,
-    /// κ*, γ* and c*.
-    pub realised: [Option<f64>; 3],
-    /// The comparator's norm and loss.
-    pub comparator: Option<[f64; 2]>,
-}

@@ -160,11 +160,14 @@ pub(crate) fn certify(subject: &Subject) -> Vec<Certificate> {
 
 #[cfg(test)]
 mod tests {
+    use std::sync::Mutex;
+
     use ndarray::array;
 
     use super::*;
-    use crate::backend::Job;
+    use crate::backend::Round;
     use crate::backend::cpu::Cpu;
+    use crate::backend::{Job, Processor};
     use crate::data::{Dataset, Labels, Order};
     use crate::experiment::{Experiment, Learner, Sweep};
 
@@ -175,10 +178,13 @@ mod tests {
         let sweep = Sweep::new(&Experiment::new([Learner::from_words("pa kappa=0.01")]), &data).unwrap();
         let (design, data) = (&sweep.grids[0].design, &sweep.whole.examples);
         let claimed = Stream::new(design, &sweep.grids[0].point(0), Order::new(0, 0));
-        let (mut real, mut witness) = (claimed, Witness::new(Task::Binary, 1.0));
+        let (mut real, witness) = (claimed, Mutex::new(Witness::new(Task::Binary, 1.0)));
         (real.setting.gamma1, real.setting.must_move) = (real_gamma1, 0.0);
         let job = Job { data, design, streams: &[real] };
-        Cpu::new(None, Some(1)).unwrap().trace(job, 4000, &mut |_, round| witness.see(round, 0.0)).unwrap();
+        let see =
+            |_, _, rounds: &[Round]| rounds.iter().for_each(|round| witness.lock().unwrap().see(round, 0.0));
+        Cpu::new(None, Some(1)).unwrap().load(job, None).unwrap().advance_observed(4000, &see).unwrap();
+        let witness = witness.into_inner().unwrap();
         let tally = &Tally::default();
         let subject =
             Subject { design, stream: &claimed, tally, witness: &witness, scalings: Ok(&[[1.0, 0.0]]) };

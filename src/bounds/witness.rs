@@ -1,6 +1,6 @@
 //! What a stream realised, gathered as it is replayed.
 
-use crate::backend::cpu::Round;
+use crate::backend::Round;
 use crate::data::Task;
 
 #[derive(Debug, Clone)]

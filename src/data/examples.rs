@@ -226,9 +226,4 @@ impl Examples {
         let marks = if self.costs.is_empty() { cast_slice(&self.relevant) } else { cast_slice(&self.costs) };
         [cast_slice(&self.entries), cast_slice(&self.rows), cast_slice(&self.examples), marks]
     }
-
-    /// Hashes all that a learner can see.
-    pub fn hash_into(&self, hasher: &mut xxhash_rust::xxh3::Xxh3) {
-        self.sections().iter().for_each(|section| hasher.update(section));
-    }
 }

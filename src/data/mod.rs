@@ -25,7 +25,7 @@ pub use labels::Labels;
 pub use options::{DataOptions, Format, Limits, Missing, Scale, Task};
 pub(crate) use order::Order;
 pub(crate) use prepare::{Coding, HeldOut, Prepared, prepare};
-pub(crate) use source::Source;
+pub(crate) use source::{Column, Heading, Schema, Source};
 pub(crate) use text::{position, read as read_text};
 pub(crate) use transform::Transform;
 

@@ -1,78 +1,15 @@
-//! Fixed workloads on generated data, for either backend.
+//! Times the workloads on either backend.
 
 use std::time::Instant;
 
-use super::{Engine, Event, Mark, Outcome, Pass, Run, stream_of};
+use super::workloads::{Effort, WORKLOADS, Workload};
+use super::{Engine, Event, Mark, Outcome, Pass, Session};
 use crate::backend::gpu::Gpu;
-use crate::data::{Examples, synthetic};
+use crate::data::Examples;
 use crate::error::{Error, Result, unknown};
-use crate::experiment::{Backend, Experiment, Learner, RunOptions, Sweep};
+use crate::experiment::{Backend, RunOptions};
 use crate::learner::Design;
-use crate::words::word_enum;
 
-word_enum! {
-    /// How much work a benchmark does.
-    pub enum Effort as "size" {
-        /// Seconds on a software adapter.
-        Small = "small",
-        /// Seconds on a CPU.
-        Medium = "medium",
-        /// Enough to fill a large GPU.
-        Large = "large",
-    }
-}
-
-#[derive(Debug)]
-struct Workload {
-    name: &'static str,
-    /// `N` stands for the number of settings.
-    learner: &'static str,
-    is_dense: bool,
-    /// Settings and orders, for each [`Effort`].
-    streams: [(u32, u32); 3],
-}
-
-static WORKLOADS: [Workload; 6] = [
-    Workload {
-        name: "linear grid",
-        learner: "general kappa=0.001 gamma1=lin:0.05:1.95:N",
-        is_dense: false,
-        streams: [(256, 1), (16_384, 2), (1 << 19, 2)],
-    },
-    Workload {
-        name: "linear orders",
-        learner: "pa1 c=lin:1:1:N",
-        is_dense: false,
-        streams: [(1, 64), (1, 1024), (1, 1 << 17)],
-    },
-    Workload {
-        name: "dense multiclass",
-        learner: "pa1 c=log:1e-4:1:N",
-        is_dense: true,
-        streams: [(32, 1), (1024, 1), (32_768, 1)],
-    },
-    Workload {
-        name: "kernel perceptron",
-        learner: "perceptron kernel=gaussian gamma=lin:0.02:0.02:N",
-        is_dense: false,
-        streams: [(1, 2), (1, 8), (1, 512)],
-    },
-    Workload {
-        name: "kernel pa1 grid",
-        learner: "pa1 kernel=gaussian gamma=0.02 c=log:0.1:10:N",
-        is_dense: false,
-        streams: [(2, 1), (64, 1), (256, 1)],
-    },
-    Workload {
-        name: "projectron",
-        learner: "projectron gamma=0.02 eta=lin:0.16:0.16:N",
-        is_dense: false,
-        streams: [(1, 2), (1, 8), (1, 512)],
-    },
-];
-
-/// The rows of Adult9.
-const ROUNDS: usize = 32_561;
 const POINTS: u32 = 16;
 
 /// The benchmark of one backend.
@@ -148,8 +85,7 @@ impl Bench {
 
     /// The backend, and its device.
     pub fn device(&self) -> (Backend, String) {
-        let gpu = self.gpu().map(|gpu| gpu.description.clone());
-        (self.engine.options.backend, gpu.unwrap_or_else(|| self.engine.cpu.describe()))
+        self.engine.describe(self.gpu())
     }
 
     /// The device is a GPU emulated on the CPU, whose times say nothing of hardware.
@@ -165,57 +101,31 @@ impl Bench {
     /// The first workload as JSON, for peers to run. Not part of the stable interface.
     #[doc(hidden)]
     pub fn linear_grid(&self) -> Result<String, Error> {
-        let sweep = self.sweep(&WORKLOADS[0])?;
-        let (data, stream) = (&sweep.whole.examples, |number| stream_of(&sweep, &sweep.grids[0], number));
-        let order = |number| {
-            let mut examples = vec![0; data.examples.len()];
-            stream(number).order.fill(0, data.len(), &mut examples);
-            examples
-        };
-        let features = |row| data.entries_of(row).iter().map(|entry| entry.feature).collect::<Vec<_>>();
-        let firsts = (0..sweep.streams()).step_by(sweep.orders());
-        let grid = serde_json::json!({
-            "rows": data.rows.iter().map(features).collect::<Vec<_>>(),
-            "labels": data.examples.iter().map(|example| example.y).collect::<Vec<_>>(),
-            "orders": (0..sweep.orders()).map(order).collect::<Vec<_>>(),
-            "gamma1": firsts.map(|number| stream(number).setting.gamma1).collect::<Vec<_>>(),
-            "kappa": stream(0).setting.kappa,
-            "blend": stream(0).setting.shape,
-        });
-        Ok(grid.to_string())
-    }
-
-    fn sweep(&self, workload: &Workload) -> Result<Sweep> {
-        let (settings, permutations) = workload.streams[self.effort as usize];
-        let rounds = if self.effort == Effort::Small { ROUNDS / 16 } else { ROUNDS };
-        let data =
-            if workload.is_dense { synthetic::dense_classes(rounds / 4) } else { synthetic::census(rounds) }?;
-        let learner = Learner::from_words(&workload.learner.replace('N', &settings.to_string()));
-        Ok(Sweep::new(&Experiment { permutations, ..Experiment::new([learner]) }, &data)?)
+        Ok(WORKLOADS[0].as_json(self.effort)?)
     }
 
     fn measure(&self, workload: &Workload) -> Result<Measurement> {
-        let sweep = self.sweep(workload)?;
+        let sweep = workload.sweep(self.effort)?;
         let (grid, examples) = (&sweep.grids[0], &sweep.whole.examples);
         let points = if grid.design.has_kernel() { POINTS } else { 0 };
         let stops: Vec<_> = (1..=points).map(|point| examples.len() * point / POINTS).collect();
-        let pass = Pass { grid, data: &sweep.whole, stops: &stops, wants_function: &|_| false };
+        let pass = Pass { stops: &stops, ..Pass::new(grid, examples) };
         let program = self.engine.gpu_for(&sweep, &pass, sweep.streams(), || grid.settings.len())?;
         let layout = program.and_then(|program| program.layouts().first().map(ToString::to_string));
 
         let mut ignore = |_: Event| {};
-        let (mut run, mut work, mut mistakes) = (Run::new(&self.engine, &sweep, &mut ignore), 0.0, 0);
+        let (mut session, mut work, mut mistakes) = (Session::new(&self.engine, &sweep, &mut ignore), 0.0, 0);
         let mut count = |_, outcome: Outcome, _| {
             work += multiply_adds(examples, &grid.design, &outcome);
             mistakes += u64::from(outcome.tally.mistakes);
         };
         self.gpu().map(Gpu::take_traffic);
         let started = Instant::now();
-        run.execute(&pass, sweep.streams_of(None), Vec::new(), &mut count)?;
+        session.advance(&pass, (sweep.streams_of(None), Vec::new()), examples.len(), &mut count)?;
         let seconds = started.elapsed().as_secs_f64();
         let traffic = self.gpu().map(Gpu::take_traffic).unwrap_or_default();
         // The host does not wait for a GPU's last submissions, so it may have spent less time than the device.
-        let device_seconds = run.advancing.max(traffic.busy).as_secs_f64();
+        let device_seconds = session.advancing.max(traffic.busy).as_secs_f64();
         Ok(Measurement {
             workload: workload.name,
             streams: sweep.streams(),

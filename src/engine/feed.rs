@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::loaded::{Findings, Loaded};
 use super::queue::Queue;
-use super::{Event, Pass, Recorder, Run, Scoring, Wave, stream_of};
+use super::{Event, Pass, Recorder, Scoring, Session, Wave, stream_of};
 use crate::backend::gpu::{Gpu, Program};
 use crate::backend::{Processor, Stream};
 use crate::error::{Failure, Result};
@@ -15,8 +15,11 @@ use crate::words::counted;
 
 /// A pass while it runs.
 pub(super) struct Feed<'p, 'r> {
-    pub run: &'p mut Run<'r>,
+    pub session: &'p mut Session<'r>,
     pub pass: &'p Pass<'p>,
+    /// The round to reach, and the streams' last.
+    pub until: u32,
+    pub last: u32,
     pub scoring: Option<&'p Scoring<'p>>,
     /// `None` on the CPU.
     pub program: Option<&'p Program<'p>>,
@@ -55,7 +58,8 @@ impl From<Failure> for Halt {
 }
 
 impl<'p> Feed<'p, '_> {
-    pub fn run_all(mut self) -> Result<()> {
+    /// Returns the waves that have rounds left.
+    pub fn run_all(mut self) -> Result<Vec<Wave>> {
         // A wave borrows its streams until it is collected, so two lists take turns.
         let (mut even, mut odd) = (Vec::new(), Vec::new());
         let mut ended = None;
@@ -63,7 +67,7 @@ impl<'p> Feed<'p, '_> {
             let between = self.step(&mut even, ended)?;
             ended = self.step(&mut odd, between)?;
         }
-        Ok(())
+        Ok(self.queue.arrived)
     }
 
     /// Runs the next wave, if there is one, while another thread collects the one `before`.
@@ -71,7 +75,7 @@ impl<'p> Feed<'p, '_> {
     where
         'p: 's,
     {
-        let (scoring, pool) = (self.scoring, &*self.run.engine.cpu.pool);
+        let (scoring, pool) = (self.scoring, &*self.session.engine.cpu.pool);
         let (ran, recorded) = std::thread::scope(|scope| {
             let mut collecting = before.map(|ended| scope.spawn(move || ended.collect(scoring, pool)));
             let ran = self.run_next(streams, &mut collecting);
@@ -96,18 +100,24 @@ impl<'p> Feed<'p, '_> {
         'p: 's,
     {
         let Some(first) = self.queue.first() else { return Ok(None) };
-        let (engine, sweep, grid) = (self.run.engine, self.run.sweep, self.pass.grid);
+        let (engine, sweep, grid) = (self.session.engine, self.session.sweep, self.pass.grid);
         let gpu = self.program.map(|program| program.gpu);
         let size = engine.wave_size(sweep, self.pass, sweep.setting_of(first), self.streams, gpu)?;
         let mut wave = self.queue.take(size.streams);
         let members = wave.streams.par_iter().map(|&stream| stream_of(sweep, grid, stream));
         engine.cpu.pool.install(|| members.collect_into_vec(streams));
-        self.run.note_use(gpu);
+        if self.pass.observer.is_none() {
+            self.session.note_use(gpu);
+        }
         let loaded = match self.run_wave(streams, &mut wave, before) {
             Ok(loaded) => loaded,
             Err(halt) => return self.recover(halt, wave, gpu).map(|()| None),
         };
-        self.run.done += self.cost_of(&wave);
+        if self.until < self.last {
+            self.queue.arrived.push(wave);
+            return Ok(None);
+        }
+        self.session.done += self.cost_of(&wave);
         let ended = Ended { wave, loaded, gpu };
         if size.overlaps {
             return Ok(Some(ended));
@@ -115,7 +125,7 @@ impl<'p> Feed<'p, '_> {
         self.record(ended.collect(self.scoring, &engine.cpu.pool)).map(|()| None)
     }
 
-    /// Runs a wave to its end. `wave` is kept at the last point from which it could go on elsewhere.
+    /// Runs a wave as far as was asked. `wave` is kept at the last point from which it could go on elsewhere.
     fn run_wave<'s>(
         &mut self,
         streams: &'s [Stream],
@@ -125,13 +135,13 @@ impl<'p> Feed<'p, '_> {
     where
         'p: 's,
     {
-        let (engine, last) = (self.run.engine, self.run.sweep.rounds_on(self.pass.data));
+        let (engine, until, last) = (self.session.engine, self.until, self.last);
         let gpu = self.program.map(|program| program.gpu);
         let processor = self.program.map_or(&engine.cpu as &dyn Processor, |program| program);
         let mut loaded = Loaded::new(processor, self.pass, streams, wave)?;
-        while loaded.rounds < last {
-            self.run.advancing += loaded.advance(last)?;
-            self.run.report_progress(self.cost_of(wave) * f64::from(loaded.rounds) / f64::from(last));
+        while loaded.rounds < until {
+            self.session.advancing += loaded.advance(until, &wave.streams)?;
+            self.session.report_progress(self.cost_of(wave) * f64::from(loaded.rounds) / f64::from(last));
             self.join(before.take_if(|thread| thread.is_finished())).map_err(Halt::Host)?;
 
             let count = wave.streams.len();
@@ -140,7 +150,7 @@ impl<'p> Feed<'p, '_> {
             let reloads = kept != Ok(count) || engine.options.tuning.reload;
             // A checkpoint would lack the wave that is being collected.
             let is_due =
-                before.is_none() && self.recorder.is_checkpoint_due() && loaded.is_worth_saving(last);
+                before.is_none() && self.recorder.is_checkpoint_due() && loaded.is_worth_saving(until);
             let began = Instant::now();
             if reloads || is_due {
                 // An interrupt has been answered by now, so it must not be lost behind a fault in saving.
@@ -159,11 +169,14 @@ impl<'p> Feed<'p, '_> {
                 loaded = loaded.reload(wave)?;
             }
         }
+        if until < last {
+            loaded.save(wave)?;
+        }
         Ok(loaded)
     }
 
     fn cost_of(&self, wave: &Wave) -> f64 {
-        self.run.sweep.typical_cost(self.pass.grid) * wave.streams.len() as f64
+        self.session.sweep.typical_cost(self.pass.grid) * wave.streams.len() as f64
     }
 
     fn join(&mut self, collecting: Collecting) -> Result<()> {
@@ -181,7 +194,7 @@ impl<'p> Feed<'p, '_> {
                 Ok(())
             }
             Err(error) => {
-                self.run.done -= self.cost_of(&wave);
+                self.session.done -= self.cost_of(&wave);
                 self.recover(Halt::Backend(error), wave, gpu)
             }
         }
@@ -196,11 +209,11 @@ impl<'p> Feed<'p, '_> {
                 self.queue.limit(half);
                 let note =
                     format!("the GPU is short of memory; going on in waves of {}", counted(half, "stream"));
-                self.run.tell(Event::Note(&note));
+                self.session.tell(Event::Note(&note));
                 Ok(())
             }
             (Halt::Backend(error), Some(_)) => {
-                self.run.fall_back(error)?;
+                self.session.fall_back(error)?;
                 self.program = None;
                 Ok(())
             }

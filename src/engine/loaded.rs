@@ -42,7 +42,7 @@ impl<'a> Loaded<'a> {
         wave: &Wave,
     ) -> Result<Self> {
         let streams = &streams[..wave.streams.len()];
-        let job = Job { data: &pass.data.examples, design: &pass.grid.design, streams };
+        let job = Job { data: pass.data, design: &pass.grid.design, streams };
         let batch = processor.load(job, (wave.rounds > 0).then_some(&wave.states))?;
         let mut histories = wave.histories.clone();
         histories.resize(streams.len(), Vec::new());
@@ -57,12 +57,18 @@ impl<'a> Loaded<'a> {
         Ok(Self { stride, ..Self::new(processor, pass, job.streams, wave)? })
     }
 
-    /// Goes on for one stride, but not past a stop or the `last` round. Says how long the backend took.
-    pub fn advance(&mut self, last: u32) -> Result<Duration> {
+    /// Goes on for one stride, but not past a stop or round `until`. Says how long the backend took.
+    pub fn advance(&mut self, until: u32, streams: &[usize]) -> Result<Duration> {
         let stop = self.pass.stops.iter().find(|&&stop| stop > self.rounds).copied();
-        let (ahead, started) = (self.stride.min(stop.unwrap_or(last) - self.rounds), Instant::now());
+        let (ahead, started) =
+            (self.stride.min(stop.map_or(until, |stop| stop.min(until)) - self.rounds), Instant::now());
         let rounds = self.rounds + ahead;
-        self.batch.advance(rounds)?;
+        match self.pass.observer {
+            None => self.batch.advance(rounds)?,
+            Some(observe) => {
+                self.batch.advance_observed(rounds, &|at, first, log| observe(streams[at], first, log))?
+            }
+        }
         let took = started.elapsed();
         let fitting = f64::from(ahead) * STRIDE.as_secs_f64() / took.as_secs_f64();
         // Support sets must not grow far between two looks.
@@ -82,7 +88,7 @@ impl<'a> Loaded<'a> {
         if self.job.design.layout().grows() { self.batch.bytes() } else { 0 }
     }
 
-    /// Whether saving would be over before the `last` round is. A fast card ends a large wave sooner.
+    /// Whether saving would be over before round `last` is. A fast card ends a large wave sooner.
     pub fn is_worth_saving(&self, last: u32) -> bool {
         let (loaded, first) = self.start;
         let left =
@@ -126,7 +132,7 @@ impl<'a> Loaded<'a> {
         })?;
         drop(batch);
         let (mut outcomes, functions): (Vec<Outcome>, Vec<Function>) = found;
-        if let Some((scoring, held_out)) = scoring.zip(pass.data.held_out.as_ref()) {
+        if let Some((scoring, held_out)) = scoring.zip(pass.held_out) {
             let tallies = in_place.map_or_else(|| scoring.of(processor, job.streams, &functions), Ok)?;
             for (outcome, error) in outcomes.iter_mut().zip(scoring.errors(held_out, &tallies)) {
                 outcome.test_error = error.filter(|_| !outcome.failed());

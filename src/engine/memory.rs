@@ -63,7 +63,7 @@ impl Engine {
         let is_fixed = !design.layout().grows();
         // Held-out scoring holds a function twice, unless it can use it where it lies.
         let scores_in_place = gpu.is_some() && is_fixed && !design.averages;
-        let copies = 1 + u64::from(pass.data.held_out.is_some() && !scores_in_place);
+        let copies = 1 + u64::from(pass.held_out.is_some() && !scores_in_place);
         let bytes = STREAM_BYTES + copies * sweep.estimate(pass.grid, setting).bytes;
         if cap < bytes && self.options.memory.is_some() && is_fixed {
             refuse!("--memory is {cap} bytes, but one stream needs {bytes}; raise it");

@@ -1,10 +1,8 @@
 //! What is kept of a stream once its function is let go.
 
-use serde::{Deserialize, Serialize};
-
 use crate::learner::{Status, Tally};
 
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default)]
 pub(crate) struct Outcome {
     pub tally: Tally,
     pub hash: u64,
@@ -21,7 +19,7 @@ impl Outcome {
 }
 
 /// A stream's figures so far, for its curves.
-#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Mark {
     pub rounds: u32,
     pub mistakes: u32,

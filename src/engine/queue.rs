@@ -10,6 +10,8 @@ pub(super) struct Queue {
     /// Waves that are part of the way through. They go first.
     paused: VecDeque<Wave>,
     fresh: VecDeque<usize>,
+    /// Waves that have reached the round that was asked for, short of their last.
+    pub arrived: Vec<Wave>,
     /// The size that a wave last had to shrink to.
     most: usize,
 }
@@ -23,7 +25,7 @@ impl Queue {
             });
         }
         fresh.sort_by_key(|&stream| sweep.permutation_of(stream));
-        Self { paused: paused.into(), fresh: fresh.into(), most: usize::MAX }
+        Self { paused: paused.into(), fresh: fresh.into(), arrived: Vec::new(), most: usize::MAX }
     }
 
     pub fn streams(&self) -> usize {
@@ -74,6 +76,6 @@ impl Queue {
 
     /// The waves that have work to save, starting with the one that is `running`.
     pub fn under_way<'w>(&'w self, running: Option<&'w Wave>) -> Vec<&'w Wave> {
-        running.into_iter().chain(&self.paused).filter(|wave| wave.rounds > 0).collect()
+        running.into_iter().chain(&self.paused).chain(&self.arrived).filter(|wave| wave.rounds > 0).collect()
     }
 }

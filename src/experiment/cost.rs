@@ -12,7 +12,7 @@ pub(crate) struct Estimate {
 impl Sweep {
     /// A guess, since nobody knows a support set's size in advance. It is the same on every machine.
     pub(crate) fn estimate(&self, grid: &Grid, setting: usize) -> Estimate {
-        let (data, rounds) = (&self.whole.examples, f64::from(self.rounds_on(&self.whole)));
+        let (data, rounds) = (&self.whole.examples, f64::from(self.rounds_on(&self.whole.examples)));
         let (entries, outputs) = (data.entries.len() as f64 / f64::from(data.len()), data.outputs as f64);
         let (representation, layout) = (grid.design.representation, grid.design.layout());
         let Storage::Support(basis) = grid.design.storage() else {

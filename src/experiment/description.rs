@@ -29,6 +29,15 @@ pub enum Models {
     All,
 }
 
+impl Models {
+    pub(crate) fn count(self) -> usize {
+        match self {
+            Self::Best(count) => count,
+            Self::All => usize::MAX,
+        }
+    }
+}
+
 impl std::str::FromStr for Models {
     type Err = Error;
 
@@ -111,5 +120,9 @@ impl Experiment {
     /// An experiment with these learners, and every option at its default.
     pub fn new(learners: impl IntoIterator<Item = Learner>) -> Self {
         Self { learners: learners.into_iter().collect(), ..Self::default() }
+    }
+
+    pub(crate) fn wants_bounds(&self) -> bool {
+        self.bounds || self.comparator.is_some()
     }
 }

@@ -13,7 +13,7 @@ use super::{Experiment, Learner};
 use crate::data::{position, read_text};
 use crate::error::{Error, Result, input_error, refuse};
 
-pub(crate) const FORMAT_VERSION: u32 = 1;
+pub(super) const FORMAT_VERSION: u32 = 1;
 
 impl Experiment {
     /// Reads an experiment file. Paths in it are relative to the file.

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use serde_json::json;
+
 use crate::learner::{Algorithm, Axis, CheckedLearner, Design, Parameter, Point, Value};
 
 #[derive(Debug, Clone)]
@@ -46,6 +48,17 @@ impl Grid {
         let axis = self.axes.iter().find(|axis| axis.name.as_str() == name);
         let formula = self.formula().filter(|&(own, _)| own == name);
         axis.into_iter().flat_map(|axis| axis.values.iter().copied()).chain(formula.map(|(_, text)| text))
+    }
+
+    /// Its algorithm, its formula and some of its axes, in that order.
+    pub fn resolved(&self, is_wanted: impl Fn(&Axis) -> bool) -> serde_json::Value {
+        let axes = self
+            .axes
+            .iter()
+            .filter(|axis| is_wanted(axis))
+            .map(|axis| (axis.name.as_str(), json!(axis.values)));
+        let formula = self.formula().map(|(name, text)| (name, json!(text)));
+        [("algorithm", json!(self.algorithm.name()))].into_iter().chain(formula).chain(axes).collect()
     }
 
     /// The value of a name at one of its points, if it has an effect there.

@@ -19,7 +19,6 @@ pub use description::{Curves, Experiment, Models};
 pub(crate) use grid::Grid;
 pub use learner::Learner;
 pub use run_options::{Backend, Memory, RunOptions, Shard, Simd};
-pub(crate) use sweep::Identity;
 pub use sweep::Sweep;
 pub use tuning::{Fault, Tuning};
 pub use values::Values;

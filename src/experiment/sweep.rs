@@ -2,12 +2,8 @@
 
 use std::borrow::Cow;
 
-use serde_json::json;
-use xxhash_rust::xxh3::{Xxh3, xxh3_64};
-
-use super::file::FORMAT_VERSION;
 use super::{Experiment, Grid};
-use crate::data::{Dataset, Order, Prepared, Remarks, Task, prepare};
+use crate::data::{Dataset, Examples, Order, Prepared, Remarks, Task, prepare};
 use crate::error::{Error, Result, refuse};
 use crate::learner::Parameter;
 use crate::math::scramble;
@@ -26,7 +22,6 @@ pub struct Sweep {
     /// For cross-validation: the data, and the fold of each example.
     pub(crate) folding: Option<(Dataset, Vec<u32>)>,
     remarks: Remarks,
-    pub(crate) data_hash: String,
 }
 
 impl Sweep {
@@ -85,7 +80,7 @@ impl Sweep {
         remarks: Remarks,
     ) -> Result<Self> {
         let grids = experiment.grids(whole.examples.problem, whole.coding.transform.indices.len())?;
-        Ok(Self { experiment, whole, grids, folding, remarks, data_hash: String::new() }.with_data_hash())
+        Ok(Self { experiment, whole, grids, folding, remarks })
     }
 
     /// Scores each stream's final function on `test`, as `--test` does for a file.
@@ -104,7 +99,7 @@ impl Sweep {
             .warnings
             .extend(held_out.warning(test).into_iter().chain(self.whole.coding.doubt_about(test)));
         self.whole.held_out = Some(held_out);
-        Ok(self.with_data_hash())
+        Ok(self)
     }
 
     /// The task, as given or as the labels decided.
@@ -184,6 +179,10 @@ impl Sweep {
         &self.grids[self.grids.partition_point(|grid| grid.settings.end <= setting)]
     }
 
+    pub(crate) fn grid_of_stream(&self, stream: usize) -> &Grid {
+        self.grid_of(self.setting_of(stream))
+    }
+
     pub(crate) fn check_stream(&self, stream: usize) -> Result<()> {
         if stream >= self.streams() {
             refuse!("there is no stream {stream}; they are numbered from 0 to {}", self.streams() - 1);
@@ -202,13 +201,13 @@ impl Sweep {
         split.map(Cow::Owned).map_err(|error| error.at(format!("fold {}", fold + 1)))
     }
 
-    pub(crate) fn rounds_on(&self, data: &Prepared) -> u32 {
-        data.examples.len() * self.experiment.epochs
+    pub(crate) fn rounds_on(&self, data: &Examples) -> u32 {
+        data.len() * self.experiment.epochs
     }
 
     /// The rounds in a stream of each fold.
     pub(crate) fn rounds_by_fold(&self) -> Vec<u32> {
-        let mut rounds = vec![self.rounds_on(&self.whole); self.folds()];
+        let mut rounds = vec![self.rounds_on(&self.whole.examples); self.folds()];
         self.folding
             .iter()
             .flat_map(|(_, folds)| folds)
@@ -216,63 +215,11 @@ impl Sweep {
         rounds
     }
 
-    /// All that decides the streams, apart from the data: ranges expanded and defaults filled in.
-    pub(crate) fn resolved(&self) -> serde_json::Value {
-        let Experiment { permutations, seed, epochs, folds, average, .. } = self.experiment;
-        json!({
-            "version": FORMAT_VERSION,
-            "task": self.task(),
-            "permutations": permutations,
-            "seed": seed,
-            "epochs": epochs,
-            "folds": folds,
-            "average": average,
-            "learner": self.grids.iter().map(resolved).collect::<Vec<_>>(),
-        })
-    }
-
     /// Those of some ascending streams that belong to a grid.
     pub(crate) fn within<'s>(&self, grid: &Grid, streams: &'s [usize]) -> &'s [usize] {
         let first = |setting: usize| streams.partition_point(|&stream| stream < setting * self.orders());
         &streams[first(grid.settings.start)..first(grid.settings.end)]
     }
-
-    /// Hashes all the data that streams see.
-    fn with_data_hash(self) -> Self {
-        let mut hasher = Xxh3::new();
-        self.whole.examples.hash_into(&mut hasher);
-        if let Some(held_out) = &self.whole.held_out {
-            held_out.examples.hash_into(&mut hasher);
-            hasher.update(&(held_out.strangers as u64).to_le_bytes());
-        }
-        if let Some((_, folds)) = &self.folding {
-            hasher.update(bytemuck::cast_slice(folds));
-        }
-        Self { data_hash: format!("{:016x}", hasher.digest()), ..self }
-    }
-
-    pub(crate) fn identity(&self) -> Identity {
-        let plan = format!("{:016x}", xxh3_64(self.resolved().to_string().as_bytes()));
-        Identity {
-            plan,
-            data: self.data_hash.clone(),
-            shard: self.experiment.run.shard.map(|shard| shard.to_string()),
-        }
-    }
-}
-
-fn resolved(grid: &Grid) -> serde_json::Value {
-    let axes = grid.axes.iter().map(|axis| (axis.name.as_str(), json!(axis.values)));
-    let formula = grid.formula().map(|(name, text)| (name, json!(text)));
-    [("algorithm", json!(grid.algorithm.name()))].into_iter().chain(formula).chain(axes).collect()
-}
-
-/// Equal for two runs when their streams are the same.
-#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-pub(crate) struct Identity {
-    pub plan: String,
-    pub data: String,
-    pub shard: Option<String>,
 }
 
 /// Deals each run of `folds` examples out to all the folds, from a random one on. A file that is sorted by label is

@@ -62,21 +62,6 @@ unsafe impl Zeroable for Tally {}
 #[allow(unsafe_code)]
 unsafe impl Pod for Tally {}
 
-impl serde::Serialize for Tally {
-    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        bytemuck::cast_ref::<_, Words>(self).serialize(serializer)
-    }
-}
-
-impl<'de> serde::Deserialize<'de> for Tally {
-    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Words::deserialize(deserializer).map(bytemuck::cast)
-    }
-}
-
-/// How checkpoints store a tally. Another length needs another version of their format.
-type Words = [u32; 19];
-
 impl Tally {
     /// Whether the counts could be those of a stream.
     pub fn is_sound(&self) -> bool {

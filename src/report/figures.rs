@@ -4,28 +4,16 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::grids::{self, Grid};
-use super::{Record, Report, records};
+use super::Report;
+use super::grids::{self, Grid, Ranked, compact};
+use super::record::{Record, records};
 use crate::results::Cell;
+use crate::results::metrics::SUPPORT;
 
 /// With more settings than this, curves are drawn for a few leaders and the best of each learner.
 const MOST_CURVES: usize = 14;
 const LEADING_CURVES: usize = 4;
 const MOST_MARKERS: usize = 3000;
-
-/// A setting that has the ranking metric and no stopped stream.
-pub(super) struct Point {
-    pub setting: usize,
-    pub rank: usize,
-    pub mean: f64,
-    pub sd: Option<f64>,
-    support: Option<f64>,
-}
-
-/// Few digits, for a small page.
-pub(super) fn compact(value: f64) -> f32 {
-    value as f32
-}
 
 impl Report<'_> {
     pub(super) fn figures(&self) -> Vec<Value> {
@@ -34,10 +22,10 @@ impl Report<'_> {
         let columns = [position("setting"), position("failed"), mean, sd, position("support_mean")];
         let point = |rank: usize, cells: Vec<Cell>| {
             let [setting, failed, mean, sd, support] = columns.map(|column| cells.get(column?)?.number());
-            (failed? == 0.0).then_some(Point { setting: setting? as usize, rank, mean: mean?, sd, support })
+            (failed? == 0.0).then_some(Ranked { setting: setting? as usize, rank, mean: mean?, sd, support })
         };
         let points = self.summary.filter_map(point);
-        let grids = Grid::all(&self.manifest["experiment"]["learner"]);
+        let grids = Grid::all(&self.overview.learners);
         let mut figures = grids::figures(&grids, &points);
         figures.extend(self.curve_figures(&grids, &points));
         figures.extend([self.pareto_figure(&grids, &points), self.bounds_figure()].into_iter().flatten());
@@ -48,7 +36,7 @@ impl Report<'_> {
         self.name(&Record { columns: self.summary.columns(), cells: self.summary.row(rank) })
     }
 
-    fn curve_figures(&self, grids: &[Grid], points: &[Point]) -> Vec<Value> {
+    fn curve_figures(&self, grids: &[Grid], points: &[Ranked]) -> Vec<Value> {
         let leaders =
             points.iter().take(if points.len() <= MOST_CURVES { MOST_CURVES } else { LEADING_CURVES });
         let best_of_each = grids
@@ -75,20 +63,20 @@ impl Report<'_> {
             let has_any = curves.values().any(|curve| curve[0].moments(metric)[0].is_some());
             has_any.then(|| json!({ "kind": "curves", "metric": metric, "lines": curves.iter().map(line).collect::<Vec<_>>() }))
         };
-        [self.online_metric(), "support"].into_iter().filter_map(figure).collect()
+        [self.online_metric(), SUPPORT.name].into_iter().filter_map(figure).collect()
     }
 
-    fn pareto_figure(&self, grids: &[Grid], points: &[Point]) -> Option<Value> {
+    fn pareto_figure(&self, grids: &[Grid], points: &[Ranked]) -> Option<Value> {
         let points: Vec<_> = points.iter().filter_map(|point| Some((point.support?, point))).collect();
         // Going from the best to the worst, a setting is on the front if it is smaller than all before it.
-        let mut front: Vec<(f64, &Point)> = Vec::new();
+        let mut front: Vec<(f64, &Ranked)> = Vec::new();
         for &(support, point) in &points {
             if front.last().is_none_or(|&(least, _)| support < least) {
                 front.pop_if(|(_, last)| last.mean == point.mean);
                 front.push((support, point));
             }
         }
-        let series = |name: &str, points: &[(f64, &Point)]| {
+        let series = |name: &str, points: &[(f64, &Ranked)]| {
             let (x, y): (Vec<_>, Vec<_>) =
                 points.iter().map(|(support, point)| (compact(*support), compact(point.mean))).unzip();
             let names: Vec<_> = points.iter().map(|(_, point)| self.name_of_rank(point.rank)).collect();

@@ -6,13 +6,25 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::figures::{Point, compact};
-
 /// A longer axis is thinned into this many bands, which keeps the page small.
 const MOST_CELLS_A_SIDE: usize = 160;
 const MOST_POINTS_A_LINE: usize = 1000;
 const MOST_MAPS: usize = 6;
 const MOST_LINES: usize = 24;
+
+/// A setting that has the ranking metric and no stopped stream.
+pub(super) struct Ranked {
+    pub setting: usize,
+    pub rank: usize,
+    pub mean: f64,
+    pub sd: Option<f64>,
+    pub support: Option<f64>,
+}
+
+/// Few digits, for a small page.
+pub(super) fn compact(value: f64) -> f32 {
+    value as f32
+}
 
 struct Axis<'m> {
     name: &'m str,
@@ -86,8 +98,8 @@ pub(super) struct Grid<'m> {
 }
 
 impl<'m> Grid<'m> {
-    pub fn all(learners: &'m Value) -> Vec<Self> {
-        let (learners, mut grids) = (learners.as_array().map_or(&[][..], Vec::as_slice), Vec::<Self>::new());
+    pub fn all(learners: &'m [Value]) -> Vec<Self> {
+        let mut grids = Vec::<Self>::new();
         for learner in learners {
             let lists = learner
                 .as_object()
@@ -112,7 +124,7 @@ impl<'m> Grid<'m> {
         grids
     }
 
-    fn own<'p>(&self, points: &'p [Point]) -> impl Iterator<Item = (usize, &'p Point)> {
+    fn own<'p>(&self, points: &'p [Ranked]) -> impl Iterator<Item = (usize, &'p Ranked)> {
         let settings = self.settings.clone();
         points
             .iter()
@@ -124,7 +136,7 @@ impl<'m> Grid<'m> {
         self.axes.iter().filter(|axis| axis.is_numeric()).collect()
     }
 
-    fn heat_map(&self, points: &[Point], [across, up]: [&Axis; 2]) -> Value {
+    fn heat_map(&self, points: &[Ranked], [across, up]: [&Axis; 2]) -> Value {
         let [x, y] = [across, up].map(|axis| axis.ticks(MOST_CELLS_A_SIDE));
         let mut z = vec![vec![None; x.len()]; y.len()];
         for (setting, point) in self.own(points) {
@@ -146,8 +158,8 @@ impl<'m> Grid<'m> {
     }
 
     /// One line for each choice of the parameters that are words.
-    fn lines(&self, points: &[Point], axis: &Axis) -> Vec<Value> {
-        let mut lines: BTreeMap<String, BTreeMap<usize, (&Value, &Point)>> = BTreeMap::new();
+    fn lines(&self, points: &[Ranked], axis: &Axis) -> Vec<Value> {
+        let mut lines: BTreeMap<String, BTreeMap<usize, (&Value, &Ranked)>> = BTreeMap::new();
         for (setting, point) in self.own(points) {
             let words = self
                 .axes
@@ -159,7 +171,7 @@ impl<'m> Grid<'m> {
                 .or_default();
             line.entry(axis.band(setting, MOST_POINTS_A_LINE)).or_insert((axis.value(setting), point));
         }
-        let line = |(name, line): (String, BTreeMap<usize, (&Value, &Point)>)| {
+        let line = |(name, line): (String, BTreeMap<usize, (&Value, &Ranked)>)| {
             let x: Vec<_> = line.values().map(|(x, _)| x).collect();
             let (mean, sd): (Vec<_>, Vec<_>) =
                 line.values().map(|(_, point)| (compact(point.mean), point.sd.map(compact))).unzip();
@@ -169,7 +181,7 @@ impl<'m> Grid<'m> {
     }
 }
 
-pub(super) fn figures(grids: &[Grid], points: &[Point]) -> Vec<Value> {
+pub(super) fn figures(grids: &[Grid], points: &[Ranked]) -> Vec<Value> {
     let mut by_parameter: BTreeMap<&str, Vec<(&Grid, &Axis)>> = BTreeMap::new();
     for grid in grids {
         grid.numeric_axes()

@@ -2,8 +2,10 @@
 
 use comfy_table::{CellAlignment, presets};
 
-use super::{Record, Report, records, short, texts};
-use crate::results::Cell;
+use super::Report;
+use super::record::{Record, records, short};
+use crate::results::metrics::{SUPPORT, TEST_ERROR, UPDATES};
+use crate::results::{Cell, Metric};
 
 pub(super) struct Leaders {
     pub header: Vec<String>,
@@ -16,16 +18,12 @@ impl Report<'_> {
     pub(super) fn leaders(&self, most: usize) -> Leaders {
         let records: Vec<_> = records(&self.summary).take(most).collect();
         let has = |column: &str| records.iter().any(|record| *record.cell(column) != Cell::Empty);
-        let companion = match self.online_metric() {
-            "mae" => "rmse",
-            "cost" => "error_rate",
-            _ => "mistakes",
-        };
+        let [own, companion] = Metric::of_task(self.overview.task).map(|metric| metric.name);
         let mut metrics = Vec::new();
-        for metric in [self.metric(), self.online_metric(), "test_error", companion, "updates", "support"] {
+        for metric in [self.metric(), own, TEST_ERROR.name, companion, UPDATES.name, SUPPORT.name] {
             metrics.extend((has(&format!("{metric}_mean")) && !metrics.contains(&metric)).then_some(metric));
         }
-        let parameters: Vec<_> = texts(&self.manifest["swept"]).filter(|name| has(name)).collect();
+        let parameters: Vec<_> = self.swept().filter(|name| has(name)).collect();
         let any_failed = records.iter().any(|record| record.number("failed") > Some(0.0));
         let row = |(record, rank): (&Record, usize)| {
             let mut row = vec![rank.to_string(), record.cell("algorithm").to_string()];

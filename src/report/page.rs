@@ -6,8 +6,10 @@ use std::fmt::Display;
 use serde_json::json;
 
 use super::leaders::spread;
-use super::{LEADERS, Record, Report, records, short, texts};
-use crate::results::LEVEL;
+use super::record::{Record, records, short};
+use super::{LEADERS, Report};
+use crate::results::metrics::{SUPPORT, TEST_ERROR};
+use crate::results::{LEVEL, Metric};
 
 fn escaped(text: impl Display) -> String {
     text.to_string().replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
@@ -39,17 +41,19 @@ fn plotly() -> String {
 impl Report<'_> {
     /// The page that `report.html` holds.
     pub fn html(&self) -> String {
-        let manifest = &self.manifest;
-        let text = |name: &str| escaped(manifest[name].as_str().unwrap_or_default());
+        let overview = &self.overview;
         let leaders = self.leaders(LEADERS);
         let more = if leaders.more > 0 {
             format!(" {} more are in summary.csv.", leaders.more)
         } else {
             String::new()
         };
-        let warnings = each("li", texts(&manifest["warnings"]));
+        let warnings = each("li", &overview.warnings);
+        let is_lower_better = Metric::named(self.metric()).is_none_or(|metric| !metric.is_higher_better);
         let figures =
-            json!({ "metric": self.metric(), "figures": self.figures() }).to_string().replace('<', "\\u003c");
+            json!({ "metric": self.metric(), "is_lower_better": is_lower_better, "figures": self.figures() })
+                .to_string()
+                .replace('<', "\\u003c");
         let sections = [
             self.winner(),
             if warnings.is_empty() { warnings } else { format!("<ul id=warnings>{warnings}</ul>") },
@@ -60,13 +64,17 @@ impl Report<'_> {
             table("settings", leaders.header, leaders.rows),
             self.comparisons_section(),
             self.bounds_section(),
-            format!("<h2>Data</h2><ul id=notes>{}</ul>", each("li", texts(&manifest["notes"]))),
-            format!("<h2>Reproduce it</h2><pre id=command>{}</pre>", text("command")),
+            format!("<h2>Data</h2><ul id=notes>{}</ul>", each("li", &overview.notes)),
+            format!("<h2>Reproduce it</h2><pre id=command>{}</pre>", escaped(&overview.command)),
             format!(
                 "<p>As <code>experiment.toml</code>:</p><pre id=experiment>{}</pre>",
-                text("experiment_file")
+                escaped(&overview.experiment_file)
             ),
-            format!("<footer>streamsweep {}, on {}</footer>", text("program_version"), text("device")),
+            format!(
+                "<footer>streamsweep {}, on {}</footer>",
+                escaped(&overview.program_version),
+                escaped(&overview.device)
+            ),
         ];
         // The library is most of the page, so the rest is put around it rather than copying it.
         let (mut page, head) = (
@@ -86,7 +94,7 @@ impl Report<'_> {
 
     fn winner(&self) -> String {
         let Some(best) = records(&self.summary).next() else { return "<h1>No settings</h1>".into() };
-        let mut metrics = vec![self.metric(), self.online_metric(), "test_error", "support"];
+        let mut metrics = vec![self.metric(), self.online_metric(), TEST_ERROR.name, SUPPORT.name];
         metrics = (0..metrics.len())
             .filter(|&at| !metrics[..at].contains(&metrics[at]))
             .map(|at| metrics[at])
@@ -95,7 +103,7 @@ impl Report<'_> {
         let figures = metrics
             .iter()
             .map(|metric| format!("<div><b>{}</b>{}</div>", spread(best.moments(metric)), escaped(metric)));
-        let (settings, streams) = (self.summary.rows().len(), &self.manifest["streams"]);
+        let (settings, streams) = (self.summary.rows().len(), self.overview.streams);
         let lead = match settings {
             1 => format!("One setting; streams: {streams}"),
             _ => format!("The best of {settings} settings by {}; streams: {streams}", self.metric()),

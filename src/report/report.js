@@ -1,12 +1,11 @@
 // Draws the figures that `figures.rs` and `grids.rs` describe, and sorts the tables.
 "use strict";
 
-const { metric, figures } = JSON.parse(document.getElementById("numbers").textContent);
+const { metric, is_lower_better, figures } = JSON.parse(document.getElementById("numbers").textContent);
 const COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#332288", "#555555"];
 const DASHES = ["solid", "dash", "dot", "dashdot"];
 const SYMBOLS = ["circle", "diamond", "square", "cross"];
 const NAMES = { gamma1: "γ₁ (gamma1)", gamma2: "γ₂ (gamma2)", kappa: "κ (kappa)", eta: "η (eta)", support: "support size" };
-const LOWER_IS_BETTER = metric !== "f1";
 
 const colour = (at) => COLOURS[at % COLOURS.length];
 const round = (at) => Math.floor(at / COLOURS.length) % DASHES.length;
@@ -63,14 +62,14 @@ function edges(values, { scale }) {
 const KINDS = {
   heat({ learner, best_over, x_axis, y_axis, x, y, z, best }) {
     // A few very bad settings would otherwise use up the whole colour scale.
-    const sorted = z.flat().filter((value) => value !== null).sort((a, b) => (LOWER_IS_BETTER ? a - b : b - a));
+    const sorted = z.flat().filter((value) => value !== null).sort((a, b) => (is_lower_better ? a - b : b - a));
     const ends = [sorted[0], sorted[Math.floor(0.9 * (sorted.length - 1))]];
     const isClipped = sorted.length > 40 && ends[0] !== ends[1] && ends[1] !== sorted.at(-1);
     const map = {
       type: "heatmap", x: edges(x, x_axis), y: edges(y, y_axis), z,
       text: y.map((up) => x.map((across) => `${x_axis.name} ${short(across)}, ${y_axis.name} ${short(up)}`)),
       hovertemplate: `%{text}<br>${metric} %{z:.5g}<extra></extra>`,
-      colorscale: "Viridis", reversescale: LOWER_IS_BETTER, colorbar: { thickness: 14, title: { text: metric, side: "right" } },
+      colorscale: "Viridis", reversescale: is_lower_better, colorbar: { thickness: 14, title: { text: metric, side: "right" } },
       ...(isClipped ? { zmin: Math.min(...ends), zmax: Math.max(...ends) } : {}),
     };
     const marker = { symbol: "star", size: 14, color: "#fff", line: { color: "#000", width: 1 } };

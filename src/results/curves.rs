@@ -1,20 +1,30 @@
 //! Learning curves, averaged over a setting's streams.
 
+use super::metrics::{Curve, METRICS, Metric};
 use super::moments::Moments;
-use crate::data::Task;
 use crate::engine::{Mark, Outcome};
 use crate::experiment::Sweep;
 use crate::learner::Design;
 
 const POINTS: u32 = 64;
 /// Curves average no more of a setting's streams than this, which bounds the memory for their histories.
-pub(super) const MOST_ORDERS: usize = 1024;
+pub(crate) const MOST_ORDERS: usize = 1024;
 
-pub(super) const METRICS: [&str; 7] =
-    ["error_rate", "window_error_rate", "mae", "window_mae", "cost", "window_cost", "support"];
+/// The metrics that have curves: those with a window, then the rest.
+fn curves() -> impl Iterator<Item = (&'static Metric, &'static Curve)> {
+    let all = || METRICS.iter().filter_map(|metric| Some((metric, metric.curve.as_ref()?)));
+    all().filter(|(_, curve)| curve.window.is_some()).chain(all().filter(|(_, curve)| curve.window.is_none()))
+}
+
+pub(super) fn columns() -> impl Iterator<Item = String> {
+    let names = curves().flat_map(|(metric, curve)| {
+        [metric.name.into()].into_iter().chain(curve.window.map(|_| format!("window_{}", metric.name)))
+    });
+    names.flat_map(|name: String| Moments::columns(&name))
+}
 
 /// Evenly spaced rounds that end with the last. Every fold has as many.
-pub(super) fn stops_by_fold(sweep: &Sweep) -> Vec<Vec<u32>> {
+pub(crate) fn stops_by_fold(sweep: &Sweep) -> Vec<Vec<u32>> {
     let rounds = sweep.rounds_by_fold();
     let points = u64::from(rounds.iter().fold(POINTS, |points, &rounds| points.min(rounds)));
     rounds
@@ -28,34 +38,32 @@ pub(super) fn length(outcomes: &[Outcome]) -> usize {
     outcomes.iter().take(MOST_ORDERS).map(|outcome| outcome.history.len()).max().unwrap_or(0)
 }
 
-/// The rounds at a point of a curve, and the [`METRICS`] over the streams that got that far.
-pub(super) fn point(design: &Design, outcomes: &[Outcome], at: usize) -> (u32, [Moments; METRICS.len()]) {
-    let (mut rounds, mut point) = (0, <[Moments; METRICS.len()]>::default());
-    for history in
-        outcomes.iter().take(MOST_ORDERS).map(|outcome| &outcome.history).filter(|marks| marks.len() > at)
-    {
-        let before = at.checked_sub(1).map_or_else(Mark::default, |before| history[before]);
-        rounds = rounds.max(history[at].rounds);
-        for (moments, value) in point.iter_mut().zip(values(design, &before, &history[at])) {
-            value.inspect(|&value| moments.add(value));
-        }
-    }
-    (rounds, point)
+/// The histories that reach a point.
+fn reaching(outcomes: &[Outcome], at: usize) -> impl Iterator<Item = &[Mark]> {
+    outcomes
+        .iter()
+        .take(MOST_ORDERS)
+        .map(|outcome| &outcome.history[..])
+        .filter(move |marks| marks.len() > at)
 }
 
-/// In the order of [`METRICS`]. A window is the rounds since the stop before.
-fn values(design: &Design, before: &Mark, now: &Mark) -> [Option<f64>; METRICS.len()] {
-    let (rounds, mistakes) = (f64::from(now.rounds), f64::from(now.mistakes));
-    let window = rounds - f64::from(before.rounds);
-    let window_error = (now.error - before.error).max(0.0) / window;
-    let only = |wanted: Task, value: f64| (design.problem.task == wanted).then_some(value);
-    [
-        Some(mistakes / rounds),
-        Some((mistakes - f64::from(before.mistakes)) / window),
-        only(Task::Regression, now.error / rounds),
-        only(Task::Regression, window_error),
-        only(Task::CostSensitive, now.error),
-        only(Task::CostSensitive, window_error),
-        design.has_kernel().then_some(f64::from(now.support)),
-    ]
+pub(super) fn streams_at(outcomes: &[Outcome], at: usize) -> usize {
+    reaching(outcomes, at).count()
+}
+
+/// The rounds at a point of a curve, and the figures of the [`columns`] over the streams that got that far.
+pub(super) fn point(design: &Design, outcomes: &[Outcome], at: usize) -> (u32, Vec<Moments>) {
+    let before = |history: &[Mark]| at.checked_sub(1).map_or_else(Mark::default, |before| history[before]);
+    let mut point = Vec::new();
+    for (metric, curve) in curves() {
+        let histories = || reaching(if (metric.applies)(design) { outcomes } else { &[] }, at);
+        point.push(histories().map(|history| (curve.so_far)(&history[at])).collect());
+        if let Some(sum) = curve.window {
+            let mean = |now: Mark, before: Mark| {
+                (sum(&now) - sum(&before)).max(0.0) / (f64::from(now.rounds) - f64::from(before.rounds))
+            };
+            point.push(histories().map(|history| mean(history[at], before(history))).collect());
+        }
+    }
+    (reaching(outcomes, at).map(|history| history[at].rounds).max().unwrap_or(0), point)
 }

@@ -1,44 +1,62 @@
-//! The figures of one stream.
+//! The figures of one stream, each declared once: its column, where it applies, its direction and its curve.
 
 use super::Cell;
 use super::moments::Moments;
 use crate::data::Task;
-use crate::engine::Outcome;
+use crate::engine::{Mark, Outcome};
 use crate::error::{Result, refuse, unknown};
 use crate::experiment::Sweep;
 use crate::learner::catalogue::Basis;
 use crate::learner::{Design, Storage, Tally};
 
 #[derive(Debug)]
-pub(super) struct Metric {
+pub(crate) struct Metric {
     pub name: &'static str,
-    applies: fn(&Design) -> bool,
+    pub is_higher_better: bool,
+    needs_held_out: bool,
+    pub(super) applies: fn(&Design) -> bool,
     value: fn(&Outcome) -> Cell,
+    pub(super) curve: Option<Curve>,
+}
+
+#[derive(Debug)]
+pub(super) struct Curve {
+    pub so_far: fn(&Mark) -> f64,
+    /// What it sums, for the mean over the rounds since the mark before.
+    pub window: Option<fn(&Mark) -> f64>,
 }
 
 impl Metric {
-    pub fn of(&self, design: &Design, outcome: &Outcome) -> Cell {
-        if (self.applies)(design) { (self.value)(outcome) } else { Cell::Empty }
+    const fn new(name: &'static str, applies: fn(&Design) -> bool, value: fn(&Outcome) -> Cell) -> Self {
+        Self { name, is_higher_better: false, needs_held_out: false, applies, value, curve: None }
     }
 
-    pub fn over<'o>(&self, design: &Design, outcomes: impl IntoIterator<Item = &'o Outcome>) -> Moments {
-        outcomes.into_iter().filter_map(|outcome| self.of(design, outcome).number()).collect()
+    const fn with_curve(self, so_far: fn(&Mark) -> f64, window: Option<fn(&Mark) -> f64>) -> Self {
+        Self { curve: Some(Curve { so_far, window }), ..self }
     }
 
-    /// Least for the best value, and most where there is none.
-    pub fn badness(&self, value: Option<f64>) -> f64 {
-        value.map_or(f64::INFINITY, |value| if self.name == "f1" { -value } else { value })
+    pub fn named(name: &str) -> Option<&'static Self> {
+        METRICS.iter().find(|metric| metric.name == name)
+    }
+
+    /// A task's own figure of merit, which settings rank by unless the user says otherwise, and one to show beside it.
+    pub fn of_task(task: Task) -> [&'static Self; 2] {
+        match task {
+            Task::Regression => [&MAE, &RMSE],
+            Task::CostSensitive => [&COST, &ERROR_RATE],
+            Task::Binary | Task::Multiclass | Task::Multilabel => [&ERROR_RATE, &MISTAKES],
+        }
     }
 
     pub fn for_ranking(sweep: &Sweep) -> Result<&'static Self> {
-        let name = sweep.experiment.rank_by.as_deref().unwrap_or(own_metric(sweep.task()));
+        let name = sweep.experiment.rank_by.as_deref().unwrap_or(Self::of_task(sweep.task())[0].name);
         let name = name.strip_suffix("_mean").unwrap_or(name);
-        let Some(metric) = METRICS.iter().find(|metric| metric.name == name) else {
-            return Err(unknown("metric", name, &Vec::from_iter(METRICS.iter().map(|metric| metric.name)))
-                .at("--rank-by"));
+        let Some(metric) = Self::named(name) else {
+            let names = Vec::from_iter(METRICS.iter().map(|metric| metric.name));
+            return Err(unknown("metric", name, &names).at("--rank-by"));
         };
-        if name == "test_error" && !sweep.has_held_out() {
-            refuse!("--rank-by test_error needs held-out data; pass --test FILE or --folds K");
+        if metric.needs_held_out && !sweep.has_held_out() {
+            refuse!("--rank-by {name} needs held-out data; pass --test FILE or --folds K");
         }
         if !sweep.grids.iter().any(|grid| (metric.applies)(&grid.design)) {
             refuse!(
@@ -48,19 +66,35 @@ impl Metric {
         }
         Ok(metric)
     }
-}
 
-/// A task's own figure of merit, which its curves have and its settings rank by unless the user says otherwise.
-pub(crate) fn own_metric(task: Task) -> &'static str {
-    match task {
-        Task::Regression => "mae",
-        Task::CostSensitive => "cost",
-        Task::Binary | Task::Multiclass | Task::Multilabel => "error_rate",
+    pub fn of(&self, design: &Design, outcome: &Outcome) -> Cell {
+        if (self.applies)(design) { (self.value)(outcome) } else { Cell::Empty }
     }
-}
 
-const fn metric(name: &'static str, applies: fn(&Design) -> bool, value: fn(&Outcome) -> Cell) -> Metric {
-    Metric { name, applies, value }
+    pub(super) fn over<'o>(
+        &self,
+        design: &Design,
+        outcomes: impl IntoIterator<Item = &'o Outcome>,
+    ) -> Moments {
+        outcomes.into_iter().filter_map(|outcome| self.of(design, outcome).number()).collect()
+    }
+
+    /// Least for the best value, and most where there is none.
+    pub fn badness(&self, value: Option<f64>) -> f64 {
+        value.map_or(f64::INFINITY, |value| if self.is_higher_better { -value } else { value })
+    }
+
+    /// The settings, best first. One with a stopped stream ranks after all that have none; equals keep their order.
+    pub fn rank(&self, sweep: &Sweep, outcomes: &[Option<Outcome>]) -> Vec<usize> {
+        let merit = |(setting, streams): (usize, &[Option<Outcome>])| {
+            let mean = self.over(&sweep.grid_of(setting).design, streams.iter().flatten()).mean();
+            (streams.iter().flatten().any(Outcome::failed), self.badness(mean))
+        };
+        let merits: Vec<_> = outcomes.chunks(sweep.orders()).enumerate().map(merit).collect();
+        let mut ranking = Vec::from_iter(0..sweep.settings());
+        ranking.sort_by(|&a, &b| merits[a].0.cmp(&merits[b].0).then(merits[a].1.total_cmp(&merits[b].1)));
+        ranking
+    }
 }
 
 fn count(value: u32) -> Cell {
@@ -101,34 +135,44 @@ fn f1(tally: &Tally) -> Option<f64> {
     ratio(found_twice, found_twice + f64::from(tally.mistakes))
 }
 
+const MISTAKES: Metric = Metric::new("mistakes", always, |o| count(o.tally.mistakes));
+const ERROR_RATE: Metric =
+    Metric::new("error_rate", always, |o| ratio(o.tally.mistakes, o.tally.rounds).into()).with_curve(
+        |mark| f64::from(mark.mistakes) / f64::from(mark.rounds),
+        Some(|mark| mark.mistakes.into()),
+    );
+const MAE: Metric =
+    Metric::new("mae", is_regression, |o| ratio(o.tally.error.value(), o.tally.rounds).into())
+        .with_curve(|mark| mark.error / f64::from(mark.rounds), Some(|mark| mark.error));
+const RMSE: Metric = Metric::new("rmse", is_regression, |o| {
+    ratio(o.tally.squared_error.value(), o.tally.rounds).map(f64::sqrt).into()
+});
+const COST: Metric = Metric::new("cost", is_costed, |o| Cell::Number(o.tally.error.value()))
+    .with_curve(|mark| mark.error, Some(|mark| mark.error));
+pub(crate) const UPDATES: Metric = Metric::new("updates", always, |o| count(o.tally.updates));
+pub(crate) const SUPPORT: Metric = Metric::new("support", Design::has_kernel, |o| count(o.tally.support))
+    .with_curve(|mark| mark.support.into(), None);
+pub(crate) const TEST_ERROR: Metric =
+    Metric { needs_held_out: true, ..Metric::new("test_error", always, |o| o.test_error.into()) };
+
 /// In the order of the columns.
 pub(super) const METRICS: &[Metric] = &[
-    metric("rounds", always, |o| count(o.tally.rounds)),
-    metric("mistakes", always, |o| count(o.tally.mistakes)),
-    metric("ties", |design| !is_regression(design) && !is_costed(design), |o| count(o.tally.ties)),
-    metric("error_rate", always, |o| ratio(o.tally.mistakes, o.tally.rounds).into()),
-    metric("loss", always, |o| Cell::Number(o.tally.loss.value())),
-    metric("updates", always, |o| count(o.tally.updates)),
-    metric("support", |design| design.has_kernel(), |o| count(o.tally.support)),
-    metric("false_positives", is_binary, |o| count(false_positives(&o.tally))),
-    metric("false_negatives", is_binary, |o| count(o.tally.false_negatives)),
-    metric("balanced_error", is_binary, |o| balanced_error(&o.tally).into()),
-    metric("f1", is_binary, |o| f1(&o.tally).into()),
-    metric("mae", is_regression, |o| ratio(o.tally.error.value(), o.tally.rounds).into()),
-    metric("rmse", is_regression, |o| {
-        ratio(o.tally.squared_error.value(), o.tally.rounds).map(f64::sqrt).into()
-    }),
-    metric("cost", is_costed, |o| Cell::Number(o.tally.error.value())),
-    metric(
-        "kappa_violations",
-        |design| design.rule.is_passive_aggressive(),
-        |o| count(o.tally.kappa_violations),
-    ),
-    metric("floor_decisions", |design| design.representation.projects(), |o| count(o.tally.floor_decisions)),
-    metric(
-        "weight_norm",
-        |design| design.storage() != Storage::Support(Basis::Rows),
-        |o| Cell::Number(o.norm),
-    ),
-    metric("test_error", always, |o| o.test_error.into()),
+    Metric::new("rounds", always, |o| count(o.tally.rounds)),
+    MISTAKES,
+    Metric::new("ties", |design| !is_regression(design) && !is_costed(design), |o| count(o.tally.ties)),
+    ERROR_RATE,
+    Metric::new("loss", always, |o| Cell::Number(o.tally.loss.value())),
+    UPDATES,
+    SUPPORT,
+    Metric::new("false_positives", is_binary, |o| count(false_positives(&o.tally))),
+    Metric::new("false_negatives", is_binary, |o| count(o.tally.false_negatives)),
+    Metric::new("balanced_error", is_binary, |o| balanced_error(&o.tally).into()),
+    Metric { is_higher_better: true, ..Metric::new("f1", is_binary, |o| f1(&o.tally).into()) },
+    MAE,
+    RMSE,
+    COST,
+    Metric::new("kappa_violations", |d| d.rule.is_passive_aggressive(), |o| count(o.tally.kappa_violations)),
+    Metric::new("floor_decisions", |d| d.representation.projects(), |o| count(o.tally.floor_decisions)),
+    Metric::new("weight_norm", |d| d.storage() != Storage::Support(Basis::Rows), |o| Cell::Number(o.norm)),
+    TEST_ERROR,
 ];

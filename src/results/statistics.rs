@@ -2,7 +2,7 @@
 
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
-use super::Results;
+use super::Findings;
 use super::moments::Moments;
 use crate::words::to_digits;
 
@@ -42,16 +42,16 @@ fn p_value(differences: &Moments) -> Option<f64> {
     }
 }
 
-pub(super) fn compare_leaders(results: &Results) -> Vec<Comparison> {
+pub(super) fn compare_leaders(findings: &Findings) -> Vec<Comparison> {
     let values = |setting: usize| -> Option<Vec<f64>> {
-        let (design, outcomes) = (&results.sweep.grid_of(setting).design, results.outcomes_of(setting));
+        let (design, outcomes) = (&findings.sweep.grid_of(setting).design, findings.outcomes_of(setting));
         let value = |outcome| {
-            results.metric.of(design, outcome).number().filter(|x| x.is_finite() && !outcome.failed())
+            findings.metric.of(design, outcome).number().filter(|x| x.is_finite() && !outcome.failed())
         };
         outcomes.iter().map(value).collect()
     };
     let leaders: Vec<_> =
-        results.ranking.iter().take(LEADERS).map_while(|&at| Some((at, values(at)?))).collect();
+        findings.ranking.iter().take(LEADERS).map_while(|&at| Some((at, values(at)?))).collect();
     let compare = |(rank, (setting, values)): (usize, &(usize, Vec<f64>))| {
         let own: Moments = values.iter().copied().collect();
         let differences: Moments = values.iter().zip(&leaders[0].1).map(|(own, best)| own - best).collect();

@@ -1,111 +1,33 @@
 //! A table whose rows are computed when they are asked for, so that a million take no memory.
 
 use std::fmt::Write as _;
-use std::path::Path;
 
 use ndarray::Array1;
 use rayon::prelude::*;
 
-use crate::error::{Result, input_error};
-use crate::learner::Value;
-use crate::words::{Shortest, parse_number};
+use super::Cell;
 
-/// One cell of a [`Table`]. It displays as it stands in a CSV file.
-#[derive(Debug, Clone, PartialEq)]
-#[non_exhaustive]
-pub enum Cell {
-    /// The column does not apply.
-    Empty,
-    /// A count or an index.
-    Integer(u64),
-    /// Any other number.
-    Number(f64),
-    /// A name, a status or a hash.
-    Text(String),
-}
-
-impl Cell {
-    /// The value of an integer or a number.
-    pub fn number(&self) -> Option<f64> {
-        match *self {
-            Self::Integer(value) => Some(value as f64),
-            Self::Number(value) => Some(value),
-            Self::Empty | Self::Text(_) => None,
-        }
-    }
-
-    pub(super) fn text(text: impl ToString) -> Self {
-        Self::Text(text.to_string())
-    }
-
-    /// With the digits that a 32-bit number has, and no more.
-    pub(super) fn single(value: f32) -> Self {
-        parse_number(ryu::Buffer::new().format(value + 0.0)).into()
-    }
-
-    pub(super) fn parameter(value: Option<Value>) -> Self {
-        match value {
-            None => Self::Empty,
-            Some(Value::Number(number)) => Self::Number(number),
-            Some(word) => Self::text(word),
-        }
-    }
-}
-
-impl From<Option<f64>> for Cell {
-    fn from(value: Option<f64>) -> Self {
-        value.map_or(Self::Empty, Self::Number)
-    }
-}
-
-impl std::fmt::Display for Cell {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self {
-            Self::Empty => Ok(()),
-            Self::Integer(value) => value.fmt(formatter),
-            Self::Number(value) => Shortest(*value).fmt(formatter),
-            Self::Text(text) => formatter.write_str(text),
-        }
-    }
-}
-
-/// One of the tables of [`Results`](super::Results), with the columns of its CSV file.
+/// One of the tables of [`Results`](crate::Results), with the columns of its CSV file.
 pub struct Table<'a> {
-    pub(super) columns: Vec<String>,
-    pub(super) len: usize,
-    pub(super) pool: Option<&'a rayon::ThreadPool>,
-    pub(super) row: Box<dyn Fn(usize) -> Vec<Cell> + Send + Sync + 'a>,
+    columns: Vec<String>,
+    len: usize,
+    pool: Option<&'a rayon::ThreadPool>,
+    row: Box<dyn Fn(usize) -> Vec<Cell> + Send + Sync + 'a>,
+}
+
+impl<'a> Table<'a> {
+    /// `pool` has the threads that compute its rows.
+    pub(crate) fn new(
+        columns: Vec<String>,
+        len: usize,
+        pool: Option<&'a rayon::ThreadPool>,
+        row: impl Fn(usize) -> Vec<Cell> + Send + Sync + 'a,
+    ) -> Self {
+        Self { columns, len, pool, row: Box::new(row) }
+    }
 }
 
 impl Table<'_> {
-    /// Reads a table that [`Self::write_csv`] wrote.
-    pub(crate) fn read_csv(path: &Path) -> Result<Self> {
-        let unusable = |cause: csv::Error| {
-            input_error!("{}: cannot be read: {cause}; run the experiment again", path.display())
-        };
-        let mut reader = csv::Reader::from_path(path).map_err(unusable)?;
-        let columns = reader.headers().map_err(unusable)?.iter().map(String::from).collect();
-        // One string a row takes a fraction of the memory that its cells would.
-        let join = |record: csv::StringRecord| {
-            Vec::from_iter(record.iter().map(|cell| cell.replace('\n', " "))).join("\n")
-        };
-        let rows = reader
-            .into_records()
-            .map(|record| record.map(join))
-            .collect::<csv::Result<Vec<_>>>()
-            .map_err(unusable)?;
-        let cell = |text: &str| match parse_number(text) {
-            None if !text.is_empty() => Cell::text(text.trim_start()),
-            number => number.into(),
-        };
-        Ok(Self {
-            columns,
-            len: rows.len(),
-            pool: None,
-            row: Box::new(move |at| rows[at].split('\n').map(cell).collect()),
-        })
-    }
-
     /// The names of the columns.
     pub fn columns(&self) -> &[String] {
         &self.columns

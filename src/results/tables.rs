@@ -11,13 +11,13 @@ fn integer(value: usize) -> Cell {
 impl Results<'_> {
     /// One row for each stream, in grid order: `streams.csv`.
     pub fn streams(&self) -> Table<'_> {
-        let (sweep, has_folds) = (self.sweep, self.sweep.folds() > 1);
+        let (sweep, has_folds) = (self.found.sweep, self.found.sweep.folds() > 1);
         let names = ["permutation"].into_iter().chain(has_folds.then_some("fold")).chain(["status"]);
         let columns =
             names.chain(METRICS.iter().map(|metric| metric.name)).chain(["state_hash"]).map(String::from);
-        self.table("stream", columns, self.outcomes.len(), move |row, cells| {
-            let (stream, outcome) = (self.streams[row], &self.outcomes[row]);
-            let design = &sweep.grid_of(sweep.setting_of(stream)).design;
+        self.table("stream", columns, self.found.outcomes.len(), move |row, cells| {
+            let (stream, outcome) = (self.found.streams[row], &self.found.outcomes[row]);
+            let design = &sweep.grid_of_stream(stream).design;
             cells.push(Cell::Integer(sweep.permutation_of(stream).into()));
             cells.extend(has_folds.then(|| integer(sweep.fold_of(stream) + 1)));
             cells.push(Cell::text(outcome.tally.status()));
@@ -37,10 +37,11 @@ impl Results<'_> {
         self.table(
             "setting",
             metrics.chain(["streams".into(), "failed".into()]),
-            self.ranking.len(),
+            self.found.ranking.len(),
             move |rank, cells| {
-                let setting = self.ranking[rank];
-                let (design, outcomes) = (&self.sweep.grid_of(setting).design, self.outcomes_of(setting));
+                let setting = self.found.ranking[rank];
+                let (design, outcomes) =
+                    (&self.found.sweep.grid_of(setting).design, self.found.outcomes_of(setting));
                 cells.extend(METRICS.iter().flat_map(|metric| metric.over(design, outcomes).cells()));
                 cells.extend(
                     [outcomes.len(), outcomes.iter().filter(|outcome| outcome.failed()).count()].map(integer),
@@ -52,18 +53,19 @@ impl Results<'_> {
 
     /// Cumulative and windowed error against rounds, over permutations, best setting first: `curves.csv`.
     pub fn curves(&self) -> Table<'_> {
-        let metrics = curves::METRICS.into_iter().flat_map(Moments::columns);
+        let metrics = curves::columns();
         let columns = ["rounds".into()].into_iter().chain(metrics).chain(["streams".into()]);
-        let points =
-            |&setting: &usize| (0..curves::length(self.outcomes_of(setting))).map(move |at| (setting, at));
-        let points: Vec<_> = self.with_curves.iter().flat_map(points).collect();
+        let points = |&setting: &usize| {
+            (0..curves::length(self.found.outcomes_of(setting))).map(move |at| (setting, at))
+        };
+        let points: Vec<_> = self.found.with_curves.iter().flat_map(points).collect();
         self.table("setting", columns, points.len(), move |row, cells| {
             let (setting, at) = points[row];
             let (rounds, point) =
-                curves::point(&self.sweep.grid_of(setting).design, self.outcomes_of(setting), at);
+                curves::point(&self.found.sweep.grid_of(setting).design, self.found.outcomes_of(setting), at);
             cells.push(Cell::Integer(rounds.into()));
             cells.extend(point.iter().flat_map(Moments::cells));
-            cells.push(Cell::Integer(point[0].count.into()));
+            cells.push(Cell::Integer(curves::streams_at(self.found.outcomes_of(setting), at) as u64));
             (setting, setting)
         })
     }
@@ -89,6 +91,7 @@ impl Results<'_> {
         let names = "stream theorem form observed bound holds kappa_realised gamma1_realised tau_max comparator_norm \
                      comparator_loss reason";
         let rows = self
+            .found
             .certificates
             .iter()
             .flat_map(|(&stream, found)| found.iter().map(move |found| (stream, found)));
@@ -116,7 +119,7 @@ impl Results<'_> {
             cells.push(found.verdict.as_ref().map_or_else(Cell::text, |_| Cell::Empty));
             cells
         };
-        Table { columns, len, pool: Some(&self.pool), row: Box::new(row) }
+        Table::new(columns, len, Some(&self.pool), row)
     }
 
     /// A table whose rows start with a key, an algorithm and its parameters. `row` adds the rest, and gives the key and
@@ -128,7 +131,7 @@ impl Results<'_> {
         len: usize,
         row: impl Fn(usize, &mut Vec<Cell>) -> (usize, usize) + Send + Sync + 't,
     ) -> Table<'t> {
-        let parameters = self.sweep.parameters();
+        let parameters = self.found.sweep.parameters();
         let columns: Vec<_> =
             [key, "algorithm"].iter().chain(&parameters).map(|&name| name.into()).chain(columns).collect();
         let width = columns.len();
@@ -136,7 +139,7 @@ impl Results<'_> {
             let mut cells = Vec::with_capacity(width);
             cells.resize(2 + parameters.len(), Cell::Empty);
             let (key, setting) = row(index, &mut cells);
-            let grid = self.sweep.grid_of(setting);
+            let grid = self.found.sweep.grid_of(setting);
             let point = grid.point(setting);
             (cells[0], cells[1]) = (integer(key), Cell::text(grid.algorithm));
             cells[2..]
@@ -145,6 +148,6 @@ impl Results<'_> {
                 .for_each(|(cell, name)| *cell = Cell::parameter(grid.value(&point, name)));
             cells
         };
-        Table { columns, len, pool: Some(&self.pool), row: Box::new(row) }
+        Table::new(columns, len, Some(&self.pool), row)
     }
 }

@@ -1,54 +1,57 @@
 //! What a user should know before relying on the results.
 
-use super::Results;
-use super::statistics::LEVEL;
+use super::Findings;
+use super::statistics::{Comparison, LEVEL};
 use crate::bounds::has_statements;
 use crate::data::{Example, Examples, Task};
 use crate::engine::Outcome;
 use crate::learner::{Axis, Name, Parameter, Status, Value};
 use crate::words::{counted, number_text};
 
-pub(super) fn about(results: &Results) -> Vec<String> {
+pub(super) fn about(findings: &Findings, comparisons: &[Comparison]) -> Vec<String> {
     let mut warnings: Vec<_> =
-        Status::ALL.into_iter().filter_map(|status| stopped(results, status)).collect();
-    warnings.extend(share(results, |outcome| outcome.tally.floor_decisions > 0).map(|share| {
+        Status::ALL.into_iter().filter_map(|status| stopped(findings, status)).collect();
+    warnings.extend(share(findings, |outcome| outcome.tally.floor_decisions > 0).map(|share| {
         format!(
             "in {share} the floor under η, √k(x,x)/64, kept out rows that η would have let in; below it, distances \
              are rounding noise, so a smaller η changes nothing. `floor_decisions` counts those rounds"
         )
     }));
-    if let Some(&winner) = results.ranking.first() {
+    if let Some(&winner) = findings.ranking.first() {
         // Stopped streams rank last, so if one is the winner's there is no winner to judge.
-        if !results.outcomes_of(winner).iter().any(Outcome::failed) {
-            let doubts =
-                [within_noise(results), on_edge(results, winner), beaten_by_constant(results, winner)];
+        if !findings.outcomes_of(winner).iter().any(Outcome::failed) {
+            let doubts = [
+                within_noise(findings, comparisons),
+                on_edge(findings, winner),
+                beaten_by_constant(findings, winner),
+            ];
             warnings.extend(doubts.into_iter().flatten());
         }
-        if !results.functions.contains_key(&winner) {
+        if !findings.functions.contains_key(&winner) {
             warnings.push("the best setting's stream stopped early, so there is no model".into());
         }
-        if results.sweep.wants_bounds() {
-            warnings.extend(about_bounds(results));
+        if findings.sweep.experiment.wants_bounds() {
+            warnings.extend(about_bounds(findings));
         }
     }
     warnings
 }
 
 /// `3 of 40 streams`, unless there are none.
-fn share(results: &Results, belongs: impl Fn(&Outcome) -> bool) -> Option<String> {
-    let count = results.outcomes.iter().filter(|outcome| belongs(outcome)).count();
-    (count > 0).then(|| format!("{count} of {}", counted(results.outcomes.len(), "stream")))
+fn share(findings: &Findings, belongs: impl Fn(&Outcome) -> bool) -> Option<String> {
+    let count = findings.outcomes.iter().filter(|outcome| belongs(outcome)).count();
+    (count > 0).then(|| format!("{count} of {}", counted(findings.outcomes.len(), "stream")))
 }
 
-fn stopped(results: &Results, status: Status) -> Option<String> {
+fn stopped(findings: &Findings, status: Status) -> Option<String> {
     let advice = status.advice()?;
-    let share = share(results, |outcome| outcome.tally.status() == status)?;
+    let share = share(findings, |outcome| outcome.tally.status() == status)?;
     Some(format!("{share} stopped with status {status}, and rank last: {advice}"))
 }
 
-fn within_noise(results: &Results) -> Option<String> {
-    let rivals = results.comparisons.get(1..).filter(|rivals| !rivals.is_empty())?;
-    if results.sweep.orders() == 1 {
+fn within_noise(findings: &Findings, comparisons: &[Comparison]) -> Option<String> {
+    let rivals = comparisons.get(1..).filter(|rivals| !rivals.is_empty())?;
+    if findings.sweep.orders() == 1 {
         return Some(
             "the winner may be within noise, which one order cannot show; pass --permutations 5".into(),
         );
@@ -63,8 +66,8 @@ fn within_noise(results: &Results) -> Option<String> {
 }
 
 /// An end of an axis counts only if the parameter could go further, and the winner would notice.
-fn on_edge(results: &Results, winner: usize) -> Option<String> {
-    let grid = results.sweep.grid_of(winner);
+fn on_edge(findings: &Findings, winner: usize) -> Option<String> {
+    let grid = findings.sweep.grid_of(winner);
     let point = grid.point(winner);
     let edge = |Axis { name, values, .. }: &Axis| {
         let (range, own) = (name.range(), point.named(name.as_str())?.number()?);
@@ -93,10 +96,10 @@ fn on_edge(results: &Results, winner: usize) -> Option<String> {
     })
 }
 
-fn beaten_by_constant(results: &Results, winner: usize) -> Option<String> {
-    let (sweep, data) = (results.sweep, &results.sweep.whole);
+fn beaten_by_constant(findings: &Findings, winner: usize) -> Option<String> {
+    let (sweep, data) = (findings.sweep, &findings.sweep.whole);
     let (constant, baseline) = baseline(&data.examples)?;
-    let outcomes = results.outcomes_of(winner);
+    let outcomes = findings.outcomes_of(winner);
     let total = |outcome: &Outcome| match sweep.task() {
         Task::Regression | Task::CostSensitive => outcome.tally.error.value(),
         _ => outcome.tally.mistakes.into(),
@@ -144,12 +147,12 @@ fn baseline(data: &Examples) -> Option<(&'static str, f64)> {
     })
 }
 
-fn about_bounds(results: &Results) -> Vec<String> {
-    let violated = share(results, |outcome| outcome.tally.kappa_violations > 0);
+fn about_bounds(findings: &Findings) -> Vec<String> {
+    let violated = share(findings, |outcome| outcome.tally.kappa_violations > 0);
     let mut warnings = Vec::from_iter(violated.map(|share| {
         format!("the requested κ was not met in {share}, which have only realised bounds; lower kappa, or use --scale")
     }));
-    let broken = results
+    let broken = findings
         .certificates
         .values()
         .flatten()
@@ -161,7 +164,7 @@ fn about_bounds(results: &Results) -> Vec<String> {
             counted(broken, "statement")
         ));
     }
-    let without = results.sweep.grids.iter().filter(|grid| !has_statements(&grid.design));
+    let without = findings.sweep.grids.iter().filter(|grid| !has_statements(&grid.design));
     let without = Vec::from_iter(without.map(|grid| grid.algorithm.to_string())).join(", ");
     warnings.extend((!without.is_empty()).then(|| format!("bounds.csv has no statement about {without}")));
     warnings

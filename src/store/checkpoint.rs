@@ -7,18 +7,19 @@ use std::time::{Duration, Instant};
 
 use serde::Serialize;
 
+use super::draft::{draft, unwritable};
 use super::envelope::{self, Flaw};
-use super::{draft, unwritable};
-use crate::engine::{Engine, Wave};
-use crate::error::{Error, Result, refuse};
-use crate::experiment::{Identity, Sweep};
-use crate::results::{Entries, Keeper, Ledger, Purpose, Results};
+use super::names::CHECKPOINT;
+use super::v1::{self, Identity, Wire};
+use super::{Finished, Purpose};
+use crate::engine::Wave;
+use crate::error::{Result, refuse};
 
 const WAVES: &str = "waves.bin";
 /// A checkpoint waits this many times as long as the last one took.
 const WORK_FOR_EACH: u32 = 30;
 
-pub(super) struct Checkpoints {
+pub(crate) struct Checkpoints {
     path: PathBuf,
     identity: Identity,
     /// The number of the next file of finished work.
@@ -30,42 +31,32 @@ pub(super) struct Checkpoints {
 
 /// What an earlier run left.
 #[derive(Default)]
-pub(super) struct Remains {
-    pub identities: Vec<Identity>,
+pub(crate) struct Remains {
+    pub(super) identities: Vec<Identity>,
     pub damaged: Vec<PathBuf>,
-    entries: Vec<Entries>,
-    waves: Option<(Purpose, Vec<Wave>)>,
+    pub finished: Vec<Finished>,
+    pub waves: (Purpose, Vec<Wave>),
 }
 
 impl Remains {
-    pub fn with_damaged(damaged: Vec<PathBuf>) -> Self {
-        Self { damaged, ..Self::default() }
+    /// The work in the bytes of one file, of either kind and of any run.
+    pub fn of_bytes(bytes: &[u8]) -> Self {
+        let mut remains = Self::default();
+        let _ = [false, true].map(|has_waves| remains.take_in(bytes, has_waves));
+        remains
     }
 
-    /// Says what was there, if anything.
-    pub fn restore(self, ledger: &mut Ledger) -> Option<String> {
-        self.entries.into_iter().for_each(|entries| ledger.restore(entries));
-        ledger.waves = self.waves.unwrap_or((Purpose::Outcome, Vec::new()));
-        let finished = ledger.outcomes.iter().flatten().count();
-        let under_way: usize = ledger.waves.1.iter().map(|wave| wave.streams.len()).sum();
-        (finished + under_way > 0)
-            .then(|| format!("resuming: {finished} streams are finished, and {under_way} under way"))
-    }
-}
-
-impl Sweep {
-    /// Runs on from the bytes of one checkpoint file, whoever wrote it. For fuzzing; not part of the stable interface.
-    #[doc(hidden)]
-    pub fn resume_from(&self, engine: &Engine, bytes: &[u8]) -> Result<Results<'_>, Error> {
-        let entries = Vec::from_iter(envelope::read(bytes).ok().map(|(_, entries)| entries));
-        let waves = envelope::read(bytes).ok().map(|(_, waves)| waves);
-        let mut ledger = Ledger::new(self)?;
-        if (Remains { entries, waves, ..Remains::default() }).restore(&mut ledger).is_none()
-            && !bytes.is_empty()
-        {
-            refuse!("there is no work in this checkpoint; start again");
+    fn take_in(&mut self, bytes: &[u8], has_waves: bool) -> Result<(), Flaw> {
+        if has_waves {
+            let (identity, waves) = envelope::read::<(v1::Purpose, Vec<v1::Wave>)>(bytes)?;
+            self.identities.push(identity);
+            self.waves = waves.thaw();
+        } else {
+            let (identity, finished) = envelope::read::<v1::Finished>(bytes)?;
+            self.identities.push(identity);
+            self.finished.push(finished.thaw());
         }
-        Ok(self.resume(engine, ledger, &mut |_| {})?)
+        Ok(())
     }
 }
 
@@ -74,13 +65,13 @@ fn number_of(path: &Path) -> Option<u64> {
 }
 
 impl Checkpoints {
-    pub fn new(folder: &Path, identity: Identity, seconds: Option<f64>) -> Result<Self> {
+    pub(super) fn new(folder: &Path, identity: Identity, seconds: Option<f64>) -> Result<Self> {
         let Ok(interval) =
             seconds.map(|seconds| Duration::try_from_secs_f64(seconds.clamp(-1.0, 1e9))).transpose()
         else {
             refuse!("--checkpoint-seconds must be a number, 0 or more");
         };
-        let (path, started) = (folder.join("checkpoint"), Instant::now());
+        let (path, started) = (folder.join(CHECKPOINT), Instant::now());
         let mut checkpoints = Self { path, identity, next: 0, interval, started, due: started };
         checkpoints.next = checkpoints
             .files()
@@ -106,19 +97,11 @@ impl Checkpoints {
         files
     }
 
-    pub fn read(&self) -> Result<Remains> {
+    pub(super) fn read(&self) -> Result<Remains> {
         let mut remains = Remains::default();
         for path in self.files() {
-            let bytes = std::fs::read(&path).unwrap_or_default();
-            let identity = match path.ends_with(WAVES) {
-                true => {
-                    envelope::read(&bytes).map(|(identity, waves)| (identity, remains.waves = Some(waves)))
-                }
-                false => envelope::read(&bytes)
-                    .map(|(identity, entries)| (identity, remains.entries.push(entries))),
-            };
-            match identity {
-                Ok((identity, ())) => remains.identities.push(identity),
+            match remains.take_in(&std::fs::read(&path).unwrap_or_default(), path.ends_with(WAVES)) {
+                Ok(()) => {}
                 Err(Flaw::Damaged) => remains.damaged.push(path),
                 Err(flaw) => {
                     refuse!("{}: {flaw}; install that one, or pass --force to start again", path.display())
@@ -129,15 +112,15 @@ impl Checkpoints {
     }
 
     /// Makes sure that a file here says whose folder this is.
-    pub fn mark(&self) -> std::io::Result<()> {
+    pub(super) fn mark(&self) -> std::io::Result<()> {
         if self.files().is_empty() {
-            self.write(WAVES, false, &(Purpose::Outcome, Vec::<Wave>::new()))
+            self.write(WAVES, false, &(v1::Purpose::Outcome, Vec::<v1::Wave>::new()))
         } else {
             Ok(())
         }
     }
 
-    pub fn remove(&self) -> std::io::Result<()> {
+    pub(super) fn remove(&self) -> std::io::Result<()> {
         let all = std::fs::read_dir(&self.path).into_iter().flatten().flatten().map(|entry| entry.path());
         let drafts = all.filter(|path| path.to_string_lossy().ends_with(".bin.partial"));
         self.files().into_iter().chain(drafts).try_for_each(std::fs::remove_file)?;
@@ -151,20 +134,26 @@ impl Checkpoints {
         let path = self.path.join(name);
         Ok(draft(&path, must_last, |writer| envelope::write(writer, &self.identity, value))?.persist(path)?)
     }
-}
 
-impl Keeper for Checkpoints {
-    fn is_due(&self) -> bool {
+    pub fn is_due(&self) -> bool {
         Instant::now() >= self.due
     }
 
-    fn save(&mut self, entries: &Entries, waves: (Purpose, &[&Wave]), began: Instant) -> Result<()> {
-        if !entries.outcomes.is_empty() || !entries.certificates.is_empty() {
-            self.write(&format!("done-{:06}.bin", self.next), true, entries)
+    /// Adds what has finished since the last checkpoint, and replaces the waves. Gathering them `began` earlier.
+    pub fn save(
+        &mut self,
+        finished: &Finished,
+        (purpose, waves): (Purpose, &[&Wave]),
+        began: Instant,
+    ) -> Result<()> {
+        if !finished.outcomes.is_empty() || !finished.certificates.is_empty() {
+            self.write(&format!("done-{:06}.bin", self.next), true, &v1::Finished::freeze(finished))
                 .map_err(|cause| unwritable(&self.path, cause))?;
             self.next = self.next.saturating_add(1);
         }
-        self.write(WAVES, true, &waves).map_err(|cause| unwritable(&self.path, cause))?;
+        let waves = Vec::from_iter(waves.iter().map(|wave| v1::Wave::freeze(wave)));
+        self.write(WAVES, true, &(v1::Purpose::freeze(&purpose), waves))
+            .map_err(|cause| unwritable(&self.path, cause))?;
         self.schedule(began.elapsed());
         Ok(())
     }

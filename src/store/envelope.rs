@@ -1,35 +1,57 @@
-//! The binary formats: a signature, a format version, a value, and a checksum.
+//! What tells the version of a stored value. A binary one has a signature, that version, the value and a checksum.
 //!
 //! Checkpoints and shards hold the run's identity and their work, in postcard. Whatever holds labels, which may be
 //! numbers or names, needs a format that describes itself, and is in MessagePack.
 
-use std::io::Write;
+use std::io::{BufWriter, Write};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use xxhash_rust::xxh3::xxh3_64;
+use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
+use super::v1::{Identity, VERSION};
 use crate::error::{Failure, run_error};
-use crate::experiment::Identity;
 
 const SIGNATURE: &[u8; 12] = b"streamsweep\0";
-const FORMAT_VERSION: u32 = 1;
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
-pub(crate) enum Flaw {
+pub(super) enum Flaw {
     #[error("it is damaged")]
     Damaged,
     #[error("it has format {0}, from a newer streamsweep")]
     Newer(u32),
 }
 
-fn header() -> Vec<u8> {
-    [&SIGNATURE[..], &FORMAT_VERSION.to_le_bytes()].concat()
+pub(super) fn version_of_json(bytes: &[u8]) -> serde_json::Result<u32> {
+    #[derive(serde::Deserialize)]
+    struct Versioned {
+        format_version: u32,
+    }
+    serde_json::from_slice(bytes).map(|Versioned { format_version }| format_version)
 }
 
-fn with_checksum(mut bytes: Vec<u8>) -> Vec<u8> {
-    bytes.extend(xxh3_64(&bytes).to_le_bytes());
-    bytes
+/// Hashes what passes through it, so that a large value is never held as bytes too.
+struct Summing<'a>(&'a mut dyn Write, Xxh3);
+
+impl Write for Summing<'_> {
+    fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+        self.0.write(bytes).inspect(|&count| self.1.update(&bytes[..count]))
+    }
+
+    fn flush(&mut self) -> std::io::Result<()> {
+        self.0.flush()
+    }
+}
+
+fn enclose(
+    writer: &mut dyn Write,
+    value: impl FnOnce(&mut BufWriter<Summing>) -> std::io::Result<()>,
+) -> std::io::Result<()> {
+    let mut buffered = BufWriter::with_capacity(1 << 16, Summing(writer, Xxh3::new()));
+    buffered.write_all(&[&SIGNATURE[..], &VERSION.to_le_bytes()].concat())?;
+    value(&mut buffered)?;
+    let Summing(writer, sum) = buffered.into_inner().map_err(|error| error.into_error())?;
+    writer.write_all(&sum.digest().to_le_bytes())
 }
 
 fn payload(bytes: &[u8]) -> Result<&[u8], Flaw> {
@@ -40,7 +62,7 @@ fn payload(bytes: &[u8]) -> Result<&[u8], Flaw> {
     let (version, payload) =
         content.strip_prefix(SIGNATURE).and_then(<[u8]>::split_first_chunk).ok_or(Flaw::Damaged)?;
     match u32::from_le_bytes(*version) {
-        FORMAT_VERSION => Ok(payload),
+        VERSION => Ok(payload),
         other => Err(Flaw::Newer(other)),
     }
 }
@@ -50,21 +72,24 @@ pub(super) fn write(
     identity: &Identity,
     value: &impl Serialize,
 ) -> std::io::Result<()> {
-    let bytes = postcard::to_extend(&(identity, value), header()).map_err(std::io::Error::other)?;
-    writer.write_all(&with_checksum(bytes))
+    // Postcard does not say why a write failed. Flushing what it left fails again, and does.
+    enclose(writer, |writer| match postcard::to_io(&(identity, value), &mut *writer) {
+        Ok(_) => Ok(()),
+        Err(cause) => writer.flush().and(Err(std::io::Error::other(cause))),
+    })
 }
 
 pub(super) fn read<T: DeserializeOwned>(bytes: &[u8]) -> Result<(Identity, T), Flaw> {
     postcard::from_bytes(payload(bytes)?).map_err(|_| Flaw::Damaged)
 }
 
-pub(crate) fn pack(value: &impl Serialize) -> Result<Vec<u8>, Failure> {
-    let mut bytes = header();
-    rmp_serde::encode::write(&mut bytes, value)
+pub(super) fn pack(value: &impl Serialize) -> Result<Vec<u8>, Failure> {
+    let mut bytes = Vec::new();
+    enclose(&mut bytes, |writer| rmp_serde::encode::write(writer, value).map_err(std::io::Error::other))
         .map_err(|cause| run_error!("cannot be stored: {cause}; use less data"))?;
-    Ok(with_checksum(bytes))
+    Ok(bytes)
 }
 
-pub(crate) fn unpack<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Flaw> {
+pub(super) fn unpack<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Flaw> {
     rmp_serde::from_slice(payload(bytes)?).map_err(|_| Flaw::Damaged)
 }

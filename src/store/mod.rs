@@ -1,47 +1,23 @@
-//! What a run leaves on disk: the results folder, its checkpoints, and the shards that a merge joins.
+//! Reads and writes all that is stored: results folders, checkpoints, shards, models and pickled learners.
 
+mod bytes;
 mod checkpoint;
-pub(crate) mod envelope;
-mod folder;
-mod parcel;
+mod comparator;
+mod draft;
+mod envelope;
+mod model;
+mod names;
+mod output;
 mod stored;
+mod tables;
+mod v1;
+mod work;
 
-use std::fs::File;
-use std::io::{BufWriter, Write};
-use std::path::Path;
-
-use tempfile::TempPath;
-
-pub use self::folder::Folder;
+pub(crate) use self::bytes::{
+    pack_learner, pack_part, pack_sweep, unpack_learner, unpack_parts, unpack_sweep,
+};
+pub(crate) use self::checkpoint::{Checkpoints, Remains};
+pub(crate) use self::comparator::read_comparator;
+pub(crate) use self::output::Output;
 pub use self::stored::Stored;
-use crate::error::{Failure, run_error};
-
-const MANIFEST: &str = "manifest.json";
-/// The outcomes of a shard's streams.
-const SHARD: &str = "shard.bin";
-
-/// A file beside `path`, which is removed again unless it is persisted there.
-///
-/// One that `must_last` is on the disk when this returns. The others can be drawn again.
-fn draft(
-    path: &Path,
-    must_last: bool,
-    write: impl FnOnce(&mut dyn Write) -> std::io::Result<()>,
-) -> std::io::Result<TempPath> {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let draft = TempPath::try_from_path(path.with_file_name(format!(".{name}.partial")))?;
-    let mut writer = BufWriter::with_capacity(1 << 16, File::create(&draft)?);
-    write(&mut writer)?;
-    let file = writer.into_inner()?;
-    if must_last {
-        file.sync_all()?;
-    }
-    Ok(draft)
-}
-
-fn unwritable(path: &Path, cause: std::io::Error) -> Failure {
-    run_error!(
-        "{}: cannot write results: {cause}; free some space, or choose another folder with --out",
-        path.display()
-    )
-}
+pub(crate) use self::work::{Finished, Purpose};

@@ -2,18 +2,21 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{MANIFEST, SHARD, draft, envelope, unwritable};
+use super::Finished;
+use super::draft::{draft, unwritable};
+use super::envelope::{self, version_of_json};
+use super::names::{BOUNDS, CHECKPOINT, COMPARISONS, CURVES, DRAWN, MANIFEST, SHARD, SUMMARY};
+use super::tables::read_table;
+use super::v1::{self, Identity, Manifest, VERSION, Wire};
 use crate::error::{Error, Failure, Result, input_error, refuse, shortlist};
-use crate::experiment::{Experiment, Identity, Shard, Sweep};
+use crate::experiment::{Experiment, Shard, Sweep};
 use crate::report::Report;
-use crate::results::{Entries, FORMAT_VERSION, Table};
 
 /// The results of an earlier run, or of one of its shards.
 #[derive(Debug, Clone)]
 pub struct Stored {
     path: PathBuf,
-    manifest: serde_json::Value,
-    pub(super) identity: Identity,
+    pub(super) manifest: Manifest,
 }
 
 impl Stored {
@@ -22,7 +25,7 @@ impl Stored {
         let path = path.into();
         let shown = path.display();
         let bytes =
-            std::fs::read(path.join(MANIFEST)).map_err(|cause| match path.join("checkpoint").exists() {
+            std::fs::read(path.join(MANIFEST)).map_err(|cause| match path.join(CHECKPOINT).exists() {
                 true => {
                     input_error!("{shown}: the run has not finished; give its command again to resume it")
                 }
@@ -32,32 +35,32 @@ impl Stored {
             })?;
         let damaged =
             |cause| input_error!("{shown}: {MANIFEST} is damaged ({cause}); run the experiment again");
-        let manifest: serde_json::Value = serde_json::from_slice(&bytes).map_err(damaged)?;
-        if let Some(version) =
-            manifest["format_version"].as_u64().filter(|&version| version != FORMAT_VERSION)
-        {
-            refuse!(
-                "{shown}: it has format {version}, but this streamsweep reads {FORMAT_VERSION}; install a newer one"
-            );
+        match version_of_json(&bytes).map_err(damaged)? {
+            VERSION => Ok(Self { manifest: serde_json::from_slice(&bytes).map_err(damaged)?, path }),
+            other => refuse!(
+                "{shown}: it has format {other}, but this streamsweep reads {VERSION}; install a newer one"
+            ),
         }
-        let identity = serde_json::from_value(manifest["identity"].clone()).map_err(damaged)?;
-        Ok(Self { path, manifest, identity })
     }
 
     /// The experiment that made it, with every run option at its default.
     pub fn experiment(&self) -> Result<Experiment, Error> {
-        let text = self.manifest["experiment_file"].as_str().unwrap_or_default();
+        let text = &self.manifest.experiment_file;
         Experiment::parse(text)
             .map_err(|error| Failure::from(error).at(self.path.join(MANIFEST).display()).into())
     }
 
     /// Refuses a sweep whose streams are not those stored here.
     pub fn check_matches(&self, sweep: &Sweep) -> Result<(), Error> {
-        let (identity, shown) = (sweep.identity(), self.path.display());
-        if identity.data != self.identity.data {
+        Ok(self.check_is(&Identity::of(sweep))?)
+    }
+
+    fn check_is(&self, identity: &Identity) -> Result<()> {
+        let shown = self.path.display();
+        if identity.data != self.manifest.identity.data {
             refuse!("{shown}: the data is not what this run had; give that with --data and --test");
         }
-        if identity.plan != self.identity.plan {
+        if identity.plan != self.manifest.identity.plan {
             refuse!("{shown}: this is the work of another experiment; give the right folder");
         }
         Ok(())
@@ -65,33 +68,33 @@ impl Stored {
 
     /// Its report, from its CSV files alone.
     pub fn report(&self) -> Result<Report<'static>, Error> {
-        if let Some(shard) = &self.identity.shard {
+        if let Some(shard) = &self.manifest.identity.shard {
             refuse!(
                 "{}: this is shard {shard}; join the shards first, with `streamsweep merge`",
                 self.path.display()
             );
         }
-        let read = |name: &str| Table::read_csv(&self.path.join(name));
-        let bounds = self.path.join("bounds.csv").exists().then(|| read("bounds.csv")).transpose()?;
-        Ok(Report::new(
-            self.manifest.clone(),
-            [read("summary.csv")?, read("curves.csv")?, read("comparisons.csv")?],
-            bounds,
-        ))
+        let read = |name: &str| read_table(&self.path.join(name));
+        Ok(Report {
+            overview: self.manifest.clone().into_overview(),
+            summary: read(SUMMARY)?,
+            curves: read(CURVES)?,
+            comparisons: read(COMPARISONS)?,
+            bounds: self.path.join(BOUNDS).exists().then(|| read(BOUNDS)).transpose()?,
+        })
     }
 
     /// Writes `report.html`, `summary.md` and `summary.tex` again.
     pub fn redraw(&self) -> Result<(), Error> {
-        let write = |(name, text): (&str, String)| {
+        let report = self.report()?;
+        for (name, draw) in DRAWN {
             let path = self.path.join(name);
-            Ok(draft(&path, false, |writer| writer.write_all(text.as_bytes()))?.persist(path)?)
-        };
-        Ok(self
-            .report()?
-            .files()
-            .into_iter()
-            .try_for_each(write)
-            .map_err(|cause| unwritable(&self.path, cause))?)
+            let written = draft(&path, false, |writer| writer.write_all(draw(&report).as_bytes()));
+            written
+                .and_then(|draft| Ok(draft.persist(path)?))
+                .map_err(|cause| unwritable(&self.path, cause))?;
+        }
+        Ok(())
     }
 
     /// Where it is.
@@ -107,14 +110,14 @@ impl Stored {
         let (mut found, mut parts) = (std::collections::BTreeMap::new(), None);
         for stored in shards {
             let (shown, others) = (stored.path.display(), first.path.display());
-            let Some(shard) = stored.identity.shard.as_ref().and_then(|shard| shard.parse::<Shard>().ok())
+            let Some(shard) =
+                stored.manifest.identity.shard.as_ref().and_then(|shard| shard.parse::<Shard>().ok())
             else {
                 refuse!(
                     "{shown}: this is a whole run, not a shard; give folders that were written with --shard"
                 );
             };
-            if (&stored.identity.plan, &stored.identity.data) != (&first.identity.plan, &first.identity.data)
-            {
+            if !stored.manifest.identity.is_of_one_sweep_with(&first.manifest.identity) {
                 refuse!(
                     "{shown}: this shard is foreign, of another experiment or other data than {others}; leave one out"
                 );
@@ -138,10 +141,10 @@ impl Stored {
     }
 
     /// A warning if shards ask for different results from their streams.
-    pub(super) fn disagreement(shards: &[Self]) -> Option<String> {
+    pub(crate) fn disagreement(shards: &[Self]) -> Option<String> {
         let wishes = |stored: &Self| {
             let Experiment { curves, save_models, bounds, comparator, .. } = stored.experiment().ok()?;
-            Some((stored.manifest["ranked_by"].clone(), curves, save_models, bounds, comparator.is_some()))
+            Some((stored.manifest.ranked_by.clone(), curves, save_models, bounds, comparator.is_some()))
         };
         let (first, others) = shards.split_first()?;
         let own = wishes(first);
@@ -154,12 +157,19 @@ impl Stored {
         ))
     }
 
-    pub(super) fn entries(&self) -> Result<Entries> {
+    /// The work of all the shards of a sweep.
+    pub(crate) fn work_of(shards: &[Self], sweep: &Sweep) -> Result<Vec<Finished>> {
+        Self::check_shards(shards)?;
+        let identity = Identity::of(sweep);
+        shards.iter().map(|shard| shard.check_is(&identity).and_then(|()| shard.finished())).collect()
+    }
+
+    fn finished(&self) -> Result<Finished> {
         let path = self.path.join(SHARD);
         let unusable =
             |cause: &dyn std::fmt::Display| input_error!("{}: {cause}; run this shard again", path.display());
-        match envelope::read(&std::fs::read(&path).map_err(|cause| unusable(&cause))?) {
-            Ok((identity, entries)) if identity == self.identity => Ok(entries),
+        match envelope::read::<v1::Finished>(&std::fs::read(&path).map_err(|cause| unusable(&cause))?) {
+            Ok((identity, finished)) if identity == self.manifest.identity => Ok(finished.thaw()),
             Ok(_) => Err(unusable(&"it belongs to another run")),
             Err(flaw) => Err(unusable(&flaw)),
         }

@@ -150,6 +150,8 @@ pub fn rivals() -> Vec<&'static str> {
 /// and one setting of their step rule, and the next of them the next kernel.
 pub fn kernel_learners(task: Task) -> Vec<String> {
     let (all, kernels) = (cases(task, Samples::Usual), kernel_cases(Samples::Usual));
+    // The linear kernel soon spans every row. What is left of δ is rounding, on which Projectron++ would decide.
+    let scaled = Vec::from_iter(kernels.iter().filter(|kernel| kernel.contains("gamma=")).cloned());
     let last_value = |word: &String| match word.split_once('=') {
         Some((name, values)) if name != "step" => format!("{name}={}", values.rsplit(',').next().unwrap()),
         _ => word.clone(),
@@ -157,7 +159,7 @@ pub fn kernel_learners(task: Task) -> Vec<String> {
     let mut learners = Vec::new();
     for (case, turn) in all.iter().filter(|case| case.has_kernel).zip(task as usize..) {
         let can_be_linear = all.iter().any(|other| other.algorithm == case.algorithm && !other.has_kernel);
-        let own = if can_be_linear { &kernels[turn % kernels.len()..][..1] } else { &kernels };
+        let own = if can_be_linear { &kernels[turn % kernels.len()..][..1] } else { &scaled };
         let words =
             Vec::from_iter(case.rule.iter().map(last_value).chain(case.representation.clone())).join(" ");
         learners.extend(own.iter().map(|kernel| format!("{} {words} {kernel}", case.algorithm)));

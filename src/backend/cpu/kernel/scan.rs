@@ -4,8 +4,8 @@ use std::array::from_ref;
 
 use super::replace;
 use super::sheet::Sheet;
-use crate::backend::cpu::trace::{Logged, Round};
-use crate::backend::{Job, SMALLER_SUPPORT, Slot, State, Stream};
+use crate::backend::cpu::logged::Logged;
+use crate::backend::{Job, Round, SMALLER_SUPPORT, Slot, State, Stream};
 use crate::data::{Example, Task};
 use crate::error::{Result, run_error};
 use crate::learner::projection::update_usage;
@@ -24,7 +24,7 @@ pub(super) struct Scan<'s, 'a, V: Lanes, const N: usize> {
 type Outputs = (usize, Option<usize>);
 
 impl<V: Lanes, const N: usize> Scan<'_, '_, V, N> {
-    pub fn run(&mut self, mut observe: Option<&mut dyn FnMut(&Round)>) -> Result<()> {
+    pub fn run(&mut self, mut log: Option<&mut Vec<Round>>) -> Result<()> {
         if !self.state.tally.running() {
             return Ok(());
         }
@@ -35,9 +35,9 @@ impl<V: Lanes, const N: usize> Scan<'_, '_, V, N> {
             if !self.state.tally.running() {
                 break;
             }
-            if let Some(observe) = &mut observe {
-                observe(
-                    &Logged::new(&verdict, change.step, change.q, change.delta)
+            if let Some(log) = &mut log {
+                log.push(
+                    Logged::new(&verdict, change.step, change.q, change.delta)
                         .lane(0, self.sheet.tile.examples[column]),
                 );
             }

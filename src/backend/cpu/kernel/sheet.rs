@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
+use super::columns::{add_multiple, column_of};
 use super::solve::solve;
 use super::tile::Tile;
-use super::{add_multiple, column_of};
 use crate::backend::{Job, State, Stream, Support};
 use crate::math::{LEAST_COEFFICIENT, Lanes, snap_at};
 

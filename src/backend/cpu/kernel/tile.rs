@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use prefetch_index::prefetch_index;
 
-use super::add_multiple;
+use super::columns::add_multiple;
 use crate::data::{Entry, Examples, Order};
 use crate::learner::{Kernel, Pairs};
 use crate::math::Lanes;

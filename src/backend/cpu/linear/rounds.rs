@@ -5,7 +5,7 @@
 
 use super::tile::Tile;
 use super::weights::{score, update};
-use crate::backend::cpu::trace::Logged;
+use crate::backend::cpu::logged::Logged;
 use crate::data::{Entry, Example, Examples, Row, Task};
 use crate::learner::task::{self, Contest, Verdict};
 use crate::learner::{Direction, Interval, Setting, choose_step, settle};

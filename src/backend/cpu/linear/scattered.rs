@@ -8,8 +8,8 @@ use std::sync::Arc;
 
 use prefetch_index::prefetch_index;
 
-use super::batch::Unit;
 use super::tile::Tile;
+use super::unit::{Receiver, Unit};
 use super::weights::{score_together, update};
 use crate::backend::{Job, State};
 use crate::data::{Examples, Row, Task};
@@ -113,6 +113,12 @@ impl<V: Lanes> Unit for Scattered<'_, V> {
                 }
             },
         );
+    }
+
+    fn run_observed(&mut self, block: &Examples, rounds: Range<u32>, receive: &mut Receiver) {
+        self.tile.log = Some(Vec::with_capacity(rounds.len()));
+        self.run(block, rounds.clone());
+        self.tile.show_log(rounds, receive);
     }
 
     fn tallies(&self) -> Vec<Tally> {

@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use prefetch_index::prefetch_index;
 
-use super::batch::Unit;
-use crate::backend::cpu::trace::Logged;
+use super::unit::{Receiver, Unit};
+use crate::backend::cpu::logged::Logged;
 use crate::backend::{Job, State};
 use crate::data::{Entry, Example, Examples, Row, Task};
 use crate::error::{Result, filled};
@@ -28,7 +28,7 @@ pub(super) struct Tile<'a, V: Lanes, const N: usize> {
     /// The number of the round, from 1, and room for the results within a custom formula.
     pub round: u32,
     pub formula_values: Vec<[V; N]>,
-    /// The rounds since it was last emptied, one item a vector, if they are being traced.
+    /// The latest rounds, one item a vector, while they are observed.
     pub log: Option<Vec<Logged<V>>>,
 }
 
@@ -63,6 +63,23 @@ impl<'a, V: Lanes, const N: usize> Tile<'a, V, N> {
                 [V::splat(token, 0.0); N];
                 job.design.formula.as_ref().map_or(0, |f| f.nodes.len())
             ],
+        }
+    }
+
+    /// Shows each stream those of the logged rounds that it counted, and ends the log.
+    pub fn show_log(&mut self, rounds: Range<u32>, receive: &mut Receiver) {
+        let (log, streams) = (self.log.take().unwrap_or_default(), self.job.streams);
+        let (mut examples, mut shown) = (vec![0; rounds.len()], Vec::with_capacity(rounds.len()));
+        for (at, stream) in streams.iter().enumerate() {
+            if at == 0 || streams[at - 1].order != stream.order {
+                stream.order.fill(rounds.start, self.job.data.len(), &mut examples);
+            }
+            let (vector, lane) = (at / V::LEN, at % V::LEN);
+            let counted = V::count_lane(&self.tallies[vector].rounds, lane).saturating_sub(rounds.start);
+            let own = log[vector..].iter().step_by(N).zip(&examples[..counted as usize]);
+            shown.clear();
+            shown.extend(own.map(|(logged, &example)| logged.lane(lane, example)));
+            receive(at, &shown);
         }
     }
 
@@ -116,6 +133,12 @@ impl<V: Lanes, const N: usize> Unit for Tile<'_, V, N> {
         }
     }
 
+    fn run_observed(&mut self, block: &Examples, rounds: Range<u32>, receive: &mut Receiver) {
+        self.log = Some(Vec::with_capacity(N * rounds.len()));
+        self.run(block, rounds.clone());
+        self.show_log(rounds, receive);
+    }
+
     fn tallies(&self) -> Vec<Tally> {
         (0..self.job.streams.len())
             .map(|stream| self.tallies[stream / V::LEN].lane(stream % V::LEN))
@@ -134,7 +157,7 @@ impl<V: Lanes, const N: usize> Unit for Tile<'_, V, N> {
         self.tallies()
             .into_iter()
             .zip(all)
-            .map(|(tally, weights)| self.job.linear_state(tally, weights))
+            .map(|(tally, weights)| State::linear(self.job, tally, weights))
             .collect()
     }
 }

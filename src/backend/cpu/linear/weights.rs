@@ -1,6 +1,6 @@
 //! The two inner loops: a score and an update.
 
-use crate::data::{Entry, Row};
+use crate::data::{Entry, Examples, Row};
 use crate::math::{LEAST_VALUE, Lanes, snap};
 
 /// f = w · x, summed in ascending order of features.
@@ -18,6 +18,13 @@ pub(super) fn score<V: Lanes, const N: usize>(
         }
     }
     f
+}
+
+/// The scores that one stream's weights give every row, `[row][output]`.
+pub(in crate::backend::cpu) fn scores(data: &Examples, weights: &[f32]) -> Vec<f32> {
+    let outputs = weights.as_chunks::<1>().0.chunks_exact(data.features);
+    let of_row = |row| outputs.clone().flat_map(move |own| score((), own, data.entries_of(row)));
+    data.rows.iter().flat_map(of_row).collect()
 }
 
 /// The scores of several streams on rows of their own, interleaved so that no addition waits for the one before.

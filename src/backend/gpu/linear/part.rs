@@ -138,7 +138,7 @@ impl<'a> Part<'a> {
             tallies
                 .iter()
                 .zip(all)
-                .map(|(&tally, weights)| self.job.linear_state(tally, weights))
+                .map(|(&tally, weights)| State::linear(self.job, tally, weights))
                 .collect::<Vec<_>>()
         };
         let (bytes, piece) =

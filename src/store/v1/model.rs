@@ -1,21 +1,19 @@
 //! `model.json`. `docs/models.md` describes it.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::Model;
+use super::data::{Label, Source, Transform};
+use super::wire::{VERSION, Wire};
 use crate::backend::Function;
-use crate::data::{Coding, Cost, Entry, Examples, Label, Problem, Scale, Source, Task, Transform, read_text};
-use crate::error::{Error, Failure, Result, input_error, refuse};
+use crate::data::{self, Coding, Cost, Entry, Examples, Problem, Scale, Task};
 use crate::learner::{Kernel, KernelKind, Parameter};
 use crate::math::{MOST_INPUT, snap};
-
-const FORMAT_VERSION: u32 = 1;
+use crate::model::Model;
 
 #[derive(Serialize, Deserialize)]
-struct Stored {
+pub(in crate::store) struct ModelFile {
     format_version: u32,
     learner: serde_json::Value,
     task: Task,
@@ -74,73 +72,6 @@ struct StoredRow {
     values: Vec<f32>,
 }
 
-impl Model {
-    /// Reads a `model.json` of this release or an earlier one.
-    pub fn read(path: impl AsRef<Path>) -> Result<Self, Error> {
-        let limits = crate::data::Limits { line: u64::MAX, ..Default::default() };
-        let read = || Ok(Self::from_json(&read_text(path.as_ref(), &limits, None)?)?);
-        read().map_err(|failure: Failure| failure.at(path.as_ref().display()).into())
-    }
-
-    /// The same for a file's text.
-    pub fn from_json(text: &str) -> Result<Self, Error> {
-        #[derive(Deserialize)]
-        struct Versioned {
-            format_version: u32,
-        }
-        let damaged =
-            |cause| input_error!("this is not a streamsweep model ({cause}); give the model.json of a run");
-        let Versioned { format_version } = serde_json::from_str(text).map_err(damaged)?;
-        if format_version != FORMAT_VERSION {
-            refuse!(
-                "the model has format {format_version}, but this streamsweep reads {FORMAT_VERSION}; install a newer one"
-            );
-        }
-        let stored: Stored = serde_json::from_str(text).map_err(damaged)?;
-        Ok(stored
-            .into_model()
-            .map_err(|part| input_error!("the model's {part} do not fit the rest; save it again"))?)
-    }
-
-    /// The text of a `model.json`.
-    pub fn to_json(&self) -> String {
-        let Coding { problem, classes, costs, source, transform } = self.coding.clone();
-        let function = match self.kernel {
-            None => {
-                StoredFunction::Weights(self.weights.chunks(transform.features()).map(Vec::from).collect())
-            }
-            Some(kernel) => {
-                let row = |(row, alpha): (_, &[f32])| {
-                    let (features, values) =
-                        self.support.entries_of(row).iter().map(|e| (e.feature, e.value)).unzip();
-                    StoredRow { alpha: alpha.into(), features, values }
-                };
-                let support = self
-                    .support
-                    .rows
-                    .iter()
-                    .zip(self.weights.chunks(self.support.outputs))
-                    .map(row)
-                    .collect();
-                StoredFunction::Expansion { kernel: store_kernel(kernel), support }
-            }
-        };
-        let stored = Stored {
-            format_version: FORMAT_VERSION,
-            learner: self.learner.clone(),
-            task: problem.task,
-            candidates: problem.candidates,
-            labels: classes,
-            costs: costs.iter().map(|cost| cost.rho).collect(),
-            feature_names: source.feature_names(&transform.indices),
-            source,
-            features: transform,
-            function,
-        };
-        serde_json::to_string(&stored).unwrap_or_default() + "\n"
-    }
-}
-
 /// The name of the part that is wrong.
 type Checked<T> = std::result::Result<T, &'static str>;
 
@@ -148,52 +79,79 @@ fn ensure(holds: bool, part: &'static str) -> Checked<()> {
     if holds { Ok(()) } else { Err(part) }
 }
 
-impl Stored {
-    fn coding(&self) -> Checked<Coding> {
-        let (task, candidates, labels) = (self.task, self.candidates, self.labels.len());
-        let fitting = match task {
-            Task::Binary => labels == 2 && !candidates,
-            Task::Regression => labels == 0 && !candidates,
-            _ => (labels >= 2 && !candidates) || (labels == 0 && candidates),
+fn check(Coding { problem, classes, costs, source, transform }: &Coding) -> Checked<()> {
+    let (&Problem { task, candidates }, labels) = (problem, classes.len());
+    let fitting = match task {
+        Task::Binary => labels == 2 && !candidates,
+        Task::Regression => labels == 0 && !candidates,
+        _ => (labels >= 2 && !candidates) || (labels == 0 && candidates),
+    };
+    ensure(fitting && classes.is_sorted_by(|a, b| a.compare(b).is_lt()), "labels")?;
+    let cells = if task == Task::CostSensitive { labels * labels } else { 0 };
+    ensure(costs.len() == cells && costs.iter().all(|cost| (0.0..=2e12).contains(&cost.rho)), "costs")?;
+    let data::Transform { scale, indices, centres, spreads, .. } = transform;
+    let lists = match scale {
+        Scale::Standard => (indices.len(), indices.len()),
+        Scale::MaxAbs => (0, indices.len()),
+        Scale::None | Scale::Unit => (0, 0),
+    };
+    let is_sound = indices.is_sorted_by(|a, b| a < b) && spreads.iter().all(|&spread| spread > 0.0);
+    ensure(is_sound && (centres.len(), spreads.len()) == lists && transform.features() > 0, "features")?;
+    if let data::Source::Csv(schema) = source {
+        let headings = schema.columns.iter().map(|column| &column.heading).chain([&schema.label]);
+        let mut positions: Vec<_> = headings.map(|heading| heading.position).chain([schema.width]).collect();
+        positions.sort_unstable();
+        ensure(positions.is_sorted_by(|a, b| a < b) && positions.last() == Some(&schema.width), "columns")?;
+    }
+    Ok(())
+}
+
+impl ModelFile {
+    pub fn new(model: &Model) -> Self {
+        let Coding { problem, classes, costs, source, transform } = model.coding.clone();
+        let function = match model.kernel {
+            None => {
+                StoredFunction::Weights(model.weights.chunks(transform.features()).map(Vec::from).collect())
+            }
+            Some(kernel) => {
+                let row = |(row, alpha): (_, &[f32])| {
+                    let (features, values) =
+                        model.support.entries_of(row).iter().map(|e| (e.feature, e.value)).unzip();
+                    StoredRow { alpha: alpha.into(), features, values }
+                };
+                let support = model
+                    .support
+                    .rows
+                    .iter()
+                    .zip(model.weights.chunks(model.support.outputs))
+                    .map(row)
+                    .collect();
+                StoredFunction::Expansion { kernel: store_kernel(kernel), support }
+            }
         };
-        ensure(fitting && self.labels.is_sorted_by(|a, b| a.compare(b).is_lt()), "labels")?;
-        let costs = if task == Task::CostSensitive { labels * labels } else { 0 };
-        ensure(
-            self.costs.len() == costs && self.costs.iter().all(|rho| (0.0..=2e12).contains(rho)),
-            "costs",
-        )?;
-        let Transform { scale, indices, centres, spreads, .. } = &self.features;
-        let lists = match scale {
-            Scale::Standard => (indices.len(), indices.len()),
-            Scale::MaxAbs => (0, indices.len()),
-            Scale::None | Scale::Unit => (0, 0),
-        };
-        let is_sound = indices.is_sorted_by(|a, b| a < b) && spreads.iter().all(|&spread| spread > 0.0);
-        ensure(
-            is_sound && (centres.len(), spreads.len()) == lists && self.features.features() > 0,
-            "features",
-        )?;
-        if let Source::Csv(schema) = &self.source {
-            let headings = schema.columns.iter().map(|column| &column.heading).chain([&schema.label]);
-            let mut positions: Vec<_> =
-                headings.map(|heading| heading.position).chain([schema.width]).collect();
-            positions.sort_unstable();
-            ensure(
-                positions.is_sorted_by(|a, b| a < b) && positions.last() == Some(&schema.width),
-                "columns",
-            )?;
+        Self {
+            format_version: VERSION,
+            learner: model.learner.clone(),
+            task: problem.task,
+            candidates: problem.candidates,
+            labels: Wire::freeze(&classes),
+            costs: costs.iter().map(|cost| cost.rho).collect(),
+            feature_names: source.feature_names(&transform.indices),
+            source: Wire::freeze(&source),
+            features: Wire::freeze(&transform),
+            function,
         }
-        Ok(Coding {
-            problem: Problem { task, candidates },
-            classes: self.labels.clone(),
-            costs: self.costs.iter().map(|&rho| Cost { rho, root: rho.sqrt() }).collect(),
-            source: self.source.clone(),
-            transform: self.features.clone(),
-        })
     }
 
-    fn into_model(self) -> Checked<Model> {
-        let coding = self.coding()?;
+    pub fn into_model(self) -> Checked<Model> {
+        let coding = Coding {
+            problem: Problem { task: self.task, candidates: self.candidates },
+            classes: self.labels.thaw(),
+            costs: self.costs.iter().map(|&rho| Cost { rho, root: rho.sqrt() }).collect(),
+            source: self.source.thaw(),
+            transform: self.features.thaw(),
+        };
+        check(&coding)?;
         let (features, outputs) = (coding.transform.features(), coding.outputs());
         let mut support = Examples::empty(coding.problem, features, outputs);
         let (kernel, weights) = match self.function {

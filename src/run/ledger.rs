@@ -1,62 +1,35 @@
-//! The work of a run that is done so far, in the form that checkpoints and shards store.
+//! The work of a run that is done so far, and its way into checkpoints.
 
 use std::collections::BTreeMap;
 use std::time::Instant;
-
-use serde::{Deserialize, Serialize};
 
 use crate::backend::{Function, Job};
 use crate::bounds::Certificate;
 use crate::engine::{Outcome, Pass, Recorder, Wave, stream_of};
 use crate::error::{Result, filled};
 use crate::experiment::Sweep;
+use crate::store::{Checkpoints, Finished, Purpose};
 
-/// Finished work. A later entry for a stream replaces an earlier one.
-#[derive(Default, Serialize, Deserialize)]
-pub(crate) struct Entries {
-    pub outcomes: Vec<(usize, Outcome)>,
-    /// With a hash of the options that chose their comparator.
-    pub certificates: Vec<(usize, u64, Vec<Certificate>)>,
-}
-
-/// Why some streams are running, since one stream may run for several reasons.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) enum Purpose {
-    Outcome,
-    Model,
-    Comparator,
-}
-
-/// Where checkpoints go.
-pub(crate) trait Keeper {
-    fn is_due(&self) -> bool;
-    /// Adds the entries since the last checkpoint, and replaces the waves.
-    fn save(&mut self, entries: &Entries, waves: (Purpose, &[&Wave]), began: Instant) -> Result<()>;
-}
-
-pub(crate) struct Ledger<'k> {
+pub(super) struct Ledger<'k> {
     pub outcomes: Vec<Option<Outcome>>,
+    /// With a hash of the options that chose their comparator.
     pub certificates: BTreeMap<usize, (u64, Vec<Certificate>)>,
-    keeper: Option<&'k mut dyn Keeper>,
+    checkpoints: Option<&'k mut Checkpoints>,
     /// Those from a checkpoint that have not been taken up yet.
     pub waves: (Purpose, Vec<Wave>),
     /// By stream.
-    pub(super) functions: BTreeMap<usize, Function>,
-    pub(super) purpose: Purpose,
+    pub functions: BTreeMap<usize, Function>,
+    pub purpose: Purpose,
     unsaved_outcomes: Vec<usize>,
     unsaved_certificates: Vec<usize>,
 }
 
 impl<'k> Ledger<'k> {
-    pub fn kept_by(self, keeper: &'k mut dyn Keeper) -> Self {
-        Self { keeper: Some(keeper), ..self }
-    }
-
-    pub fn new(sweep: &Sweep) -> Result<Self> {
+    pub fn new(sweep: &Sweep, checkpoints: Option<&'k mut Checkpoints>) -> Result<Self> {
         Ok(Self {
             outcomes: filled(None, sweep.streams(), "the results")?,
             certificates: BTreeMap::new(),
-            keeper: None,
+            checkpoints,
             waves: (Purpose::Outcome, Vec::new()),
             functions: BTreeMap::new(),
             purpose: Purpose::Outcome,
@@ -66,18 +39,18 @@ impl<'k> Ledger<'k> {
     }
 
     /// Takes in stored work. What could not be this sweep's is left out, and so done again.
-    pub fn restore(&mut self, entries: Entries) {
-        for (stream, outcome) in entries.outcomes.into_iter().filter(|(_, outcome)| outcome.tally.is_sound())
+    pub fn restore(&mut self, finished: Finished) {
+        for (stream, outcome) in finished.outcomes.into_iter().filter(|(_, outcome)| outcome.tally.is_sound())
         {
             self.outcomes.get_mut(stream).map(|place| place.insert(outcome));
         }
-        let known = entries.certificates.into_iter().filter(|(stream, ..)| *stream < self.outcomes.len());
+        let known = finished.certificates.into_iter().filter(|(stream, ..)| *stream < self.outcomes.len());
         self.certificates.extend(known.map(|(stream, key, found)| (stream, (key, found))));
     }
 
     /// The stored waves that a pass can go on with. Their streams are taken out of `streams`, which ascend.
-    pub(super) fn take_waves(&mut self, sweep: &Sweep, pass: &Pass, streams: &mut Vec<usize>) -> Vec<Wave> {
-        let job = Job { data: &pass.data.examples, design: &pass.grid.design, streams: &[] };
+    pub fn take_waves(&mut self, sweep: &Sweep, pass: &Pass, streams: &mut Vec<usize>) -> Vec<Wave> {
+        let job = Job { data: pass.data, design: &pass.grid.design, streams: &[] };
         let fits = |wave: &mut Wave| {
             let count = wave.streams.len();
             let fits_stream = |at: usize| {
@@ -100,7 +73,7 @@ impl<'k> Ledger<'k> {
         taken
     }
 
-    pub(super) fn certify(&mut self, stream: usize, key: u64, certificates: Vec<Certificate>) {
+    pub fn certify(&mut self, stream: usize, key: u64, certificates: Vec<Certificate>) {
         self.certificates.insert(stream, (key, certificates));
         self.unsaved_certificates.push(stream);
     }
@@ -111,16 +84,16 @@ impl Recorder for Ledger<'_> {
         self.functions.extend(function.filter(|_| !outcome.failed()).map(|function| (stream, function)));
         if self.purpose == Purpose::Outcome {
             self.outcomes[stream] = Some(outcome);
-            self.unsaved_outcomes.extend(self.keeper.is_some().then_some(stream));
+            self.unsaved_outcomes.extend(self.checkpoints.is_some().then_some(stream));
         }
     }
 
     fn is_checkpoint_due(&self) -> bool {
-        self.keeper.as_ref().is_some_and(|keeper| keeper.is_due())
+        self.checkpoints.as_ref().is_some_and(|checkpoints| checkpoints.is_due())
     }
 
     fn checkpoint(&mut self, waves: &[&Wave], began: Instant) -> Result<()> {
-        let Some(keeper) = &mut self.keeper else { return Ok(()) };
+        let Some(checkpoints) = &mut self.checkpoints else { return Ok(()) };
         let outcomes = self
             .unsaved_outcomes
             .drain(..)
@@ -129,7 +102,7 @@ impl Recorder for Ledger<'_> {
             let (key, found) = self.certificates[&stream].clone();
             (stream, key, found)
         });
-        let entries = Entries { outcomes: outcomes.collect(), certificates: certificates.collect() };
-        keeper.save(&entries, (self.purpose, waves), began)
+        let finished = Finished { outcomes: outcomes.collect(), certificates: certificates.collect() };
+        checkpoints.save(&finished, (self.purpose, waves), began)
     }
 }

@@ -1,0 +1,180 @@
+//! A batch of kernel streams, in groups that share a tile.
+
+use rayon::prelude::*;
+
+use super::scan::Scan;
+use super::sheet::Sheet;
+use crate::backend::cpu::workers::Workers;
+use crate::backend::{Batch, Job, Observer, State, Stream, rounds_reached};
+use crate::error::Result;
+use crate::learner::{NO_LIMIT, Representation, Tally};
+use crate::math::Lanes;
+
+/// The vectors of rounds in a block, `N` in the code. A wide block spreads the cost of fetching a row further, but
+/// has more to score again whenever an old coefficient changes.
+const NARROW: usize = 4;
+const WIDE: usize = 8;
+
+/// Expansions that share one tile.
+const MOST_IN_GROUP: usize = 128;
+/// Blocks that each thread prepares for a lone stream before they are scanned.
+const BLOCKS_AHEAD: usize = 2;
+/// Multiply-adds a round below which spreading a stream over threads costs more than it saves.
+const LEAST_SPREAD_WORK: usize = 20_000;
+
+struct Member {
+    /// Its position in the job.
+    index: usize,
+    stream: Stream,
+    state: State,
+}
+
+impl Member {
+    fn sharing_key(&self) -> impl Ord + use<> {
+        (self.stream.order, self.stream.kernel.key())
+    }
+}
+
+pub(in crate::backend::cpu) fn load<'a, V: Lanes>(
+    workers: Workers<'a>,
+    token: V::Token,
+    job: Job<'a>,
+    saved: Option<&[State]>,
+) -> Box<dyn Batch + 'a> {
+    let only_grows = |stream: &Stream| stream.maintenance.budget == NO_LIMIT;
+    match job.design.representation == Representation::Expansion && job.streams.iter().all(only_grows) {
+        true => Box::new(KernelBatch::<V, WIDE>::new(workers, token, job, saved)),
+        false => Box::new(KernelBatch::<V, NARROW>::new(workers, token, job, saved)),
+    }
+}
+
+struct KernelBatch<'a, V: Lanes, const N: usize> {
+    workers: Workers<'a>,
+    token: V::Token,
+    job: Job<'a>,
+    /// Those of one order and kernel are adjacent.
+    members: Vec<Member>,
+    rounds: u32,
+}
+
+impl<'a, V: Lanes, const N: usize> KernelBatch<'a, V, N> {
+    fn new(workers: Workers<'a>, token: V::Token, job: Job<'a>, saved: Option<&[State]>) -> Self {
+        let member = |(index, &stream): (usize, &Stream)| Member {
+            index,
+            stream,
+            state: saved.map_or_else(State::default, |saved| saved[index].clone()),
+        };
+        let mut members: Vec<_> = job.streams.iter().enumerate().map(member).collect();
+        members.sort_by_key(Member::sharing_key);
+        Self { workers, token, job, members, rounds: saved.map_or(0, rounds_reached) }
+    }
+
+    fn run(&mut self, until: u32, observe: Option<&Observer>) -> Result<()> {
+        let (start, threads, context) =
+            (self.rounds, self.workers.threads(), (self.token, self.job, observe));
+        self.rounds = start.max(until);
+        let block = (N * V::LEN).min(self.workers.block);
+        // A projection's cost is its own solve, which nothing can share.
+        let most = if self.job.design.representation.projects() { 1 } else { MOST_IN_GROUP };
+        let group = self.workers.even_share(self.members.len(), most);
+        let sharing = self.members.chunk_by_mut(|a, b| a.sharing_key() == b.sharing_key());
+        let groups: Vec<_> = sharing.flat_map(|members| members.chunks_mut(group)).collect();
+        let shape = (block, threads.div_ceil(groups.len()));
+        self.workers.pool.install(|| {
+            groups.into_par_iter().with_max_len(1).try_for_each_init(Vec::new, |sheets, group| {
+                run_group::<V, N>(context, sheets, group, start..until, shape)
+            })
+        })
+    }
+
+    fn in_order(&self) -> Vec<&State> {
+        let mut members: Vec<_> = self.members.iter().collect();
+        members.sort_by_key(|member| member.index);
+        members.into_iter().map(|member| &member.state).collect()
+    }
+}
+
+/// Runs streams of one order and kernel. With threads to spare, several blocks are prepared at once.
+fn run_group<'a, V: Lanes, const N: usize>(
+    (token, job, observe): (V::Token, Job<'a>, Option<&Observer>),
+    sheets: &mut Vec<Sheet<'a, V, N>>,
+    group: &mut [Member],
+    mut rounds: std::ops::Range<u32>,
+    (block, threads): (usize, usize),
+) -> Result<()> {
+    let (stream, mut log) = (group[0].stream, observe.map(|_| Vec::new()));
+    while !rounds.is_empty() && group.iter().any(|member| member.state.tally.running()) {
+        let support = &group[0].state.support;
+        let work = support.factor.len() + 32 * support.slots.len();
+        let spreads = threads > 1 && work >= LEAST_SPREAD_WORK && stream.maintenance.replaces == 0;
+        let count = rounds.len().div_ceil(block).min(if spreads { threads * BLOCKS_AHEAD } else { 1 });
+        while sheets.len() < count {
+            sheets.push(Sheet::new(token, job));
+        }
+        let open = |(at, sheet): (usize, &mut Sheet<V, N>)| {
+            let start = rounds.start + (at * block) as u32;
+            sheet.open(&stream, start..rounds.end.min(start + block as u32));
+            sheet.catch_up(support, 0);
+        };
+        if spreads {
+            sheets[..count].par_iter_mut().enumerate().for_each(open);
+        } else {
+            open((0, &mut sheets[0]));
+        }
+        for sheet in &mut sheets[..count] {
+            for Member { index, stream, state } in group.iter_mut() {
+                let first = state.tally.rounds;
+                Scan { job, stream, state, sheet }.run(log.as_mut())?;
+                if let Some((observe, log)) = observe.zip(log.as_mut()) {
+                    observe(*index, first, log);
+                    log.clear();
+                }
+            }
+        }
+        rounds.start = rounds.end.min(rounds.start + (count * block) as u32);
+    }
+    Ok(())
+}
+
+/// The scores of an expansion for each example in turn.
+pub(in crate::backend::cpu) fn scores<V: Lanes>(
+    token: V::Token,
+    job: Job,
+    state: &State,
+    examples: std::ops::Range<u32>,
+) -> Vec<f32> {
+    let (mut sheet, mut scores, outputs) =
+        (Sheet::<V, WIDE>::new(token, job), Vec::new(), 0..job.data.outputs);
+    for start in examples.clone().step_by(WIDE * V::LEN) {
+        sheet.open(&job.streams[0], start..examples.end.min(start + (WIDE * V::LEN) as u32));
+        sheet.catch_up(&state.support, 0);
+        outputs.clone().for_each(|output| sheet.rescore(state, output, 0));
+        for column in 0..sheet.tile.examples.len() {
+            scores.extend(outputs.clone().map(|output| sheet.score(output, column)));
+        }
+    }
+    scores
+}
+
+impl<V: Lanes, const N: usize> Batch for KernelBatch<'_, V, N> {
+    fn advance(&mut self, until: u32) -> Result<()> {
+        self.run(until, None)
+    }
+
+    fn advance_observed(&mut self, until: u32, observe: &Observer) -> Result<()> {
+        self.run(until, Some(observe))
+    }
+
+    fn tallies(&mut self) -> Result<Vec<Tally>> {
+        Ok(self.in_order().into_iter().map(|state| state.tally).collect())
+    }
+
+    fn bytes(&self) -> u64 {
+        self.members.iter().flat_map(|member| member.state.sections()).map(|part| part.len() as u64).sum()
+    }
+
+    fn read(&mut self, receive: &mut dyn FnMut(&[State])) -> Result<()> {
+        self.in_order().into_iter().map(std::slice::from_ref).for_each(receive);
+        Ok(())
+    }
+}

@@ -1,0 +1,74 @@
+//! The CPU as the engine sees it.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::kernel;
+use super::linear::{self, LinearBatch};
+use super::simd::{Instructions, with_lanes};
+use super::workers::Workers;
+use crate::backend::{Batch, Job, Processor, State};
+use crate::error::{Result, refuse, run_error};
+use crate::experiment::{Simd, Tuning};
+use crate::learner::Storage;
+use crate::words::counted;
+
+const MOST_THREADS: usize = 4096;
+
+pub(crate) struct Cpu {
+    simd: Simd,
+    instructions: Instructions,
+    pub pool: Arc<rayon::ThreadPool>,
+    block: usize,
+}
+
+impl Cpu {
+    pub fn new(simd: Option<Simd>, threads: Option<usize>) -> Result<Self> {
+        let threads = threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from));
+        if !(1..=MOST_THREADS).contains(&threads) {
+            refuse!("--threads is {threads}, but must be from 1 to {MOST_THREADS}");
+        }
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
+        let pool =
+            pool.map_err(|cause| run_error!("cannot start {threads} threads: {cause}; lower --threads"))?;
+        let (simd, instructions) = Instructions::choose(simd)?;
+        Ok(Self { simd, instructions, pool: Arc::new(pool), block: usize::MAX })
+    }
+
+    pub fn tune(&mut self, tuning: Tuning) {
+        self.block = tuning.block.unwrap_or(self.block).max(1);
+    }
+
+    pub fn threads(&self) -> usize {
+        self.pool.current_num_threads()
+    }
+
+    pub fn describe(&self) -> String {
+        format!("{}, {}", self.simd, counted(self.threads(), "thread"))
+    }
+
+    /// The scores that a function gives its examples' rows, `[row][output]`.
+    pub fn scores(&self, job: Job, state: &State) -> Vec<f32> {
+        let data = job.data;
+        if job.design.storage() == Storage::Weights {
+            return linear::scores(data, &state.weights);
+        }
+        let share = data.len().div_ceil(self.threads() as u32).max(1);
+        let part = |thread: u32| {
+            let examples = (thread * share).min(data.len())..((thread + 1) * share).min(data.len());
+            with_lanes!(self.instructions, V, token => kernel::scores::<V>(token, job, state, examples))
+        };
+        self.pool.install(|| (0..self.threads() as u32).into_par_iter().flat_map_iter(part).collect())
+    }
+}
+
+impl Processor for Cpu {
+    fn load<'a>(&'a self, job: Job<'a>, saved: Option<&[State]>) -> Result<Box<dyn Batch + 'a>> {
+        let workers = Workers { pool: &self.pool, block: self.block };
+        Ok(with_lanes!(self.instructions, V, token => match job.design.storage() {
+            Storage::Support(_) => kernel::load::<V>(workers, token, job, saved),
+            Storage::Weights => Box::new(LinearBatch::new::<V>(workers, token, job, saved)?),
+        }))
+    }
+}

@@ -1,0 +1,47 @@
+//! The streams that a backend is given.
+
+use crate::data::{Examples, Order};
+use crate::learner::{Design, Kernel, Maintenance, Point, Setting};
+
+/// The way out when a support set outgrows its room.
+pub(crate) const SMALLER_SUPPORT: &str = "keep the support set smaller with a larger `eta` or a `budget`";
+
+/// One setting on one order.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Stream {
+    pub setting: Setting,
+    pub kernel: Kernel,
+    pub maintenance: Maintenance,
+    pub order: Order,
+}
+
+impl Stream {
+    pub fn new(design: &Design, point: &Point, order: Order) -> Self {
+        Self {
+            setting: Setting::new(design, point),
+            kernel: Kernel::new(point).unwrap_or(Kernel::UNUSED),
+            maintenance: Maintenance::new(design.representation, point),
+            order,
+        }
+    }
+}
+
+/// Streams that run together. Those of one order should be adjacent, because they then share each row.
+#[derive(Clone, Copy)]
+pub(crate) struct Job<'a> {
+    pub data: &'a Examples,
+    pub design: &'a Design,
+    pub streams: &'a [Stream],
+}
+
+impl Job<'_> {
+    /// The weights of one linear learner, followed by its totals if it averages.
+    pub fn weights(&self) -> usize {
+        self.data.weights() * self.design.layout().words_a_weight()
+    }
+
+    /// Whether a stream keeps a total for the rows that have left its support set.
+    pub fn retires(&self, stream: &Stream) -> bool {
+        self.design.layout().retires(&stream.maintenance)
+    }
+}

@@ -1,0 +1,222 @@
+//! The learner, and how it lays out each piece so that it continues one stream.
+
+use std::collections::BTreeMap;
+
+use crate::backend::{Function, Job, Processor, State, Stream};
+use crate::data::{Coding, Dataset, Entry, Examples, Labels, Order, Prepared};
+use crate::engine::{Engine, Event};
+use crate::error::{Error, Kind, Result, input_error, refuse};
+use crate::experiment::{Experiment, Grid};
+use crate::learner::{Extent, Status, Storage};
+use crate::model::{Learnt, Model};
+use crate::store;
+use crate::words::counted;
+
+/// Rounds between two looks for an interruption.
+const STRIDE: u32 = 2048;
+
+/// One setting of one learner, which learns on the CPU from each piece of data that it is given.
+///
+/// The pieces together give the bits of one stream over all of them. Only the default `gamma` differs: it is one over
+/// the number of columns, since nobody knows yet which will occur.
+#[derive(Debug, Clone)]
+pub struct Online {
+    experiment: Experiment,
+    grid: Grid,
+    learnt: Learnt,
+}
+
+impl Online {
+    /// Takes from the experiment its one learner, `seed`, `average`, and the data's `task`, `costs` and `intercept`.
+    ///
+    /// Rows will have `columns` features, from 0, and `classes` lists every label that they may have.
+    pub fn new(experiment: &Experiment, columns: usize, classes: Labels) -> Result<Self, Error> {
+        Ok(Self::start(experiment, columns, classes)?)
+    }
+
+    pub(crate) fn start(experiment: &Experiment, columns: usize, classes: Labels) -> Result<Self> {
+        let coding = Coding::declared(&experiment.data, columns, classes)?;
+        let kept = Examples::empty(coding.problem, coding.transform.features(), coding.outputs());
+        let grid = only_grid(experiment, &coding)?;
+        let sizes = grid.design.layout().sizes(&kept, Extent::default());
+        let (weights, totals) = (vec![0.0; sizes.weights], vec![0.0; sizes.totals]);
+        let (seen, state) = (vec![false; kept.features], State { weights, totals, ..State::default() });
+        Ok(Self { experiment: experiment.clone(), grid, learnt: Learnt { coding, seen, kept, state } })
+    }
+
+    /// All that it needs to go on, in a versioned form that later releases will read.
+    pub fn to_bytes(&self) -> Result<Vec<u8>, Error> {
+        Ok(store::pack_learner(&self.experiment, &self.learnt)?)
+    }
+
+    /// Reads what [`Online::to_bytes`] wrote.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
+        let (experiment, learnt) = store::unpack_learner(bytes)?;
+        Ok(Self { grid: only_grid(&experiment, &learnt.coding)?, experiment, learnt })
+    }
+
+    fn stream(&self) -> Stream {
+        Stream::new(&self.grid.design, &self.grid.point(0), self.order())
+    }
+
+    /// The examples are laid out in their order already. RBP's randomness still follows the shuffle's key.
+    fn order(&self) -> Order {
+        Order { permutation: 0, ..Order::new(self.experiment.seed, self.experiment.permutations.min(1)) }
+    }
+
+    /// The latest rounds whose examples the state needs, beside those of its support set.
+    fn remembered(&self, rounds: u32) -> u32 {
+        let (stream, job) =
+            (self.stream(), Job { data: &self.learnt.kept, design: &self.grid.design, streams: &[] });
+        if job.retires(&stream) { rounds } else { rounds.min(stream.maintenance.window.saturating_sub(1)) }
+    }
+
+    /// Lays out the examples that `state` needs from `source`, and the `fresh` ones for its next rounds.
+    ///
+    /// A stream in file order meets example t modulo their number in round t, so each goes to that place, and the
+    /// support set's rows fill the gap.
+    fn arrange(&self, state: &mut State, source: &Examples, (fresh, picks): (&Examples, &[u32])) -> Examples {
+        let rounds = state.tally.rounds;
+        let (first, slots) = (rounds - self.remembered(rounds), &mut state.support.slots);
+        let remembered = (first..rounds).map(|round| (source, round % source.len()));
+        let support = slots.iter().map(|slot| (source, slot.example));
+        let mut line: Vec<_> =
+            remembered.chain(picks.iter().map(|&pick| (fresh, pick))).chain(support).collect();
+        let (count, mut arranged) = (line.len(), source.empty_like());
+        let turn = first as usize % count.max(1);
+        line.rotate_right(turn);
+        for (slot, place) in slots.iter_mut().rev().zip((0..count).rev()) {
+            slot.example = ((place + turn) % count) as u32;
+        }
+        line.into_iter().for_each(|(from, at)| arranged.push_from(from, &from.examples[at as usize]));
+        arranged
+    }
+
+    /// Learns from each example in turn. After an error, or an interruption, the learner is as it was.
+    pub fn learn(
+        &mut self,
+        engine: &Engine,
+        data: &Dataset,
+        observer: impl FnMut(Event),
+    ) -> Result<(), Error> {
+        Ok(self.take(engine, data, false, observer)?)
+    }
+
+    /// The same for the experiment's `epochs`, in its first shuffle if it has `permutations`.
+    pub fn learn_epochs(
+        &mut self,
+        engine: &Engine,
+        data: &Dataset,
+        observer: impl FnMut(Event),
+    ) -> Result<(), Error> {
+        Ok(self.take(engine, data, true, observer)?)
+    }
+
+    pub(crate) fn take(
+        &mut self,
+        engine: &Engine,
+        data: &Dataset,
+        is_whole: bool,
+        mut observer: impl FnMut(Event),
+    ) -> Result<()> {
+        let (permutation, epochs) =
+            if is_whole { (self.experiment.permutations.min(1), self.experiment.epochs) } else { (0, 1) };
+        let held_out = self.learnt.coding.held_out(data)?;
+        if held_out.strangers > 0 {
+            refuse!("the data has a label that is not among the classes; list every class at the start");
+        }
+        if let faint @ 1.. = data.faint_rows() {
+            let rows = counted(faint, "row");
+            observer(Event::Warning(&format!(
+                "all values are below 2^-40, and count as 0, in {rows}; scale them first"
+            )));
+        }
+        let (fresh, mut state) = (&held_out.examples, self.learnt.state.clone());
+        let (start, count) = (state.tally.rounds, fresh.len().checked_mul(epochs));
+        let Some(end) = count.and_then(|count| count.checked_add(start)).filter(|&end| end <= 4_000_000_000)
+        else {
+            refuse!("a learner can take 4e9 rounds in all; start a new one");
+        };
+        let mut picks = vec![0; (end - start) as usize];
+        Order::new(self.experiment.seed, permutation).fill(0, fresh.len(), &mut picks);
+        let data = self.arrange(&mut state, &self.learnt.kept, (fresh, &picks));
+
+        let streams = [self.stream()];
+        let job = Job { data: &data, design: &self.grid.design, streams: &streams };
+        let mut batch = engine.cpu.load(job, Some(&[state]))?;
+        for until in (start..end).step_by(STRIDE as usize).map(|from| end.min(from + STRIDE)) {
+            batch.advance(until)?;
+            observer(Event::Progress(f64::from(until - start) / f64::from(end - start)));
+            engine.check_interrupt()?;
+        }
+        let mut state = batch.states()?.pop().unwrap_or_default();
+        if let (status, Some(advice)) = (state.tally.status(), state.tally.status().advice()) {
+            let stop = input_error!(
+                "the learner stopped with status {status} after {} rounds: {advice}",
+                state.tally.rounds
+            );
+            return Err(if status == Status::MaxSupport {
+                stop
+            } else {
+                stop.about(Kind::OutOfRange, "scale")
+            });
+        }
+        self.learnt.kept = self.arrange(&mut state, &data, (&data, &[]));
+        self.learnt.state = state;
+        fresh.entries.iter().for_each(|entry| self.learnt.seen[entry.feature as usize] = true);
+        Ok(())
+    }
+
+    /// Its present function, or with `average` the mean of all so far.
+    pub fn model(&self) -> Model {
+        let Learnt { coding, kept, state, .. } = &self.learnt;
+        let function =
+            Function::of(Job { data: kept, design: &self.grid.design, streams: &[] }, &self.stream(), state);
+        Model::new(
+            &Prepared { examples: kept.clone(), coding: coding.clone(), held_out: None },
+            &self.grid,
+            0,
+            &function,
+        )
+    }
+
+    /// Its `rounds`, `mistakes`, `updates` and `support` so far.
+    pub fn counts(&self) -> BTreeMap<&'static str, u32> {
+        let tally = &self.learnt.state.tally;
+        [
+            ("rounds", tally.rounds),
+            ("mistakes", tally.mistakes),
+            ("updates", tally.updates),
+            ("support", tally.support),
+        ]
+        .into()
+    }
+
+    /// The value of a numeric parameter, given or default.
+    pub fn parameter(&self, name: &str) -> Option<f64> {
+        self.grid.point(0).named(name)?.number()
+    }
+
+    /// The `state_hash` that a sweep over the same examples gives, which knows only the features that occur.
+    pub fn state_hash(&self) -> String {
+        let Learnt { seen, kept, state, .. } = &self.learnt;
+        let (mut compact, mut state) = (kept.clone(), state.clone());
+        let ranks =
+            seen.iter().scan(0, |next, &is_seen| Some(std::mem::replace(next, *next + u32::from(is_seen))));
+        let ranks: Vec<_> = ranks.collect();
+        compact.entries.iter_mut().for_each(|Entry { feature, .. }| *feature = ranks[*feature as usize]);
+        if self.grid.design.storage() == Storage::Weights {
+            let mut is_seen = seen.iter().cycle();
+            state.weights.retain(|_| is_seen.next() == Some(&true));
+        }
+        format!("{:016x}", state.hash(&compact))
+    }
+}
+
+fn only_grid(experiment: &Experiment, coding: &Coding) -> Result<Grid> {
+    experiment.validate()?;
+    match <[Grid; 1]>::try_from(experiment.grids(coding.problem, coding.transform.indices.len())?) {
+        Ok([grid]) if grid.settings.len() == 1 => Ok(grid),
+        _ => refuse!("an online learner has one setting; give each parameter one value, or run a sweep"),
+    }
+}

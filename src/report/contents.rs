@@ -1,0 +1,53 @@
+//! What a report is made from.
+
+use super::record::Record;
+use crate::results::{Metric, Overview, Results, Table};
+
+/// The settings in the page's table and in the exported ones.
+pub(crate) const LEADERS: usize = 200;
+
+/// The report of a run: from [`Report::of`], or from [`Stored::report`](crate::Stored::report).
+#[derive(Debug)]
+pub struct Report<'a> {
+    pub(crate) overview: Overview,
+    pub(crate) summary: Table<'a>,
+    pub(crate) curves: Table<'a>,
+    pub(crate) comparisons: Table<'a>,
+    pub(crate) bounds: Option<Table<'a>>,
+}
+
+impl<'a> Report<'a> {
+    /// The report of results in memory.
+    pub fn of(results: &'a Results) -> Self {
+        Self {
+            overview: results.overview(),
+            summary: results.summary(),
+            curves: results.curves(),
+            comparisons: results.comparisons(),
+            bounds: results.found.sweep.experiment.wants_bounds().then(|| results.bounds()),
+        }
+    }
+
+    pub(super) fn metric(&self) -> &str {
+        &self.overview.ranked_by
+    }
+
+    pub(super) fn online_metric(&self) -> &'static str {
+        Metric::of_task(self.overview.task)[0].name
+    }
+
+    pub(super) fn swept(&self) -> impl Iterator<Item = &str> {
+        self.overview.swept.iter().map(String::as_str)
+    }
+
+    /// The algorithm, and the parameters that tell a setting from the others.
+    pub(super) fn name(&self, record: &Record) -> String {
+        record.name(self.swept())
+    }
+
+    pub(super) fn name_in_full(&self, record: &Record) -> String {
+        record.name(
+            record.columns.iter().skip(2).map(String::as_str).take_while(|name| !name.ends_with("_mean")),
+        )
+    }
+}

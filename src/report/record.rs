@@ -1,0 +1,51 @@
+//! The rows of a table, by the names of their columns.
+
+use crate::results::{Cell, Table};
+use crate::words::{number_text, to_digits};
+
+/// A row whose cells are found by name.
+pub(super) struct Record<'t> {
+    pub columns: &'t [String],
+    pub cells: Vec<Cell>,
+}
+
+impl Record<'_> {
+    pub fn cell(&self, column: &str) -> &Cell {
+        self.columns
+            .iter()
+            .zip(&self.cells)
+            .find(|(name, _)| *name == column)
+            .map_or(&Cell::Empty, |(_, cell)| cell)
+    }
+
+    pub fn number(&self, column: &str) -> Option<f64> {
+        self.cell(column).number().filter(|number| number.is_finite())
+    }
+
+    pub fn moments(&self, metric: &str) -> [Option<f64>; 2] {
+        ["mean", "sd"].map(|moment| self.number(&format!("{metric}_{moment}")))
+    }
+
+    pub fn name<'n>(&self, parameters: impl Iterator<Item = &'n str>) -> String {
+        let own = parameters.filter(|name| *self.cell(name) != Cell::Empty);
+        own.fold(self.cell("algorithm").to_string(), |text, name| {
+            format!("{text} {name}={}", short(self.cell(name)))
+        })
+    }
+
+    pub fn setting(&self) -> usize {
+        self.number("setting").unwrap_or(0.0) as usize
+    }
+}
+
+pub(super) fn records<'t>(table: &'t Table) -> impl ExactSizeIterator<Item = Record<'t>> {
+    table.rows().map(|cells| Record { columns: table.columns(), cells })
+}
+
+/// A parameter, to four digits unless it is whole.
+pub(super) fn short(cell: &Cell) -> String {
+    match cell {
+        Cell::Number(value) if value.fract() != 0.0 => number_text(to_digits(*value, 4)),
+        other => other.to_string(),
+    }
+}

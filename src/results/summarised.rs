@@ -1,0 +1,86 @@
+//! Findings with their statistics and warnings.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::statistics::{self, Comparison};
+use super::{Findings, Overview, warnings};
+use crate::experiment::Backend;
+use crate::model::Model;
+
+/// The outcome of every stream of a [`Sweep`](crate::Sweep). Its tables and models depend only on the experiment and
+/// the data.
+///
+/// For a shard only [`Results::streams`] has rows.
+#[derive(Debug, Clone)]
+pub struct Results<'a> {
+    pub(crate) found: Findings<'a>,
+    pub(super) comparisons: Vec<Comparison>,
+    warnings: Vec<String>,
+    /// The backends and devices that did some of the work.
+    pub(crate) used: Vec<(Backend, String)>,
+    elapsed: Duration,
+    pub(super) pool: Arc<rayon::ThreadPool>,
+}
+
+impl<'a> Results<'a> {
+    pub(crate) fn summarise(
+        found: Findings<'a>,
+        used: Vec<(Backend, String)>,
+        elapsed: Duration,
+        pool: Arc<rayon::ThreadPool>,
+    ) -> Self {
+        let comparisons = statistics::compare_leaders(&found);
+        Self { warnings: warnings::about(&found, &comparisons), found, comparisons, used, elapsed, pool }
+    }
+}
+
+impl Results<'_> {
+    /// The metric that settings rank by.
+    pub fn ranked_by(&self) -> &'static str {
+        self.found.metric.name
+    }
+
+    /// The time spent running streams.
+    pub fn elapsed(&self) -> Duration {
+        self.elapsed
+    }
+
+    /// What a user should know before relying on these results, each with advice.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// The best setting's model, from its first permutation. There is none if that stream stopped early.
+    pub fn model(&self) -> Option<Model> {
+        self.model_of(*self.found.ranking.first()?)
+    }
+
+    /// The models that [`save_models`](crate::Experiment::save_models) asks for, with their settings, best first.
+    pub fn saved_models(&self) -> impl Iterator<Item = (usize, Model)> {
+        let settings = self.found.ranking.iter().take(self.found.sweep.experiment.save_models.count());
+        settings.filter_map(|&setting| Some((setting, self.model_of(setting)?)))
+    }
+
+    fn model_of(&self, setting: usize) -> Option<Model> {
+        let Findings { sweep, functions, .. } = &self.found;
+        Some(Model::new(&sweep.whole, sweep.grid_of(setting), setting, functions.get(&setting)?))
+    }
+
+    pub(crate) fn overview(&self) -> Overview {
+        let sweep = self.found.sweep;
+        Overview {
+            program_version: env!("CARGO_PKG_VERSION").into(),
+            device: Vec::from_iter(self.used.iter().map(|(_, device)| device.as_str())).join(" + "),
+            task: sweep.task(),
+            streams: sweep.streams(),
+            ranked_by: self.ranked_by().into(),
+            swept: sweep.swept_parameters().into_iter().map(String::from).collect(),
+            learners: sweep.grids.iter().map(|grid| grid.resolved(|_| true)).collect(),
+            notes: sweep.notes().into(),
+            warnings: [sweep.warnings(), &self.warnings].concat(),
+            command: sweep.experiment.command(),
+            experiment_file: sweep.experiment.to_toml(),
+        }
+    }
+}

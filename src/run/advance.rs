@@ -1,0 +1,88 @@
+//! Brings streams to their last round, unless the ledger has what is wanted of them.
+
+use std::collections::BTreeMap;
+
+use super::ledger::Ledger;
+use crate::backend::Function;
+use crate::data::Prepared;
+use crate::engine::{Outcome, Pass, Session};
+use crate::error::Result;
+use crate::results::curves;
+use crate::store::Purpose;
+
+pub(super) struct Run<'a, 'k> {
+    pub session: Session<'a>,
+    pub ledger: Ledger<'k>,
+}
+
+impl Run<'_, '_> {
+    fn finish(&mut self, purpose: Purpose, pass: &Pass, mut streams: Vec<usize>) -> Result<()> {
+        let sweep = self.session.sweep;
+        self.ledger.purpose = purpose;
+        let paused = self.ledger.take_waves(sweep, pass, &mut streams);
+        self.session.advance(pass, (streams, paused), sweep.rounds_on(pass.data), &mut self.ledger).map(drop)
+    }
+
+    /// Runs those of some ascending streams that have no outcome, or no history where their setting has curves.
+    pub fn find_outcomes(
+        &mut self,
+        streams: &[usize],
+        has_curves: &dyn Fn(usize) -> bool,
+        wants_function: &(dyn Fn(usize) -> bool + Sync),
+    ) -> Result<()> {
+        let sweep = self.session.sweep;
+        let stops = curves::stops_by_fold(sweep);
+        let has_history = |stream: usize| {
+            stream % sweep.orders() < curves::MOST_ORDERS && has_curves(sweep.setting_of(stream))
+        };
+        let mut by_fold = vec![Vec::new(); sweep.folds()];
+        for &stream in streams {
+            let fold = sweep.fold_of(stream);
+            let is_whole = |outcome: &Outcome| {
+                let reached = stops[fold].partition_point(|&stop| stop <= outcome.tally.rounds);
+                !has_history(stream) || outcome.history.len() == reached
+            };
+            by_fold[fold]
+                .extend((!self.ledger.outcomes[stream].as_ref().is_some_and(is_whole)).then_some(stream));
+        }
+        for (fold, streams) in by_fold.iter().enumerate().filter(|(_, streams)| !streams.is_empty()) {
+            let data = &sweep.data_of(fold)?;
+            for grid in &sweep.grids {
+                let pass = Pass {
+                    held_out: data.held_out.as_ref(),
+                    wants_function,
+                    ..Pass::new(grid, &data.examples)
+                };
+                let (with, without) =
+                    sweep.within(grid, streams).iter().partition(|&&stream| has_history(stream));
+                self.finish(Purpose::Outcome, &Pass { stops: &stops[fold], ..pass }, with)?;
+                self.finish(Purpose::Outcome, &pass, without)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The functions that some streams learn from `data`. A stream that stops early has none.
+    pub fn find_functions(
+        &mut self,
+        purpose: Purpose,
+        data: &Prepared,
+        streams: &[usize],
+    ) -> Result<BTreeMap<usize, Function>> {
+        let sweep = self.session.sweep;
+        let mut missing =
+            Vec::from_iter(streams.iter().copied().filter(|at| !self.ledger.functions.contains_key(at)));
+        missing.sort_unstable();
+        for grid in &sweep.grids {
+            let pass = Pass { wants_function: &|_| true, ..Pass::new(grid, &data.examples) };
+            self.finish(purpose, &pass, sweep.within(grid, &missing).into())?;
+        }
+        let found =
+            streams.iter().filter_map(|&at| Some((at, self.ledger.functions.get(&at)?.clone()))).collect();
+        // With folds, one stream's number stands for functions of different data.
+        if sweep.folds() > 1 {
+            self.ledger.functions.clear();
+        }
+        Ok(found)
+    }
+}

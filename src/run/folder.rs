@@ -1,0 +1,71 @@
+//! Runs with checkpoints, whose results are written.
+
+use std::path::Path;
+
+use super::plan::Plan;
+use super::stages::{self, Earlier};
+use crate::engine::{Engine, Event};
+use crate::error::{Error, Result};
+use crate::experiment::Sweep;
+use crate::results::Results;
+use crate::store::{Finished, Output, Remains, Stored};
+
+/// A results folder, held for one run. Claim it before the run, so that a folder that cannot be used costs no work.
+pub struct Folder<'a> {
+    plan: Plan<'a>,
+    output: Output<'a>,
+    remains: Remains,
+}
+
+impl<'a> Folder<'a> {
+    /// Claims the folder that the sweep's [`out`](crate::RunOptions::out) names, or else one under `results/` that is
+    /// named after the data and the experiment.
+    pub fn claim(sweep: &'a Sweep) -> Result<Self, Error> {
+        let plan = Plan::new(sweep)?;
+        let (output, remains) = Output::claim(sweep)?;
+        Ok(Self { plan, output, remains })
+    }
+
+    /// Where it is.
+    pub fn path(&self) -> &Path {
+        &self.output.path
+    }
+
+    /// Runs the sweep with checkpoints, going on from any that are there, and writes its results.
+    pub fn run(&mut self, engine: &Engine, mut observer: impl FnMut(Event)) -> Result<Results<'a>, Error> {
+        Ok(self.run_after(Vec::new(), engine, &mut observer)?)
+    }
+
+    /// Joins the shards of the sweep, and writes what one run would have written.
+    pub fn merge(
+        &mut self,
+        shards: &[Stored],
+        engine: &Engine,
+        mut observer: impl FnMut(Event),
+    ) -> Result<Results<'a>, Error> {
+        let work = Stored::work_of(shards, self.plan.sweep)?;
+        Stored::disagreement(shards).inspect(|warning| observer(Event::Warning(warning)));
+        Ok(self.run_after(work, engine, &mut observer)?)
+    }
+
+    fn run_after(
+        &mut self,
+        shards: Vec<Finished>,
+        engine: &Engine,
+        observer: &mut dyn FnMut(Event),
+    ) -> Result<Results<'a>> {
+        let earlier = Earlier { checkpoint: std::mem::take(&mut self.remains), shards };
+        stages::run(&self.plan, engine, earlier, Some(&mut self.output), observer)
+    }
+
+    /// Writes results of the sweep that came from elsewhere, such as [`Sweep::merge`].
+    pub fn write(&self, results: &Results) -> Result<(), Error> {
+        Ok(self.output.write(results)?)
+    }
+}
+
+impl std::fmt::Debug for Folder<'_> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Folder").field("path", &self.path()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,48 @@
+//! Ranks the settings, and runs the leaders again for their curves and models.
+
+use std::collections::BTreeMap;
+
+use super::advance::Run;
+use super::plan::{BEST_CURVES, Plan};
+use crate::backend::Function;
+use crate::error::Result;
+use crate::experiment::{Curves, Sweep};
+use crate::store::Purpose;
+
+/// All are by setting.
+#[derive(Default)]
+pub(super) struct Scored {
+    pub ranking: Vec<usize>,
+    pub with_curves: Vec<usize>,
+    pub functions: BTreeMap<usize, Function>,
+}
+
+pub(super) fn score(run: &mut Run, plan: &Plan) -> Result<Scored> {
+    let (sweep, orders) = (plan.sweep, plan.sweep.orders());
+    let ranking = plan.metric.rank(sweep, &run.ledger.outcomes);
+    let with_curves = settings_with_curves(sweep, &ranking);
+    let models = sweep.experiment.save_models.count().max(1);
+    let firsts = Vec::from_iter(ranking.iter().take(models).map(|setting| setting * orders));
+
+    let mut wanted = Vec::from_iter(with_curves.iter().flat_map(|at| at * orders..(at + 1) * orders));
+    wanted.sort_unstable();
+    run.find_outcomes(&wanted, &|_| true, &|stream| sweep.folds() == 1 && stream == firsts[0])?;
+    let functions = run.find_functions(Purpose::Model, &sweep.whole, &firsts)?;
+    let functions =
+        functions.into_iter().map(|(stream, function)| (sweep.setting_of(stream), function)).collect();
+
+    if let Some(yardstick) = &plan.yardstick {
+        yardstick.certify_all(run, plan.metric)?;
+    }
+    Ok(Scored { ranking, with_curves, functions })
+}
+
+/// The best, and the best of each learner.
+fn settings_with_curves(sweep: &Sweep, ranking: &[usize]) -> Vec<usize> {
+    let most = if sweep.experiment.curves == Curves::All { usize::MAX } else { BEST_CURVES };
+    let leaders = Vec::from_iter(
+        sweep.grids.iter().filter_map(|grid| ranking.iter().find(|at| grid.settings.contains(at))),
+    );
+    let has_curves = |(rank, at): &(usize, &usize)| *rank < most || leaders.contains(at);
+    ranking.iter().enumerate().filter(has_curves).map(|(_, &at)| at).collect()
+}

@@ -1,0 +1,94 @@
+//! The one sequence that every sweep goes through, be it new, resumed or merged.
+
+use std::time::Instant;
+
+use super::advance::Run;
+use super::ledger::Ledger;
+use super::plan::Plan;
+use super::score::{Scored, score};
+use crate::engine::{Engine, Event, Session};
+use crate::error::{Result, run_error};
+use crate::results::{Findings, Results};
+use crate::store::{Finished, Output, Remains};
+
+/// Work that need not be done again.
+#[derive(Default)]
+pub(super) struct Earlier {
+    pub checkpoint: Remains,
+    pub shards: Vec<Finished>,
+}
+
+/// Without an `output` there are no checkpoints, and nothing is written.
+pub(super) fn run<'a>(
+    plan: &Plan<'a>,
+    engine: &Engine,
+    earlier: Earlier,
+    mut output: Option<&mut Output>,
+    observer: &mut dyn FnMut(Event),
+) -> Result<Results<'a>> {
+    let (sweep, started) = (plan.sweep, Instant::now());
+    let ledger = Ledger::new(sweep, output.as_mut().map(|output| &mut output.checkpoints))?;
+    let mut run = Run { session: Session::new(engine, sweep, observer), ledger };
+    let streams = sweep.streams_of(sweep.experiment.run.shard);
+
+    load(&mut run, earlier);
+    expect(&mut run, plan, &streams);
+    let has_curves = |setting| plan.records_curves(sweep.grid_of(setting));
+    run.find_outcomes(&streams, &has_curves, &|stream| plan.keeps_function(stream))?;
+    let scored = if plan.is_shard() { Scored::default() } else { score(&mut run, plan)? };
+    let results = summarise(run, plan, streams, scored, started)?;
+    if let Some(output) = output {
+        output.write(&results)?;
+    }
+    Ok(results)
+}
+
+fn load(Run { session, ledger }: &mut Run, Earlier { checkpoint, shards }: Earlier) {
+    for path in &checkpoint.damaged {
+        let warning = format!("the checkpoint {} is damaged, so its work is done again", path.display());
+        session.tell(Event::Warning(&warning));
+    }
+    checkpoint.finished.into_iter().for_each(|finished| ledger.restore(finished));
+    ledger.waves = checkpoint.waves;
+    let finished = ledger.outcomes.iter().flatten().count();
+    let under_way: usize = ledger.waves.1.iter().map(|wave| wave.streams.len()).sum();
+    if finished + under_way > 0 {
+        session.tell(Event::Note(&format!(
+            "resuming: {finished} streams are finished, and {under_way} under way"
+        )));
+    }
+    shards.into_iter().for_each(|finished| ledger.restore(finished));
+}
+
+/// Sets the scale of the progress that is reported.
+fn expect(Run { session, ledger }: &mut Run, plan: &Plan, streams: &[usize]) {
+    session.expected = 0.0;
+    for grid in &plan.sweep.grids {
+        let (own, cost) = (plan.sweep.within(grid, streams), plan.sweep.typical_cost(grid));
+        session.expected += cost * plan.runs_of(grid, own.len()) as f64;
+        session.done += cost * own.iter().filter(|&&stream| ledger.outcomes[stream].is_some()).count() as f64;
+    }
+}
+
+fn summarise<'a>(
+    Run { mut session, ledger }: Run,
+    plan: &Plan<'a>,
+    streams: Vec<usize>,
+    Scored { ranking, with_curves, functions }: Scored,
+    started: Instant,
+) -> Result<Results<'a>> {
+    let own = ledger.outcomes.into_iter().enumerate().filter(|(at, _)| streams.binary_search(at).is_ok());
+    let outcomes: Vec<_> = own.filter_map(|(_, outcome)| outcome).collect();
+    if outcomes.len() != streams.len() {
+        return Err(run_error!("some streams gave no outcome; run again with --force"));
+    }
+    let certified = ledger.certificates.into_iter().filter(|_| plan.yardstick.is_some() && !plan.is_shard());
+    let certificates = certified.map(|(stream, (_, found))| (stream, found)).collect();
+    let Plan { sweep, metric, .. } = *plan;
+    let found = Findings { sweep, streams, outcomes, metric, ranking, with_curves, certificates, functions };
+    let (used, pool) = (std::mem::take(&mut session.used), session.engine.cpu.pool.clone());
+    let results = Results::summarise(found, used, started.elapsed(), pool);
+    session.tell(Event::Progress(1.0));
+    results.warnings().iter().for_each(|warning| session.tell(Event::Warning(warning)));
+    Ok(results)
+}

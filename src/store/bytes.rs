@@ -1,0 +1,60 @@
+//! What travels as bytes: a pickled learner, a sweep on its way to a worker, and a shard's part on its way back.
+
+use super::v1::{self, Identity, Wire};
+use super::{Finished, envelope};
+use crate::error::{Result, input_error, refuse};
+use crate::experiment::{Experiment, Shard, Sweep};
+use crate::model::Learnt;
+use crate::results::Results;
+
+pub(crate) fn pack_learner(experiment: &Experiment, learnt: &Learnt) -> Result<Vec<u8>> {
+    envelope::pack(&(experiment.to_toml(), v1::Learnt::freeze(learnt)))
+}
+
+pub(crate) fn unpack_learner(bytes: &[u8]) -> Result<(Experiment, Learnt)> {
+    let (text, learnt): (String, v1::Learnt) = envelope::unpack(bytes)
+        .map_err(|flaw| input_error!("the stored learner cannot be read: {flaw}; fit it again"))?;
+    Ok((Experiment::parse(&text)?, learnt.thaw()))
+}
+
+/// This is never stored, and only the same release reads it, so it holds the library's own types.
+pub(crate) fn pack_sweep(sweep: &Sweep) -> Result<Vec<u8>> {
+    // Bounds are the merge's work.
+    let experiment = Experiment { bounds: false, comparator: None, ..sweep.experiment.clone() };
+    envelope::pack(&(env!("CARGO_PKG_VERSION"), experiment.to_toml(), &sweep.whole, &sweep.folding))
+}
+
+pub(crate) fn unpack_sweep(bytes: &[u8], shard: Shard) -> Result<Sweep> {
+    const ADVICE: &str = "install one version of streamsweep on every machine";
+    let (version, text, whole, folding): (String, String, _, _) = envelope::unpack(bytes)
+        .map_err(|flaw| input_error!("the packed sweep cannot be read: {flaw}; {ADVICE}"))?;
+    if version != env!("CARGO_PKG_VERSION") {
+        refuse!("the sweep was packed by streamsweep {version}; {ADVICE}");
+    }
+    let mut experiment = Experiment::parse(&text)?;
+    experiment.run.shard = Some(shard);
+    Sweep::assemble(experiment, whole, folding, Default::default())
+}
+
+/// The bytes of a `shard.bin`.
+pub(crate) fn pack_part(results: &Results) -> Vec<u8> {
+    let (found, mut bytes) = (&results.found, Vec::new());
+    let part = v1::Finished::of_outcomes(found.streams.iter().zip(&found.outcomes));
+    // Writing to memory does not fail.
+    let _ = envelope::write(&mut bytes, &Identity::of(found.sweep), &part);
+    bytes
+}
+
+/// Refuses parts of another sweep.
+pub(crate) fn unpack_parts(sweep: &Sweep, parts: &[impl AsRef<[u8]>]) -> Result<Vec<Finished>> {
+    let own = Identity::of(sweep);
+    parts
+        .iter()
+        .zip(1..)
+        .map(|(part, number)| match envelope::read::<v1::Finished>(part.as_ref()) {
+            Ok((theirs, finished)) if own.is_of_one_sweep_with(&theirs) => Ok(finished.thaw()),
+            Ok(_) => refuse!("part {number} is of another experiment or other data; leave it out"),
+            Err(flaw) => refuse!("part {number}: {flaw}; run that shard again"),
+        })
+        .collect()
+}

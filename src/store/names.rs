@@ -1,0 +1,32 @@
+//! The files of a results folder.
+
+use crate::report::{LEADERS, Report};
+
+pub(super) const MANIFEST: &str = "manifest.json";
+/// The outcomes of a shard's streams.
+pub(super) const SHARD: &str = "shard.bin";
+pub(super) const MODEL: &str = "model.json";
+pub(super) const STREAMS: &str = "streams.csv";
+pub(super) const SUMMARY: &str = "summary.csv";
+pub(super) const CURVES: &str = "curves.csv";
+pub(super) const COMPARISONS: &str = "comparisons.csv";
+pub(super) const BOUNDS: &str = "bounds.csv";
+pub(super) const MODELS: &str = "models";
+pub(super) const CHECKPOINT: &str = "checkpoint";
+pub(super) const LOCK: &str = ".lock";
+
+type Draw = fn(&Report) -> String;
+
+/// Those that can be drawn again from the others.
+pub(super) const DRAWN: [(&str, Draw); 3] = [
+    ("report.html", |report| report.html()),
+    ("summary.md", |report| report.markdown(LEADERS)),
+    ("summary.tex", |report| report.latex(LEADERS)),
+];
+
+/// Every file that a run may leave, but for those in [`MODELS`].
+pub(super) fn all() -> impl Iterator<Item = &'static str> {
+    [MANIFEST, SHARD, MODEL, STREAMS, SUMMARY, CURVES, COMPARISONS, BOUNDS]
+        .into_iter()
+        .chain(DRAWN.map(|(name, _)| name))
+}

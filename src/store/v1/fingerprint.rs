@@ -1,0 +1,92 @@
+//! What tells one run's streams from another's. It hashes values in a fixed order, never a struct's bytes.
+
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::{Xxh3, xxh3_64};
+
+use super::wire::VERSION;
+use crate::data::{Examples, Task};
+use crate::experiment::{Experiment, Sweep};
+use crate::learner::Axis;
+
+/// The parameters whose defaults count. A later one counts only where it is given, so old runs keep their fingerprints.
+const WITH_DEFAULTS: &str = "gamma1 kappa blend c epsilon gamma2 update kernel gamma degree coef0 eta when_full beta window rate lambda margin decay";
+
+/// Equal for two runs when their streams are the same.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub(in crate::store) struct Identity {
+    pub plan: String,
+    pub data: String,
+    pub shard: Option<String>,
+}
+
+/// All that decides the streams, apart from the data.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(in crate::store) struct Plan {
+    version: u32,
+    pub task: Task,
+    permutations: u32,
+    seed: u64,
+    epochs: u32,
+    folds: u32,
+    average: bool,
+    pub learner: Vec<serde_json::Value>,
+}
+
+impl Plan {
+    pub fn new(sweep: &Sweep, learner: Vec<serde_json::Value>) -> Self {
+        let Experiment { permutations, seed, epochs, folds, average, .. } = sweep.experiment;
+        Self { version: VERSION, task: sweep.task(), permutations, seed, epochs, folds, average, learner }
+    }
+}
+
+impl Identity {
+    pub fn of(sweep: &Sweep) -> Self {
+        let counts =
+            |axis: &Axis| axis.is_given || WITH_DEFAULTS.split(' ').any(|name| name == axis.name.as_str());
+        let plan = Plan::new(sweep, sweep.grids.iter().map(|grid| grid.resolved(counts)).collect());
+        Self {
+            plan: format!("{:016x}", xxh3_64(&serde_json::to_vec(&plan).unwrap_or_default())),
+            data: format!("{:016x}", hash_data(sweep)),
+            shard: sweep.experiment.run.shard.map(|shard| shard.to_string()),
+        }
+    }
+
+    /// Whether both are of one sweep, be they different shards of it.
+    pub fn is_of_one_sweep_with(&self, other: &Self) -> bool {
+        (&self.plan, &self.data) == (&other.plan, &other.data)
+    }
+}
+
+/// All the data that streams see.
+fn hash_data(sweep: &Sweep) -> u64 {
+    let mut hasher = Xxh3::new();
+    hash_examples(&mut hasher, &sweep.whole.examples);
+    if let Some(held_out) = &sweep.whole.held_out {
+        hash_examples(&mut hasher, &held_out.examples);
+        hasher.update(&(held_out.strangers as u64).to_le_bytes());
+    }
+    if let Some((_, folds)) = &sweep.folding {
+        hash_words(&mut hasher, folds, |&fold| [fold]);
+    }
+    hasher.digest()
+}
+
+fn hash_examples(hasher: &mut Xxh3, data: &Examples) {
+    let bits = f32::to_bits;
+    hash_words(hasher, &data.entries, |entry| [entry.feature, bits(entry.value)]);
+    hash_words(hasher, &data.rows, |r| {
+        [r.start, r.end, bits(r.q), bits(r.inverse), bits(r.smallest), bits(r.largest)]
+    });
+    hash_words(hasher, &data.examples, |e| [e.first_row, e.rows, e.first_mark, e.marks, bits(e.y)]);
+    hash_words(hasher, &data.relevant, |&option| [option]);
+    hash_words(hasher, &data.costs, |cost| [bits(cost.rho), bits(cost.root)]);
+}
+
+fn hash_words<T, const N: usize>(hasher: &mut Xxh3, items: &[T], words: impl Fn(&T) -> [u32; N]) {
+    let mut bytes = Vec::new();
+    for items in items.chunks(1024) {
+        bytes.clear();
+        bytes.extend(items.iter().map(|item| words(item).map(u32::to_le_bytes)));
+        hasher.update(bytes.as_flattened().as_flattened());
+    }
+}

@@ -1,0 +1,90 @@
+//! `manifest.json`. `docs/results.md` describes it.
+
+use serde::{Deserialize, Serialize};
+
+use super::data::Label;
+use super::fingerprint::{Identity, Plan};
+use super::wire::{VERSION, Wire};
+use crate::results::{Overview, Results};
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(in crate::store) struct Manifest {
+    format_version: u32,
+    program_version: String,
+    pub identity: Identity,
+    streams: u64,
+    pub ranked_by: String,
+    swept: Vec<String>,
+    backend: String,
+    device: String,
+    timings: Timings,
+    data: Data,
+    notes: Vec<String>,
+    warnings: Vec<String>,
+    command: String,
+    pub experiment_file: String,
+    experiment: Plan,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+struct Timings {
+    run_seconds: f64,
+    stream_rounds: u64,
+    stream_rounds_per_second: Option<f64>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+struct Data {
+    hash: String,
+    examples: u32,
+    features: u64,
+    labels: Vec<Label>,
+}
+
+impl Manifest {
+    pub fn new(results: &Results, identity: Identity) -> Self {
+        let (overview, sweep, run_seconds) =
+            (results.overview(), results.found.sweep, results.elapsed().as_secs_f64());
+        let stream_rounds =
+            results.found.outcomes.iter().map(|outcome| u64::from(outcome.tally.rounds)).sum();
+        let rate = stream_rounds as f64 / run_seconds;
+        Self {
+            format_version: VERSION,
+            program_version: overview.program_version,
+            streams: overview.streams as u64,
+            ranked_by: overview.ranked_by,
+            swept: overview.swept,
+            backend: Vec::from_iter(results.used.iter().map(|(backend, _)| backend.to_string())).join("+"),
+            device: overview.device,
+            timings: Timings { run_seconds, stream_rounds, stream_rounds_per_second: Some(rate) },
+            data: Data {
+                hash: identity.data.clone(),
+                examples: sweep.whole.examples.len(),
+                features: sweep.whole.examples.features as u64,
+                labels: Wire::freeze(&sweep.whole.coding.classes),
+            },
+            identity,
+            notes: overview.notes,
+            warnings: overview.warnings,
+            command: overview.command,
+            experiment_file: overview.experiment_file,
+            experiment: Plan::new(sweep, overview.learners),
+        }
+    }
+
+    pub fn into_overview(self) -> Overview {
+        Overview {
+            program_version: self.program_version,
+            device: self.device,
+            task: self.experiment.task,
+            streams: self.streams as usize,
+            ranked_by: self.ranked_by,
+            swept: self.swept,
+            learners: self.experiment.learner,
+            notes: self.notes,
+            warnings: self.warnings,
+            command: self.command,
+            experiment_file: self.experiment_file,
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! What checkpoints and shards hold.
+
+use serde::{Deserialize, Serialize};
+
+use super::wire::{Index, Wire, wire};
+use crate::learner::Status;
+use crate::math::Total;
+use crate::store::work;
+use crate::{backend, bounds, engine, learner};
+
+wire! {
+    struct Finished for work::Finished {
+        outcomes: Vec<(Index, Outcome)>,
+        certificates: Vec<(Index, u64, Vec<Certificate>)>,
+    }
+    struct Outcome for engine::Outcome { tally: Tally, hash: u64, norm: f64, test_error: Option<f64>, history: Box<[Mark]>, }
+    struct Mark for engine::Mark { rounds: u32, mistakes: u32, support: u32, error: f64, }
+    struct Certificate for bounds::Certificate {
+        theorem: String,
+        is_requested: bool,
+        observed: f64,
+        verdict: Result<(f64, bool), String>,
+        realised: [Option<f64>; 3],
+        comparator: Option<[f64; 2]>,
+    }
+    struct Wave for engine::Wave { streams: Vec<Index>, rounds: u32, states: Vec<State>, histories: Vec<Vec<Mark>>, }
+    struct State for backend::State { tally: Tally, weights: Vec<f32>, totals: Vec<f32>, support: Support, }
+    struct Support for backend::Support {
+        slots: Vec<Slot>,
+        factor: Vec<f32>,
+        table: Vec<Vec<f32>>,
+        retired: Vec<f32>,
+        slack: f32,
+    }
+    struct Slot for backend::Slot { example: u32, born: u32, statistic: f32, }
+}
+
+impl Finished {
+    pub fn of_outcomes<'a>(outcomes: impl Iterator<Item = (&'a usize, &'a engine::Outcome)>) -> Self {
+        let outcomes = outcomes.map(|(stream, outcome)| (Index::freeze(stream), Outcome::freeze(outcome)));
+        Self { outcomes: outcomes.collect(), certificates: Vec::new() }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub(in crate::store) enum Purpose {
+    Outcome,
+    Model,
+    Comparator,
+}
+
+impl Wire for Purpose {
+    type Live = work::Purpose;
+
+    fn freeze(live: &work::Purpose) -> Self {
+        match live {
+            work::Purpose::Outcome => Self::Outcome,
+            work::Purpose::Model => Self::Model,
+            work::Purpose::Comparator => Self::Comparator,
+        }
+    }
+
+    fn thaw(self) -> work::Purpose {
+        match self {
+            Self::Outcome => work::Purpose::Outcome,
+            Self::Model => work::Purpose::Model,
+            Self::Comparator => work::Purpose::Comparator,
+        }
+    }
+}
+
+/// A status, nine counts, and the bits of three totals.
+#[derive(Serialize, Deserialize)]
+#[serde(transparent)]
+pub(in crate::store) struct Tally([u32; 19]);
+
+impl Wire for Tally {
+    type Live = learner::Tally;
+
+    fn freeze(live: &learner::Tally) -> Self {
+        let status = match live.status() {
+            Status::Ok => 0,
+            Status::Overflow => 1,
+            Status::Underflow => 2,
+            Status::MaxSupport => 3,
+        };
+        let counts = [status, live.rounds, live.mistakes, live.ties, live.updates, live.kappa_violations];
+        let more = [live.positives, live.false_negatives, live.support, live.floor_decisions];
+        let totals =
+            [live.loss, live.error, live.squared_error].map(|total| [total.span, total.high, total.low]);
+        let mut words = counts.into_iter().chain(more).chain(totals.into_iter().flatten().map(f32::to_bits));
+        Self(std::array::from_fn(|_| words.next().unwrap_or(0)))
+    }
+
+    fn thaw(self) -> learner::Tally {
+        let [status, rounds, mistakes, ties, updates, kappa_violations, rest @ ..] = self.0;
+        let [positives, false_negatives, support, floor_decisions, totals @ ..] = rest;
+        let status = match status {
+            0 => Status::Ok,
+            2 => Status::Underflow,
+            3 => Status::MaxSupport,
+            _ => Status::Overflow,
+        };
+        let totals = totals.map(f32::from_bits);
+        let total = |at: usize| Total { span: totals[at], high: totals[at + 1], low: totals[at + 2] };
+        learner::Tally {
+            status: status as u32,
+            rounds,
+            mistakes,
+            ties,
+            updates,
+            kappa_violations,
+            positives,
+            false_negatives,
+            support,
+            floor_decisions,
+            loss: total(0),
+            error: total(3),
+            squared_error: total(6),
+        }
+    }
+}

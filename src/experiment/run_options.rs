@@ -44,7 +44,9 @@ impl std::str::FromStr for Memory {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        match parse_size::Config::new().with_binary().parse_size(text) {
+        // The parser wants a digit first, but `.5G` is a size too.
+        let digits = format!("0{}", text.trim().trim_start_matches('+'));
+        match parse_size::Config::new().with_binary().parse_size(digits) {
             Ok(bytes @ 1..) => Ok(Self(bytes)),
             Err(parse_size::Error::PosOverflow) => Ok(Self(u64::MAX)),
             _ => refuse!("`{}` is not a size; write it like 8M or 2G", excerpt(text)),

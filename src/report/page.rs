@@ -31,13 +31,6 @@ fn table(
     )
 }
 
-/// Plotly's own script element, without the typesetter that follows it.
-fn plotly() -> String {
-    let mut scripts = plotly::Plot::offline_js_sources();
-    scripts.truncate(scripts.rfind("<script type=\"text/javascript\">").unwrap_or(scripts.len()));
-    scripts
-}
-
 impl Report<'_> {
     /// The page that `report.html` holds.
     pub fn html(&self) -> String {
@@ -76,20 +69,17 @@ impl Report<'_> {
                 escaped(&overview.device)
             ),
         ];
-        // The library is most of the page, so the rest is put around it rather than copying it.
-        let (mut page, head) = (
-            plotly(),
-            format!(
-                "<!doctype html>\n<html lang=en><head><meta charset=utf-8><title>streamsweep report</title>\n\
+        format!(
+            "<!doctype html>\n<html lang=en><head><meta charset=utf-8><title>streamsweep report</title>\n\
              <meta name=viewport content=\"width=device-width, initial-scale=1\"><link rel=icon href=\"data:,\">\n\
              <style>{}</style></head><body><main>\n{}\n</main>\n\
-             <script type=application/json id=numbers>{figures}</script>\n",
-                include_str!("report.css"),
-                sections.join("\n"),
-            ),
-        );
-        page.insert_str(0, &head);
-        page + concat!("<script>", include_str!("report.js"), "</script></body></html>\n")
+             <script type=application/json id=numbers>{figures}</script>\n\
+             <script>{}</script><script>{}</script></body></html>\n",
+            include_str!("report.css"),
+            sections.join("\n"),
+            include_str!("plotly/plotly-cartesian.min.js"),
+            include_str!("report.js"),
+        )
     }
 
     fn winner(&self) -> String {

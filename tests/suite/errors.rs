@@ -214,3 +214,15 @@ fn a_small_archive_that_expands_without_end_is_refused_early() {
         Workspace::new().with("bomb", frame.repeat(100 << 10)).refuse("sweep bomb pa", &[flag]);
     }
 }
+
+#[test]
+fn a_size_is_read_in_every_usual_spelling() {
+    let bytes = |text: &str| text.parse::<streamsweep::Memory>().ok().map(|size| size.0);
+    for text in ["512M", "512 MiB", "512mb", ".5G", "+0.5g", "5.12e2M", "536870912", " 524288K "] {
+        assert_eq!(bytes(text), Some(1 << 29), "{text}");
+    }
+    assert_eq!(
+        ["1e30", "0", "-1M", "G", "", "nan"].map(bytes),
+        [Some(u64::MAX), None, None, None, None, None]
+    );
+}

@@ -1,7 +1,7 @@
 // How far a kernel stream's scan has got. Zeros are the start of a round that needs a new block.
 //import projection
 
-// The phases of the scan, in sequence. `passes.wgsl` says what each does.
+// The phases of the scan, in sequence. `passes.wgsl` says what each runs.
 const ROUND = 0u;
 const ACCUMULATE = 1u;
 const OBSERVE = 2u;

@@ -1,6 +1,7 @@
 //! Commands and terminal output.
 
 mod arguments;
+mod dispatch;
 mod machine;
 mod manual;
 mod moved;
@@ -12,23 +13,3 @@ mod sweep;
 
 pub use arguments::Command;
 pub use output::tell;
-use streamsweep::Result;
-
-impl Command {
-    pub fn execute(self) -> Result<()> {
-        match self {
-            Self::Sweep(arguments) => sweep::run(arguments.experiment()?),
-            Self::Run(arguments) => sweep::run(arguments.experiment()?),
-            Self::Merge(arguments) => sweep::merge(arguments),
-            Self::Predict(arguments) => results::predict(arguments),
-            Self::Inspect(arguments) => results::inspect(arguments),
-            Self::Trace(arguments) => results::trace(arguments),
-            Self::Report(arguments) => results::report(arguments),
-            Self::Devices => machine::list_devices(),
-            Self::Parity(arguments) => machine::check_parity(&arguments.over_defaults()?.run),
-            Self::Bench(arguments) => machine::bench(arguments),
-            Self::Completions { shell } => manual::completions(shell),
-            Self::Man => manual::man_page(),
-        }
-    }
-}

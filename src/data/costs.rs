@@ -1,39 +1,14 @@
 //! The cost ρ(y, ŷ) of each mistake in a cost-sensitive task.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use ndarray::Array2;
 
 use super::csv::{Notation, Record, split};
 use super::labels::Label;
-use super::{Cost, text};
+use super::{Cost, Costs, text};
 use crate::error::{Result, excerpt, filled, input_error, refuse, shortlist};
 use crate::words::number_text;
-
-/// Where the costs of mistakes come from.
-#[derive(Debug, Clone, PartialEq)]
-#[non_exhaustive]
-pub enum Costs {
-    /// |y − ŷ|, for numeric labels.
-    Absolute,
-    /// (y − ŷ)², for numeric labels.
-    Squared,
-    /// A CSV matrix. Rows are true labels, in sorted order unless a first row and column name them.
-    File(PathBuf),
-    /// A matrix whose rows are true labels and whose columns are predictions, both in sorted order.
-    Matrix(Array2<f64>),
-}
-
-impl From<&str> for Costs {
-    /// `absolute`, `squared`, or the path of a file.
-    fn from(text: &str) -> Self {
-        match text {
-            "absolute" => Self::Absolute,
-            "squared" => Self::Squared,
-            path => Self::File(path.into()),
-        }
-    }
-}
 
 impl Costs {
     /// The matrix, row after row.

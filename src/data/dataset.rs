@@ -2,7 +2,7 @@
 
 use ndarray::ArrayView2;
 
-use super::{Labels, Remarks, Source};
+use super::{Labels, Source};
 use crate::error::{Error, Result, refuse};
 use crate::math::snap;
 use crate::words::number_text;
@@ -51,6 +51,13 @@ pub(super) fn check_value(value: f64) -> Result<f64> {
         return Ok(value);
     }
     refuse!("the value {} is not a finite 32-bit number; correct it or remove the row", number_text(value))
+}
+
+/// What a user should know about how their data was taken.
+#[derive(Debug, Clone, Default, serde::Serialize, serde::Deserialize)]
+pub(crate) struct Remarks {
+    pub notes: Vec<String>,
+    pub warnings: Vec<String>,
 }
 
 /// Labelled rows, from a file, an array or a sparse matrix. The same numbers give the same results from each.

@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use super::Costs;
+use ndarray::Array2;
+
 use crate::words::word_enum;
 
 word_enum! {
@@ -61,6 +62,31 @@ word_enum! {
         Mean = "mean",
         /// Its row is left out.
         Drop = "drop",
+    }
+}
+
+/// Where the costs of mistakes come from.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub enum Costs {
+    /// |y − ŷ|, for numeric labels.
+    Absolute,
+    /// (y − ŷ)², for numeric labels.
+    Squared,
+    /// A CSV matrix. Rows are true labels, in sorted order unless a first row and column name them.
+    File(PathBuf),
+    /// A matrix whose rows are true labels and whose columns are predictions, both in sorted order.
+    Matrix(Array2<f64>),
+}
+
+impl From<&str> for Costs {
+    /// `absolute`, `squared`, or the path of a file.
+    fn from(text: &str) -> Self {
+        match text {
+            "absolute" => Self::Absolute,
+            "squared" => Self::Squared,
+            path => Self::File(path.into()),
+        }
     }
 }
 

@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use super::labels::Label;
 use super::targets::{self, Targets};
 use super::{
-    Cost, DataOptions, Dataset, Entry, Examples, Labels, Problem, Remarks, Scale, Source, Task, Transform,
+    Coding, DataOptions, Dataset, Entry, Examples, HeldOut, Labels, Prepared, Remarks, Scale, Source,
+    Transform,
 };
 use crate::error::{Result, refuse};
 use crate::math::{MOST_INPUT, snap, two_to};
@@ -16,42 +16,6 @@ const LEAST_SCALE: f32 = two_to(-24);
 /// Keeps every score finite, and every weight's index within 32 bits.
 const MOST_WEIGHTS: usize = 1 << 30;
 const ADVICE: &str = "pass --scale standard, maxabs or unit";
-
-/// All that is needed to take other data as the training data was taken.
-#[derive(Debug, Clone, serde::Serialize, serde::Deserialize)]
-pub(crate) struct Coding {
-    pub problem: Problem,
-    /// Sorted. Empty for regression and for candidates.
-    pub classes: Vec<Label>,
-    /// The cost matrix, if the task has one.
-    pub costs: Vec<Cost>,
-    pub source: Source,
-    pub transform: Transform,
-}
-
-/// Examples to score but not to learn from.
-#[derive(Debug, Clone, serde::Serialize, serde::Deserialize)]
-pub(crate) struct HeldOut {
-    pub examples: Examples,
-    /// Those left out of `examples` because training never met their labels. Each is a mistake.
-    pub strangers: usize,
-}
-
-impl HeldOut {
-    pub fn warning(&self, data: &Dataset) -> Option<String> {
-        let examples = counted(self.strangers, "example");
-        (self.strangers > 0).then(|| {
-            format!("{}: training never met the label of {examples}; each counts as a mistake", data.name())
-        })
-    }
-}
-
-#[derive(Debug, Clone, serde::Serialize, serde::Deserialize)]
-pub(crate) struct Prepared {
-    pub examples: Examples,
-    pub coding: Coding,
-    pub held_out: Option<HeldOut>,
-}
 
 /// Signs that a data set may mislead.
 pub(crate) struct Signs {
@@ -107,18 +71,6 @@ impl Coding {
         let data = Dataset { labels: classes, ..Dataset::default() };
         let (problem, classes, costs) = targets::choose(&data, &groups, options, &mut Remarks::default())?;
         Ok(Self { problem, classes, costs, source: Source::Array, transform })
-    }
-
-    pub fn reads_like(&self, other: &Self) -> bool {
-        (&self.classes, &self.source, &self.transform) == (&other.classes, &other.source, &other.transform)
-    }
-
-    pub fn outputs(&self) -> usize {
-        if self.problem.candidates || self.problem.task == Task::Binary {
-            1
-        } else {
-            self.classes.len().max(1)
-        }
     }
 
     /// Learns from some examples and holds out the rest. Scaling sees the training part alone.
@@ -202,7 +154,7 @@ impl Coding {
         groups: &[Range<usize>],
         mut examples: Examples,
     ) -> Result<(Examples, Survey)> {
-        let (lookup, shift) = (self.transform.lookup(), self.source.shift_for(data)?);
+        let (lookup, shift) = (self.transform.lookup(), self.source.shift_for(&data.source, data.name())?);
         let constant =
             self.transform.intercept.then_some(Entry { feature: examples.features as u32 - 1, value: 1.0 });
         let (mut survey, mut values) = (Survey { largest: 0.0, erased: 0 }, Vec::new());

@@ -2,7 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Dataset;
 use crate::error::{Result, refuse};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -57,14 +56,13 @@ impl Source {
         }
     }
 
-    /// What to add to the indices of `data` to get those of this source.
-    pub(super) fn shift_for(&self, data: &Dataset) -> Result<i64> {
-        match (self, &data.source) {
+    /// What to add to the indices of the data called `name` to get those of this source.
+    pub(super) fn shift_for(&self, other: &Self, name: &str) -> Result<i64> {
+        match (self, other) {
             // An index names a feature, whether or not the second file happens to have index 0.
             (Self::Libsvm { .. }, Self::Libsvm { .. }) => Ok(0),
             (Self::Csv(own), Self::Csv(other)) if own != other => refuse!(
-                "{}: its columns were not matched to the training file's; read it with Model::read_data or as `test`",
-                data.name()
+                "{name}: its columns were not matched to the training file's; read it with Model::read_data or as `test`"
             ),
             (own, other) => Ok(own.first_index() as i64 - other.first_index() as i64),
         }

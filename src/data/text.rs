@@ -1,10 +1,12 @@
 //! From the bytes of a file, compressed or not and in any usual encoding, to text.
 
+use std::borrow::Cow;
 use std::cell::Cell;
-use std::io::{BufRead, BufReader, Read};
+use std::io::{BufReader, Read};
 use std::path::Path;
 
 use super::Limits;
+use super::compression::{SIGNATURE_BYTES, decompress};
 use crate::error::{Result, input_error, refuse};
 
 const CHUNK: u64 = 1 << 20;
@@ -21,7 +23,7 @@ pub(crate) fn read(path: &Path, limits: &Limits, bytes: Option<&[u8]>) -> Result
     };
     let taken = Cell::new(0);
     let (mut source, mut start) = (Counted(source, &taken), Vec::new());
-    source.by_ref().take(6).read_to_end(&mut start).map_err(unreadable)?;
+    source.by_ref().take(SIGNATURE_BYTES).read_to_end(&mut start).map_err(unreadable)?;
     let (format, mut unpacked) = decompress(&start, BufReader::new(start.chain(source)))?;
 
     // A plain file's size is known, which saves copying as the text grows. This is only a hint, so it may fail.
@@ -73,50 +75,25 @@ impl Read for Counted<'_> {
     }
 }
 
-/// The name of the compression that a file's `start` shows, and the file without it.
-fn decompress<'a>(
-    start: &[u8],
-    file: impl BufRead + 'a,
-) -> Result<(Option<&'static str>, Box<dyn Read + 'a>)> {
-    Ok(match start {
-        [0x1f, 0x8b, ..] => (Some("gzip"), Box::new(flate2::bufread::MultiGzDecoder::new(file))),
-        [b'B', b'Z', b'h', b'1'..=b'9', ..] => {
-            (Some("bzip2"), Box::new(bzip2::bufread::MultiBzDecoder::new(file)))
-        }
-        [0xfd, b'7', b'z', b'X', b'Z', 0] => (Some("xz"), Box::new(lzma_rust2::XzReader::new(file, true))),
-        [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => {
-            let decoder = zstd::Decoder::with_buffer(file);
-            (
-                Some("zstd"),
-                Box::new(decoder.map_err(|cause| input_error!("cannot be unpacked: {cause}; try again"))?),
-            )
-        }
-        [b'P', b'K', 3, 4, ..] => {
-            refuse!("this is a zip archive or a workbook; unpack it, or save it as CSV")
-        }
-        _ => (None, Box::new(file)),
-    })
-}
-
-/// Text with `\n` line endings and no byte-order mark, from UTF-8, UTF-16 or Windows-1252.
+/// Text with `\n` line endings and no byte-order mark.
 fn decode(bytes: Vec<u8>) -> Result<String> {
-    let marked = encoding_rs::Encoding::for_bom(&bytes).or(match bytes[..] {
-        [1..=255, 0, 1..=255, 0, ..] => Some((encoding_rs::UTF_16LE, 0)),
-        [0, 1..=255, 0, 1..=255, ..] => Some((encoding_rs::UTF_16BE, 0)),
-        _ => None,
-    });
-    let text = match marked {
-        Some((encoding, mark)) => encoding
-            .decode_without_bom_handling_and_without_replacement(&bytes[mark..])
-            .ok_or_else(|| input_error!("the text is not valid {}; save it again as UTF-8", encoding.name()))?
-            .into_owned(),
-        None => String::from_utf8(bytes)
-            .unwrap_or_else(|other| encoding_rs::WINDOWS_1252.decode(other.as_bytes()).0.into_owned()),
+    // Released runs depend on this choice, so it is not left to a detector's guess. A byte-order mark overrides it.
+    let unmarked = match bytes[..] {
+        [1..=255, 0, 1..=255, 0, ..] => encoding_rs::UTF_16LE,
+        [0, 1..=255, 0, 1..=255, ..] => encoding_rs::UTF_16BE,
+        _ if str::from_utf8(&bytes).is_ok() => encoding_rs::UTF_8,
+        _ => encoding_rs::WINDOWS_1252,
     };
-    if text.contains('\0') {
-        refuse!("this is not a text file; save it as text in UTF-8");
+    match unmarked.decode(&bytes) {
+        (_, encoding, true) => refuse!("the text is not valid {}; save it again as UTF-8", encoding.name()),
+        (text, ..) if text.contains('\0') => refuse!("this is not a text file; save it as text in UTF-8"),
+        (text, ..) if text.contains('\r') => Ok(text.replace("\r\n", "\n").replace('\r', "\n")),
+        // A large file that is already right is not copied.
+        (Cow::Borrowed(text), ..) if text.len() == bytes.len() => {
+            Ok(String::from_utf8(bytes).unwrap_or_default())
+        }
+        (text, ..) => Ok(text.into_owned()),
     }
-    Ok(if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text })
 }
 
 /// The line and column of a byte offset, both from 1.

@@ -5,6 +5,8 @@ use std::fmt::Write;
 use super::catalogue::{Algorithm, Fallback, KernelKind, Parameter, Representation};
 use crate::data::Task;
 
+const OF_ALL_KERNEL_LEARNERS: [Parameter; 3] = [Parameter::Kernel, Parameter::Budget, Parameter::MaxSupport];
+
 /// Each algorithm's name and tasks.
 pub fn algorithms() -> Vec<(&'static str, &'static [Task])> {
     Algorithm::ALL.map(|algorithm| (algorithm.name(), algorithm.entry().tasks)).into()
@@ -41,12 +43,13 @@ fn default_text(default: Fallback) -> Option<String> {
 fn algorithm_line(algorithm: Algorithm) -> String {
     let entry = algorithm.entry();
     let representation = entry.representation.unwrap_or(Representation::Weights);
+    let is_shown = |parameter: &Parameter| !OF_ALL_KERNEL_LEARNERS.contains(parameter);
     let taken = Parameter::ALL.into_iter().filter(|&parameter| algorithm.takes(parameter, representation));
     let spelt = |parameter| match entry.defaults.iter().find(|&&(other, _)| other == parameter) {
         Some((_, default)) => format!("{parameter}={default}"),
         None => parameter.to_string(),
     };
-    format!("{:<19}{:<29}{}", algorithm, entry.help, listed(taken.map(spelt), " "))
+    format!("{:<19}{:<29}{}", algorithm, entry.help, listed(taken.filter(is_shown).map(spelt), " "))
 }
 
 fn parameter_line(parameter: Parameter) -> String {
@@ -78,7 +81,10 @@ pub fn help() -> String {
             format!("Algorithms that are linear, unless given one of {choosers}"),
             Vec::from_iter(free.into_iter().map(algorithm_line)),
         ),
-        ("Algorithms that always have a kernel".into(), fixed.into_iter().map(algorithm_line).collect()),
+        (
+            format!("Algorithms that always take {}", listed(OF_ALL_KERNEL_LEARNERS.iter(), ", ")),
+            fixed.into_iter().map(algorithm_line).collect(),
+        ),
         ("Kernels".into(), KernelKind::ALL.map(kernel_line).into()),
         ("Parameters, with their defaults".into(), Parameter::ALL.map(parameter_line).into()),
     ];

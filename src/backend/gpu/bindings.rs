@@ -1,4 +1,4 @@
-//! The one binding layout that every shader uses, which stays within the default limits of any device.
+//! The buffers that every shader is bound to.
 
 use std::num::NonZeroU64;
 
@@ -50,18 +50,6 @@ pub(super) struct Progress {
     pub finished: u32,
     pub cut_short: u32,
     pub cramped: u32,
-}
-
-pub(super) fn layout(device: &wgpu::Device) -> wgpu::BindGroupLayout {
-    let entries = [0, 1, 2, 3, 4, 5, 6, 7, 8].map(|binding| {
-        let ty = match binding {
-            0 => wgpu::BufferBindingType::Uniform,
-            _ => wgpu::BufferBindingType::Storage { read_only: binding <= 4 },
-        };
-        let ty = wgpu::BindingType::Buffer { ty, has_dynamic_offset: binding == 0, min_binding_size: None };
-        wgpu::BindGroupLayoutEntry { binding, visibility: wgpu::ShaderStages::COMPUTE, ty, count: None }
-    });
-    device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries })
 }
 
 /// The entries, rows, examples and marks.

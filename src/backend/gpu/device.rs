@@ -7,21 +7,14 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 use rayon::ThreadPool;
-use wgpu::Features;
 use wgpu::wgc::device::WaitIdleError;
 
 use super::pipelines::Pipelines;
-use super::shader::Dialect;
-use super::transfer::{SENTINEL_BYTES, Transfers};
-use super::{Adapter, primitives};
+use super::shader::Shader;
+use super::staging::Transfers;
 use crate::error::{Failure, Kind, Result, interruption, run_error};
 use crate::experiment::{Fault, Tuning};
 
-/// Keeps indices well within 32 bits.
-const MOST_BINDING_BYTES: u64 = 1 << 30;
-/// Lavapipe 22 silently ends loops after 65,535 iterations, shared by up to 16 lanes that may diverge.
-const SOFTWARE_FUEL: u32 = 3500;
-const HARDWARE_FUEL: u32 = 1 << 22;
 /// A software driver may spend minutes on compiling a shader at its first dispatch.
 const SOFTWARE_TIMEOUT: Duration = Duration::from_secs(600);
 const HARDWARE_TIMEOUT: Duration = Duration::from_secs(30);
@@ -50,71 +43,20 @@ pub(crate) struct Gpu {
     pub(super) transfers: Transfers,
     pub(super) pool: Arc<ThreadPool>,
     /// Set from an interrupt until the next pass.
-    is_stopping: Arc<AtomicBool>,
+    pub(super) is_stopping: Arc<AtomicBool>,
     /// Why the device can do no more.
-    fault: Arc<OnceLock<String>>,
-    seems_hung: AtomicBool,
+    pub(super) fault: Arc<OnceLock<String>>,
+    pub(super) seems_hung: AtomicBool,
 }
 
 impl Gpu {
-    /// Opens the adapter, and checks its arithmetic against the CPU's.
-    pub fn open(
-        adapter: &Adapter,
-        tuning: Tuning,
-        pool: Arc<ThreadPool>,
-        is_stopping: Arc<AtomicBool>,
-    ) -> Result<Self> {
-        let description = adapter.describe();
-        let limits =
-            if tuning.default_limits == Some(true) { wgpu::Limits::default() } else { adapter.limits() };
-        let mut wanted = Features::MEMORY_DECORATION_COHERENT;
-        wanted.set(Features::TIMESTAMP_QUERY, tuning.timestamps);
-        let required_features = adapter.handle.features() & wanted;
-        let descriptor = wgpu::DeviceDescriptor {
-            required_limits: limits.clone(),
-            required_features,
-            // Small blocks, so that a halved wave fits in what little is left.
-            memory_hints: wgpu::MemoryHints::MemoryUsage,
-            ..Default::default()
-        };
-        let (device, queue) = pollster::block_on(adapter.handle.request_device(&descriptor))
-            .map_err(|cause| failure(&description, cause))?;
-        let fault = Arc::new(OnceLock::new());
-        let (lost, uncaptured) = (fault.clone(), fault.clone());
-        device.set_device_lost_callback(move |_, cause| drop(lost.set(loss(&cause))));
-        device
-            .on_uncaptured_error(Arc::new(move |cause: wgpu::Error| drop(uncaptured.set(cause.to_string()))));
-        let keeps_zero_signs = matches!(tuning.fault, Some((Fault::SignedZeros, _)));
-        let dialect = Dialect {
-            has_coherent: required_features.contains(Features::MEMORY_DECORATION_COHERENT),
-            negative_zeros: keeps_zero_signs || tuning.negative_zeros == Some(true),
-            keeps_zero_signs,
-        };
-        let mut gpu = Self {
-            description,
-            is_software: adapter.is_software(),
-            is_discrete: adapter.info.device_type == wgpu::DeviceType::DiscreteGpu,
-            memory: adapter.memory(),
-            binding_bytes: limits
-                .max_storage_buffer_binding_size
-                .min(limits.max_buffer_size - SENTINEL_BYTES)
-                .min(MOST_BINDING_BYTES),
-            most_fuel: if adapter.is_software() { SOFTWARE_FUEL } else { HARDWARE_FUEL },
-            tuning: Tuning { allocation_bytes: None, ..tuning },
-            pipelines: Pipelines::new(&device, dialect, tuning.checked == Some(true)),
-            transfers: Transfers::new(&device),
-            device,
-            queue,
-            pool,
-            is_stopping,
-            fault,
-            seems_hung: AtomicBool::new(false),
-        };
-        gpu.guarded(|| primitives::check(&gpu))?;
-        gpu.tuning = tuning;
-        gpu.binding_bytes = gpu.binding_bytes.min(tuning.binding_bytes.unwrap_or(u64::MAX));
-        gpu.most_fuel = tuning.fuel.unwrap_or(gpu.most_fuel).clamp(1, HARDWARE_FUEL);
-        Ok(gpu)
+    pub(super) fn pipeline(&self, shader: &Shader) -> Result<wgpu::ComputePipeline> {
+        let mut compiled = locked(&self.pipelines.compiled);
+        if !compiled.contains_key(shader) {
+            compiled
+                .insert(shader.clone(), self.guarded(|| Ok(self.pipelines.compile(&self.device, shader)))?);
+        }
+        Ok(compiled[shader].clone())
     }
 
     /// Makes the device fail, if a test asked for that by this round.
@@ -225,11 +167,11 @@ impl Drop for Gpu {
     }
 }
 
-fn loss(cause: &str) -> String {
+pub(super) fn loss(cause: &str) -> String {
     if cause.is_empty() { "the device was lost".into() } else { format!("the device was lost: {cause}") }
 }
 
-fn failure(description: &str, cause: impl std::fmt::Display) -> Failure {
+pub(super) fn failure(description: &str, cause: impl std::fmt::Display) -> Failure {
     run_error!("GPU {description}: {cause}; --backend cpu gives the same results")
 }
 

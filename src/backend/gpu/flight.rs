@@ -9,7 +9,7 @@ use wgpu::BufferUsages;
 use super::Gpu;
 use super::bindings::{Buffers, Channel, DataBuffers, Progress, REQUEST_STRIDE, Request};
 use super::pace::Pace;
-use super::transfer::Readback;
+use super::staging::Readback;
 use crate::error::Result;
 use crate::experiment::Fault;
 

@@ -3,12 +3,16 @@
 mod adapter;
 mod bindings;
 mod card;
+mod constants;
 mod device;
 mod flight;
 mod kernel;
+mod layout;
 mod linear;
 #[cfg(test)]
 mod lint;
+mod open;
+mod outlook;
 mod pace;
 mod pipelines;
 mod primitives;
@@ -16,15 +20,13 @@ mod program;
 mod shader;
 #[cfg(test)]
 mod shader_tests;
+mod sizes;
+mod staging;
 mod transfer;
 mod visible;
 
 pub(crate) use adapter::Adapter;
 pub(crate) use device::Gpu;
-pub(crate) use linear::Layout;
-pub(crate) use program::{Outlook, Parameters, Program};
-
-/// Threads in a workgroup, but for a linear learner's.
-const WORKGROUP: usize = 64;
-/// Along one axis of a dispatch.
-const MOST_WORKGROUPS: usize = 65_535;
+pub(crate) use layout::Layout;
+pub(crate) use outlook::{Outlook, Parameters};
+pub(crate) use program::Program;

@@ -3,25 +3,35 @@
 use std::collections::HashMap;
 use std::sync::Mutex;
 
-use super::device::locked;
 use super::shader::{Dialect, Shader};
-use super::{Gpu, bindings};
-use crate::error::Result;
 
 pub(super) struct Pipelines {
     pub layout: wgpu::BindGroupLayout,
     dialect: Dialect,
     checks_all: bool,
-    compiled: Mutex<HashMap<Shader, wgpu::ComputePipeline>>,
+    pub compiled: Mutex<HashMap<Shader, wgpu::ComputePipeline>>,
+}
+
+/// The one that every shader uses. It stays within the default limits of any device.
+fn binding_layout(device: &wgpu::Device) -> wgpu::BindGroupLayout {
+    let entries = [0, 1, 2, 3, 4, 5, 6, 7, 8].map(|binding| {
+        let ty = match binding {
+            0 => wgpu::BufferBindingType::Uniform,
+            _ => wgpu::BufferBindingType::Storage { read_only: binding <= 4 },
+        };
+        let ty = wgpu::BindingType::Buffer { ty, has_dynamic_offset: binding == 0, min_binding_size: None };
+        wgpu::BindGroupLayoutEntry { binding, visibility: wgpu::ShaderStages::COMPUTE, ty, count: None }
+    });
+    device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries })
 }
 
 impl Pipelines {
     pub fn new(device: &wgpu::Device, dialect: Dialect, checks_all: bool) -> Self {
-        Self { layout: bindings::layout(device), dialect, checks_all, compiled: Mutex::default() }
+        Self { layout: binding_layout(device), dialect, checks_all, compiled: Mutex::default() }
     }
 
     #[allow(unsafe_code)]
-    fn compile(&self, device: &wgpu::Device, shader: &Shader) -> wgpu::ComputePipeline {
+    pub fn compile(&self, device: &wgpu::Device, shader: &Shader) -> wgpu::ComputePipeline {
         let source = wgpu::ShaderModuleDescriptor {
             label: None,
             source: wgpu::ShaderSource::Wgsl(shader.source(self.dialect).into()),
@@ -49,16 +59,5 @@ impl Pipelines {
             },
             cache: None,
         })
-    }
-}
-
-impl Gpu {
-    pub(super) fn pipeline(&self, shader: &Shader) -> Result<wgpu::ComputePipeline> {
-        let mut compiled = locked(&self.pipelines.compiled);
-        if !compiled.contains_key(shader) {
-            compiled
-                .insert(shader.clone(), self.guarded(|| Ok(self.pipelines.compile(&self.device, shader)))?);
-        }
-        Ok(compiled[shader].clone())
     }
 }

@@ -2,11 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::bindings::{Buffers, DataBuffers, Request};
-use super::flight::{Flight, Submission};
-use super::shader::Shader;
-use super::{Gpu, WORKGROUP};
-use crate::error::Result;
+use super::sizes::WORKGROUP;
 use crate::math::{LEAST_STEP, LEAST_VALUE, carried_exp, scramble, snap};
 
 type Operation = fn(f32, f32, f32) -> f32;
@@ -29,7 +25,7 @@ pub(super) const PRIMITIVES: [(&str, Operation); 14] = [
     ("choosing between zeros", |_, _, c| c.min(0.0)),
 ];
 
-const CASES: usize = 256 * WORKGROUP;
+pub(super) const CASES: usize = 256 * WORKGROUP;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -51,7 +47,7 @@ fn operand(seed: u32) -> f32 {
     f32::from_bits(bits & 0x8000_0000 | (107 + (choice >> 8) % 41) << 23 | mantissa)
 }
 
-fn case(number: u32) -> Case {
+pub(super) fn case(number: u32) -> Case {
     let (a, b) = (operand(3 * number), operand(3 * number + 1));
     let c = match number % 8 {
         // All that is left of a * b + c is the rounding error that a fused operation would keep.
@@ -64,22 +60,7 @@ fn case(number: u32) -> Case {
     Case { a, b, c, results: [f32::MAX; PRIMITIVES.len()] }
 }
 
-pub(super) fn check(gpu: &Gpu) -> Result<()> {
-    let cases: Vec<_> = (0..CASES as u32).map(case).collect();
-    let buffers = Buffers { streams: gpu.zeros(0)?, functions: gpu.upload(&cases)?, tallies: gpu.zeros(0)? };
-    let (mut flight, requests) = (Flight::new(gpu)?, vec![Request::default()]);
-    let group = &flight.bind(&buffers, &DataBuffers::upload(gpu, [&[]; 4])?);
-    let stages = &[(&gpu.pipeline(&Shader::Primitives)?, [(CASES / WORKGROUP) as u32, 1, 1])];
-    flight.launch(Submission { group, requests, stages, part: 0, work: 0 })?;
-    // A wrong result says more than any other sign of trouble.
-    let landed = flight.land();
-    match gpu.download(&buffers.functions, CASES)?.iter().find_map(disagreement) {
-        Some(cause) => Err(gpu.fail(cause)),
-        None => landed.map(drop),
-    }
-}
-
-fn disagreement(&Case { a, b, c, results }: &Case) -> Option<String> {
+pub(super) fn disagreement(&Case { a, b, c, results }: &Case) -> Option<String> {
     PRIMITIVES.iter().zip(results).find_map(|((name, primitive), found)| {
         // Adding +0 makes a zero of either sign +0, as the shaders must.
         let expected = primitive(a, b, c) + 0.0;

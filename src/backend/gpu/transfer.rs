@@ -2,19 +2,17 @@
 
 use std::collections::VecDeque;
 use std::ops::Range;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, MutexGuard, mpsc};
-use std::time::{Duration, Instant};
+use std::sync::atomic::Ordering;
+use std::sync::{MutexGuard, mpsc};
 
 use bytemuck::{Pod, bytes_of, cast_slice, cast_slice_mut};
 use wgpu::BufferUsages;
 
 use super::Gpu;
 use super::device::locked;
+use super::staging::{LEAST_BUFFER_BYTES, Readback, SENTINEL_BYTES, Traffic, descriptor};
 use crate::error::{Result, filled};
 
-/// A binding must hold at least one element, even when there is nothing to bind.
-const LEAST_BUFFER_BYTES: u64 = 512;
 /// Large copies go in pieces of about this size.
 pub(super) const PIECE_BYTES: usize = 1 << 24;
 /// wgpu holds a copy of each upload until a submission ends. A card may give such copies only 256 MiB, and is lost
@@ -22,62 +20,6 @@ pub(super) const PIECE_BYTES: usize = 1 << 24;
 const PIECES_ON_THEIR_WAY: usize = 3;
 /// The staging memory for readbacks that is kept for later. Half of it is in use at once.
 const STAGING_BYTES: u64 = 1 << 28;
-pub(super) const SENTINEL_BYTES: u64 = 8;
-
-/// What has passed between the host and the device.
-#[derive(Default)]
-pub(crate) struct Traffic {
-    pub submissions: u64,
-    pub dispatches: u64,
-    pub readbacks: u64,
-    pub bytes_uploaded: u64,
-    pub bytes_downloaded: u64,
-    /// The time in which the device had dispatches to run, by the host's clock.
-    pub busy: Duration,
-    pub(super) busy_until: Option<Instant>,
-    /// The time that they took, by the device's timestamps.
-    pub stamped: Duration,
-}
-
-pub(super) struct Transfers {
-    /// wgpu never asks whether Metal ran a copy, so each readback ends with the number of its submission.
-    sentinel: wgpu::Buffer,
-    serial: Mutex<u64>,
-    idle_staging: Mutex<Vec<wgpu::Buffer>>,
-    uploads: Mutex<Uploads>,
-    traffic: Mutex<Traffic>,
-    pub drops_copies: AtomicBool,
-}
-
-#[derive(Default)]
-struct Uploads {
-    /// Since the last receipt.
-    bytes: usize,
-    /// Each ends with a piece's worth of uploads.
-    receipts: VecDeque<Readback>,
-}
-
-impl Transfers {
-    pub fn new(device: &wgpu::Device) -> Self {
-        let sentinel = device.create_buffer(&descriptor(SENTINEL_BYTES, BufferUsages::COPY_SRC));
-        let (serial, idle_staging, uploads, traffic, drops_copies) = Default::default();
-        Self { sentinel, serial, idle_staging, uploads, traffic, drops_copies }
-    }
-}
-
-fn descriptor(bytes: u64, usage: BufferUsages) -> wgpu::BufferDescriptor<'static> {
-    let (size, usage) = (bytes.max(LEAST_BUFFER_BYTES), usage | BufferUsages::COPY_DST);
-    wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false }
-}
-
-/// Bytes on their way to the host.
-pub(super) struct Readback {
-    staging: wgpu::Buffer,
-    bytes: u64,
-    serial: u64,
-    mapped: mpsc::Receiver<std::result::Result<(), wgpu::BufferAsyncError>>,
-}
-
 impl Gpu {
     pub(super) fn traffic(&self) -> MutexGuard<'_, Traffic> {
         locked(&self.transfers.traffic)

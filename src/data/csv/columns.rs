@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::cells::{Notation, is_missing, looks_numeric};
-use super::layout::{Record, Table};
+use super::layout::Table;
+use super::records::Record;
 use crate::data::dataset::check_value;
 use crate::data::labels::{Label, lookalikes};
 use crate::data::source::{Column, Heading, Schema};

@@ -43,7 +43,7 @@ catalogue! {
     enum Parameter: Entry {
         Step => Entry {
             name: "step",
-            help: "a formula of loss, q, upper, floor, round and names of your own",
+            help: "your formula, with names of its own: 'step=loss/(q+a*sqrt(round))' a=0.1,1",
             samples: ["loss/(q+a*sqrt(round)) a=0.1,3", "max(loss/(q+a*sqrt(round)),min(floor-a,upper)) a=-0.1,0,2"],
             ..PLAIN
         },

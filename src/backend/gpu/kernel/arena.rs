@@ -4,8 +4,7 @@
 
 use bytemuck::{Pod, Zeroable, cast_slice};
 
-use super::COLUMNS;
-use crate::backend::gpu::WORKGROUP;
+use crate::backend::gpu::sizes::{COLUMNS, WORKGROUP};
 use crate::backend::{Job, Slot, State, Stream, Support};
 use crate::data::{Examples, Order};
 use crate::learner::{Extent, Maintenance, Setting, StateLayout, Tally};

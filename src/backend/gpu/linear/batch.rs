@@ -4,12 +4,13 @@ use std::ops::Range;
 
 use super::packed::Packed;
 use super::part::{Part, RECORD_BYTES, WIDTH, workgroups};
-use super::{Plan, Plans, Window};
+use super::plans::{Plan, Plans, Window};
+use crate::backend::gpu::Gpu;
 use crate::backend::gpu::bindings::{MOST_REQUESTS, Request};
 use crate::backend::gpu::flight::{Flight, Submission};
 use crate::backend::gpu::pace::Pace;
+use crate::backend::gpu::sizes::MOST_WORKGROUPS;
 use crate::backend::gpu::transfer::PIECE_BYTES;
-use crate::backend::gpu::{Gpu, MOST_WORKGROUPS};
 use crate::backend::{Batch, Job, State, Stream, rounds_reached};
 use crate::error::Result;
 use crate::learner::{Rule, Tally};

@@ -2,10 +2,10 @@
 
 use bytemuck::cast_slice;
 
-use super::layout::{Layout, Rows};
 use super::slots::Slots;
 use crate::backend::gpu::Gpu;
 use crate::backend::gpu::bindings::DataBuffers;
+use crate::backend::gpu::layout::{Layout, Rows};
 use crate::data::{Examples, Row};
 use crate::error::{Result, filled};
 

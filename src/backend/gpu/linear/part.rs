@@ -5,10 +5,10 @@ use std::ops::Range;
 use bytemuck::{Pod, Zeroable, cast_slice};
 use rayon::prelude::*;
 
-use super::layout::Layout;
 use super::slots::Slots;
 use crate::backend::gpu::Gpu;
 use crate::backend::gpu::bindings::Buffers;
+use crate::backend::gpu::layout::Layout;
 use crate::backend::gpu::transfer::PIECE_BYTES;
 use crate::backend::{Job, State, Stream};
 use crate::data::Order;

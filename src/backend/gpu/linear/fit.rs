@@ -1,10 +1,9 @@
 //! Fits the linear shader to the data, the grid and the device. No choice here changes a result.
 
-use std::fmt;
-
 use super::cost::rounds_in_dispatch;
 use super::packed::{HEAD_BYTES, Packed};
 use super::slots::{Ranking, Slots};
+use crate::backend::gpu::layout::{Cache, Layout, Rows, Stage};
 use crate::backend::gpu::{Gpu, Outlook, Parameters};
 use crate::data::Examples;
 use crate::learner::Design;
@@ -22,44 +21,6 @@ const LEAST_STAGED: usize = 4;
 const MOST_STAGED: usize = 32;
 /// The weights of a longer row would not fit in registers.
 const MOST_UNROLLED: usize = 24;
-
-/// All that a linear pipeline is specialised to.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub(crate) struct Layout {
-    pub(in crate::backend::gpu) design: Design,
-    pub(in crate::backend::gpu) outputs: usize,
-    pub(in crate::backend::gpu) parameters: Parameters,
-    pub(in crate::backend::gpu) cache: Cache,
-    pub(in crate::backend::gpu) rows: Rows,
-    pub(in crate::backend::gpu) stage: Stage,
-}
-
-/// A workgroup, and the slots whose weights lie in its memory.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(in crate::backend::gpu) struct Cache {
-    pub threads: usize,
-    pub slots: usize,
-    pub has_all: bool,
-}
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub(in crate::backend::gpu) struct Rows {
-    /// Every value is 1.
-    pub ones: bool,
-    /// The length that every row is padded to, or 0 where each has its own.
-    pub entries: usize,
-    /// Some round is too long for one dispatch.
-    pub pauses: bool,
-}
-
-/// The rows that a workgroup fetches together. With no rounds, each thread reads its own.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub(in crate::backend::gpu) struct Stage {
-    pub rounds: usize,
-    pub quads: usize,
-    /// Some row has more quads than that.
-    pub has_tails: bool,
-}
 
 impl Layout {
     pub(super) fn for_learning(gpu: &Gpu, outlook: &Outlook) -> (Self, Slots) {
@@ -83,11 +44,6 @@ impl Layout {
         let cache = if rows.pauses { Cache::none(self.cache.threads) } else { self.cache };
         let (outputs, parameters) = (self.outputs, Parameters::ANY);
         Self { design, outputs, parameters, cache, rows, stage: Stage::default() }.staged_if(gpu, data, true)
-    }
-
-    /// The weights and totals of one slot.
-    pub(super) fn lanes(&self) -> usize {
-        self.outputs * self.design.layout().words_a_weight()
     }
 
     fn staged_if(self, gpu: &Gpu, data: &Examples, is_shared: bool) -> Self {
@@ -166,15 +122,5 @@ impl Cache {
         };
         let cache = choices.into_iter().find(is_worthwhile).map_or(Self::none(first), |(cache, _)| cache);
         (cache, Slots::starting_with(ranking.best(cache.slots), data.features))
-    }
-}
-
-/// In the words of `STREAMSWEEP_GPU`.
-impl fmt::Display for Layout {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { cache, rows, stage, .. } = self;
-        let (threads, cached, unroll) = (cache.threads, cache.slots.saturating_sub(1), rows.entries > 0);
-        write!(formatter, "workgroup={threads},cached={cached},staged={},unroll={unroll}", stage.rounds)?;
-        formatter.write_str(if rows.pauses { ", pausing" } else { "" })
     }
 }

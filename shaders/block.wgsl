@@ -1,0 +1,31 @@
+// The start of a block, and the wait for its tile and its solve.
+//import scanned
+
+fn has_room_for_block() -> bool {
+    let most = min(min(maintenance.budget, maintenance.max_support), 1u << 30u) + 1u;
+    let columns = select(0u, min(maintenance.window, tally.rounds + request.block), REPRESENTATION == TIGHTER_BUDGET);
+    let has_horizon = places.horizon == 0u || tally.rounds + request.block <= places.horizon;
+    return min(tally.support + request.block, most) <= places.capacity && columns <= places.table_width && has_horizon;
+}
+
+fn open_block() {
+    cursor.rows = tally.support;
+    cursor.start = tally.rounds;
+    cursor.history = min(tally.rounds, maintenance.window - 1u);
+    cursor.columns = request.block;
+    cursor.next = 0u;
+    cursor.phase = OPEN;
+}
+
+// The tile has done one more piece since the last dispatch of the scan. Says whether the block is ready.
+fn await_block() -> bool {
+    var block = streams[stream].block;
+    block.pieces = min(block.pieces + 1u, tile_pieces());
+    if block.is_awaited == 0u {
+        block = Block(1u, cursor.rows, cursor.history, 0u, 0u, 0u);
+    }
+    let is_ready = block.pieces == tile_pieces() && (!PROJECTS || block.solved == block.rows);
+    block.is_awaited = u32(!is_ready);
+    streams[stream].block = block;
+    return is_ready;
+}

@@ -1,0 +1,110 @@
+//! The constants that shaders take from Rust.
+
+use std::f32::consts::SQRT_2;
+use std::fmt::Debug;
+
+use super::primitives::PRIMITIVES;
+use super::sizes::{COLUMNS, TILE_ROWS, TILE_THREADS, WORKGROUP};
+use super::{Layout, Parameters};
+use crate::data::Task;
+use crate::learner::{Design, Kernel, KernelKind, Representation, Rule, Status, budget, formula, projection};
+use crate::math;
+
+type Constant = (String, String);
+
+fn whole(name: &str, value: usize) -> Constant {
+    (name.into(), format!("{value}u"))
+}
+
+pub(super) fn flag(name: &str, value: bool) -> Constant {
+    (name.into(), value.to_string())
+}
+
+/// `MaxSupport` becomes `MAX_SUPPORT`.
+fn variant(variant: impl Debug, value: usize) -> Constant {
+    let mut name = String::new();
+    for letter in format!("{variant:?}").chars() {
+        name.extend((letter.is_uppercase() && !name.is_empty()).then_some('_'));
+        name.push(letter.to_ascii_uppercase());
+    }
+    whole(&name, value)
+}
+
+/// A positive number in hexadecimal, which no parser rounds.
+fn float(name: &str, value: f32) -> Constant {
+    let bits = value.to_bits();
+    (name.into(), format!("0x1.{:06x}p{}f", (bits & 0x7f_ffff) << 1, (bits >> 23) as i32 - 127))
+}
+
+pub(super) fn shared_constants() -> Vec<Constant> {
+    let mut constants = vec![
+        whole("WORKGROUP", WORKGROUP),
+        whole("COLUMNS", COLUMNS),
+        whole("TILE_THREADS", TILE_THREADS),
+        whole("TILE_ROWS", TILE_ROWS),
+        whole("PRIMITIVES", PRIMITIVES.len()),
+        whole("SPAN", math::SPAN as usize),
+        whole("MOST_NAMES", formula::MOST_NAMES),
+        float("LEAST_VALUE", math::LEAST_VALUE),
+        float("LEAST_STEP", math::LEAST_STEP),
+        float("LEAST_COEFFICIENT", math::LEAST_COEFFICIENT),
+        float("LEAST_RESULT", formula::LEAST_RESULT),
+        float("MOST_LOSS", math::MOST_LOSS),
+        float("MOST_INCREMENT", math::MOST_INCREMENT),
+        float("MOST_KERNEL", math::MOST_KERNEL),
+        float("MOST_COORDINATE", math::MOST_COORDINATE),
+        float("MOST_RESULT", formula::MOST_RESULT),
+        float("MOST_FACTOR", formula::MOST_FACTOR),
+        float("UNCARRY", 1.0 / math::CARRY),
+        float("NEAR", Kernel::NEAR),
+        float("SQRT_2", SQRT_2),
+        float("FLOOR", projection::FLOOR),
+        float("USAGE_RATE", projection::USAGE_RATE),
+        float("ALLOWANCE", budget::ALLOWANCE),
+    ];
+    constants.extend(
+        [Task::Binary, Task::Regression, Task::CostSensitive].map(|task| variant(task, task as usize)),
+    );
+    constants.extend(Rule::ALL.map(|rule| variant(rule, rule as usize)));
+    constants
+        .extend(Representation::ALL.map(|representation| variant(representation, representation as usize)));
+    constants.extend(KernelKind::ALL.map(|kind| variant(kind, kind as usize)));
+    constants.extend(Status::ALL.map(|status| variant(status, status as usize)));
+    constants
+}
+
+pub(super) fn design_constants(
+    &Design { problem, rule, representation, averages, .. }: &Design,
+) -> Vec<Constant> {
+    vec![
+        whole("TASK", problem.task as usize),
+        whole("RULE", rule as usize),
+        whole("REPRESENTATION", representation as usize),
+        flag("CANDIDATES", problem.candidates),
+        flag("AVERAGES", averages),
+        flag("PROJECTS", representation.projects()),
+        flag("DECAYS", representation.decays()),
+        flag("HAS_TABLE", representation.has_table()),
+    ]
+}
+
+pub(super) fn parameter_constants(Parameters { has_floor, has_gamma1 }: Parameters) -> [Constant; 2] {
+    [flag("HAS_FLOOR", has_floor), flag("HAS_GAMMA1", has_gamma1)]
+}
+
+pub(super) fn layout_constants(
+    &Layout { outputs, parameters, cache, rows, stage, .. }: &Layout,
+) -> Vec<Constant> {
+    let own = [
+        whole("OUTPUTS", outputs),
+        whole("THREADS", cache.threads),
+        whole("CACHED", cache.slots),
+        flag("ALL_CACHED", cache.has_all),
+        flag("ONES", rows.ones),
+        whole("ROW_ENTRIES", rows.entries),
+        whole("STAGED", stage.rounds),
+        whole("STAGED_QUADS", stage.quads),
+        flag("HAS_TAILS", stage.has_tails),
+    ];
+    own.into_iter().chain(parameter_constants(parameters)).collect()
+}

@@ -1,0 +1,66 @@
+//! What a device keeps of the copies on their way to and from it.
+
+use std::collections::VecDeque;
+use std::sync::atomic::AtomicBool;
+use std::sync::{Mutex, mpsc};
+use std::time::{Duration, Instant};
+
+use wgpu::BufferUsages;
+
+/// A binding must hold at least one element, even when there is nothing to bind.
+pub(super) const LEAST_BUFFER_BYTES: u64 = 512;
+pub(super) const SENTINEL_BYTES: u64 = 8;
+
+/// What has passed between the host and the device.
+#[derive(Default)]
+pub(crate) struct Traffic {
+    pub submissions: u64,
+    pub dispatches: u64,
+    pub readbacks: u64,
+    pub bytes_uploaded: u64,
+    pub bytes_downloaded: u64,
+    /// The time in which the device had dispatches to run, by the host's clock.
+    pub busy: Duration,
+    pub(super) busy_until: Option<Instant>,
+    /// The time that they took, by the device's timestamps.
+    pub stamped: Duration,
+}
+
+pub(super) struct Transfers {
+    /// wgpu never asks whether Metal ran a copy, so each readback ends with the number of its submission.
+    pub sentinel: wgpu::Buffer,
+    pub serial: Mutex<u64>,
+    pub idle_staging: Mutex<Vec<wgpu::Buffer>>,
+    pub uploads: Mutex<Uploads>,
+    pub traffic: Mutex<Traffic>,
+    pub drops_copies: AtomicBool,
+}
+
+#[derive(Default)]
+pub(super) struct Uploads {
+    /// Since the last receipt.
+    pub bytes: usize,
+    /// Each ends with a piece's worth of uploads.
+    pub receipts: VecDeque<Readback>,
+}
+
+impl Transfers {
+    pub fn new(device: &wgpu::Device) -> Self {
+        let sentinel = device.create_buffer(&descriptor(SENTINEL_BYTES, BufferUsages::COPY_SRC));
+        let (serial, idle_staging, uploads, traffic, drops_copies) = Default::default();
+        Self { sentinel, serial, idle_staging, uploads, traffic, drops_copies }
+    }
+}
+
+pub(super) fn descriptor(bytes: u64, usage: BufferUsages) -> wgpu::BufferDescriptor<'static> {
+    let (size, usage) = (bytes.max(LEAST_BUFFER_BYTES), usage | BufferUsages::COPY_DST);
+    wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false }
+}
+
+/// Bytes on their way to the host.
+pub(super) struct Readback {
+    pub staging: wgpu::Buffer,
+    pub bytes: u64,
+    pub serial: u64,
+    pub mapped: mpsc::Receiver<std::result::Result<(), wgpu::BufferAsyncError>>,
+}

@@ -1,0 +1,24 @@
+//! Hands each command to its code.
+
+use streamsweep::Result;
+
+use super::{Command, machine, manual, results, sweep};
+
+impl Command {
+    pub fn execute(self) -> Result<()> {
+        match self {
+            Self::Sweep(arguments) => sweep::run(arguments.experiment()?),
+            Self::Run(arguments) => sweep::run(arguments.experiment()?),
+            Self::Merge(arguments) => sweep::merge(arguments),
+            Self::Predict(arguments) => results::predict(arguments),
+            Self::Inspect(arguments) => results::inspect(arguments),
+            Self::Trace(arguments) => results::trace(arguments),
+            Self::Report(arguments) => results::report(arguments),
+            Self::Devices => machine::list_devices(),
+            Self::Parity(arguments) => machine::check_parity(&arguments.over_defaults()?.run),
+            Self::Bench(arguments) => machine::bench(arguments),
+            Self::Completions { shell } => manual::completions(shell),
+            Self::Man => manual::man_page(),
+        }
+    }
+}

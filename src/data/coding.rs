@@ -1,0 +1,54 @@
+//! Prepared data, and how it was taken.
+
+use super::{Cost, Dataset, Examples, Label, Problem, Source, Task, Transform};
+use crate::words::counted;
+
+/// All that is needed to take other data as the training data was taken.
+#[derive(Debug, Clone, serde::Serialize, serde::Deserialize)]
+pub(crate) struct Coding {
+    pub problem: Problem,
+    /// Sorted. Empty for regression and for candidates.
+    pub classes: Vec<Label>,
+    /// The cost matrix, if the task has one.
+    pub costs: Vec<Cost>,
+    pub source: Source,
+    pub transform: Transform,
+}
+
+impl Coding {
+    pub fn reads_like(&self, other: &Self) -> bool {
+        (&self.classes, &self.source, &self.transform) == (&other.classes, &other.source, &other.transform)
+    }
+
+    pub fn outputs(&self) -> usize {
+        if self.problem.candidates || self.problem.task == Task::Binary {
+            1
+        } else {
+            self.classes.len().max(1)
+        }
+    }
+}
+
+/// Examples to score but not to learn from.
+#[derive(Debug, Clone, serde::Serialize, serde::Deserialize)]
+pub(crate) struct HeldOut {
+    pub examples: Examples,
+    /// Those left out of `examples` because training never met their labels. Each is a mistake.
+    pub strangers: usize,
+}
+
+impl HeldOut {
+    pub fn warning(&self, data: &Dataset) -> Option<String> {
+        let examples = counted(self.strangers, "example");
+        (self.strangers > 0).then(|| {
+            format!("{}: training never met the label of {examples}; each counts as a mistake", data.name())
+        })
+    }
+}
+
+#[derive(Debug, Clone, serde::Serialize, serde::Deserialize)]
+pub(crate) struct Prepared {
+    pub examples: Examples,
+    pub coding: Coding,
+    pub held_out: Option<HeldOut>,
+}

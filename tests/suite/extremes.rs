@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use streamsweep::{Backend, DataOptions, Dataset, Sweep, Task, Tuning};
 
-use crate::generate::{FORMS, Problem, Random};
+use crate::generate::{FORMS, Problem, Random, scaled_kernels};
 use crate::support::{assert_same_lines, cpu, engine, gpu, shipped, sweep, tables};
 
 const QUICK: Range<u64> = 0..48;
@@ -97,7 +97,10 @@ impl Case {
                 let degree = self.axis("degree", &["1", "2", "7", "1000"]);
                 format!(" kernel=polynomial{gamma}{degree}{}", self.axis("coef0", ZERO_TO_HUGE))
             }
-            _ => format!(" kernel=gaussian{gamma}"),
+            other => {
+                let radial = Vec::from_iter(scaled_kernels().into_iter().filter(|name| name != "polynomial"));
+                format!(" kernel={}{gamma}", radial[other % radial.len()])
+            }
         }
     }
 

@@ -140,6 +140,12 @@ impl Problem {
     }
 }
 
+/// The names of the kernels that take `gamma`.
+pub fn scaled_kernels() -> Vec<String> {
+    let scaled = kernel_cases(Samples::Usual).into_iter().filter(|kernel| kernel.contains("gamma="));
+    scaled.map(|kernel| kernel.split([' ', '=']).nth(1).unwrap().into()).collect()
+}
+
 /// The algorithms for the binary task alone, which keep to a budget by discarding rows.
 pub fn rivals() -> Vec<&'static str> {
     let is_rival = |(name, tasks): (&'static str, &[Task])| (tasks == [Task::Binary]).then_some(name);

@@ -2,10 +2,10 @@
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
-use streamsweep::{Backend, Engine, Memory, Simd, Sweep, Task, frontend, instruction_sets};
+use streamsweep::{Backend, Engine, Memory, Simd, Sweep, Task, instruction_sets};
 
 use crate::conformance::settings;
-use crate::generate::{FORMS, Problem, Random, kernel_learners, linear_learners, rivals};
+use crate::generate::{FORMS, Problem, Random, kernel_learners, linear_learners, rivals, scaled_kernels};
 use crate::support::{assert_same_lines, cpu, engine, gpu, tables};
 
 fn scalar() -> Engine {
@@ -78,11 +78,7 @@ fn random_kernel_sweeps() -> impl Strategy<Value = Sweep> {
                 7 if form.0 != Task::Regression => "projectron++ eta=0,0.3 when_full=project,replace",
                 _ => ["pa1 c=1e9", "pa1 c=1e9 eta=0,0.3 when_full=replace"][(learner + 1) % 2],
             };
-            let scaled = frontend::kernels()
-                .into_iter()
-                .filter(|(name, lacks)| *name != "rbf" && !lacks.contains(&"gamma"));
-            let kernels = Vec::from_iter(scaled.map(|(name, _)| name)).join(",");
-            let kernels = format!("kernel={kernels} gamma=1e-7,0.1,20 degree=1,5");
+            let kernels = format!("kernel={} gamma=1e-7,0.1,20 degree=1,5", scaled_kernels().join(","));
             problem.sweep(&format!("{learner} {kernels} budget={budget}"), |e| {
                 (e.permutations, e.seed) = (permutations, seed)
             })

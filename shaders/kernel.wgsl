@@ -27,7 +27,8 @@ fn multiplies(kernel: Kernel, norms: f32) -> bool {
 // What one feature adds to the sum.
 fn feature_term(kernel: Kernel, is_product: bool, a: f32, b: f32) -> f32 {
     let difference = sub(a, b);
-    return mul(select(difference, a, is_product), select(difference, b, is_product));
+    let product = mul(select(difference, a, is_product), select(difference, b, is_product));
+    return select(product, abs(difference), kernel.kind == LAPLACIAN);
 }
 
 fn carry(kernel: Kernel, is_product: bool, norms: f32, sum: f32) -> f32 {

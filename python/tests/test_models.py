@@ -1,9 +1,11 @@
+import json
 import pickle
 
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.datasets import dump_svmlight_file
+from sklearn.metrics.pairwise import laplacian_kernel
 
 import streamsweep
 from streamsweep import Model, OnlineClassifier, SweepWarning
@@ -116,3 +118,12 @@ def test_stored_pickles_open(root):
     frame, y = pd.DataFrame(np.eye(3), columns=["a", "b", "c"]), ["van", "bus", "car"]
     assert model.predict(frame.iloc[:, ::-1]).tolist() == y
     assert estimator.partial_fit(frame, y).model_.predict(frame).tolist() == y
+
+
+def test_the_laplacian_kernel_is_scikit_learns(plane, tmp_path):
+    X, y = plane
+    OnlineClassifier("projectron", kernel="laplacian", gamma=0.3).fit(X, y).model_.save(tmp_path / "model.json")
+    support = json.loads((tmp_path / "model.json").read_text())["function"]["expansion"]["support"]
+    rows = [np.bincount(row["features"], row["values"], X.shape[1]) for row in support]
+    expected = laplacian_kernel(X, rows, gamma=0.3) @ [row["alpha"][0] for row in support]
+    assert np.allclose(Model.load(tmp_path / "model.json").decision_function(X), expected, atol=1e-4)

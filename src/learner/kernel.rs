@@ -1,7 +1,7 @@
 //! The mathematics of the kernels. Each is a function of one sum over the features of two rows.
 
 use super::Point;
-use super::catalogue::KernelKind::{self, Gaussian, Linear, Polynomial};
+use super::catalogue::KernelKind::{self, Gaussian, Laplacian, Linear, Polynomial};
 use super::catalogue::Parameter::{Coef0, Degree, Gamma, Sigma2};
 use crate::math::{CARRY, Lanes, MOST_KERNEL, cap, carried_exp, snap};
 
@@ -72,6 +72,10 @@ impl Kernel {
     pub fn sums<V: Lanes, const N: usize>(&self, pairs: &impl Pairs<V, N>) -> [V; N] {
         match self.kind {
             Gaussian => self.squared_distances(pairs),
+            Laplacian => pairs.differences(
+                #[inline(always)]
+                |difference| difference.abs(),
+            ),
             Polynomial | Linear => pairs.dots(),
         }
     }
@@ -133,7 +137,7 @@ impl Kernel {
 
     /// What [`Self::exact`] needs to know of a whole row.
     pub fn exact_size(&self, values: impl Iterator<Item = f64>) -> f64 {
-        values.map(|x| x * x).sum()
+        values.map(|x| if self.kind == Laplacian { x.abs() } else { x * x }).sum()
     }
 
     /// k(x, s) in f64, from (xⱼ, sⱼ) for the features of s, and the sizes of x and s.
@@ -141,6 +145,10 @@ impl Kernel {
         let (gamma, product) = (f64::from(self.gamma), |(x, s): (f64, f64)| x * s);
         match self.kind {
             Gaussian => libm::exp(-gamma * (own + other - 2.0 * pairs.map(product).sum::<f64>()).max(0.0)),
+            // Where s is 0, x alone makes the distance.
+            Laplacian => {
+                libm::exp(-gamma * (own + pairs.map(|(x, s)| (x - s).abs() - x.abs()).sum::<f64>()).max(0.0))
+            }
             Polynomial | Linear => {
                 libm::pow(gamma * pairs.map(product).sum::<f64>() + f64::from(self.coef0), self.degree.into())
             }

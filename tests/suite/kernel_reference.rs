@@ -77,6 +77,7 @@ impl<'a> Learner<'a> {
         let gamma = || self.setting.number("gamma").unwrap_or_else(|| 1.0 / (2.0 * self.own("sigma2")));
         match self.setting.word("kernel") {
             "gaussian" => (-gamma() * a.iter().zip(b).map(|(a, b)| (a - b).powi(2)).sum::<f64>()).exp(),
+            "laplacian" => (-gamma() * a.iter().zip(b).map(|(a, b)| (a - b).abs()).sum::<f64>()).exp(),
             "polynomial" => (gamma() * dot(a, b) + self.own("coef0")).powf(self.own("degree")),
             _ => dot(a, b),
         }

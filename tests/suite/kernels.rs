@@ -38,6 +38,23 @@ fn a_projectron_works_as_on_paper() {
 }
 
 #[test]
+fn a_laplacian_projectron_works_as_on_paper() {
+    // The rows are 1 + 2 apart, so k = e^−1.5. Both are mistakes and join, which leaves ‖f‖² = 2 − 2k.
+    let data = Dataset::from_dense(array![[1.0, 0.0], [0.0, -2.0]].view(), Labels::numbers([1, -1])).unwrap();
+    let k = (-1.5_f64).exp();
+    for engine in [Some(cpu()), gpu()].into_iter().flatten() {
+        let sweep = sweep(&data, "projectron kernel=laplacian gamma=0.5", |e| e.bounds = true);
+        let results = sweep.run(engine).unwrap();
+        let stored = streamsweep::Model::from_json(&results.model().unwrap().to_json()).unwrap();
+        assert_close(stored.predict(cpu(), &data).unwrap()[0].scores[0].into(), 1.0 - k, 1e-6, "the score");
+        assert_close(number(&results, 0, "weight_norm"), (2.0 - 2.0 * k).sqrt(), 1e-6, "the norm");
+        // The comparator is f, scaled until it has no loss.
+        let norm = results.bounds().numbers("comparator_norm").unwrap()[0];
+        assert_close(norm, (2.0 - 2.0 * k).sqrt() / (1.0 - k), 1e-6, "the comparator's norm");
+    }
+}
+
+#[test]
 fn a_small_eta_makes_the_perceptrons_mistakes_from_few_rows() {
     let sweep = sweep(
         &plane(20_000, 0.15, 0.0, 0.0),

@@ -25,6 +25,7 @@ catalogue! {
             parameters: &[Gamma, Degree, Coef0],
         },
         Linear => Entry { name: "linear", alias: None, help: "x·s", parameters: &[] },
+        Laplacian => Entry { name: "laplacian", alias: None, help: "exp(−gamma ‖x − s‖₁)", parameters: &[Gamma] },
     }
 }
 

@@ -30,6 +30,11 @@ pub(crate) trait Batch: Send {
     /// The memory that the streams' functions take now.
     fn bytes(&self) -> u64;
 
+    /// What the largest dictionary would take with just one of its streams.
+    fn dictionary_bytes(&self) -> u64 {
+        0
+    }
+
     /// Hands over the states in turn, some at a time, so that a large batch is never held twice.
     fn read(&mut self, receive: &mut dyn FnMut(&[State])) -> Result<()>;
 

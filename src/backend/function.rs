@@ -17,9 +17,9 @@ impl Function {
     /// The final function, or the mean over all rounds if the design averages. This is worked out in f64.
     pub fn of(job: Job, stream: &Stream, state: &State) -> Self {
         let (rounds, outputs) = (f64::from(state.tally.rounds.max(1)), job.data.outputs);
+        let mean = |w: f32, total: f32| f64::from(w) - f64::from(total) / rounds;
         if job.design.storage() == Storage::Weights {
-            let averaged =
-                |(&w, &total): (&f32, &f32)| snap((f64::from(w) - f64::from(total) / rounds) as f32);
+            let averaged = |(&w, &total): (&f32, &f32)| snap(mean(w, total) as f32);
             let weights = match job.design.averages {
                 true => state.weights.iter().zip(&state.totals).map(averaged).collect(),
                 false => state.weights.clone(),
@@ -27,11 +27,15 @@ impl Function {
             return Self { rows: Vec::new(), weights };
         }
         let mut weights: Vec<_> = state.weights.iter().map(|&w| f64::from(w)).collect();
-        for (w, &[total, excess]) in weights.iter_mut().zip(state.totals.as_chunks().0) {
-            *w = (*w + (f64::from(total) - f64::from(excess))) / rounds;
+        if job.design.representation.is_shared() {
+            weights.iter_mut().zip(&state.totals).for_each(|(w, &total)| *w = mean(*w as f32, total));
+        } else {
+            for (w, &[total, excess]) in weights.iter_mut().zip(state.totals.as_chunks().0) {
+                *w = (*w + (f64::from(total) - f64::from(excess))) / rounds;
+            }
         }
         if job.design.representation.projects() {
-            back_substitute(&state.support.factor, &mut weights, outputs);
+            back_substitute(state.factor(), &mut weights, outputs);
         }
         // A row that joined in several epochs is one row of the function.
         let mut by_row: BTreeMap<u32, Vec<f64>> = BTreeMap::new();
@@ -43,7 +47,7 @@ impl Function {
                 .zip(alphas)
                 .for_each(|(sum, a)| *sum += a);
         };
-        for (slot, alphas) in state.support.slots.iter().zip(weights.chunks(outputs)) {
+        for (slot, alphas) in state.slots().iter().zip(weights.chunks(outputs)) {
             add(slot.example, &mut alphas.iter().copied());
         }
         for (born, totals) in (0..).zip(state.support.retired.chunks(outputs)) {
@@ -67,7 +71,7 @@ impl Function {
         let slot = |&row: &u32| Slot { example: first_row as u32 + row, born: 0, statistic: 0.0 };
         let support = Support { slots: self.rows.iter().map(slot).collect(), ..Support::default() };
         let tally = Tally { support: self.rows.len() as u32, ..Tally::default() };
-        State { tally, weights: self.weights.clone(), totals: Vec::new(), support }
+        State { tally, weights: self.weights.clone(), support, ..State::default() }
     }
 }
 
@@ -77,8 +81,12 @@ fn back_substitute(factor: &[f32], weights: &mut [f64], outputs: usize) {
         let (line, (earlier, rest)) = (&factor[triangle(row)..], weights.split_at_mut(row * outputs));
         for (output, alpha) in rest[..outputs].iter_mut().enumerate() {
             *alpha /= f64::from(line[row]);
-            let residuals = earlier.iter_mut().skip(output).step_by(outputs);
-            residuals.zip(line).for_each(|(residual, &entry)| *residual -= f64::from(entry) * *alpha);
+            let subtract = |(residual, &entry): (&mut f64, &f32)| *residual -= f64::from(entry) * *alpha;
+            // Without a stride the loop is vectorised.
+            match outputs {
+                1 => earlier.iter_mut().zip(line).for_each(subtract),
+                _ => earlier.iter_mut().skip(output).step_by(outputs).zip(line).for_each(subtract),
+            }
         }
     }
 }

@@ -1,7 +1,7 @@
 //! The streams that a backend is given.
 
 use crate::data::{Examples, Order};
-use crate::learner::{Design, Kernel, Maintenance, Point, Setting};
+use crate::learner::{Design, Kernel, Maintenance, Point, Setting, dictionary_key};
 
 /// The way out when a support set outgrows its room.
 pub(crate) const SMALLER_SUPPORT: &str = "keep the support set smaller with a larger `eta` or a `budget`";
@@ -24,6 +24,11 @@ impl Stream {
             order,
         }
     }
+
+    /// Equal for streams that can share a dictionary.
+    pub fn dictionary(&self) -> impl Ord + Copy + Send + use<> {
+        (self.order, dictionary_key(&self.kernel, &self.maintenance))
+    }
 }
 
 /// Streams that run together. Those of one order should be adjacent, because they then share each row.
@@ -34,7 +39,13 @@ pub(crate) struct Job<'a> {
     pub streams: &'a [Stream],
 }
 
-impl Job<'_> {
+impl<'a> Job<'a> {
+    /// Runs of adjacent streams that have one support set.
+    pub fn groups(&self) -> impl Iterator<Item = &'a [Stream]> + use<'a> {
+        let is_shared = self.design.representation.is_shared();
+        self.streams.chunk_by(move |a, b| is_shared && a.dictionary() == b.dictionary())
+    }
+
     /// The weights of one linear learner, followed by its totals if it averages.
     pub fn weights(&self) -> usize {
         self.data.weights() * self.design.layout().words_a_weight()

@@ -12,5 +12,5 @@ use self::batch::rounds_reached;
 pub(crate) use self::batch::{Batch, Processor};
 pub(crate) use self::function::Function;
 pub(crate) use self::job::{Job, SMALLER_SUPPORT, Stream};
-pub(crate) use self::round::{Observer, Round};
+pub(crate) use self::round::{Observer, Round, Stretch};
 pub(crate) use self::state::{Slot, State, Support};

@@ -17,5 +17,15 @@ pub(crate) struct Round {
     pub delta: f32,
 }
 
-/// Is shown a stream, the number of rounds that it had done, and its next rounds. Streams come on any thread.
-pub(crate) type Observer<'a> = dyn Fn(usize, u32, &[Round]) + Sync + 'a;
+/// Some rounds of one stream.
+#[derive(Clone, Copy)]
+pub(crate) struct Stretch<'a> {
+    /// The rounds that came before these.
+    pub done: u32,
+    pub rounds: &'a [Round],
+    /// For a projection that keeps its rows: φ in one of these rounds, which is z and then δ if the row joined.
+    pub coordinates: &'a dyn Fn(usize) -> Vec<f32>,
+}
+
+/// Is shown a stream and its next rounds. Streams come on any thread.
+pub(crate) type Observer<'a> = dyn Fn(usize, Stretch) + Sync + 'a;

@@ -1,21 +1,25 @@
 //! All that a stream needs to go on, in one form for every backend.
 
+use std::sync::Arc;
+
 use bytemuck::{Pod, Zeroable, bytes_of, cast_slice};
 use xxhash_rust::xxh3::Xxh3;
 
 use super::{Job, Stream};
 use crate::data::Examples;
-use crate::learner::Tally;
+use crate::learner::{Tally, triangle};
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct State {
     pub tally: Tally,
     /// A weight vector `[output][feature]`, or for a kernel learner its α or w, `[slot][output]`.
     pub weights: Vec<f32>,
-    /// For the averaged function. A weight vector has Σ (t − 1) Δw over its rounds t. A kernel learner has the sum of
-    /// each weight over the rounds before the latest, and what that sum has rounded off.
+    /// For the averaged function. A weight vector, or a stream on a dictionary, has Σ (t − 1) Δw over its rounds t.
+    /// Other kernel learners have the sum of each weight over the rounds before the latest, and what that rounded off.
     pub totals: Vec<f32>,
     pub support: Support,
+    /// In place of its own `support`: one that other streams hold too. A stream that stopped has only its first rows.
+    pub dictionary: Option<Arc<Support>>,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -49,11 +53,39 @@ impl State {
         Self { tally, totals: weights.split_off(job.data.weights()), weights, ..Self::default() }
     }
 
+    fn held(&self) -> &Support {
+        self.dictionary.as_deref().unwrap_or(&self.support)
+    }
+
+    /// The rows of its support set, be that its own or shared.
+    pub fn slots(&self) -> &[Slot] {
+        let slots = &self.held().slots;
+        &slots[..slots.len().min(self.tally.support as usize)]
+    }
+
+    pub fn factor(&self) -> &[f32] {
+        let factor = &self.held().factor;
+        &factor[..factor.len().min(triangle(self.tally.support as usize))]
+    }
+
+    /// A copy of its part of a dictionary.
+    pub fn basis(&self) -> Support {
+        Support { slots: self.slots().into(), factor: self.factor().into(), ..Support::default() }
+    }
+
+    /// The same state, with a support set of its own.
+    pub fn unshared(self) -> Self {
+        match self.dictionary {
+            Some(_) => Self { support: self.basis(), dictionary: None, ..self },
+            None => self,
+        }
+    }
+
     /// A hash of every bit of the function. Results hold it, so it may not change.
     pub fn hash(&self, data: &Examples) -> u64 {
         let (mut hasher, mut words) = (Xxh3::new(), Vec::new());
         hasher.update(cast_slice(&self.weights));
-        for slot in &self.support.slots {
+        for slot in self.slots() {
             let entries = data.entries_of(&data.rows[slot.example as usize]);
             words.clear();
             words.push(entries.len() as u32);
@@ -76,12 +108,12 @@ impl State {
 
     /// Every part, as bytes.
     pub fn sections(&self) -> impl Iterator<Item = &[u8]> {
-        let Support { slots, factor, table, retired, slack } = &self.support;
+        let Support { table, retired, slack, .. } = &self.support;
         [
             bytes_of(&self.tally),
             cast_slice(&self.weights),
-            cast_slice(slots),
-            cast_slice(factor),
+            cast_slice(self.slots()),
+            cast_slice(self.factor()),
             bytes_of(slack),
         ]
         .into_iter()
@@ -90,7 +122,12 @@ impl State {
 
     /// Whether a state from a file has the shape that a stream of the job would have after `rounds`.
     pub fn fits(&self, job: Job, stream: &Stream, rounds: u32) -> bool {
-        let (Support { slots, factor, table, retired, .. }, tally) = (&self.support, &self.tally);
+        let (Support { slots, factor, table, retired, .. }, tally) = (self.held(), &self.tally);
+        let (slots, factor) = match job.design.representation.is_shared() {
+            true => (self.slots(), self.factor()),
+            false if self.dictionary.is_some() => return false,
+            false => (&slots[..], &factor[..]),
+        };
         let layout = job.design.layout();
         let sizes = layout.sizes(job.data, layout.extent(&stream.maintenance, tally));
         tally.is_sound()

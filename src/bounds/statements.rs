@@ -4,7 +4,7 @@ use super::{Certificate, Witness};
 use crate::backend::Stream;
 use crate::data::Task;
 use crate::learner::projection::FLOOR;
-use crate::learner::{Design, NO_LIMIT, Representation, Tally};
+use crate::learner::{Design, NO_LIMIT, Tally};
 
 /// The lemmas can reach equality, so this much is allowed for rounding.
 const ROUNDING: f64 = 1e-4;
@@ -139,7 +139,7 @@ impl Subject<'_> {
             }
             representation if representation.projects() => {
                 premises.push((
-                    representation == Representation::Projection,
+                    !representation.learns_margins(),
                     "Projectron++ has a bound only with `u` or `match_budget`",
                 ));
                 ("Projectron with fixed eta", (&fixed, "η is not below 1/(2‖u‖)"))
@@ -165,7 +165,7 @@ mod tests {
     use ndarray::array;
 
     use super::*;
-    use crate::backend::Round;
+    use crate::backend::Stretch;
     use crate::backend::cpu::Cpu;
     use crate::backend::{Job, Processor};
     use crate::data::{Dataset, Labels, Order};
@@ -182,7 +182,7 @@ mod tests {
         (real.setting.gamma1, real.setting.must_move) = (real_gamma1, 0.0);
         let job = Job { data, design, streams: &[real] };
         let see =
-            |_, _, rounds: &[Round]| rounds.iter().for_each(|round| witness.lock().unwrap().see(round, 0.0));
+            |_, seen: Stretch| seen.rounds.iter().for_each(|round| witness.lock().unwrap().see(round, 0.0));
         Cpu::new(None, Some(1)).unwrap().load(job, None).unwrap().advance_observed(4000, &see).unwrap();
         let witness = witness.into_inner().unwrap();
         let tally = &Tally::default();

@@ -73,6 +73,7 @@ fn gains_from_gpu(sweep: &Sweep, grid: &Grid, streams: usize, cores: usize) -> b
     let least = match grid.design.storage() {
         Storage::Weights => STREAMS_PER_CORE,
         Storage::Support(_) => KERNEL_STREAMS_PER_CORE,
+        Storage::Dictionary => STREAMS_PER_CORE.min(KERNEL_STREAMS_PER_CORE * grid.settings_a_dictionary()),
     };
     let work = sweep.typical_cost(grid) * streams as f64;
     streams >= least * cores && work >= WORK_PER_CORE * cores as f64

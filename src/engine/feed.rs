@@ -145,7 +145,7 @@ impl<'p> Feed<'p, '_> {
             self.join(before.take_if(|thread| thread.is_finished())).map_err(Halt::Host)?;
 
             let count = wave.streams.len();
-            let fitting = engine.streams_that_fit(count, loaded.support_bytes(), gpu);
+            let fitting = engine.streams_that_fit(count, loaded.footprint(), gpu);
             let kept = fitting.and_then(|kept| engine.check_interrupt().map(|()| kept));
             let reloads = kept != Ok(count) || engine.options.tuning.reload;
             // A checkpoint would lack the wave that is being collected.

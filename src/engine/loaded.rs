@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use rayon::ThreadPool;
 use rayon::prelude::*;
 
+use super::memory::Footprint;
 use super::{Mark, Outcome, Pass, Scoring, Wave};
 use crate::backend::{Batch, Function, Job, Processor, State, Stream};
 use crate::error::Result;
@@ -66,7 +67,7 @@ impl<'a> Loaded<'a> {
         match self.pass.observer {
             None => self.batch.advance(rounds)?,
             Some(observe) => {
-                self.batch.advance_observed(rounds, &|at, first, log| observe(streams[at], first, log))?
+                self.batch.advance_observed(rounds, &|at, stretch| observe(streams[at], stretch))?
             }
         }
         let took = started.elapsed();
@@ -84,8 +85,9 @@ impl<'a> Loaded<'a> {
     }
 
     /// The memory that the support sets take now. Weights need no watching, since their size is known in advance.
-    pub fn support_bytes(&self) -> u64 {
-        if self.job.design.layout().grows() { self.batch.bytes() } else { 0 }
+    pub fn footprint(&self) -> Footprint {
+        let all = if self.job.design.layout().grows() { self.batch.bytes() } else { 0 };
+        Footprint { all, dictionary: self.batch.dictionary_bytes() }
     }
 
     /// Whether saving would be over before round `last` is. A fast card ends a large wave sooner.
@@ -120,11 +122,12 @@ impl<'a> Loaded<'a> {
                 if is_needed { Function::of(job, &job.streams[at], state) } else { Function::default() },
             )
         };
+        let work_of = |state: &State| job.weights() + state.factor().len();
         let mut found = (Vec::with_capacity(histories.len()), Vec::with_capacity(histories.len()));
         batch.read(&mut |states| {
             let first = found.0.len();
             let sum_up = |(at, state)| sum_up(first + at, state);
-            if states.len() > 1 && states.len() * job.weights() >= PARALLEL_WEIGHTS {
+            if states.len() > 1 && states.len() * work_of(&states[0]) >= PARALLEL_WEIGHTS {
                 pool.install(|| found.par_extend(states.par_iter().enumerate().map(sum_up)));
             } else {
                 found.extend(states.iter().enumerate().map(sum_up));

@@ -22,6 +22,8 @@ const CACHE_BYTES: u64 = 1 << 20;
 const TILE_STREAMS: u64 = 128;
 /// Projections for each thread: enough to even out their costs.
 const PROJECTIONS: u64 = 8;
+/// A wave holds whole dictionaries, with about this many streams for each thread.
+const SHARING_STREAMS: u64 = 512;
 
 /// A quarter of what the machine or its container has, which leaves room for the data and for a checkpoint's copy.
 static MACHINE_SHARE: LazyLock<u64> = LazyLock::new(|| {
@@ -39,6 +41,14 @@ pub(super) struct WaveSize {
     pub bytes: u64,
     /// There is room to collect one wave while the next runs.
     pub overlaps: bool,
+}
+
+/// The memory that a wave's support sets take.
+#[derive(Clone, Copy)]
+pub(super) struct Footprint {
+    pub all: u64,
+    /// The largest dictionary with one of its streams, which no smaller wave would save.
+    pub dictionary: u64,
 }
 
 impl Engine {
@@ -69,25 +79,36 @@ impl Engine {
             refuse!("--memory is {cap} bytes, but one stream needs {bytes}; raise it");
         }
         let most = (cap / (bytes + (pass.stops.len() * size_of::<Mark>()) as u64)).max(1);
-        let a_thread = if design.representation.projects() {
-            PROJECTIONS
+        let threads = self.cpu.threads() as u64;
+        let on_cpu = if design.representation.is_shared() {
+            let group = pass.grid.settings_a_dictionary() as u64;
+            group * (SHARING_STREAMS * threads / group).clamp(1, PROJECTIONS * threads)
+        } else if design.representation.projects() {
+            PROJECTIONS * threads
         } else {
-            (CACHE_BYTES / bytes + 1).next_multiple_of(TILE_STREAMS)
+            (CACHE_BYTES / bytes + 1).next_multiple_of(TILE_STREAMS) * threads
         };
         let streams = streams as u64;
         let overlaps = gpu.is_some() && is_fixed && most > 1 && streams > most.min(GPU_STREAMS);
         let size = match gpu {
-            None => most.min(a_thread * self.cpu.threads() as u64),
+            None => most.min(on_cpu),
             Some(_) if overlaps => streams.div_ceil(streams.div_ceil(GPU_STREAMS.min(most / 2))),
             Some(_) => most,
         };
         Ok(WaveSize { streams: size as usize, bytes, overlaps })
     }
 
-    /// How many of a wave's kernel streams may go on, now that together they take `bytes`.
-    pub(super) fn streams_that_fit(&self, streams: usize, bytes: u64, gpu: Option<&Gpu>) -> Result<usize> {
+    /// How many of a wave's kernel streams may go on, at their present size.
+    pub(super) fn streams_that_fit(&self, streams: usize, now: Footprint, gpu: Option<&Gpu>) -> Result<usize> {
+        let Footprint { all: bytes, dictionary } = now;
         match (streams, self.options.memory) {
             _ if bytes <= self.memory(gpu) => Ok(streams),
+            (_, Some(Memory(cap))) if dictionary > cap => Err(run_error!(
+                "a dictionary has grown to {dictionary} bytes, but --memory is {cap}; raise it to go on from here, \
+                 or {SMALLER_SUPPORT}"
+            )),
+            // Fewer streams would only make the dictionary again.
+            (_, None) if dictionary > self.memory(gpu) && bytes <= 2 * dictionary => Ok(streams),
             (1, Some(Memory(cap))) => Err(run_error!(
                 "one stream has grown to {bytes} bytes, but --memory is {cap}; raise it, or {SMALLER_SUPPORT}"
             )),

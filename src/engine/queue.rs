@@ -4,7 +4,6 @@ use std::collections::VecDeque;
 
 use super::{Pass, Wave};
 use crate::experiment::Sweep;
-use crate::learner::Kernel;
 
 pub(super) struct Queue {
     /// Waves that are part of the way through. They go first.
@@ -20,9 +19,7 @@ impl Queue {
     pub fn new(sweep: &Sweep, pass: &Pass, mut fresh: Vec<usize>, paused: Vec<Wave>) -> Self {
         // Streams share rows if they have one order, and kernel values if they also have one kernel.
         if pass.grid.design.has_kernel() {
-            fresh.sort_by_cached_key(|&stream| {
-                Kernel::new(&pass.grid.point(sweep.setting_of(stream))).map(|kernel| kernel.key())
-            });
+            fresh.sort_by_cached_key(|&stream| pass.grid.sharing_key(sweep.setting_of(stream)));
         }
         fresh.sort_by_key(|&stream| sweep.permutation_of(stream));
         Self { paused: paused.into(), fresh: fresh.into(), arrived: Vec::new(), most: usize::MAX }

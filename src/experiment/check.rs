@@ -3,6 +3,7 @@
 use super::{Experiment, Grid, options};
 use crate::data::Problem;
 use crate::error::{Error, Result, refuse};
+use crate::learner::Parameter;
 use crate::words::number_text;
 
 impl Experiment {
@@ -42,10 +43,11 @@ impl Experiment {
     pub(crate) fn grids(&self, problem: Problem, features: usize) -> Result<Vec<Grid>> {
         let mut grids: Vec<Grid> = Vec::new();
         for learner in &self.learners {
-            let mut checked = learner.check(Some(problem.task), &[])?;
-            let design = checked.design(problem, self.average).map_err(|error| learner.locate(error))?;
-            checked.fill_in_defaults(problem.task, features);
-            grids.push(Grid::new(checked, design, grids.last().map_or(0, |grid| grid.settings.end)));
+            for mut checked in learner.check(Some(problem.task), &[])?.split(Parameter::Join) {
+                let design = checked.design(problem, self.average).map_err(|error| learner.locate(error))?;
+                checked.fill_in_defaults(problem.task, features);
+                grids.push(Grid::new(checked, design, grids.last().map_or(0, |grid| grid.settings.end)));
+            }
         }
         Ok(grids)
     }

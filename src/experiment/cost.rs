@@ -2,7 +2,12 @@
 
 use super::{Grid, Shard, Sweep};
 use crate::learner::catalogue::{Basis, TableOf};
-use crate::learner::{Kernel, Maintenance, Storage};
+use crate::learner::{Maintenance, Parameter, Storage, Value};
+
+/// Multiply-adds that take one core some ten seconds.
+const LONG_RUN: f64 = 2e11;
+/// How many times less work is worth telling of.
+const LEAST_GAIN: f64 = 8.0;
 
 pub(crate) struct Estimate {
     pub multiply_adds: f64,
@@ -15,9 +20,13 @@ impl Sweep {
         let (data, rounds) = (&self.whole.examples, f64::from(self.rounds_on(&self.whole.examples)));
         let (entries, outputs) = (data.entries.len() as f64 / f64::from(data.len()), data.outputs as f64);
         let (representation, layout) = (grid.design.representation, grid.design.layout());
-        let Storage::Support(basis) = grid.design.storage() else {
-            let bytes = (size_of::<f32>() * layout.words_a_weight() * data.weights()) as u64;
-            return Estimate { multiply_adds: rounds * (16.0 + entries * outputs), bytes };
+        let (basis, sharers) = match grid.design.storage() {
+            Storage::Weights => {
+                let bytes = (size_of::<f32>() * layout.words_a_weight() * data.weights()) as u64;
+                return Estimate { multiply_adds: rounds * (16.0 + entries * outputs), bytes };
+            }
+            Storage::Support(basis) => (basis, 1.0),
+            Storage::Dictionary => (Basis::Orthonormal, grid.settings_a_dictionary() as f64),
         };
         let maintenance = Maintenance::new(representation, &grid.point(setting));
         let unbounded = match basis {
@@ -30,14 +39,34 @@ impl Sweep {
             (Some(TableOf::Support), _) | (_, Basis::Orthonormal) => support / 2.0,
             (None, Basis::Rows) => 0.0,
         };
+        let [work, words] = [16.0 + entries + outputs + beside, 3.0 + layout.words_a_weight() as f64 * outputs + beside];
+        // Of a shared support set, a stream bears all of its own weights and a share of the rest.
+        let borne = |all: f64, own: f64| all / sharers + own * (1.0 - 1.0 / sharers);
         Estimate {
-            multiply_adds: rounds * (64.0 + support * (16.0 + entries + outputs + beside)),
-            bytes: (4.0 * support * (3.0 + layout.words_a_weight() as f64 * outputs + beside)) as u64,
+            multiply_adds: rounds * (64.0 + support * borne(work, 2.0 * outputs)),
+            bytes: (4.0 * support * borne(words, layout.words_a_weight() as f64 * outputs)) as u64,
         }
     }
 
     pub(crate) fn typical_cost(&self, grid: &Grid) -> f64 {
         self.estimate(grid, grid.settings.start + grid.settings.len() / 2).multiply_adds
+    }
+
+    /// For a grid whose time goes into solves that it could share.
+    pub(super) fn advice_to_share(&self, grid: &Grid) -> Option<String> {
+        let (mut shared, sharers) = (grid.clone(), grid.settings_a_dictionary());
+        shared.design.representation = grid.design.representation.entry().shared?;
+        let is_given = |parameter: Parameter| grid.values(parameter.name()).next().is_some();
+        let replaces = grid.values(Parameter::WhenFull.name()).any(|value| value == Value::Word("replace"));
+        let (cost, streams) = (self.typical_cost(grid), grid.settings.len() * self.orders());
+        let is_slow = cost * streams as f64 >= LONG_RUN && cost >= LEAST_GAIN * self.typical_cost(&shared);
+        (is_slow && is_given(Parameter::Eta) && !is_given(Parameter::Join) && !replaces).then(|| {
+            format!(
+                "each setting of {} pays for its own projection; with join=novel {sharers} of them would share one, \
+                 and run far faster with about the same error. Give join=update to keep this and not be told",
+                grid.algorithm
+            )
+        })
     }
 
     /// The streams of a shard, ascending.
@@ -52,8 +81,7 @@ impl Sweep {
             let mut settings: Vec<_> =
                 grid.settings.clone().map(|setting| (setting, cost(setting))).collect();
             if grid.design.has_kernel() {
-                settings
-                    .sort_by_cached_key(|&(at, _)| Kernel::new(&grid.point(at)).map(|kernel| kernel.key()));
+                settings.sort_by_cached_key(|&(at, _)| grid.sharing_key(at));
             }
             let total = settings.iter().map(|(_, cost)| cost).sum::<f64>() * self.orders() as f64;
             let mut before = 0.0;

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use serde_json::json;
 
-use crate::learner::{Algorithm, Axis, CheckedLearner, Design, Parameter, Point, Value};
+use crate::learner::{Algorithm, Axis, CheckedLearner, Design, Kernel, KernelKind, Maintenance, Name, Parameter, Point, Value, dictionary_key};
 
 #[derive(Debug, Clone)]
 pub(crate) struct Grid {
@@ -28,6 +28,23 @@ impl Grid {
 
     pub fn point(&self, setting: usize) -> Point<'_> {
         Point::new(&self.axes, setting - self.settings.start)
+    }
+
+    /// Sorts together the settings that share work on one order: kernel values, or a whole dictionary.
+    pub fn sharing_key(&self, setting: usize) -> impl Ord + use<> {
+        let (point, representation) = (self.point(setting), self.design.representation);
+        let key = |kernel| dictionary_key(&kernel, &Maintenance::new(representation, &point));
+        Kernel::new(&point).map(key).map(|(kernel, rest)| (kernel, representation.is_shared().then_some(rest)))
+    }
+
+    /// The settings that have one kernel, η and budget, and so with `join=novel` one dictionary.
+    pub fn settings_a_dictionary(&self) -> usize {
+        let shapes_it = |axis: &&Axis| match axis.name {
+            Name::Known(Parameter::Kernel | Parameter::Eta | Parameter::Budget) => true,
+            Name::Known(parameter) => KernelKind::taking(parameter).next().is_some(),
+            Name::Own(_) => false,
+        };
+        self.settings.len() / self.axes.iter().filter(shapes_it).map(|axis| axis.values.len()).product::<usize>()
     }
 
     /// Its formula as a parameter.

@@ -52,7 +52,8 @@ impl Sweep {
         let folding =
             (experiment.folds > 0).then(|| (data.clone(), deal(count, experiment.folds, experiment.seed)));
         let mut sweep = Self::assemble(experiment.clone(), whole, folding, remarks)?;
-        sweep.remarks.warnings.extend(sweep.about_empty_rows());
+        let advice = Vec::from_iter(sweep.grids.iter().filter_map(|grid| sweep.advice_to_share(grid)));
+        sweep.remarks.warnings.extend(sweep.about_empty_rows().into_iter().chain(advice));
         let Some(path) = &experiment.data.test else { return Ok(sweep) };
         let mut options = experiment.data.clone();
         options.task = Some(sweep.task());

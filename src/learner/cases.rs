@@ -27,6 +27,14 @@ pub struct Case {
     pub representation: Vec<String>,
 }
 
+impl Case {
+    fn on_dictionary(mut self) -> Self {
+        self.representation.retain(|word| !word.starts_with(Parameter::WhenFull.name()));
+        self.representation.push(format!("{}=novel", Parameter::Join));
+        Self { variant: Some(Parameter::Join.name()), ..self }
+    }
+}
+
 fn word(parameter: Parameter, samples: Samples) -> Option<String> {
     let values = parameter.entry().samples[samples as usize];
     (!values.is_empty()).then(|| format!("{parameter}={values}"))
@@ -58,7 +66,7 @@ pub fn cases(task: Task, samples: Samples) -> Vec<Case> {
                     let words = parameters.into_iter().filter_map(|own| word(own, samples));
                     words.map(|word| word.replace(unlimited, "")).collect()
                 };
-                cases.push(Case {
+                let case = Case {
                     algorithm: algorithm.name(),
                     variant: stand_in
                         .or(chosen_by.and_then(|(_, by)| by.first().copied()))
@@ -66,7 +74,10 @@ pub fn cases(task: Task, samples: Samples) -> Vec<Case> {
                     has_kernel: representation.has_kernel(),
                     rule: words(of_rule),
                     representation: words(others),
-                });
+                };
+                let can_share = stand_in.is_none() && representation.entry().shared.is_some();
+                let shared = can_share.then(|| case.clone().on_dictionary());
+                cases.extend([case].into_iter().chain(shared));
             }
         }
     }

@@ -104,6 +104,7 @@ impl CheckedLearner {
                 );
             }
         }
+        self.check_sharing()?;
         if self.representation().is_rival() && self.largest(Parameter::Budget).is_none() {
             refuse!("{algorithm} needs a budget, the most rows that it keeps; add one, such as budget=100");
         }
@@ -111,6 +112,38 @@ impl CheckedLearner {
             refuse!("{algorithm} needs a formula; add one, such as 'step=loss/(q+a*sqrt(round))' a=1");
         }
         (algorithm.entry().check)(&|parameter| self.largest(parameter))
+    }
+
+    fn has_word(&self, parameter: Parameter, word: &str) -> bool {
+        self.values(parameter).contains(&Value::Word(word))
+    }
+
+    fn check_sharing(&self) -> Result<()> {
+        let dependent = [
+            (self.has(Parameter::U), "`u`", "give `eta`"),
+            (self.has(Parameter::MatchBudget), "`match_budget`", "give `eta`"),
+            (self.has_word(Parameter::WhenFull, "replace"), "when_full=replace", "use when_full=project"),
+        ];
+        match dependent.into_iter().find(|&(is_given, ..)| is_given) {
+            Some((_, name, way_out)) if self.has_word(Parameter::Join, "novel") => refuse!(
+                "join=novel does not work with {name}, which chooses rows by the learner's own function, so that no \
+                 dictionary could be shared; {way_out}, or use join=update"
+            ),
+            _ => Ok(()),
+        }
+    }
+
+    /// One learner for each value of a parameter that selects code.
+    pub fn split(self, parameter: Parameter) -> Vec<Self> {
+        let Some(at) = self.axes.iter().position(|axis| axis.name == Name::Known(parameter)) else {
+            return vec![self];
+        };
+        let with = |&value: &Value<'static>| {
+            let mut part = self.clone();
+            part.axes[at].values = vec![value];
+            part
+        };
+        self.axes[at].values.iter().map(with).collect()
     }
 
     fn values_or_default(&self, parameter: Parameter) -> Vec<Value<'static>> {
@@ -164,10 +197,11 @@ impl CheckedLearner {
         if representation.has_kernel() && problem.candidates {
             refuse!("kernels do not work with --candidates; use a learner without a kernel");
         }
+        let shared = representation.entry().shared.filter(|_| self.has_word(Parameter::Join, "novel"));
         Ok(Design {
             problem,
             rule: algorithm.entry().rule,
-            representation,
+            representation: shared.unwrap_or(representation),
             formula: self.formula.clone(),
             averages,
         })

@@ -32,7 +32,14 @@ pub(crate) struct Change {
     pub q: f32,
 }
 
+/// k(x, x), or for a row that is too faint the least that the arithmetic has.
+#[inline(always)]
+pub(super) fn visible(own: f32, has_features: bool) -> f32 {
+    if has_features && own == 0.0 { LEAST_VALUE } else { own }
+}
+
 /// Chooses the step, decides whether the row joins the support set, and counts the round or stops the stream.
+#[inline(always)]
 pub(crate) fn decide(
     design: &Design,
     (setting, maintenance): (&Setting, &Maintenance),
@@ -49,7 +56,7 @@ pub(crate) fn decide(
     );
     tally.stop(seen.own >= MOST_KERNEL, Status::Overflow);
 
-    let own = if is_faint { LEAST_VALUE } else { seen.own };
+    let own = visible(seen.own, seen.has_features);
     let inverse = if own > 0.0 { 1.0 / own } else { 0.0 };
     // The cap keeps a step that moves from being snapped as a coefficient.
     let mut direction =
@@ -62,7 +69,8 @@ pub(crate) fn decide(
         design.formula.as_ref().map_or(0.0, |f| f.propose_one(setting, interval, tally.rounds + 1));
     let mut step = choose_step(design.rule, setting, verdict, interval, proposal);
 
-    let is_full = tally.support >= maintenance.budget;
+    // A dictionary has taken its rows before the round.
+    let is_full = tally.support >= maintenance.budget || representation.is_shared();
     let mut placement = Placement { joins: true, ..Default::default() };
     if representation.projects() {
         placement = projection::place(

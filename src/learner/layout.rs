@@ -45,7 +45,7 @@ impl Design {
     pub fn layout(&self) -> StateLayout {
         let beside_a_weight = match self.storage() {
             _ if !self.averages => 0,
-            Storage::Weights => 1,
+            Storage::Weights | Storage::Dictionary => 1,
             // A total, and what it has rounded off.
             Storage::Support(_) => 2,
         };
@@ -70,7 +70,7 @@ impl StateLayout {
 
     /// Whether a stream keeps a total for the rows that have left its support set.
     pub fn retires(self, maintenance: &Maintenance) -> bool {
-        self.averages && maintenance.budget != NO_LIMIT
+        self.averages && maintenance.budget != NO_LIMIT && self.storage != Storage::Dictionary
     }
 
     pub fn extent(self, maintenance: &Maintenance, tally: &Tally) -> Extent {
@@ -85,7 +85,7 @@ impl StateLayout {
         let (weights, factor) = match self.storage {
             Storage::Weights => (data.weights(), 0),
             Storage::Support(Basis::Rows) => (rows * data.outputs, 0),
-            Storage::Support(Basis::Orthonormal) => (rows * data.outputs, triangle(rows)),
+            Storage::Support(Basis::Orthonormal) | Storage::Dictionary => (rows * data.outputs, triangle(rows)),
         };
         let (table_rows, table_width) = match self.table {
             None => (0, 0),

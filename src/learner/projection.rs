@@ -23,6 +23,7 @@ pub(super) struct Placement {
 }
 
 /// Decides between joining and projecting, and gives Projectron++ its step on a margin error.
+#[inline(always)]
 pub(super) fn place(
     representation: Representation,
     maintenance: &Maintenance,
@@ -35,7 +36,7 @@ pub(super) fn place(
     let (loss, delta) = (verdict.loss, (own - p).max(0.0).sqrt());
     // A direction between two classes is √2 times as long.
     let (p, distance) = if has_classes { (p + p, SQRT_2 * delta) } else { (p, delta) };
-    let is_margin_error = representation == Representation::MarginProjection && !verdict.mistake;
+    let is_margin_error = representation.learns_margins() && !verdict.mistake;
     if is_margin_error && loss > 0.0 && p > 0.0 {
         step.tau = snap_step(margin_step(maintenance, loss, p, distance));
     }

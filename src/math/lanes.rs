@@ -29,6 +29,9 @@ pub(crate) trait Lanes:
     fn token(self) -> Self::Token;
     fn splat(token: Self::Token, value: f32) -> Self;
     fn from_fn(token: Self::Token, lane: impl FnMut(usize) -> f32) -> Self;
+    /// These two take the first [`Self::LEN`] values.
+    fn load(token: Self::Token, values: &[f32]) -> Self;
+    fn store(self, values: &mut [f32]);
     fn lane(&self, index: usize) -> f32;
     fn set_lane(&mut self, index: usize, value: f32);
 
@@ -99,6 +102,8 @@ impl Lanes for f32 {
         fn token(self) {}
         fn splat((): (), value: f32) -> f32 { value }
         fn from_fn((): (), mut lane: impl FnMut(usize) -> f32) -> f32 { lane(0) }
+        fn load((): (), values: &[f32]) -> f32 { values[0] }
+        fn store(self, values: &mut [f32]) { values[0] = self }
         fn lane(&self, _: usize) -> f32 { *self }
         fn set_lane(&mut self, _: usize, value: f32) { *self = value }
         fn abs(self) -> f32 { f32::abs(self) }
@@ -161,6 +166,8 @@ impl<S: Simd> Lanes for Wide<S> {
         fn token(self) -> S { self.0.token() }
         fn splat(simd: S, value: f32) -> Self { Self(S::f32s::splat(simd, value)) }
         fn from_fn(simd: S, lane: impl FnMut(usize) -> f32) -> Self { Self(S::f32s::from_fn(simd, lane)) }
+        fn load(simd: S, values: &[f32]) -> Self { Self(S::f32s::from_slice(simd, &values[..Self::LEN])) }
+        fn store(self, values: &mut [f32]) { self.0.store_slice(&mut values[..Self::LEN]) }
         fn lane(&self, index: usize) -> f32 { self.0[index] }
         fn set_lane(&mut self, index: usize, value: f32) { self.0[index] = value }
         fn abs(self) -> Self { Self(self.0.abs()) }

@@ -8,7 +8,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::advance::Run;
 use super::ledger::Ledger;
-use crate::backend::{Function, Round};
+use crate::backend::{Function, Stretch};
 use crate::bounds::{Certificate, Comparator, Subject, Supplied, Witness, certify, has_statements};
 use crate::data::{Prepared, Task};
 use crate::engine::{Event, Outcome, Pass, Recorder, Wave, stream_of};
@@ -143,7 +143,7 @@ impl Yardstick {
         let new_witness =
             |stream| Box::new(Witness::new(sweep.task(), stream_of(sweep, &grid, stream).setting.theta));
         let losses = measured.as_ref().map_or(&[][..], |(losses, _)| losses);
-        let see = |stream: usize, done: u32, rounds: &[Round]| {
+        let see = |stream: usize, Stretch { done, rounds, .. }: Stretch| {
             let mut place = witness_of(stream);
             place.take_if(|_| done == 0);
             let witness = place.get_or_insert_with(|| new_witness(stream));

@@ -4,7 +4,7 @@ use std::sync::mpsc;
 
 use ndarray::Array2;
 
-use crate::backend::Round;
+use crate::backend::{Round, Stretch};
 use crate::engine::{Engine, Event, Outcome, Pass, Session};
 use crate::error::{Result, refuse, run_error};
 use crate::experiment::Sweep;
@@ -22,7 +22,7 @@ pub(super) fn trace(
     sweep.check_stream(stream)?;
     let (grid, data) = (sweep.grid_of_stream(stream), &sweep.data_of(sweep.fold_of(stream))?);
     let (sender, seen) = mpsc::channel();
-    let see = |_, done: u32, rounds: &[Round]| drop(sender.send((done, rounds.to_vec())));
+    let see = |_, seen: Stretch| drop(sender.send((seen.done, seen.rounds.to_vec())));
     let pass = Pass { observer: Some(&see), ..Pass::new(grid, &data.examples) };
     let mut ignore = |_: Event| {};
     let mut session = Session::new(engine, sweep, &mut ignore);

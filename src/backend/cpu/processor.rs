@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::kernel;
+use super::kernel::{self, DictionaryBatch};
 use super::linear::{self, LinearBatch};
 use super::simd::{Instructions, with_lanes};
 use super::workers::Workers;
@@ -68,6 +68,7 @@ impl Processor for Cpu {
         let workers = Workers { pool: &self.pool, block: self.block };
         Ok(with_lanes!(self.instructions, V, token => match job.design.storage() {
             Storage::Support(_) => kernel::load::<V>(workers, token, job, saved),
+            Storage::Dictionary => Box::new(DictionaryBatch::<V>::new(workers, token, job, saved)),
             Storage::Weights => Box::new(LinearBatch::new::<V>(workers, token, job, saved)?),
         }))
     }

@@ -17,7 +17,7 @@ impl<'a> Program<'a> {
     pub fn new(gpu: &'a Gpu, outlook: &Outlook<'a>) -> Result<Self> {
         let linear = match outlook.design.storage() {
             Storage::Weights => Some(gpu.guarded(|| Plans::new(gpu, outlook))?),
-            Storage::Support(_) => None,
+            Storage::Support(_) | Storage::Dictionary => None,
         };
         Ok(Self { gpu, linear })
     }

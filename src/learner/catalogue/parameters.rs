@@ -152,6 +152,12 @@ catalogue! {
             samples: ["0.2,0.7", "0,0.4"],
             ..PLAIN
         },
+        Join => Entry {
+            name: "join",
+            help: "when a row joins a projection: `update` (the default), or `novel`, by which settings share one",
+            range: words(&["update", "novel"]),
+            ..PLAIN
+        },
         U => Entry {
             name: "u",
             help: "a bound on the comparator's norm, from which η follows in each round",

@@ -2,7 +2,7 @@
 
 use super::declare::catalogue;
 use super::parameters::Parameter::{
-    self, Beta, Budget, C, Decay, Eta, Kernel, Lambda, Margin, MaxSupport, Rate, Update, WhenFull, Window,
+    self, Beta, Budget, C, Decay, Eta, Join, Kernel, Lambda, Margin, MaxSupport, Rate, Update, WhenFull, Window,
 };
 
 /// What selects a backend's loop, and how the size of a state behaves.
@@ -12,6 +12,8 @@ pub(crate) enum Storage {
     Weights,
     /// A weight for each output and row of a support set, which grows.
     Support(Basis),
+    /// A weight for each output and coordinate of an orthonormal basis that other streams share.
+    Dictionary,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -37,6 +39,10 @@ pub(crate) struct Entry {
     /// Every coefficient shrinks in every round.
     pub decays: bool,
     pub table: Option<TableOf>,
+    /// It also learns from margin errors: Projectron++.
+    pub learns_margins: bool,
+    /// What it becomes with `join=novel`.
+    pub shared: Option<Representation>,
 }
 
 const EXPANSION: Entry = Entry {
@@ -45,13 +51,17 @@ const EXPANSION: Entry = Entry {
     is_rival: false,
     decays: false,
     table: None,
+    learns_margins: false,
+    shared: None,
 };
 
 const PROJECTION: Entry = Entry {
     storage: Storage::Support(Basis::Orthonormal),
-    parameters: &[Update, Kernel, Eta, Budget, WhenFull, MaxSupport],
+    parameters: &[Update, Kernel, Eta, Join, Budget, WhenFull, MaxSupport],
     ..EXPANSION
 };
+
+const DICTIONARY: Entry = Entry { storage: Storage::Dictionary, ..PROJECTION };
 
 const RIVAL: Entry = Entry { parameters: &[Kernel, Budget, MaxSupport], is_rival: true, ..EXPANSION };
 
@@ -60,9 +70,10 @@ catalogue! {
         Weights => Entry { storage: Storage::Weights, parameters: &[Update], ..EXPANSION },
         /// Over budget, the oldest row leaves.
         Expansion => EXPANSION,
-        Projection => PROJECTION,
-        /// It also learns from margin errors: Projectron++.
-        MarginProjection => PROJECTION,
+        Projection => Entry { shared: Some(Representation::Dictionary), ..PROJECTION },
+        MarginProjection => Entry { learns_margins: true, shared: Some(Representation::MarginDictionary), ..PROJECTION },
+        Dictionary => DICTIONARY,
+        MarginDictionary => Entry { learns_margins: true, ..DICTIONARY },
         Stoptron => RIVAL,
         Rbp => RIVAL,
         Forgetron => RIVAL,
@@ -96,7 +107,17 @@ impl Representation {
 
     #[inline]
     pub fn projects(self) -> bool {
-        self.entry().storage == Storage::Support(Basis::Orthonormal)
+        matches!(self.entry().storage, Storage::Support(Basis::Orthonormal) | Storage::Dictionary)
+    }
+
+    #[inline]
+    pub fn is_shared(self) -> bool {
+        self.entry().storage == Storage::Dictionary
+    }
+
+    #[inline]
+    pub fn learns_margins(self) -> bool {
+        self.entry().learns_margins
     }
 
     #[inline]

@@ -1,5 +1,7 @@
 //! What checkpoints and shards hold.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use super::wire::{Index, Wire, wire};
@@ -23,8 +25,7 @@ wire! {
         realised: [Option<f64>; 3],
         comparator: Option<[f64; 2]>,
     }
-    struct Wave for engine::Wave { streams: Vec<Index>, rounds: u32, states: Vec<State>, histories: Vec<Vec<Mark>>, }
-    struct State for backend::State { tally: Tally, weights: Vec<f32>, totals: Vec<f32>, support: Support, }
+    struct Wave for engine::Wave { streams: Vec<Index>, rounds: u32, states: States, histories: Vec<Vec<Mark>>, }
     struct Support for backend::Support {
         slots: Vec<Slot>,
         factor: Vec<f32>,
@@ -33,6 +34,67 @@ wire! {
         slack: f32,
     }
     struct Slot for backend::Slot { example: u32, born: u32, statistic: f32, }
+}
+
+#[derive(Serialize, Deserialize)]
+pub(in crate::store) struct State {
+    tally: Tally,
+    weights: Vec<f32>,
+    totals: Vec<f32>,
+    support: Support,
+}
+
+impl State {
+    fn with(live: &backend::State, support: &backend::Support) -> Self {
+        let (weights, totals) = (live.weights.clone(), live.totals.clone());
+        Self { tally: Tally::freeze(&live.tally), weights, totals, support: Support::freeze(support) }
+    }
+}
+
+impl Wire for State {
+    type Live = backend::State;
+
+    fn freeze(live: &backend::State) -> Self {
+        Self::with(live, live.dictionary.as_deref().unwrap_or(&live.support))
+    }
+
+    fn thaw(self) -> backend::State {
+        let Self { tally, weights, totals, support } = self;
+        backend::State { tally: tally.thaw(), weights, totals, support: support.thaw(), dictionary: None }
+    }
+}
+
+/// A dictionary is stored once. A state that counts support rows but holds none has those of the last that holds some.
+#[derive(Serialize, Deserialize)]
+#[serde(transparent)]
+pub(in crate::store) struct States(Vec<State>);
+
+impl Wire for States {
+    type Live = Vec<backend::State>;
+
+    fn freeze(live: &Self::Live) -> Self {
+        let mut last = None;
+        let freeze = |state: &backend::State| {
+            let dictionary = state.dictionary.as_ref().map(Arc::as_ptr);
+            let is_stored = std::mem::replace(&mut last, dictionary) == dictionary;
+            if is_stored { State::with(state, &state.support) } else { State::freeze(state) }
+        };
+        Self(live.iter().map(freeze).collect())
+    }
+
+    fn thaw(self) -> Self::Live {
+        let (mut states, mut holder) = (self.0.thaw(), 0);
+        for at in 0..states.len() {
+            if !states[at].support.slots.is_empty() {
+                holder = at;
+            } else if states[at].tally.support > 0 {
+                let backend::State { support, dictionary, .. } = &mut states[holder];
+                let shared = dictionary.get_or_insert_with(|| Arc::new(std::mem::take(support))).clone();
+                states[at].dictionary = Some(shared);
+            }
+        }
+        states
+    }
 }
 
 impl Finished {

@@ -2,25 +2,17 @@
 
 use rayon::prelude::*;
 
+use super::ahead::{Ahead, NARROW, WIDE};
 use super::scan::Scan;
 use super::sheet::Sheet;
 use crate::backend::cpu::workers::Workers;
-use crate::backend::{Batch, Job, Observer, State, Stream, rounds_reached};
+use crate::backend::{Batch, Job, Observer, State, Stream, Stretch, rounds_reached};
 use crate::error::Result;
 use crate::learner::{NO_LIMIT, Representation, Tally};
 use crate::math::Lanes;
 
-/// The vectors of rounds in a block, `N` in the code. A wide block spreads the cost of fetching a row further, but
-/// has more to score again whenever an old coefficient changes.
-const NARROW: usize = 4;
-const WIDE: usize = 8;
-
 /// Expansions that share one tile.
 const MOST_IN_GROUP: usize = 128;
-/// Blocks that each thread prepares for a lone stream before they are scanned.
-const BLOCKS_AHEAD: usize = 2;
-/// Multiply-adds a round below which spreading a stream over threads costs more than it saves.
-const LEAST_SPREAD_WORK: usize = 20_000;
 
 struct Member {
     /// Its position in the job.
@@ -70,20 +62,18 @@ impl<'a, V: Lanes, const N: usize> KernelBatch<'a, V, N> {
     }
 
     fn run(&mut self, until: u32, observe: Option<&Observer>) -> Result<()> {
-        let (start, threads, context) =
-            (self.rounds, self.workers.threads(), (self.token, self.job, observe));
+        let (start, token, job, workers) = (self.rounds, self.token, self.job, self.workers);
         self.rounds = start.max(until);
-        let block = (N * V::LEN).min(self.workers.block);
         // A projection's cost is its own solve, which nothing can share.
         let most = if self.job.design.representation.projects() { 1 } else { MOST_IN_GROUP };
         let group = self.workers.even_share(self.members.len(), most);
         let sharing = self.members.chunk_by_mut(|a, b| a.sharing_key() == b.sharing_key());
         let groups: Vec<_> = sharing.flat_map(|members| members.chunks_mut(group)).collect();
-        let shape = (block, threads.div_ceil(groups.len()));
-        self.workers.pool.install(|| {
-            groups.into_par_iter().with_max_len(1).try_for_each_init(Vec::new, |sheets, group| {
-                run_group::<V, N>(context, sheets, group, start..until, shape)
-            })
+        let threads = workers.threads().div_ceil(groups.len());
+        let ahead = || Ahead::<V, N>::new(token, job, workers.block, threads);
+        workers.pool.install(|| {
+            let groups = groups.into_par_iter().with_max_len(1);
+            groups.try_for_each_init(ahead, |ahead, group| run_group(job, observe, ahead, group, start..until))
         })
     }
 
@@ -94,44 +84,27 @@ impl<'a, V: Lanes, const N: usize> KernelBatch<'a, V, N> {
     }
 }
 
-/// Runs streams of one order and kernel. With threads to spare, several blocks are prepared at once.
+/// Runs streams of one order and kernel.
 fn run_group<'a, V: Lanes, const N: usize>(
-    (token, job, observe): (V::Token, Job<'a>, Option<&Observer>),
-    sheets: &mut Vec<Sheet<'a, V, N>>,
+    job: Job<'a>,
+    observe: Option<&Observer>,
+    ahead: &mut Ahead<'a, V, N>,
     group: &mut [Member],
     mut rounds: std::ops::Range<u32>,
-    (block, threads): (usize, usize),
 ) -> Result<()> {
-    let (stream, mut log) = (group[0].stream, observe.map(|_| Vec::new()));
+    let mut log = observe.map(|_| Vec::new());
     while !rounds.is_empty() && group.iter().any(|member| member.state.tally.running()) {
-        let support = &group[0].state.support;
-        let work = support.factor.len() + 32 * support.slots.len();
-        let spreads = threads > 1 && work >= LEAST_SPREAD_WORK && stream.maintenance.replaces == 0;
-        let count = rounds.len().div_ceil(block).min(if spreads { threads * BLOCKS_AHEAD } else { 1 });
-        while sheets.len() < count {
-            sheets.push(Sheet::new(token, job));
-        }
-        let open = |(at, sheet): (usize, &mut Sheet<V, N>)| {
-            let start = rounds.start + (at * block) as u32;
-            sheet.open(&stream, start..rounds.end.min(start + block as u32));
-            sheet.catch_up(support, 0);
-        };
-        if spreads {
-            sheets[..count].par_iter_mut().enumerate().for_each(open);
-        } else {
-            open((0, &mut sheets[0]));
-        }
-        for sheet in &mut sheets[..count] {
+        for sheet in ahead.prepare(&group[0].stream, &group[0].state.support, &mut rounds) {
             for Member { index, stream, state } in group.iter_mut() {
-                let first = state.tally.rounds;
+                let done = state.tally.rounds;
                 Scan { job, stream, state, sheet }.run(log.as_mut())?;
                 if let Some((observe, log)) = observe.zip(log.as_mut()) {
-                    observe(*index, first, log);
+                    let coordinates = &|column| sheet.projected(&state.support, done, column);
+                    observe(*index, Stretch { done, rounds: log, coordinates });
                     log.clear();
                 }
             }
         }
-        rounds.start = rounds.end.min(rounds.start + (count * block) as u32);
     }
     Ok(())
 }

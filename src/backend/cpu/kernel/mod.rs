@@ -4,9 +4,14 @@
 //! solve, and then a short scan through the rounds. Every sum runs down the support set in ascending order within one
 //! column, so the size of a block changes no bit.
 
+mod ahead;
 mod batch;
 mod columns;
+mod dictionary;
 mod discard;
+mod encounter;
+mod line;
+mod member;
 mod replace;
 mod scan;
 mod sheet;
@@ -14,3 +19,4 @@ mod solve;
 mod tile;
 
 pub(super) use batch::{load, scores};
+pub(super) use dictionary::DictionaryBatch;

@@ -6,6 +6,7 @@ use super::columns::{add_multiple, column_of};
 use super::solve::solve;
 use super::tile::Tile;
 use crate::backend::{Job, State, Stream, Support};
+use crate::learner::triangle;
 use crate::math::{LEAST_COEFFICIENT, Lanes, snap_at};
 
 pub(super) struct Sheet<'a, V: Lanes, const N: usize> {
@@ -74,12 +75,12 @@ impl<'a, V: Lanes, const N: usize> Sheet<'a, V, N> {
 
     /// Scores an output on from the slot `first`, which is 0 unless the slots before it are as they were.
     pub fn rescore(&mut self, state: &State, output: usize, first: usize) {
-        let mut sums = if first == 0 { self.tile.zero } else { self.scores[output] };
         let weights = state.weights.chunks_exact(self.scores.len()).skip(first);
         self.scores[output] = V::vectorize(
-            sums[0].token(),
+            self.p[0].token(),
             #[inline(always)]
             || {
+                let mut sums = if first == 0 { self.tile.zero } else { self.scores[output] };
                 if self.projects {
                     for (weights, row) in weights.zip(&self.z[first..]) {
                         add_multiple(&mut sums, weights[output], row);
@@ -105,9 +106,21 @@ impl<'a, V: Lanes, const N: usize> Sheet<'a, V, N> {
         column_of(&self.p, column)
     }
 
+    pub fn carried_coordinates(&self, column: usize) -> impl Iterator<Item = f32> {
+        self.z.iter().map(move |row| column_of(row, column))
+    }
+
     pub fn coordinates(&self, column: usize) -> impl Iterator<Item = f32> {
-        let kernel = self.tile.kernel;
-        self.z.iter().map(move |row| kernel.plain(column_of(row, column)))
+        self.carried_coordinates(column).map(|z| self.tile.kernel.plain(z))
+    }
+
+    /// φ of a column, once its block has been scanned. The block started after so many `rounds`.
+    pub fn projected(&self, support: &Support, rounds: u32, column: usize) -> Vec<f32> {
+        let round = rounds + column as u32;
+        let earlier = support.slots.partition_point(|slot| slot.born < round);
+        let joined = support.slots.get(earlier).filter(|slot| slot.born == round);
+        let delta = joined.map(|_| support.factor[triangle(earlier) + earlier]);
+        self.coordinates(column).take(earlier).chain(delta).collect()
     }
 
     /// The carried kernel value of an example that the tile has.

@@ -9,7 +9,7 @@ use super::scattered::Scattered;
 use super::tile::Tile;
 use super::unit::Unit;
 use crate::backend::cpu::workers::Workers;
-use crate::backend::{Batch, Job, Observer, State, rounds_reached};
+use crate::backend::{Batch, Job, Observer, State, Stretch, rounds_reached};
 use crate::data::{Examples, Order};
 use crate::error::Result;
 use crate::learner::Tally;
@@ -110,7 +110,7 @@ impl<'a> LinearBatch<'a> {
                     match observe {
                         None => unit.run(block, rounds..end),
                         Some(observe) => unit.run_observed(block, rounds..end, &mut |at, log| {
-                            observe(*first + at, rounds, log)
+                            observe(*first + at, Stretch { done: rounds, rounds: log, coordinates: &|_| Vec::new() })
                         }),
                     }
                 }

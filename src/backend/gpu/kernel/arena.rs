@@ -183,6 +183,6 @@ impl KernelStream {
             slack: self.slack,
         };
         let (weights, totals) = (floats(places.weights, sizes.weights), floats(places.totals, sizes.totals));
-        State { tally: self.tally, weights, totals, support }
+        State { tally: self.tally, weights, totals, support, dictionary: None }
     }
 }

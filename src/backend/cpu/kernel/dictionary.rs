@@ -1,0 +1,176 @@
+//! A batch of streams with `join=novel`. Each group grows its dictionary by a block, and then all its streams play
+//! that block. `shaders/admit.wgsl` is the twin.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use bytemuck::cast_slice_mut;
+use rayon::prelude::*;
+
+use super::ahead::{Ahead, NARROW};
+use super::line::Run;
+use super::member::{Block, Member, Turn, play};
+use super::scan::make_room;
+use super::sheet::Sheet;
+use crate::backend::cpu::workers::Workers;
+use crate::backend::{Batch, Job, Observer, Round, Slot, State, Stream, Stretch, Support, rounds_reached};
+use crate::error::Result;
+use crate::learner::{CHAINS, Novelty, Tally};
+use crate::math::Lanes;
+
+/// Streams that are scored together.
+const TILE: usize = 4;
+/// The fewest tiles that are worth handing to another thread.
+const LEAST_TILES: usize = 4;
+/// States that are read at once.
+const STATES: usize = 64;
+
+pub(in crate::backend::cpu) struct DictionaryBatch<'a, V: Lanes> {
+    workers: Workers<'a>,
+    token: V::Token,
+    job: Job<'a>,
+    groups: Vec<Group<'a>>,
+    rounds: u32,
+}
+
+struct Group<'a> {
+    /// The first, for what they all have in common.
+    stream: &'a Stream,
+    dictionary: Support,
+    members: Vec<Member<'a>>,
+}
+
+impl<'a, V: Lanes> DictionaryBatch<'a, V> {
+    pub fn new(workers: Workers<'a>, token: V::Token, job: Job<'a>, saved: Option<&[State]>) -> Self {
+        let (fresh, mut next) = (State::default(), 0);
+        let state = |index: usize| saved.map_or(&fresh, |saved| &saved[index]);
+        let group = |streams: &'a [Stream]| {
+            let indices = next..next + streams.len();
+            next = indices.end;
+            let longest = indices.clone().map(state).max_by_key(|state| state.tally.support);
+            let members = indices.map(|index| Member::new(job, index, state(index))).collect();
+            Group { stream: &streams[0], dictionary: longest.unwrap_or(&fresh).basis(), members }
+        };
+        Self { workers, token, job, groups: job.groups().map(group).collect(), rounds: saved.map_or(0, rounds_reached) }
+    }
+
+    fn run(&mut self, until: u32, observe: Option<&Observer>) -> Result<()> {
+        let (start, token, job, workers) = (self.rounds, self.token, self.job, self.workers);
+        self.rounds = start.max(until);
+        // Dictionaries differ in cost by orders of magnitude, so each may need every thread.
+        let threads = if self.groups.len() > 2 * workers.threads() { 1 } else { workers.threads() };
+        let ahead = || Ahead::<V, NARROW>::new(token, job, workers.block, threads);
+        workers.pool.install(|| {
+            let groups = self.groups.par_iter_mut().with_max_len(1);
+            groups.try_for_each_init(ahead, |ahead, group| group.run((token, job, observe), ahead, start..until))
+        })
+    }
+}
+
+impl<'a> Group<'a> {
+    fn run<V: Lanes>(
+        &mut self,
+        (token, job, observe): (V::Token, Job<'a>, Option<&Observer>),
+        ahead: &mut Ahead<'a, V, NARROW>,
+        mut rounds: Range<u32>,
+    ) -> Result<()> {
+        let (mut block, mut done) = (Block::default(), rounds.start);
+        let is_running = |member: &Member| member.tally.running();
+        while !rounds.is_empty() && self.members.iter().any(is_running) {
+            for sheet in ahead.prepare(self.stream, &self.dictionary, &mut rounds) {
+                self.admit(job, sheet, done, &mut block)?;
+                let tiles = self.members.par_chunks_mut(TILE).with_min_len(LEAST_TILES);
+                tiles.filter(|tile| tile.iter().any(is_running)).try_for_each(|tile| {
+                    let mut logs = observe.map(|_| <[_; TILE]>::default());
+                    play_tile::<V>(token, job, &block, tile, logs.as_mut())?;
+                    let coordinates = &|column| sheet.projected(&self.dictionary, done, column);
+                    for (member, rounds) in tile.iter().zip(logs.iter().flatten()) {
+                        observe.inspect(|observe| observe(member.index, Stretch { done, rounds, coordinates }));
+                    }
+                    Result::<()>::Ok(())
+                })?;
+                done += block.turns.len() as u32;
+            }
+        }
+        Ok(())
+    }
+
+    /// Lets the novel rows of a block join, and lays out each round's coordinates as one line.
+    fn admit<V: Lanes>(&mut self, job: Job, sheet: &mut Sheet<V, NARROW>, done: u32, block: &mut Block) -> Result<()> {
+        let (Stream { kernel, maintenance, .. }, dictionary) = (self.stream, &mut self.dictionary);
+        sheet.catch_up(dictionary, 0);
+        block.turns.clear();
+        block.coordinates.clear();
+        for column in 0..sheet.tile.examples.len() {
+            let (example, rows) = (sheet.tile.examples[column], dictionary.slots.len());
+            let q = job.data.rows[example as usize].q;
+            let novelty = Novelty::new(job.design, (kernel, maintenance), rows as u32, [q, sheet.p(column)]);
+            let start = block.coordinates.len();
+            let runs = start..start + (rows + usize::from(novelty.joins)).div_ceil(CHAINS);
+            block.coordinates.resize(runs.end, Run::default());
+            let line: &mut [f32] = cast_slice_mut(&mut block.coordinates[runs.clone()]);
+            line.iter_mut().zip(sheet.carried_coordinates(column)).for_each(|(place, z)| *place = z);
+            if novelty.joins {
+                line[rows] = novelty.delta / kernel.unit();
+                make_room(&mut dictionary.factor, rows + 1)?;
+                dictionary.factor.extend(sheet.coordinates(column).chain([novelty.delta]));
+                dictionary.slots.push(Slot { example, born: done + column as u32, statistic: 0.0 });
+                sheet.catch_up(dictionary, column + 1);
+            }
+            block.turns.push(Turn { example, own: kernel.own(q), novelty, runs });
+        }
+        Ok(())
+    }
+
+    fn dictionary_bytes(&self) -> usize {
+        size_of_val(&self.dictionary.factor[..]) + size_of_val(&self.dictionary.slots[..])
+    }
+}
+
+fn play_tile<V: Lanes>(
+    token: V::Token,
+    job: Job,
+    block: &Block,
+    tile: &mut [Member],
+    mut logs: Option<&mut [Vec<Round>; TILE]>,
+) -> Result<()> {
+    if let Some(whole) = tile.first_chunk_mut::<TILE>() {
+        return play::<V, TILE>(token, job, block, whole, logs.map(|logs| &mut logs[..]));
+    }
+    tile.iter_mut().enumerate().try_for_each(|(at, member)| {
+        play::<V, 1>(token, job, block, std::array::from_mut(member), logs.as_mut().map(|logs| &mut logs[at..]))
+    })
+}
+
+impl<V: Lanes> Batch for DictionaryBatch<'_, V> {
+    fn advance(&mut self, until: u32) -> Result<()> {
+        self.run(until, None)
+    }
+
+    fn advance_observed(&mut self, until: u32, observe: &Observer) -> Result<()> {
+        self.run(until, Some(observe))
+    }
+
+    fn tallies(&mut self) -> Result<Vec<Tally>> {
+        Ok(self.groups.iter().flat_map(|group| &group.members).map(|member| member.tally).collect())
+    }
+
+    fn bytes(&self) -> u64 {
+        let of_group = |group: &Group| group.dictionary_bytes() + group.members.iter().map(Member::bytes).sum::<usize>();
+        self.groups.iter().map(of_group).sum::<usize>() as u64
+    }
+
+    fn dictionary_bytes(&self) -> u64 {
+        let with_one = |group: &Group| group.dictionary_bytes() + group.members[0].bytes();
+        self.groups.iter().map(with_one).max().unwrap_or(0) as u64
+    }
+
+    fn read(&mut self, receive: &mut dyn FnMut(&[State])) -> Result<()> {
+        for Group { dictionary, members, .. } in &self.groups {
+            let dictionary = Some(Arc::new(dictionary.clone()));
+            let state = |member: &Member| State { dictionary: dictionary.clone(), ..member.state(self.job.data.outputs) };
+            members.chunks(STATES).for_each(|members| receive(&Vec::from_iter(members.iter().map(state))));
+        }
+        Ok(())
+    }
+}

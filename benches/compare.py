@@ -51,6 +51,9 @@ HEADLINE = "general gamma1=lin:0.05:1.95:32 kappa=log:1e-4:0.1:32 blend=0.01,0.1
 SETTINGS = "pa1 gamma1=lin:0.05:1.95:32 c=log:1e-4:10:32 --permutations 1"
 PROJECTRON = "projectron gamma=0.02 eta=0.16 --permutations 8"
 KERNEL = "kernel=gaussian gamma=0.02"
+PROJECTED = f"general {KERNEL} eta=0.16"
+DICTIONARY = f"{PROJECTED} join=novel gamma1=lin:0.05:1.95:64 kappa=log:1e-3:1:32"
+UNSHARED = f"{PROJECTED} gamma1=lin:0.05:1.95:4 kappa=log:1e-3:1:2"
 LARGE = "projectron gamma=0.02 eta=0.068"
 LOOP: tuple[str, list[Peer]] = ("scikit-learn's inner loop", [peers.scikit_learn_loop])
 
@@ -68,6 +71,8 @@ WORKLOADS = [
     Workload("projectron-f32", "a9a", PROJECTRON, "K⁻¹ form, f32 BLAS", [peers.numpy_kernel_learner(peers.ETA)]),
     Workload("perceptron", "a9a", f"perceptron {KERNEL} --permutations 8", "NumPy", [peers.numpy_kernel_learner(None)]),
     Workload("shared", "a9a", f"pa1 {KERNEL} c=log:0.1:10:256", "A lone stream", f"pa1 {KERNEL} c=1"),
+    Workload("dictionary", "a9a", DICTIONARY, "`join=update`", UNSHARED),
+    Workload("dictionary-threads", "a9a", DICTIONARY, "One thread", DICTIONARY, threads=2),
     Workload("large", "", LARGE, "sgemm", [peers.sgemm], count=projection_multiply_adds),
     Workload("grid-threads", "a9a", GRID, "One thread", GRID, threads=2),
     Workload("large-threads", "", LARGE, "One thread", LARGE, threads=2),

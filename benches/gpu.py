@@ -15,7 +15,8 @@ LIMIT_SECONDS = 460
 # No step may use the time that this leaves for each later one.
 RESERVED_SECONDS = 15
 GRID = "linear grid"
-WORKLOADS = [GRID, "linear orders", "dense multiclass", "kernel perceptron", "kernel pa1 grid", "projectron"]
+KERNELS = ["kernel perceptron", "kernel pa1 grid", "projectron", "shared dictionary"]
+WORKLOADS = [GRID, "linear orders", "dense multiclass", *KERNELS]
 PEERS = {"jax": "JAX", "cupy": "CUDA kernel"}
 TUNINGS = [
     "",

@@ -25,6 +25,11 @@ struct Places {
     sums: u32,
     keys: u32,
     leaders: u32,
+    lines: u32,
+    notes: u32,
+    // The streams on a dictionary, and where their records start.
+    members: u32,
+    first_member: u32,
 }
 
 // What the three stages tell each other about a block.
@@ -41,6 +46,19 @@ struct Block {
     terms: u32,
 }
 
+// The work that a dictionary gives its streams. A turn scores one output in one round of a block.
+struct Handout {
+    // The loop iterations that a thread may spend on turns in one dispatch.
+    ration: u32,
+    // The turns of this dispatch, and all that the block has.
+    first: u32,
+    end: u32,
+    turns: u32,
+    // Set by any stream that has not stopped.
+    is_wanted: u32,
+}
+
+// A stream with its own support set, or a dictionary.
 struct KernelStream {
     setting: Setting,
     kernel: Kernel,
@@ -49,6 +67,7 @@ struct KernelStream {
     places: Places,
     tally: Tally,
     slack: f32,
+    handout: Handout,
     block: Block,
     cursor: Cursor,
 }
@@ -67,6 +86,9 @@ const SLOT_WORDS = 3u;
 
 fn tile_pieces() -> u32 { return request.bands * request.parts; }
 
+// A lane for each output, and for the averaged function another.
+fn lanes() -> u32 { return request.outputs * (1u + u32(AVERAGES)); }
+
 fn load(at: u32) -> f32 { return from_bits(arena[at]); }
 fn store(at: u32, value: f32) { arena[at] = bits_of(value); }
 
@@ -84,6 +106,15 @@ fn recent_value_at(recent: u32, column: u32) -> u32 { return places.recent_value
 fn coordinate_at(slot: u32, column: u32) -> u32 { return places.coordinates + slot * COLUMNS + column; }
 // After the outputs comes a projection's p.
 fn score_at(output: u32, column: u32) -> u32 { return places.scores + output * COLUMNS + column; }
+
+// A tile has a line for each support row, and then for each recent round.
+fn example_of_line(block: Block, line: u32) -> u32 {
+    return arena[select(places.recent + line - block.rows, slot_at(line, EXAMPLE), line < block.rows)];
+}
+
+fn tile_at(block: Block, line: u32, column: u32) -> u32 {
+    return select(recent_value_at(line - block.rows, column), value_at(line, column), line < block.rows);
+}
 
 // The last step of a row of a triangular solve.
 fn coordinate(residual: f32, diagonal: f32) -> f32 {

@@ -17,6 +17,11 @@ fn open_block() {
     cursor.phase = OPEN;
 }
 
+// A block may reach past a window of rounds, in columns that are never played.
+fn find_example(recent: u32) {
+    arena[places.recent + recent] = min(example_at(order, cursor.start - cursor.history + recent), request.examples - 1u);
+}
+
 // The tile has done one more piece since the last dispatch of the scan. Says whether the block is ready.
 fn await_block() -> bool {
     var block = streams[stream].block;

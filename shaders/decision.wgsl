@@ -6,13 +6,17 @@
 struct Encounter { verdict: Verdict, f: f32, own: f32, has_features: bool, p: f32, classes_differ: bool }
 struct Change { step: f32, joins: u32, delta: f32 }
 
+fn visible(own: f32, has_features: bool) -> f32 {
+    return select(own, LEAST_VALUE, has_features && own == 0.0);
+}
+
 fn decide(seen: Encounter) -> Change {
     let verdict = seen.verdict;
     let is_faint = seen.has_features && seen.own == 0.0;
     stop(rule() != EVALUATE && is_faint && tally.support > 0u && seen.f == 0.0 && verdict.loss > 0.0, UNDERFLOW);
     stop(seen.own >= MOST_KERNEL, OVERFLOW);
 
-    let own = select(seen.own, LEAST_VALUE, is_faint);
+    let own = visible(seen.own, seen.has_features);
     let inverse = keep(div(1.0, max(own, LEAST_VALUE)), own > 0.0);
     var direction = Direction(own, inverse, min(root(own), LEAST_VALUE / LEAST_COEFFICIENT));
     if HAS_CONTEST {
@@ -20,7 +24,7 @@ fn decide(seen: Encounter) -> Change {
     }
     var chosen = choose_step(verdict, direction, tally.rounds + 1u);
 
-    let is_full = tally.support >= maintenance.budget;
+    let is_full = tally.support >= maintenance.budget || IS_SHARED;
     var placement = Placement(true, 0.0, false);
     if PROJECTS {
         placement = place(verdict, seen.p, own, is_full, &chosen);

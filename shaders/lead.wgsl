@@ -13,15 +13,15 @@ fn conclude_pass() -> u32 {
         case OBSERVE: { if cursor.step == 0.0 { return select(ROUND, SCORE, DECAYS); } }
         case MOST_USED: { if cursor.joins != 0u && replaces() { cursor.figure = load(slot_at(best_of_leaders(), STATISTIC)); } }
         case JOIN: { if cursor.joins != 0u { add_slot(); } }
-        case ENROL: { if cursor.rows <= maintenance.budget { return SOLVE; } }
+        case ENROL: { if !DISCARDS || cursor.rows <= maintenance.budget { return SOLVE; } }
         case SUBSTITUTE: {
-            if PROJECTS && cursor.row > 1u {
+            if REPLACES && cursor.row > 1u {
                 cursor.row--;
                 return SUBSTITUTE;
             }
         }
-        case LEAST: { choose_victim(); }
-        case MOVE, ROTATE: { return select(SHIFT, ROTATE, next_pivot()); }
+        case LEAST: { if DISCARDS { choose_victim(); } }
+        case MOVE, ROTATE: { if DISCARDS { return select(SHIFT, ROTATE, next_pivot()); } }
         case SHIFT: {
             cursor.rows--;
             cursor.row = cursor.victim;
@@ -69,10 +69,7 @@ fn lead() -> Slice {
             cursor.group = 0u;
             cursor.phase = conclude_pass();
         } else if tally.rounds >= request.until || tally.status != OK {
-            if cursor.reported != request.until + 1u {
-                cursor.reported = request.until + 1u;
-                atomicAdd(&progress.finished, 1u);
-            }
+            report_finished();
             break;
         } else if cursor.next < cursor.columns {
             play_round();

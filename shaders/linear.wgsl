@@ -1,6 +1,6 @@
 // Linear learners, one stream a thread, in whole rounds; `src/backend/cpu/linear` is the twin.
 //
-// `src/backend/gpu/linear/layout.rs` fits the constants to the data and the device.
+// `src/backend/gpu/linear/fit.rs` fits the constants to the data and the device.
 //import candidates
 //import products
 //import stream

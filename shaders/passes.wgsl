@@ -2,6 +2,7 @@
 //
 // A pass has independent items, one for each thread at a time. An item may be a chain of terms, which can pause, and
 // then leaves its sum in the arena.
+//import block
 //import discard
 //import replace
 //import sheet
@@ -28,19 +29,19 @@ fn size_of_pass() -> Size {
         case JOIN: { return flat_size(max(request.outputs, COLUMNS), joins); }
         case ENROL: { return flat_size(table_columns(), joins && (HAS_TABLE || REPRESENTATION == FORGETRON)); }
         case MARGINS: { if HAS_TABLE { return Size(table_columns(), 0u, held); } }
-        case COPY: { return flat_size(held * lanes(), PROJECTS); }
-        case SUBSTITUTE: { return flat_size(cursor.row * lanes(), PROJECTS); }
+        case COPY: { return flat_size(held * lanes(), REPLACES); }
+        case SUBSTITUTE: { return flat_size(cursor.row * lanes(), REPLACES); }
         case KEYS: {
-            if PROJECTS || REPRESENTATION == TIGHTER_BUDGET {
+            if REPLACES || REPRESENTATION == TIGHTER_BUDGET {
                 return Size(held, 0u, select(table_columns(), request.outputs, PROJECTS));
             }
         }
-        case LEAST: { if REPRESENTATION != RBP { return search; } }
+        case LEAST: { if DISCARDS && REPRESENTATION != RBP { return search; } }
         case SHRINK: { return flat_size(held, REPRESENTATION == FORGETRON && cursor.figure < 1.0); }
-        case RETIRE: { return flat_size(select(1u, held, PROJECTS) * request.outputs, AVERAGES); }
-        case MOVE: { return flat_size(max(max(request.outputs, COLUMNS), select(0u, table_columns(), HAS_TABLE)), !PROJECTS); }
-        case ROTATE: { return flat_size(held - cursor.row - 1u + request.outputs, PROJECTS && cursor.row < held); }
-        case SHIFT: { if PROJECTS { return Size(SLOT_WORDS + COLUMNS + held, cursor.victim + 1u, held); } }
+        case RETIRE: { return flat_size(select(1u, held, PROJECTS) * request.outputs, DISCARDS && AVERAGES); }
+        case MOVE: { return flat_size(max(max(request.outputs, COLUMNS), select(0u, table_columns(), HAS_TABLE)), DISCARDS && !PROJECTS); }
+        case ROTATE: { return flat_size(held - cursor.row - 1u + request.outputs, REPLACES && cursor.row < held); }
+        case SHIFT: { if REPLACES { return Size(SLOT_WORDS + COLUMNS + held, cursor.victim + 1u, held); } }
         case SOLVE: { if PROJECTS && cursor.row < held { return Size(later, 0u, cursor.row); } }
         case MEASURE: { if PROJECTS && (cursor.measured < held || held == 0u) { return Size(later, cursor.measured, held); } }
         case SCORE: {
@@ -56,24 +57,24 @@ fn run_item(item: u32, terms: vec2u) {
     let is_later = item % COLUMNS >= cursor.next && item % COLUMNS < cursor.columns;
     switch cursor.phase {
         case ACCUMULATE: { if AVERAGES { accumulate(item); } }
-        case RETIRE: { if AVERAGES { retire(item); } }
-        case OBSERVE: { observe(item); }
-        case MOST_USED, LEAST: { search_slots(item, terms); }
+        case RETIRE: { if DISCARDS && AVERAGES { retire(item); } }
+        case OBSERVE: { if DISCARDS { observe(item); } }
+        case MOST_USED, LEAST: { if DISCARDS { search_slots(item, terms); } }
         case PROJECT: { if PROJECTS { project(item); } }
         case JOIN: { join(item); }
-        case ENROL: { enrol(item); }
+        case ENROL: { if DISCARDS { enrol(item); } }
         case MARGINS: { if HAS_TABLE { weigh(places.sums + item, 0u, places.table + item, places.table_width, terms); } }
-        case COPY: { if PROJECTS { start_substitution(item); } }
-        case SUBSTITUTE: { if PROJECTS { substitute(item); } }
-        case KEYS: { if PROJECTS || HAS_TABLE { find_key(item, terms); } }
+        case COPY: { if REPLACES { start_substitution(item); } }
+        case SUBSTITUTE: { if REPLACES { substitute(item); } }
+        case KEYS: { if REPLACES || HAS_TABLE { find_key(item, terms); } }
         case SHRINK: { if REPRESENTATION == FORGETRON { scale(item, cursor.figure); } }
-        case MOVE: { if !PROJECTS { move_last(item); } }
-        case ROTATE: { if PROJECTS { rotate_pair(item); } }
-        case SHIFT: { if PROJECTS { shift(item, terms); } }
+        case MOVE: { if DISCARDS && !PROJECTS { move_last(item); } }
+        case ROTATE: { if REPLACES { rotate_pair(item); } }
+        case SHIFT: { if REPLACES { shift(item, terms); } }
         case SOLVE: { if PROJECTS && is_later { solve_row(item, terms); } }
         case MEASURE: { if PROJECTS && is_later { measure(item, terms); } }
         case SCORE: { if is_later { score(item, terms); } }
-        case OPEN: { arena[places.recent + item] = example_at(order, cursor.start - cursor.history + item); }
+        case OPEN: { find_example(item); }
         default: {}
     }
 }

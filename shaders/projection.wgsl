@@ -13,7 +13,7 @@ fn place(verdict: Verdict, squared_norm: f32, own: f32, is_full: bool, chosen: p
     let delta = root(max(sub(own, squared_norm), 0.0));
     let p = select(squared_norm, twice(squared_norm), HAS_CONTEST);
     let away = select(delta, mul(pin(SQRT_2), delta), HAS_CONTEST);
-    let is_margin_error = REPRESENTATION == MARGIN_PROJECTION && !verdict.mistake;
+    let is_margin_error = LEARNS_MARGINS && !verdict.mistake;
     if is_margin_error && loss > 0.0 && p > 0.0 {
         (*chosen).tau = snap_step(margin_step(loss, p, away));
     }

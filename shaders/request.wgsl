@@ -10,7 +10,7 @@ struct Request {
     // Loop iterations that one thread may spend.
     fuel: u32,
     examples: u32,
-    // A linear learner's weights for each output.
+    // A linear learner's weights for each output, or a kernel learner's features.
     slots: u32,
     outputs: u32,
     // Streams whose weights are interleaved.

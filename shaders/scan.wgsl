@@ -7,15 +7,8 @@ var<workgroup> shared_slice: Slice;
 @compute @workgroup_size(WORKGROUP)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
     stream = group.x;
-    places = streams[stream].places;
-    kernel = streams[stream].kernel;
-    maintenance = streams[stream].maintenance;
-    order = streams[stream].order;
     if thread == 0u {
-        setting = streams[stream].setting;
-        tally = streams[stream].tally;
-        slack = streams[stream].slack;
-        cursor = streams[stream].cursor;
+        take_up_stream();
         fuel = i32(request.fuel);
     }
     loop {
@@ -34,9 +27,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) th
         workgroupBarrier();
     }
     if thread == 0u {
-        streams[stream].tally = tidy_tally();
-        streams[stream].slack = tidy(slack);
-        streams[stream].cursor = cursor;
+        put_down_stream();
     }
     sign_off(thread);
 }

@@ -1,24 +1,46 @@
-// The stream that a workgroup of the scan has taken up.
+// The stream or dictionary that a workgroup has taken up. `places`, `setting`, `maintenance` and `tally` also
+// move to workgroup memory as the shader is assembled: in registers they would spill.
 //import arena
+
+const REPLACES = PROJECTS && DISCARDS;
 
 var<workgroup> cursor: Cursor;
 var<private> stream: u32;
-var<private> kernel: Kernel;
-var<private> order: Order;
-var<private> slack: f32;
+var<workgroup> kernel: Kernel;
+var<workgroup> order: Order;
+var<workgroup> slack: f32;
+
+fn take_up_stream() {
+    places = streams[stream].places;
+    kernel = streams[stream].kernel;
+    maintenance = streams[stream].maintenance;
+    order = streams[stream].order;
+    setting = streams[stream].setting;
+    tally = streams[stream].tally;
+    slack = streams[stream].slack;
+    cursor = streams[stream].cursor;
+}
+
+fn put_down_stream() {
+    streams[stream].tally = tidy_tally();
+    streams[stream].slack = tidy(slack);
+    streams[stream].cursor = cursor;
+}
+
+fn report_finished() {
+    if cursor.reported != request.until + 1u {
+        cursor.reported = request.until + 1u;
+        atomicAdd(&progress.finished, 1u);
+    }
+}
 
 fn replaces() -> bool {
-    return PROJECTS && maintenance.replaces != 0u;
+    return REPLACES && maintenance.replaces != 0u;
 }
 
 // The columns that are in use in each row of the table.
 fn table_columns() -> u32 {
     return select(cursor.rows, min(cursor.start + cursor.next, maintenance.window), REPRESENTATION == TIGHTER_BUDGET);
-}
-
-// A back-substitution has a lane for each output, and for the averaged function another.
-fn lanes() -> u32 {
-    return request.outputs * (1u + u32(AVERAGES));
 }
 
 fn label_of(example: u32) -> f32 {

@@ -1,5 +1,5 @@
 // The first stage of a block: kernel values of the support set and of the recent rounds against the block's rounds.
-// `src/backend/cpu/kernel/tile.rs` is the twin.
+// This form walks each pair of sparse rows; `slab.wgsl` is for dense data. `src/backend/cpu/kernel/tile.rs` is the twin.
 //import arena
 //import merge
 
@@ -55,11 +55,7 @@ fn main(
         let kernel = streams[group.y].kernel;
         let own = rows[arena[places.recent + block.history + column]];
         for (var line = first; line < end; line += TILE_THREADS / COLUMNS) {
-            let is_slot = line < block.rows;
-            let recent = line - block.rows;
-            let example = arena[select(places.recent + recent, slot_at(line, EXAMPLE), is_slot)];
-            let at = select(recent_value_at(recent, column), value_at(line, column), is_slot);
-            evaluate(kernel, rows[example], own, block.pieces % request.parts, at);
+            evaluate(kernel, rows[example_of_line(block, line)], own, block.pieces % request.parts, tile_at(block, line, column));
         }
     }
     sign_off(thread);

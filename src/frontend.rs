@@ -12,6 +12,7 @@ use crate::experiment::{Experiment, Sweep};
 pub use crate::learner::cases::{Case, Samples, all_kernels, cases, kernel_cases};
 pub use crate::learner::help::{algorithms, help, kernels, parameters};
 use crate::online::Online;
+use crate::results::{Results, bounds};
 
 /// [`Experiment::set`]
 pub fn set(experiment: &mut Experiment, name: &str, value: &str) -> Result<()> {
@@ -40,7 +41,12 @@ pub fn learn(
     engine: &Engine,
     data: &Dataset,
     is_whole: bool,
-    observer: impl FnMut(Event),
+    mut observer: impl FnMut(Event),
 ) -> Result<()> {
-    learner.take(engine, data, is_whole, observer)
+    learner.take(engine, data, is_whole, &mut observer)
+}
+
+/// The lines that end a run with bounds.
+pub fn about_bounds(results: &Results) -> Vec<String> {
+    bounds::digest(&results.found)
 }

@@ -94,6 +94,7 @@ fn export<'py>(py: Python<'py>, results: &Results) -> PyResult<Bound<'py, PyDict
         }
         exported.set_item(name, columns)?;
     }
+    exported.set_item("about_bounds", frontend::about_bounds(results))?;
     exported.set_item("html", py.detach(|| Report::of(results).html()))?;
     exported.set_item("model", results.model().map(Model))?;
     exported.set_item(

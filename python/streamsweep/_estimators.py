@@ -24,6 +24,10 @@ NO_SCALE = {"OutOfRange": "An estimator has no `scale`; put a scaler before it i
 class OnlineLearner(BaseEstimator):
     """What the classifier and the regressor share."""
 
+    # For estimators that were pickled without it.
+    join: str | None = None
+    gamma: float | str | None
+
     def __init__(
         self,
         algorithm: str = "pa1",
@@ -39,11 +43,12 @@ class OnlineLearner(BaseEstimator):
         update: str | None = None,
         costs: Any = None,
         kernel: str | None = None,
-        gamma: float | None = None,
+        gamma: float | str | None = None,
         sigma2: float | None = None,
         degree: int | None = None,
         coef0: float | None = None,
         eta: float | None = None,
+        join: str | None = None,
         u: float | None = None,
         match_budget: int | None = None,
         budget: int | None = None,

@@ -23,7 +23,7 @@ def _column(name: str, raw: bytes, is_whole: bool, texts: list[tuple[int, str]])
         return numbers.astype(np.int64 if is_whole else np.float64)
     cells = numbers.astype(object)
     for row, text in texts:
-        cells[row] = text == "true" if name == "holds" else text
+        cells[row] = text == "true" if name in ("holds", "vacuous") else text
     return pd.Series(cells).infer_objects()
 
 
@@ -42,7 +42,7 @@ class Result:
     models: dict[int, Model]
     warnings: list[str]
     report: str = field(repr=False)
-    # How the data was taken: its size, the task, the meaning of its labels.
+    # How the data was taken: its size, the task, the meaning of its labels. Then what the bounds came to.
     notes: Sequence[str] = ()
 
     @classmethod
@@ -63,7 +63,7 @@ class Result:
             models={setting: Model(model, layout) for setting, model in exported["models"]},
             warnings=warnings,
             report=exported["html"],
-            notes=notes,
+            notes=[*notes, *exported["about_bounds"]],
         )
 
     def save_report(self, path: str | PathLike[str]) -> None:

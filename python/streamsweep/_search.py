@@ -15,11 +15,11 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import _advice, _native
-from ._estimators import NO_SCALE, OnlineClassifier, OnlineLearner
+from ._estimators import NO_SCALE, ORDERING, OnlineClassifier, OnlineLearner
 from ._sweep import sweep
 
 # These select code or data, so each of their values needs a batch of its own.
-UNSWEPT = {"algorithm", "step", "step_parameters", "costs", "intercept", "average", "epochs", "shuffle", "random_state"}
+UNSWEPT = {"algorithm", "step", "step_parameters", "join", "costs", "intercept", "average", *ORDERING}
 # A sweep over kernels gives each only the parameters that it has, and the refit must too.
 KERNEL_LACKS = _native.kernels()
 SPLIT_GRID = {"NoEffect": "If only some settings take it, give a list of grids."}
@@ -27,10 +27,14 @@ Values = Sequence[Any] | NDArray[Any]
 Grid = Mapping[str, Values]
 
 
-def _batches(grid: Grid) -> Iterator[tuple[dict[str, Any], dict[str, Values], NDArray[np.intp]]]:
+def _batches(
+    grid: Grid, gamma: float | str | None
+) -> Iterator[tuple[dict[str, Any], dict[str, Values], NDArray[np.intp]]]:
     """Each batch's fixed and swept parameters, and its places in the order of `ParameterGrid`."""
     names = sorted(grid)
-    fixed = [name for name in names if name in UNSWEPT or any(value is None for value in grid[name])]
+    # `auto` differs between kernels, so a sweep would take them one by one, out of this order.
+    unswept = UNSWEPT | ({"kernel"} if any("auto" in str(own) for own in grid.get("gamma", [gamma])) else set())
+    fixed = [name for name in names if name in unswept or any(value is None for value in grid[name])]
     places = np.arange(len(ParameterGrid(dict(grid)))).reshape([len(grid[name]) for name in names])
     for picks in itertools.product(*(range(len(grid[name])) for name in fixed)):
         picked = dict(zip(fixed, picks, strict=True))
@@ -80,7 +84,7 @@ class SweepSearch(MetaEstimatorMixin, BaseEstimator):
             # Costs from the difference of labels need the labels themselves.
             y, held_y = np.split(everything[codes] if isinstance(estimator.costs, str) else codes, [len(y)])
         keywords = {name: value for name, value in estimator._keywords(classes).items() if name not in swept}
-        if "gamma" not in swept and "sigma2" not in swept:
+        if "gamma" not in swept and "sigma2" not in swept and not isinstance(estimator.gamma, str):
             # An estimator's default gamma counts every column, and a sweep's only those that occur.
             kernels = swept.get("kernel", [estimator.kernel])
             probe = clone(estimator).set_params(**{name: values[0] for name, values in swept.items()})
@@ -101,7 +105,7 @@ class SweepSearch(MetaEstimatorMixin, BaseEstimator):
         splits = list(check_cv(self.cv, targets, classifier=is_classifier(self)).split(rows, targets, groups))
         scores, first = np.empty((len(splits), len(settings))), 0
         for grid in [self.param_grid] if isinstance(self.param_grid, Mapping) else self.param_grid:
-            for fixed, swept, places in _batches(grid):
+            for fixed, swept, places in _batches(grid, self.estimator.gamma):
                 estimator = clone(self.estimator).set_params(**fixed)
                 for split, parts in enumerate(splits):
                     train, test = ((rows[part], targets[part]) for part in parts)

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.spatial.distance import pdist
+from sklearn.datasets import make_classification
 from sklearn.model_selection import GridSearchCV, ShuffleSplit
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -144,3 +146,35 @@ def test_an_averaged_linear_learner_keeps_no_rows(plane):
     X, y = plane
     sizes = [len(pickle.dumps(OnlineClassifier(average=True, epochs=epochs).fit(X, y))) for epochs in (1, 20)]
     assert sizes[1] < sizes[0] + 20
+
+
+@pytest.mark.parametrize("average", [False, True])
+def test_a_dictionary_learns_in_pieces_and_through_pickles_as_in_one_sweep(average):
+    X, y = make_classification(300, 6, n_informative=4, n_classes=3, random_state=1)
+    setting = {"gamma": 0.2, "eta": 0.5, "budget": 90, "join": "novel", "average": average}
+    pieces = OnlineClassifier("pa1", **setting)
+    for part in np.array_split(np.arange(len(y)), 7):
+        pieces = pickle.loads(pickle.dumps(pieces.partial_fit(X[part], y[part], classes=[0, 1, 2])))
+    swept = streamsweep.sweep(X, y, "pa1", c=[1, 0.001], save_models="all", quiet=True, **setting)
+    assert (pieces.state_hash_, pieces.counts_["support"]) == (swept.streams.state_hash[0], 90)
+    np.testing.assert_allclose(pieces.decision_function(X), swept.models[0].decision_function(X), atol=1e-4)
+
+
+def test_gamma_auto_is_settled_by_fit():
+    X, y = make_classification(100, 5, random_state=2)
+    gamma = streamsweep.sweep(X, y, "projectron", gamma="auto", quiet=True).streams.gamma[0]
+    assert gamma == pytest.approx(1 / np.median(pdist(X, "sqeuclidean")), rel=1e-6)
+    with pytest.raises(ValueError, match="fit first"):
+        OnlineClassifier("projectron", gamma="auto").partial_fit(X, y, classes=[0, 1])
+    fitted = (
+        pickle.loads(pickle.dumps(OnlineClassifier("projectron", gamma=own).fit(X, y))) for own in ["auto", gamma]
+    )
+    assert len({estimator.partial_fit(3 * X, y).state_hash_ for estimator in fitted}) == 1
+
+
+def test_a_search_over_joins_and_automatic_gammas_keeps_the_order_of_its_grid():
+    X, y = make_classification(120, 5, random_state=3)
+    grid = {"c": [0.1, 1], "gamma": ["auto", "auto*9"], "join": ["update", "novel"], "kernel": ["rbf", "laplacian"]}
+    estimator = OnlineClassifier(eta=0.6)
+    ours, theirs = (search(estimator, grid, cv=2).fit(X, y).cv_results_ for search in (SweepSearch, GridSearchCV))
+    np.testing.assert_allclose(ours["mean_test_score"], theirs["mean_test_score"])

@@ -1,8 +1,8 @@
 //! The comparator u of the theorems: its norm, and its loss on each example at any scale.
 
-use rayon::prelude::*;
-
-use crate::data::{Entry, Examples, Prepared, Row, Task, Transform};
+use super::expansion::expansion_scores;
+use super::loss::Loss;
+use crate::data::{Entry, Example, Examples, Prepared, Transform};
 use crate::error::{Result, refuse};
 use crate::learner::Kernel;
 use crate::model::Model;
@@ -40,7 +40,7 @@ pub(crate) struct Comparator {
     /// `[row][output]`
     scores: Vec<f64>,
     /// It was not the user's choice, so it may be rescaled.
-    is_free: bool,
+    pub(super) is_free: bool,
 }
 
 /// The linear kernel spans the same functions as weights do.
@@ -133,87 +133,24 @@ impl Comparator {
         space(self.kernel) == space(kernel)
     }
 
-    /// ℓ̂ of each example for `scale` · u. For a cost-sensitive task it is always the max-loss.
-    pub fn losses(&self, data: &Examples, scale: f64, epsilon: f64) -> impl Iterator<Item = f64> {
-        self.demands(data, epsilon)
-            .map(move |demands| demands.fold(0.0, |most, (need, has)| f64::max(most, need - scale * has)))
+    /// Its scores of an example's options.
+    pub(super) fn scores_of(&self, data: &Examples, example: &Example) -> &[f64] {
+        &self.scores[example.first_row as usize * data.outputs..][..example.rows as usize * data.outputs]
     }
 
-    /// Each example's loss is the largest of some `need − scale · has`, or 0.
-    fn demands(
-        &self,
-        data: &Examples,
-        epsilon: f64,
-    ) -> impl Iterator<Item = impl Iterator<Item = (f64, f64)>> {
-        data.examples.iter().map(move |example| {
-            let f = &self.scores[example.first_row as usize * data.outputs..]
-                [..example.rows as usize * data.outputs];
-            let (y, mut costs) = (f64::from(example.y), &[][..]);
-            let simple = match data.problem.task {
-                Task::Binary => [Some((1.0, y * f[0])), None],
-                Task::Regression => [Some((y - epsilon, f[0])), Some((-y - epsilon, -f[0]))],
-                Task::CostSensitive => {
-                    costs = data.costs_of(example);
-                    [None; 2]
-                }
-                Task::Multiclass | Task::Multilabel => {
-                    let relevant = data.relevant_of(example);
-                    let lowest = relevant.iter().map(|&r| f[r as usize]).reduce(f64::min);
-                    let others = (0..f.len()).filter(|&s| relevant.binary_search(&(s as u32)).is_err());
-                    [lowest.zip(others.map(|s| f[s]).reduce(f64::max)).map(|(r, s)| (1.0, r - s)), None]
-                }
-            };
-            let truth = costs.iter().position(|cost| cost.rho == 0.0).map_or(0.0, |at| f[at]);
-            simple
-                .into_iter()
-                .flatten()
-                .chain(costs.iter().zip(f).map(move |(cost, f)| (f64::from(cost.root), truth - f)))
-        })
+    /// ℓ̂ of each example.
+    pub fn losses(&self, loss: Loss) -> Vec<f64> {
+        loss.data
+            .examples
+            .iter()
+            .map(|example| loss.of(example, self.scores_of(loss.data, example)))
+            .collect()
     }
 
-    /// Pairs (‖u‖, L̂) to choose from: the comparator as it is and, if it is free, at many scales.
-    pub fn scalings(&self, data: &Examples, epochs: u32, epsilon: f64) -> Vec<[f64; 2]> {
-        let mut scales = vec![1.0];
-        if self.is_free {
-            let demands = self.demands(data, epsilon).flatten().filter(|&(_, has)| has > 0.0);
-            let separating = demands.fold(0.0, |most, (need, has)| f64::max(most, need / has));
-            scales.extend([0.0, separating.min(1e100) * (1.0 + 1e-12)]);
-            scales.extend((-160..=80).map(|step| libm::exp2(f64::from(step) / 8.0)));
-        }
-        let pair = |&scale: &f64| {
-            [
-                scale * self.squared_norm.sqrt(),
-                f64::from(epochs) * self.losses(data, scale, epsilon).fold(0.0, |sum, loss| sum + loss),
-            ]
-        };
-        scales.par_iter().map(pair).collect()
+    /// Pairs (‖u‖, L̂) to choose from, over so many passes through the data.
+    pub fn scalings(&self, loss: Loss, epochs: u32) -> Vec<[f64; 2]> {
+        let rounds = loss.data.examples.iter().map(|example| (example, self.scores_of(loss.data, example)));
+        let once = loss.scalings(rounds, self.squared_norm.sqrt(), self.is_free).into_iter();
+        once.map(|[norm, loss]| [norm, f64::from(epochs) * loss]).collect()
     }
-}
-
-/// `features` says which of the model's features each of the data's is.
-fn expansion_scores(model: &Model, kernel: Kernel, data: &Examples, features: &[Option<usize>]) -> Vec<f64> {
-    let support = &model.support;
-    let size = |data: &Examples, row: &Row| {
-        kernel.exact_size(data.entries_of(row).iter().map(|entry| entry.value.into()))
-    };
-    let sizes: Vec<f64> = support.rows.iter().map(|row| size(support, row)).collect();
-    let score = |dense: &mut Vec<f64>, row: &Row| {
-        let known = || {
-            data.entries_of(row)
-                .iter()
-                .filter_map(|entry| Some((features[entry.feature as usize]?, entry.value)))
-        };
-        known().for_each(|(at, value)| dense[at] = value.into());
-        let (own, mut scores): (f64, _) = (size(data, row), vec![0.0; support.outputs]);
-        for ((other, &other_size), alphas) in
-            support.rows.iter().zip(&sizes).zip(model.weights.chunks(support.outputs))
-        {
-            let pairs = support.entries_of(other).iter().map(|s| (dense[s.feature as usize], s.value.into()));
-            let k = kernel.exact(pairs, [own, other_size]);
-            scores.iter_mut().zip(alphas).for_each(|(score, &alpha)| *score += f64::from(alpha) * k);
-        }
-        known().for_each(|(at, _)| dense[at] = 0.0);
-        scores
-    };
-    data.rows.par_iter().map_init(|| vec![0.0; support.features], score).flatten_iter().collect()
 }

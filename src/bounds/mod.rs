@@ -2,10 +2,15 @@
 
 mod certificate;
 mod comparator;
+mod expansion;
+mod loss;
+mod projected;
 mod statements;
 mod witness;
 
 pub(crate) use self::certificate::Certificate;
 pub(crate) use self::comparator::{Comparator, Supplied};
-pub(crate) use self::statements::{Subject, certify, has_statements};
+pub(crate) use self::loss::Loss;
+pub(crate) use self::projected::Projected;
+pub(crate) use self::statements::{STOPPED, Subject, certify, has_statements};
 pub(crate) use self::witness::Witness;

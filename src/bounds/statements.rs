@@ -9,6 +9,8 @@ use crate::learner::{Design, NO_LIMIT, Tally};
 /// The lemmas can reach equality, so this much is allowed for rounding.
 const ROUNDING: f64 = 1e-4;
 
+pub(crate) const STOPPED: &str = "the stream stopped early";
+
 /// A stream, and what is known of it.
 pub(crate) struct Subject<'a> {
     pub design: &'a Design,
@@ -38,7 +40,7 @@ impl Subject<'_> {
         premises: &[Premise],
         (bound, otherwise): Bound,
     ) -> Certificate {
-        let stopped = (self.tally.running(), "the stream stopped early");
+        let stopped = (self.tally.running(), STOPPED);
         let failed = [stopped].iter().chain(premises).find(|(holds, _)| !holds).map(|&(_, reason)| reason);
         let best = failed.map_or(self.scalings, Err).and_then(|scalings| {
             let bounds = scalings.iter().filter_map(|&[norm, loss]| Some((bound(norm, loss)?, [norm, loss])));
@@ -67,8 +69,9 @@ impl Subject<'_> {
             Task::CostSensitive => 5,
         };
         let (witness, setting) = (self.witness, &self.stream.setting);
-        let is_unbounded = !self.design.representation.projects() && !self.has_budget();
-        let exact = (is_unbounded, "it does not hold under projection or a budget");
+        let only_projects = self.design.representation.projects() && self.stream.maintenance.replaces == 0;
+        let exact =
+            (only_projects || !self.has_budget(), "it does not hold under a budget that removes rows");
         let as_given = Subject { scalings: self.scalings.map(|scalings| &scalings[..1]), ..*self };
         let lemma = (format!("Lemma {section}.2"), false);
         let mut lemma = as_given.state(lemma, witness.progress, &[exact], (&|norm, _| Some(norm * norm), ""));

@@ -1,6 +1,6 @@
 //! The commands that write a results folder: `sweep`, `run` and `merge`.
 
-use streamsweep::{Dataset, Engine, Experiment, Folder, Report, Result, Stored, Sweep};
+use streamsweep::{Dataset, Engine, Experiment, Folder, Report, Result, Stored, Sweep, frontend};
 
 use super::arguments::MergeArguments;
 use super::output::{print, tell};
@@ -48,6 +48,7 @@ fn finish(experiment: &Experiment, sweep: &Sweep, engine: &Engine, shards: &[Sto
         Some(shard) => tell(format!("shard {shard} is done; `streamsweep merge` joins the shards")),
         None => print(Report::of(&results).text(LEADERS).trim_end())?,
     }
+    frontend::about_bounds(&results).into_iter().for_each(tell);
     let (seconds, path) = (results.elapsed().as_secs_f64(), folder.path().display());
     tell(format!("ran in {seconds:.2} s; the results are in {path}"));
     Ok(())

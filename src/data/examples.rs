@@ -15,6 +15,19 @@ pub(crate) struct Entry {
     pub value: f32,
 }
 
+impl Entry {
+    /// Takes the lowest feature off two sparse rows, with its value in each.
+    #[inline]
+    pub fn next_pair(a: &mut &[Self], b: &mut &[Self]) -> Option<(u32, [f32; 2])> {
+        let feature = a.first().into_iter().chain(b.first()).map(|entry| entry.feature).min()?;
+        let take = |row: &mut &[Self]| match row.first() {
+            Some(entry) if entry.feature == feature => row.split_off_first().map_or(0.0, |entry| entry.value),
+            _ => 0.0,
+        };
+        Some((feature, [take(a), take(b)]))
+    }
+}
+
 /// A range of entries, and what learners would otherwise work out from them in every round.
 #[derive(Debug, Clone, Copy, Default, Pod, Zeroable, Serialize, Deserialize)]
 #[repr(C)]
@@ -197,7 +210,8 @@ impl Examples {
         }
     }
 
-    fn bytes_of(&self, example: &Example) -> usize {
+    /// No less than an example takes in any of the [`Self::sections`].
+    pub fn bytes_of(&self, example: &Example) -> usize {
         let entries: usize = self.rows_of(example).iter().map(|row| (row.end - row.start) as usize).sum();
         let (rows, marks) = (example.rows as usize, example.marks as usize);
         size_of::<Example>()

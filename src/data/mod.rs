@@ -5,6 +5,7 @@ mod compression;
 mod costs;
 mod csv;
 mod dataset;
+mod distance;
 mod examples;
 mod inspect;
 mod labels;

@@ -7,8 +7,7 @@ use super::{Engine, Event, Mark, Outcome, Pass, Session};
 use crate::backend::gpu::Gpu;
 use crate::data::Examples;
 use crate::error::{Error, Result, unknown};
-use crate::experiment::{Backend, RunOptions};
-use crate::learner::Design;
+use crate::experiment::{Backend, Grid, RunOptions};
 
 const POINTS: u32 = 16;
 
@@ -116,7 +115,7 @@ impl Bench {
         let mut ignore = |_: Event| {};
         let (mut session, mut work, mut mistakes) = (Session::new(&self.engine, &sweep, &mut ignore), 0.0, 0);
         let mut count = |_, outcome: Outcome, _| {
-            work += multiply_adds(examples, &grid.design, &outcome);
+            work += multiply_adds(examples, grid, &outcome);
             mistakes += u64::from(outcome.tally.mistakes);
         };
         self.gpu().map(Gpu::take_traffic);
@@ -146,15 +145,17 @@ impl Bench {
     }
 }
 
-fn multiply_adds(data: &Examples, design: &Design, Outcome { tally: last, history, .. }: &Outcome) -> f64 {
+fn multiply_adds(data: &Examples, grid: &Grid, Outcome { tally: last, history, .. }: &Outcome) -> f64 {
     let (entries, outputs) = (data.entries.len() as f64 / f64::from(data.len()), data.outputs as f64);
+    let design = &grid.design;
+    let sharers = if design.representation.is_shared() { grid.settings_a_dictionary() as f64 } else { 1.0 };
     if !design.has_kernel() {
         return entries * (f64::from(last.rounds) * outputs + f64::from(last.updates) * outputs.min(2.0));
     }
     let stretch = |(before, now): (&Mark, &Mark)| {
         let support = f64::from(before.support + now.support) / 2.0;
         let solve = if design.representation.projects() { support / 2.0 } else { 0.0 };
-        f64::from(now.rounds - before.rounds) * support * (entries + outputs + solve)
+        f64::from(now.rounds - before.rounds) * support * ((entries + solve) / sharers + outputs)
     };
     [Mark::default()].iter().chain(history).zip(history).map(stretch).sum()
 }

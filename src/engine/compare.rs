@@ -33,7 +33,9 @@ impl<'a> Trial<'a> {
             has_floor: departs(Parameter::Kappa, 0.0),
             has_gamma1: departs(Parameter::Gamma1, 1.0),
         };
-        Program::new(gpu, &Outlook { data, held_out, design: &grid.design, parameters, sharing })
+        let has_budget = grid.values(Parameter::Budget.name()).any(|value| value.number().is_some());
+        let discards = has_budget && (grid.replaces() || !grid.design.representation.projects());
+        Program::new(gpu, &Outlook { data, held_out, design: &grid.design, parameters, discards, sharing })
     }
 
     /// Settings from across the grid: for each order from file order on, so many.
@@ -48,10 +50,13 @@ impl<'a> Trial<'a> {
             }
             stream
         };
-        (0..)
-            .zip(counts)
-            .flat_map(|(order, &count)| (0..count).map(move |at| stream(order, count, at)))
-            .collect()
+        let all =
+            (0..).zip(counts).flat_map(|(order, &count)| (0..count).map(move |at| stream(order, count, at)));
+        let mut streams = Vec::from_iter(all);
+        if grid.design.representation.is_shared() {
+            streams.sort_by_key(Stream::dictionary);
+        }
+        streams
     }
 
     pub fn differing(

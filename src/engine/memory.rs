@@ -99,7 +99,12 @@ impl Engine {
     }
 
     /// How many of a wave's kernel streams may go on, at their present size.
-    pub(super) fn streams_that_fit(&self, streams: usize, now: Footprint, gpu: Option<&Gpu>) -> Result<usize> {
+    pub(super) fn streams_that_fit(
+        &self,
+        streams: usize,
+        now: Footprint,
+        gpu: Option<&Gpu>,
+    ) -> Result<usize> {
         let Footprint { all: bytes, dictionary } = now;
         match (streams, self.options.memory) {
             _ if bytes <= self.memory(gpu) => Ok(streams),

@@ -17,6 +17,7 @@ const ORDERS: usize = 3;
 
 /// Data that gets another layout of the linear shader, and the settings on each order.
 type Shape = (&'static str, fn() -> Result<Dataset>, usize);
+type ShapeCase = (&'static str, Shape);
 
 const SHAPES: [Shape; 6] = [
     ("one-hot rows", || synthetic::census(1001), 193),
@@ -27,6 +28,11 @@ const SHAPES: [Shape; 6] = [
     ("very long rows", || synthetic::text(3, 1 << 22, 70_000, 1.0), 2),
 ];
 const ON_SHAPES: &str = "general gamma1=lin:0.05:1.95:97 kappa=0,0.01";
+/// Sparse rows get another tile, and these settings share two dictionaries.
+const SPARSE_DICTIONARY: ShapeCase = (
+    "general kernel=gaussian gamma=0.1 eta=0.5,0.9 join=novel gamma1=lin:0.05:1.95:9",
+    ("dictionaries on text", || synthetic::text(101, 5000, 9, 9.0), 18),
+);
 
 #[derive(Clone, Copy)]
 struct Size {
@@ -75,15 +81,16 @@ impl Parity {
                         .filter(move |case| !(case.has_kernel && problem.candidates))
                         .map(move |case| (problem, case))
                 });
-                let shapes = SHAPES.into_iter().map(move |shape| self.on_shape(gpu, shape));
+                let shapes = SHAPES.map(|shape| (ON_SHAPES, shape)).into_iter().chain([SPARSE_DICTIONARY]);
+                let shapes = shapes.map(move |shape| self.on_shape(gpu, shape));
                 shapes.chain(all.map(move |(problem, case)| self.on_learner(gpu, problem, case)))
             })
             .map(|case| Ok(case?))
     }
 
-    fn on_shape(&self, gpu: &Gpu, (name, generate, settings): Shape) -> Result<ParityCase> {
+    fn on_shape(&self, gpu: &Gpu, (learner, (name, generate, settings)): ShapeCase) -> Result<ParityCase> {
         let data = &prepare(&generate()?, &DataOptions::default())?.0.examples;
-        let grid = &Experiment::new([Learner::from_words(ON_SHAPES)]).grids(data.problem, 1)?[0];
+        let grid = &Experiment::new([Learner::from_words(learner)]).grids(data.problem, 1)?[0];
         let name = format!("{}: {}, {name}", data.problem.task, grid.algorithm);
         self.compare(gpu, name, Trial { grid, data, held_out: Some(data) }, settings)
     }

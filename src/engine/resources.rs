@@ -5,7 +5,7 @@ use std::sync::{Mutex, OnceLock};
 
 use super::Interrupter;
 use crate::backend::cpu::Cpu;
-use crate::backend::gpu::{Adapter, Gpu, Layout};
+use crate::backend::gpu::{Adapter, Gpu, KernelFit, Layout};
 use crate::error::{Error, Result};
 use crate::experiment::{Backend, RunOptions};
 use crate::learner::Design;
@@ -18,7 +18,7 @@ pub struct Engine {
     /// `None` where `auto` finds no hardware.
     gpu: OnceLock<Result<Option<Gpu>>>,
     /// The pipelines that have passed the self-test, and whether held-out scoring was tested too.
-    pub(super) tested: Mutex<HashSet<(Design, Vec<Layout>, bool)>>,
+    pub(super) tested: Mutex<HashSet<(Design, Vec<Layout>, KernelFit, bool)>>,
 }
 
 impl Engine {

@@ -20,7 +20,7 @@ const MOST_MULTIPLY_ADDS: usize = 1 << 17;
 impl Engine {
     pub(super) fn self_test_once(&self, program: &Program, trial: Trial) -> Result<()> {
         let mut tested = self.tested.lock().unwrap_or_else(PoisonError::into_inner);
-        let key = (trial.grid.design.clone(), program.layouts(), trial.held_out.is_some());
+        let key = (trial.grid.design.clone(), program.layouts(), program.fit, trial.held_out.is_some());
         if !tested.contains(&key) {
             self_test(&self.cpu, program, trial)?;
             tested.insert(key);

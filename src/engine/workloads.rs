@@ -28,7 +28,7 @@ pub(super) struct Workload {
     streams: [(u32, u32); 3],
 }
 
-pub(super) static WORKLOADS: [Workload; 6] = [
+pub(super) static WORKLOADS: [Workload; 7] = [
     Workload {
         name: "linear grid",
         learner: "general kappa=0.001 gamma1=lin:0.05:1.95:N",
@@ -64,6 +64,12 @@ pub(super) static WORKLOADS: [Workload; 6] = [
         learner: "projectron gamma=0.02 eta=lin:0.16:0.16:N",
         is_dense: false,
         streams: [(1, 2), (1, 8), (1, 512)],
+    },
+    Workload {
+        name: "shared dictionary",
+        learner: "general kernel=gaussian gamma=0.02 eta=0.16 join=novel kappa=0.001 gamma1=lin:0.05:1.95:N",
+        is_dense: false,
+        streams: [(8, 1), (512, 1), (2048, 8)],
     },
 ];
 

@@ -1,7 +1,7 @@
 //! From an experiment to its grids.
 
-use super::{Experiment, Grid, options};
-use crate::data::Problem;
+use super::{Experiment, Grid, Learner, options};
+use crate::data::{Examples, Problem};
 use crate::error::{Error, Result, refuse};
 use crate::learner::Parameter;
 use crate::words::number_text;
@@ -22,8 +22,8 @@ impl Experiment {
         if self.folds == 1 {
             refuse!("--folds is 1, which leaves nothing to learn from; it must be at least 2");
         }
-        let mut streams = 0.0;
-        for learner in &self.learners {
+        let (learners, mut streams) = (self.learners_on(None)?, 0.0);
+        for learner in &learners {
             streams += learner.count_settings()?
                 * f64::from(self.permutations.max(1))
                 * f64::from(self.folds.max(1));
@@ -36,13 +36,21 @@ impl Experiment {
                 self.max_streams
             );
         }
-        self.learners.iter().try_for_each(|learner| learner.check(None, options::NAMES).map(drop))
+        learners.iter().try_for_each(|learner| learner.check(None, options::NAMES).map(drop))
     }
 
-    /// `features` counts those that occur.
+    /// For data that is not there yet, on which `gamma=auto` means nothing. `features` counts those that occur.
     pub(crate) fn grids(&self, problem: Problem, features: usize) -> Result<Vec<Grid>> {
+        self.grids_of(&self.learners_on(None)?, problem, features)
+    }
+
+    pub(crate) fn grids_on(&self, data: &Examples, features: usize) -> Result<Vec<Grid>> {
+        self.grids_of(&self.learners_on(Some(data))?, data.problem, features)
+    }
+
+    fn grids_of(&self, learners: &[Learner], problem: Problem, features: usize) -> Result<Vec<Grid>> {
         let mut grids: Vec<Grid> = Vec::new();
-        for learner in &self.learners {
+        for learner in learners {
             for mut checked in learner.check(Some(problem.task), &[])?.split(Parameter::Join) {
                 let design = checked.design(problem, self.average).map_err(|error| learner.locate(error))?;
                 checked.fill_in_defaults(problem.task, features);

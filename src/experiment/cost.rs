@@ -2,7 +2,7 @@
 
 use super::{Grid, Shard, Sweep};
 use crate::learner::catalogue::{Basis, TableOf};
-use crate::learner::{Maintenance, Parameter, Storage, Value};
+use crate::learner::{Maintenance, Parameter, Storage};
 
 /// Multiply-adds that take one core some ten seconds.
 const LONG_RUN: f64 = 2e11;
@@ -39,7 +39,8 @@ impl Sweep {
             (Some(TableOf::Support), _) | (_, Basis::Orthonormal) => support / 2.0,
             (None, Basis::Rows) => 0.0,
         };
-        let [work, words] = [16.0 + entries + outputs + beside, 3.0 + layout.words_a_weight() as f64 * outputs + beside];
+        let [work, words] =
+            [16.0 + entries + outputs + beside, 3.0 + layout.words_a_weight() as f64 * outputs + beside];
         // Of a shared support set, a stream bears all of its own weights and a share of the rest.
         let borne = |all: f64, own: f64| all / sharers + own * (1.0 - 1.0 / sharers);
         Estimate {
@@ -57,10 +58,9 @@ impl Sweep {
         let (mut shared, sharers) = (grid.clone(), grid.settings_a_dictionary());
         shared.design.representation = grid.design.representation.entry().shared?;
         let is_given = |parameter: Parameter| grid.values(parameter.name()).next().is_some();
-        let replaces = grid.values(Parameter::WhenFull.name()).any(|value| value == Value::Word("replace"));
         let (cost, streams) = (self.typical_cost(grid), grid.settings.len() * self.orders());
         let is_slow = cost * streams as f64 >= LONG_RUN && cost >= LEAST_GAIN * self.typical_cost(&shared);
-        (is_slow && is_given(Parameter::Eta) && !is_given(Parameter::Join) && !replaces).then(|| {
+        (is_slow && is_given(Parameter::Eta) && !is_given(Parameter::Join) && !grid.replaces()).then(|| {
             format!(
                 "each setting of {} pays for its own projection; with join=novel {sharers} of them would share one, \
                  and run far faster with about the same error. Give join=update to keep this and not be told",

@@ -4,7 +4,10 @@ use std::ops::Range;
 
 use serde_json::json;
 
-use crate::learner::{Algorithm, Axis, CheckedLearner, Design, Kernel, KernelKind, Maintenance, Name, Parameter, Point, Value, dictionary_key};
+use crate::learner::{
+    Algorithm, Axis, CheckedLearner, Design, Kernel, KernelKind, Maintenance, Name, Parameter, Point, Value,
+    dictionary_key,
+};
 
 #[derive(Debug, Clone)]
 pub(crate) struct Grid {
@@ -34,7 +37,9 @@ impl Grid {
     pub fn sharing_key(&self, setting: usize) -> impl Ord + use<> {
         let (point, representation) = (self.point(setting), self.design.representation);
         let key = |kernel| dictionary_key(&kernel, &Maintenance::new(representation, &point));
-        Kernel::new(&point).map(key).map(|(kernel, rest)| (kernel, representation.is_shared().then_some(rest)))
+        Kernel::new(&point)
+            .map(key)
+            .map(|(kernel, rest)| (kernel, representation.is_shared().then_some(rest)))
     }
 
     /// The settings that have one kernel, η and budget, and so with `join=novel` one dictionary.
@@ -44,7 +49,13 @@ impl Grid {
             Name::Known(parameter) => KernelKind::taking(parameter).next().is_some(),
             Name::Own(_) => false,
         };
-        self.settings.len() / self.axes.iter().filter(shapes_it).map(|axis| axis.values.len()).product::<usize>()
+        self.settings.len()
+            / self.axes.iter().filter(shapes_it).map(|axis| axis.values.len()).product::<usize>()
+    }
+
+    /// Whether some setting swaps the rows of a full projection.
+    pub fn replaces(&self) -> bool {
+        self.values(Parameter::WhenFull.name()).any(|value| value == Value::Word("replace"))
     }
 
     /// Its formula as a parameter.

@@ -1,5 +1,6 @@
 //! What to run: experiments as users write them, and the checked plan of streams that they expand to.
 
+mod auto;
 mod check;
 mod cost;
 mod description;

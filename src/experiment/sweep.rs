@@ -80,7 +80,7 @@ impl Sweep {
         folding: Option<(Dataset, Vec<u32>)>,
         remarks: Remarks,
     ) -> Result<Self> {
-        let grids = experiment.grids(whole.examples.problem, whole.coding.transform.indices.len())?;
+        let grids = experiment.grids_on(&whole.examples, whole.coding.transform.indices.len())?;
         Ok(Self { experiment, whole, grids, folding, remarks })
     }
 

@@ -24,7 +24,12 @@ pub(crate) struct Novelty {
 
 impl Novelty {
     /// For a row with ‖x‖² = `q`, whose projection onto a dictionary of so many `rows` has the squared norm `p`.
-    pub fn new(design: &Design, (kernel, limits): (&Kernel, &Maintenance), rows: u32, [q, p]: [f32; 2]) -> Self {
+    pub fn new(
+        design: &Design,
+        (kernel, limits): (&Kernel, &Maintenance),
+        rows: u32,
+        [q, p]: [f32; 2],
+    ) -> Self {
         let own = visible(kernel.own(q), q > 0.0);
         let delta = (own - p).max(0.0).sqrt();
         let distance = if design.problem.has_one_score() { delta } else { SQRT_2 * delta };

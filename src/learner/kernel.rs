@@ -3,7 +3,7 @@
 use super::Point;
 use super::catalogue::KernelKind::{self, Gaussian, Laplacian, Linear, Polynomial};
 use super::catalogue::Parameter::{Coef0, Degree, Gamma, Sigma2};
-use crate::math::{CARRY, Lanes, MOST_KERNEL, cap, carried_exp, snap};
+use crate::math::{CARRY, Lanes, MOST_KERNEL, cap, carried_exp, double_exp, snap};
 
 /// A parameter that its kind lacks is 0.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -140,19 +140,29 @@ impl Kernel {
         values.map(|x| if self.kind == Laplacian { x.abs() } else { x * x }).sum()
     }
 
-    /// k(x, s) in f64, from (xⱼ, sⱼ) for the features of s, and the sizes of x and s.
-    pub fn exact(&self, pairs: impl Iterator<Item = (f64, f64)>, [own, other]: [f64; 2]) -> f64 {
-        let (gamma, product) = (f64::from(self.gamma), |(x, s): (f64, f64)| x * s);
-        match self.kind {
-            Gaussian => libm::exp(-gamma * (own + other - 2.0 * pairs.map(product).sum::<f64>()).max(0.0)),
-            // Where s is 0, x alone makes the distance.
-            Laplacian => {
-                libm::exp(-gamma * (own + pairs.map(|(x, s)| (x - s).abs() - x.abs()).sum::<f64>()).max(0.0))
-            }
-            Polynomial | Linear => {
-                libm::pow(gamma * pairs.map(product).sum::<f64>() + f64::from(self.coef0), self.degree.into())
+    /// k(x, s) in f64 for `N` rows x, from (xⱼ, sⱼ) for the features of s, and the sizes of the x and of s.
+    #[inline(always)]
+    pub fn exact<'x, const N: usize>(
+        &self,
+        pairs: impl Iterator<Item = (&'x [f64; N], f64)>,
+        own: &[f64; N],
+        other: f64,
+    ) -> [f64; N] {
+        let (gamma, mut sums) = (f64::from(self.gamma), [0.0; N]);
+        for (x, s) in pairs {
+            for at in 0..N {
+                // Where s is 0, x alone makes a Laplacian's distance.
+                sums[at] += if self.kind == Laplacian { (x[at] - s).abs() - x[at].abs() } else { x[at] * s };
             }
         }
+        if !self.is_radial() {
+            return sums.map(|dot| libm::pow(gamma * dot + f64::from(self.coef0), self.degree.into()));
+        }
+        for (sum, own) in sums.iter_mut().zip(own) {
+            let distance = if self.kind == Laplacian { own + *sum } else { own + other - 2.0 * *sum };
+            *sum = -gamma * if distance > 0.0 { distance } else { 0.0 };
+        }
+        double_exp(&sums)
     }
 }
 

@@ -85,7 +85,9 @@ impl StateLayout {
         let (weights, factor) = match self.storage {
             Storage::Weights => (data.weights(), 0),
             Storage::Support(Basis::Rows) => (rows * data.outputs, 0),
-            Storage::Support(Basis::Orthonormal) | Storage::Dictionary => (rows * data.outputs, triangle(rows)),
+            Storage::Support(Basis::Orthonormal) | Storage::Dictionary => {
+                (rows * data.outputs, triangle(rows))
+            }
         };
         let (table_rows, table_width) = match self.table {
             None => (0, 0),

@@ -32,7 +32,7 @@ pub(crate) use dictionary::{CHAINS, Novelty, dictionary_key};
 pub(crate) use direction::Direction;
 pub(crate) use formula::Formula;
 pub(crate) use kernel::{Kernel, Pairs};
-pub(crate) use layout::{Extent, StateLayout, triangle};
+pub(crate) use layout::{Extent, Sizes, triangle};
 pub(crate) use maintenance::{Maintenance, NO_LIMIT};
 pub(crate) use point::{Axis, Name, Point};
 pub(crate) use round::settle;

@@ -131,6 +131,14 @@ impl Lanes for f32 {
 #[derive(Clone, Copy)]
 pub(crate) struct Wide<S: Simd>(S::f32s);
 
+impl<S: Simd> Wide<S> {
+    /// The crate's own `to_bits` and `from_bits` are not always inlined, which costs a loop twenty times its time.
+    #[inline(always)]
+    fn bits(self) -> S::u32s {
+        self.0.bitcast()
+    }
+}
+
 macro_rules! forward_operator {
     ($($operator:ident :: $method:ident),*) => {$(
         impl<S: Simd> $operator for Wide<S> {
@@ -173,7 +181,7 @@ impl<S: Simd> Lanes for Wide<S> {
         fn abs(self) -> Self { Self(self.0.abs()) }
         fn sqrt(self) -> Self { Self(self.0.sqrt()) }
         fn add_to_exponent(self, shift: Self) -> Self {
-            Self(S::f32s::from_bits(self.0.to_bits() + (shift.0.to_bits() << 23)))
+            Self((self.bits() + (shift.bits() << 23)).bitcast())
         }
         fn min(self, other: Self) -> Self { Self(self.0.min(other.0)) }
         fn max(self, other: Self) -> Self { Self(self.0.max(other.0)) }
@@ -182,7 +190,7 @@ impl<S: Simd> Lanes for Wide<S> {
         fn eq(self, other: Self) -> S::mask32s { self.0.simd_eq(other.0) }
         fn select(mask: S::mask32s, yes: Self, no: Self) -> Self { Self(mask.select(yes.0, no.0)) }
         fn keep(self, mask: S::mask32s) -> Self {
-            Self(S::f32s::from_bits(self.0.to_bits() & mask.to_vector().cast_unsigned()))
+            Self((self.bits() & mask.to_vector().cast_unsigned()).bitcast())
         }
         fn any(mask: S::mask32s) -> bool { mask.any_true() }
         fn count_from_fn(simd: S, lane: impl FnMut(usize) -> u32) -> S::u32s { S::u32s::from_fn(simd, lane) }

@@ -2,11 +2,13 @@
 //!
 //! `docs/arithmetic.md` shows why its limits are enough.
 
+mod double_exp;
 mod exp;
 mod lanes;
 mod portable;
 mod total;
 
+pub(crate) use double_exp::double_exp;
 pub(crate) use exp::{CARRY, carried_exp};
 pub(crate) use lanes::{Lanes, Wide};
 pub(crate) use portable::{

@@ -7,7 +7,7 @@ use crate::data::{Coding, Dataset, Entry, Examples, Labels, Order, Prepared};
 use crate::engine::{Engine, Event};
 use crate::error::{Error, Kind, Result, input_error, refuse};
 use crate::experiment::{Experiment, Grid};
-use crate::learner::{Extent, Status, Storage};
+use crate::learner::{Extent, Parameter, Status, Storage};
 use crate::model::{Learnt, Model};
 use crate::store;
 use crate::words::counted;
@@ -97,9 +97,9 @@ impl Online {
         &mut self,
         engine: &Engine,
         data: &Dataset,
-        observer: impl FnMut(Event),
+        mut observer: impl FnMut(Event),
     ) -> Result<(), Error> {
-        Ok(self.take(engine, data, false, observer)?)
+        Ok(self.take(engine, data, false, &mut observer)?)
     }
 
     /// The same for the experiment's `epochs`, in its first shuffle if it has `permutations`.
@@ -107,9 +107,9 @@ impl Online {
         &mut self,
         engine: &Engine,
         data: &Dataset,
-        observer: impl FnMut(Event),
+        mut observer: impl FnMut(Event),
     ) -> Result<(), Error> {
-        Ok(self.take(engine, data, true, observer)?)
+        Ok(self.take(engine, data, true, &mut observer)?)
     }
 
     pub(crate) fn take(
@@ -117,8 +117,12 @@ impl Online {
         engine: &Engine,
         data: &Dataset,
         is_whole: bool,
-        mut observer: impl FnMut(Event),
+        observer: &mut dyn FnMut(Event),
     ) -> Result<()> {
+        if self.experiment.has_auto_gamma() {
+            let mut settled = self.with_gamma_from(data, is_whole)?;
+            return settled.take(engine, data, is_whole, observer).map(|()| *self = settled);
+        }
         let (permutation, epochs) =
             if is_whole { (self.experiment.permutations.min(1), self.experiment.epochs) } else { (0, 1) };
         let held_out = self.learnt.coding.held_out(data)?;
@@ -167,6 +171,21 @@ impl Online {
         Ok(())
     }
 
+    fn with_gamma_from(&self, data: &Dataset, is_whole: bool) -> Result<Self> {
+        if !is_whole {
+            refuse!(
+                "gamma=auto is worked out from all the rows, not from a first piece; fit first, or give a number"
+            );
+        }
+        let learners = self.experiment.learners_on(Some(&self.learnt.coding.held_out(data)?.examples))?;
+        let experiment = Experiment { learners, ..self.experiment.clone() };
+        Ok(Self {
+            grid: only_grid(&experiment, &self.learnt.coding)?,
+            experiment,
+            learnt: self.learnt.clone(),
+        })
+    }
+
     /// Its present function, or with `average` the mean of all so far.
     pub fn model(&self) -> Model {
         let Learnt { coding, kept, state, .. } = &self.learnt;
@@ -192,9 +211,10 @@ impl Online {
         .into()
     }
 
-    /// The value of a numeric parameter, given or default.
+    /// The value of a numeric parameter, given or default. `gamma=auto` has one after [`Online::learn_epochs`].
     pub fn parameter(&self, name: &str) -> Option<f64> {
-        self.grid.point(0).named(name)?.number()
+        let is_open = name == Parameter::Gamma.name() && self.experiment.has_auto_gamma();
+        self.grid.point(0).named(name)?.number().filter(|_| !is_open)
     }
 
     /// The `state_hash` that a sweep over the same examples gives, which knows only the features that occur.

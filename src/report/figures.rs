@@ -29,6 +29,22 @@ impl Report<'_> {
         let mut figures = grids::figures(&grids, &points);
         figures.extend(self.curve_figures(&grids, &points));
         figures.extend([self.pareto_figure(&grids, &points), self.bounds_figure()].into_iter().flatten());
+        figures.extend(self.ratio_figures(&grids));
+        figures
+    }
+
+    /// The tightest ratio of each setting, over the grid.
+    fn ratio_figures(&self, grids: &[Grid]) -> Vec<Value> {
+        let Some(bounds) = &self.bounds else { return Vec::new() };
+        let orders = (self.overview.streams / self.summary.rows().len().max(1)).max(1);
+        let columns = ["stream", "ratio"].map(|column| bounds.position(column));
+        let mut points = bounds.filter_map(|rank, cells: Vec<Cell>| {
+            let [stream, ratio] = columns.map(|column| cells.get(column?)?.number());
+            Some(Ranked { setting: stream? as usize / orders, rank, mean: ratio?, sd: None, support: None })
+        });
+        points.sort_by(|a, b| a.mean.total_cmp(&b.mean));
+        let mut figures = if points.is_empty() { Vec::new() } else { grids::figures(grids, &points) };
+        figures.iter_mut().for_each(|figure| figure["is_ratio"] = true.into());
         figures
     }
 

@@ -147,6 +147,7 @@ impl Report<'_> {
         let mut counts: BTreeMap<_, usize> = BTreeMap::new();
         for record in records(bounds) {
             let outcome = match record.cell("holds").to_string().as_str() {
+                "true" if record.cell("vacuous").to_string() == "true" => "holds, but is vacuous".into(),
                 "true" => "holds".into(),
                 "false" => "FAILS".into(),
                 _ => format!("no bound: {}", record.cell("reason")),

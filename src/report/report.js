@@ -7,6 +7,8 @@ const DASHES = ["solid", "dash", "dot", "dashdot"];
 const SYMBOLS = ["circle", "diamond", "square", "cross"];
 const NAMES = { gamma1: "γ₁ (gamma1)", gamma2: "γ₂ (gamma2)", kappa: "κ (kappa)", eta: "η (eta)", support: "support size" };
 
+const RATIO = "bound / observed";
+
 const colour = (at) => COLOURS[at % COLOURS.length];
 const round = (at) => Math.floor(at / COLOURS.length) % DASHES.length;
 const label = (name) => NAMES[name] ?? name;
@@ -42,10 +44,10 @@ function withBand({ name, x, mean, sd }, at, mode) {
 }
 
 // A few poor settings must not flatten the good ones.
-function metricAxis(values) {
+function metricAxis(values, name = metric) {
   const [least, most] = values.reduce(([a, b], x) => [Math.min(a, x), Math.max(b, x)], [Infinity, 0]);
   const isWide = least > 0 && most > 5 * least;
-  return isWide ? { ...axis(metric, "log"), ...(most < 1000 * least ? { dtick: "D2", tickformat: "~g" } : {}) } : axis(metric);
+  return isWide ? { ...axis(name, "log"), ...(most < 1000 * least ? { dtick: "D2", tickformat: "~g" } : {}) } : axis(name);
 }
 
 const bandNote = (lines) => (lines.some(({ sd }) => sd[0] !== null) ? "Bands are ± one sd over orders. " : "");
@@ -60,16 +62,17 @@ function edges(values, { scale }) {
 }
 
 const KINDS = {
-  heat({ learner, best_over, x_axis, y_axis, x, y, z, best }) {
+  heat({ learner, best_over, x_axis, y_axis, x, y, z, best, is_ratio }) {
+    const [shown, prefersLow] = is_ratio ? [RATIO, true] : [metric, is_lower_better];
     // A few very bad settings would otherwise use up the whole colour scale.
-    const sorted = z.flat().filter((value) => value !== null).sort((a, b) => (is_lower_better ? a - b : b - a));
+    const sorted = z.flat().filter((value) => value !== null).sort((a, b) => (prefersLow ? a - b : b - a));
     const ends = [sorted[0], sorted[Math.floor(0.9 * (sorted.length - 1))]];
     const isClipped = sorted.length > 40 && ends[0] !== ends[1] && ends[1] !== sorted.at(-1);
     const map = {
       type: "heatmap", x: edges(x, x_axis), y: edges(y, y_axis), z,
       text: y.map((up) => x.map((across) => `${x_axis.name} ${short(across)}, ${y_axis.name} ${short(up)}`)),
-      hovertemplate: `%{text}<br>${metric} %{z:.5g}<extra></extra>`,
-      colorscale: "Viridis", reversescale: is_lower_better, colorbar: { thickness: 14, title: { text: metric, side: "right" } },
+      hovertemplate: `%{text}<br>${shown} %{z:.5g}<extra></extra>`,
+      colorscale: "Viridis", reversescale: prefersLow, colorbar: { thickness: 14, title: { text: shown, side: "right" } },
       ...(isClipped ? { zmin: Math.min(...ends), zmax: Math.max(...ends) } : {}),
     };
     const marker = { symbol: "star", size: 14, color: "#fff", line: { color: "#000", width: 1 } };
@@ -79,18 +82,18 @@ const KINDS = {
       return { ...axisFor(own, values), range: own.scale === "log" ? range.map(Math.log10) : range, showgrid: false, ticks: "outside" };
     };
     return {
-      title: `${learner}: ${label(x_axis.name)} × ${label(y_axis.name)}`,
-      caption: `${best_over.length ? `Each cell is the best over ${best_over.join(", ")}. ` : ""}The star is the best.` +
-        `${isClipped ? " The worst tenth shares one colour." : ""}${sorted.length < x.length * y.length ? " Blank cells stopped early." : ""}`,
+      title: `${learner}: ${is_ratio ? `${RATIO} over ` : ""}${label(x_axis.name)} × ${label(y_axis.name)}`,
+      caption: `${is_ratio ? "A setting counts with its tightest theorem and order. " : ""}${best_over.length ? `Each cell is the best over ${best_over.join(", ")}. ` : ""}The star is the best.` +
+        `${isClipped ? " The worst tenth shares one colour." : ""}${sorted.length < x.length * y.length ? ` Blank cells ${is_ratio ? "have no bound" : "stopped early"}.` : ""}`,
       traces: star ? [map, star] : [map],
       layout: { xaxis: framed(x, x_axis, map.x), yaxis: framed(y, y_axis, map.y), showlegend: false },
     };
   },
-  lines: ({ x_axis, lines, has_others }) => ({
-    title: `${metric} against ${label(x_axis.name)}`,
+  lines: ({ x_axis, lines, has_others, is_ratio }) => ({
+    title: `${is_ratio ? RATIO : metric} against ${label(x_axis.name)}`,
     caption: bandNote(lines) + (has_others ? "Each point is the best over the learner's other parameters." : ""),
     traces: lines.flatMap((line, at) => withBand({ ...line, x: line.x.map((x) => place(x, x_axis)) }, at, line.x.length > 60 ? "lines" : "lines+markers")),
-    layout: { xaxis: axisFor(x_axis, lines.flatMap(({ x }) => x)), yaxis: metricAxis(lines.flatMap(({ mean }) => mean)) },
+    layout: { xaxis: axisFor(x_axis, lines.flatMap(({ x }) => x)), yaxis: metricAxis(lines.flatMap(({ mean }) => mean), is_ratio ? RATIO : metric) },
   }),
   curves: ({ metric: own, lines }) => ({
     title: own === "support" ? "Support size against rounds" : `Online ${own} against rounds`,

@@ -1,5 +1,6 @@
 //! What a sweep found: its ranking, tables, statistics and warnings. Nothing here runs a stream or touches a file.
 
+pub(crate) mod bounds;
 mod cell;
 pub(crate) mod curves;
 mod findings;

@@ -86,42 +86,6 @@ impl Results<'_> {
         })
     }
 
-    /// One row for each stream and each statement that applies to it: `bounds.csv`. Empty without `bounds`.
-    pub fn bounds(&self) -> Table<'_> {
-        let names = "stream theorem form observed bound holds kappa_realised gamma1_realised tau_max comparator_norm \
-                     comparator_loss reason";
-        let rows = self
-            .found
-            .certificates
-            .iter()
-            .flat_map(|(&stream, found)| found.iter().map(move |found| (stream, found)));
-        let rows: Vec<_> = rows.collect();
-        let (columns, len) = (names.split(' ').map(String::from).collect(), rows.len());
-        let row = move |row: usize| {
-            let (stream, found) = rows[row];
-            let form = if found.is_requested { "requested" } else { "realised" };
-            let mut cells = vec![
-                integer(stream),
-                Cell::text(&found.theorem),
-                Cell::text(form),
-                Cell::Number(found.observed),
-            ];
-            cells.extend(found.verdict.as_ref().map_or([Cell::Empty, Cell::Empty], |&(bound, holds)| {
-                [Cell::Number(bound), Cell::text(holds)]
-            }));
-            cells.extend(
-                found
-                    .realised
-                    .into_iter()
-                    .chain([0, 1].map(|at| found.comparator.map(|pair| pair[at])))
-                    .map(Cell::from),
-            );
-            cells.push(found.verdict.as_ref().map_or_else(Cell::text, |_| Cell::Empty));
-            cells
-        };
-        Table::new(columns, len, Some(&self.pool), row)
-    }
-
     /// A table whose rows start with a key, an algorithm and its parameters. `row` adds the rest, and gives the key and
     /// the setting.
     fn table<'t>(

@@ -164,6 +164,12 @@ fn about_bounds(findings: &Findings) -> Vec<String> {
             counted(broken, "statement")
         ));
     }
+    let mut reasons = findings.certificates.values().flatten().map(|found| found.verdict.as_ref().err());
+    if let Some(Some(first)) = reasons.next().filter(|_| reasons.all(|reason| reason.is_some())) {
+        warnings.push(format!(
+            "no theorem applies to any stream, so nothing was checked; the first reason: {first}"
+        ));
+    }
     let without = findings.sweep.grids.iter().filter(|grid| !has_statements(&grid.design));
     let without = Vec::from_iter(without.map(|grid| grid.algorithm.to_string())).join(", ");
     warnings.extend((!without.is_empty()).then(|| format!("bounds.csv has no statement about {without}")));

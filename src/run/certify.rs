@@ -1,15 +1,15 @@
 //! Checks the theorems against every stream, by advancing it again while a witness sees each round.
 
 use std::collections::BTreeMap;
-use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
 
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::advance::Run;
+use super::hearing::{Hearing, Measured, is_projected, measure};
 use super::ledger::Ledger;
 use crate::backend::{Function, Stretch};
-use crate::bounds::{Certificate, Comparator, Subject, Supplied, Witness, certify, has_statements};
+use crate::bounds::{Comparator, Loss, Supplied, has_statements};
 use crate::data::{Prepared, Task};
 use crate::engine::{Event, Outcome, Pass, Recorder, Wave, stream_of};
 use crate::error::{Failure, Result};
@@ -25,9 +25,6 @@ pub(super) struct Yardstick {
     /// A hash of the options that choose them.
     key: u64,
 }
-
-/// A comparator's loss on each example, and its scalings; or why there is none.
-type Measured = Result<(Vec<f64>, Vec<[f64; 2]>), &'static str>;
 
 fn kernel_of(sweep: &Sweep, stream: usize) -> Option<Kernel> {
     Kernel::new(&sweep.grid_of_stream(stream).point(sweep.setting_of(stream)))
@@ -59,8 +56,13 @@ impl Yardstick {
             }
             for streams in by_kernel.values() {
                 let is_waiting = |stream: &usize| {
-                    has_statements(&sweep.grid_of_stream(*stream).design)
-                        && run.ledger.certificates.get(stream).is_none_or(|(key, _)| *key != self.key)
+                    let grid = sweep.grid_of_stream(*stream);
+                    has_statements(&grid.design)
+                        && run
+                            .ledger
+                            .certificates
+                            .get(stream)
+                            .is_none_or(|(key, _)| *key != self.key_for(grid))
                 };
                 let waiting = Vec::from_iter(streams.iter().copied().filter(is_waiting));
                 if !waiting.is_empty() {
@@ -106,7 +108,7 @@ impl Yardstick {
         comparator: Option<&Comparator>,
         mut streams: Vec<usize>,
     ) -> Result<()> {
-        let (sweep, pool) = (run.session.sweep, &run.session.engine.cpu.pool);
+        let sweep = run.session.sweep;
         // Only the loss of a regression depends on a parameter.
         let epsilon = |stream| match sweep.task() {
             Task::Regression => stream_of(sweep, sweep.grid_of_stream(stream), stream).setting.theta,
@@ -115,7 +117,8 @@ impl Yardstick {
         streams.sort_by_cached_key(|&stream| epsilon(stream).to_bits());
         for streams in streams.chunk_by(|&a, &b| epsilon(a) == epsilon(b)) {
             let (kernel, epsilon) = (kernel_of(sweep, streams[0]), epsilon(streams[0]).into());
-            let measured = pool.install(|| measure(comparator, kernel, sweep, data, epsilon));
+            let measured =
+                measure(comparator, kernel, Loss { data: &data.examples, epsilon }, sweep.experiment.epochs);
             for grid in &sweep.grids {
                 self.witness(run, data, grid, sweep.within(grid, streams), &measured)?;
             }
@@ -134,64 +137,31 @@ impl Yardstick {
     ) -> Result<()> {
         let (sweep, mut grid) = (run.session.sweep, grid.clone());
         grid.design.averages = false;
-        let witnesses = Vec::from_iter(streams.iter().map(|_| Mutex::new(None)));
-        let witness_of = |stream: usize| {
-            witnesses[streams.partition_point(|&other| other < stream)]
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner)
-        };
-        let new_witness =
-            |stream| Box::new(Witness::new(sweep.task(), stream_of(sweep, &grid, stream).setting.theta));
-        let losses = measured.as_ref().map_or(&[][..], |(losses, _)| losses);
-        let see = |stream: usize, Stretch { done, rounds, .. }: Stretch| {
-            let mut place = witness_of(stream);
-            place.take_if(|_| done == 0);
-            let witness = place.get_or_insert_with(|| new_witness(stream));
-            rounds.iter().for_each(|round| {
-                witness.see(round, losses.get(round.example as usize).copied().unwrap_or(0.0))
-            });
-        };
-        let conclude = |stream: usize, outcome: &Outcome| {
-            certify(&Subject {
-                design: &grid.design,
-                stream: &stream_of(sweep, &grid, stream),
-                tally: &outcome.tally,
-                witness: &witness_of(stream).take().unwrap_or_else(|| new_witness(stream)),
-                scalings: measured.as_ref().map(|(_, scalings)| &scalings[..]).map_err(|&reason| reason),
-            })
-        };
+        let hearing = Hearing::new(sweep, &grid, streams, measured);
+        let see = |stream, stretch: Stretch| hearing.see(stream, stretch);
         let pass = Pass { observer: Some(&see), ..Pass::new(&grid, &data.examples) };
-        let recorder = &mut Certifying { ledger: &mut run.ledger, key: self.key, conclude: &conclude };
+        let recorder =
+            &mut Certifying { ledger: &mut run.ledger, key: self.key_for(&grid), hearing: &hearing };
         run.session
             .advance(&pass, (streams.into(), Vec::new()), sweep.rounds_on(pass.data), recorder)
             .map(drop)
     }
-}
 
-fn measure(
-    comparator: Option<&Comparator>,
-    kernel: Option<Kernel>,
-    sweep: &Sweep,
-    data: &Prepared,
-    epsilon: f64,
-) -> Measured {
-    let comparator = comparator.ok_or("no stream with this kernel finished, to give a comparator")?;
-    if !comparator.shares_space_with(kernel) {
-        return Err("the comparator has another kernel");
+    /// Checkpoints of the first release deny projections a bound, so those certificates are made again.
+    fn key_for(&self, grid: &Grid) -> u64 {
+        self.key ^ u64::from(is_projected(&grid.design))
     }
-    let scalings = comparator.scalings(&data.examples, sweep.experiment.epochs, epsilon);
-    Ok((comparator.losses(&data.examples, 1.0, epsilon).collect(), scalings))
 }
 
 struct Certifying<'a, 'k> {
     ledger: &'a mut Ledger<'k>,
     key: u64,
-    conclude: &'a dyn Fn(usize, &Outcome) -> Vec<Certificate>,
+    hearing: &'a Hearing<'a>,
 }
 
 impl Recorder for Certifying<'_, '_> {
     fn finish(&mut self, stream: usize, outcome: Outcome, _: Option<Function>) {
-        self.ledger.certify(stream, self.key, (self.conclude)(stream, &outcome));
+        self.ledger.certify(stream, self.key, self.hearing.conclude(stream, &outcome.tally));
     }
 
     fn is_checkpoint_due(&self) -> bool {

@@ -3,6 +3,7 @@
 mod advance;
 mod certify;
 mod folder;
+mod hearing;
 mod ledger;
 mod methods;
 mod plan;

@@ -102,7 +102,8 @@ fn needs_own_data(experiment: &str) -> bool {
 
 #[test]
 fn an_experiment_on_outside_data_says_where_to_get_it_and_runs_on_a_stand_in() {
-    let names = ["projectron-adult9.toml", "projectron-vehicle.toml", "budgets-adult9.toml"];
+    let names =
+        ["projectron-adult9.toml", "projectron-vehicle.toml", "budgets-adult9.toml", "grid-adult9.toml"];
     for name in names {
         let workspace = Workspace::new().with("tiny", TINY);
         let output = Output::of(workspace.command(&format!("run @{name}")).env_remove("STREAMSWEEP_DATA"));
@@ -246,7 +247,7 @@ fn bench_reports_rates_and_counts_the_traffic_of_a_gpu() {
     for backend in ["cpu"].into_iter().chain(gpu().map(|_| "gpu")) {
         let output = Workspace::new().succeed(&format!("bench --backend {backend} --size small --json"));
         let report: serde_json::Value = serde_json::from_str(&output.stdout).unwrap();
-        assert_eq!((&report["backend"], report["workloads"].as_array().unwrap().len()), (&backend.into(), 6));
+        assert_eq!((&report["backend"], report["workloads"].as_array().unwrap().len()), (&backend.into(), 7));
         assert_eq!(report["software"] == true, output.stderr.contains("not GPU speed"));
         for workload in report["workloads"].as_array().unwrap() {
             let figure = |name: &str| workload[name].as_f64().unwrap();

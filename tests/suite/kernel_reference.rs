@@ -31,6 +31,9 @@ pub fn kernel(problem: &Problem, setting: &Setting) -> (Figures, Vec<f64>) {
     let projects = ["eta", "u", "match_budget"].iter().any(|name| setting.number(name).is_some());
     let mut mean = vec![vec![0.0; outputs]; problem.examples.len()];
     for (born, example) in problem.examples.iter().enumerate() {
+        if setting.word("join") == "novel" {
+            learner.admit(Member { example, alpha: vec![0.0; outputs], born, usage: 0.0 });
+        }
         let f: Vec<_> = (0..outputs).map(|output| learner.score(example, output)).collect();
         let round = predict(task, setting, example, &f, &mut learner.figures);
         let mut signs = vec![0.0; outputs];
@@ -161,6 +164,24 @@ impl<'a> Learner<'a> {
         }
     }
 
+    /// The dictionary test, before the round.
+    fn admit(&mut self, newcomer: Member<'a>) {
+        let k: Vec<_> = self.support.iter().map(|member| self.k(member.example, newcomer.example)).collect();
+        let d: Vec<_> = self.inverse.iter().map(|row| dot(row, &k)).collect();
+        let own = self.k(newcomer.example, newcomer.example);
+        let (delta, s) = ((own - dot(&k, &d)).max(0.0).sqrt(), (newcomer.alpha.len().min(2) as f64).sqrt());
+        if s * delta > self.own("eta") && delta > own.sqrt() / 64.0 && self.support.len() < self.budget() {
+            self.join(newcomer, &d, delta);
+        }
+    }
+
+    fn join(&mut self, newcomer: Member<'a>, d: &[f64], delta: f64) {
+        self.support.push(newcomer);
+        self.inverse.iter_mut().for_each(|row| row.push(0.0));
+        self.inverse.push(vec![0.0; self.support.len()]);
+        self.add_outer_product(&[d, &[-1.0]].concat(), 1.0 / (delta * delta));
+    }
+
     fn project(&mut self, mut newcomer: Member<'a>, round: &Round) -> f64 {
         let k: Vec<_> = self.support.iter().map(|member| self.k(member.example, newcomer.example)).collect();
         self.support.iter_mut().zip(&k).for_each(|(member, k)| member.usage += 0.03 * (k * k - member.usage));
@@ -183,16 +204,14 @@ impl<'a> Learner<'a> {
             None => (loss / p).min(2.0 * (loss - distance / eta) / p).clamp(0.0, 1.0),
         };
         let has_room = self.support.len() < self.budget() || self.setting.word("when_full") == "replace";
+        let may_join = has_room && self.setting.word("join") != "novel";
         newcomer.alpha.iter_mut().for_each(|alpha| *alpha *= tau);
-        if tau == 0.0 || is_margin_error || !has_room || distance <= eta || delta <= own.sqrt() / 64.0 {
+        if tau == 0.0 || is_margin_error || !may_join || distance <= eta || delta <= own.sqrt() / 64.0 {
             self.spread(&newcomer.alpha, &d);
             return if p > 0.0 { tau } else { 0.0 };
         }
         newcomer.usage = self.support.iter().map(|member| member.usage).fold(0.0, f64::max);
-        self.support.push(newcomer);
-        self.inverse.iter_mut().for_each(|row| row.push(0.0));
-        self.inverse.push(vec![0.0; self.support.len()]);
-        self.add_outer_product(&[&d[..], &[-1.0]].concat(), 1.0 / (delta * delta));
+        self.join(newcomer, &d, delta);
         if self.support.len() > self.budget() {
             self.replace();
         }

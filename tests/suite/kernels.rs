@@ -48,9 +48,15 @@ fn a_laplacian_projectron_works_as_on_paper() {
         let stored = streamsweep::Model::from_json(&results.model().unwrap().to_json()).unwrap();
         assert_close(stored.predict(cpu(), &data).unwrap()[0].scores[0].into(), 1.0 - k, 1e-6, "the score");
         assert_close(number(&results, 0, "weight_norm"), (2.0 - 2.0 * k).sqrt(), 1e-6, "the norm");
-        // The comparator is f, scaled until it has no loss.
-        let norm = results.bounds().numbers("comparator_norm").unwrap()[0];
-        assert_close(norm, (2.0 - 2.0 * k).sqrt() / (1.0 - k), 1e-6, "the comparator's norm");
+        // The comparator is a multiple of f.
+        let [norm, loss] =
+            ["comparator_norm", "comparator_loss"].map(|name| results.bounds().numbers(name).unwrap()[0]);
+        assert_close(
+            loss,
+            2.0 * (1.0 - (1.0 - k) * norm / (2.0 - 2.0 * k).sqrt()),
+            1e-6,
+            "the comparator's loss",
+        );
     }
 }
 

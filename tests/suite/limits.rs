@@ -117,3 +117,20 @@ fn a_tile_that_exceeds_its_ration_goes_in_bands() {
     let sweep = Problem::random(FORMS[0], 150, 3, 8).sweep("pa kernel=gaussian gamma=1,2,3,4,5,6,7", |_| {});
     assert_same_as_cpu(&sweep, &rationed);
 }
+
+#[test]
+fn kernel_learners_take_data_past_a_binding_in_windows() {
+    let Some(_) = gpu() else { return };
+    let cramped = engine(Backend::Gpu, |options| options.tuning.binding_bytes = Some(70_000));
+    let binary = "; rbp budget=9; tighter-budget budget=9 window=20; pa1 eta=0.5 budget=9 when_full=replace";
+    for (form, others) in [(FORMS[0], binary), (FORMS[4], "")] {
+        // The entries take over 100 kB.
+        let learners = format!(
+            "pa1 c=0.1,1 budget=20; pa1 c=0.1,1 eta=0.8 budget=30 join=novel max_support=9,none{others}"
+        );
+        let problem = Problem::random(form, 500, 50, 9);
+        assert_same_as_cpu(&problem.sweep(&learners, |e| (e.epochs, e.average) = (2, true)), &cramped);
+        let shuffled = problem.sweep(&learners, |e| e.permutations = 2);
+        assert_same_as_cpu(&shuffled.with_test(&problem.dataset()).unwrap(), &cramped);
+    }
+}

@@ -1,10 +1,12 @@
 //! The integration tests, as one program so that they link once.
 
 mod architecture;
+mod auto_gamma;
 mod bounds;
 mod cli;
 mod conformance;
 mod custom;
+mod dictionaries;
 mod errors;
 mod extremes;
 mod faults;

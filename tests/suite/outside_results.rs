@@ -52,6 +52,19 @@ fn kernel_learners_match_the_dogma_toolbox() {
 }
 
 #[test]
+fn shared_dictionaries_match_a_prototype_in_numpy() {
+    for (arguments, mistakes, support) in [
+        ("eta=0.16 c=0.1", 5387.0, 1401.0),
+        ("eta=0.3 c=1", 5900.0, 219.0),
+        ("eta=0.5 c=0.1 gamma1=1.5 kappa=0.3", 5720.0, 35.0),
+    ] {
+        let Some(column) = run("a9a.gz", &format!("pa1 gamma=0.02 join=novel {arguments}")) else { return };
+        assert_close(column("mistakes"), mistakes, 0.01, arguments);
+        assert_close(column("support"), support, 0.01, arguments);
+    }
+}
+
+#[test]
 fn the_projectron_papers_comparison_lands_within_its_noise() {
     let Some(data) = outside_data("a9a.gz") else { return };
     let workspace = Workspace::new();

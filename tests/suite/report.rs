@@ -150,7 +150,10 @@ fn the_page_works_in_a_browser_without_a_network() {
     assert!(!log.contains(":CONSOLE"), "{log}");
     let found: serde_json::Value =
         serde_json::from_str(&dom[dom.find('{').unwrap()..=dom.rfind('}').unwrap()]).expect(&log);
-    assert_eq!(found["kinds"], serde_json::json!(["lines", "heat", "curves", "curves", "pareto", "bounds"]));
+    assert_eq!(
+        found["kinds"],
+        serde_json::json!(["lines", "heat", "curves", "curves", "pareto", "bounds", "lines", "heat"])
+    );
     assert_eq!((&found["heat"], &found["image"]), (&"log".into(), &"data:image/svg+xml".into()));
     assert_eq!((&found["requests"], &found["isText"]), (&0.into(), &true.into()));
     let [ranked, up, down]: [Vec<f64>; 3] = serde_json::from_value(found["orders"].clone()).unwrap();

@@ -4,10 +4,12 @@ use std::f32::consts::SQRT_2;
 use std::fmt::Debug;
 
 use super::primitives::PRIMITIVES;
-use super::sizes::{COLUMNS, TILE_ROWS, TILE_THREADS, WORKGROUP};
+use super::sizes::{COLUMNS, NOTE_WORDS, TILE_ROWS, TILE_THREADS, WORKGROUP};
 use super::{Layout, Parameters};
 use crate::data::Task;
-use crate::learner::{Design, Kernel, KernelKind, Representation, Rule, Status, budget, formula, projection};
+use crate::learner::{
+    CHAINS, Design, Kernel, KernelKind, Representation, Rule, Status, budget, formula, projection,
+};
 use crate::math;
 
 type Constant = (String, String);
@@ -42,6 +44,8 @@ pub(super) fn shared_constants() -> Vec<Constant> {
         whole("COLUMNS", COLUMNS),
         whole("TILE_THREADS", TILE_THREADS),
         whole("TILE_ROWS", TILE_ROWS),
+        whole("NOTE_WORDS", NOTE_WORDS),
+        whole("CHAINS", CHAINS),
         whole("PRIMITIVES", PRIMITIVES.len()),
         whole("SPAN", math::SPAN as usize),
         whole("MOST_NAMES", formula::MOST_NAMES),
@@ -83,6 +87,8 @@ pub(super) fn design_constants(
         flag("CANDIDATES", problem.candidates),
         flag("AVERAGES", averages),
         flag("PROJECTS", representation.projects()),
+        flag("IS_SHARED", representation.is_shared()),
+        flag("LEARNS_MARGINS", representation.learns_margins()),
         flag("DECAYS", representation.decays()),
         flag("HAS_TABLE", representation.has_table()),
     ]

@@ -68,8 +68,8 @@ impl Scope<'_> {
         let name = self.types[value].ty.handle().and_then(|ty| self.module.types[ty].name.as_deref());
         let is_tidied = matches!(self.function.expressions[value],
             Expression::CallResult(callee) if self.name_of(callee).starts_with("tidy"));
-        // Only the shader reads a cursor.
-        is_tidied || name == Some("Cursor") || !self.holds_float(self.type_of(value))
+        // Only the shader reads these two.
+        is_tidied || matches!(name, Some("Cursor" | "Contest")) || !self.holds_float(self.type_of(value))
     }
 
     fn in_expression(&self, handle: Handle<Expression>) -> Option<Breach> {

@@ -27,6 +27,7 @@ mod visible;
 
 pub(crate) use adapter::Adapter;
 pub(crate) use device::Gpu;
+pub(crate) use kernel::KernelFit;
 pub(crate) use layout::Layout;
 pub(crate) use outlook::{Outlook, Parameters};
 pub(crate) use program::Program;

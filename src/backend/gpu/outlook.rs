@@ -9,6 +9,8 @@ pub(crate) struct Outlook<'a> {
     pub held_out: Option<&'a Examples>,
     pub design: &'a Design,
     pub parameters: Parameters,
+    /// Some budget removes rows from a support set.
+    pub discards: bool,
     /// The streams on each order.
     pub sharing: usize,
 }

@@ -1,6 +1,6 @@
 //! A GPU made ready for the waves of one learner on one data set.
 
-use super::kernel::KernelBatch;
+use super::kernel::{KernelBatch, KernelFit, WindowedBatch};
 use super::linear::{LinearBatch, Plans};
 use super::{Gpu, Layout, Outlook};
 use crate::backend::{Batch, Job, Processor, State};
@@ -9,8 +9,8 @@ use crate::learner::Storage;
 
 pub(crate) struct Program<'a> {
     pub gpu: &'a Gpu,
-    /// Kernel learners have the same pipelines for all data.
     linear: Option<Plans<'a>>,
+    pub fit: KernelFit,
 }
 
 impl<'a> Program<'a> {
@@ -19,7 +19,7 @@ impl<'a> Program<'a> {
             Storage::Weights => Some(gpu.guarded(|| Plans::new(gpu, outlook))?),
             Storage::Support(_) | Storage::Dictionary => None,
         };
-        Ok(Self { gpu, linear })
+        Ok(Self { gpu, linear, fit: KernelFit::new(outlook) })
     }
 
     /// Those of a linear learner's pipelines: for learning, then any for held-out scoring.
@@ -30,9 +30,11 @@ impl<'a> Program<'a> {
 
 impl Processor for Program<'_> {
     fn load<'a>(&'a self, job: Job<'a>, saved: Option<&[State]>) -> Result<Box<dyn Batch + 'a>> {
+        let fits = job.data.sections().iter().all(|section| section.len() as u64 <= self.gpu.binding_bytes);
         self.gpu.guarded(|| {
             Ok(match &self.linear {
-                None => Box::new(KernelBatch::new(self.gpu, job, saved)?) as Box<dyn Batch>,
+                None if fits => Box::new(KernelBatch::new(self.gpu, job, self.fit, saved)?) as Box<dyn Batch>,
+                None => Box::new(WindowedBatch::new(self.gpu, job, self.fit, saved)),
                 Some(plans) => Box::new(LinearBatch::new(self.gpu, plans, job, saved)?),
             })
         })

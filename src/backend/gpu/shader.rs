@@ -15,10 +15,10 @@ macro_rules! files {
 }
 
 pub(super) const FILES: &[(&str, &str)] = files![
-    arena block budget candidates cursor data decision discard formula kernel lead linear maintenance merge
-    order packed passes paused phases play portable primitives products progress projection replace request
-    round rows scan scanned setting sheet solve stage step stream tally task tile total update victim
-    weights
+    admit arena block budget candidates cursor data decision dictionary discard formula kernel lead linear
+    maintenance member merge order packed passes paused phases play portable primitives products progress
+    projection replace request round rows scan scanned setting sheet slab solve stage step stream tally task
+    tile total update victim weights
 ];
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -26,8 +26,12 @@ pub(super) enum Shader {
     Primitives,
     Linear(Layout),
     Tile,
+    Slab,
     Solve,
-    Scan(Design),
+    /// With whether any row ever leaves a support set.
+    Scan(Design, bool),
+    Admit(Problem),
+    Member(Design),
 }
 
 /// What a device changes in the text of every shader.
@@ -49,21 +53,31 @@ impl Shader {
             formula: None,
             averages: false,
         };
+        let on_dictionary;
         let (file, design) = match self {
             Self::Primitives => ("primitives", &any),
             Self::Linear(layout) => (if layout.rows.pauses { "paused" } else { "linear" }, &layout.design),
             Self::Tile => ("tile", &any),
+            Self::Slab => ("slab", &any),
             Self::Solve => ("solve", &any),
-            Self::Scan(design) => ("scan", design),
+            Self::Scan(design, _) => ("scan", design),
+            &Self::Admit(problem) => {
+                on_dictionary = Design { problem, representation: Representation::Dictionary, ..any };
+                ("admit", &on_dictionary)
+            }
+            Self::Member(design) => ("member", design),
         };
         let mut source = String::new();
-        let zeros =
-            [flag("NEGATIVE_ZEROS", dialect.negative_zeros), flag("TIDIES", !dialect.keeps_zero_signs)];
+        let flags = [
+            flag("NEGATIVE_ZEROS", dialect.negative_zeros),
+            flag("TIDIES", !dialect.keeps_zero_signs),
+            flag("DISCARDS", matches!(self, Self::Scan(_, true))),
+        ];
         let own = match self {
             Self::Linear(layout) => layout_constants(layout),
             _ => parameter_constants(Parameters::ANY).into(),
         };
-        for (name, value) in [shared_constants(), design_constants(design), own, zeros.into()].concat() {
+        for (name, value) in [shared_constants(), design_constants(design), own, flags.into()].concat() {
             let _ = writeln!(source, "const {name} = {value};");
         }
         let mut imported = Vec::new();
@@ -74,8 +88,17 @@ impl Shader {
                 &mut source,
             );
         }
-        // The threads of the tile never read what another has written.
-        if dialect.has_coherent && *self != Self::Tile { source } else { source.replace("@coherent ", "") }
+        if imported.contains(&"scanned") {
+            for name in ["places", "setting", "maintenance", "tally"] {
+                source = source.replace(&format!("var<private> {name}:"), &format!("var<workgroup> {name}:"));
+            }
+        }
+        if dialect.has_coherent && self.hands_over() { source } else { source.replace("@coherent ", "") }
+    }
+
+    /// Whether a thread reads from the arena what another has written in the same dispatch.
+    pub fn hands_over(&self) -> bool {
+        matches!(self, Self::Solve | Self::Scan(..) | Self::Admit(_))
     }
 }
 

@@ -7,7 +7,8 @@ use naga::{Module, TypeInner, back};
 
 use super::Parameters;
 use super::bindings::{Progress, Request};
-use super::kernel::arena::{Kernel, KernelStream, Places};
+use super::kernel::arena::{Handout, Kernel, KernelStream, Places};
+use super::kernel::members::Member;
 use super::layout::{Cache, Layout, Rows, Stage};
 use super::linear::{CURSOR_WORDS, LinearStream};
 use super::primitives::Case;
@@ -43,7 +44,8 @@ fn linear_shaders(design: &Design) -> [Shader; 3] {
 
 pub(super) fn all_shaders() -> Vec<Shader> {
     let every_operation = "max(floor, min(upper, -a * 0.5 + loss / sqrt(q + round)))";
-    let mut shaders = vec![Shader::Primitives, Shader::Tile, Shader::Solve];
+    let mut shaders = vec![Shader::Primitives, Shader::Tile, Shader::Slab, Shader::Solve];
+    shaders.extend(Problem::ALL.into_iter().filter(|problem| !problem.candidates).map(Shader::Admit));
     for (problem, rule) in Problem::ALL.into_iter().flat_map(|problem| Rule::ALL.map(|rule| (problem, rule)))
     {
         let formula =
@@ -67,7 +69,10 @@ pub(super) fn all_shaders() -> Vec<Shader> {
                 && Algorithm::ALL.into_iter().any(|algorithm| runs_it(algorithm, representation))
         };
         shaders.extend(linear_shaders(&design(Representation::Weights)));
-        shaders.extend(Representation::ALL.into_iter().filter(exists).map(design).map(Shader::Scan));
+        for representation in Representation::ALL.into_iter().filter(exists) {
+            shaders.push(Shader::Scan(design(representation), representation.is_rival() || rule != Rule::Pa));
+            shaders.extend(representation.entry().shared.map(design).map(Shader::Member));
+        }
     }
     shaders
 }
@@ -132,8 +137,7 @@ fn every_shader_translates_to_msl_hlsl_and_spirv() {
 
         let spirv = back::spv::write_vec(&module, &info, &Default::default(), None).unwrap();
         assert_eq!(spirv[0], 0x0723_0203, "{shader:?}");
-        let hands_over = matches!(shader, Shader::Solve | Shader::Scan(_));
-        assert_eq!(hlsl.contains("globallycoherent"), has_coherent && hands_over, "{shader:?}");
+        assert_eq!(hlsl.contains("globallycoherent"), has_coherent && shader.hands_over(), "{shader:?}");
     }
 }
 
@@ -167,8 +171,10 @@ fn structs_have_one_layout_in_rust_and_wgsl() {
     assert_eq!(in_wgsl("PausedStream").1, size_of::<LinearStream>() + 4 * CURSOR_WORDS);
     same_layout!(Kernel: kind, gamma, coef0, degree);
     same_layout!(Maintenance: eta, u, margin, retention, rate, budget, max_support, window, replaces);
-    same_layout!(Places: capacity, table_width, horizon, slots, weights, factor, table, totals, retired, recent, values, recent_values, coordinates, scores, sums, keys, leaders);
-    same_layout!(KernelStream: setting, kernel, maintenance, order, places, tally, slack, block, cursor);
+    same_layout!(Places: capacity, table_width, horizon, slots, weights, factor, table, totals, retired, recent, values, recent_values, coordinates, scores, sums, keys, leaders, lines, notes, members, first_member);
+    same_layout!(Handout: ration, first, end, turns, is_wanted);
+    same_layout!(Member: setting, max_support, tally, contest);
+    same_layout!(KernelStream: setting, kernel, maintenance, order, places, tally, slack, handout, block, cursor);
     let slot =
         [offset_of!(Slot, example), offset_of!(Slot, born), offset_of!(Slot, statistic), size_of::<Slot>()];
     for (name, bytes) in ["EXAMPLE", "BORN", "STATISTIC", "SLOT_WORDS"].into_iter().zip(slot) {

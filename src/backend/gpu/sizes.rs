@@ -9,3 +9,5 @@ pub(super) const COLUMNS: usize = 64;
 /// A workgroup of the tile has this many threads, and covers this many rows.
 pub(super) const TILE_THREADS: usize = 256;
 pub(super) const TILE_ROWS: usize = 32;
+/// What a dictionary notes of a round.
+pub(super) const NOTE_WORDS: usize = 4;

@@ -8,6 +8,8 @@ pub(crate) struct Entry {
     pub alias: Option<&'static str>,
     pub help: &'static str,
     pub parameters: &'static [Parameter],
+    /// What the difference in one feature adds to the distance that gamma multiplies, if it multiplies one.
+    pub distance: Option<fn(f64) -> f64>,
 }
 
 catalogue! {
@@ -17,15 +19,17 @@ catalogue! {
             alias: Some("rbf"),
             help: "exp(−gamma ‖x − s‖²)",
             parameters: &[Gamma, Sigma2],
+            distance: Some(|difference| difference * difference),
         },
         Polynomial => Entry {
             name: "polynomial",
             alias: None,
             help: "(gamma x·s + coef0)^degree",
             parameters: &[Gamma, Degree, Coef0],
+            distance: None,
         },
-        Linear => Entry { name: "linear", alias: None, help: "x·s", parameters: &[] },
-        Laplacian => Entry { name: "laplacian", alias: None, help: "exp(−gamma ‖x − s‖₁)", parameters: &[Gamma] },
+        Linear => Entry { name: "linear", alias: None, help: "x·s", parameters: &[], distance: None },
+        Laplacian => Entry { name: "laplacian", alias: None, help: "exp(−gamma ‖x − s‖₁)", parameters: &[Gamma], distance: Some(f64::abs) },
     }
 }
 

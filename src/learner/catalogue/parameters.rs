@@ -114,7 +114,7 @@ catalogue! {
         },
         Gamma => Entry {
             name: "gamma",
-            help: "the kernel's scale",
+            help: "the kernel's scale; `auto` is one over the median distance, as in log:auto*0.1:auto*10:5",
             range: numbers("above 0, from 1e-24 to 1e15", |x| within(x, 1e-24, 1e15)),
             default: Fallback::OverFeatures,
             samples: ["0.15", "0.1,3"],

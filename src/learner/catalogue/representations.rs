@@ -2,7 +2,8 @@
 
 use super::declare::catalogue;
 use super::parameters::Parameter::{
-    self, Beta, Budget, C, Decay, Eta, Join, Kernel, Lambda, Margin, MaxSupport, Rate, Update, WhenFull, Window,
+    self, Beta, Budget, C, Decay, Eta, Join, Kernel, Lambda, Margin, MaxSupport, Rate, Update, WhenFull,
+    Window,
 };
 
 /// What selects a backend's loop, and how the size of a state behaves.

@@ -33,7 +33,12 @@ impl<'a, V: Lanes, const N: usize> Ahead<'a, V, N> {
     }
 
     /// Takes one block or more off the front of `rounds`, and works them out against a support set.
-    pub fn prepare(&mut self, stream: &Stream, support: &Support, rounds: &mut Range<u32>) -> &mut [Sheet<'a, V, N>] {
+    pub fn prepare(
+        &mut self,
+        stream: &Stream,
+        support: &Support,
+        rounds: &mut Range<u32>,
+    ) -> &mut [Sheet<'a, V, N>] {
         let (block, work) = (self.block, support.factor.len() + 32 * support.slots.len());
         let spreads = self.threads > 1 && work >= LEAST_SPREAD_WORK && stream.maintenance.replaces == 0;
         let count = rounds.len().div_ceil(block).min(if spreads { self.threads * BLOCKS_AHEAD } else { 1 });

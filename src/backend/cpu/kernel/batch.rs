@@ -73,7 +73,8 @@ impl<'a, V: Lanes, const N: usize> KernelBatch<'a, V, N> {
         let ahead = || Ahead::<V, N>::new(token, job, workers.block, threads);
         workers.pool.install(|| {
             let groups = groups.into_par_iter().with_max_len(1);
-            groups.try_for_each_init(ahead, |ahead, group| run_group(job, observe, ahead, group, start..until))
+            groups
+                .try_for_each_init(ahead, |ahead, group| run_group(job, observe, ahead, group, start..until))
         })
     }
 

@@ -51,7 +51,13 @@ impl<'a, V: Lanes> DictionaryBatch<'a, V> {
             let members = indices.map(|index| Member::new(job, index, state(index))).collect();
             Group { stream: &streams[0], dictionary: longest.unwrap_or(&fresh).basis(), members }
         };
-        Self { workers, token, job, groups: job.groups().map(group).collect(), rounds: saved.map_or(0, rounds_reached) }
+        Self {
+            workers,
+            token,
+            job,
+            groups: job.groups().map(group).collect(),
+            rounds: saved.map_or(0, rounds_reached),
+        }
     }
 
     fn run(&mut self, until: u32, observe: Option<&Observer>) -> Result<()> {
@@ -62,7 +68,9 @@ impl<'a, V: Lanes> DictionaryBatch<'a, V> {
         let ahead = || Ahead::<V, NARROW>::new(token, job, workers.block, threads);
         workers.pool.install(|| {
             let groups = self.groups.par_iter_mut().with_max_len(1);
-            groups.try_for_each_init(ahead, |ahead, group| group.run((token, job, observe), ahead, start..until))
+            groups.try_for_each_init(ahead, |ahead, group| {
+                group.run((token, job, observe), ahead, start..until)
+            })
         })
     }
 }
@@ -85,7 +93,8 @@ impl<'a> Group<'a> {
                     play_tile::<V>(token, job, &block, tile, logs.as_mut())?;
                     let coordinates = &|column| sheet.projected(&self.dictionary, done, column);
                     for (member, rounds) in tile.iter().zip(logs.iter().flatten()) {
-                        observe.inspect(|observe| observe(member.index, Stretch { done, rounds, coordinates }));
+                        observe
+                            .inspect(|observe| observe(member.index, Stretch { done, rounds, coordinates }));
                     }
                     Result::<()>::Ok(())
                 })?;
@@ -96,7 +105,13 @@ impl<'a> Group<'a> {
     }
 
     /// Lets the novel rows of a block join, and lays out each round's coordinates as one line.
-    fn admit<V: Lanes>(&mut self, job: Job, sheet: &mut Sheet<V, NARROW>, done: u32, block: &mut Block) -> Result<()> {
+    fn admit<V: Lanes>(
+        &mut self,
+        job: Job,
+        sheet: &mut Sheet<V, NARROW>,
+        done: u32,
+        block: &mut Block,
+    ) -> Result<()> {
         let (Stream { kernel, maintenance, .. }, dictionary) = (self.stream, &mut self.dictionary);
         sheet.catch_up(dictionary, 0);
         block.turns.clear();
@@ -138,7 +153,13 @@ fn play_tile<V: Lanes>(
         return play::<V, TILE>(token, job, block, whole, logs.map(|logs| &mut logs[..]));
     }
     tile.iter_mut().enumerate().try_for_each(|(at, member)| {
-        play::<V, 1>(token, job, block, std::array::from_mut(member), logs.as_mut().map(|logs| &mut logs[at..]))
+        play::<V, 1>(
+            token,
+            job,
+            block,
+            std::array::from_mut(member),
+            logs.as_mut().map(|logs| &mut logs[at..]),
+        )
     })
 }
 
@@ -156,7 +177,8 @@ impl<V: Lanes> Batch for DictionaryBatch<'_, V> {
     }
 
     fn bytes(&self) -> u64 {
-        let of_group = |group: &Group| group.dictionary_bytes() + group.members.iter().map(Member::bytes).sum::<usize>();
+        let of_group =
+            |group: &Group| group.dictionary_bytes() + group.members.iter().map(Member::bytes).sum::<usize>();
         self.groups.iter().map(of_group).sum::<usize>() as u64
     }
 
@@ -168,7 +190,10 @@ impl<V: Lanes> Batch for DictionaryBatch<'_, V> {
     fn read(&mut self, receive: &mut dyn FnMut(&[State])) -> Result<()> {
         for Group { dictionary, members, .. } in &self.groups {
             let dictionary = Some(Arc::new(dictionary.clone()));
-            let state = |member: &Member| State { dictionary: dictionary.clone(), ..member.state(self.job.data.outputs) };
+            let state = |member: &Member| State {
+                dictionary: dictionary.clone(),
+                ..member.state(self.job.data.outputs)
+            };
             members.chunks(STATES).for_each(|members| receive(&Vec::from_iter(members.iter().map(state))));
         }
         Ok(())

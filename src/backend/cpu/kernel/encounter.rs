@@ -23,7 +23,14 @@ pub(super) fn encounter(
         Task::Binary => (task::binary(f(0), example.y), (0, None)),
         Task::Regression => (task::regression(f(0), example.y, setting.theta), (0, None)),
         task => {
-            let ([contest], [verdict]) = task::contest(task, data, example, from_ref(setting), |option| [f(option)]);
+            let ([contest], [verdict]) = task::contest(
+                task,
+                data,
+                example,
+                from_ref(setting),
+                #[inline(always)]
+                |option| [f(option)],
+            );
             (verdict, (contest.r as usize, Some(contest.s as usize)))
         }
     };

@@ -12,7 +12,11 @@ pub(super) struct Run([f32; CHAINS]);
 
 /// w·z for `G` lines of weights, which share each load of z and hide each other's latency.
 #[inline(always)]
-pub(super) fn dots<V: Lanes, const G: usize>(token: V::Token, mut weights: [&[Run]; G], z: &[Run]) -> [f32; G] {
+pub(super) fn dots<V: Lanes, const G: usize>(
+    token: V::Token,
+    mut weights: [&[Run]; G],
+    z: &[Run],
+) -> [f32; G] {
     for line in &mut weights {
         *line = &line[..z.len()];
     }
@@ -30,15 +34,20 @@ pub(super) fn dots<V: Lanes, const G: usize>(token: V::Token, mut weights: [&[Ru
         }
     }
     let mut dots = [0.0; G];
-    for (dot, Run(chains)) in dots.iter_mut().zip(&mut chains) {
-        for half in [CHAINS / 2, CHAINS / 4, CHAINS / 8, CHAINS / 16] {
-            for chain in 0..half {
-                chains[chain] += chains[chain + half];
-            }
-        }
-        *dot = chains[0];
+    for at in 0..G {
+        [dots[at]] = halved(&halved::<2>(&halved::<4>(&halved::<8>(&chains[at].0))));
     }
     dots
+}
+
+/// Adds the upper half of some chains to the lower.
+#[inline(always)]
+fn halved<const HALF: usize>(chains: &[f32]) -> [f32; HALF] {
+    let mut sums = [0.0; HALF];
+    for at in 0..HALF {
+        sums[at] = chains[at] + chains[at + HALF];
+    }
+    sums
 }
 
 /// w += snap(step · z)

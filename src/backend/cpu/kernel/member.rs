@@ -104,12 +104,22 @@ pub(super) fn play<V: Lanes, const G: usize>(
             for &Turn { example, own, novelty, ref runs } in &block.turns {
                 let z = &block.coordinates[runs.clone()];
                 for (output, scores) in scores.iter_mut().enumerate() {
-                    *scores = dots::<V, G>(token, members.each_ref().map(|member| &member.lines[output][..]), z);
+                    let mut weights = [z; G];
+                    for at in 0..G {
+                        weights[at] = &members[at].lines[output];
+                    }
+                    *scores = dots::<V, G>(token, weights, z);
                 }
                 for (at, member) in members.iter_mut().enumerate() {
-                    let f = |output: usize| snap_at(scores[output][at], LEAST_COEFFICIENT) * unit;
                     let Stream { setting, maintenance, .. } = member.stream;
-                    let (seen, (r, s)) = encounter(job, member.stream, example, [own, novelty.p], f);
+                    let (seen, (r, s)) = encounter(
+                        job,
+                        member.stream,
+                        example,
+                        [own, novelty.p],
+                        #[inline(always)]
+                        |output: usize| snap_at(scores[output][at], LEAST_COEFFICIENT) * unit,
+                    );
                     let change = novelty.decide(job.design, (setting, maintenance), &seen, &mut member.tally);
                     if change.step != 0.0 {
                         member.add::<V>(token, job, r, change.step, z);
@@ -121,7 +131,9 @@ pub(super) fn play<V: Lanes, const G: usize>(
                         member.tally.fold(job.design.problem.task);
                     }
                     if let Some(logs) = logs.as_mut().filter(|_| member.tally.running()) {
-                        logs[at].push(Logged::new(&seen.verdict, change.step, change.q, change.delta).lane(0, example));
+                        logs[at].push(
+                            Logged::new(&seen.verdict, change.step, change.q, change.delta).lane(0, example),
+                        );
                     }
                 }
             }

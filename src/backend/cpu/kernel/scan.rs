@@ -54,7 +54,8 @@ impl<V: Lanes, const N: usize> Scan<'_, '_, V, N> {
     fn count_round(&mut self, column: usize) -> (Verdict<f32>, Change, Outputs) {
         let (job, stream, example) = (self.job, self.stream, self.sheet.tile.examples[column]);
         let norms = [stream.kernel.own(job.data.rows[example as usize].q), self.sheet.p(column)];
-        let (seen, outputs) = encounter(job, stream, example, norms, |output| self.sheet.score(output, column));
+        let (seen, outputs) =
+            encounter(job, stream, example, norms, |output| self.sheet.score(output, column));
         let change = decide(job.design, (&stream.setting, &stream.maintenance), &seen, &mut self.state.tally);
         (seen.verdict, change, outputs)
     }
@@ -128,7 +129,8 @@ impl<V: Lanes, const N: usize> Scan<'_, '_, V, N> {
     }
 
     fn join(&mut self, column: usize, change: &Change, (r, s): Outputs) -> Result<()> {
-        let (State { weights, totals, support, tally, .. }, outputs) = (&mut *self.state, self.job.data.outputs);
+        let (State { weights, totals, support, tally, .. }, outputs) =
+            (&mut *self.state, self.job.data.outputs);
         let projects = self.job.design.representation.projects();
         let weight = if projects { snap(change.step * change.delta) } else { change.step };
         make_room(weights, outputs)?;

@@ -110,7 +110,10 @@ impl<'a> LinearBatch<'a> {
                     match observe {
                         None => unit.run(block, rounds..end),
                         Some(observe) => unit.run_observed(block, rounds..end, &mut |at, log| {
-                            observe(*first + at, Stretch { done: rounds, rounds: log, coordinates: &|_| Vec::new() })
+                            observe(
+                                *first + at,
+                                Stretch { done: rounds, rounds: log, coordinates: &|_| Vec::new() },
+                            )
                         }),
                     }
                 }

@@ -71,12 +71,8 @@ fn chose<V: Lanes>(contest: &Contest<V>, r: f32, s: f32) -> V::Mask {
 /// Appends the sparse row `a − b` to `entries`.
 fn subtract(mut a: &[Entry], mut b: &[Entry], entries: &mut Vec<Entry>) -> Row {
     let start = entries.len();
-    while let Some(feature) = a.first().into_iter().chain(b.first()).map(|entry| entry.feature).min() {
-        let take = |row: &mut &[Entry]| match row.first() {
-            Some(entry) if entry.feature == feature => row.split_off_first().map_or(0.0, |entry| entry.value),
-            _ => 0.0,
-        };
-        let value = snap(take(&mut a) - take(&mut b));
+    while let Some((feature, [a, b])) = Entry::next_pair(&mut a, &mut b) {
+        let value = snap(a - b);
         if value != 0.0 {
             entries.push(Entry { feature, value });
         }

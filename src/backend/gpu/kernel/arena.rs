@@ -4,12 +4,11 @@
 
 use bytemuck::{Pod, Zeroable, cast_slice};
 
-use crate::backend::gpu::sizes::{COLUMNS, WORKGROUP};
 use crate::backend::{Job, Slot, State, Stream, Support};
-use crate::data::{Examples, Order};
-use crate::learner::{Extent, Maintenance, Setting, StateLayout, Tally};
+use crate::data::Order;
+use crate::learner::{CHAINS, Maintenance, Setting, Sizes, Tally};
 
-const SLOT_WORDS: usize = size_of::<Slot>() / 4;
+pub(super) const SLOT_WORDS: usize = size_of::<Slot>() / 4;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -31,6 +30,20 @@ pub(in crate::backend::gpu) struct Places {
     pub sums: u32,
     pub keys: u32,
     pub leaders: u32,
+    pub lines: u32,
+    pub notes: u32,
+    pub members: u32,
+    pub first_member: u32,
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(in crate::backend::gpu) struct Handout {
+    pub ration: u32,
+    pub first: u32,
+    pub end: u32,
+    pub turns: u32,
+    pub is_wanted: u32,
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -52,101 +65,25 @@ pub(in crate::backend::gpu) struct KernelStream {
     pub places: Places,
     pub tally: Tally,
     pub slack: f32,
+    pub handout: Handout,
     /// These two are the shaders' own, and start as zeros.
     pub block: [u32; 6],
     pub cursor: [u32; 32],
 }
 
-/// How much one stream may hold before it has to move.
-#[derive(Clone, Copy)]
-pub(super) struct Room<'a> {
-    layout: StateLayout,
-    data: &'a Examples,
-    extent: Extent,
-}
-
-impl<'a> Room<'a> {
-    /// Room to grow by half, or as much of that as fits in `most_words`, but at least enough for a block.
-    pub fn fitting(job: Job<'a>, stream: &Stream, tally: &Tally, most_words: usize) -> Self {
-        let with_spare = |spare: usize| {
-            let grown =
-                |now: u32, most: usize| most.min(now as usize + COLUMNS + ((now as usize / 2 + 64) >> spare));
-            let extent = Extent {
-                rows: grown(tally.support, stream.maintenance.most_support() as usize + 1),
-                window: grown(tally.rounds, stream.maintenance.window as usize),
-                retired: grown(tally.rounds, if job.retires(stream) { usize::MAX } else { 0 }),
-            };
-            Self { layout: job.design.layout(), data: job.data, extent }
-        };
-        (0..32).map(with_spare).find(|room| room.words() <= most_words).unwrap_or(with_spare(31))
-    }
-
-    /// The sizes of the state's sections and of the work's, in the order of [`Places`].
-    fn sections(&self) -> ([usize; 6], [usize; 8]) {
-        let (Extent { rows, window, .. }, outputs) = (self.extent, self.data.outputs);
-        let sizes = self.layout.sizes(self.data, self.extent);
-        let (solved, recent) = (if sizes.factor > 0 { rows } else { 0 }, window - 1 + COLUMNS);
-        let table = sizes.table_rows * sizes.table_width;
-        let state = [rows * SLOT_WORDS, sizes.weights, sizes.factor, table, sizes.totals, sizes.retired];
-        let [values, recent_values, coordinates, scores] =
-            [rows, recent, solved, outputs + 1].map(|n| n * COLUMNS);
-        let sums = sizes.table_width + solved * outputs * self.layout.functions();
-        (state, [recent, values, recent_values, coordinates, scores, sums, rows, WORKGROUP])
-    }
-
-    pub fn state_words(&self) -> usize {
-        self.sections().0.iter().sum()
-    }
-
-    pub fn words(&self) -> usize {
-        self.state_words() + self.sections().1.iter().sum::<usize>()
-    }
-
-    /// The lines of the kernel tile.
-    pub fn lines(&self) -> usize {
-        self.extent.rows + self.extent.window - 1 + COLUMNS
-    }
-
-    /// Takes its places from the next free words for states and for work.
-    pub fn claim(&self, next_state: &mut usize, next_work: &mut usize) -> Places {
-        let take = |next: &mut usize, words: usize| std::mem::replace(next, *next + words) as u32;
-        let (state, work) = self.sections();
-        let [slots, weights, factor, table, totals, retired] = state.map(|words| take(next_state, words));
-        let [recent, values, recent_values, coordinates, scores, sums, keys, leaders] =
-            work.map(|words| take(next_work, words));
-        Places {
-            capacity: self.extent.rows as u32,
-            table_width: self.layout.sizes(self.data, self.extent).table_width as u32,
-            horizon: self.extent.retired as u32,
-            slots,
-            weights,
-            factor,
-            table,
-            totals,
-            retired,
-            recent,
-            values,
-            recent_values,
-            coordinates,
-            scores,
-            sums,
-            keys,
-            leaders,
-        }
-    }
-}
-
 impl KernelStream {
-    pub fn new(stream: &Stream, places: Places, state: &State) -> Self {
-        let Stream { setting, kernel, maintenance, order } = *stream;
+    /// For one stream, or for the dictionary of several. It has no places yet.
+    pub fn new(group: &[Stream], tally: Tally, slack: f32) -> Self {
+        let Stream { setting, kernel, mut maintenance, order } = group[0];
+        maintenance.max_support =
+            group.iter().fold(0, |most, stream| stream.maintenance.max_support.max(most));
         let kernel = Kernel {
             kind: kernel.kind as u32,
             gamma: kernel.gamma,
             coef0: kernel.coef0,
             degree: kernel.degree,
         };
-        let (tally, slack) = (state.tally, state.support.slack);
-        Self { setting, kernel, maintenance, order, places, tally, slack, ..Self::zeroed() }
+        Self { setting, kernel, maintenance, order, tally, slack, ..Self::zeroed() }
     }
 
     fn table_row(&self, slot: usize) -> u32 {
@@ -155,11 +92,13 @@ impl KernelStream {
 
     pub fn write(&self, state: &State, arena: &mut [u32]) {
         let mut put = |at: u32, words: &[u32]| arena[at as usize..][..words.len()].copy_from_slice(words);
-        put(self.places.slots, cast_slice(&state.support.slots));
-        put(self.places.weights, cast_slice(&state.weights));
-        put(self.places.totals, cast_slice(&state.totals));
+        put(self.places.slots, cast_slice(state.slots()));
+        if self.places.members == 0 {
+            put(self.places.weights, cast_slice(&state.weights));
+            put(self.places.totals, cast_slice(&state.totals));
+        }
         put(self.places.retired, cast_slice(&state.support.retired));
-        put(self.places.factor, cast_slice(&state.support.factor));
+        put(self.places.factor, cast_slice(state.factor()));
         state
             .support
             .table
@@ -168,21 +107,58 @@ impl KernelStream {
             .for_each(|(slot, row)| put(self.table_row(slot), cast_slice(row)));
     }
 
-    pub fn read(&self, job: Job, arena: &[u32]) -> State {
-        let (places, layout) = (&self.places, job.design.layout());
-        let extent = layout.extent(&self.maintenance, &self.tally);
-        let sizes = layout.sizes(job.data, extent);
-        let floats = |at: u32, count: usize| cast_slice(&arena[at as usize..][..count]).to_vec();
-        let support = Support {
-            slots: cast_slice(&arena[places.slots as usize..][..extent.rows * SLOT_WORDS]).to_vec(),
-            factor: floats(places.factor, sizes.factor),
+    pub fn support(&self, job: Job, arena: &[u32]) -> Support {
+        let (places, sizes) = (&self.places, self.sizes(job));
+        Support {
+            slots: cast_slice(&arena[places.slots as usize..][..self.tally.support as usize * SLOT_WORDS])
+                .to_vec(),
+            factor: floats(arena, places.factor, sizes.factor),
             table: (0..sizes.table_rows)
-                .map(|slot| floats(self.table_row(slot), sizes.table_width))
+                .map(|slot| floats(arena, self.table_row(slot), sizes.table_width))
                 .collect(),
-            retired: floats(places.retired, sizes.retired),
+            retired: floats(arena, places.retired, sizes.retired),
             slack: self.slack,
-        };
-        let (weights, totals) = (floats(places.weights, sizes.weights), floats(places.totals, sizes.totals));
-        State { tally: self.tally, weights, totals, support, dictionary: None }
+        }
     }
+
+    /// That of a stream with its own support set.
+    pub fn read(&self, job: Job, arena: &[u32]) -> State {
+        let (places, sizes) = (&self.places, self.sizes(job));
+        let (weights, totals) =
+            (floats(arena, places.weights, sizes.weights), floats(arena, places.totals, sizes.totals));
+        State { tally: self.tally, weights, totals, support: self.support(job, arena), dictionary: None }
+    }
+
+    fn sizes(&self, job: Job) -> Sizes {
+        let layout = job.design.layout();
+        layout.sizes(job.data, layout.extent(&self.maintenance, &self.tally))
+    }
+
+    /// The copies that move its state to other places: from, to, and the words.
+    pub fn moves(&self, job: Job, moved: &Self) -> Vec<(u32, u32, usize)> {
+        let (from, to, rows, mut sizes) =
+            (&self.places, &moved.places, self.tally.support as usize, self.sizes(job));
+        if from.members > 0 {
+            (sizes.weights, sizes.totals) = (shared_weights(job, rows, from.members as usize), 0);
+        }
+        let sections = [
+            (from.slots, to.slots, rows * SLOT_WORDS),
+            (from.weights, to.weights, sizes.weights),
+            (from.totals, to.totals, sizes.totals),
+            (from.retired, to.retired, sizes.retired),
+            (from.factor, to.factor, sizes.factor),
+        ];
+        let table = (0..sizes.table_rows)
+            .map(|slot| (self.table_row(slot), moved.table_row(slot), sizes.table_width));
+        sections.into_iter().chain(table).filter(|&(.., words)| words > 0).collect()
+    }
+}
+
+/// The words for the weights and totals of all the streams on a dictionary.
+pub(super) fn shared_weights(job: Job, rows: usize, members: usize) -> usize {
+    rows.next_multiple_of(CHAINS) * members * job.data.outputs * job.design.layout().words_a_weight()
+}
+
+fn floats(arena: &[u32], at: u32, count: usize) -> Vec<f32> {
+    cast_slice(&arena[at as usize..][..count]).to_vec()
 }

@@ -1,0 +1,103 @@
+//! How much a stream or a dictionary may hold before it has to move.
+
+use super::arena::{KernelStream, Places, SLOT_WORDS, shared_weights};
+use crate::backend::Job;
+use crate::backend::gpu::sizes::{COLUMNS, NOTE_WORDS, WORKGROUP};
+use crate::learner::Extent;
+
+#[derive(Clone, Copy)]
+pub(super) struct Room<'a> {
+    job: Job<'a>,
+    extent: Extent,
+    /// The streams on a dictionary, or 0.
+    pub members: usize,
+}
+
+impl<'a> Room<'a> {
+    /// Room to grow by half, or as much of that as fits in `most_words`, but at least enough for a block.
+    pub fn fitting(job: Job<'a>, record: &KernelStream, streams: usize, most_words: usize) -> Self {
+        let KernelStream { maintenance, tally, .. } = record;
+        let members = if job.design.representation.is_shared() { streams } else { 0 };
+        let with_spare = |spare: usize| {
+            let grown =
+                |now: u32, most: usize| most.min(now as usize + COLUMNS + ((now as usize / 2 + 64) >> spare));
+            let extent = Extent {
+                rows: grown(tally.support, maintenance.most_support() as usize + 1),
+                window: grown(tally.rounds, maintenance.window as usize),
+                retired: grown(
+                    tally.rounds,
+                    if job.design.layout().retires(maintenance) { usize::MAX } else { 0 },
+                ),
+            };
+            Self { job, extent, members }
+        };
+        (0..32).map(with_spare).find(|room| room.words() <= most_words).unwrap_or(with_spare(31))
+    }
+
+    /// The sizes of the state's sections and of the work's, in the order of [`Places`].
+    fn sections(&self) -> ([usize; 6], [usize; 10]) {
+        let (Extent { rows, window, .. }, Job { data, design, .. }) = (self.extent, self.job);
+        let mut sizes = design.layout().sizes(data, self.extent);
+        let (solved, recent) = (if sizes.factor > 0 { rows } else { 0 }, window - 1 + COLUMNS);
+        let [values, recent_values, coordinates, scores] =
+            [rows, recent, solved, data.outputs + 1].map(|n| n * COLUMNS);
+        let sums = sizes.table_width + solved * data.outputs * design.layout().functions();
+        let mut work = [recent, values, recent_values, coordinates, scores, sums, rows, WORKGROUP, 0, 0];
+        if self.members > 0 {
+            (sizes.weights, sizes.totals) = (shared_weights(self.job, rows, self.members), 0);
+            work[4..].copy_from_slice(&[0, 0, 0, 0, coordinates, NOTE_WORDS * COLUMNS]);
+        }
+        let table = sizes.table_rows * sizes.table_width;
+        ([rows * SLOT_WORDS, sizes.weights, sizes.factor, table, sizes.totals, sizes.retired], work)
+    }
+
+    pub fn state_words(&self) -> usize {
+        self.sections().0.iter().sum()
+    }
+
+    pub fn words(&self) -> usize {
+        self.state_words() + self.sections().1.iter().sum::<usize>()
+    }
+
+    /// What a dictionary would take with one stream; 0 for anything else.
+    pub fn dictionary_words(&self) -> usize {
+        if self.members == 0 { 0 } else { Self { members: 1, ..*self }.words() }
+    }
+
+    /// The lines of the kernel tile.
+    pub fn lines(&self) -> usize {
+        self.extent.rows + self.extent.window - 1 + COLUMNS
+    }
+
+    /// Takes its places from the next free words for states and for work, and the next free member's record.
+    pub fn claim(&self, [next_state, next_work, next_member]: &mut [usize; 3]) -> Places {
+        let take = |next: &mut usize, words: usize| std::mem::replace(next, *next + words) as u32;
+        let (state, work) = self.sections();
+        let [slots, weights, factor, table, totals, retired] = state.map(|words| take(next_state, words));
+        let [recent, values, recent_values, coordinates, scores, sums, keys, leaders, lines, notes] =
+            work.map(|words| take(next_work, words));
+        Places {
+            capacity: self.extent.rows as u32,
+            table_width: self.job.design.layout().sizes(self.job.data, self.extent).table_width as u32,
+            horizon: self.extent.retired as u32,
+            slots,
+            weights,
+            factor,
+            table,
+            totals,
+            retired,
+            recent,
+            values,
+            recent_values,
+            coordinates,
+            scores,
+            sums,
+            keys,
+            leaders,
+            lines,
+            notes,
+            members: self.members as u32,
+            first_member: take(next_member, self.members),
+        }
+    }
+}

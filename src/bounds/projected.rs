@@ -1,0 +1,71 @@
+//! A comparator g in the coordinates of one projection: u = L⁻¹(g at the support rows).
+//!
+//! The learner is a linear one on the rows φ, so the theorems hold for any such u, with the loss of u·φ.
+
+use super::{Comparator, Loss, Witness};
+use crate::backend::{Round, Stretch};
+
+/// It is built as the rounds pass. The streams of a dictionary have the same one.
+#[derive(Default)]
+pub(crate) struct Projected {
+    /// `[output][row]`
+    u: Vec<Vec<f64>>,
+    rounds: Vec<Met>,
+    /// `[round][output]`
+    scores: Vec<f64>,
+    scalings: Vec<[f64; 2]>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Met {
+    example: u32,
+    loss: f64,
+    /// φ is 0, so no step is taken, as with a row that has no features.
+    is_blank: bool,
+}
+
+impl Met {
+    pub fn show(self, round: &Round, witness: &mut Witness) {
+        witness.see(&Round { q: if self.is_blank { 0.0 } else { round.q }, ..*round }, self.loss);
+    }
+}
+
+fn dot(u: &[f64], phi: &[f32]) -> f64 {
+    // Several chains, in one order on every machine.
+    let mut sums = [0.0; 8];
+    for (u, phi) in u.chunks(8).zip(phi.chunks(8)) {
+        sums.iter_mut().zip(u.iter().zip(phi)).for_each(|(sum, (u, &phi))| *sum += u * f64::from(phi));
+    }
+    sums.iter().sum()
+}
+
+impl Projected {
+    /// How the comparator fares in some rounds, which are worked out unless another stream has been there.
+    pub fn meet(&mut self, comparator: &Comparator, loss: Loss, stretch: Stretch) -> Vec<Met> {
+        let (data, done) = (loss.data, stretch.done as usize);
+        self.u.resize(data.outputs, Vec::new());
+        for (at, round) in stretch.rounds.iter().enumerate().skip(self.rounds.len().saturating_sub(done)) {
+            let (example, phi) = (&data.examples[round.example as usize], (stretch.coordinates)(at));
+            for (u, &wanted) in self.u.iter_mut().zip(comparator.scores_of(data, example)) {
+                if let Some(&delta) = phi.get(u.len()) {
+                    u.push((wanted - dot(u, &phi)) / f64::from(delta));
+                }
+                self.scores.push(dot(u, &phi));
+            }
+            let loss = loss.of(example, &self.scores[self.scores.len() - data.outputs..]);
+            self.rounds.push(Met { example: round.example, loss, is_blank: phi.iter().all(|&z| z == 0.0) });
+        }
+        self.rounds.iter().skip(done).take(stretch.rounds.len()).copied().collect()
+    }
+
+    /// Pairs (‖u‖, L̂) once a stream has met every round. Nothing else is kept.
+    pub fn conclude(&mut self, comparator: &Comparator, loss: Loss) -> Vec<[f64; 2]> {
+        let Self { u, rounds, scores, scalings } = std::mem::take(self);
+        let examples = rounds.iter().map(|met| &loss.data.examples[met.example as usize]);
+        let norm = u.iter().flatten().fold(0.0, |sum, u| sum + u * u).sqrt();
+        let measure =
+            || loss.scalings(examples.zip(scores.chunks(loss.data.outputs)), norm, comparator.is_free);
+        self.scalings = if scalings.is_empty() { measure() } else { scalings };
+        self.scalings.clone()
+    }
+}

@@ -65,6 +65,18 @@ fn stored_shards_merge_and_a_stored_checkpoint_resumes() {
 }
 
 #[test]
+fn a_stored_checkpoint_with_a_dictionary_resumes() {
+    let stored = |name: &str| std::fs::read(fixture("../v1-dictionary").join(name)).unwrap();
+    let workspace = copy_of_fixtures()
+        .with("experiment.toml", stored("experiment.toml"))
+        .with("results/streams.csv", stored("streams.csv"))
+        .with("out/checkpoint/waves.bin", stored("waves.bin"));
+    let stderr = workspace.succeed("run experiment.toml --backend cpu --out out").stderr;
+    assert!(stderr.contains("and 4 under way"), "{stderr}");
+    assert_same_streams(&workspace, "out");
+}
+
+#[test]
 fn a_newer_format_is_named_as_such() {
     let workspace = copy_of_fixtures();
     let newer = |name: &str| {

@@ -32,7 +32,7 @@ def run_shards(prepared: _native.Sweep, client: Any, options: Mapping[str, Any],
         futures = client.compute(tasks)
     parts = []
     try:
-        for future in as_completed(futures):
+        for future in as_completed(futures, loop=client.loop):
             parts.append(future.result())
             listen("progress", len(parts) / count)
     finally:

@@ -2,6 +2,7 @@ import os
 import signal
 import threading
 import time
+from contextlib import closing
 
 import pandas as pd
 import pytest
@@ -12,7 +13,9 @@ import streamsweep
 
 @pytest.fixture
 def client():
-    with LocalCluster(n_workers=2, threads_per_worker=1, dashboard_address=None) as cluster, Client(cluster) as client:
+    cluster = LocalCluster(n_workers=2, threads_per_worker=1, dashboard_address=None)
+    # The client's own context manager would make it the default.
+    with cluster, closing(Client(cluster, set_as_default=False)) as client:
         yield client
 
 

@@ -9,6 +9,7 @@ mod options;
 mod output;
 mod progress;
 mod results;
+mod signals;
 mod sweep;
 
 pub use arguments::Command;

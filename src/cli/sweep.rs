@@ -5,6 +5,7 @@ use streamsweep::{Dataset, Engine, Experiment, Folder, Report, Result, Stored, S
 use super::arguments::MergeArguments;
 use super::output::{print, tell};
 use super::progress::Reporter;
+use super::signals;
 
 const LEADERS: usize = 10;
 
@@ -32,12 +33,7 @@ pub fn merge(arguments: MergeArguments) -> Result<()> {
 
 fn finish(experiment: &Experiment, sweep: &Sweep, engine: &Engine, shards: &[Stored]) -> Result<()> {
     let mut folder = Folder::claim(sweep)?;
-    let interrupter = engine.interrupter();
-    // Without the handler a signal only costs the work since the last checkpoint.
-    let _ = ctrlc::set_handler(move || match interrupter.interrupt() {
-        true => std::process::exit(1),
-        false => tell("stopping; the same command resumes. Interrupt again to stop without saving"),
-    });
+    signals::watch(engine.interrupter());
     let reporter = Reporter::start(sweep, experiment.run.quiet);
     let results = match shards {
         [] => folder.run(engine, |event| reporter.show(event))?,

@@ -20,6 +20,8 @@ pub struct Results<'a> {
     /// The backends and devices that did some of the work.
     pub(crate) used: Vec<(Backend, String)>,
     elapsed: Duration,
+    /// Those that a checkpoint or the shards had done before.
+    pub(crate) earlier_rounds: u64,
     pub(super) pool: Arc<rayon::ThreadPool>,
 }
 
@@ -27,11 +29,19 @@ impl<'a> Results<'a> {
     pub(crate) fn summarise(
         found: Findings<'a>,
         used: Vec<(Backend, String)>,
-        elapsed: Duration,
+        (elapsed, earlier_rounds): (Duration, u64),
         pool: Arc<rayon::ThreadPool>,
     ) -> Self {
         let comparisons = statistics::compare_leaders(&found);
-        Self { warnings: warnings::about(&found, &comparisons), found, comparisons, used, elapsed, pool }
+        Self {
+            warnings: warnings::about(&found, &comparisons),
+            found,
+            comparisons,
+            used,
+            elapsed,
+            earlier_rounds,
+            pool,
+        }
     }
 }
 

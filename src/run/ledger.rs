@@ -48,6 +48,16 @@ impl<'k> Ledger<'k> {
         self.certificates.extend(known.map(|(stream, key, found)| (stream, (key, found))));
     }
 
+    /// Those of the finished streams, and of those under way for the first time.
+    pub fn rounds_done(&self) -> u64 {
+        let waves = self.waves.1.iter().filter(|_| self.waves.0 == Purpose::Outcome);
+        let under_way = waves.flat_map(|wave| wave.streams.iter().zip(&wave.states));
+        let is_new = |stream: usize| self.outcomes.get(stream).is_some_and(Option::is_none);
+        let under_way = under_way.filter(|&(&stream, _)| is_new(stream)).map(|(_, state)| &state.tally);
+        let finished = self.outcomes.iter().flatten().map(|outcome| &outcome.tally);
+        finished.chain(under_way).map(|tally| u64::from(tally.rounds)).sum()
+    }
+
     /// The stored waves that a pass can go on with. Their streams are taken out of `streams`, which ascend.
     pub fn take_waves(&mut self, sweep: &Sweep, pass: &Pass, streams: &mut Vec<usize>) -> Vec<Wave> {
         let job = Job { data: pass.data, design: &pass.grid.design, streams: &[] };

@@ -32,6 +32,7 @@ pub(super) fn run<'a>(
     let streams = sweep.streams_of(sweep.experiment.run.shard);
 
     load(&mut run, earlier);
+    let started = (started, run.ledger.rounds_done());
     expect(&mut run, plan, &streams);
     let has_curves = |setting| plan.records_curves(sweep.grid_of(setting));
     run.find_outcomes(&streams, &has_curves, &|stream| plan.keeps_function(stream))?;
@@ -75,7 +76,7 @@ fn summarise<'a>(
     plan: &Plan<'a>,
     streams: Vec<usize>,
     Scored { ranking, with_curves, functions }: Scored,
-    started: Instant,
+    (started, earlier_rounds): (Instant, u64),
 ) -> Result<Results<'a>> {
     let own = ledger.outcomes.into_iter().enumerate().filter(|(at, _)| streams.binary_search(at).is_ok());
     let outcomes: Vec<_> = own.filter_map(|(_, outcome)| outcome).collect();
@@ -87,7 +88,7 @@ fn summarise<'a>(
     let Plan { sweep, metric, .. } = *plan;
     let found = Findings { sweep, streams, outcomes, metric, ranking, with_curves, certificates, functions };
     let (used, pool) = (std::mem::take(&mut session.used), session.engine.cpu.pool.clone());
-    let results = Results::summarise(found, used, started.elapsed(), pool);
+    let results = Results::summarise(found, used, (started.elapsed(), earlier_rounds), pool);
     session.tell(Event::Progress(1.0));
     results.warnings().iter().for_each(|warning| session.tell(Event::Warning(warning)));
     Ok(results)

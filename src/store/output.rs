@@ -5,7 +5,7 @@ use std::fs::{File, TryLockError};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use super::draft::{draft, unwritable};
+use super::draft::{draft, set_aside, sync_folder, unwritable};
 use super::names::{
     self, BOUNDS, COMPARISONS, CURVES, DRAWN, LOCK, MANIFEST, MODEL, MODELS, SHARD, STREAMS, SUMMARY,
 };
@@ -32,7 +32,8 @@ fn lock(path: &Path) -> Result<File> {
     if path.is_file() {
         refuse!("{shown}: this is a file; name a folder with --out");
     }
-    let open = |()| File::options().create(true).append(true).open(path.join(LOCK));
+    // Windows cannot lock a file that is open only to append.
+    let open = |()| File::options().create(true).write(true).truncate(false).open(path.join(LOCK));
     let lock = std::fs::create_dir_all(path).and_then(open).map_err(|cause| unwritable(path, cause))?;
     // Some network file systems have no locks, which is no reason not to run.
     if let Err(TryLockError::WouldBlock) = lock.try_lock() {
@@ -130,8 +131,10 @@ impl<'a> Output<'a> {
         add(MANIFEST, true, &|writer| writeln!(writer, "{manifest}"))?;
 
         self.checkpoints.mark()?;
-        self.outdated().try_for_each(std::fs::remove_file)?;
+        let _deleted_on_return = set_aside(self.outdated())?;
         drafts.into_iter().try_for_each(|(draft, path)| draft.persist(path))?;
+        let folders = [self.path.join(MODELS), self.path.clone()];
+        folders.iter().filter(|folder| folder.exists()).try_for_each(|folder| sync_folder(folder))?;
         self.checkpoints.remove()
     }
 

@@ -191,3 +191,40 @@ fn a_merge_names_the_shard_that_is_missing_repeated_or_foreign() {
     workspace.succeed("merge a b --out out --data moved");
     assert_eq!(workspace.read("out/streams.csv"), workspace.read("e/streams.csv"));
 }
+
+#[test]
+fn earlier_results_stay_whole_if_one_of_their_files_cannot_be_replaced() {
+    let workspace = Workspace::new().with("tiny", "+1 1:2\n-1 1:-1\n");
+    workspace.succeed("sweep tiny pa --out out");
+    let files = |workspace: &Workspace| {
+        ["manifest.json", "streams.csv"].map(|name| workspace.read(&format!("out/{name}")))
+    };
+    // A folder in its way stops the move, as a spreadsheet that has the file open does on Windows.
+    let (before, workspace) = (files(&workspace), workspace.with("out/.summary.csv.old/in-the-way", ""));
+    let output = workspace.run("sweep tiny pa1 --out out --force");
+    assert!(
+        output.code == 1 && output.stderr.contains("summary.csv cannot be replaced"),
+        "{}",
+        output.stderr
+    );
+    assert_eq!(files(&workspace), before);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_hang_up_stops_a_run_unless_it_is_under_nohup() {
+    use std::io::BufRead;
+    for (launcher, code) in [("env", 1), ("nohup", 0)] {
+        let workspace = Workspace::new().with("tiny", "+1 1:2\n-1 1:-1\n");
+        let mut command = Command::new(launcher);
+        command.arg(env!("CARGO_BIN_EXE_streamsweep")).current_dir(workspace.path(""));
+        command.args("sweep tiny pa --epochs 20000000 --backend cpu --out out".split(' '));
+        let mut child = command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut lines = std::io::BufReader::new(child.stderr.take().unwrap()).lines();
+        assert!(lines.any(|line| line.unwrap().contains("running on")));
+        assert!(Command::new("kill").args(["-HUP", &child.id().to_string()]).status().unwrap().success());
+        // The tests may themselves be under `nohup`.
+        let is_inherited = Command::new("sh").args(["-c", "kill -HUP $$"]).status().unwrap().success();
+        assert_eq!(child.wait().unwrap().code(), Some(if is_inherited { 0 } else { code }), "{launcher}");
+    }
+}

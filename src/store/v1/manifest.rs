@@ -45,9 +45,10 @@ impl Manifest {
     pub fn new(results: &Results, identity: Identity) -> Self {
         let (overview, sweep, run_seconds) =
             (results.overview(), results.found.sweep, results.elapsed().as_secs_f64());
-        let stream_rounds =
+        let stream_rounds: u64 =
             results.found.outcomes.iter().map(|outcome| u64::from(outcome.tally.rounds)).sum();
-        let rate = stream_rounds as f64 / run_seconds;
+        let own_rounds = stream_rounds.saturating_sub(results.earlier_rounds);
+        let rate = (own_rounds > 0).then(|| own_rounds as f64 / run_seconds);
         Self {
             format_version: VERSION,
             program_version: overview.program_version,
@@ -56,7 +57,7 @@ impl Manifest {
             swept: overview.swept,
             backend: Vec::from_iter(results.used.iter().map(|(backend, _)| backend.to_string())).join("+"),
             device: overview.device,
-            timings: Timings { run_seconds, stream_rounds, stream_rounds_per_second: Some(rate) },
+            timings: Timings { run_seconds, stream_rounds, stream_rounds_per_second: rate },
             data: Data {
                 hash: identity.data.clone(),
                 examples: sweep.whole.examples.len(),

@@ -82,6 +82,10 @@ impl Subject<'_> {
 
         let realised = [
             exact,
+            (
+                !only_projects || self.tally.support > 0,
+                "no row joined the support set, so nothing was learnt",
+            ),
             (witness.least_step.is_finite(), "κ* is undefined: no round with features is in E"),
             (witness.least_step > 0.0, "κ* is 0: a round in E took no step"),
             (witness.most_gamma < 2.0, "γ* is not below 2"),

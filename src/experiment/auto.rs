@@ -10,22 +10,22 @@ use crate::words::{number_text, parse_number, to_digits};
 const AUTO: &str = "auto";
 
 fn mentions_auto(given: &Assignment, parameter: Parameter) -> bool {
-    given.name == parameter.name()
-        && given.values.text().split([',', ':']).any(|part| part.trim().starts_with(AUTO))
+    given.name == parameter.name() && given.values.text().contains(AUTO)
 }
 
-/// Puts a number for each `auto` and `auto*FACTOR`.
-fn substituted(values: &Values, auto: f64) -> Result<Values> {
+/// Puts a number for each `auto` and `auto*FACTOR`. While `auto` is unknown that is 1, which lets all else be checked.
+fn substituted(values: &Values, auto: Option<f64>) -> Result<Values> {
     let number = |part: &str| {
-        let Some(rest) = part.trim().strip_prefix(AUTO).map(str::trim) else { return Ok(part.to_owned()) };
-        let factor = if rest.is_empty() {
-            Some(1.0)
-        } else {
-            rest.strip_prefix('*').map(str::trim).and_then(parse_number)
+        let factor = match part.trim().strip_prefix(AUTO).map(str::trim) {
+            None if !part.contains(AUTO) => return Ok(part.to_owned()),
+            Some("") => Some(1.0),
+            rest => rest.and_then(|rest| parse_number(rest.strip_prefix('*')?.trim())),
         };
-        match factor.filter(|factor| factor.is_finite()) {
-            Some(factor) => Ok(number_text(to_digits(auto * factor, 12))),
-            None => refuse!("`{}` is no multiple of auto; write auto, or auto*0.1", excerpt(part)),
+        match factor.filter(|&factor| factor.is_finite() && factor > 0.0) {
+            Some(factor) => Ok(number_text(auto.map_or(1.0, |auto| to_digits(auto * factor, 12)))),
+            None => {
+                refuse!("`{}` is not auto times a number above 0; write auto, or auto*0.1", excerpt(part))
+            }
         }
     };
     let item = |item: &str| Ok(item.split(':').map(number).collect::<Result<Vec<_>>>()?.join(":"));
@@ -60,13 +60,13 @@ impl Learner {
     }
 }
 
-/// Without data it is 1, which lets all else be checked.
-fn auto_gamma(kind: KernelKind, data: Option<&Examples>) -> Result<f64> {
+fn auto_gamma(kind: KernelKind, data: Option<&Examples>) -> Result<Option<f64>> {
     let Some(term) = kind.entry().distance else {
         refuse!("gamma=auto is one over a distance, and the {kind} kernel measures none; give a number");
     };
-    match data.map_or(Some(1.0), |data| data.median_distance(term)) {
-        Some(median) => Ok(1.0 / median),
+    let Some(data) = data else { return Ok(None) };
+    match data.median_distance(term) {
+        Some(median) => Ok(Some(1.0 / median)),
         None => refuse!("gamma=auto needs rows that differ, but all are equal; give a number"),
     }
 }

@@ -116,7 +116,16 @@ impl<'m> Grid<'m> {
             if learners.iter().filter(|other| other["algorithm"] == learner["algorithm"]).count() > 1 {
                 let memory =
                     ["eta", "kernel"].into_iter().find(|&name| !learner[name].is_null()).unwrap_or("weights");
-                name += &format!(" #{} ({memory})", grids.len() + 1);
+                // One learner becomes several by these, so its number alone would tell nothing.
+                let differs = |key: &&str| {
+                    learners.iter().any(|other| !other[key].is_null() && other[key] != learner[key])
+                };
+                let words =
+                    ["kernel", "join"].into_iter().filter(differs).filter(|&key| learner[key][1].is_null());
+                let words = String::from_iter(
+                    words.filter_map(|key| Some(format!(", {}", learner[key][0].as_str()?))),
+                );
+                name += &format!(" #{} ({memory}{words})", grids.len() + 1);
             }
             let first = grids.last().map_or(0, |grid| grid.settings.end);
             grids.push(Self { name, settings: first..first.saturating_add(count), axes });

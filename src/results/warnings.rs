@@ -17,6 +17,17 @@ pub(super) fn about(findings: &Findings, comparisons: &[Comparison]) -> Vec<Stri
              are rounding noise, so a smaller η changes nothing. `floor_decisions` counts those rounds"
         )
     }));
+    let projects = |stream: usize| findings.sweep.grid_of_stream(stream).design.representation.projects();
+    let empty = findings.streams.iter().zip(&findings.outcomes);
+    let empty = empty
+        .filter(|&(&at, outcome)| outcome.tally.support == 0 && !outcome.failed() && projects(at))
+        .count();
+    warnings.extend((empty > 0).then(|| {
+        format!(
+            "in {} no row joined the support set, so nothing was learnt; lower eta",
+            counted(empty, "stream")
+        )
+    }));
     if let Some(&winner) = findings.ranking.first() {
         // Stopped streams rank last, so if one is the winner's there is no winner to judge.
         if !findings.outcomes_of(winner).iter().any(Outcome::failed) {

@@ -6,7 +6,7 @@ use std::time::Instant;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::advance::Run;
-use super::hearing::{Hearing, Measured, is_projected, measure};
+use super::hearing::{Hearing, Measured, measure};
 use super::ledger::Ledger;
 use crate::backend::{Function, Stretch};
 use crate::bounds::{Comparator, Loss, Supplied, has_statements};
@@ -147,9 +147,9 @@ impl Yardstick {
             .map(drop)
     }
 
-    /// Checkpoints of the first release deny projections a bound, so those certificates are made again.
+    /// Checkpoints of the first release deny projections a bound, and say so of budgets. Those are certified again.
     fn key_for(&self, grid: &Grid) -> u64 {
-        self.key ^ u64::from(is_projected(&grid.design))
+        self.key ^ u64::from(grid.design.has_kernel() && grid.design.rule.is_passive_aggressive())
     }
 }
 

@@ -39,7 +39,7 @@ pub(super) fn measure<'a>(
 }
 
 /// Whether the comparator is taken in a projection's coordinates. The Projectron's own theorems need no such thing.
-pub(super) fn is_projected(design: &Design) -> bool {
+fn is_projected(design: &Design) -> bool {
     design.representation.projects() && design.rule.is_passive_aggressive()
 }
 

@@ -44,6 +44,8 @@ fn where_it_has_no_meaning_it_is_refused() {
         ("data pa1 kernel=gaussian,polynomial gamma=auto", "the polynomial kernel measures none"),
         ("data pa1 kernel=gaussian sigma2=auto", "give gamma=auto"),
         ("data pa1 kernel=gaussian gamma=auto/2", "auto*0.1"),
+        ("data pa1 kernel=gaussian gamma=0.1*auto", "auto*0.1"),
+        ("data pa1 kernel=gaussian gamma=auto*1e20", "gamma is 1e19"),
         ("data pa1 kernel=gaussian gamma=auto*-1", "above 0"),
         ("data pa1 gamma=auto", "only with kernel="),
         ("same pa1 kernel=gaussian gamma=auto", "all are equal"),

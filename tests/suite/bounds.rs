@@ -133,6 +133,7 @@ fn a_statement_whose_premise_fails_gets_a_reason_and_no_verdict() {
         ("pa", "the comparator's loss is not 0"),
         ("general blend=0", "κ* is 0"),
         ("pa eta=0.1 budget=2 when_full=replace", "a budget that removes rows"),
+        ("pa eta=1.1 join=novel", "no row joined"),
         ("pa budget=2", "a budget that removes rows"),
         ("pa kernel=rbf max_support=1", "stopped early"),
         ("perceptron", "k(x,x) above 1"),

@@ -103,7 +103,9 @@ fn a_kernel_stream_can_pause_anywhere_and_take_blocks_of_any_size() {
     let reloaded =
         engine(Backend::Gpu, |options| (options.tuning.reload, options.tuning.block) = (true, Some(1)));
     let mut learners = kernel_learners(FORMS[0].0);
-    learners.drain(..8);
+    // Neither the step rule nor the kernel changes where a stream pauses.
+    learners.retain(|learner| !learner.starts_with("general") && !learner.starts_with("pa"));
+    learners.dedup_by(|a, b| a.split(" kernel=").next() == b.split(" kernel=").next());
     let short = Problem::random(FORMS[0], 33, 9, 4).sweep(&learners.join(";"), |_| {});
     [&starved, &reloaded].into_iter().for_each(|gpu| assert_same_as_cpu(&short, gpu));
     let learners = "pa1 gamma=2 eta=0.1 budget=70 when_full=replace; pa1 budget=70";

@@ -114,7 +114,7 @@ catalogue! {
         },
         Gamma => Entry {
             name: "gamma",
-            help: "the kernel's scale; `auto` is one over the median distance, as in log:auto*0.1:auto*10:5",
+            help: "the kernel's scale; auto or auto*0.1 takes it from the data",
             range: numbers("above 0, from 1e-24 to 1e15", |x| within(x, 1e-24, 1e15)),
             default: Fallback::OverFeatures,
             samples: ["0.15", "0.1,3"],
@@ -154,7 +154,7 @@ catalogue! {
         },
         Join => Entry {
             name: "join",
-            help: "when a row joins a projection: `update` (the default), or `novel`, by which settings share one",
+            help: "when a row joins a projection; unless given, on an update",
             range: words(&["update", "novel"]),
             ..PLAIN
         },

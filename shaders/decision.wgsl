@@ -24,6 +24,7 @@ fn decide(seen: Encounter) -> Change {
     }
     var chosen = choose_step(verdict, direction, tally.rounds + 1u);
 
+    // A dictionary has taken its rows before the round.
     let is_full = tally.support >= maintenance.budget || IS_SHARED;
     var placement = Placement(true, 0.0, false);
     if PROJECTS {

@@ -10,6 +10,9 @@ use crate::error::{Error, Result};
 use crate::experiment::{Backend, RunOptions};
 use crate::learner::Design;
 
+/// Pipelines that have passed the self-test, and whether held-out scoring was tested too.
+type Tested = (Design, Vec<Layout>, KernelFit, bool);
+
 /// Threads and, when it is needed, an open GPU. Reusing one saves compiling and testing shaders again.
 pub struct Engine {
     pub(crate) options: RunOptions,
@@ -17,8 +20,7 @@ pub struct Engine {
     pub(super) interrupter: Interrupter,
     /// `None` where `auto` finds no hardware.
     gpu: OnceLock<Result<Option<Gpu>>>,
-    /// The pipelines that have passed the self-test, and whether held-out scoring was tested too.
-    pub(super) tested: Mutex<HashSet<(Design, Vec<Layout>, KernelFit, bool)>>,
+    pub(super) tested: Mutex<HashSet<Tested>>,
 }
 
 impl Engine {

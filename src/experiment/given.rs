@@ -144,7 +144,7 @@ macro_rules! written {
 }
 
 written! {
-    bool, Vec<String>: |own| own.clone().into();
+    bool, Vec<String>: |own| own.to_owned().into();
     String, Format, Missing, Task, Scale, Curves, Models: |own| own.to_string().into();
     u32, u64, usize: |own| i64::try_from(*own as u128).map_or_else(|_| own.to_string().into(), Value::from);
     PathBuf: |own| {

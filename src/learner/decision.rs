@@ -4,7 +4,7 @@ use super::catalogue::{Representation, Rule};
 use super::projection::{self, Placement};
 use super::task::Verdict;
 use super::{Design, Direction, Interval, Maintenance, Setting, Status, Tally, budget, choose_step, settle};
-use crate::math::{LEAST_COEFFICIENT, LEAST_VALUE, MOST_KERNEL};
+use crate::math::{LEAST_VALUE, MOST_KERNEL};
 
 /// What a round has found out about its row.
 pub(crate) struct Encounter {
@@ -39,7 +39,6 @@ pub(super) fn visible(own: f32, has_features: bool) -> f32 {
 }
 
 /// Chooses the step, decides whether the row joins the support set, and counts the round or stops the stream.
-#[inline(always)]
 pub(crate) fn decide(
     design: &Design,
     (setting, maintenance): (&Setting, &Maintenance),
@@ -57,10 +56,7 @@ pub(crate) fn decide(
     tally.stop(seen.own >= MOST_KERNEL, Status::Overflow);
 
     let own = visible(seen.own, seen.has_features);
-    let inverse = if own > 0.0 { 1.0 / own } else { 0.0 };
-    // The cap keeps a step that moves from being snapped as a coefficient.
-    let mut direction =
-        Direction { q: own, inverse, largest: own.sqrt().min(LEAST_VALUE / LEAST_COEFFICIENT) };
+    let mut direction = Direction::in_kernel_space((), own);
     if let Some(differ) = seen.classes_differ {
         direction = direction.between_classes(differ);
     }
@@ -69,8 +65,7 @@ pub(crate) fn decide(
         design.formula.as_ref().map_or(0.0, |f| f.propose_one(setting, interval, tally.rounds + 1));
     let mut step = choose_step(design.rule, setting, verdict, interval, proposal);
 
-    // A dictionary has taken its rows before the round.
-    let is_full = tally.support >= maintenance.budget || representation.is_shared();
+    let is_full = tally.support >= maintenance.budget;
     let mut placement = Placement { joins: true, ..Default::default() };
     if representation.projects() {
         placement = projection::place(

@@ -1,7 +1,7 @@
 //! The direction v of an update, as far as a step depends on it.
 
 use crate::data::Row;
-use crate::math::{LEAST_VALUE, Lanes};
+use crate::math::{LEAST_COEFFICIENT, LEAST_VALUE, Lanes};
 
 /// All zeros where there is none.
 #[derive(Clone, Copy)]
@@ -20,6 +20,17 @@ impl<V: Lanes> Direction<V> {
             q: V::splat(token, row.q),
             inverse: V::splat(token, row.inverse),
             largest: V::splat(token, row.largest),
+        }
+    }
+
+    /// Along k(x, ·), where k(x, x) is `own`.
+    #[inline(always)]
+    pub fn in_kernel_space(token: V::Token, own: f32) -> Self {
+        Self {
+            q: V::splat(token, own),
+            inverse: V::splat(token, if own > 0.0 { 1.0 / own } else { 0.0 }),
+            // The cap keeps a step that moves from being snapped as a coefficient.
+            largest: V::splat(token, own.sqrt().min(LEAST_VALUE / LEAST_COEFFICIENT)),
         }
     }
 

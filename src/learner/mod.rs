@@ -28,7 +28,7 @@ pub(crate) use catalogue::{Algorithm, KernelKind, Parameter, Representation, Rul
 pub(crate) use checked::CheckedLearner;
 pub(crate) use decision::{Change, Encounter, decide};
 pub(crate) use design::Design;
-pub(crate) use dictionary::{CHAINS, Novelty, dictionary_key};
+pub(crate) use dictionary::{CHAINS, Members, Novelty, dictionary_key};
 pub(crate) use direction::Direction;
 pub(crate) use formula::Formula;
 pub(crate) use kernel::{Kernel, Pairs};

@@ -34,11 +34,10 @@ pub(super) fn place(
     step: &mut Step<f32>,
 ) -> Placement {
     let (loss, delta) = (verdict.loss, (own - p).max(0.0).sqrt());
-    // A direction between two classes is √2 times as long.
-    let (p, distance) = if has_classes { (p + p, SQRT_2 * delta) } else { (p, delta) };
+    let (p, distance) = between_classes(has_classes, p, delta);
     let is_margin_error = representation.learns_margins() && !verdict.mistake;
     if is_margin_error && loss > 0.0 && p > 0.0 {
-        step.tau = snap_step(margin_step(maintenance, loss, p, distance));
+        step.tau = margin_step(maintenance, loss, p, distance);
     }
     let eta = if maintenance.u > 0.0 {
         (loss + loss - p - 0.5) / (maintenance.u + maintenance.u)
@@ -53,13 +52,27 @@ pub(super) fn place(
     Placement { joins, delta, floor_decided: is_new && !joins }
 }
 
-fn margin_step(maintenance: &Maintenance, loss: f32, p: f32, delta: f32) -> f32 {
-    let tau = snap_step(loss / p).min(1.0);
-    if maintenance.u > 0.0 {
-        return tau.keep(loss + loss - snap(tau * p) - (maintenance.u + maintenance.u) * delta >= 0.0);
+/// p and δ of a direction, which between two classes is √2 times as long as the row.
+#[inline(always)]
+pub(super) fn between_classes(has_classes: bool, p: f32, delta: f32) -> (f32, f32) {
+    if has_classes { (p + p, SQRT_2 * delta) } else { (p, delta) }
+}
+
+/// Projectron++'s step on a margin error, where p is not 0.
+#[inline(always)]
+pub(super) fn margin_step<V: Lanes>(
+    &Maintenance { eta, u, .. }: &Maintenance,
+    loss: V,
+    p: f32,
+    delta: f32,
+) -> V {
+    let (zero, p) = (loss.like(0.0), loss.like(p));
+    let tau = snap_step(loss / p).min(loss.like(1.0));
+    if u > 0.0 {
+        return tau.keep((loss + loss - snap(tau * p) - loss.like((u + u) * delta)).ge(zero));
     }
-    let gain = if maintenance.eta > 0.0 { (loss - delta / maintenance.eta).max(0.0) } else { 0.0 };
-    tau.min((gain + gain) / p)
+    let gain = if eta > 0.0 { (loss - loss.like(delta / eta)).max(zero) } else { zero };
+    snap_step(tau.min((gain + gain) / p))
 }
 
 /// The last step of a row of a triangular solve.

@@ -138,7 +138,7 @@ pub(crate) struct Contest<V> {
     /// Option numbers are whole, and exact in f32.
     pub r: V,
     pub s: V,
-    f_r: V,
+    pub f_r: V,
     f_s: V,
     /// What s was chosen by, and its √ρ.
     s_key: V,

@@ -9,19 +9,21 @@ use rayon::prelude::*;
 
 use super::ahead::{Ahead, NARROW};
 use super::line::Run;
-use super::member::{Block, Member, Turn, play};
+use super::member::Member;
+use super::play::{Block, QUAD, Turn};
 use super::scan::make_room;
 use super::sheet::Sheet;
 use crate::backend::cpu::workers::Workers;
-use crate::backend::{Batch, Job, Observer, Round, Slot, State, Stream, Stretch, Support, rounds_reached};
+use crate::backend::{Batch, Job, Observer, Slot, State, Stream, Support, rounds_reached};
 use crate::error::Result;
 use crate::learner::{CHAINS, Novelty, Tally};
 use crate::math::Lanes;
 
-/// Streams that are scored together.
-const TILE: usize = 4;
-/// The fewest tiles that are worth handing to another thread.
-const LEAST_TILES: usize = 4;
+/// The streams that a thread takes at once.
+const MOST_IN_SHARE: usize = 32;
+/// The blocks that are laid out before the streams play them, and their size.
+const MOST_BLOCKS: usize = 32;
+const MOST_LINE_BYTES: usize = 1 << 22;
 /// States that are read at once.
 const STATES: usize = 64;
 
@@ -82,24 +84,24 @@ impl<'a> Group<'a> {
         ahead: &mut Ahead<'a, V, NARROW>,
         mut rounds: Range<u32>,
     ) -> Result<()> {
-        let (mut block, mut done) = (Block::default(), rounds.start);
-        let is_running = |member: &Member| member.tally.running();
-        while !rounds.is_empty() && self.members.iter().any(is_running) {
-            for sheet in ahead.prepare(self.stream, &self.dictionary, &mut rounds) {
-                self.admit(job, sheet, done, &mut block)?;
-                let tiles = self.members.par_chunks_mut(TILE).with_min_len(LEAST_TILES);
-                tiles.filter(|tile| tile.iter().any(is_running)).try_for_each(|tile| {
-                    let mut logs = observe.map(|_| <[_; TILE]>::default());
-                    play_tile::<V>(token, job, &block, tile, logs.as_mut())?;
-                    let coordinates = &|column| sheet.projected(&self.dictionary, done, column);
-                    for (member, rounds) in tile.iter().zip(logs.iter().flatten()) {
-                        observe
-                            .inspect(|observe| observe(member.index, Stretch { done, rounds, coordinates }));
-                    }
-                    Result::<()>::Ok(())
-                })?;
-                done += block.turns.len() as u32;
+        let (mut blocks, count) = (Vec::<Block>::new(), self.members.len());
+        let share =
+            count.div_ceil(4 * rayon::current_num_threads()).next_multiple_of(4 * QUAD).min(MOST_IN_SHARE);
+        while !rounds.is_empty() && self.members.iter().any(|member| member.tally.running()) {
+            // Threads meet once for several blocks, and each keeps its share of the weights in cache meanwhile.
+            let (mut filled, mut bytes, mut done) = (0, 0, rounds.start);
+            while !rounds.is_empty() && filled < MOST_BLOCKS && bytes < MOST_LINE_BYTES.min(count << 16) {
+                for sheet in ahead.prepare(self.stream, &self.dictionary, &mut rounds) {
+                    blocks.resize_with(blocks.len().max(filled + 1), Block::default);
+                    let block = &mut blocks[filled];
+                    self.admit(job, sheet, done, block)?;
+                    done += block.turns.len() as u32;
+                    (filled, bytes) = (filled + 1, bytes + size_of_val(&block.coordinates[..]));
+                }
             }
+            self.members.par_chunks_mut(share).with_max_len(1).try_for_each(|members| {
+                blocks[..filled].iter().try_for_each(|block| block.play::<V>(token, job, members, observe))
+            })?;
         }
         Ok(())
     }
@@ -114,6 +116,7 @@ impl<'a> Group<'a> {
     ) -> Result<()> {
         let (Stream { kernel, maintenance, .. }, dictionary) = (self.stream, &mut self.dictionary);
         sheet.catch_up(dictionary, 0);
+        block.done = done;
         block.turns.clear();
         block.coordinates.clear();
         for column in 0..sheet.tile.examples.len() {
@@ -132,7 +135,7 @@ impl<'a> Group<'a> {
                 dictionary.slots.push(Slot { example, born: done + column as u32, statistic: 0.0 });
                 sheet.catch_up(dictionary, column + 1);
             }
-            block.turns.push(Turn { example, own: kernel.own(q), novelty, runs });
+            block.turns.push(Turn { example, novelty, runs });
         }
         Ok(())
     }
@@ -140,27 +143,6 @@ impl<'a> Group<'a> {
     fn dictionary_bytes(&self) -> usize {
         size_of_val(&self.dictionary.factor[..]) + size_of_val(&self.dictionary.slots[..])
     }
-}
-
-fn play_tile<V: Lanes>(
-    token: V::Token,
-    job: Job,
-    block: &Block,
-    tile: &mut [Member],
-    mut logs: Option<&mut [Vec<Round>; TILE]>,
-) -> Result<()> {
-    if let Some(whole) = tile.first_chunk_mut::<TILE>() {
-        return play::<V, TILE>(token, job, block, whole, logs.map(|logs| &mut logs[..]));
-    }
-    tile.iter_mut().enumerate().try_for_each(|(at, member)| {
-        play::<V, 1>(
-            token,
-            job,
-            block,
-            std::array::from_mut(member),
-            logs.as_mut().map(|logs| &mut logs[at..]),
-        )
-    })
 }
 
 impl<V: Lanes> Batch for DictionaryBatch<'_, V> {

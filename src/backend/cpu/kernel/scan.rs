@@ -1,14 +1,16 @@
 //! The rounds of a block, one after another, for one stream.
 
-use super::encounter::{Outputs, encounter};
+use std::array::from_ref;
+
 use super::replace;
 use super::sheet::Sheet;
 use crate::backend::cpu::logged::Logged;
 use crate::backend::{Job, Round, SMALLER_SUPPORT, Slot, State, Stream};
+use crate::data::{Example, Task};
 use crate::error::{Result, run_error};
 use crate::learner::projection::update_usage;
-use crate::learner::task::Verdict;
-use crate::learner::{Change, decide};
+use crate::learner::task::{self, Verdict};
+use crate::learner::{Change, Encounter, decide};
 use crate::math::{Lanes, SPAN, snap};
 
 pub(super) struct Scan<'s, 'a, V: Lanes, const N: usize> {
@@ -17,6 +19,9 @@ pub(super) struct Scan<'s, 'a, V: Lanes, const N: usize> {
     pub state: &'s mut State,
     pub sheet: &'s mut Sheet<'a, V, N>,
 }
+
+/// The output to raise, and for a task with classes the one to lower.
+type Outputs = (usize, Option<usize>);
 
 impl<V: Lanes, const N: usize> Scan<'_, '_, V, N> {
     pub fn run(&mut self, mut log: Option<&mut Vec<Round>>) -> Result<()> {
@@ -52,12 +57,37 @@ impl<V: Lanes, const N: usize> Scan<'_, '_, V, N> {
     }
 
     fn count_round(&mut self, column: usize) -> (Verdict<f32>, Change, Outputs) {
-        let (job, stream, example) = (self.job, self.stream, self.sheet.tile.examples[column]);
-        let norms = [stream.kernel.own(job.data.rows[example as usize].q), self.sheet.p(column)];
-        let (seen, outputs) =
-            encounter(job, stream, example, norms, |output| self.sheet.score(output, column));
-        let change = decide(job.design, (&stream.setting, &stream.maintenance), &seen, &mut self.state.tally);
-        (seen.verdict, change, outputs)
+        let (Job { data, design, .. }, stream) = (self.job, self.stream);
+        let example = self.sheet.tile.examples[column] as usize;
+        let (verdict, (r, s)) = self.judge(&data.examples[example], column);
+        let (verdict, q) = (verdict.under(design.rule), data.rows[example].q);
+        let seen = Encounter {
+            verdict,
+            f: self.sheet.score(r, column),
+            own: stream.kernel.own(q),
+            has_features: q > 0.0,
+            p: self.sheet.p(column),
+            classes_differ: s.map(|s| s != r),
+        };
+        (
+            verdict,
+            decide(design, (&stream.setting, &stream.maintenance), &seen, &mut self.state.tally),
+            (r, s),
+        )
+    }
+
+    fn judge(&self, example: &Example, column: usize) -> (Verdict<f32>, Outputs) {
+        let (data, setting) = (self.job.data, &self.stream.setting);
+        let f = |output| self.sheet.score(output, column);
+        match data.problem.task {
+            Task::Binary => (task::binary(f(0), example.y), (0, None)),
+            Task::Regression => (task::regression(f(0), example.y, setting.theta), (0, None)),
+            task => {
+                let ([contest], [verdict]) =
+                    task::contest(task, data, example, from_ref(setting), |option| [f(option)]);
+                (verdict, (contest.r as usize, Some(contest.s as usize)))
+            }
+        }
     }
 
     /// Adds every weight to its total, by Kahan's summation.

@@ -1,0 +1,158 @@
+//! Streams on a dictionary play a block: linear learners on its dense lines. `shaders/member.wgsl` is the twin.
+//!
+//! For scores and updates the SIMD lanes run along a line. In between, each lane is a stream.
+
+use std::array::from_ref;
+use std::ops::Range;
+
+use bytemuck::cast_slice;
+
+use super::line::{Run, dots};
+use super::member::Member;
+use crate::backend::cpu::logged::Logged;
+use crate::backend::{Job, Observer, Round, Stretch};
+use crate::data::Task;
+use crate::error::Result;
+use crate::learner::{Members, Novelty, Setting, Tally, task};
+use crate::math::{LEAST_COEFFICIENT, Lanes, SPAN, snap_at};
+
+/// Streams that are scored together.
+pub(super) const QUAD: usize = 4;
+/// No vector has more lanes.
+const MOST_LANES: usize = 16;
+/// The weights of a tile stay within this, to stay in the first-level cache.
+const TILE_BYTES: usize = 28 << 10;
+
+/// A round as the dictionary left it.
+pub(super) struct Turn {
+    pub example: u32,
+    pub novelty: Novelty,
+    /// Where its carried coordinates lie among the block's.
+    pub runs: Range<usize>,
+}
+
+#[derive(Default)]
+pub(super) struct Block {
+    /// The rounds before it.
+    pub done: u32,
+    pub turns: Vec<Turn>,
+    pub coordinates: Vec<Run>,
+}
+
+impl Block {
+    pub fn play<V: Lanes>(
+        &self,
+        token: V::Token,
+        job: Job,
+        members: &mut [Member],
+        observe: Option<&Observer>,
+    ) -> Result<()> {
+        let runs = self.turns.last().map_or(0, |turn| turn.runs.len());
+        let quad_bytes = QUAD * members[0].lines.len() * runs * size_of::<Run>();
+        let tiles = members.chunks_mut((QUAD * (TILE_BYTES / quad_bytes.max(1)).max(1)).min(V::LEN));
+        for tile in tiles.filter(|tile| tile.iter().any(|member| member.tally.running())) {
+            tile.iter_mut().try_for_each(|member| member.lengthen(runs))?;
+            let mut logs = vec![Vec::new(); if observe.is_some() { tile.len() } else { 0 }];
+            self.play_tile::<V>(token, job, tile, &mut logs);
+            for (member, rounds) in tile.iter().zip(&logs) {
+                let coordinates = &|column: usize| {
+                    let Turn { novelty, runs, .. } = &self.turns[column];
+                    let line: &[f32] = cast_slice(&self.coordinates[runs.clone()]);
+                    let held = &line[..novelty.rows as usize + usize::from(novelty.joins)];
+                    held.iter().map(|&carried| member.stream.kernel.plain(carried)).collect()
+                };
+                observe.inspect(|observe| {
+                    observe(member.index, Stretch { done: self.done, rounds, coordinates })
+                });
+            }
+        }
+        Ok(())
+    }
+
+    /// For as many streams as a vector has lanes, at most.
+    fn play_tile<V: Lanes>(&self, token: V::Token, job: Job, tile: &mut [Member], logs: &mut [Vec<Round>]) {
+        let (Job { data, design, .. }, zero, first) = (job, V::splat(token, 0.0), tile[0].stream);
+        let member = |lane: usize| &tile[lane.min(tile.len() - 1)];
+        let mut members = Members::<V> {
+            setting: Setting::gather(token, |lane| member(lane).stream.setting),
+            max_support: V::from_fn(token, |lane| member(lane).stream.maintenance.max_support as f32),
+            tally: Tally::gather(token, |lane| member(lane).tally),
+            formula_values: vec![[zero]; design.formula.as_ref().map_or(0, |formula| formula.nodes.len())],
+        };
+        let (mut scores, unit) = (vec![zero; data.outputs], first.kernel.unit());
+        V::vectorize(
+            token,
+            #[inline(always)]
+            || {
+                for (turn, round) in self.turns.iter().zip(self.done + 1..) {
+                    let (z, example) =
+                        (&self.coordinates[turn.runs.clone()], &data.examples[turn.example as usize]);
+                    for (output, f) in scores.iter_mut().enumerate() {
+                        *f = snap_at(score::<V>(token, tile, output, z), LEAST_COEFFICIENT) * zero.like(unit);
+                    }
+                    let (y, f, setting) = (zero.like(example.y), scores[0], &members.setting);
+                    let (verdict, f, contest) = match data.problem.task {
+                        Task::Binary => (task::binary(f, y), f, None),
+                        Task::Regression => (task::regression(f, y, setting.theta), f, None),
+                        task => {
+                            let ([contest], [verdict]) = task::contest(
+                                task,
+                                data,
+                                example,
+                                from_ref(setting),
+                                #[inline(always)]
+                                |option| [scores[option]],
+                            );
+                            (verdict, contest.f_r, Some((contest.r, contest.s, !contest.r.eq(contest.s))))
+                        }
+                    };
+                    let (steps, q) = members.decide(
+                        (design, &first.maintenance),
+                        (round, &turn.novelty),
+                        (&verdict, f),
+                        contest.map(|(.., differ)| differ),
+                    );
+                    for (lane, member) in tile.iter_mut().enumerate() {
+                        match (steps.lane(lane), &contest) {
+                            (0.0, _) => {}
+                            (step, None) => member.add::<V>(token, job, (round, z), 0, step),
+                            (step, Some((r, s, _))) => {
+                                member.add::<V>(token, job, (round, z), r.lane(lane) as usize, step);
+                                member.add::<V>(token, job, (round, z), s.lane(lane) as usize, -step);
+                            }
+                        }
+                    }
+                    if round.is_multiple_of(SPAN) {
+                        members.tally.fold(data.problem.task);
+                    }
+                    for (lane, log) in logs.iter_mut().enumerate() {
+                        if V::count_lane(&members.tally.status, lane) == 0 {
+                            log.push(
+                                Logged::new(&verdict, steps, q, zero.like(turn.novelty.delta))
+                                    .lane(lane, turn.example),
+                            );
+                        }
+                    }
+                }
+            },
+        );
+        tile.iter_mut().enumerate().for_each(|(lane, member)| member.tally = members.tally.lane(lane));
+    }
+}
+
+/// The carried score of each stream. Lanes past the tile get 0.
+#[inline(always)]
+fn score<V: Lanes>(token: V::Token, tile: &[Member], output: usize, z: &[Run]) -> V {
+    let (mut scores, (quads, rest)) = ([0.0; MOST_LANES], tile.as_chunks::<QUAD>());
+    for (scores, quad) in scores.as_chunks_mut().0.iter_mut().zip(quads) {
+        let mut weights = [z; QUAD];
+        for at in 0..QUAD {
+            weights[at] = &quad[at].lines[output];
+        }
+        *scores = dots::<V, QUAD>(token, weights, z);
+    }
+    for (score, member) in scores[QUAD * quads.len()..].iter_mut().zip(rest) {
+        [*score] = dots::<V, 1>(token, [&member.lines[output]], z);
+    }
+    V::load(token, &scores)
+}

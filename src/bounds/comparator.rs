@@ -28,7 +28,7 @@ impl Supplied {
 
     pub fn comparator(&self, data: &Prepared) -> Result<Comparator> {
         match self {
-            Self::Model(model) => Comparator::of(model, data, false),
+            Self::Model(model) => Comparator::of(model, data, None),
             Self::Weights(weights) => Comparator::of_weights(weights, data),
         }
     }
@@ -65,7 +65,9 @@ fn check_fits(model: &Model, data: &Prepared) -> Result<()> {
 }
 
 impl Comparator {
-    pub fn of(model: &Model, data: &Prepared, is_free: bool) -> Result<Self> {
+    /// A model that was learnt from `data` itself, on `own_rows` if it has a kernel, may be rescaled.
+    pub fn of(model: &Model, data: &Prepared, own_rows: Option<&[u32]>) -> Result<Self> {
+        let is_free = own_rows.is_some();
         let (own, theirs) = (&data.coding.transform, &model.coding.transform);
         check_fits(model, data)?;
         let mut features: Vec<_> =
@@ -79,12 +81,18 @@ impl Comparator {
             });
         };
         let scores = expansion_scores(model, kernel, &data.examples, &features);
-        let on_itself = expansion_scores(
-            model,
-            kernel,
-            &model.support,
-            &Vec::from_iter((0..theirs.features()).map(Some)),
-        );
+        let outputs = data.examples.outputs;
+        let on_itself = match own_rows {
+            Some(rows) => {
+                rows.iter().flat_map(|&row| &scores[row as usize * outputs..][..outputs]).copied().collect()
+            }
+            None => expansion_scores(
+                model,
+                kernel,
+                &model.support,
+                &Vec::from_iter((0..theirs.features()).map(Some)),
+            ),
+        };
         let squared_norm =
             weights.iter().zip(on_itself).map(|(alpha, score)| alpha * score).sum::<f64>().max(0.0);
         Ok(Self { kernel: model.kernel, squared_norm, scores, is_free })

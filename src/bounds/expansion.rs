@@ -10,6 +10,10 @@ use crate::model::Model;
 const COLUMNS: usize = 64;
 type Line = [f64; COLUMNS];
 
+/// One feature of a block's rows. A load across two cache lines would cost double.
+#[repr(align(64))]
+struct Feature(Line);
+
 /// `[row][output]`. `features` says which of the model's features each of the data's is.
 pub(super) fn expansion_scores(
     model: &Model,
@@ -24,17 +28,17 @@ pub(super) fn expansion_scores(
     let sizes: Vec<f64> = support.rows.iter().map(|row| size(support, row)).collect();
     let score = |line_of: &mut Vec<u32>, rows: &[Row]| {
         // Line 0 stands for the features that the block lacks.
-        let (mut lines, mut used, mut own) = (vec![[0.0; COLUMNS]], Vec::new(), [0.0; COLUMNS]);
+        let (mut lines, mut used, mut own) = (vec![Feature([0.0; COLUMNS])], Vec::new(), [0.0; COLUMNS]);
         for (column, row) in rows.iter().enumerate() {
             own[column] = size(data, row);
             for entry in data.entries_of(row) {
                 let Some(feature) = features[entry.feature as usize] else { continue };
                 if line_of[feature] == 0 {
                     line_of[feature] = lines.len() as u32;
-                    lines.push([0.0; COLUMNS]);
+                    lines.push(Feature([0.0; COLUMNS]));
                     used.push(feature);
                 }
-                lines[line_of[feature] as usize][column] = entry.value.into();
+                lines[line_of[feature] as usize].0[column] = entry.value.into();
             }
         }
         let block = Block { lines: &lines, line_of, sizes: own };
@@ -46,7 +50,7 @@ pub(super) fn expansion_scores(
 }
 
 struct Block<'a> {
-    lines: &'a [Line],
+    lines: &'a [Feature],
     line_of: &'a [u32],
     sizes: Line,
 }
@@ -60,8 +64,8 @@ impl Block<'_> {
             support.rows.iter().zip(sizes).zip(model.weights.chunks(support.outputs))
         {
             let entries = support.entries_of(row).iter();
-            let pairs =
-                entries.map(|s| (&self.lines[self.line_of[s.feature as usize] as usize], f64::from(s.value)));
+            let pairs = entries
+                .map(|s| (&self.lines[self.line_of[s.feature as usize] as usize].0, f64::from(s.value)));
             let values = kernel.exact(pairs, &self.sizes, size);
             for (scores, &alpha) in scores.iter_mut().zip(alphas) {
                 for column in 0..COLUMNS {

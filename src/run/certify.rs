@@ -96,9 +96,11 @@ impl Yardstick {
             return Ok(None);
         };
         let function = run.find_functions(Purpose::Comparator, data, &[best])?.remove(&best);
-        let model = function
-            .map(|function| Model::new(data, sweep.grid_of_stream(best), sweep.setting_of(best), &function));
-        model.map(|model| pool.install(|| Comparator::of(&model, data, true))).transpose()
+        let comparator = |function: Function| {
+            let model = Model::new(data, sweep.grid_of_stream(best), sweep.setting_of(best), &function);
+            pool.install(|| Comparator::of(&model, data, Some(&function.rows)))
+        };
+        function.map(comparator).transpose()
     }
 
     fn certify_against(

@@ -89,7 +89,7 @@ mod tests {
         let line =
             |second: u32| log.line(Duration::from_secs(second.into()), 0.5 + f64::from(second) / 7200.0);
         let lines = Vec::from_iter((0..3600).filter_map(line));
-        assert_eq!(lines[19], "61% done after 13 minutes; about 47 minutes left");
+        assert_eq!(lines[9], "54% done after 5 minutes; about 55 minutes left");
         assert!(lines[0].contains("after 30 seconds") && lines.len() < 40, "{lines:?}");
     }
 }

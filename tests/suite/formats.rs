@@ -67,9 +67,9 @@ fn stored_shards_merge_and_a_stored_checkpoint_resumes() {
         let timings = serde_json::from_str::<serde_json::Value>(&manifest).unwrap()["timings"].take();
         ["stream_rounds", "run_seconds", "stream_rounds_per_second"].map(|name| timings[name].as_f64())
     };
-    // Of four streams of 320 rounds, two were finished and two had 256 behind them.
+    // Of four streams of 320 rounds, two were finished and two had 155 behind them.
     let [rounds, seconds, rate] = timings("interrupted").map(Option::unwrap);
-    assert_eq!((rounds, (rate * seconds).round(), timings("merged")[2]), (1280.0, 128.0, None));
+    assert_eq!((rounds, (rate * seconds).round(), timings("merged")[2]), (1280.0, 330.0, None));
 }
 
 #[test]

@@ -1,5 +1,5 @@
 // The last stage of a dictionary's block: its streams, as linear learners on dense lines. A stream has one thread for each
-// chain of its sums, and each thread keeps to its own weights. `src/backend/cpu/kernel/member.rs` is the twin.
+// chain of its sums, and each thread keeps to its own weights. `src/backend/cpu/kernel/play.rs` is the twin.
 //import dictionary
 
 const SEATS = WORKGROUP / CHAINS;

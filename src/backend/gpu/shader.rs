@@ -97,7 +97,7 @@ impl Shader {
     }
 
     /// Whether a thread reads from the arena what another has written in the same dispatch.
-    pub fn hands_over(&self) -> bool {
+    fn hands_over(&self) -> bool {
         matches!(self, Self::Solve | Self::Scan(..) | Self::Admit(_))
     }
 }

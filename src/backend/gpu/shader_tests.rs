@@ -137,7 +137,8 @@ fn every_shader_translates_to_msl_hlsl_and_spirv() {
 
         let spirv = back::spv::write_vec(&module, &info, &Default::default(), None).unwrap();
         assert_eq!(spirv[0], 0x0723_0203, "{shader:?}");
-        assert_eq!(hlsl.contains("globallycoherent"), has_coherent && shader.hands_over(), "{shader:?}");
+        let hands_over = matches!(shader, Shader::Solve | Shader::Scan(..) | Shader::Admit(_));
+        assert_eq!(hlsl.contains("globallycoherent"), has_coherent && hands_over, "{shader:?}");
     }
 }
 

@@ -35,6 +35,8 @@ pub enum Kind {
     Interrupted,
     /// A buffer found no room on a GPU, where fewer streams may still run.
     DeviceMemory,
+    /// A GPU's stream differs from the CPU's, so nothing that the GPU has given can stand.
+    WrongBits,
 }
 
 /// An error with its kind. It becomes an [`Error`] where it leaves the stable API, whose variants have room for a
@@ -69,7 +71,7 @@ impl Failure {
 impl From<Failure> for Error {
     fn from(Failure { kind, message, .. }: Failure) -> Self {
         match kind {
-            Kind::Run | Kind::Interrupted | Kind::DeviceMemory => Self::Run(message),
+            Kind::Run | Kind::Interrupted | Kind::DeviceMemory | Kind::WrongBits => Self::Run(message),
             _ => Self::Input(message),
         }
     }

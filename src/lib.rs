@@ -32,6 +32,7 @@ mod experiment;
 #[doc(hidden)]
 pub mod frontend;
 mod learner;
+mod locks;
 mod math;
 mod model;
 mod online;

@@ -45,10 +45,13 @@ pub(crate) struct Shortest<F>(pub F);
 
 impl<F: ryu::Float> std::fmt::Display for Shortest<F> {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let mut buffer = ryu::Buffer::new();
-        let text = buffer.format(self.0);
-        formatter.write_str(text.strip_suffix(".0").unwrap_or(text))
+        formatter.write_str(shortest(&mut ryu::Buffer::new(), self.0))
     }
+}
+
+pub(crate) fn shortest(buffer: &mut ryu::Buffer, value: impl ryu::Float) -> &str {
+    let text = buffer.format(value);
+    text.strip_suffix(".0").unwrap_or(text)
 }
 
 /// A decimal number. `nan` and `inf` parse too, so that callers can name them in an error.
@@ -92,6 +95,16 @@ pub(crate) fn leading_number(bytes: &[u8]) -> Option<(f64, usize)> {
 pub(crate) fn size_text(bytes: u64) -> String {
     let (shift, unit) = if bytes < 1 << 20 { (10, "KiB") } else { (20, "MiB") };
     format!("{:.1} {unit}", bytes as f64 / f64::from(1 << shift))
+}
+
+/// `0.4 s`, `3.5 minutes`, `12 days`.
+pub(crate) fn time_text(seconds: f64) -> String {
+    let units = [(86_400.0, "days"), (3600.0, "hours"), (60.0, "minutes")];
+    let (length, unit) = units.into_iter().find(|(length, _)| seconds >= 2.0 * length).unwrap_or((1.0, "s"));
+    format!(
+        "{} {unit}",
+        number_text(to_digits((seconds / length).max(0.1), if seconds < 1.0 { 1 } else { 2 }))
+    )
 }
 
 /// `1 row`, `2 rows`.

@@ -41,7 +41,13 @@ def dataset(X: Any, labels: Any = None, groups: Any = None) -> _native.Dataset:
 
 
 def threads_for(X: Any) -> int | None:
-    return 1 if np.shape(X)[0] < LEAST_THREADED_ROWS else None
+    return 1 if np.shape(X)[0] < LEAST_THREADED_ROWS else thread_cap()
+
+
+def thread_cap() -> int | None:
+    """What joblib allows each of its workers, which it tells them as it tells OpenMP."""
+    first = os.environ.get("OMP_NUM_THREADS", "").split(",")[0].strip()
+    return int(first) if first.isdecimal() and int(first) > 0 else None
 
 
 def values_text(values: Any) -> str:

@@ -11,8 +11,17 @@ SHARDS_A_WORKER = 4
 WORKER_OPTIONS = ("backend", "device", "threads", "simd", "memory")
 
 
+def _share_of_worker(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Dask runs a task on each of a worker's threads, and pauses a worker that nears its memory limit."""
+    from distributed import get_worker
+
+    worker = get_worker()
+    limit = worker.memory_manager.memory_limit
+    return {"threads": 1, "memory": limit // (2 * worker.state.nthreads) if limit else None, **options}
+
+
 def _run_shard(packed: bytes, shard: str, options: Mapping[str, Any]) -> bytes:
-    return _native.run_shard(packed, shard, _convert.set_options(_native.Experiment(None), options))
+    return _native.run_shard(packed, shard, _convert.set_options(_native.Experiment(None), _share_of_worker(options)))
 
 
 def run_shards(prepared: _native.Sweep, client: Any, options: Mapping[str, Any], listen: Any) -> list[bytes]:
@@ -22,8 +31,7 @@ def run_shards(prepared: _native.Sweep, client: Any, options: Mapping[str, Any],
     from distributed import as_completed
 
     count = min(prepared.streams(), SHARDS_A_WORKER * max(1, sum(client.nthreads().values())))
-    # Dask runs a task on each of a worker's threads, so a task takes one.
-    own = {"threads": 1} | {name: options[name] for name in WORKER_OPTIONS if options.get(name) is not None}
+    own = {name: options[name] for name in WORKER_OPTIONS if options.get(name) is not None}
     # As a task of the graph the data is sent once, and unlike scattered data it outlives the worker that holds it.
     packed = delayed(prepared.pack(), traverse=False)
     tasks = [delayed(_run_shard, pure=False)(packed, f"{part}/{count}", own) for part in range(1, count + 1)]

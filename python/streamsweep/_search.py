@@ -14,7 +14,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from . import _advice, _native
+from . import _advice, _convert, _native
 from ._estimators import NO_SCALE, ORDERING, OnlineClassifier, OnlineLearner
 from ._sweep import sweep
 
@@ -91,6 +91,8 @@ class SweepSearch(MetaEstimatorMixin, BaseEstimator):
             probe.set_params(kernel=min(kernels, key=lambda name: len(KERNEL_LACKS.get(name, ()))))
             keywords["gamma"] = probe._start(task, classes, numbers, X.shape[1]).parameter("gamma")
         keywords |= {"task": task, "backend": self.backend, "client": self.client, **swept}
+        if self.client is None:
+            keywords["threads"] = _convert.thread_cap()
         errors = sweep(X, y, test=(held_X, held_y), quiet=True, **keywords).streams["test_error"].to_numpy()
         return {"regression": -errors, "cost-sensitive": -errors / len(held_y)}.get(task, 1 - errors)
 

@@ -7,6 +7,7 @@ from contextlib import closing
 import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
+from scipy import sparse
 
 import streamsweep
 
@@ -47,3 +48,12 @@ def test_an_experiment_file_gives_the_local_result(client, root):
     options = {"permutations": 2, "bounds": True, "quiet": True}
     experiment = root / "experiments/cost-sensitive.toml"
     assert_same(streamsweep.run(experiment, client=client, **options), streamsweep.run(experiment, **options))
+
+
+def test_a_shard_keeps_to_its_share_of_the_workers_memory():
+    # One stream's weights take 160 MB, which is more than half of what each of these threads has.
+    wide = sparse.eye(2000, 20_000, format="csr") + sparse.random(2000, 20_000, density=0.005, random_state=0)
+    options = {"n_workers": 1, "threads_per_worker": 8, "memory_limit": 2_000_000_000, "dashboard_address": None}
+    with LocalCluster(**options) as cluster, closing(Client(cluster, set_as_default=False)) as client:
+        with pytest.raises(ValueError, match="memory is 125000000 bytes"):
+            streamsweep.sweep(wide, list(range(2000)), "pa", task="multiclass", client=client, quiet=True)

@@ -178,3 +178,12 @@ def test_a_search_over_joins_and_automatic_gammas_keeps_the_order_of_its_grid():
     estimator = OnlineClassifier(eta=0.6)
     ours, theirs = (search(estimator, grid, cv=2).fit(X, y).cv_results_ for search in (SweepSearch, GridSearchCV))
     np.testing.assert_allclose(ours["mean_test_score"], theirs["mean_test_score"])
+
+
+def test_an_estimator_takes_the_threads_that_joblib_allows():
+    from joblib import Parallel, delayed, parallel_config
+
+    from streamsweep._convert import threads_for
+
+    with parallel_config("loky", inner_max_num_threads=3):
+        assert Parallel(2)(delayed(threads_for)(np.empty((rows, 0))) for rows in (5, 10**6)) == [1, 3]

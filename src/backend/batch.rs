@@ -1,5 +1,7 @@
 //! The seam between the engine and a backend.
 
+use std::sync::OnceLock;
+
 use super::{Job, Observer, State};
 use crate::error::{Result, run_error};
 use crate::learner::Tally;
@@ -8,6 +10,9 @@ use crate::learner::Tally;
 pub(super) fn rounds_reached(states: &[State]) -> u32 {
     states.iter().map(|state| state.tally.rounds).max().unwrap_or(0)
 }
+
+/// Is given a stream's position in its job, and its state. They come in any order, and on any thread.
+pub(crate) type Receive<'a> = dyn Fn(usize, State) + Sync + 'a;
 
 pub(crate) trait Processor: Sync {
     /// Starts the streams from zero, or from `saved` states that were read at one round.
@@ -35,17 +40,28 @@ pub(crate) trait Batch: Send {
         0
     }
 
-    /// Hands over the states in turn, some at a time, so that a large batch is never held twice.
-    fn read(&mut self, receive: &mut dyn FnMut(&[State])) -> Result<()>;
+    /// Hands over each state as it is made, so that a large batch is never held twice.
+    fn read(&mut self, receive: &Receive) -> Result<()>;
 
-    fn states(&mut self) -> Result<Vec<State>> {
-        let mut states = Vec::new();
-        self.read(&mut |some| states.extend_from_slice(some))?;
-        Ok(states)
+    /// Those of all its `streams`.
+    fn states(&mut self, streams: usize) -> Result<Vec<State>> {
+        gather(streams, |receive| self.read(receive), |_, state| state)
     }
 
     /// A batch for a job that evaluates these streams, if it can use their functions where they lie.
     fn evaluator<'s>(&'s mut self, _job: Job<'s>) -> Result<Option<Box<dyn Batch + 's>>> {
         Ok(None)
     }
+}
+
+/// What `map` makes of each state that `read` hands over, in the order of the `streams`.
+pub(crate) fn gather<T: Send + Sync>(
+    streams: usize,
+    read: impl FnOnce(&Receive) -> Result<()>,
+    map: impl Fn(usize, State) -> T + Sync,
+) -> Result<Vec<T>> {
+    let places = Vec::from_iter((0..streams).map(|_| OnceLock::new()));
+    read(&|at, state| drop(places[at].set(map(at, state))))?;
+    let all = places.into_iter().map(OnceLock::into_inner).collect::<Option<_>>();
+    all.ok_or_else(|| run_error!("a backend gave no state for a stream; please report this"))
 }

@@ -9,7 +9,7 @@ mod round;
 mod state;
 
 use self::batch::rounds_reached;
-pub(crate) use self::batch::{Batch, Processor};
+pub(crate) use self::batch::{Batch, Processor, Receive, gather};
 pub(crate) use self::function::Function;
 pub(crate) use self::job::{Job, SMALLER_SUPPORT, Stream};
 pub(crate) use self::round::{Observer, Round, Stretch};

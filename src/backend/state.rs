@@ -1,9 +1,11 @@
 //! All that a stream needs to go on, in one form for every backend.
 
+use std::hash::Hasher;
 use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable, bytes_of, cast_slice};
-use xxhash_rust::xxh3::Xxh3;
+use fearless_simd::Level;
+use twox_hash::XxHash3_64;
 
 use super::{Job, Stream};
 use crate::data::Examples;
@@ -83,27 +85,37 @@ impl State {
 
     /// A hash of every bit of the function. Results hold it, so it may not change.
     pub fn hash(&self, data: &Examples) -> u64 {
-        let (mut hasher, mut words) = (Xxh3::new(), Vec::new());
-        hasher.update(cast_slice(&self.weights));
+        if self.slots().is_empty() {
+            return XxHash3_64::oneshot(cast_slice(&self.weights));
+        }
+        let (mut hasher, mut words) = (XxHash3_64::new(), Vec::new());
+        hasher.write(cast_slice(&self.weights));
         for slot in self.slots() {
             let entries = data.entries_of(&data.rows[slot.example as usize]);
             words.clear();
             words.push(entries.len() as u32);
             words.extend(entries.iter().flat_map(|entry| [entry.feature, entry.value.to_bits()]));
-            hasher.update(cast_slice(&words));
+            hasher.write(cast_slice(&words));
         }
-        hasher.digest()
+        hasher.finish()
     }
 
     pub fn norm(&self) -> f64 {
+        fearless_simd::dispatch!(Level::new(), _ => self.sum_of_squares()).sqrt()
+    }
+
+    #[inline(always)]
+    fn sum_of_squares(&self) -> f64 {
         // Several chains, in one order on every machine.
         let mut sums = [0.0; 8];
         let (runs, rest) = self.weights.as_chunks::<8>();
-        let mut add =
-            |run: &[f32]| sums.iter_mut().zip(run).for_each(|(sum, &w)| *sum += f64::from(w) * f64::from(w));
-        runs.iter().for_each(|run| add(run));
-        add(rest);
-        sums.iter().sum::<f64>().sqrt()
+        for run in runs {
+            for at in 0..8 {
+                sums[at] += f64::from(run[at]) * f64::from(run[at]);
+            }
+        }
+        sums.iter_mut().zip(rest).for_each(|(sum, &w)| *sum += f64::from(w) * f64::from(w));
+        sums.iter().sum()
     }
 
     /// Every part, as bytes.

@@ -131,6 +131,11 @@ impl Examples {
         self.rows.iter().filter(|row| row.q == 0.0).count()
     }
 
+    /// Whether every value is 1, so that nothing need be multiplied by it.
+    pub fn are_ones(&self) -> bool {
+        self.entries.iter().all(|entry| entry.value == 1.0)
+    }
+
     /// Weights in one linear learner.
     pub fn weights(&self) -> usize {
         self.features * self.outputs
@@ -232,6 +237,10 @@ impl Examples {
             Task::Multiclass | Task::Multilabel => self.relevant.extend(source.relevant_of(example)),
             Task::CostSensitive => self.costs.extend(source.costs_of(example)),
         }
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.sections().iter().map(|section| section.len()).sum()
     }
 
     /// The entries, rows, examples and marks.

@@ -22,7 +22,7 @@ pub(crate) struct Order {
 
 impl Order {
     pub fn new(seed: u64, permutation: u32) -> Self {
-        let key = xxhash_rust::xxh3::xxh3_64_with_seed(&permutation.to_le_bytes(), seed);
+        let key = twox_hash::XxHash3_64::oneshot_with_seed(seed, &permutation.to_le_bytes());
         Self { key_low: key as u32, key_high: (key >> 32) as u32, permutation }
     }
 

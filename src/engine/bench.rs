@@ -59,15 +59,13 @@ impl Bench {
     /// `auto` takes a hardware GPU if there is one. The default effort suits the device.
     pub fn new(options: &RunOptions, effort: Option<Effort>) -> Result<Self, Error> {
         let mut options = options.clone();
-        options.tuning.timestamps = true;
-        let mut engine = Engine::new(&options)?;
-        let gpu = if options.backend == Backend::Cpu { None } else { engine.gpu()? };
-        let (backend, usual) = match gpu {
-            None => (Backend::Cpu, Effort::Medium),
-            Some(gpu) if gpu.is_software => (Backend::Gpu, Effort::Small),
-            Some(_) => (Backend::Gpu, Effort::Large),
+        (options.tuning.timestamps, options.tuning.audit_percent) = (true, Some(0));
+        let engine = Engine::on_one_device("bench", &options)?;
+        let usual = match engine.first_gpu()? {
+            None => Effort::Medium,
+            Some(gpu) if gpu.is_software => Effort::Small,
+            Some(_) => Effort::Large,
         };
-        engine.options.backend = backend;
         Ok(Self { engine, effort: effort.unwrap_or(usual), workloads: WORKLOADS.iter().collect() })
     }
 
@@ -79,12 +77,12 @@ impl Bench {
     }
 
     fn gpu(&self) -> Option<&Gpu> {
-        (self.engine.options.backend == Backend::Gpu).then(|| self.engine.gpu().ok().flatten()).flatten()
+        self.engine.first_gpu().ok().flatten()
     }
 
     /// The backend, and its device.
     pub fn device(&self) -> (Backend, String) {
-        self.engine.describe(self.gpu())
+        self.engine.describe(self.engine.cards().ok().and_then(<[_]>::first))
     }
 
     /// The device is a GPU emulated on the CPU, whose times say nothing of hardware.
@@ -109,7 +107,8 @@ impl Bench {
         let points = if grid.design.has_kernel() { POINTS } else { 0 };
         let stops: Vec<_> = (1..=points).map(|point| examples.len() * point / POINTS).collect();
         let pass = Pass { stops: &stops, ..Pass::new(grid, examples) };
-        let program = self.engine.gpu_for(&sweep, &pass, sweep.streams(), || grid.settings.len())?;
+        let program = |card| self.engine.program(card, &pass, grid.settings.len());
+        let program = self.engine.cards()?.first().map(program).transpose()?;
         let layout = program.and_then(|program| program.layouts().first().map(ToString::to_string));
 
         let mut ignore = |_: Event| {};
@@ -124,7 +123,7 @@ impl Bench {
         let seconds = started.elapsed().as_secs_f64();
         let traffic = self.gpu().map(Gpu::take_traffic).unwrap_or_default();
         // The host does not wait for a GPU's last submissions, so it may have spent less time than the device.
-        let device_seconds = session.advancing.max(traffic.busy).as_secs_f64();
+        let device_seconds = session.advancing().max(traffic.busy).as_secs_f64();
         Ok(Measurement {
             workload: workload.name,
             streams: sweep.streams(),

@@ -78,9 +78,9 @@ impl<'a> Trial<'a> {
         let job = Job { data: self.data, design: &self.grid.design, streams };
         let mut batch = processor.load(job, None)?;
         batch.advance(rounds.div_ceil(16))?;
-        let early = batch.states()?;
+        let early = batch.states(streams.len())?;
         batch.advance(rounds)?;
-        let (last, mut scored) = (batch.states()?, vec![Tally::default(); streams.len()]);
+        let (last, mut scored) = (batch.states(streams.len())?, vec![Tally::default(); streams.len()]);
         if let Some(held_out) = self.held_out {
             let scoring = Scoring::after(job.design, job.data, held_out).at_most(rounds);
             let function = |(stream, state)| Function::of(job, stream, state);

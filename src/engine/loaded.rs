@@ -2,21 +2,17 @@
 
 use std::time::{Duration, Instant};
 
-use rayon::ThreadPool;
-use rayon::prelude::*;
-
 use super::memory::Footprint;
 use super::{Mark, Outcome, Pass, Scoring, Wave};
-use crate::backend::{Batch, Function, Job, Processor, State, Stream};
+use crate::backend::{Batch, Function, Job, Processor, State, Stream, gather};
 use crate::error::Result;
+use crate::learner::Tally;
 
 /// The time between two looks at a batch, for progress, checkpoints and the size of its state.
 const STRIDE: Duration = Duration::from_millis(200);
 const FIRST_STRIDE: u32 = 256;
 /// A state under this size is saved in no time. A larger one takes about a second for ten times as much.
 const SMALL_STATE_BYTES: u64 = 1 << 24;
-/// Fewer weights are summed up sooner than other threads wake.
-const PARALLEL_WEIGHTS: usize = 1 << 18;
 
 /// The outcome of each stream of a wave, and its function if that is wanted.
 pub(super) type Findings = Vec<(Outcome, Option<Function>)>;
@@ -26,6 +22,8 @@ pub(super) struct Loaded<'a> {
     pass: &'a Pass<'a>,
     job: Job<'a>,
     batch: Box<dyn Batch + 'a>,
+    /// The streams' numbers.
+    pub numbers: Vec<usize>,
     histories: Vec<Vec<Mark>>,
     pub rounds: u32,
     /// The rounds that are expected to take one [`STRIDE`].
@@ -48,7 +46,18 @@ impl<'a> Loaded<'a> {
         let mut histories = wave.histories.clone();
         histories.resize(streams.len(), Vec::new());
         let start = (Instant::now(), wave.rounds);
-        Ok(Self { processor, pass, job, batch, histories, rounds: wave.rounds, stride: FIRST_STRIDE, start })
+        let numbers = wave.streams.clone();
+        Ok(Self {
+            processor,
+            pass,
+            job,
+            batch,
+            numbers,
+            histories,
+            rounds: wave.rounds,
+            stride: FIRST_STRIDE,
+            start,
+        })
     }
 
     /// Lets go of the batch, and then loads the wave as it was saved, which may have lost its later streams.
@@ -59,7 +68,7 @@ impl<'a> Loaded<'a> {
     }
 
     /// Goes on for one stride, but not past a stop or round `until`. Says how long the backend took.
-    pub fn advance(&mut self, until: u32, streams: &[usize]) -> Result<Duration> {
+    pub fn advance(&mut self, until: u32) -> Result<Duration> {
         let stop = self.pass.stops.iter().find(|&&stop| stop > self.rounds).copied();
         let (ahead, started) =
             (self.stride.min(stop.map_or(until, |stop| stop.min(until)) - self.rounds), Instant::now());
@@ -67,13 +76,13 @@ impl<'a> Loaded<'a> {
         match self.pass.observer {
             None => self.batch.advance(rounds)?,
             Some(observe) => {
-                self.batch.advance_observed(rounds, &|at, stretch| observe(streams[at], stretch))?
+                self.batch.advance_observed(rounds, &|at, stretch| observe(self.numbers[at], stretch))?
             }
         }
         let took = started.elapsed();
         let fitting = f64::from(ahead) * STRIDE.as_secs_f64() / took.as_secs_f64();
         // Support sets must not grow far between two looks.
-        let longest = if self.job.design.layout().grows() { rounds / 4 } else { rounds.saturating_mul(16) };
+        let longest = if self.job.design.layout().grows() { rounds / 4 } else { rounds.saturating_mul(64) };
         self.stride = (fitting as u32).min(longest).clamp(1, 1 << 30).next_multiple_of(FIRST_STRIDE);
         self.rounds = rounds;
         if stop == Some(rounds) {
@@ -82,6 +91,10 @@ impl<'a> Loaded<'a> {
                 .for_each(|(history, tally)| history.push(Mark::of(&tally)));
         }
         Ok(took)
+    }
+
+    pub fn tallies(&mut self) -> Result<Vec<Tally>> {
+        self.batch.tallies()
     }
 
     /// The memory that the support sets take now. Weights need no watching, since their size is known in advance.
@@ -95,53 +108,47 @@ impl<'a> Loaded<'a> {
         let (loaded, first) = self.start;
         let left =
             loaded.elapsed().as_secs_f64() * f64::from(last - self.rounds) / f64::from(self.rounds - first);
-        let saving =
-            self.batch.bytes().saturating_sub(SMALL_STATE_BYTES) as f64 / (10 * SMALL_STATE_BYTES) as f64;
-        self.rounds < last && (self.job.design.layout().grows() || left >= saving)
+        self.rounds < last && (self.job.design.layout().grows() || left >= self.seconds_to_save())
     }
 
-    /// Brings the wave up to this round, so that it can go on from here on any backend.
-    pub fn save(&mut self, wave: &mut Wave) -> Result<()> {
-        (wave.states, wave.rounds) = (self.batch.states()?, self.rounds);
-        wave.histories.clone_from(&self.histories);
-        Ok(())
+    pub fn seconds_to_save(&self) -> f64 {
+        self.batch.bytes().saturating_sub(SMALL_STATE_BYTES) as f64 / (10 * SMALL_STATE_BYTES) as f64
+    }
+
+    /// Its first `kept` streams at this round, from which they can go on on any backend.
+    pub fn save(&mut self, kept: usize) -> Result<Wave> {
+        let keep = |at: usize, state| (at < kept).then_some(state);
+        let states = gather(self.numbers.len(), |receive| self.batch.read(receive), keep)?;
+        Ok(Wave {
+            streams: self.numbers[..kept].into(),
+            rounds: self.rounds,
+            states: states.into_iter().flatten().collect(),
+            histories: self.histories[..kept].into(),
+        })
     }
 
     /// Reads the finished wave and scores it.
-    pub fn conclude(self, wave: &Wave, scoring: Option<&Scoring>, pool: &ThreadPool) -> Result<Findings> {
-        let Self { processor, pass, job, mut batch, histories, .. } = self;
+    pub fn conclude(self, scoring: Option<&Scoring>) -> Result<Findings> {
+        let Self { processor, pass, job, mut batch, numbers, histories, .. } = self;
         let in_place =
             scoring.map(|scoring| scoring.in_place(&mut *batch, job.streams)).transpose()?.flatten();
         let needs_all = scoring.is_some() && in_place.is_none();
-        let sum_up = |at: usize, state: &State| {
+        let sum_up = |at: usize, state: State| {
             let (hash, history) = (state.hash(job.data), histories[at].as_slice().into());
             let outcome = Outcome { tally: state.tally, hash, norm: state.norm(), test_error: None, history };
-            let is_needed = needs_all || (pass.wants_function)(wave.streams[at]);
-            (
-                outcome,
-                if is_needed { Function::of(job, &job.streams[at], state) } else { Function::default() },
-            )
+            let is_needed = needs_all || (pass.wants_function)(numbers[at]);
+            (outcome, is_needed.then(|| Function::of(job, &job.streams[at], &state)))
         };
-        let work_of = |state: &State| job.weights() + state.factor().len();
-        let mut found = (Vec::with_capacity(histories.len()), Vec::with_capacity(histories.len()));
-        batch.read(&mut |states| {
-            let first = found.0.len();
-            let sum_up = |(at, state)| sum_up(first + at, state);
-            if states.len() > 1 && states.len() * work_of(&states[0]) >= PARALLEL_WEIGHTS {
-                pool.install(|| found.par_extend(states.par_iter().enumerate().map(sum_up)));
-            } else {
-                found.extend(states.iter().enumerate().map(sum_up));
-            }
-        })?;
+        let found = gather(job.streams.len(), |receive| batch.read(receive), sum_up)?;
         drop(batch);
-        let (mut outcomes, functions): (Vec<Outcome>, Vec<Function>) = found;
-        if let Some((scoring, held_out)) = scoring.zip(pass.held_out) {
-            let tallies = in_place.map_or_else(|| scoring.of(processor, job.streams, &functions), Ok)?;
-            for (outcome, error) in outcomes.iter_mut().zip(scoring.errors(held_out, &tallies)) {
-                outcome.test_error = error.filter(|_| !outcome.failed());
-            }
+        let Some((scoring, held_out)) = scoring.zip(pass.held_out) else { return Ok(found) };
+        let (mut outcomes, functions): (Vec<_>, Vec<_>) =
+            found.into_iter().map(|(outcome, function)| (outcome, function.unwrap_or_default())).unzip();
+        let tallies = in_place.map_or_else(|| scoring.of(processor, job.streams, &functions), Ok)?;
+        for (outcome, error) in outcomes.iter_mut().zip(scoring.errors(held_out, &tallies)) {
+            outcome.test_error = error.filter(|_| !outcome.failed());
         }
         let wanted = |(function, &stream)| (pass.wants_function)(stream).then_some(function);
-        Ok(outcomes.into_iter().zip(functions.into_iter().zip(&wave.streams).map(wanted)).collect())
+        Ok(outcomes.into_iter().zip(functions.into_iter().zip(&numbers).map(wanted)).collect())
     }
 }

@@ -2,13 +2,14 @@
 
 use std::sync::LazyLock;
 
-use sysinfo::{MemoryRefreshKind, RefreshKind, System};
+use sysinfo::{MemoryRefreshKind, Process, ProcessRefreshKind, ProcessesToUpdate, RefreshKind, System};
 
 use super::{Engine, Mark, Pass};
 use crate::backend::SMALLER_SUPPORT;
 use crate::backend::gpu::Gpu;
 use crate::error::{Result, refuse, run_error};
-use crate::experiment::{Memory, Sweep};
+use crate::experiment::{Grid, Memory, Sweep};
+use crate::learner::Storage;
 
 /// For a device whose memory is not known. This fills a large card with streams, and fits a small one.
 const GPU_MEMORY: u64 = 1 << 30;
@@ -17,23 +18,29 @@ const GPU_STREAMS: u64 = 1 << 19;
 /// Bookkeeping for each stream, beside its function.
 const STREAM_BYTES: u64 = 384;
 /// A CPU wave of this size for each thread stays in cache between stops.
-const CACHE_BYTES: u64 = 1 << 20;
+const CACHE_BYTES: u64 = 1 << 21;
 /// The widest tile, and the largest group of expansions.
 const TILE_STREAMS: u64 = 128;
 /// Projections for each thread: enough to even out their costs.
 const PROJECTIONS: u64 = 8;
 /// A wave holds whole dictionaries, with about this many streams for each thread.
 const SHARING_STREAMS: u64 = 512;
+/// Linear streams that keep a vector unit or a workgroup busy.
+const LINEAR_GRAIN: usize = 64;
+/// The grains that a software adapter starts on, since it is likely to be slow.
+const TRIAL_GRAINS: usize = 4;
 
-/// A quarter of what the machine or its container has, which leaves room for the data and for a checkpoint's copy.
-static MACHINE_SHARE: LazyLock<u64> = LazyLock::new(|| {
-    let system = System::new_with_specifics(
-        RefreshKind::nothing().with_memory(MemoryRefreshKind::nothing().with_ram()),
-    );
-    let total =
-        system.cgroup_limits().map_or(u64::MAX, |limits| limits.total_memory).min(system.total_memory());
-    (total / 4).max(1 << 27)
-});
+/// Half of what the machine has, or the process's cgroup, which leaves room for the data and the results.
+static MACHINE_SHARE: LazyLock<u64> = LazyLock::new(|| (machine_memory().unwrap_or(0) / 2).max(1 << 28));
+
+fn machine_memory() -> Option<u64> {
+    let ram = MemoryRefreshKind::nothing().with_ram();
+    let mut system = System::new_with_specifics(RefreshKind::nothing().with_memory(ram)).ok()?;
+    let own = sysinfo::get_current_pid().ok()?;
+    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[own]), false, ProcessRefreshKind::nothing());
+    let limits = [system.process(own).and_then(Process::cgroup_limits), system.cgroup_limits()];
+    limits.into_iter().flatten().map(|limits| limits.total_memory).chain([system.total_memory()]).min()
+}
 
 pub(super) struct WaveSize {
     pub streams: usize,
@@ -41,7 +48,18 @@ pub(super) struct WaveSize {
     pub bytes: u64,
     /// There is room to collect one wave while the next runs.
     pub overlaps: bool,
+    grows: bool,
 }
+
+impl WaveSize {
+    /// What a wave of so many streams may come to, with its copies.
+    pub fn reserved(&self, streams: usize) -> u64 {
+        if self.grows || self.overlaps { u64::MAX } else { 3 * self.bytes * streams as u64 }
+    }
+}
+
+/// A GPU or else the CPU, and its share of the cap.
+pub(super) type Holder<'a> = (Option<&'a Gpu>, u64);
 
 /// The memory that a wave's support sets take.
 #[derive(Clone, Copy)]
@@ -52,12 +70,30 @@ pub(super) struct Footprint {
 }
 
 impl Engine {
-    /// The cap on learner state.
-    pub(super) fn memory(&self, gpu: Option<&Gpu>) -> u64 {
-        // The host holds a wave's state too, whenever it saves it.
-        let on_card = gpu.map_or(u64::MAX, |gpu| gpu.memory.map_or(GPU_MEMORY, |memory| memory / 2));
-        let default = || on_card.min(*MACHINE_SHARE);
-        self.options.memory.map_or_else(default, |Memory(cap)| cap)
+    /// The cap on learner state and its copies, for all devices together.
+    pub(crate) fn memory(&self) -> u64 {
+        self.options.memory.map_or_else(|| *MACHINE_SHARE, |Memory(cap)| cap)
+    }
+
+    /// What a wave itself may take. The host has a copy of it from its last checkpoint, and of a GPU's two at times.
+    pub(super) fn room(&self, (gpu, cap): Holder) -> u64 {
+        let Some(gpu) = gpu else { return cap / 2 };
+        let on_card = gpu.memory.map_or(GPU_MEMORY, |memory| memory / 2);
+        (cap / if gpu.is_discrete { 2 } else { 3 }).min(self.options.memory.map_or(on_card, |_| u64::MAX))
+    }
+
+    /// The streams below which a piece of a grid wastes a device.
+    pub(super) fn grain(&self, grid: &Grid, is_gpu: bool) -> usize {
+        match grid.design.storage() {
+            Storage::Dictionary => grid.settings_a_dictionary(),
+            Storage::Support(_) if is_gpu => 1,
+            Storage::Support(_) => self.cpu.threads(),
+            Storage::Weights => LINEAR_GRAIN * if is_gpu { 1 } else { self.cpu.threads() },
+        }
+    }
+
+    pub(super) fn trial_piece(&self, grid: &Grid) -> usize {
+        TRIAL_GRAINS * self.grain(grid, true).min(LINEAR_GRAIN)
     }
 
     /// For a wave that starts with `setting`, in a pass of so many `streams`.
@@ -65,11 +101,10 @@ impl Engine {
         &self,
         sweep: &Sweep,
         pass: &Pass,
-        setting: usize,
-        streams: usize,
-        gpu: Option<&Gpu>,
+        (setting, streams): (usize, usize),
+        holder @ (gpu, _): Holder,
     ) -> Result<WaveSize> {
-        let (design, cap) = (&pass.grid.design, self.memory(gpu));
+        let (design, cap) = (&pass.grid.design, self.memory());
         let is_fixed = !design.layout().grows();
         // Held-out scoring holds a function twice, unless it can use it where it lies.
         let scores_in_place = gpu.is_some() && is_fixed && !design.averages;
@@ -78,7 +113,7 @@ impl Engine {
         if cap < bytes && self.options.memory.is_some() && is_fixed {
             refuse!("--memory is {cap} bytes, but one stream needs {bytes}; raise it");
         }
-        let most = (cap / (bytes + (pass.stops.len() * size_of::<Mark>()) as u64)).max(1);
+        let most = (self.room(holder) / (bytes + (pass.stops.len() * size_of::<Mark>()) as u64)).max(1);
         let threads = self.cpu.threads() as u64;
         let on_cpu = if design.representation.is_shared() {
             let group = pass.grid.settings_a_dictionary() as u64;
@@ -86,7 +121,7 @@ impl Engine {
         } else if design.representation.projects() {
             PROJECTIONS * threads
         } else {
-            (CACHE_BYTES / bytes + 1).next_multiple_of(TILE_STREAMS) * threads
+            (CACHE_BYTES / bytes / TILE_STREAMS).max(1) * TILE_STREAMS * threads
         };
         let streams = streams as u64;
         let overlaps = gpu.is_some() && is_fixed && most > 1 && streams > most.min(GPU_STREAMS);
@@ -95,28 +130,25 @@ impl Engine {
             Some(_) if overlaps => streams.div_ceil(streams.div_ceil(GPU_STREAMS.min(most / 2))),
             Some(_) => most,
         };
-        Ok(WaveSize { streams: size as usize, bytes, overlaps })
+        Ok(WaveSize { streams: size as usize, bytes, overlaps, grows: !is_fixed })
     }
 
     /// How many of a wave's kernel streams may go on, at their present size.
-    pub(super) fn streams_that_fit(
-        &self,
-        streams: usize,
-        now: Footprint,
-        gpu: Option<&Gpu>,
-    ) -> Result<usize> {
-        let Footprint { all: bytes, dictionary } = now;
-        match (streams, self.options.memory) {
-            _ if bytes <= self.memory(gpu) => Ok(streams),
-            (_, Some(Memory(cap))) if dictionary > cap => Err(run_error!(
+    pub(super) fn streams_that_fit(&self, streams: usize, now: Footprint, holder: Holder) -> Result<usize> {
+        // They grow by up to a half between two looks.
+        let (Footprint { all: bytes, dictionary }, room) = (now, self.room(holder) / 3 * 2);
+        let cap = self.options.memory.map_or(u64::MAX, |Memory(cap)| cap);
+        match streams {
+            _ if bytes <= room => Ok(streams),
+            _ if dictionary > cap => Err(run_error!(
                 "a dictionary has grown to {dictionary} bytes, but --memory is {cap}; raise it to go on from here, \
                  or {SMALLER_SUPPORT}"
             )),
-            // Fewer streams would only make the dictionary again.
-            (_, None) if dictionary > self.memory(gpu) && bytes <= 2 * dictionary => Ok(streams),
-            (1, Some(Memory(cap))) => Err(run_error!(
+            1 if bytes > cap => Err(run_error!(
                 "one stream has grown to {bytes} bytes, but --memory is {cap}; raise it, or {SMALLER_SUPPORT}"
             )),
+            // Fewer streams would only make the dictionary again.
+            _ if bytes <= cap.min(dictionary + room.min(dictionary)) => Ok(streams),
             _ => Ok(streams.div_ceil(2)),
         }
     }

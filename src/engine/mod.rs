@@ -1,12 +1,15 @@
-//! Advances streams to a round: chooses a backend, checks it, and feeds it waves. [`Session::advance`] is the verb.
+//! Advances streams to a round: calls in devices, checks them, and feeds them waves. [`Session::advance`] is the verb.
 
 mod advance;
+mod audit;
 mod bench;
-mod choice;
+mod board;
 mod compare;
+mod crew;
 mod devices;
 mod event;
 mod feed;
+mod forecast;
 mod held_out;
 mod interrupter;
 mod loaded;
@@ -16,8 +19,11 @@ mod parity;
 mod pass;
 mod queue;
 mod resources;
+mod running;
 mod self_test;
 mod session;
+mod shares;
+mod usage;
 mod wave;
 mod workloads;
 
@@ -31,5 +37,6 @@ pub use parity::{Parity, ParityCase};
 pub(crate) use pass::{Pass, Recorder, stream_of};
 pub use resources::Engine;
 pub(crate) use session::Session;
+pub(crate) use usage::Usage;
 pub(crate) use wave::Wave;
 pub use workloads::Effort;

@@ -61,18 +61,23 @@ pub struct ParityCase {
 impl Parity {
     /// Opens the GPU that `options` selects, even a software one.
     pub fn new(options: &RunOptions) -> Result<Self, Error> {
-        Ok(Self { engine: Engine::new(&RunOptions { backend: Backend::Gpu, ..options.clone() })? })
+        Ok(Self {
+            engine: Engine::on_one_device(
+                "parity",
+                &RunOptions { backend: Backend::Gpu, ..options.clone() },
+            )?,
+        })
     }
 
     /// The CPU and the GPU that are compared.
     pub fn devices(&self) -> (String, String) {
-        let gpu = self.engine.gpu().ok().flatten();
+        let gpu = self.engine.first_gpu().ok().flatten();
         (self.engine.cpu.describe(), gpu.map(|gpu| gpu.description.clone()).unwrap_or_default())
     }
 
     /// Runs the cases one by one.
     pub fn cases(&self) -> impl Iterator<Item = Result<ParityCase, Error>> {
-        let gpu = self.engine.gpu().ok().flatten();
+        let gpu = self.engine.first_gpu().ok().flatten();
         gpu.into_iter()
             .flat_map(move |gpu| {
                 let all = Problem::ALL.into_iter().flat_map(|problem| {

@@ -31,7 +31,7 @@ impl<'a> Pass<'a> {
 }
 
 /// Receives what a pass finds, and keeps its checkpoints.
-pub(crate) trait Recorder {
+pub(crate) trait Recorder: Send {
     fn finish(&mut self, stream: usize, outcome: Outcome, function: Option<Function>);
 
     fn is_checkpoint_due(&self) -> bool {
@@ -44,7 +44,7 @@ pub(crate) trait Recorder {
     }
 }
 
-impl<F: FnMut(usize, Outcome, Option<Function>)> Recorder for F {
+impl<F: FnMut(usize, Outcome, Option<Function>) + Send> Recorder for F {
     fn finish(&mut self, stream: usize, outcome: Outcome, function: Option<Function>) {
         self(stream, outcome, function);
     }

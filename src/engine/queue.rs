@@ -11,8 +11,6 @@ pub(super) struct Queue {
     fresh: VecDeque<usize>,
     /// Waves that have reached the round that was asked for, short of their last.
     pub arrived: Vec<Wave>,
-    /// The size that a wave last had to shrink to.
-    most: usize,
 }
 
 impl Queue {
@@ -22,7 +20,7 @@ impl Queue {
             fresh.sort_by_cached_key(|&stream| pass.grid.sharing_key(sweep.setting_of(stream)));
         }
         fresh.sort_by_key(|&stream| sweep.permutation_of(stream));
-        Self { paused: paused.into(), fresh: fresh.into(), arrived: Vec::new(), most: usize::MAX }
+        Self { paused: paused.into(), fresh: fresh.into(), arrived: Vec::new() }
     }
 
     pub fn streams(&self) -> usize {
@@ -36,14 +34,20 @@ impl Queue {
         self.streams() / (1 + orders.clone().zip(orders.skip(1)).filter(|(a, b)| a != b).count())
     }
 
-    /// The stream that the next wave starts with.
-    pub fn first(&self) -> Option<usize> {
-        self.paused.front().and_then(|wave| wave.streams.first()).or(self.fresh.front()).copied()
+    /// The stream-rounds that it takes to bring them all to round `until`.
+    pub fn work(&self, until: u32) -> f64 {
+        let left = |wave: &Wave| wave.streams.len() as f64 * f64::from(until.saturating_sub(wave.rounds));
+        self.fresh.len() as f64 * f64::from(until) + self.paused.iter().map(left).sum::<f64>()
+    }
+
+    /// The stream that the next wave starts with, and the rounds that it has done.
+    pub fn first(&self) -> Option<(usize, u32)> {
+        let paused = self.paused.front().and_then(|wave| Some((*wave.streams.first()?, wave.rounds)));
+        paused.or(self.fresh.front().map(|&stream| (stream, 0)))
     }
 
     /// The next wave, of at most `size` streams.
     pub fn take(&mut self, size: usize) -> Wave {
-        let size = size.min(self.most);
         let Some(mut wave) = self.paused.pop_front() else {
             return Wave {
                 streams: self.fresh.drain(..size.min(self.fresh.len())).collect(),
@@ -57,22 +61,15 @@ impl Queue {
     }
 
     pub fn put_back(&mut self, wave: Wave) {
-        self.paused.push_front(wave);
+        if wave.rounds > 0 { self.paused.push_front(wave) } else { self.start_again(&wave.streams) }
     }
 
-    /// No later wave has more streams than this.
-    pub fn limit(&mut self, most: usize) {
-        self.most = self.most.min(most);
+    pub fn start_again(&mut self, streams: &[usize]) {
+        streams.iter().rev().for_each(|&stream| self.fresh.push_front(stream));
     }
 
-    /// Leaves a wave its first `kept` streams. The others start again later, since their state would take the memory.
-    pub fn shrink(&mut self, wave: &mut Wave, kept: usize) {
-        wave.split_off(kept).streams.into_iter().rev().for_each(|stream| self.fresh.push_front(stream));
-        self.limit(kept);
-    }
-
-    /// The waves that have work to save, starting with the one that is `running`.
-    pub fn under_way<'w>(&'w self, running: Option<&'w Wave>) -> Vec<&'w Wave> {
-        running.into_iter().chain(&self.paused).chain(&self.arrived).filter(|wave| wave.rounds > 0).collect()
+    /// The waves that have work to save.
+    pub fn under_way(&self) -> impl Iterator<Item = &Wave> {
+        self.paused.iter().chain(&self.arrived)
     }
 }

@@ -6,21 +6,30 @@ use std::sync::{Mutex, OnceLock};
 use super::Interrupter;
 use crate::backend::cpu::Cpu;
 use crate::backend::gpu::{Adapter, Gpu, KernelFit, Layout};
-use crate::error::{Error, Result};
-use crate::experiment::{Backend, RunOptions};
+use crate::error::{Error, Result, refuse};
+use crate::experiment::{Backend, RunOptions, Tuning};
 use crate::learner::Design;
 
 /// Pipelines that have passed the self-test, and whether held-out scoring was tested too.
 type Tested = (Design, Vec<Layout>, KernelFit, bool);
 
-/// Threads and, when it is needed, an open GPU. Reusing one saves compiling and testing shaders again.
+/// Threads and, when they are needed, open GPUs. Reusing one saves compiling and testing shaders again.
 pub struct Engine {
     pub(crate) options: RunOptions,
     pub(crate) cpu: Cpu,
     pub(super) interrupter: Interrupter,
-    /// `None` where `auto` finds no hardware.
-    gpu: OnceLock<Result<Option<Gpu>>>,
-    pub(super) tested: Mutex<HashSet<Tested>>,
+    cards: OnceLock<Result<Vec<Card>>>,
+    /// The threads that serve GPUs. On the CPU's own, they would wait behind its streams.
+    host: OnceLock<Result<Cpu>>,
+}
+
+/// A GPU that the options chose. It is opened when it is first needed.
+pub(super) struct Card {
+    /// Its place among those chosen.
+    pub number: usize,
+    pub adapter: Adapter,
+    gpu: OnceLock<Result<Gpu>>,
+    pub tested: Mutex<HashSet<Tested>>,
 }
 
 impl Engine {
@@ -29,18 +38,34 @@ impl Engine {
         let mut cpu = Cpu::new(options.simd, options.threads)?;
         let tuning = options.tuning.with_environment()?;
         cpu.tune(tuning);
+        let backend =
+            if tuning.eager && options.backend == Backend::Auto { Backend::Both } else { options.backend };
         let engine = Self {
-            options: RunOptions { tuning, ..options.clone() },
+            options: RunOptions { tuning, backend, ..options.clone() },
             cpu,
             interrupter: Interrupter::new(),
-            gpu: OnceLock::new(),
-            tested: Mutex::default(),
+            cards: OnceLock::new(),
+            host: OnceLock::new(),
         };
-        match options.backend {
-            Backend::Gpu => drop(engine.gpu()?),
-            Backend::Auto if options.device.is_some() => drop(engine.adapter()?),
-            Backend::Auto | Backend::Cpu => {}
+        match backend {
+            Backend::Gpu if let [only] = engine.cards()? => drop(engine.open(only)?),
+            Backend::Both => drop(engine.cards()?),
+            Backend::Auto if options.device.is_some() => drop(engine.cards()?),
+            _ => {}
         }
+        Ok(engine)
+    }
+
+    /// For a `command` that examines one device: the first hardware GPU under `auto`, or else the CPU.
+    pub(super) fn on_one_device(command: &str, options: &RunOptions) -> Result<Self> {
+        let mut engine = Self::new(options)?;
+        let cards = engine.cards()?.len();
+        if options.backend == Backend::Both || (cards > 1 && options.device.is_some()) {
+            refuse!("{command} takes one device at a time; pass --backend cpu or gpu, and one --device");
+        }
+        engine.options.backend = if cards == 0 { Backend::Cpu } else { Backend::Gpu };
+        engine.cards.get_mut().into_iter().flatten().for_each(|cards| cards.truncate(1));
+        engine.first_gpu()?;
         Ok(engine)
     }
 
@@ -53,31 +78,66 @@ impl Engine {
         self.interrupter.check()
     }
 
-    /// The backend and the device, which is the CPU if there is no `gpu`.
-    pub(super) fn describe(&self, gpu: Option<&Gpu>) -> (Backend, String) {
-        gpu.map_or_else(|| (Backend::Cpu, self.cpu.describe()), |gpu| (Backend::Gpu, gpu.description.clone()))
+    /// The backend and the device, which is the CPU if there is no `card`.
+    pub(super) fn describe(&self, card: Option<&Card>) -> (Backend, String) {
+        card.map_or_else(
+            || (Backend::Cpu, self.cpu.describe()),
+            |card| (Backend::Gpu, card.adapter.describe()),
+        )
     }
 
-    fn adapter(&self) -> Result<Adapter> {
-        Adapter::choose(self.options.device.as_deref())
+    /// The first call loads the drivers, which takes a while.
+    pub(super) fn cards(&self) -> Result<&[Card]> {
+        let card =
+            |(number, adapter)| Card { number, adapter, gpu: OnceLock::new(), tested: Mutex::default() };
+        let cards =
+            self.cards.get_or_init(|| Ok(self.adapters()?.into_iter().enumerate().map(card).collect()));
+        cards.as_deref().map_err(Clone::clone)
     }
 
-    pub(super) fn gpu(&self) -> Result<Option<&Gpu>> {
-        let opened = self.gpu.get_or_init(|| {
-            let adapter = self.adapter();
-            let is_unwanted = |adapter: &Adapter| adapter.is_software() && !self.options.tuning.eager;
-            if self.options.backend == Backend::Auto && adapter.as_ref().ok().is_none_or(is_unwanted) {
-                return Ok(None);
-            }
-            Gpu::open(
-                &adapter?,
-                self.options.tuning,
-                self.cpu.pool.clone(),
-                self.interrupter.is_stopping.clone(),
-            )
-            .map(Some)
-        });
-        opened.as_ref().map(Option::as_ref).map_err(Clone::clone)
+    pub(super) fn has_open_card(&self) -> bool {
+        self.cards.get().into_iter().flatten().flatten().any(|card| card.gpu.get().is_some())
+    }
+
+    fn adapters(&self) -> Result<Vec<Adapter>> {
+        let RunOptions { backend, device, tuning, .. } = &self.options;
+        let hardware = |mut adapters: Vec<Adapter>| {
+            adapters.retain(|adapter| !adapter.is_software() || tuning.as_hardware == Some(true));
+            adapters
+        };
+        let all_hardware = || hardware(Adapter::choose(Some("all")).unwrap_or_default());
+        match (backend, device.as_deref()) {
+            (Backend::Cpu, _) => Ok(Vec::new()),
+            (Backend::Auto, None) => Ok(all_hardware()),
+            (Backend::Auto, named) => Adapter::choose(named).map(hardware),
+            (Backend::Both, None) if let found @ [_, ..] = &all_hardware()[..] => Ok(found.into()),
+            (Backend::Both, None) => Adapter::choose(Some("all")).map(|all| all[..1].into()),
+            (_, named) => Adapter::choose(named),
+        }
+    }
+
+    pub(super) fn host(&self) -> Result<&Cpu> {
+        if self.options.backend == Backend::Gpu {
+            return Ok(&self.cpu);
+        }
+        self.host
+            .get_or_init(|| Cpu::new(self.options.simd, self.options.threads))
+            .as_ref()
+            .map_err(Clone::clone)
+    }
+
+    pub(super) fn open<'a>(&self, card: &'a Card) -> Result<&'a Gpu> {
+        let open = || {
+            let tuning = self.options.tuning;
+            let fault = tuning.fault.filter(|_| tuning.faulty.is_none_or(|faulty| faulty == card.number));
+            let (pool, is_stopping) = (self.host()?.pool.clone(), self.interrupter.is_stopping.clone());
+            Gpu::open(&card.adapter, Tuning { fault, ..tuning }, pool, is_stopping)
+        };
+        card.gpu.get_or_init(open).as_ref().map_err(Clone::clone)
+    }
+
+    pub(super) fn first_gpu(&self) -> Result<Option<&Gpu>> {
+        self.cards()?.first().map(|card| self.open(card)).transpose()
     }
 }
 

@@ -1,13 +1,13 @@
 //! The second half of the self-test: the pipelines that a grid is about to use, on short streams.
 
-use std::sync::PoisonError;
-
-use super::Engine;
 use super::compare::Trial;
+use super::resources::Card;
+use super::{Engine, Pass};
 use crate::backend::cpu::Cpu;
 use crate::backend::gpu::Program;
 use crate::data::synthetic;
 use crate::error::Result;
+use crate::locks::locked;
 
 /// Odd sizes, so that no tile or workgroup comes out even.
 pub(super) const EXAMPLES: usize = 67;
@@ -18,14 +18,18 @@ const MOST_WEIGHTS: usize = 1 << 21;
 const MOST_MULTIPLY_ADDS: usize = 1 << 17;
 
 impl Engine {
-    pub(super) fn self_test_once(&self, program: &Program, trial: Trial) -> Result<()> {
-        let mut tested = self.tested.lock().unwrap_or_else(PoisonError::into_inner);
-        let key = (trial.grid.design.clone(), program.layouts(), program.fit, trial.held_out.is_some());
+    /// A card's pipelines for so many streams on each order, once they have given the CPU's bits.
+    pub(super) fn program<'a>(&self, card: &'a Card, pass: &Pass<'a>, sharing: usize) -> Result<Program<'a>> {
+        let held_out = pass.held_out.map(|held_out| &held_out.examples);
+        let trial = Trial { grid: pass.grid, data: pass.data, held_out };
+        let program = trial.program(self.open(card)?, sharing)?;
+        let key = (trial.grid.design.clone(), program.layouts(), program.fit, held_out.is_some());
+        let mut tested = locked(&card.tested);
         if !tested.contains(&key) {
-            self_test(&self.cpu, program, trial)?;
+            self_test(self.host()?, &program, trial)?;
             tested.insert(key);
         }
-        Ok(())
+        Ok(program)
     }
 }
 

@@ -1,10 +1,10 @@
-//! An engine at work on one sweep: its progress, and the backends that it has used.
+//! An engine at work on one sweep: its progress, and the devices that it has used.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use super::{Engine, Event};
-use crate::backend::gpu::Gpu;
-use crate::error::{Failure, Kind, Result};
+use super::resources::Card;
+use super::{Engine, Event, Usage};
+use crate::error::{Failure, Result};
 use crate::experiment::{Backend, Sweep};
 
 /// It lasts for all the passes of a run.
@@ -12,49 +12,46 @@ pub(crate) struct Session<'a> {
     pub engine: &'a Engine,
     pub sweep: &'a Sweep,
     observer: &'a mut dyn FnMut(Event),
+    pub(super) started: Instant,
     /// Estimated multiply-adds, for progress.
     pub done: f64,
     pub expected: f64,
-    /// The backends and devices that did some of the work.
-    pub used: Vec<(Backend, String)>,
-    /// The time that backends spent advancing streams.
-    pub advancing: Duration,
-    pub(super) gpu_failed: bool,
+    pub used: Vec<Usage>,
+    /// The streams of GPUs that have failed an audit.
+    pub suspects: Vec<usize>,
+}
+
+/// Whether a card may still be given work.
+pub(super) fn is_sound(used: &[Usage], card: &Card) -> bool {
+    !used.iter().any(|usage| usage.card == Some(card.number) && usage.failure.is_some())
 }
 
 impl<'a> Session<'a> {
     pub fn new(engine: &'a Engine, sweep: &'a Sweep, observer: &'a mut dyn FnMut(Event)) -> Self {
-        let (used, advancing) = Default::default();
-        Self { engine, sweep, observer, done: 0.0, expected: 1.0, used, advancing, gpu_failed: false }
+        let (used, suspects) = Default::default();
+        Self { engine, sweep, observer, started: Instant::now(), done: 0.0, expected: 1.0, used, suspects }
     }
 
     pub fn tell(&mut self, event: Event) {
         (self.observer)(event);
     }
 
-    pub fn report_progress(&mut self, beyond_done: f64) {
+    pub(super) fn report_progress(&mut self, beyond_done: f64) {
         self.tell(Event::Progress(((self.done + beyond_done) / self.expected).min(1.0)));
     }
 
-    /// Gives up the GPU after its `error`, where the options allow that.
-    pub(super) fn fall_back(&mut self, error: Failure) -> Result<()> {
-        // An interrupt ends the wait for a slow device, which is no fault of it.
-        self.engine.check_interrupt()?;
-        if self.engine.options.backend != Backend::Auto || error.kind == Kind::Interrupted {
-            return Err(error);
-        }
-        if !std::mem::replace(&mut self.gpu_failed, true) {
-            self.tell(Event::Warning(&format!("{error}. Going on with the CPU")));
-        }
-        Ok(())
+    /// The time that backends spent advancing streams.
+    pub(super) fn advancing(&self) -> Duration {
+        self.used.iter().map(|usage| usage.advancing).sum()
     }
 
-    pub(super) fn note_use(&mut self, gpu: Option<&Gpu>) {
-        let used = self.engine.describe(gpu);
-        if !self.used.contains(&used) {
-            let backend = used.0.to_string().to_uppercase();
-            self.tell(Event::Note(&format!("running on the {backend}: {}", used.1)));
-            self.used.push(used);
+    /// Tells of a failed audit, or ends with it if no device is left.
+    pub fn go_on_after(&mut self, audit: Failure) -> Result<()> {
+        let is_sound = |card| is_sound(&self.used, card);
+        if self.engine.options.backend == Backend::Gpu && !self.engine.cards()?.iter().any(is_sound) {
+            return Err(audit);
         }
+        self.tell(Event::Warning(&format!("{audit}. Doing them again without it")));
+        Ok(())
     }
 }

@@ -4,7 +4,7 @@ use super::Mark;
 use crate::backend::State;
 
 /// Streams that have all done the same number of rounds.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Wave {
     pub streams: Vec<usize>,
     pub rounds: u32,
@@ -14,6 +14,20 @@ pub(crate) struct Wave {
 }
 
 impl Wave {
+    pub(super) fn fresh(streams: &[usize]) -> Self {
+        Self { streams: streams.into(), ..Self::default() }
+    }
+
+    /// A copy of one of its streams.
+    pub(super) fn only(&self, at: usize) -> Self {
+        Self {
+            streams: vec![self.streams[at]],
+            rounds: self.rounds,
+            states: Vec::from_iter(self.states.get(at).cloned()),
+            histories: Vec::from_iter(self.histories.get(at).cloned()),
+        }
+    }
+
     /// Leaves the first `count` streams, and returns the rest.
     pub(super) fn split_off(&mut self, count: usize) -> Self {
         Self {

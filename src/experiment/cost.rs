@@ -9,6 +9,9 @@ const LONG_RUN: f64 = 2e11;
 /// How many times less work is worth telling of.
 const LEAST_GAIN: f64 = 8.0;
 
+/// More settings of a kernel learner are not lined up just to be counted.
+const MOST_LINED_UP: usize = 1 << 18;
+
 pub(crate) struct Estimate {
     pub multiply_adds: f64,
     pub bytes: u64,
@@ -74,29 +77,45 @@ impl Sweep {
     /// Each grid is lined up so that streams which share work are adjacent: by fold, permutation and kernel. The line
     /// is cut into stretches of equal cost, so a wrong guess about one learner against another does no harm.
     pub(crate) fn streams_of(&self, shard: Option<Shard>) -> Vec<usize> {
-        let Some(Shard { part, parts }) = shard else { return (0..self.streams()).collect() };
-        let (mut streams, folds) = (Vec::new(), self.folds());
-        for (turn, grid) in self.grids.iter().enumerate() {
-            let cost = |setting| self.estimate(grid, setting).multiply_adds;
-            let mut settings: Vec<_> =
-                grid.settings.clone().map(|setting| (setting, cost(setting))).collect();
-            if grid.design.has_kernel() {
-                settings.sort_by_cached_key(|&(at, _)| grid.sharing_key(at));
-            }
-            let total = settings.iter().map(|(_, cost)| cost).sum::<f64>() * self.orders() as f64;
-            let mut before = 0.0;
-            for order in (0..folds).flat_map(|fold| (fold..self.orders()).step_by(folds)) {
-                for &(setting, cost) in &settings {
-                    let stretch = (((before + cost / 2.0) / total * parts as f64) as usize).min(parts - 1);
-                    // Grids take turns, or all the small ones would fall to the same shards.
-                    streams.extend(
-                        ((stretch + turn) % parts + 1 == part).then(|| setting * self.orders() + order),
-                    );
-                    before += cost;
-                }
-            }
-        }
+        let Some(shard) = shard else { return (0..self.streams()).collect() };
+        let mut streams = Vec::new();
+        (0..self.grids.len()).for_each(|grid| self.visit_shard(grid, shard, |stream| streams.push(stream)));
         streams.sort_unstable();
         streams
+    }
+
+    /// How many of those belong to the grid with this number. For a huge grid of kernels it is the mean over shards.
+    pub(crate) fn count_streams(&self, grid: usize, shard: Option<Shard>) -> usize {
+        let (Grid { settings, design, .. }, mut count) = (&self.grids[grid], 0);
+        match shard {
+            Some(shard) if !design.has_kernel() || settings.len() <= MOST_LINED_UP => {
+                self.visit_shard(grid, shard, |_| count += 1);
+                count
+            }
+            _ => settings.len() * self.orders() / shard.map_or(1, |shard| shard.parts),
+        }
+    }
+
+    fn visit_shard(&self, turn: usize, Shard { part, parts }: Shard, mut visit: impl FnMut(usize)) {
+        let (grid, folds, orders) = (&self.grids[turn], self.folds(), self.orders());
+        let cost = |setting| self.estimate(grid, setting).multiply_adds;
+        // Linear settings all cost the same, and stay in their order.
+        let listed = grid.settings.clone().take_while(|_| grid.design.has_kernel());
+        let mut listed = Vec::from_iter(listed.map(|setting| (setting, cost(setting))));
+        listed.sort_by_cached_key(|&(at, _)| grid.sharing_key(at));
+        let linear = cost(grid.settings.start);
+        let settings =
+            || grid.settings.clone().enumerate().map(|(at, own)| *listed.get(at).unwrap_or(&(own, linear)));
+        let (total, mut before) = (settings().map(|(_, cost)| cost).sum::<f64>() * orders as f64, 0.0);
+        // Grids take turns, or all the small ones would fall to the same shards.
+        let own = (part - 1 + parts - turn % parts) % parts;
+        for order in (0..folds).flat_map(|fold| (fold..orders).step_by(folds)) {
+            for (setting, cost) in settings() {
+                if (((before + cost / 2.0) / total * parts as f64) as usize).min(parts - 1) == own {
+                    visit(setting * orders + order);
+                }
+                before += cost;
+            }
+        }
     }
 }

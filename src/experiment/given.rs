@@ -74,6 +74,11 @@ impl<'a> Input<'a> {
         self.items().map_or_else(|| Ok(vec![self.text()?]), |items| items.map(Self::text).collect())
     }
 
+    /// A comma list, be it given as one or as several values.
+    pub fn joined(self) -> Result<String> {
+        Ok(self.texts()?.join(","))
+    }
+
     pub fn path(self) -> Result<PathBuf> {
         let path = self.scalar()?;
         Ok(if path == "-" { path.into() } else { self.folder.join(path) })

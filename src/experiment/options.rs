@@ -160,9 +160,9 @@ options! {
         shard: One("I/N") => run.shard = word::<Shard>;
     }
     Run, unwritten {
-        /// auto, cpu or gpu [default: auto]
+        /// auto, cpu, gpu or both [default: auto]
         backend: One("BACKEND") => run.backend = word::<Backend>;
-        /// A cap on learner state, such as 8M or 2G, met by running in waves [default: a quarter of the machine's]
+        /// A cap on learner state, such as 8M or 2G, met by running in waves [default: half of the machine's or the job's]
         memory: One("SIZE") => run.memory = word::<Memory>;
         /// The time between checkpoints [default: 1 to 20, growing with the run]
         checkpoint_seconds: One("SECONDS") => run.checkpoint_seconds = number;
@@ -172,8 +172,8 @@ options! {
         quiet: Switch(Some('q')) => run.quiet = truth;
     }
     Machine, unwritten {
-        /// The GPU, by its number in `streamsweep devices` or a part of its name
-        device: One("DEVICE") => run.device = text;
+        /// The GPUs: all, or a comma list of numbers in `streamsweep devices` or parts of names
+        device: One("DEVICES") => run.device = joined;
         /// CPU threads [default: one for each core]
         threads: One("N") => run.threads = whole::<usize>;
         /// scalar, sse2, avx2, avx512 or neon [default: the widest that the CPU has]

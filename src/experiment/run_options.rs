@@ -10,13 +10,15 @@ word_enum! {
     /// Where the learners run.
     #[derive(Default)]
     pub enum Backend as "backend" {
-        /// A hardware GPU that passes its self-test, for work large enough to gain from it; else the CPU.
+        /// The CPU, joined by the hardware GPUs once enough work is left to pay for opening them.
         #[default]
         Auto = "auto",
         /// The CPU.
         Cpu = "cpu",
-        /// A GPU, even a software one. Without one the run fails.
+        /// The chosen GPUs, even software ones. Without one the run fails.
         Gpu = "gpu",
+        /// The CPU and the chosen GPUs at once, even software ones.
+        Both = "both",
     }
 }
 
@@ -91,13 +93,13 @@ impl std::fmt::Display for Shard {
 pub struct RunOptions {
     /// Where the learners run.
     pub backend: Backend,
-    /// The GPU, by its number in [`devices`](crate::devices) or a part of its name.
+    /// The GPUs: `all`, or a comma list of numbers in [`devices`](crate::devices) or parts of names.
     pub device: Option<String>,
     /// CPU threads; by default one for each core.
     pub threads: Option<usize>,
     /// The CPU's instruction set; by default the widest that it has.
     pub simd: Option<Simd>,
-    /// A cap on learner state, met by running in waves.
+    /// A cap on learner state and its copies, met by running in waves.
     pub memory: Option<Memory>,
     /// The results folder.
     pub out: Option<PathBuf>,

@@ -24,7 +24,7 @@ macro_rules! tuning {
             /// Time each submission by the device's own clock.
             #[serde(skip)]
             pub timestamps: bool,
-            /// `auto` takes any adapter, for work of any size.
+            /// `auto` acts as `both`, and no device hands back a wave for being slow.
             #[serde(default)]
             pub eager: bool,
         }
@@ -68,6 +68,14 @@ tuning! {
     block: usize,
     /// Makes the GPU fail, once its streams have been asked to reach this round.
     fault: (Fault, u32),
+    /// The one of the chosen GPUs that has the fault, from 0.
+    faulty: usize,
+    /// `auto` takes software adapters for hardware.
+    as_hardware: bool,
+    /// The share of a run's time that audits of a GPU may take.
+    audit_percent: u32,
+    /// The waves of a GPU that come before its first audit.
+    unaudited: usize,
 }
 
 impl Tuning {

@@ -35,7 +35,7 @@ pub(crate) use kernel::{Kernel, Pairs};
 pub(crate) use layout::{Extent, Sizes, triangle};
 pub(crate) use maintenance::{Maintenance, NO_LIMIT};
 pub(crate) use point::{Axis, Name, Point};
-pub(crate) use round::settle;
+pub(crate) use round::{count_round, overflows, settle};
 pub(crate) use setting::Setting;
 pub(crate) use step::{Interval, Step, choose_step};
 pub(crate) use tally::{Status, Tally};

@@ -16,18 +16,32 @@ pub(crate) fn settle<V: Lanes>(
     direction: &Direction<V>,
     tally: &mut Tally<V>,
 ) -> V {
-    let moves = direction.moves(step.tau);
-    let overflows = verdict.loss.ge(step.tau.like(MOST_LOSS))
-        | (step.tau * direction.largest).ge(step.tau.like(MOST_INCREMENT));
-    let underflows = step.is_due & direction.q.is_positive() & !moves;
+    let overflows = overflows(verdict.loss, step.tau * direction.largest);
+    let underflows = step.is_due & direction.q.is_positive() & !direction.moves(step.tau);
     if V::any(overflows | underflows) {
         tally.stop(overflows, Status::Overflow);
         tally.stop(underflows, Status::Underflow);
     }
+    count_round(task, verdict, (step.tau, step.violates_kappa), direction, (tally.running(), tally))
+}
 
-    let running = tally.running();
+#[inline(always)]
+pub(crate) fn overflows<V: Lanes>(loss: V, largest_increment: V) -> V::Mask {
+    loss.ge(loss.like(MOST_LOSS)) | largest_increment.ge(loss.like(MOST_INCREMENT))
+}
+
+/// [`settle`], once it is known which streams go on `running`.
+#[inline(always)]
+pub(crate) fn count_round<V: Lanes>(
+    task: Task,
+    verdict: &Verdict<V>,
+    (tau, violates_kappa): (V, V::Mask),
+    direction: &Direction<V>,
+    (running, tally): (V::Mask, &mut Tally<V>),
+) -> V {
+    let moves = direction.moves(tau);
     tally.record(task, verdict, running);
     V::count(&mut tally.updates, running & moves);
-    V::count(&mut tally.kappa_violations, running & step.violates_kappa);
-    step.tau.keep(running & moves)
+    V::count(&mut tally.kappa_violations, running & violates_kappa);
+    tau.keep(running & moves)
 }

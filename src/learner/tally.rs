@@ -109,6 +109,19 @@ impl<V: Lanes> Tally<V> {
         }
     }
 
+    /// What [`Self::record`] comes to where a verdict has no loss, and is neither a mistake nor significant.
+    #[inline(always)]
+    pub fn rest(&mut self, task: Task, verdict: &Verdict<V>, lanes: V::Mask) {
+        V::count(&mut self.rounds, lanes);
+        if task == Task::Binary {
+            V::count(&mut self.positives, lanes & verdict.positive);
+        } else if task == Task::Regression {
+            let error = verdict.error.keep(lanes);
+            self.error.add(error);
+            self.squared_error.add(error * error);
+        }
+    }
+
     /// Due whenever the rounds reach a multiple of [`SPAN`](crate::math::SPAN).
     #[inline(always)]
     pub fn fold(&mut self, task: Task) {

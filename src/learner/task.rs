@@ -95,6 +95,12 @@ pub(crate) fn regression<V: Lanes>(f: V, y: V, epsilon: V) -> Verdict<V> {
     }
 }
 
+/// Binary classification or regression.
+#[inline(always)]
+pub(crate) fn one_score<V: Lanes>(task: Task, f: V, y: V, setting: &Setting<V>) -> Verdict<V> {
+    if task == Task::Binary { binary(f, y) } else { regression(f, y, setting.theta) }
+}
+
 /// Judges an example with several options for `N` vectors of streams, given each option's `score`.
 #[inline(always)]
 pub(crate) fn contest<V: Lanes, const N: usize>(

@@ -4,6 +4,9 @@ use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Not, Sub};
 
 use fearless_simd::prelude::*;
 
+/// Those of the widest vector.
+pub(crate) const MOST_LANES: usize = 16;
+
 /// Every operation gives each lane the bits that the `f32` implementation gives.
 ///
 /// Code that is generic over this must be inlined into [`Lanes::vectorize`], or it loses the instruction set.
@@ -50,6 +53,13 @@ pub(crate) trait Lanes:
     /// +0 outside the mask.
     fn keep(self, mask: Self::Mask) -> Self;
     fn any(mask: Self::Mask) -> bool;
+    fn uniform(token: Self::Token, is_set: bool) -> Self::Mask;
+    /// The union of two bit patterns.
+    fn or_bits(self, other: Self) -> Self;
+    /// The lanes whose bit pattern has one of these bits.
+    fn has_bits(self, bits: u32) -> Self::Mask;
+    /// The lanes of the two in turns: first those of their low halves, then those of the high.
+    fn interleave(self, other: Self) -> [Self; 2];
 
     fn count_from_fn(token: Self::Token, lane: impl FnMut(usize) -> u32) -> Self::Count;
     fn count_lane(count: &Self::Count, index: usize) -> u32;
@@ -82,7 +92,14 @@ pub(crate) trait Lanes:
     /// A mask with no lane set.
     #[inline(always)]
     fn nowhere(self) -> Self::Mask {
-        self.like(0.0).is_positive()
+        Self::uniform(self.token(), false)
+    }
+
+    /// Adds `term` inside the mask, and +0 or nothing outside it.
+    #[inline(always)]
+    fn add_within(self, mask: Self::Mask, term: Self) -> Self {
+        // Only the widest vectors can mask an addition itself.
+        if Self::LEN == MOST_LANES { Self::select(mask, self + term, self) } else { self + term.keep(mask) }
     }
 }
 
@@ -119,6 +136,10 @@ impl Lanes for f32 {
         fn select(mask: bool, yes: f32, no: f32) -> f32 { if mask { yes } else { no } }
         fn keep(self, mask: bool) -> f32 { if mask { self } else { 0.0 } }
         fn any(mask: bool) -> bool { mask }
+        fn uniform((): (), is_set: bool) -> bool { is_set }
+        fn or_bits(self, other: f32) -> f32 { f32::from_bits(self.to_bits() | other.to_bits()) }
+        fn has_bits(self, bits: u32) -> bool { self.to_bits() & bits != 0 }
+        fn interleave(self, other: f32) -> [f32; 2] { [self, other] }
         fn count_from_fn((): (), mut lane: impl FnMut(usize) -> u32) -> u32 { lane(0) }
         fn count_lane(count: &u32, _: usize) -> u32 { *count }
         fn count(count: &mut u32, mask: bool) { *count += u32::from(mask) }
@@ -193,6 +214,13 @@ impl<S: Simd> Lanes for Wide<S> {
             Self((self.bits() & mask.to_vector().cast_unsigned()).bitcast())
         }
         fn any(mask: S::mask32s) -> bool { mask.any_true() }
+        fn uniform(simd: S, is_set: bool) -> S::mask32s { S::mask32s::splat(simd, is_set) }
+        fn or_bits(self, other: Self) -> Self { Self((self.bits() | other.bits()).bitcast()) }
+        fn has_bits(self, bits: u32) -> S::mask32s { !(self.bits() & bits).simd_eq(0) }
+        fn interleave(self, other: Self) -> [Self; 2] {
+            let (low, high) = self.0.interleave(other.0);
+            [Self(low), Self(high)]
+        }
         fn count_from_fn(simd: S, lane: impl FnMut(usize) -> u32) -> S::u32s { S::u32s::from_fn(simd, lane) }
         fn count_lane(count: &S::u32s, index: usize) -> u32 { count[index] }
         // A set lane is −1.

@@ -153,7 +153,7 @@ impl Online {
             observer(Event::Progress(f64::from(until - start) / f64::from(end - start)));
             engine.check_interrupt()?;
         }
-        let mut state = batch.states()?.pop().unwrap_or_default().unshared();
+        let mut state = batch.states(1)?.pop().unwrap_or_default().unshared();
         if let (status, Some(advice)) = (state.tally.status(), state.tally.status().advice()) {
             let stop = input_error!(
                 "the learner stopped with status {status} after {} rounds: {advice}",

@@ -7,7 +7,6 @@ use serde_json::{Value, json};
 use super::Report;
 use super::grids::{self, Grid, Ranked, compact};
 use super::record::{Record, records};
-use crate::results::Cell;
 use crate::results::metrics::SUPPORT;
 
 /// With more settings than this, curves are drawn for a few leaders and the best of each learner.
@@ -17,14 +16,11 @@ const MOST_MARKERS: usize = 3000;
 
 impl Report<'_> {
     pub(super) fn figures(&self) -> Vec<Value> {
-        let position = |column: &str| self.summary.position(column);
-        let [mean, sd] = ["mean", "sd"].map(|moment| position(&format!("{}_{moment}", self.metric())));
-        let columns = [position("setting"), position("failed"), mean, sd, position("support_mean")];
-        let point = |rank: usize, cells: Vec<Cell>| {
-            let [setting, failed, mean, sd, support] = columns.map(|column| cells.get(column?)?.number());
+        let [mean, sd] = ["mean", "sd"].map(|moment| format!("{}_{moment}", self.metric()));
+        let point = |rank: usize, [setting, failed, mean, sd, support]: [Option<f64>; 5]| {
             (failed? == 0.0).then_some(Ranked { setting: setting? as usize, rank, mean: mean?, sd, support })
         };
-        let points = self.summary.filter_map(point);
+        let points = self.summary.filter_map(["setting", "failed", &mean, &sd, "support_mean"], point);
         let grids = Grid::all(&self.overview.learners);
         let mut figures = grids::figures(&grids, &points);
         figures.extend(self.curve_figures(&grids, &points));
@@ -37,9 +33,7 @@ impl Report<'_> {
     fn ratio_figures(&self, grids: &[Grid]) -> Vec<Value> {
         let Some(bounds) = &self.bounds else { return Vec::new() };
         let orders = (self.overview.streams / self.summary.rows().len().max(1)).max(1);
-        let columns = ["stream", "ratio"].map(|column| bounds.position(column));
-        let mut points = bounds.filter_map(|rank, cells: Vec<Cell>| {
-            let [stream, ratio] = columns.map(|column| cells.get(column?)?.number());
+        let mut points = bounds.filter_map(["stream", "ratio"], |rank, [stream, ratio]| {
             Some(Ranked { setting: stream? as usize / orders, rank, mean: ratio?, sd: None, support: None })
         });
         points.sort_by(|a, b| a.mean.total_cmp(&b.mean));
@@ -63,10 +57,12 @@ impl Report<'_> {
             .map(|point| (point.setting, point.rank))
             .collect();
         let mut curves: BTreeMap<usize, Vec<Record>> = BTreeMap::new();
-        for record in records(&self.curves) {
-            if let Some(&rank) = ranks.get(&record.setting()) {
-                curves.entry(rank).or_default().push(record);
-            }
+        let drawn = |row, [setting]: [Option<f64>; 1]| Some((*ranks.get(&(setting? as usize))?, row));
+        for (rank, row) in self.curves.filter_map(["setting"], drawn) {
+            curves
+                .entry(rank)
+                .or_default()
+                .push(Record { columns: self.curves.columns(), cells: self.curves.row(row) });
         }
         let figure = |metric: &str| {
             let line = |(&rank, curve): (&usize, &Vec<Record>)| {

@@ -32,10 +32,6 @@ impl Record<'_> {
             format!("{text} {name}={}", short(self.cell(name)))
         })
     }
-
-    pub fn setting(&self) -> usize {
-        self.number("setting").unwrap_or(0.0) as usize
-    }
 }
 
 pub(super) fn records<'t>(table: &'t Table) -> impl ExactSizeIterator<Item = Record<'t>> {

@@ -76,7 +76,10 @@ impl Metric {
         design: &Design,
         outcomes: impl IntoIterator<Item = &'o Outcome>,
     ) -> Moments {
-        outcomes.into_iter().filter_map(|outcome| self.of(design, outcome).number()).collect()
+        if !(self.applies)(design) {
+            return Moments::default();
+        }
+        outcomes.into_iter().filter_map(|outcome| (self.value)(outcome).number()).collect()
     }
 
     /// Least for the best value, and most where there is none.

@@ -4,6 +4,7 @@ pub(crate) mod bounds;
 mod cell;
 pub(crate) mod curves;
 mod findings;
+mod lines;
 pub(crate) mod metrics;
 mod moments;
 mod overview;

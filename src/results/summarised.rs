@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::statistics::{self, Comparison};
 use super::{Findings, Overview, warnings};
-use crate::experiment::Backend;
+use crate::engine::Usage;
 use crate::model::Model;
 
 /// The outcome of every stream of a [`Sweep`](crate::Sweep). Its tables and models depend only on the experiment and
@@ -17,8 +17,8 @@ pub struct Results<'a> {
     pub(crate) found: Findings<'a>,
     pub(super) comparisons: Vec<Comparison>,
     warnings: Vec<String>,
-    /// The backends and devices that did some of the work.
-    pub(crate) used: Vec<(Backend, String)>,
+    /// The devices that did some of the work, or failed to.
+    pub(crate) used: Vec<Usage>,
     elapsed: Duration,
     /// Those that a checkpoint or the shards had done before.
     pub(crate) earlier_rounds: u64,
@@ -28,7 +28,7 @@ pub struct Results<'a> {
 impl<'a> Results<'a> {
     pub(crate) fn summarise(
         found: Findings<'a>,
-        used: Vec<(Backend, String)>,
+        used: Vec<Usage>,
         (elapsed, earlier_rounds): (Duration, u64),
         pool: Arc<rayon::ThreadPool>,
     ) -> Self {
@@ -77,11 +77,16 @@ impl Results<'_> {
         Some(Model::new(&sweep.whole, sweep.grid_of(setting), setting, functions.get(&setting)?))
     }
 
+    /// The devices whose work is in the results.
+    pub(crate) fn contributors(&self) -> impl Iterator<Item = &Usage> {
+        self.used.iter().filter(|usage| usage.stream_rounds > 0)
+    }
+
     pub(crate) fn overview(&self) -> Overview {
         let sweep = self.found.sweep;
         Overview {
             program_version: env!("CARGO_PKG_VERSION").into(),
-            device: Vec::from_iter(self.used.iter().map(|(_, device)| device.as_str())).join(" + "),
+            device: Vec::from_iter(self.contributors().map(|usage| usage.device.as_str())).join(" + "),
             task: sweep.task(),
             streams: sweep.streams(),
             ranked_by: self.ranked_by().into(),

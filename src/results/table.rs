@@ -1,11 +1,12 @@
 //! A table whose rows are computed when they are asked for, so that a million take no memory.
 
-use std::fmt::Write as _;
+use std::cell::LazyCell;
 
 use ndarray::Array1;
 use rayon::prelude::*;
 
 use super::Cell;
+use super::lines::csv_lines;
 
 /// One of the tables of [`Results`](crate::Results), with the columns of its CSV file.
 pub struct Table<'a> {
@@ -13,7 +14,11 @@ pub struct Table<'a> {
     len: usize,
     pool: Option<&'a rayon::ThreadPool>,
     row: Box<dyn Fn(usize) -> Vec<Cell> + Send + Sync + 'a>,
+    shortcut: Option<Box<Shortcut<'a>>>,
 }
+
+/// The cell at a row and a column, where that is cheaper alone than with its row.
+type Shortcut<'a> = dyn Fn(usize, usize) -> Option<Cell> + Send + Sync + 'a;
 
 impl<'a> Table<'a> {
     /// `pool` has the threads that compute its rows.
@@ -23,7 +28,14 @@ impl<'a> Table<'a> {
         pool: Option<&'a rayon::ThreadPool>,
         row: impl Fn(usize) -> Vec<Cell> + Send + Sync + 'a,
     ) -> Self {
-        Self { columns, len, pool, row: Box::new(row) }
+        Self { columns, len, pool, row: Box::new(row), shortcut: None }
+    }
+
+    pub(super) fn with_shortcut(
+        self,
+        cell: impl Fn(usize, usize) -> Option<Cell> + Send + Sync + 'a,
+    ) -> Self {
+        Self { shortcut: Some(Box::new(cell)), ..self }
     }
 }
 
@@ -37,9 +49,21 @@ impl Table<'_> {
         (self.row)(row)
     }
 
-    /// Maps the rows on all the table's threads, and keeps their order.
-    pub(crate) fn filter_map<T: Send>(&self, map: impl Fn(usize, Vec<Cell>) -> Option<T> + Sync) -> Vec<T> {
-        let map = |row: usize| map(row, self.row(row));
+    /// Maps the numbers that each row has in some columns, on all the table's threads, and keeps the rows' order.
+    pub(crate) fn filter_map<T: Send, const N: usize>(
+        &self,
+        columns: [&str; N],
+        map: impl Fn(usize, [Option<f64>; N]) -> Option<T> + Sync,
+    ) -> Vec<T> {
+        let columns = columns.map(|column| self.position(column));
+        let map = |row: usize| {
+            let whole = LazyCell::new(|| self.row(row));
+            let number = |column: usize| match self.shortcut.as_ref().and_then(|cell| cell(row, column)) {
+                Some(cell) => cell.number(),
+                None => whole.get(column)?.number(),
+            };
+            map(row, columns.map(|column| number(column?)))
+        };
         match self.pool {
             Some(pool) => pool.install(|| (0..self.len).into_par_iter().filter_map(map).collect()),
             None => (0..self.len).filter_map(map).collect(),
@@ -67,7 +91,7 @@ impl Table<'_> {
     pub fn write_csv(&self, mut writer: impl std::io::Write) -> std::io::Result<()> {
         const ROWS_A_TASK: usize = 1024;
         let header = self.columns.iter().map(Cell::text).collect();
-        writer.write_all(csv_lines([header]).as_bytes())?;
+        writer.write_all(&csv_lines([header]))?;
         let starts: Vec<_> = (0..self.len).step_by(ROWS_A_TASK).collect();
         for starts in starts.chunks(4 * self.pool.map_or(1, rayon::ThreadPool::current_num_threads)) {
             let lines = |&start: &usize| csv_lines((start..self.len.min(start + ROWS_A_TASK)).map(&self.row));
@@ -75,7 +99,7 @@ impl Table<'_> {
                 Some(pool) => pool.install(|| starts.par_iter().map(lines).collect()),
                 None => starts.iter().map(lines).collect(),
             };
-            texts.iter().try_for_each(|text| writer.write_all(text.as_bytes()))?;
+            texts.iter().try_for_each(|text| writer.write_all(text))?;
         }
         writer.flush()
     }
@@ -83,27 +107,6 @@ impl Table<'_> {
     pub(crate) fn position(&self, column: &str) -> Option<usize> {
         self.columns.iter().position(|name| name == column)
     }
-}
-
-fn csv_lines(rows: impl IntoIterator<Item = Vec<Cell>>) -> String {
-    let mut lines = String::new();
-    for row in rows {
-        for cell in row {
-            let _ = match &cell {
-                Cell::Empty => Ok(()),
-                // A spreadsheet would run a formula that starts with a sign.
-                Cell::Text(text) if text.starts_with(['+', '-']) => write!(lines, "\" {text}\""),
-                Cell::Text(text) if text.contains([',', '"', '\n']) => {
-                    write!(lines, "\"{}\"", text.replace('"', "\"\""))
-                }
-                _ => write!(lines, "{cell}"),
-            };
-            lines.push(',');
-        }
-        lines.pop();
-        lines.push('\n');
-    }
-    lines
 }
 
 impl std::fmt::Debug for Table<'_> {

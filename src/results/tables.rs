@@ -3,9 +3,16 @@
 use super::metrics::METRICS;
 use super::moments::Moments;
 use super::{Cell, Results, Table, curves};
+use crate::engine::Outcome;
 
 fn integer(value: usize) -> Cell {
     Cell::Integer(value as u64)
+}
+
+/// As `{:016x}` would give it, at a fraction of the cost.
+fn hexadecimal(hash: u64) -> String {
+    let digit = |at: usize| b"0123456789abcdef"[(hash >> (60 - 4 * at)) as usize & 15];
+    String::from_utf8(std::array::from_fn::<_, 16, _>(digit).into()).unwrap_or_default()
 }
 
 impl Results<'_> {
@@ -22,11 +29,7 @@ impl Results<'_> {
             cells.extend(has_folds.then(|| integer(sweep.fold_of(stream) + 1)));
             cells.push(Cell::text(outcome.tally.status()));
             cells.extend(METRICS.iter().map(|metric| metric.of(design, outcome)));
-            cells.push(if outcome.failed() {
-                Cell::Empty
-            } else {
-                Cell::Text(format!("{:016x}", outcome.hash))
-            });
+            cells.push(if outcome.failed() { Cell::Empty } else { Cell::Text(hexadecimal(outcome.hash)) });
             (stream, sweep.setting_of(stream))
         })
     }
@@ -34,21 +37,35 @@ impl Results<'_> {
     /// One row for each setting, best first, with means and sample standard deviations: `summary.csv`.
     pub fn summary(&self) -> Table<'_> {
         let metrics = METRICS.iter().flat_map(|metric| Moments::columns(metric.name));
-        self.table(
-            "setting",
-            metrics.chain(["streams".into(), "failed".into()]),
-            self.found.ranking.len(),
-            move |rank, cells| {
-                let setting = self.found.ranking[rank];
-                let (design, outcomes) =
-                    (&self.found.sweep.grid_of(setting).design, self.found.outcomes_of(setting));
-                cells.extend(METRICS.iter().flat_map(|metric| metric.over(design, outcomes).cells()));
-                cells.extend(
-                    [outcomes.len(), outcomes.iter().filter(|outcome| outcome.failed()).count()].map(integer),
-                );
-                (setting, setting)
-            },
-        )
+        let of_rank = move |rank: usize| {
+            let setting = self.found.ranking[rank];
+            (setting, &self.found.sweep.grid_of(setting).design, self.found.outcomes_of(setting))
+        };
+        let counts = |outcomes: &[Outcome]| {
+            [outcomes.len(), outcomes.iter().filter(|outcome| outcome.failed()).count()].map(integer)
+        };
+        let columns = metrics.chain(["streams".into(), "failed".into()]);
+        let table = self.table("setting", columns, self.found.ranking.len(), move |rank, cells| {
+            let (setting, design, outcomes) = of_rank(rank);
+            for metric in METRICS {
+                let [mean, deviation] = metric.over(design, outcomes).cells();
+                cells.push(mean);
+                cells.push(deviation);
+            }
+            cells.extend(counts(outcomes));
+            (setting, setting)
+        });
+        let first_metric = table.columns().len() - 2 * METRICS.len() - 2;
+        table.with_shortcut(move |rank, column| {
+            let (setting, design, outcomes) = of_rank(rank);
+            let Some(at) = column.checked_sub(first_metric) else {
+                return (column == 0).then(|| integer(setting));
+            };
+            let pair = METRICS
+                .get(at / 2)
+                .map_or_else(|| counts(outcomes), |metric| metric.over(design, outcomes).cells());
+            pair.into_iter().nth(at % 2)
+        })
     }
 
     /// Cumulative and windowed error against rounds, over permutations, best setting first: `curves.csv`.
@@ -59,7 +76,8 @@ impl Results<'_> {
             (0..curves::length(self.found.outcomes_of(setting))).map(move |at| (setting, at))
         };
         let points: Vec<_> = self.found.with_curves.iter().flat_map(points).collect();
-        self.table("setting", columns, points.len(), move |row, cells| {
+        let settings = Vec::from_iter(points.iter().map(|&(setting, _)| setting));
+        let table = self.table("setting", columns, points.len(), move |row, cells| {
             let (setting, at) = points[row];
             let (rounds, point) =
                 curves::point(&self.found.sweep.grid_of(setting).design, self.found.outcomes_of(setting), at);
@@ -67,7 +85,8 @@ impl Results<'_> {
             cells.extend(point.iter().flat_map(Moments::cells));
             cells.push(Cell::Integer(curves::streams_at(self.found.outcomes_of(setting), at) as u64));
             (setting, setting)
-        })
+        });
+        table.with_shortcut(move |row, column| (column == 0).then(|| integer(settings[row])))
     }
 
     /// The leading settings' 95% intervals, and their paired comparisons with the winner: `comparisons.csv`.

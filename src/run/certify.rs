@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Instant;
 
-use xxhash_rust::xxh3::xxh3_64;
+use twox_hash::XxHash3_64;
 
 use super::advance::Run;
 use super::hearing::{Hearing, Measured, measure};
@@ -33,7 +33,7 @@ fn kernel_of(sweep: &Sweep, stream: usize) -> Option<Kernel> {
 impl Yardstick {
     pub fn new(sweep: &Sweep) -> Result<Option<Self>> {
         let Some(path) = &sweep.experiment.comparator else {
-            let key = xxh3_64(sweep.experiment.rank_by.as_deref().unwrap_or_default().as_bytes());
+            let key = XxHash3_64::oneshot(sweep.experiment.rank_by.as_deref().unwrap_or_default().as_bytes());
             return Ok(sweep.experiment.bounds.then_some(Self { supplied: None, key }));
         };
         let locate = |error: Failure| error.at(format!("--comparator {}", path.display()));

@@ -1,13 +1,14 @@
 //! The witnesses of some streams of one grid, while those are replayed against one comparator.
 
 use std::collections::BTreeMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use crate::backend::{Stream, Stretch};
 use crate::bounds::{Certificate, Comparator, Loss, Projected, STOPPED, Subject, Witness, certify};
 use crate::engine::stream_of;
 use crate::experiment::{Grid, Sweep};
 use crate::learner::{Design, Kernel, NO_LIMIT, Tally};
+use crate::locks::locked;
 
 pub(super) struct Measure<'a> {
     comparator: &'a Comparator,
@@ -52,10 +53,6 @@ pub(super) struct Hearing<'a> {
     witnesses: Vec<Mutex<Option<Box<Witness>>>>,
     projection_of: Vec<Option<usize>>,
     projections: Vec<Mutex<Projected>>,
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl<'a> Hearing<'a> {

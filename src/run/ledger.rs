@@ -20,6 +20,8 @@ pub(super) struct Ledger<'k> {
     /// By stream.
     pub functions: BTreeMap<usize, Function>,
     pub purpose: Purpose,
+    /// The streams that a checkpoint had. It does not say which device ran them.
+    resumed: Vec<usize>,
     unsaved_outcomes: Vec<usize>,
     unsaved_certificates: Vec<usize>,
 }
@@ -33,6 +35,7 @@ impl<'k> Ledger<'k> {
             waves: (Purpose::Outcome, Vec::new()),
             functions: BTreeMap::new(),
             purpose: Purpose::Outcome,
+            resumed: Vec::new(),
             unsaved_outcomes: Vec::new(),
             unsaved_certificates: Vec::new(),
         })
@@ -46,6 +49,26 @@ impl<'k> Ledger<'k> {
         }
         let known = finished.certificates.into_iter().filter(|(stream, ..)| *stream < self.outcomes.len());
         self.certificates.extend(known.map(|(stream, key, found)| (stream, (key, found))));
+    }
+
+    pub fn note_resumed(&mut self) {
+        let under_way = self.waves.1.iter().flat_map(|wave| wave.streams.iter().copied());
+        self.resumed = self.finished().chain(under_way).collect();
+    }
+
+    fn finished(&self) -> impl Iterator<Item = usize> {
+        self.outcomes.iter().enumerate().filter_map(|(stream, outcome)| outcome.is_some().then_some(stream))
+    }
+
+    /// Drops all that may have come from a faulty device, here and in the checkpoints.
+    pub fn forget(&mut self, suspects: &[usize]) -> Result<()> {
+        for stream in suspects.iter().copied().chain(self.resumed.drain(..)) {
+            self.outcomes.get_mut(stream).map(Option::take);
+        }
+        (self.functions, self.certificates, self.waves, self.unsaved_certificates) = Default::default();
+        self.unsaved_outcomes = self.finished().collect();
+        self.checkpoints.as_ref().map_or(Ok(()), |checkpoints| checkpoints.discard())?;
+        self.checkpoint(&[], Instant::now())
     }
 
     /// Those of the finished streams, and of those under way for the first time.
@@ -104,15 +127,13 @@ impl Recorder for Ledger<'_> {
 
     fn checkpoint(&mut self, waves: &[&Wave], began: Instant) -> Result<()> {
         let Some(checkpoints) = &mut self.checkpoints else { return Ok(()) };
-        let outcomes = self
-            .unsaved_outcomes
-            .drain(..)
-            .filter_map(|stream| Some((stream, self.outcomes[stream].clone()?)));
+        let (outcomes, streams) = (&self.outcomes, std::mem::take(&mut self.unsaved_outcomes));
+        let outcomes =
+            Vec::from_iter(streams.into_iter().filter_map(|at| Some((at, outcomes[at].as_ref()?))));
         let certificates = self.unsaved_certificates.drain(..).map(|stream| {
             let (key, found) = self.certificates[&stream].clone();
             (stream, key, found)
         });
-        let finished = Finished { outcomes: outcomes.collect(), certificates: certificates.collect() };
-        checkpoints.save(&finished, (self.purpose, waves), began)
+        checkpoints.save((&outcomes, certificates.collect()), (self.purpose, waves), began)
     }
 }

@@ -35,7 +35,7 @@ impl Sweep {
         Ok(stages::run(&Plan::new(self)?, engine, earlier, None, observer)?)
     }
 
-    /// What a run would do: for each learner, its streams, backend, waves and memory.
+    /// What a run would do: for each learner, its streams, backend, waves, memory and time. That takes up to a second.
     pub fn plan(&self, engine: &Engine) -> Result<Vec<String>, Error> {
         Ok(plan::describe(self, engine)?)
     }

@@ -1,19 +1,23 @@
 //! What a run will do, settled before any stream starts.
 
+use std::time::Duration;
+
 use super::certify::Yardstick;
 use crate::engine::{Engine, Pass};
 use crate::error::Result;
 use crate::experiment::{Curves, Grid, Sweep};
 use crate::results::{Metric, curves};
-use crate::words::{counted, size_text};
+use crate::words::{counted, size_text, time_text};
 
 /// The leaders that get curves, unless all settings do.
 pub(super) const BEST_CURVES: usize = 100;
 /// A grid up to these sizes records all its curves as it runs. For a larger one it is cheaper to run the best again.
 const MOST_RECORDED_SETTINGS: usize = 512;
 const MOST_RECORDED_STREAMS: usize = 1 << 16;
-/// Such a grid also keeps a function for each setting, if they take no more than this.
+/// Such a grid also keeps a function for each setting, if they take no more than this or an eighth of the memory.
 const MOST_KEPT_BYTES: u64 = 1 << 26;
+/// The time that a dry run spends on trials.
+const TRIALS: Duration = Duration::from_millis(700);
 
 pub(super) struct Plan<'a> {
     pub sweep: &'a Sweep,
@@ -33,47 +37,56 @@ impl<'a> Plan<'a> {
         self.sweep.experiment.run.shard.is_some()
     }
 
-    pub fn records_curves(&self, grid: &Grid) -> bool {
-        let streams = grid.settings.len() * self.sweep.orders().min(curves::MOST_ORDERS);
-        self.sweep.experiment.curves == Curves::All
-            || (grid.settings.len() <= MOST_RECORDED_SETTINGS && streams <= MOST_RECORDED_STREAMS)
-    }
-
     /// Whether a stream's function is kept in case it wins, which saves running a long stream twice.
-    pub fn keeps_function(&self, stream: usize) -> bool {
+    pub fn keeps_function(&self, stream: usize, memory: u64) -> bool {
         let (sweep, grid) = (self.sweep, self.sweep.grid_of_stream(stream));
-        let (data, settings) = (&sweep.whole.examples, grid.settings.len());
-        let per_output = if grid.design.has_kernel() { data.examples.len() } else { data.features };
-        let is_small = settings <= MOST_RECORDED_SETTINGS
-            && (4 * per_output * data.outputs * settings) as u64 <= MOST_KEPT_BYTES;
-        !self.is_shard() && sweep.folds() == 1 && stream.is_multiple_of(sweep.orders()) && is_small
-    }
-
-    /// How many times a stream will be run in all, for so many streams of a grid.
-    pub fn runs_of(&self, grid: &Grid, streams: usize) -> usize {
-        let replays =
-            if self.records_curves(grid) { 0 } else { (BEST_CURVES * self.sweep.orders()).min(streams) };
-        streams * (1 + usize::from(self.yardstick.is_some())) + replays
+        if grid.settings.len() > MOST_RECORDED_SETTINGS || self.is_shard() || sweep.folds() > 1 {
+            return false;
+        }
+        let data = &sweep.whole.examples;
+        let words =
+            if grid.design.has_kernel() { data.examples.len() * (1 + data.outputs) } else { data.weights() };
+        let most = MOST_KEPT_BYTES.min(memory / 8 / sweep.grids.len() as u64);
+        stream.is_multiple_of(sweep.orders())
+            && (sweep.settings() == 1 || (4 * words * grid.settings.len()) as u64 <= most)
     }
 }
 
-/// For each learner: its streams, backend, waves and memory.
+pub(super) fn records_curves(sweep: &Sweep, grid: &Grid) -> bool {
+    let streams = grid.settings.len() * sweep.orders().min(curves::MOST_ORDERS);
+    sweep.experiment.curves == Curves::All
+        || (grid.settings.len() <= MOST_RECORDED_SETTINGS && streams <= MOST_RECORDED_STREAMS)
+}
+
+/// How many times a stream will be run in all, for so many streams of a grid.
+pub(super) fn runs_of(sweep: &Sweep, grid: &Grid, streams: usize) -> usize {
+    if sweep.experiment.run.shard.is_some() {
+        return streams;
+    }
+    let replays = if records_curves(sweep, grid) { 0 } else { (BEST_CURVES * sweep.orders()).min(streams) };
+    streams * (1 + usize::from(sweep.experiment.wants_bounds())) + replays
+}
+
+/// For each learner: its streams, backend, waves, memory and time.
 pub(super) fn describe(sweep: &Sweep, engine: &Engine) -> Result<Vec<String>> {
-    let streams = sweep.streams_of(sweep.experiment.run.shard);
-    let describe = |grid: &Grid| {
-        let count = sweep.within(grid, &streams).len();
+    let describe = |(number, grid): (usize, &Grid)| {
+        let count = sweep.count_streams(number, sweep.experiment.run.shard);
         let pass = Pass { held_out: sweep.whole.held_out.as_ref(), ..Pass::new(grid, &sweep.whole.examples) };
-        let forecast = engine.forecast(sweep, &pass, count, count / sweep.folds())?;
-        let (backend, device) = forecast.device;
+        let forecast = engine.forecast(sweep, &pass, count, TRIALS / sweep.grids.len() as u32)?;
+        let (backend, devices) = forecast.devices;
+        let runs = runs_of(sweep, grid, count) as f64 / count.max(1) as f64;
         Ok(format!(
-            "{}: {} in {}; memory {} a wave{}, of at most {}; backend {backend} ({device})",
+            "{}: {} in {}; memory {} a wave{}, of at most {}; backend {backend} ({devices}); time about {}{}{}",
             grid.algorithm,
             counted(count, "stream"),
             counted(forecast.waves, "wave"),
             size_text(forecast.wave_bytes),
             if grid.design.layout().grows() { ", at a guess" } else { "" },
             size_text(forecast.most_bytes),
+            time_text(forecast.seconds * runs),
+            if devices.contains(" + ") { " on the first device alone" } else { "" },
+            if forecast.is_tried { ", from a short trial" } else { "" },
         ))
     };
-    sweep.grids.iter().map(describe).collect()
+    sweep.grids.iter().enumerate().map(describe).collect()
 }

@@ -4,10 +4,10 @@ use std::time::Instant;
 
 use super::advance::Run;
 use super::ledger::Ledger;
-use super::plan::Plan;
+use super::plan::{Plan, records_curves, runs_of};
 use super::score::{Scored, score};
 use crate::engine::{Engine, Event, Session};
-use crate::error::{Result, run_error};
+use crate::error::{Kind, Result, run_error};
 use crate::results::{Findings, Results};
 use crate::store::{Finished, Output, Remains};
 
@@ -33,15 +33,28 @@ pub(super) fn run<'a>(
 
     load(&mut run, earlier);
     let started = (started, run.ledger.rounds_done());
-    expect(&mut run, plan, &streams);
-    let has_curves = |setting| plan.records_curves(sweep.grid_of(setting));
-    run.find_outcomes(&streams, &has_curves, &|stream| plan.keeps_function(stream))?;
-    let scored = if plan.is_shard() { Scored::default() } else { score(&mut run, plan)? };
+    let scored = loop {
+        match advance_and_score(&mut run, plan, &streams) {
+            Err(audit) if audit.kind == Kind::WrongBits => {
+                run.ledger.forget(&std::mem::take(&mut run.session.suspects))?;
+                run.session.go_on_after(audit)?;
+            }
+            ended => break ended?,
+        }
+    };
     let results = summarise(run, plan, streams, scored, started)?;
     if let Some(output) = output {
         output.write(&results)?;
     }
     Ok(results)
+}
+
+fn advance_and_score(run: &mut Run, plan: &Plan, streams: &[usize]) -> Result<Scored> {
+    let (sweep, memory) = (plan.sweep, run.session.engine.memory());
+    expect(run, plan, streams);
+    let has_curves = |setting| records_curves(sweep, sweep.grid_of(setting));
+    run.find_outcomes(streams, &has_curves, &|stream| plan.keeps_function(stream, memory))?;
+    if plan.is_shard() { Ok(Scored::default()) } else { score(run, plan) }
 }
 
 fn load(Run { session, ledger }: &mut Run, Earlier { checkpoint, shards }: Earlier) {
@@ -51,6 +64,7 @@ fn load(Run { session, ledger }: &mut Run, Earlier { checkpoint, shards }: Earli
     }
     checkpoint.finished.into_iter().for_each(|finished| ledger.restore(finished));
     ledger.waves = checkpoint.waves;
+    ledger.note_resumed();
     let finished = ledger.outcomes.iter().flatten().count();
     let under_way: usize = ledger.waves.1.iter().map(|wave| wave.streams.len()).sum();
     if finished + under_way > 0 {
@@ -63,10 +77,10 @@ fn load(Run { session, ledger }: &mut Run, Earlier { checkpoint, shards }: Earli
 
 /// Sets the scale of the progress that is reported.
 fn expect(Run { session, ledger }: &mut Run, plan: &Plan, streams: &[usize]) {
-    session.expected = 0.0;
+    (session.expected, session.done) = (0.0, 0.0);
     for grid in &plan.sweep.grids {
         let (own, cost) = (plan.sweep.within(grid, streams), plan.sweep.typical_cost(grid));
-        session.expected += cost * plan.runs_of(grid, own.len()) as f64;
+        session.expected += cost * runs_of(plan.sweep, grid, own.len()) as f64;
         session.done += cost * own.iter().filter(|&&stream| ledger.outcomes[stream].is_some()).count() as f64;
     }
 }
@@ -87,7 +101,8 @@ fn summarise<'a>(
     let certificates = certified.map(|(stream, (_, found))| (stream, found)).collect();
     let Plan { sweep, metric, .. } = *plan;
     let found = Findings { sweep, streams, outcomes, metric, ranking, with_curves, certificates, functions };
-    let (used, pool) = (std::mem::take(&mut session.used), session.engine.cpu.pool.clone());
+    let (mut used, pool) = (std::mem::take(&mut session.used), session.engine.cpu.pool.clone());
+    used.retain(|usage| usage.waves > 0 || usage.failure.is_some());
     let results = Results::summarise(found, used, (started.elapsed(), earlier_rounds), pool);
     session.tell(Event::Progress(1.0));
     results.warnings().iter().for_each(|warning| session.tell(Event::Warning(warning)));

@@ -7,12 +7,13 @@ use std::time::{Duration, Instant};
 
 use serde::Serialize;
 
-use super::draft::{draft, unwritable};
+use super::draft::{draft, sync, unwritable};
 use super::envelope::{self, Flaw};
 use super::names::CHECKPOINT;
 use super::v1::{self, Identity, Wire};
+use super::work::Certified;
 use super::{Finished, Purpose};
-use crate::engine::Wave;
+use crate::engine::{Outcome, Wave};
 use crate::error::{Result, refuse};
 
 const WAVES: &str = "waves.bin";
@@ -129,10 +130,20 @@ impl Checkpoints {
         Ok(())
     }
 
+    /// Removes work that cannot be trusted.
+    pub fn discard(&self) -> Result<()> {
+        self.remove().map_err(|cause| unwritable(&self.path, cause))
+    }
+
     fn write(&self, name: &str, must_last: bool, value: &impl Serialize) -> std::io::Result<()> {
         std::fs::create_dir_all(&self.path)?;
-        let path = self.path.join(name);
-        Ok(draft(&path, must_last, |writer| envelope::write(writer, &self.identity, value))?.persist(path)?)
+        let (draft, file) =
+            draft(self.path.join(name), |writer| envelope::write(writer, &self.identity, value))?;
+        if must_last {
+            sync(&file)?;
+        }
+        drop(file);
+        draft.persist()
     }
 
     pub fn is_due(&self) -> bool {
@@ -142,16 +153,16 @@ impl Checkpoints {
     /// Adds what has finished since the last checkpoint, and replaces the waves. Gathering them `began` earlier.
     pub fn save(
         &mut self,
-        finished: &Finished,
+        (outcomes, certificates): (&[(usize, &Outcome)], Vec<Certified>),
         (purpose, waves): (Purpose, &[&Wave]),
         began: Instant,
     ) -> Result<()> {
-        if !finished.outcomes.is_empty() || !finished.certificates.is_empty() {
-            self.write(&format!("done-{:06}.bin", self.next), true, &v1::Finished::freeze(finished))
+        if !outcomes.is_empty() || !certificates.is_empty() {
+            self.write(&format!("done-{:06}.bin", self.next), true, &v1::finished(outcomes, &certificates))
                 .map_err(|cause| unwritable(&self.path, cause))?;
             self.next = self.next.saturating_add(1);
         }
-        let waves = Vec::from_iter(waves.iter().map(|wave| v1::Wave::freeze(wave)));
+        let waves = Vec::from_iter(waves.iter().map(|wave| v1::wave(wave)));
         self.write(WAVES, true, &(v1::Purpose::freeze(&purpose), waves))
             .map_err(|cause| unwritable(&self.path, cause))?;
         self.schedule(began.elapsed());

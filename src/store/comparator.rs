@@ -11,7 +11,7 @@ use crate::words::parse_number;
 /// Also gives a hash of the file.
 pub(crate) fn read_comparator(path: &Path) -> Result<(Supplied, u64)> {
     let text = read_text(path, &Limits { line: u64::MAX, ..Limits::default() }, None)?;
-    let hash = xxhash_rust::xxh3::xxh3_64(text.as_bytes());
+    let hash = twox_hash::XxHash3_64::oneshot(text.as_bytes());
     if text.trim_start().starts_with('{') {
         return Ok((Supplied::Model(model::parse(&text)?.into()), hash));
     }

@@ -8,30 +8,35 @@ use tempfile::TempPath;
 
 use crate::error::{Failure, run_error};
 
-/// A file beside `path`, which is removed again unless it is persisted there.
-///
-/// One that `must_last` is on the disk when this returns. The others can be drawn again.
+/// A file that has been written beside its place. It is removed again unless it is persisted there.
+pub(super) struct Draft {
+    file: TempPath,
+    place: PathBuf,
+}
+
+/// The file comes back open, for [`sync`].
 pub(super) fn draft(
-    path: &Path,
-    must_last: bool,
+    place: PathBuf,
     write: impl FnOnce(&mut dyn Write) -> std::io::Result<()>,
-) -> std::io::Result<TempPath> {
-    let draft = TempPath::try_from_path(hidden_beside(path, "partial"))?;
-    let mut writer = BufWriter::with_capacity(1 << 16, File::create(&draft)?);
+) -> std::io::Result<(Draft, File)> {
+    let file = TempPath::try_from_path(hidden_beside(&place, "partial"))?;
+    let mut writer = BufWriter::with_capacity(1 << 15, File::create(&file)?);
     write(&mut writer)?;
-    let file = writer.into_inner()?;
-    if must_last {
-        sync(&file)?;
+    Ok((Draft { file, place }, writer.into_inner()?))
+}
+
+impl Draft {
+    pub fn persist(self) -> std::io::Result<()> {
+        Ok(self.file.persist(self.place)?)
     }
-    Ok(draft)
 }
 
 fn hidden_beside(path: &Path, ending: &str) -> PathBuf {
     path.with_file_name(format!(".{}.{ending}", path.file_name().unwrap_or_default().to_string_lossy()))
 }
 
-/// Some shared file systems cannot sync at all, which is no reason to lose a run.
-fn sync(file: &File) -> std::io::Result<()> {
+/// Puts a file on the disk. Some shared file systems cannot sync at all, which is no reason to lose a run.
+pub(super) fn sync(file: &File) -> std::io::Result<()> {
     file.sync_all().or_else(|cause| match cause.kind() {
         ErrorKind::Unsupported | ErrorKind::InvalidInput => Ok(()),
         // macOS refuses with ENOTSUP or ENOTTY, which have no kind of their own.

@@ -3,11 +3,12 @@
 //! Checkpoints and shards hold the run's identity and their work, in postcard. Whatever holds labels, which may be
 //! numbers or names, needs a format that describes itself, and is in MessagePack.
 
+use std::hash::Hasher;
 use std::io::{BufWriter, Write};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use xxhash_rust::xxh3::{Xxh3, xxh3_64};
+use twox_hash::XxHash3_64;
 
 use super::v1::{Identity, VERSION};
 use crate::error::{Failure, run_error};
@@ -31,11 +32,11 @@ pub(super) fn version_of_json(bytes: &[u8]) -> serde_json::Result<u32> {
 }
 
 /// Hashes what passes through it, so that a large value is never held as bytes too.
-struct Summing<'a>(&'a mut dyn Write, Xxh3);
+struct Summing<'a>(&'a mut dyn Write, XxHash3_64);
 
 impl Write for Summing<'_> {
     fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
-        self.0.write(bytes).inspect(|&count| self.1.update(&bytes[..count]))
+        self.0.write(bytes).inspect(|&count| self.1.write(&bytes[..count]))
     }
 
     fn flush(&mut self) -> std::io::Result<()> {
@@ -47,17 +48,17 @@ fn enclose(
     writer: &mut dyn Write,
     value: impl FnOnce(&mut BufWriter<Summing>) -> std::io::Result<()>,
 ) -> std::io::Result<()> {
-    let mut buffered = BufWriter::with_capacity(1 << 16, Summing(writer, Xxh3::new()));
+    let mut buffered = BufWriter::with_capacity(1 << 16, Summing(writer, XxHash3_64::new()));
     buffered.write_all(&[&SIGNATURE[..], &VERSION.to_le_bytes()].concat())?;
     value(&mut buffered)?;
     let Summing(writer, sum) = buffered.into_inner().map_err(|error| error.into_error())?;
-    writer.write_all(&sum.digest().to_le_bytes())
+    writer.write_all(&sum.finish().to_le_bytes())
 }
 
 fn payload(bytes: &[u8]) -> Result<&[u8], Flaw> {
     let (content, _) = bytes
         .split_last_chunk()
-        .filter(|(content, sum)| xxh3_64(content).to_le_bytes() == **sum)
+        .filter(|(content, sum)| XxHash3_64::oneshot(content).to_le_bytes() == **sum)
         .ok_or(Flaw::Damaged)?;
     let (version, payload) =
         content.strip_prefix(SIGNATURE).and_then(<[u8]>::split_first_chunk).ok_or(Flaw::Damaged)?;

@@ -8,6 +8,7 @@ mod envelope;
 mod model;
 mod names;
 mod output;
+mod result_files;
 mod stored;
 mod tables;
 mod v1;

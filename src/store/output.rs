@@ -2,19 +2,16 @@
 //! overwritten unasked.
 
 use std::fs::{File, TryLockError};
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use super::draft::{draft, set_aside, sync_folder, unwritable};
-use super::names::{
-    self, BOUNDS, COMPARISONS, CURVES, DRAWN, LOCK, MANIFEST, MODEL, MODELS, SHARD, STREAMS, SUMMARY,
-};
-use super::v1::{Identity, Manifest};
-use super::{Checkpoints, Remains, Stored, pack_part};
+use super::draft::{Draft, set_aside, sync_folder, unwritable};
+use super::names::{self, BOUNDS, LOCK, MODEL, MODELS};
+use super::result_files::draft_results;
+use super::v1::Identity;
+use super::{Checkpoints, Remains, Stored};
 use crate::error::{Result, refuse};
 use crate::experiment::{Models, Sweep};
 use crate::model::Model;
-use crate::report::Report;
 use crate::results::Results;
 
 pub(crate) struct Output<'a> {
@@ -99,40 +96,10 @@ impl<'a> Output<'a> {
     /// Earlier results stay whole until every new file is on disk. The manifest goes first and comes back last, so it
     /// never vouches for a mixture.
     fn replace_files(&self, results: &Results) -> std::io::Result<()> {
-        let mut drafts = Vec::new();
-        let mut add = |name: &str, must_last, write: &dyn Fn(&mut dyn Write) -> std::io::Result<()>| {
-            let path = self.path.join(name);
-            draft(&path, must_last, write).map(|draft| drafts.push((draft, path)))
-        };
-        add(STREAMS, true, &|writer| results.streams().write_csv(writer))?;
-        if self.sweep.experiment.run.shard.is_some() {
-            add(SHARD, true, &|writer| writer.write_all(&pack_part(results)))?;
-        } else {
-            let report = Report::of(results);
-            let tables =
-                [(SUMMARY, &report.summary), (CURVES, &report.curves), (COMPARISONS, &report.comparisons)];
-            let bounds = self.sweep.experiment.wants_bounds().then(|| results.bounds());
-            for (name, table) in tables.into_iter().chain(bounds.as_ref().map(|table| (BOUNDS, table))) {
-                add(name, true, &|writer| table.write_csv(writer))?;
-            }
-            if let Some(model) = results.model() {
-                add(MODEL, true, &|writer| writer.write_all(model.to_json().as_bytes()))?;
-            }
-            for (setting, model) in results.saved_models() {
-                std::fs::create_dir_all(self.path.join(MODELS))?;
-                let name = format!("{MODELS}/setting-{setting}.json");
-                add(&name, true, &|writer| writer.write_all(model.to_json().as_bytes()))?;
-            }
-            for (name, draw) in DRAWN {
-                add(name, false, &|writer| writer.write_all(draw(&report).as_bytes()))?;
-            }
-        }
-        let manifest = serde_json::to_string_pretty(&Manifest::new(results, self.identity.clone()))?;
-        add(MANIFEST, true, &|writer| writeln!(writer, "{manifest}"))?;
-
+        let drafts = draft_results(&self.path, results, &self.identity)?;
         self.checkpoints.mark()?;
         let _deleted_on_return = set_aside(self.outdated())?;
-        drafts.into_iter().try_for_each(|(draft, path)| draft.persist(path))?;
+        drafts.into_iter().try_for_each(Draft::persist)?;
         let folders = [self.path.join(MODELS), self.path.clone()];
         folders.iter().filter(|folder| folder.exists()).try_for_each(|folder| sync_folder(folder))?;
         self.checkpoints.remove()
@@ -159,7 +126,7 @@ impl<'a> Output<'a> {
 fn default_path(sweep: &Sweep, identity: &Identity) -> PathBuf {
     let file =
         sweep.experiment.data.path.as_deref().and_then(Path::file_prefix).map(|name| name.to_string_lossy());
-    let hash = xxhash_rust::xxh3::xxh3_64(format!("{}{}", identity.plan, identity.data).as_bytes()) >> 32;
+    let hash = twox_hash::XxHash3_64::oneshot(format!("{}{}", identity.plan, identity.data).as_bytes()) >> 32;
     let shard = identity
         .shard
         .as_ref()

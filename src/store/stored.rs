@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::Finished;
-use super::draft::{draft, unwritable};
+use super::draft::{Draft, draft, unwritable};
 use super::envelope::{self, version_of_json};
 use super::names::{BOUNDS, CHECKPOINT, COMPARISONS, CURVES, DRAWN, MANIFEST, SHARD, SUMMARY};
 use super::tables::read_table;
@@ -88,10 +88,9 @@ impl Stored {
     pub fn redraw(&self) -> Result<(), Error> {
         let report = self.report()?;
         for (name, draw) in DRAWN {
-            let path = self.path.join(name);
-            let written = draft(&path, false, |writer| writer.write_all(draw(&report).as_bytes()));
-            written
-                .and_then(|draft| Ok(draft.persist(path)?))
+            draft(self.path.join(name), |writer| writer.write_all(draw(&report).as_bytes()))
+                .map(|(draft, _)| draft)
+                .and_then(Draft::persist)
                 .map_err(|cause| unwritable(&self.path, cause))?;
         }
         Ok(())

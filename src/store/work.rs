@@ -7,9 +7,11 @@ use crate::engine::Outcome;
 #[derive(Default)]
 pub(crate) struct Finished {
     pub outcomes: Vec<(usize, Outcome)>,
-    /// With a hash of the options that chose their comparator.
-    pub certificates: Vec<(usize, u64, Vec<Certificate>)>,
+    pub certificates: Vec<Certified>,
 }
+
+/// A stream, a hash of the options that chose its comparator, and what the theorems said.
+pub(crate) type Certified = (usize, u64, Vec<Certificate>);
 
 /// Why some streams are running, since one stream may run for several reasons.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]

@@ -4,6 +4,7 @@ mod kernel;
 mod linear;
 mod logged;
 mod processor;
+mod shuffled;
 mod simd;
 mod workers;
 

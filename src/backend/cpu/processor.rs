@@ -6,6 +6,7 @@ use rayon::prelude::*;
 
 use super::kernel::{self, DictionaryBatch};
 use super::linear::{self, LinearBatch};
+use super::shuffled::Shuffled;
 use super::simd::{Instructions, with_lanes};
 use super::workers::Workers;
 use crate::backend::{Batch, Job, Processor, State};
@@ -21,6 +22,8 @@ pub(crate) struct Cpu {
     instructions: Instructions,
     pub pool: Arc<rayon::ThreadPool>,
     block: usize,
+    room: u64,
+    shuffled: Option<Shuffled>,
 }
 
 impl Cpu {
@@ -33,11 +36,23 @@ impl Cpu {
         let pool =
             pool.map_err(|cause| run_error!("cannot start {threads} threads: {cause}; lower --threads"))?;
         let (simd, instructions) = Instructions::choose(simd)?;
-        Ok(Self { simd, instructions, pool: Arc::new(pool), block: usize::MAX })
+        Ok(Self {
+            simd,
+            instructions,
+            pool: Arc::new(pool),
+            block: usize::MAX,
+            room: u64::MAX,
+            shuffled: None,
+        })
     }
 
     pub fn tune(&mut self, tuning: Tuning) {
         self.block = tuning.block.unwrap_or(self.block).max(1);
+    }
+
+    /// The same threads for one pass, whose batches may take so many bytes.
+    pub fn for_pass(&self, room: u64) -> Self {
+        Self { room, pool: self.pool.clone(), shuffled: Some(Shuffled::default()), ..*self }
     }
 
     pub fn threads(&self) -> usize {
@@ -65,7 +80,12 @@ impl Cpu {
 
 impl Processor for Cpu {
     fn load<'a>(&'a self, job: Job<'a>, saved: Option<&[State]>) -> Result<Box<dyn Batch + 'a>> {
-        let workers = Workers { pool: &self.pool, block: self.block };
+        let workers = Workers {
+            pool: &self.pool,
+            block: self.block,
+            room: self.room,
+            shuffled: self.shuffled.as_ref(),
+        };
         Ok(with_lanes!(self.instructions, V, token => match job.design.storage() {
             Storage::Support(_) => kernel::load::<V>(workers, token, job, saved),
             Storage::Dictionary => Box::new(DictionaryBatch::<V>::new(workers, token, job, saved)),

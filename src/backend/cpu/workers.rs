@@ -2,11 +2,16 @@
 
 use rayon::ThreadPool;
 
+use super::shuffled::Shuffled;
+
 #[derive(Clone, Copy)]
 pub(super) struct Workers<'a> {
     pub pool: &'a ThreadPool,
     /// The most rounds in a kernel learner's block.
     pub block: usize,
+    /// The bytes that a linear batch's weights may take.
+    pub room: u64,
+    pub shuffled: Option<&'a Shuffled>,
 }
 
 impl Workers<'_> {

@@ -1,4 +1,4 @@
-//! The GPUs of this machine, and the choice of one.
+//! The GPUs of this machine, and the choice among them.
 
 use std::sync::LazyLock;
 
@@ -60,32 +60,55 @@ impl Adapter {
         adapters
     }
 
-    /// The adapter that `--device` names, or else the first.
-    pub fn choose(wanted: Option<&str>) -> Result<Self> {
+    /// The adapters that `--device` names, each card once. Without it, the first.
+    pub fn choose(wanted: Option<&str>) -> Result<Vec<Self>> {
         let all = Self::with_twins();
-        let mut adapters = Self::without_twins(&all).into_iter();
+        let listed = Self::without_twins(&all);
         let restriction = |(name, _, list): (_, _, String)| format!(" ({name} is `{}`)", excerpt(&list));
         let within: String = restrictions().map(restriction).collect();
-        let Some(wanted) = wanted else {
-            return adapters.next().ok_or_else(|| {
-                run_error!(
-                    "no GPU adapter was found{within}; install a Vulkan, Metal or DX12 driver, or use --backend cpu"
-                )
-            });
-        };
-        let is_named = |adapter: &Self| adapter.describe().to_lowercase().contains(&wanted.to_lowercase());
-        let found = match wanted.parse() {
-            Ok(number) if number < adapters.len() => adapters.nth(number),
+        let find = |wanted: &str| match wanted.parse::<usize>() {
+            Ok(number) if number < listed.len() => Some(&listed[number]),
             // A longer number may be part of a name, as in `4090`.
             Ok(..100) => None,
-            _ => all.into_iter().find(is_named),
+            _ => {
+                all.iter().find(|adapter| adapter.describe().to_lowercase().contains(&wanted.to_lowercase()))
+            }
         };
-        found.ok_or_else(|| {
-            input_error!(
-                "--device `{}` matches no adapter{within}; `streamsweep devices` lists them",
-                excerpt(wanted)
-            )
-        })
+        let unmatched = |wanted: &str| {
+            let wanted = excerpt(wanted);
+            input_error!("--device `{wanted}` matches no adapter{within}; `streamsweep devices` lists them")
+        };
+        let chosen = match wanted {
+            None => Vec::from_iter(listed.first()),
+            Some("all") => listed.iter().filter(|adapter| adapter.is_granted()).collect(),
+            // A name may have a comma in it.
+            Some(wanted) if let Some(adapter) = find(wanted) => vec![adapter],
+            Some(list) => {
+                let find =
+                    |item: &str| find(item).filter(|_| !item.is_empty()).ok_or_else(|| unmatched(item));
+                list.split(',').map(str::trim).map(find).collect::<Result<_>>()?
+            }
+        };
+        if chosen.is_empty() {
+            return Err(run_error!(
+                "no GPU adapter was found{within}; install a Vulkan, Metal or DX12 driver, or use --backend cpu"
+            ));
+        }
+        let is_new = |&(at, adapter): &(usize, &&Self)| {
+            !chosen[..at].iter().any(|other| other.is_one_card_with(adapter))
+        };
+        Ok(chosen.iter().enumerate().filter(is_new).map(|(_, &adapter)| adapter.clone()).collect())
+    }
+
+    fn is_one_card_with(&self, other: &Self) -> bool {
+        self.handle == other.handle || visible::is_one_card(&self.info, &other.info)
+    }
+
+    /// A Slurm job may take only the cards that a variable names for it.
+    fn is_granted(&self) -> bool {
+        self.is_software()
+            || std::env::var_os("SLURM_JOB_ID").is_none()
+            || restrictions().any(|(_, vendor, _)| vendor == self.info.vendor)
     }
 
     /// The bytes of its own memory, which only Vulkan tells.

@@ -3,7 +3,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Receiver, TryRecvError};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use rayon::ThreadPool;
@@ -14,6 +14,7 @@ use super::shader::Shader;
 use super::staging::Transfers;
 use crate::error::{Failure, Kind, Result, interruption, run_error};
 use crate::experiment::{Fault, Tuning};
+use crate::locks::locked;
 
 /// A software driver may spend minutes on compiling a shader at its first dispatch.
 const SOFTWARE_TIMEOUT: Duration = Duration::from_secs(600);
@@ -30,7 +31,7 @@ const OUT_OF_MEMORY: &str = "it ran out of memory, which --memory can cap";
 pub(crate) struct Gpu {
     pub description: String,
     pub is_software: bool,
-    pub(super) is_discrete: bool,
+    pub is_discrete: bool,
     /// The bytes of its own memory, where they are known.
     pub memory: Option<u64>,
     pub(super) device: wgpu::Device,
@@ -173,9 +174,4 @@ pub(super) fn loss(cause: &str) -> String {
 
 pub(super) fn failure(description: &str, cause: impl std::fmt::Display) -> Failure {
     run_error!("GPU {description}: {cause}; --backend cpu gives the same results")
-}
-
-/// No panic leaves what these locks hold half changed.
-pub(super) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -9,9 +9,9 @@ use bytemuck::{Pod, bytes_of, cast_slice, cast_slice_mut};
 use wgpu::BufferUsages;
 
 use super::Gpu;
-use super::device::locked;
 use super::staging::{LEAST_BUFFER_BYTES, Readback, SENTINEL_BYTES, Traffic, descriptor};
 use crate::error::{Result, filled};
+use crate::locks::locked;
 
 /// Large copies go in pieces of about this size.
 pub(super) const PIECE_BYTES: usize = 1 << 24;

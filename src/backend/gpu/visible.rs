@@ -12,6 +12,14 @@ pub(super) fn is_twin<'a>(adapter: &AdapterInfo, mut all: impl Iterator<Item = &
     adapter.backend == Backend::Dx12 && all.any(|other| other.backend == Backend::Vulkan && is_same(other))
 }
 
+/// Two drivers may each offer one card, as RADV and AMDVLK do.
+pub(super) fn is_one_card(a: &AdapterInfo, b: &AdapterInfo) -> bool {
+    match (&a.device_pci_bus_id[..], &b.device_pci_bus_id[..]) {
+        ("", _) | (_, "") => is_twin(a, [b].into_iter()) || is_twin(b, [a].into_iter()),
+        (here, there) => here == there && a.vendor == b.vendor,
+    }
+}
+
 /// The places among `adapters` of the vendor's cards that `list` names, in its order.
 ///
 /// Each API's cards are numbered along the PCI bus. As in CUDA, the list ends at the first entry that names no card.
@@ -71,6 +79,7 @@ mod tests {
             adapter(0x8086, Backend::Dx12, "00"),
         ];
         assert_eq!(all.each_ref().map(|one| is_twin(one, all.iter())), [false, false, true, true, false]);
+        assert_eq!(all.each_ref().map(|one| is_one_card(one, &all[1])), [false, true, false, true, false]);
         let adapters: Vec<_> = all.iter().map(|info| (info, None)).collect();
         assert_eq!(granted("1", NVIDIA, &adapters), [1, 3]);
     }

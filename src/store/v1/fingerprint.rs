@@ -1,7 +1,9 @@
 //! What tells one run's streams from another's. It hashes values in a fixed order, never a struct's bytes.
 
+use std::hash::Hasher;
+
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::{Xxh3, xxh3_64};
+use twox_hash::XxHash3_64;
 
 use super::wire::VERSION;
 use crate::data::{Examples, Task};
@@ -45,7 +47,7 @@ impl Identity {
             |axis: &Axis| axis.is_given || WITH_DEFAULTS.split(' ').any(|name| name == axis.name.as_str());
         let plan = Plan::new(sweep, sweep.grids.iter().map(|grid| grid.resolved(counts)).collect());
         Self {
-            plan: format!("{:016x}", xxh3_64(&serde_json::to_vec(&plan).unwrap_or_default())),
+            plan: format!("{:016x}", XxHash3_64::oneshot(&serde_json::to_vec(&plan).unwrap_or_default())),
             data: format!("{:016x}", hash_data(sweep)),
             shard: sweep.experiment.run.shard.map(|shard| shard.to_string()),
         }
@@ -59,19 +61,19 @@ impl Identity {
 
 /// All the data that streams see.
 fn hash_data(sweep: &Sweep) -> u64 {
-    let mut hasher = Xxh3::new();
+    let mut hasher = XxHash3_64::new();
     hash_examples(&mut hasher, &sweep.whole.examples);
     if let Some(held_out) = &sweep.whole.held_out {
         hash_examples(&mut hasher, &held_out.examples);
-        hasher.update(&(held_out.strangers as u64).to_le_bytes());
+        hasher.write(&(held_out.strangers as u64).to_le_bytes());
     }
     if let Some((_, folds)) = &sweep.folding {
         hash_words(&mut hasher, folds, |&fold| [fold]);
     }
-    hasher.digest()
+    hasher.finish()
 }
 
-fn hash_examples(hasher: &mut Xxh3, data: &Examples) {
+fn hash_examples(hasher: &mut XxHash3_64, data: &Examples) {
     let bits = f32::to_bits;
     hash_words(hasher, &data.entries, |entry| [entry.feature, bits(entry.value)]);
     hash_words(hasher, &data.rows, |r| {
@@ -82,11 +84,11 @@ fn hash_examples(hasher: &mut Xxh3, data: &Examples) {
     hash_words(hasher, &data.costs, |cost| [bits(cost.rho), bits(cost.root)]);
 }
 
-fn hash_words<T, const N: usize>(hasher: &mut Xxh3, items: &[T], words: impl Fn(&T) -> [u32; N]) {
+fn hash_words<T, const N: usize>(hasher: &mut XxHash3_64, items: &[T], words: impl Fn(&T) -> [u32; N]) {
     let mut bytes = Vec::new();
     for items in items.chunks(1024) {
         bytes.clear();
         bytes.extend(items.iter().map(|item| words(item).map(u32::to_le_bytes)));
-        hasher.update(bytes.as_flattened().as_flattened());
+        hasher.write(bytes.as_flattened().as_flattened());
     }
 }

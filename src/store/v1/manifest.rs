@@ -1,10 +1,13 @@
 //! `manifest.json`. `docs/results.md` describes it.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 use super::data::Label;
 use super::fingerprint::{Identity, Plan};
 use super::wire::{VERSION, Wire};
+use crate::engine::Usage;
 use crate::results::{Overview, Results};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -17,6 +20,9 @@ pub(in crate::store) struct Manifest {
     swept: Vec<String>,
     backend: String,
     device: String,
+    /// The first release wrote none.
+    #[serde(default)]
+    devices: Vec<Device>,
     timings: Timings,
     data: Data,
     notes: Vec<String>,
@@ -24,6 +30,31 @@ pub(in crate::store) struct Manifest {
     command: String,
     pub experiment_file: String,
     experiment: Plan,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+struct Device {
+    backend: String,
+    device: String,
+    streams: u64,
+    stream_rounds: u64,
+    waves: u64,
+    audited_waves: u64,
+    failure: Option<String>,
+}
+
+impl Device {
+    fn new(usage: &Usage) -> Self {
+        Self {
+            backend: usage.backend.to_string(),
+            device: usage.device.clone(),
+            streams: usage.streams as u64,
+            stream_rounds: usage.stream_rounds,
+            waves: usage.waves as u64,
+            audited_waves: usage.audited_waves as u64,
+            failure: usage.failure.clone(),
+        }
+    }
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -49,14 +80,16 @@ impl Manifest {
             results.found.outcomes.iter().map(|outcome| u64::from(outcome.tally.rounds)).sum();
         let own_rounds = stream_rounds.saturating_sub(results.earlier_rounds);
         let rate = (own_rounds > 0).then(|| own_rounds as f64 / run_seconds);
+        let backends = BTreeSet::from_iter(results.contributors().map(|usage| usage.backend.to_string()));
         Self {
             format_version: VERSION,
             program_version: overview.program_version,
             streams: overview.streams as u64,
             ranked_by: overview.ranked_by,
             swept: overview.swept,
-            backend: Vec::from_iter(results.used.iter().map(|(backend, _)| backend.to_string())).join("+"),
+            backend: Vec::from_iter(backends).join("+"),
             device: overview.device,
+            devices: results.used.iter().map(Device::new).collect(),
             timings: Timings { run_seconds, stream_rounds, stream_rounds_per_second: rate },
             data: Data {
                 hash: identity.data.clone(),

@@ -15,4 +15,4 @@ pub(super) use fingerprint::Identity;
 pub(super) use manifest::Manifest;
 pub(super) use model::ModelFile;
 pub(super) use wire::{VERSION, Wire};
-pub(super) use work::{Finished, Purpose, Wave};
+pub(super) use work::{Finished, Purpose, Wave, finished, wave};

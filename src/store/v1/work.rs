@@ -69,17 +69,21 @@ impl Wire for State {
 #[serde(transparent)]
 pub(in crate::store) struct States(Vec<State>);
 
+impl States {
+    fn each(live: &[backend::State]) -> impl ExactSizeIterator<Item = State> + Clone {
+        let dictionary = |state: &backend::State| state.dictionary.as_ref().map(Arc::as_ptr);
+        live.iter().enumerate().map(move |(at, state)| {
+            let is_stored = live[..at].last().and_then(dictionary) == dictionary(state);
+            if is_stored { State::with(state, &state.support) } else { State::freeze(state) }
+        })
+    }
+}
+
 impl Wire for States {
     type Live = Vec<backend::State>;
 
     fn freeze(live: &Self::Live) -> Self {
-        let mut last = None;
-        let freeze = |state: &backend::State| {
-            let dictionary = state.dictionary.as_ref().map(Arc::as_ptr);
-            let is_stored = std::mem::replace(&mut last, dictionary) == dictionary;
-            if is_stored { State::with(state, &state.support) } else { State::freeze(state) }
-        };
-        Self(live.iter().map(freeze).collect())
+        Self(Self::each(live).collect())
     }
 
     fn thaw(self) -> Self::Live {
@@ -95,6 +99,30 @@ impl Wire for States {
         }
         states
     }
+}
+
+/// A list whose items are made as they are written, so that a large one is never held twice.
+struct Each<I>(I);
+
+impl<I: ExactSizeIterator<Item: Serialize> + Clone> Serialize for Each<I> {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.0.clone())
+    }
+}
+
+/// In postcard, the bytes of a [`Wave`].
+pub(in crate::store) fn wave(live: &engine::Wave) -> impl Serialize {
+    let histories = live.histories.iter().map(Vec::<Mark>::freeze);
+    (Vec::<Index>::freeze(&live.streams), live.rounds, Each(States::each(&live.states)), Each(histories))
+}
+
+/// In postcard, the bytes of a [`Finished`].
+pub(in crate::store) fn finished<'a>(
+    outcomes: &'a [(usize, &engine::Outcome)],
+    certificates: &'a [work::Certified],
+) -> impl Serialize + 'a {
+    let outcomes = outcomes.iter().map(|(stream, outcome)| (Index::freeze(stream), Outcome::freeze(outcome)));
+    (Each(outcomes), Each(certificates.iter().map(<(Index, u64, Vec<Certificate>)>::freeze)))
 }
 
 impl Finished {

@@ -6,7 +6,7 @@ use super::ahead::{Ahead, NARROW, WIDE};
 use super::scan::Scan;
 use super::sheet::Sheet;
 use crate::backend::cpu::workers::Workers;
-use crate::backend::{Batch, Job, Observer, State, Stream, Stretch, rounds_reached};
+use crate::backend::{Batch, Job, Observer, Receive, State, Stream, Stretch, rounds_reached};
 use crate::error::Result;
 use crate::learner::{NO_LIMIT, Representation, Tally};
 use crate::math::Lanes;
@@ -147,8 +147,9 @@ impl<V: Lanes, const N: usize> Batch for KernelBatch<'_, V, N> {
         self.members.iter().flat_map(|member| member.state.sections()).map(|part| part.len() as u64).sum()
     }
 
-    fn read(&mut self, receive: &mut dyn FnMut(&[State])) -> Result<()> {
-        self.in_order().into_iter().map(std::slice::from_ref).for_each(receive);
+    fn read(&mut self, receive: &Receive) -> Result<()> {
+        let read = |member: &Member| receive(member.index, member.state.clone());
+        self.workers.pool.install(|| self.members.par_iter().for_each(read));
         Ok(())
     }
 }

@@ -14,7 +14,7 @@ use super::play::{Block, QUAD, Turn};
 use super::scan::make_room;
 use super::sheet::Sheet;
 use crate::backend::cpu::workers::Workers;
-use crate::backend::{Batch, Job, Observer, Slot, State, Stream, Support, rounds_reached};
+use crate::backend::{Batch, Job, Observer, Receive, Slot, State, Stream, Support, rounds_reached};
 use crate::error::Result;
 use crate::learner::{CHAINS, Novelty, Tally};
 use crate::math::Lanes;
@@ -24,8 +24,6 @@ const MOST_IN_SHARE: usize = 32;
 /// The blocks that are laid out before the streams play them, and their size.
 const MOST_BLOCKS: usize = 32;
 const MOST_LINE_BYTES: usize = 1 << 22;
-/// States that are read at once.
-const STATES: usize = 64;
 
 pub(in crate::backend::cpu) struct DictionaryBatch<'a, V: Lanes> {
     workers: Workers<'a>,
@@ -169,14 +167,16 @@ impl<V: Lanes> Batch for DictionaryBatch<'_, V> {
         self.groups.iter().map(with_one).max().unwrap_or(0) as u64
     }
 
-    fn read(&mut self, receive: &mut dyn FnMut(&[State])) -> Result<()> {
+    fn read(&mut self, receive: &Receive) -> Result<()> {
         for Group { dictionary, members, .. } in &self.groups {
             let dictionary = Some(Arc::new(dictionary.clone()));
             let state = |member: &Member| State {
                 dictionary: dictionary.clone(),
                 ..member.state(self.job.data.outputs)
             };
-            members.chunks(STATES).for_each(|members| receive(&Vec::from_iter(members.iter().map(state))));
+            self.workers
+                .pool
+                .install(|| members.par_iter().for_each(|member| receive(member.index, state(member))));
         }
         Ok(())
     }

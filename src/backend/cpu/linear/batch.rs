@@ -5,25 +5,21 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use super::cuts::{Cutter, FULL, Form, HALF};
 use super::scattered::Scattered;
+use super::spread::{Spread, bitmaps};
 use super::tile::Tile;
-use super::unit::Unit;
+use super::unit::{Block, Unit};
 use crate::backend::cpu::workers::Workers;
-use crate::backend::{Batch, Job, Observer, State, Stretch, rounds_reached};
+use crate::backend::{Batch, Job, Observer, Receive, State, Stretch, rounds_reached};
 use crate::data::{Examples, Order};
 use crate::error::Result;
 use crate::learner::Tally;
 use crate::math::Lanes;
 
-/// Vectors in a full tile: enough independent sums to hide the latency of an addition.
-const FULL: usize = 8;
-const HALF: usize = 4;
 /// A block of rows, which should stay in the second-level cache.
 const BLOCK_BYTES: usize = 1 << 16;
-const MOST_IN_GROUP: usize = 16;
-
-/// A tile for so few streams of an order would leave most of its lanes idle.
-const MOST_SCATTERED: usize = 2;
+const MOST_IN_GROUP: usize = 32;
 
 /// Observed rounds are shown before their log outgrows the cache.
 const MOST_LOGGED: u32 = 64;
@@ -53,59 +49,56 @@ impl<'a> LinearBatch<'a> {
         let part = |range: Range<usize>| {
             (Job { streams: &job.streams[range.clone()], ..job }, saved.map(|saved| &saved[range]))
         };
-        let orders: Vec<_> = job.streams.chunk_by(|a, b| a.order == b.order).map(<[_]>::len).collect();
-        let scatters = !job.design.averages
-            && job.design.problem.has_one_score()
-            && orders.len() > 1
-            && job.streams.len() <= MOST_SCATTERED * orders.len();
-        // Narrow units do less in a cycle, but a wide one keeps only one core busy.
-        let a_thread = job.streams.len().div_ceil(workers.threads());
-        let (mut ranges, mut start) = (Vec::new(), 0);
-        for mut sharing in if scatters { vec![job.streams.len()] } else { orders } {
-            while sharing > 0 {
-                let count = sharing.min(match sharing.min(a_thread).div_ceil(V::LEN) {
-                    _ if scatters => V::LEN.min(a_thread),
-                    ..=2 => V::LEN,
-                    3..=5 => HALF * V::LEN,
-                    _ => FULL * V::LEN,
-                });
-                ranges.push(start..start + count);
-                (sharing, start) = (sharing - count, start + count);
-            }
-        }
-        let labels: Arc<[_]> =
-            job.data.examples.iter().take_while(|_| scatters).map(|example| example.y).collect();
-        let unit = |range: Range<usize>| -> Result<Entry<'a>> {
+        let are_ones = job.data.are_ones();
+        let cuts = Cutter { job, workers, vector: V::LEN, are_ones }.cut();
+        let has = |form: Form| cuts.first().is_some_and(|(first, _)| *first == form);
+        let labels = job.data.examples.iter().take_while(|_| has(Form::Scattered)).map(|example| example.y);
+        let (labels, bitmaps) =
+            (Arc::from_iter(labels), (are_ones && has(Form::Spread)).then(|| bitmaps(job.data)));
+        let unit = |(form, range): (Form, Range<usize>)| -> Result<Entry<'a>> {
             let (first, (job, saved)) = (range.start, part(range));
-            let unit: Box<dyn Unit> = match job.streams.len().div_ceil(V::LEN) {
-                _ if scatters => Box::new(Scattered::<V>::new(token, job, saved, labels.clone())?),
-                _ if job.streams.len() == 1 => Box::new(Tile::<f32, 1>::new((), job, saved)?),
-                1 => Box::new(Tile::<V, 1>::new(token, job, saved)?),
-                ..=HALF => Box::new(Tile::<V, HALF>::new(token, job, saved)?),
-                _ => Box::new(Tile::<V, FULL>::new(token, job, saved)?),
+            let unit: Box<dyn Unit> = match form {
+                Form::Scattered => Box::new(Scattered::<V>::new(token, job, saved, labels.clone())?),
+                Form::Spread => Box::new(Spread::<V>::new(token, job, saved, bitmaps.clone())?),
+                Form::Lone => Box::new(Tile::<f32, 1>::new((), job, saved)?.on_ones(are_ones)),
+                Form::Tile(FULL) => Box::new(Tile::<V, FULL>::new(token, job, saved)?.on_ones(are_ones)),
+                Form::Tile(HALF) => Box::new(Tile::<V, HALF>::new(token, job, saved)?.on_ones(are_ones)),
+                Form::Tile(_) => Box::new(Tile::<V, 1>::new(token, job, saved)?.on_ones(are_ones)),
             };
-            Ok(Entry { first, order: (!scatters).then_some(job.streams[0].order), unit })
+            let has_one_order = matches!(form, Form::Lone | Form::Tile(_));
+            Ok(Entry { first, order: has_one_order.then_some(job.streams[0].order), unit })
         };
-        let units = workers.pool.install(|| ranges.into_par_iter().map(unit).collect::<Result<_>>())?;
+        let units = workers.pool.install(|| cuts.into_par_iter().map(unit).collect::<Result<_>>())?;
         Ok(Self { workers, job, units, rounds: saved.map_or(0, rounds_reached) })
     }
 
-    /// Shuffled rows are scattered in memory, so a group of units copies a block of them together once, and each
-    /// unit then reads it from cache.
+    /// Shuffled rows are scattered in memory, so they are copied together first: all of them if they are few and every
+    /// unit has one order, and else a block at a time for a group of units, which then each read it from cache.
     fn run(&mut self, until: u32, observe: Option<&Observer>) {
-        let (data, start) = (self.job.data, self.rounds);
+        let (data, start, Workers { room, shuffled, .. }) = (self.job.data, self.rounds, self.workers);
         self.rounds = start.max(until);
-        let size = self.workers.even_share(self.units.len(), MOST_IN_GROUP);
+        let common =
+            self.units[0].order.filter(|_| self.units.iter().all(|entry| entry.order == self.units[0].order));
+        let copy = common.filter(|order| order.permutation != 0 && self.units.len() > 1).zip(shuffled);
+        let copy = copy.and_then(|(order, shuffled)| shuffled.get(data, order, &(start..until), room / 4));
+        let is_in_order = common.is_some_and(|order| order.permutation == 0) && until <= data.len();
+        let whole = copy.as_deref().or(is_in_order.then_some(data));
+        let size = if whole.is_some() { 1 } else { self.workers.even_share(self.units.len(), MOST_IN_GROUP) };
         let sharing = self.units.chunk_by_mut(|a, b| a.order.is_some() && a.order == b.order);
         let groups: Vec<_> = sharing.flat_map(|units| units.chunks_mut(size)).collect();
-        let work = |block: &mut Examples, group: &mut [Entry]| {
+        let work = |own: &mut Examples, group: &mut [Entry]| {
             let mut rounds = start;
             while rounds < until {
-                let mut end = observe.map_or(until, |_| until.min(rounds + MOST_LOGGED));
-                if let Some(order) = group[0].order {
-                    block.lay_out(data, order, rounds..end, BLOCK_BYTES);
-                    end = rounds + block.len();
-                }
+                let end = observe.map_or(until, |_| until.min(rounds + MOST_LOGGED));
+                let block = match (whole, group[0].order) {
+                    (Some(data), _) => Block { data, examples: &data.examples[rounds as usize..end as usize] },
+                    (None, Some(order)) => {
+                        own.lay_out(data, order, rounds..end, BLOCK_BYTES);
+                        Block { data: own, examples: &own.examples }
+                    }
+                    (None, None) => Block { data, examples: &[] },
+                };
+                let end = if block.examples.is_empty() { end } else { rounds + block.examples.len() as u32 };
                 for Entry { first, unit, .. } in group.iter_mut() {
                     match observe {
                         None => unit.run(block, rounds..end),
@@ -120,7 +113,7 @@ impl<'a> LinearBatch<'a> {
                 rounds = end;
             }
         };
-        self.workers.pool.install(|| groups.into_par_iter().for_each_init(|| data.empty_like(), work));
+        self.workers.pool.install(|| groups.into_par_iter().with_max_len(1).for_each_init(|| data.empty_like(), work));
     }
 }
 
@@ -143,12 +136,12 @@ impl Batch for LinearBatch<'_> {
         (self.job.streams.len() * self.job.weights() * size_of::<f32>()) as u64
     }
 
-    fn read(&mut self, receive: &mut dyn FnMut(&[State])) -> Result<()> {
-        for units in self.units.chunks(self.workers.threads()) {
-            let states: Vec<_> =
-                self.workers.pool.install(|| units.par_iter().map(|entry| entry.unit.states()).collect());
-            states.iter().for_each(|states| receive(states));
-        }
+    fn read(&mut self, receive: &Receive) -> Result<()> {
+        let read = |Entry { first, unit, .. }: &Entry| {
+            let mut places = *first..;
+            unit.states(&mut |state| receive(places.next().unwrap_or(*first), state));
+        };
+        self.workers.pool.install(|| self.units.par_iter().for_each(read));
         Ok(())
     }
 }

@@ -5,9 +5,13 @@
 
 mod batch;
 mod candidates;
+mod cuts;
 mod rounds;
 mod scattered;
+mod spread;
+mod steps;
 mod tile;
+mod transpose;
 mod unit;
 mod weights;
 

@@ -4,77 +4,66 @@
 //! instruction set.
 
 use super::tile::Tile;
-use super::weights::{score, update};
-use crate::backend::cpu::logged::Logged;
+use super::weights::{Features, reach, score, update, update_and_score};
 use crate::data::{Entry, Example, Examples, Row, Task};
+use crate::learner::Direction;
 use crate::learner::task::{self, Contest, Verdict};
-use crate::learner::{Direction, Interval, Setting, choose_step, settle};
 use crate::math::Lanes;
 
 impl<V: Lanes, const N: usize> Tile<'_, V, N> {
-    /// Counts a round for every stream, and returns the steps with their signs.
-    #[inline(always)]
-    pub fn settle(
-        &mut self,
-        task: Task,
-        judge: impl Fn(usize, &Setting<V>) -> (Verdict<V>, Direction<V>),
-    ) -> [V; N] {
-        let zero = V::splat(self.token, 0.0);
-        let mut steps = [zero; N];
-        if let Some(formula) = &self.job.design.formula {
-            let mut intervals = [Interval { loss: zero, q: zero, upper: zero, floor: zero }; N];
-            for (at, setting) in self.settings.iter().enumerate() {
-                let (verdict, direction) = judge(at, setting);
-                intervals[at] = Interval::new(setting, &verdict, &direction);
-            }
-            steps = formula.propose(&self.settings, &intervals, self.round, &mut self.formula_values);
-        }
-        for (at, setting) in self.settings.iter().enumerate() {
-            let (verdict, direction) = judge(at, setting);
-            let verdict = verdict.under(self.job.design.rule);
-            let interval = Interval::new(setting, &verdict, &direction);
-            let step = choose_step(self.job.design.rule, setting, &verdict, interval, steps[at]);
-            steps[at] = verdict.sign * settle(task, &verdict, &step, &direction, &mut self.tallies[at]);
-        }
-        if let Some(log) = &mut self.log {
-            for (at, setting) in self.settings.iter().enumerate() {
-                let (verdict, direction) = judge(at, setting);
-                log.push(Logged::new(&verdict, steps[at], direction.q, zero));
-            }
-        }
-        steps
-    }
-
     /// Adds steps along a row to an output.
     #[inline(always)]
     pub fn add(&mut self, output: usize, row: &Row, entries: &[Entry], mut steps: [V; N]) {
         let (first, count) = (output * self.job.data.features, self.job.data.weights());
-        update(&mut self.weights[first..], row, entries, steps);
+        let x = Features { entries, are_ones: self.are_ones };
+        update(&mut self.weights[first..], x, row, steps);
         if self.job.design.averages {
             for step in &mut steps {
                 *step = *step * step.like((self.round - 1) as f32);
             }
-            update(&mut self.weights[count + first..], row, entries, steps);
+            update(&mut self.weights[count + first..], x, row, steps);
         }
     }
 
-    /// Binary classification and regression.
+    /// Binary classification and regression. `scored` has a round's scores where the round before worked them out.
     #[inline(always)]
-    pub fn one_score_round(&mut self, task: Task, data: &Examples, example: &Example) {
+    pub fn one_score_round(
+        &mut self,
+        task: Task,
+        data: &Examples,
+        example: &Example,
+        next: Option<&Example>,
+        scored: &mut Option<[V; N]>,
+    ) {
         let token = self.token;
         let row = &data.rows[example.first_row as usize];
         let entries = data.entries_of(row);
         let (y, direction) = (V::splat(token, example.y), Direction::along(token, row));
-        let f = score(token, &self.weights, entries);
+        let f = match scored.take() {
+            Some(f) => f,
+            None => score(token, &self.weights, Features { entries, are_ones: self.are_ones }),
+        };
+        if self.rests(
+            task,
+            #[inline(always)]
+            |at, setting| task::one_score(task, f[at], y, setting),
+        ) {
+            return;
+        }
         let steps = self.settle(
             task,
             #[inline(always)]
-            |at, setting| match task {
-                Task::Binary => (task::binary(f[at], y), direction),
-                _ => (task::regression(f[at], y, setting.theta), direction),
-            },
+            |at, setting| (task::one_score(task, f[at], y, setting), direction),
         );
-        self.add(0, row, entries, steps);
+        if entries.len() == self.weights.len()
+            && let Some(next) = next.map(|next| &data.rows[next.first_row as usize])
+            && data.entries_of(next).len() == entries.len()
+            && reach(row, &steps) == (true, false)
+        {
+            *scored = Some(update_and_score(&mut self.weights, [entries, data.entries_of(next)], steps));
+        } else {
+            self.add(0, row, entries, steps);
+        }
     }
 
     /// The tasks that raise one option and lower another.
@@ -88,6 +77,13 @@ impl<V: Lanes, const N: usize> Tile<'_, V, N> {
             #[inline(always)]
             |option| self.score_option(data, example, option),
         );
+        if self.rests(
+            task,
+            #[inline(always)]
+            |at, _| verdicts[at],
+        ) {
+            return;
+        }
         if data.problem.candidates {
             self.update_candidates(task, data, example, &contests, &verdicts);
         } else {
@@ -98,11 +94,8 @@ impl<V: Lanes, const N: usize> Tile<'_, V, N> {
     #[inline(always)]
     fn score_option(&self, data: &Examples, example: &Example, option: usize) -> [V; N] {
         let (output, row) = if data.problem.candidates { (0, option) } else { (option, 0) };
-        score(
-            self.token,
-            &self.weights[output * data.features..],
-            data.entries_of(&data.rows_of(example)[row]),
-        )
+        let x = Features { entries: data.entries_of(&data.rows_of(example)[row]), are_ones: self.are_ones };
+        score(self.token, &self.weights[output * data.features..], x)
     }
 
     #[inline(always)]
@@ -134,7 +127,9 @@ impl<V: Lanes, const N: usize> Tile<'_, V, N> {
             for at in 0..N {
                 steps[at] = taus[at].keep(contests[at].r.eq(class)) - taus[at].keep(contests[at].s.eq(class));
             }
-            self.add(output, row, data.entries_of(row), steps);
+            if !self.are_ones || reach(row, &steps).0 {
+                self.add(output, row, data.entries_of(row), steps);
+            }
         }
     }
 }

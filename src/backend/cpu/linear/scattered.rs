@@ -9,19 +9,18 @@ use std::sync::Arc;
 use prefetch_index::prefetch_index;
 
 use super::tile::Tile;
-use super::unit::{Receiver, Unit};
-use super::weights::{score_together, update};
+use super::unit::{Block, Receiver, Unit};
+use super::weights::{Features, score_together, update};
 use crate::backend::{Job, State};
-use crate::data::{Examples, Row, Task};
+use crate::data::Row;
 use crate::error::{Result, filled};
 use crate::learner::{Direction, Tally, task};
-use crate::math::{Lanes, SPAN};
+use crate::math::{Lanes, MOST_LANES};
 
 /// Rounds whose examples are looked up together.
 const STRETCH: usize = 124;
 /// How many rounds ahead a row's entries are fetched. The row itself is fetched twice as early.
 const AHEAD: usize = 2;
-const MOST_LANES: usize = 16;
 const TOGETHER: usize = 4;
 
 pub(super) struct Scattered<'a, V: Lanes> {
@@ -76,10 +75,7 @@ impl<'a, V: Lanes> Scattered<'a, V> {
             let [steps] = self.tile.settle(
                 task,
                 #[inline(always)]
-                |_, setting| match task {
-                    Task::Binary => (task::binary(f, y), direction),
-                    _ => (task::regression(f, y, setting.theta), direction),
-                },
+                |_, setting| (task::one_score(task, f, y, setting), direction),
             );
             // Listing the lanes that move spares a branch that no processor could predict.
             let (mut movers, mut moving) = ([0; MOST_LANES + 1], 0);
@@ -88,22 +84,16 @@ impl<'a, V: Lanes> Scattered<'a, V> {
                 moving += usize::from(steps.lane(lane) != 0.0);
             }
             for &lane in &movers[..moving] {
-                update(
-                    &mut self.weights[lane],
-                    &rows[lane],
-                    data.entries_of(&rows[lane]),
-                    [steps.lane(lane)],
-                );
+                let x = Features { entries: data.entries_of(&rows[lane]), are_ones: false };
+                update(&mut self.weights[lane], x, &rows[lane], [steps.lane(lane)]);
             }
-            if self.tile.round.is_multiple_of(SPAN) {
-                self.tile.tallies[0].fold(task);
-            }
+            self.tile.end_round(task);
         }
     }
 }
 
 impl<V: Lanes> Unit for Scattered<'_, V> {
-    fn run(&mut self, _: &Examples, rounds: Range<u32>) {
+    fn run(&mut self, _: Block, rounds: Range<u32>) {
         V::vectorize(
             self.tile.token,
             #[inline(always)]
@@ -115,7 +105,7 @@ impl<V: Lanes> Unit for Scattered<'_, V> {
         );
     }
 
-    fn run_observed(&mut self, block: &Examples, rounds: Range<u32>, receive: &mut Receiver) {
+    fn run_observed(&mut self, block: Block, rounds: Range<u32>, receive: &mut Receiver) {
         self.tile.log = Some(Vec::with_capacity(rounds.len()));
         self.run(block, rounds.clone());
         self.tile.show_log(rounds, receive);
@@ -125,9 +115,9 @@ impl<V: Lanes> Unit for Scattered<'_, V> {
         self.tile.tallies()
     }
 
-    fn states(&self) -> Vec<State> {
-        let state =
-            |(tally, weights): (_, &Vec<_>)| State { tally, weights: weights.concat(), ..State::default() };
-        self.tallies().into_iter().zip(&self.weights).map(state).collect()
+    fn states(&self, receive: &mut dyn FnMut(State)) {
+        for (tally, weights) in self.tallies().into_iter().zip(&self.weights) {
+            receive(State { tally, weights: weights.as_flattened().into(), ..State::default() });
+        }
     }
 }

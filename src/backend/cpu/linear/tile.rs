@@ -5,10 +5,11 @@ use std::ops::Range;
 
 use prefetch_index::prefetch_index;
 
-use super::unit::{Receiver, Unit};
+use super::transpose::by_stream;
+use super::unit::{Block, Receiver, Unit};
 use crate::backend::cpu::logged::Logged;
 use crate::backend::{Job, State};
-use crate::data::{Entry, Example, Examples, Row, Task};
+use crate::data::{Entry, Example, Row, Task};
 use crate::error::{Result, filled};
 use crate::learner::{Setting, Tally};
 use crate::math::{Lanes, SPAN};
@@ -21,7 +22,11 @@ pub(super) struct Tile<'a, V: Lanes, const N: usize> {
     pub job: Job<'a>,
     pub settings: [Setting<V>; N],
     pub tallies: [Tally<V>; N],
+    /// Whether any of its streams has.
+    pub has_stopped: bool,
     pub weights: Vec<[V; N]>,
+    /// Every value that it steps along is 1.
+    pub are_ones: bool,
     /// Room for the pairs of candidates that a round chose, and for the entries of their differences.
     pub pairs: Vec<(f32, f32, Row)>,
     pub difference: Vec<Entry>,
@@ -43,6 +48,10 @@ impl<'a, V: Lanes, const N: usize> Tile<'a, V, N> {
         Ok(Self { weights, ..Self::without_weights(token, job, saved) })
     }
 
+    pub fn on_ones(self, are_ones: bool) -> Self {
+        Self { are_ones: are_ones && !self.job.data.problem.candidates, ..self }
+    }
+
     pub fn without_weights(token: V::Token, job: Job<'a>, saved: Option<&[State]>) -> Self {
         // Spare lanes repeat the last stream's setting.
         let stream = |vector: usize, lane: usize| (vector * V::LEN + lane).min(job.streams.len() - 1);
@@ -54,7 +63,9 @@ impl<'a, V: Lanes, const N: usize> Tile<'a, V, N> {
                 Setting::gather(token, |lane| job.streams[stream(vector, lane)].setting)
             }),
             tallies: from_fn(|vector| Tally::gather(token, |lane| tally(stream(vector, lane)))),
+            has_stopped: saved.into_iter().flatten().any(|state| !state.tally.running()),
             weights: Vec::new(),
+            are_ones: false,
             pairs: Vec::new(),
             difference: Vec::new(),
             round: 0,
@@ -84,32 +95,44 @@ impl<'a, V: Lanes, const N: usize> Tile<'a, V, N> {
     }
 
     #[inline(always)]
-    fn run_rounds(&mut self, block: &Examples, rounds: u32, task: Task, round: impl Fn(&mut Self, &Example)) {
-        let overflows_cache = size_of_val(&self.weights[..]) > CACHE_BYTES && block.outputs == 1;
+    fn run_rounds(
+        &mut self,
+        block: Block,
+        rounds: u32,
+        task: Task,
+        mut round: impl FnMut(&mut Self, &Example, Option<&Example>),
+    ) {
+        let overflows_cache = size_of_val(&self.weights[..]) > CACHE_BYTES && block.data.outputs == 1;
         for (at, (example, number)) in block.examples.iter().zip(rounds + 1..).enumerate() {
             if overflows_cache && let Some(next) = block.examples.get(at + 1) {
-                for entry in block.entries_of(&block.rows[next.first_row as usize]) {
+                for entry in block.data.entries_of(&block.data.rows[next.first_row as usize]) {
                     for vector in (0..N).step_by(16 / V::LEN) {
                         prefetch_index(self.weights.as_flattened(), entry.feature as usize * N + vector);
                     }
                 }
             }
             self.round = number;
-            round(self, example);
-            if number.is_multiple_of(SPAN) {
-                for tally in &mut self.tallies {
-                    tally.fold(task);
-                }
+            round(self, example, block.examples.get(at + 1));
+            self.end_round(task);
+        }
+    }
+
+    #[inline(always)]
+    pub fn end_round(&mut self, task: Task) {
+        if self.round.is_multiple_of(SPAN) {
+            for tally in &mut self.tallies {
+                tally.fold(task);
             }
         }
     }
 }
 
 impl<V: Lanes, const N: usize> Unit for Tile<'_, V, N> {
-    fn run(&mut self, block: &Examples, rounds: Range<u32>) {
+    fn run(&mut self, block: Block, rounds: Range<u32>) {
+        let mut scored = None;
         // One copy of the loop for each task, in which the task is a constant.
         macro_rules! run {
-            ($round:ident, $task:expr) => {
+            ($round:ident, $task:expr $(, $carried:expr)?) => {
                 V::vectorize(
                     self.token,
                     #[inline(always)]
@@ -119,21 +142,21 @@ impl<V: Lanes, const N: usize> Unit for Tile<'_, V, N> {
                             rounds.start,
                             $task,
                             #[inline(always)]
-                            |tile, example| tile.$round($task, block, example),
+                            |tile, example, _next| tile.$round($task, block.data, example $(, _next, $carried)?),
                         )
                     },
                 )
             };
         }
         match self.job.design.problem.task {
-            Task::Binary => run!(one_score_round, Task::Binary),
-            Task::Regression => run!(one_score_round, Task::Regression),
+            Task::Binary => run!(one_score_round, Task::Binary, &mut scored),
+            Task::Regression => run!(one_score_round, Task::Regression, &mut scored),
             Task::Multiclass | Task::Multilabel => run!(contest_round, Task::Multilabel),
             Task::CostSensitive => run!(contest_round, Task::CostSensitive),
         }
     }
 
-    fn run_observed(&mut self, block: &Examples, rounds: Range<u32>, receive: &mut Receiver) {
+    fn run_observed(&mut self, block: Block, rounds: Range<u32>, receive: &mut Receiver) {
         self.log = Some(Vec::with_capacity(N * rounds.len()));
         self.run(block, rounds.clone());
         self.show_log(rounds, receive);
@@ -145,19 +168,10 @@ impl<V: Lanes, const N: usize> Unit for Tile<'_, V, N> {
             .collect()
     }
 
-    fn states(&self) -> Vec<State> {
-        let mut all: Vec<_> =
-            self.job.streams.iter().map(|_| Vec::with_capacity(self.weights.len())).collect();
-        // Each run of weights stays in the first-level cache while every stream takes its own.
-        for run in self.weights.chunks(64) {
-            for (stream, weights) in all.iter_mut().enumerate() {
-                weights.extend(run.iter().map(|weight| weight[stream / V::LEN].lane(stream % V::LEN)));
-            }
+    fn states(&self, receive: &mut dyn FnMut(State)) {
+        for (vector, tallies) in self.tallies().chunks(V::LEN).enumerate() {
+            let all = tallies.iter().zip(by_stream(self.token, &self.weights, vector, tallies.len()));
+            all.for_each(|(&tally, weights)| receive(State::linear(self.job, tally, weights)));
         }
-        self.tallies()
-            .into_iter()
-            .zip(all)
-            .map(|(tally, weights)| State::linear(self.job, tally, weights))
-            .collect()
     }
 }

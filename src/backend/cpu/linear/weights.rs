@@ -3,14 +3,31 @@
 use crate::data::{Entry, Examples, Row};
 use crate::math::{LEAST_VALUE, Lanes, snap};
 
+/// The entries of a row.
+#[derive(Clone, Copy)]
+pub(super) struct Features<'a> {
+    pub entries: &'a [Entry],
+    /// Every value is known to be 1.
+    pub are_ones: bool,
+}
+
 /// f = w · x, summed in ascending order of features.
 #[inline(always)]
 pub(super) fn score<V: Lanes, const N: usize>(
     token: V::Token,
     weights: &[[V; N]],
-    entries: &[Entry],
+    Features { entries, are_ones }: Features,
 ) -> [V; N] {
     let mut f = [V::splat(token, 0.0); N];
+    if are_ones {
+        for entry in entries {
+            let w = &weights[entry.feature as usize];
+            for at in 0..N {
+                f[at] = f[at] + w[at];
+            }
+        }
+        return f;
+    }
     for entry in entries {
         let (w, x) = (&weights[entry.feature as usize], V::splat(token, entry.value));
         for at in 0..N {
@@ -23,7 +40,8 @@ pub(super) fn score<V: Lanes, const N: usize>(
 /// The scores that one stream's weights give every row, `[row][output]`.
 pub(in crate::backend::cpu) fn scores(data: &Examples, weights: &[f32]) -> Vec<f32> {
     let outputs = weights.as_chunks::<1>().0.chunks_exact(data.features);
-    let of_row = |row| outputs.clone().flat_map(move |own| score((), own, data.entries_of(row)));
+    let features = |row| Features { entries: data.entries_of(row), are_ones: false };
+    let of_row = |row| outputs.clone().flat_map(move |own| score((), own, features(row)));
     data.rows.iter().flat_map(of_row).collect()
 }
 
@@ -52,10 +70,30 @@ pub(super) fn score_together<const N: usize>(weights: [&[f32]; N], rows: [&[Entr
 #[inline(always)]
 pub(super) fn update<V: Lanes, const N: usize>(
     weights: &mut [[V; N]],
+    x: Features,
     row: &Row,
-    entries: &[Entry],
     steps: [V; N],
 ) {
+    if x.are_ones {
+        // A step that moves is too large to snap.
+        for entry in x.entries {
+            let w = &mut weights[entry.feature as usize];
+            for at in 0..N {
+                w[at] = w[at] + steps[at];
+            }
+        }
+        return;
+    }
+    match reach(row, &steps) {
+        (_, true) => add_increments::<V, N, true>(weights, x.entries, steps),
+        (true, _) => add_increments::<V, N, false>(weights, x.entries, steps),
+        _ => {}
+    }
+}
+
+/// Whether any of the steps along a row moves, and whether any makes an increment that is small enough to snap.
+#[inline(always)]
+pub(super) fn reach<V: Lanes, const N: usize>(row: &Row, steps: &[V; N]) -> (bool, bool) {
     let like = steps[0];
     let (mut moving, mut snapping) = (like.nowhere(), like.nowhere());
     for step in steps {
@@ -63,11 +101,26 @@ pub(super) fn update<V: Lanes, const N: usize>(
         moving = moving | moves;
         snapping = snapping | (moves & (step.abs() * like.like(row.smallest)).lt(like.like(LEAST_VALUE)));
     }
-    if V::any(snapping) {
-        add_increments::<V, N, true>(weights, entries, steps);
-    } else if V::any(moving) {
-        add_increments::<V, N, false>(weights, entries, steps);
+    (V::any(moving), V::any(snapping))
+}
+
+/// An update that needs no snapping and the next round's score, on two rows that have every feature. Each weight is
+/// loaded once.
+#[inline(always)]
+pub(super) fn update_and_score<V: Lanes, const N: usize>(
+    weights: &mut [[V; N]],
+    [entries, next]: [&[Entry]; 2],
+    steps: [V; N],
+) -> [V; N] {
+    let mut f = [steps[0].like(0.0); N];
+    for ((w, entry), next) in weights.iter_mut().zip(entries).zip(next) {
+        let (x, next) = (steps[0].like(entry.value), steps[0].like(next.value));
+        for at in 0..N {
+            w[at] = w[at] + steps[at] * x;
+            f[at] = f[at] + w[at] * next;
+        }
     }
+    f
 }
 
 #[inline(always)]

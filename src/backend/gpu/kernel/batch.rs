@@ -6,7 +6,7 @@ use crate::backend::gpu::Gpu;
 use crate::backend::gpu::bindings::{DataBuffers, MOST_REQUESTS, Request};
 use crate::backend::gpu::flight::{Flight, Submission};
 use crate::backend::gpu::pace::Pace;
-use crate::backend::{Batch, Job, State};
+use crate::backend::{Batch, Job, Receive, State};
 use crate::error::Result;
 use crate::learner::Tally;
 
@@ -97,7 +97,12 @@ impl Batch for KernelBatch<'_> {
         self.parts.iter().map(|part| part.dictionary_bytes).max().unwrap_or(0)
     }
 
-    fn read(&mut self, receive: &mut dyn FnMut(&[State])) -> Result<()> {
-        self.parts.iter().try_for_each(|part| self.gpu.guarded(|| self.arenas().read(part, receive)))
+    fn read(&mut self, receive: &Receive) -> Result<()> {
+        let mut first = 0;
+        for part in &self.parts {
+            self.gpu.guarded(|| self.arenas().read(part, &|at, state| receive(first + at, state)))?;
+            first += part.streams();
+        }
+        Ok(())
     }
 }

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use rayon::prelude::*;
+
 use super::arena::KernelStream;
 use super::members::{self, Member};
 use super::room::Room;
@@ -9,7 +11,7 @@ use super::stages::Stages;
 use crate::backend::gpu::Gpu;
 use crate::backend::gpu::bindings::Buffers;
 use crate::backend::gpu::sizes::TILE_ROWS;
-use crate::backend::{Job, SMALLER_SUPPORT, State, Stream};
+use crate::backend::{Job, Receive, SMALLER_SUPPORT, State, Stream, gather};
 use crate::error::{Result, filled};
 use crate::learner::Tally;
 
@@ -162,8 +164,7 @@ impl<'a> Arenas<'_, 'a> {
         };
         let groups = Vec::from_iter(part.groups.iter().zip(&records).map(afresh));
         if groups.iter().any(|group| group.0.len() > 1 && !self.fits(group)) {
-            let mut states = Vec::new();
-            self.read(&part, &mut |some| states.extend_from_slice(some))?;
+            let states = gather(part.streams(), |receive| self.read(&part, receive), |_, state| state)?;
             drop(part);
             return self.upload(groups.iter().map(|&(streams, _)| streams), &states);
         }
@@ -208,22 +209,33 @@ impl<'a> Arenas<'_, 'a> {
         })
     }
 
-    pub fn read(&self, part: &Part, receive: &mut dyn FnMut(&[State])) -> Result<()> {
+    pub fn read(&self, part: &Part, receive: &Receive) -> Result<()> {
         let (job, arena) = (self.job, self.gpu.download(&part.buffers.functions, part.state_words)?);
         if !job.design.representation.is_shared() {
-            self.records(part)?.iter().for_each(|record| receive(&[record.read(job, &arena)]));
+            let (records, read) = (self.records(part)?, |(at, record): (_, &KernelStream)| {
+                receive(at, record.read(job, &arena))
+            });
+            self.gpu.pool.install(|| records.par_iter().enumerate().for_each(read));
             return Ok(());
         }
         let tallies = self.tallies(part)?;
         for record in self.records(part)? {
             let (places, dictionary) = (&record.places, Some(Arc::new(record.support(job, &arena))));
-            let own = tallies[places.first_member as usize..][..places.members as usize].iter().enumerate();
-            let state = |(at, &tally)| State {
+            let own =
+                tallies[places.first_member as usize..][..places.members as usize].par_iter().enumerate();
+            let state = |at, tally| State {
                 dictionary: dictionary.clone(),
                 ..members::read(job, places, at, tally, &arena)
             };
-            receive(&Vec::from_iter(own.map(state)));
+            let read = |(at, &tally)| receive(places.first_member as usize + at, state(at, tally));
+            self.gpu.pool.install(|| own.for_each(read));
         }
         Ok(())
+    }
+}
+
+impl Part<'_> {
+    pub fn streams(&self) -> usize {
+        self.groups.iter().map(|(streams, _)| streams.len()).sum()
     }
 }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::batch::KernelBatch;
 use super::stages::KernelFit;
 use crate::backend::gpu::Gpu;
-use crate::backend::{Batch, Job, SMALLER_SUPPORT, State, Support, rounds_reached};
+use crate::backend::{Batch, Job, Receive, SMALLER_SUPPORT, State, Support, rounds_reached};
 use crate::data::{Examples, Row};
 use crate::error::Result;
 use crate::learner::Tally;
@@ -110,7 +110,8 @@ impl<'a> WindowedBatch<'a> {
             let batch = gpu.guarded(|| KernelBatch::new(gpu, job, self.fit, Some(states)))?;
             let mut batch = batch.in_window(window.rounds.start);
             batch.advance(window.rounds.end)?;
-            states.swap_with_slice(&mut batch.states()?);
+            let mut advanced = batch.states(states.len())?;
+            states.swap_with_slice(&mut advanced);
             renumber(states, |row| window.origins[row as usize]);
         }
         if some.len() == 1 {
@@ -150,8 +151,8 @@ impl Batch for WindowedBatch<'_> {
         sharing.map(of_group).sum::<usize>() as u64
     }
 
-    fn read(&mut self, receive: &mut dyn FnMut(&[State])) -> Result<()> {
-        receive(&self.states);
+    fn read(&mut self, receive: &Receive) -> Result<()> {
+        self.states.iter().cloned().enumerate().for_each(|(at, state)| receive(at, state));
         Ok(())
     }
 }

@@ -11,7 +11,7 @@ use crate::backend::gpu::flight::{Flight, Submission};
 use crate::backend::gpu::pace::Pace;
 use crate::backend::gpu::sizes::MOST_WORKGROUPS;
 use crate::backend::gpu::transfer::PIECE_BYTES;
-use crate::backend::{Batch, Job, State, Stream, rounds_reached};
+use crate::backend::{Batch, Job, Receive, State, Stream, rounds_reached};
 use crate::error::Result;
 use crate::learner::{Rule, Tally};
 
@@ -185,10 +185,15 @@ impl Batch for LinearBatch<'_> {
         self.parts.iter().map(|part| part.buffers.functions.size()).sum()
     }
 
-    fn read(&mut self, receive: &mut dyn FnMut(&[State])) -> Result<()> {
+    fn read(&mut self, receive: &Receive) -> Result<()> {
         self.gpu.guarded(|| {
             self.land_all()?;
-            self.parts.iter().try_for_each(|part| part.read(self.gpu, receive))
+            let mut first = 0;
+            for part in &self.parts {
+                part.read(self.gpu, &|at, state| receive(first + at, state))?;
+                first += part.job.streams.len();
+            }
+            Ok(())
         })
     }
 

@@ -72,7 +72,7 @@ fn workgroup_bytes(gpu: &Gpu) -> usize {
 impl Rows {
     fn of(gpu: &Gpu, data: &Examples, design: &Design) -> Self {
         let (pauses, is_plain) = (rounds_in_dispatch(gpu, data, design) == 0, !data.problem.candidates);
-        let ones = is_plain && data.entries.iter().all(|entry| entry.value == 1.0);
+        let ones = is_plain && data.are_ones();
         let widest = data.rows.iter().map(|row| (row.end - row.start) as usize).max().unwrap_or(0);
         let is_even = 4 * widest * data.rows.len() <= 5 * data.entries.len() + 8 * data.rows.len();
         let padded = Self { ones, entries: widest, pauses };

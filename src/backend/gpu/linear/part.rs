@@ -10,7 +10,7 @@ use crate::backend::gpu::Gpu;
 use crate::backend::gpu::bindings::Buffers;
 use crate::backend::gpu::layout::Layout;
 use crate::backend::gpu::transfer::PIECE_BYTES;
-use crate::backend::{Job, State, Stream};
+use crate::backend::{Job, Receive, State, Stream};
 use crate::data::Order;
 use crate::error::{Result, filled};
 use crate::learner::{Setting, Tally};
@@ -128,26 +128,24 @@ impl<'a> Part<'a> {
         gpu.download(&self.buffers.tallies, self.job.streams.len())
     }
 
-    pub fn read(&self, gpu: &Gpu, receive: &mut dyn FnMut(&[State])) -> Result<()> {
+    pub fn read(&self, gpu: &Gpu, receive: &Receive) -> Result<()> {
         let (tallies, block_bytes) = (self.tallies(gpu)?, self.block_words() * size_of::<f32>());
-        let separate = |(block, tallies): (&[f32], &[Tally])| {
-            let mut all: Vec<_> = tallies.iter().map(|_| Vec::with_capacity(self.job.weights())).collect();
+        let separate = |first: usize, block: &[f32]| {
+            let streams = first..tallies.len().min(first + self.width());
+            let mut all: Vec<_> = streams.clone().map(|_| Vec::with_capacity(self.job.weights())).collect();
             for line in self.lines() {
                 all.iter_mut().zip(&block[line]).for_each(|(weights, &weight)| weights.push(weight));
             }
-            tallies
-                .iter()
+            streams
                 .zip(all)
-                .map(|(&tally, weights)| State::linear(self.job, tally, weights))
-                .collect::<Vec<_>>()
+                .for_each(|(at, weights)| receive(at, State::linear(self.job, tallies[at], weights)));
         };
         let (bytes, piece) =
             (tallies.len().div_ceil(self.width()) * block_bytes, self.blocks_in_piece() * block_bytes);
         gpu.read_pieces(&self.buffers.functions, bytes, piece, |offset, piece| {
-            let tallies = tallies[offset / block_bytes * self.width()..].par_chunks(self.width());
-            let blocks = cast_slice(piece).par_chunks(self.block_words()).zip(tallies);
-            let states: Vec<_> = gpu.pool.install(|| blocks.flat_map_iter(separate).collect());
-            receive(&states);
+            let blocks = cast_slice(piece).par_chunks(self.block_words()).enumerate();
+            let first = |block: usize| (offset / block_bytes + block) * self.width();
+            gpu.pool.install(|| blocks.for_each(|(block, words)| separate(first(block), words)));
         })
     }
 }

@@ -1,0 +1,117 @@
+//! How a job is cut into units, to suit the vectors, the caches and the memory that it may take.
+
+use std::ops::Range;
+
+use super::spread;
+use crate::backend::Job;
+use crate::backend::cpu::workers::Workers;
+
+/// Vectors in a full tile: enough independent sums to hide the latency of an addition.
+pub(super) const FULL: usize = 8;
+pub(super) const HALF: usize = 4;
+/// Beyond this, half a tile gains more from the first-level cache than a full one from its sums.
+const MOST_FULL_BYTES: usize = 1 << 16;
+/// Spread streams visit most of their weights in every round.
+const MOST_SPREAD_BYTES: usize = 1 << 18;
+/// A tile for so few streams of an order would leave most of its lanes idle.
+const MOST_SCATTERED: usize = 2;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Form {
+    /// One stream, in plain numbers.
+    Lone,
+    /// So many vectors of streams on one order.
+    Tile(usize),
+    Scattered,
+    Spread,
+}
+
+impl Form {
+    fn lanes(self, vector: usize) -> usize {
+        match self {
+            Self::Lone => 1,
+            Self::Tile(vectors) => vectors * vector,
+            Self::Scattered => vector,
+            Self::Spread => spread::VECTORS * vector,
+        }
+    }
+}
+
+pub(super) struct Cutter<'a> {
+    pub job: Job<'a>,
+    pub workers: Workers<'a>,
+    /// The lanes of one vector.
+    pub vector: usize,
+    pub are_ones: bool,
+}
+
+impl Cutter<'_> {
+    /// Spare lanes have weights too, so without room for those every unit is full.
+    pub fn cut(&self) -> Vec<(Form, Range<usize>)> {
+        let padded = self.cut_with(true);
+        let lanes = |(form, streams): &(Form, Range<usize>)| match form {
+            Form::Scattered => streams.len(),
+            _ => form.lanes(self.vector),
+        };
+        let bytes = padded.iter().map(lanes).sum::<usize>() * self.stream_bytes();
+        if bytes as u64 <= self.workers.room { padded } else { self.cut_with(false) }
+    }
+
+    fn stream_bytes(&self) -> usize {
+        self.job.weights() * size_of::<f32>()
+    }
+
+    fn cut_with(&self, pads: bool) -> Vec<(Form, Range<usize>)> {
+        let streams = self.job.streams;
+        let orders = Vec::from_iter(streams.chunk_by(|a, b| a.order == b.order).map(<[_]>::len));
+        // Narrow units do less in a cycle, but a wide one keeps only one core busy.
+        let a_thread = streams.len().div_ceil(self.workers.threads());
+        let mixed = self.for_mixed_orders(orders.len(), a_thread, pads);
+        let (mut units, mut start) = (Vec::new(), 0);
+        for mut left in if mixed.is_some() { vec![streams.len()] } else { orders } {
+            while left > 0 {
+                let form = mixed.unwrap_or_else(|| self.for_one_order(left.min(a_thread), pads));
+                let count =
+                    form.lanes(self.vector).min(if mixed.is_some() { left.min(a_thread) } else { left });
+                units.push((form, start..start + count));
+                (left, start) = (left - count, start + count);
+            }
+        }
+        units
+    }
+
+    /// The form for streams that hardly share their orders, if one is faster than tiles would be.
+    fn for_mixed_orders(&self, orders: usize, a_thread: usize, pads: bool) -> Option<Form> {
+        let Job { data, design, streams } = self.job;
+        if !design.problem.has_one_score() || orders < 2 {
+            return None;
+        }
+        // The times of one stream's round, in about the time that one entry takes in plain numbers.
+        let entries = data.entries.len() as f64 / f64::from(data.len());
+        let (sharing, lanes) =
+            (streams.len() as f64 / orders as f64, Form::Spread.lanes(self.vector).min(a_thread));
+        let sweep = (40.0 + 0.6 * self.job.weights() as f64) / lanes as f64;
+        let spread = 2.0 + sweep + if self.are_ones { 0.0 } else { 0.4 * entries };
+        let scatters = !design.averages && sharing <= MOST_SCATTERED as f64;
+        let otherwise =
+            if scatters { 4.0 + entries } else { (24.0 + 1.5 * entries) / sharing.min(self.vector as f64) };
+        match pads
+            && spread < otherwise
+            && Form::Spread.lanes(self.vector) * self.stream_bytes() <= MOST_SPREAD_BYTES
+        {
+            true => Some(Form::Spread),
+            false => scatters.then_some(Form::Scattered),
+        }
+    }
+
+    fn for_one_order(&self, streams: usize, pads: bool) -> Form {
+        let widest = if FULL * self.vector * self.stream_bytes() <= MOST_FULL_BYTES { FULL } else { HALF };
+        Form::Tile(widest.min(match (pads, streams.div_ceil(self.vector), streams / self.vector) {
+            _ if streams == 1 => return Form::Lone,
+            (false, _, 0) => return Form::Lone,
+            (true, ..=2, _) | (false, _, ..HALF) => 1,
+            (true, ..=5, _) | (false, _, ..FULL) => HALF,
+            _ => FULL,
+        }))
+    }
+}

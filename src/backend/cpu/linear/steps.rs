@@ -1,0 +1,122 @@
+//! The middle of a tile's round: from verdicts to steps, and the counts.
+
+use super::tile::Tile;
+use crate::backend::cpu::logged::Logged;
+use crate::data::Task;
+use crate::learner::task::Verdict;
+use crate::learner::{Direction, Interval, Rule, Setting, choose_step, count_round, overflows, settle};
+use crate::math::{LEAST_VALUE, Lanes};
+
+impl<V: Lanes, const N: usize> Tile<'_, V, N> {
+    /// Counts a round for every stream, and returns the steps with their signs.
+    #[inline(always)]
+    pub fn settle(
+        &mut self,
+        task: Task,
+        judge: impl Fn(usize, &Setting<V>) -> (Verdict<V>, Direction<V>),
+    ) -> [V; N] {
+        let zero = V::splat(self.token, 0.0);
+        let mut proposals = [zero; N];
+        if let Some(formula) = &self.job.design.formula {
+            let mut intervals = [Interval { loss: zero, q: zero, upper: zero, floor: zero }; N];
+            for (at, setting) in self.settings.iter().enumerate() {
+                let (verdict, direction) = judge(at, setting);
+                intervals[at] = Interval::new(setting, &verdict, &direction);
+            }
+            proposals = formula.propose(&self.settings, &intervals, self.round, &mut self.formula_values);
+        }
+        match self.settle_plainly(task, &judge, &proposals) {
+            Some(steps) => steps,
+            None => self.settle_in_full(task, &judge, proposals),
+        }
+    }
+
+    /// The usual round, in which no stream has stopped, stops or is observed. Its loops have no branches, so they
+    /// unroll, and it compares the extremes of all the vectors once.
+    #[inline(always)]
+    fn settle_plainly(
+        &mut self,
+        task: Task,
+        judge: &impl Fn(usize, &Setting<V>) -> (Verdict<V>, Direction<V>),
+        proposals: &[V; N],
+    ) -> Option<[V; N]> {
+        let zero = proposals[0].like(0.0);
+        let (mut taus, mut uppers) = (*proposals, *proposals);
+        macro_rules! choose_by {
+            ($($rule:ident)+) => {
+                match self.job.design.rule {
+                    _ if self.has_stopped || self.log.is_some() => return None,
+                    $(Rule::$rule => for at in 0..N {
+                        let (setting, (verdict, direction)) = (&self.settings[at], judge(at, &self.settings[at]));
+                        let interval = Interval::new(setting, &verdict, &direction);
+                        taus[at] = choose_step(Rule::$rule, setting, &verdict, interval, proposals[at]).tau;
+                        uppers[at] = interval.upper;
+                    })+
+                    _ => return None,
+                }
+            };
+        }
+        choose_by!(General Pa Pa1 Pa2 Perceptron Custom);
+        let (mut loss, mut largest, mut least_due) = (zero, zero, zero.like(1.0));
+        for (at, setting) in self.settings.iter().enumerate() {
+            let (verdict, direction) = judge(at, setting);
+            let increment = taus[at] * direction.largest;
+            (loss, largest) = (loss.max(verdict.loss), largest.max(increment));
+            least_due = V::select(verdict.significant | verdict.mistake, least_due.min(increment), least_due);
+        }
+        if V::any(overflows(loss, largest) | least_due.lt(zero.like(LEAST_VALUE))) {
+            return None;
+        }
+        for (at, setting) in self.settings.iter().enumerate() {
+            let (verdict, direction) = judge(at, setting);
+            // Every significant round moves, so it has a direction.
+            let step = (taus[at], verdict.significant & setting.kappa.gt(uppers[at]));
+            let all = (!zero.nowhere(), &mut self.tallies[at]);
+            taus[at] = verdict.sign * count_round(task, &verdict, step, &direction, all);
+        }
+        Some(taus)
+    }
+
+    #[inline(always)]
+    fn settle_in_full(
+        &mut self,
+        task: Task,
+        judge: &impl Fn(usize, &Setting<V>) -> (Verdict<V>, Direction<V>),
+        mut steps: [V; N],
+    ) -> [V; N] {
+        for (at, setting) in self.settings.iter().enumerate() {
+            let (verdict, direction) = judge(at, setting);
+            let verdict = verdict.under(self.job.design.rule);
+            let interval = Interval::new(setting, &verdict, &direction);
+            let step = choose_step(self.job.design.rule, setting, &verdict, interval, steps[at]);
+            steps[at] = verdict.sign * settle(task, &verdict, &step, &direction, &mut self.tallies[at]);
+            self.has_stopped |= V::any(!self.tallies[at].running());
+            if let Some(log) = &mut self.log {
+                log.push(Logged::new(&verdict, steps[at], direction.q, direction.q.like(0.0)));
+            }
+        }
+        steps
+    }
+
+    /// Counts a round in which no stream has a loss, if this is one. Most of [`Self::settle`] is then idle.
+    #[inline(always)]
+    pub fn rests(&mut self, task: Task, judge: impl Fn(usize, &Setting<V>) -> Verdict<V>) -> bool {
+        let zero = V::splat(self.token, 0.0);
+        let (mut loss, mut flagged) = (zero, zero.nowhere());
+        for (at, setting) in self.settings.iter().enumerate() {
+            let verdict = judge(at, setting);
+            loss = loss.max(verdict.loss);
+            // In a binary task both come with a loss.
+            if task != Task::Binary {
+                flagged = flagged | verdict.significant | verdict.mistake;
+            }
+        }
+        if V::any(flagged | loss.is_positive()) || self.has_stopped || self.log.is_some() {
+            return false;
+        }
+        for (at, setting) in self.settings.iter().enumerate() {
+            self.tallies[at].rest(task, &judge(at, setting), !zero.nowhere());
+        }
+        true
+    }
+}

@@ -1,0 +1,216 @@
+//! One wave on one device, from stride to stride: when it is saved, shrunk, audited or handed back.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use super::Wave;
+use super::audit::{Audit, allowance};
+use super::board::Ticket;
+use super::crew::Crew;
+use super::loaded::Loaded;
+use super::shares::Move;
+use crate::backend::cpu::Cpu;
+use crate::backend::gpu::{Gpu, Program};
+use crate::backend::{Processor, Stream};
+use crate::error::{Failure, Kind, Result};
+
+/// A device in a pass.
+#[derive(Clone, Copy)]
+pub(super) struct Place<'p, 'b> {
+    pub crew: &'p Crew<'b>,
+    /// Where the board has its seat and its usage.
+    pub seat: usize,
+    pub usage: usize,
+    /// `None` on the CPU.
+    pub program: Option<&'p Program<'p>>,
+    /// The CPU itself, or the threads that serve a GPU.
+    pub host: &'p Cpu,
+}
+
+impl<'p> Place<'p, '_> {
+    pub fn gpu(self) -> Option<&'p Gpu> {
+        self.program.map(|program| program.gpu)
+    }
+
+    pub fn grain(self) -> usize {
+        self.crew.engine.grain(self.crew.pass.grid, self.gpu().is_some())
+    }
+
+    /// Spends time on an audit, and says whether any is left.
+    fn auditing(self, work: impl FnOnce() -> Result<()>) -> Result<bool> {
+        let began = Instant::now();
+        work()?;
+        let spent = &mut self.crew.board().used[self.usage].auditing;
+        *spent += began.elapsed();
+        Ok(*spent < allowance(self.crew.started, self.crew.engine.options.tuning.audit_percent))
+    }
+}
+
+/// Why a wave did not end.
+pub(super) enum Halt {
+    Backend(Failure),
+    Host(Failure),
+}
+
+impl From<Failure> for Halt {
+    fn from(error: Failure) -> Self {
+        Self::Backend(error)
+    }
+}
+
+pub(super) struct Running<'s, 'b> {
+    place: Place<'s, 'b>,
+    ticket: Ticket,
+    loaded: Loaded<'s>,
+    audit: Option<Audit<'s>>,
+    /// When it was taken, and the stream-rounds since.
+    began: Instant,
+    work: u64,
+}
+
+/// A wave whose rounds have all been handed to its backend.
+pub(super) struct Ended<'s, 'b>(Running<'s, 'b>);
+
+impl<'s, 'b> Running<'s, 'b> {
+    pub fn load(
+        place: Place<'s, 'b>,
+        ticket: Ticket,
+        streams: &'s [Stream],
+        wave: Arc<Wave>,
+        began: Instant,
+    ) -> Result<Self, Halt> {
+        let (pass, tuning) = (place.crew.pass, place.crew.engine.options.tuning);
+        let processor = place.program.map_or(place.host as &dyn Processor, |program| program);
+        let (loaded, mut audit) = (Loaded::new(processor, pass, streams, &wave)?, None);
+        let is_next = || place.crew.board().used[place.usage].waves > tuning.unaudited.unwrap_or(0);
+        if let Some(gpu) = place.gpu().filter(|_| is_next())
+            && place.auditing(|| Ok(()))?
+        {
+            place.auditing(|| {
+                Audit::new(gpu, place.host, pass, streams, &wave).map(|new| audit = Some(new))
+            })?;
+            place.crew.board().used[place.usage].audited_waves += 1;
+        }
+        Ok(Self { place, ticket, loaded, audit, began, work: 0 })
+    }
+
+    /// Runs as far as was asked, or gives the wave back. `most` learns of the size that it shrinks to.
+    pub fn run(mut self, look: &mut dyn FnMut(), most: &mut usize) -> Result<Option<Ended<'s, 'b>>, Halt> {
+        let (Place { crew, seat, .. }, ticket) = (self.place, self.ticket);
+        while self.loaded.rounds < crew.until {
+            self.stride()?;
+            look();
+            crew.heed_interrupt();
+            let (count, (kept, turn, is_asked)) = (self.loaded.numbers.len(), self.review());
+            let is_due = is_asked && self.loaded.is_worth_saving(crew.until);
+            let reloads = kept < count || crew.engine.options.tuning.reload;
+            let saved = (reloads || is_due || turn != Move::Keep).then(|| self.save(kept)).transpose()?;
+            if kept < count {
+                // The others start again later, since their state would take the memory.
+                *most = kept.min(*most);
+                crew.change(|board| board.restart(&self.loaded.numbers[kept..]));
+            }
+            if is_asked {
+                crew.board().checkpoint_if_ready(Some(ticket)).map_err(Halt::Host)?;
+            }
+            if turn != Move::Keep {
+                drop((saved, self));
+                crew.change(|board| {
+                    board.shares.0[seat].has_yielded |= turn == Move::Yield;
+                    board.put_back(ticket);
+                });
+                return Ok(None);
+            }
+            if let Some(wave) = saved.filter(|_| reloads) {
+                self.audit.take_if(|audit| audit.is_beyond(kept));
+                self.loaded = self.loaded.reload(&wave)?;
+            }
+        }
+        if crew.until < crew.last {
+            self.save(self.loaded.numbers.len())?;
+            crew.change(|board| board.arrive(ticket));
+            return Ok(None);
+        }
+        crew.board().end(ticket);
+        Ok(Some(Ended(self)))
+    }
+
+    fn stride(&mut self) -> Result<()> {
+        let (place @ Place { crew, .. }, from) = (self.place, self.loaded.rounds);
+        let took = self.loaded.advance(crew.until)?;
+        let (rounds, streams) = (self.loaded.rounds, self.loaded.numbers.len() as u64);
+        if let Some(audit) = &mut self.audit
+            && !place.auditing(|| audit.follow(rounds))?
+            && rounds < crew.until
+        {
+            audit.check_tally(&mut self.loaded)?;
+            self.audit = None;
+        }
+        let (work, mut board) = (streams * u64::from(rounds - from), crew.board());
+        self.work += work;
+        board.used[place.usage].advancing += took;
+        board.used[place.usage].stream_rounds += if crew.pass.observer.is_none() { work } else { 0 };
+        let (seat, rate) =
+            (&mut board.shares.0[place.seat], self.work as f64 / self.began.elapsed().as_secs_f64());
+        (seat.rate, seat.left) = (Some(rate), streams as f64 * f64::from(crew.until - rounds));
+        seat.latency = if place.gpu().is_some() { streams as f64 / rate } else { 0.0 };
+        Ok(())
+    }
+
+    /// The streams that may go on, whether they should here, and whether a checkpoint waits for them.
+    fn review(&self) -> (usize, Move, bool) {
+        let (Place { crew, seat, .. }, engine) = (self.place, self.place.crew.engine);
+        let (streams, left) = (self.loaded.numbers.len(), crew.until - self.loaded.rounds);
+        let (now, moving) = (self.loaded.footprint(), 2.0 * self.loaded.seconds_to_save());
+        crew.change(|board| {
+            let cap = engine.memory() / board.shares.present().max(1) as u64;
+            board.shares.0[seat].reserved = board.shares.0[seat].reserved.min(cap);
+            let fitting = engine.streams_that_fit(streams, now, (self.place.gpu(), cap));
+            let kept = fitting.map_err(|error| board.halt(error)).unwrap_or(streams);
+            let may_move = left > 0 && board.queue.first().is_none() && !engine.options.tuning.eager;
+            let turn = match board.stop {
+                Some(_) => Move::Yield,
+                None if may_move => board.shares.review(seat, (kept, left), self.place.grain(), moving),
+                None => Move::Keep,
+            };
+            // A wave that has done its rounds is collected, whatever its size.
+            (if left > 0 { kept } else { streams }, turn, left > 0 && board.awaits(self.ticket))
+        })
+    }
+
+    /// Makes this round the point from which the first `kept` streams could go on elsewhere.
+    fn save(&mut self, kept: usize) -> Result<Arc<Wave>> {
+        let crew = self.place.crew;
+        // Reading from the CPU cannot fail, so the earlier copy need not take memory meanwhile.
+        if self.place.gpu().is_none() {
+            crew.board().update(self.ticket, Wave::fresh(&self.loaded.numbers).into());
+        }
+        let wave = Arc::new(self.loaded.save(kept)?);
+        self.audit.as_mut().map_or(Ok(()), |audit| audit.check_state(&wave))?;
+        crew.board().update(self.ticket, wave.clone());
+        Ok(wave)
+    }
+}
+
+impl Ended<'_, '_> {
+    /// Records the wave's findings. An error comes with the wave's ticket and size.
+    pub fn collect(self) -> Result<(), (Ticket, usize, Halt)> {
+        let Running { place, ticket, loaded, audit, .. } = self.0;
+        let (crew, streams) = (place.crew, loaded.numbers.len());
+        let failed = |error: Failure| (ticket, streams, Halt::Backend(error));
+        let findings = loaded.conclude(crew.scoring).map_err(failed)?;
+        if let Some(audit) = audit {
+            place.auditing(|| audit.check_outcome(&findings, crew.scoring)).map_err(failed)?;
+        }
+        crew.change(|board| {
+            // It may have been running when the device failed an audit.
+            if board.stop.as_ref().is_some_and(|stop| stop.kind == Kind::WrongBits) {
+                return board.put_back(ticket);
+            }
+            board.used[place.usage].streams += if crew.pass.observer.is_none() { streams } else { 0 };
+            board.finish(ticket, findings);
+            board.checkpoint_if_ready(None).unwrap_or_else(|error| board.halt(error));
+        });
+        Ok(())
+    }
+}

@@ -14,7 +14,7 @@ jobs:
     runs-on: ${{ matrix.os }}
     timeout-minutes: 60
     steps:
-      - uses: actions/checkout@v6
+      - uses: actions/checkout@v7
       - run: rustup update --no-self-update stable
       # The other systems use whatever adapter the runner has, and skip the GPU tests without one.
       - name: Install a software Vulkan driver
@@ -25,7 +25,7 @@ jobs:
           echo STREAMSWEEP_REQUIRE_GPU=1 >> "$GITHUB_ENV"
       - run: cargo run --release --locked -- devices
       - run: cargo test --release --locked
-      - uses: actions/setup-python@v6
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.13"
       - run: python -m pip install ./python pytest "dask[distributed]"

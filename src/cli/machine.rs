@@ -22,7 +22,7 @@ pub fn list_devices() -> Result<()> {
         print(format!("  limits: {memory}{binding} MiB a binding, {workgroup} KiB of workgroup memory"))?;
         print(match &device.self_test {
             Ok(()) if device.is_software => {
-                "  self-test: passed; as a software adapter it runs only with --backend gpu".into()
+                "  self-test: passed; as a software adapter it runs only with --backend gpu or both".into()
             }
             Ok(()) => "  self-test: passed".into(),
             Err(error) => format!("  self-test: FAILED: {error}"),

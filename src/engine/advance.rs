@@ -9,7 +9,7 @@ use super::crew::Crew;
 use super::feed::{Feed, Leaving, give_up};
 use super::queue::Queue;
 use super::resources::Card;
-use super::running::Place;
+use super::running::{MEASURING_SECONDS, Place};
 use super::session::is_sound;
 use super::{Event, Pass, Recorder, Scoring, Session, Wave};
 use crate::error::{Kind, Result, run_error};
@@ -19,8 +19,6 @@ use crate::experiment::Backend;
 /// its pipelines and their test.
 pub(super) const OPENING_SECONDS: f64 = 3.0;
 const PREPARING_SECONDS: f64 = 1.0;
-/// A rate from less time than this may be far off.
-const MEASURING_SECONDS: f64 = 0.1;
 
 /// A device with its seat and its usage on the board. The CPU has no card.
 type Seated<'e> = (Option<&'e Card>, (usize, usize));
@@ -70,7 +68,7 @@ impl Session<'_> {
         let mut look = || {
             let seconds_left = self.report(crew);
             if may_call
-                && began.elapsed().as_secs_f64() > MEASURING_SECONDS
+                && began.elapsed().as_secs_f64() > 2.0 * MEASURING_SECONDS
                 && is_worth_gpus(crew, seconds_left)
             {
                 may_call = false;

@@ -16,7 +16,7 @@ const THREAD_RATE: f64 = 1e10;
 const HOST_SECONDS: f64 = 3e-6;
 /// A trial takes no more streams, and looks no further for those of one dictionary.
 const MOST_TRIED: usize = 1 << 15;
-const MOST_SEARCHED: usize = 1 << 18;
+const MOST_SEARCHED: usize = 1 << 17;
 
 pub(crate) struct Forecast {
     /// The backend and the devices, the first of which the other figures are about.
@@ -75,7 +75,8 @@ impl Engine {
 
 /// Streams from across a grid, which share about as much as those of a wave do.
 fn sample(sweep: &Sweep, grid: &Grid, most: usize) -> Vec<usize> {
-    let (all, most) = (&grid.settings, most.min(MOST_TRIED));
+    let (all, most) =
+        (&grid.settings, most.min(if grid.design.has_kernel() { MOST_TRIED / 16 } else { MOST_TRIED }));
     let settings = if grid.design.storage() == Storage::Dictionary {
         let middle = all.start + all.len() / 2;
         let near =

@@ -135,8 +135,8 @@ impl Engine {
 
     /// How many of a wave's kernel streams may go on, at their present size.
     pub(super) fn streams_that_fit(&self, streams: usize, now: Footprint, holder: Holder) -> Result<usize> {
-        // They grow by up to a half between two looks.
-        let (Footprint { all: bytes, dictionary }, room) = (now, self.room(holder) / 3 * 2);
+        // They grow by up to a half between two looks, and leave their smaller buffers behind.
+        let (Footprint { all: bytes, dictionary }, room) = (now, self.room(holder) / 2);
         let cap = self.options.memory.map_or(u64::MAX, |Memory(cap)| cap);
         match streams {
             _ if bytes <= room => Ok(streams),

@@ -108,6 +108,9 @@ impl Engine {
         let all_hardware = || hardware(Adapter::choose(Some("all")).unwrap_or_default());
         match (backend, device.as_deref()) {
             (Backend::Cpu, _) => Ok(Vec::new()),
+            (Backend::Auto, None) if !Adapter::may_have_hardware() && tuning.as_hardware.is_none() => {
+                Ok(Vec::new())
+            }
             (Backend::Auto, None) => Ok(all_hardware()),
             (Backend::Auto, named) => Adapter::choose(named).map(hardware),
             (Backend::Both, None) if let found @ [_, ..] = &all_hardware()[..] => Ok(found.into()),

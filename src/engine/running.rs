@@ -14,6 +14,9 @@ use crate::backend::gpu::{Gpu, Program};
 use crate::backend::{Processor, Stream};
 use crate::error::{Failure, Kind, Result};
 
+/// A rate from less time than this may be far off.
+pub(super) const MEASURING_SECONDS: f64 = 0.1;
+
 /// A device in a pass.
 #[derive(Clone, Copy)]
 pub(super) struct Place<'p, 'b> {
@@ -150,10 +153,13 @@ impl<'s, 'b> Running<'s, 'b> {
         self.work += work;
         board.used[place.usage].advancing += took;
         board.used[place.usage].stream_rounds += if crew.pass.observer.is_none() { work } else { 0 };
-        let (seat, rate) =
-            (&mut board.shares.0[place.seat], self.work as f64 / self.began.elapsed().as_secs_f64());
-        (seat.rate, seat.left) = (Some(rate), streams as f64 * f64::from(crew.until - rounds));
-        seat.latency = if place.gpu().is_some() { streams as f64 / rate } else { 0.0 };
+        let (seat, seconds) = (&mut board.shares.0[place.seat], self.began.elapsed().as_secs_f64());
+        seat.left = streams as f64 * f64::from(crew.until - rounds);
+        if seat.rate.is_none() || seconds > MEASURING_SECONDS || rounds == crew.until {
+            seat.rate = Some(self.work as f64 / seconds);
+            seat.latency =
+                if place.gpu().is_some() { seconds * streams as f64 / self.work as f64 } else { 0.0 };
+        }
         Ok(())
     }
 

@@ -108,4 +108,6 @@ pub enum Fault {
     Hang,
     /// Zeros are negative, and stay so when they are stored.
     SignedZeros,
+    /// The last bit of each linear stream's first weight comes back wrong, with no other sign.
+    WrongBit,
 }

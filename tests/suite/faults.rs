@@ -52,7 +52,7 @@ fn after_a_gpu_fault_auto_goes_on_with_the_cpu_and_gpu_stops_so_that_it_can_resu
             assert!(error.contains(cause) && error.contains("--backend cpu"), "{fault:?}: {error}");
             assert_eq!(run(&sweep, cpu()).unwrap().contains("2 under way"), round > 0, "{fault:?}");
             let said = run(&sweep, &faulty(Backend::Auto, fault, round, None).unwrap()).unwrap();
-            assert!(said.contains(cause) && said.contains("Going on with the CPU"), "{fault:?}: {said}");
+            assert!(said.contains(cause) && said.contains("Going on without it"), "{fault:?}: {said}");
         }
     }
 }
@@ -68,7 +68,7 @@ fn a_fault_that_shows_only_when_a_wave_is_collected_loses_no_stream() {
         let error = run(&sweep, &faulty(Backend::Gpu, *fault, 700, memory).unwrap()).unwrap_err();
         assert!(error.to_string().contains(cause), "{fault:?}: {error}");
         let said = run(&sweep, &faulty(Backend::Auto, *fault, 700, memory).unwrap()).unwrap();
-        assert!(said.contains(cause) && said.contains("Going on with the CPU"), "{fault:?}: {said}");
+        assert!(said.contains(cause) && said.contains("Going on without it"), "{fault:?}: {said}");
     }
 }
 

@@ -1,5 +1,6 @@
 //! The GPUs of this machine, and the choice among them.
 
+use std::path::Path;
 use std::sync::LazyLock;
 
 use wgpu::DeviceType;
@@ -32,6 +33,12 @@ impl Adapter {
     /// Each card that this process may use, the most promising first.
     pub fn all() -> Vec<Self> {
         Self::without_twins(&Self::with_twins())
+    }
+
+    /// Loading the drivers takes a hundred megabytes, which is wasted where Linux shows no card at all.
+    pub fn may_have_hardware() -> bool {
+        const NODES: [&str; 6] = ["dri", "nvidiactl", "dxg", "nvmap", "mali0", "kgsl-3d0"];
+        !cfg!(target_os = "linux") || NODES.iter().any(|node| Path::new("/dev").join(node).exists())
     }
 
     fn without_twins(all: &[Self]) -> Vec<Self> {

@@ -69,6 +69,7 @@ impl Gpu {
             Fault::OutOfMemory => drop(self.fault.set(OUT_OF_MEMORY.into())),
             Fault::Hang => self.seems_hung.store(true, Ordering::Relaxed),
             Fault::DroppedCopy => self.transfers.drops_copies.store(true, Ordering::Relaxed),
+            Fault::WrongBit => self.transfers.flips_bits.store(true, Ordering::Relaxed),
             Fault::DroppedDispatch | Fault::WrongArithmetic | Fault::SignedZeros => {}
         }
         Some(fault)

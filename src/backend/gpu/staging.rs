@@ -34,6 +34,7 @@ pub(super) struct Transfers {
     pub uploads: Mutex<Uploads>,
     pub traffic: Mutex<Traffic>,
     pub drops_copies: AtomicBool,
+    pub flips_bits: AtomicBool,
 }
 
 #[derive(Default)]
@@ -47,8 +48,8 @@ pub(super) struct Uploads {
 impl Transfers {
     pub fn new(device: &wgpu::Device) -> Self {
         let sentinel = device.create_buffer(&descriptor(SENTINEL_BYTES, BufferUsages::COPY_SRC));
-        let (serial, idle_staging, uploads, traffic, drops_copies) = Default::default();
-        Self { sentinel, serial, idle_staging, uploads, traffic, drops_copies }
+        let (serial, idle_staging, uploads, traffic, drops_copies, flips_bits) = Default::default();
+        Self { sentinel, serial, idle_staging, uploads, traffic, drops_copies, flips_bits }
     }
 }
 

@@ -95,12 +95,12 @@ mod tests {
         let (mut swaps, mut rounds) = (0, 0);
         while swaps < 1_000_000 + 16 {
             batch.advance(rounds + 32).unwrap();
-            let state = batch.states().unwrap().remove(0);
+            let state = batch.states(1).unwrap().remove(0);
             assert!(state.tally.running() && state.norm() < 100.0 && rounds < 5_000_000);
             swaps += state.support.slots.iter().filter(|slot| slot.born >= rounds).count();
             rounds += 32;
         }
-        let support = batch.states().unwrap().remove(0).support;
+        let support = batch.states(1).unwrap().remove(0).support;
         let row = |at: usize| data.entries_of(&data.rows[support.slots[at].example as usize]);
         for (i, j) in (0..16).flat_map(|i| (0..=i).map(move |j| (i, j))) {
             let distance: f32 = row(i).iter().zip(row(j)).map(|(a, b)| (a.value - b.value).powi(2)).sum();

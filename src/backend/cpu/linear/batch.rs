@@ -91,7 +91,9 @@ impl<'a> LinearBatch<'a> {
             while rounds < until {
                 let end = observe.map_or(until, |_| until.min(rounds + MOST_LOGGED));
                 let block = match (whole, group[0].order) {
-                    (Some(data), _) => Block { data, examples: &data.examples[rounds as usize..end as usize] },
+                    (Some(data), _) => {
+                        Block { data, examples: &data.examples[rounds as usize..end as usize] }
+                    }
                     (None, Some(order)) => {
                         own.lay_out(data, order, rounds..end, BLOCK_BYTES);
                         Block { data: own, examples: &own.examples }
@@ -113,7 +115,9 @@ impl<'a> LinearBatch<'a> {
                 rounds = end;
             }
         };
-        self.workers.pool.install(|| groups.into_par_iter().with_max_len(1).for_each_init(|| data.empty_like(), work));
+        self.workers
+            .pool
+            .install(|| groups.into_par_iter().with_max_len(1).for_each_init(|| data.empty_like(), work));
     }
 }
 

@@ -1,6 +1,7 @@
 //! Linear streams that share their buffers, and the way of their state to the device and back.
 
 use std::ops::Range;
+use std::sync::atomic::Ordering;
 
 use bytemuck::{Pod, Zeroable, cast_slice};
 use rayon::prelude::*;
@@ -135,6 +136,9 @@ impl<'a> Part<'a> {
             let mut all: Vec<_> = streams.clone().map(|_| Vec::with_capacity(self.job.weights())).collect();
             for line in self.lines() {
                 all.iter_mut().zip(&block[line]).for_each(|(weights, &weight)| weights.push(weight));
+            }
+            if gpu.transfers.flips_bits.load(Ordering::Relaxed) {
+                all.iter_mut().for_each(|weights| weights[0] = f32::from_bits(weights[0].to_bits() ^ 1));
             }
             streams
                 .zip(all)

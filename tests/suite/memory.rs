@@ -1,0 +1,45 @@
+//! A process takes no more than one stream's does, and a quarter over `--memory`.
+#![cfg(target_os = "linux")]
+
+use std::process::{Command, Stdio};
+
+use crate::support::{Workspace, shipped};
+
+/// The peak of a sweep's resident memory, in bytes.
+fn peak(workspace: &Workspace, arguments: &str) -> u64 {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_streamsweep"));
+    command.current_dir(workspace.path("")).arg("sweep").args(arguments.split(' '));
+    command.args("--backend cpu --threads 2 --checkpoint-seconds 0.1 --out out --force".split(' '));
+    let (mut child, mut peak) = (command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap(), 0);
+    // The kernel keeps the peak, but only while the process lives.
+    while let Some(status) = std::fs::read_to_string(format!("/proc/{}/status", child.id())).ok()
+        && let Some(line) = status.lines().find(|line| line.starts_with("VmHWM"))
+    {
+        peak = 1024 * line.split_whitespace().nth(1).unwrap().parse::<u64>().unwrap();
+        std::thread::sleep(std::time::Duration::from_millis(1));
+    }
+    assert!(child.wait().unwrap().success(), "{arguments}");
+    peak
+}
+
+#[test]
+fn the_cap_holds_for_linear_and_kernel_learners_with_their_checkpoints() {
+    const CAP: u64 = 64 << 20;
+    let row = |row: usize| {
+        (1..=50).fold((row % 2).to_string(), |line, at| format!("{line} {}:1", 50 * row + at)) + "\n"
+    };
+    let workspace = Workspace::new().with("wide", String::from_iter((0..4000).map(row)));
+    let workspace = workspace.with("spam", std::fs::read(shipped("data/spambase.svm.gz")).unwrap());
+    for (one, grid) in [
+        ("wide pa1 --epochs 8", "c=log:0.01:1:300"),
+        ("wide pa1 --average --test wide", "c=0.1,1,10 --permutations 30"),
+        ("spam projectron gamma=0.1 eta=0.1 --scale standard", "--permutations 64"),
+        (
+            "spam pa1 kernel=gaussian gamma=0.1 eta=0.9 join=novel --scale standard",
+            "c=0.1,1 --permutations 24",
+        ),
+    ] {
+        let (one, many) = (peak(&workspace, one), peak(&workspace, &format!("{one} {grid} --memory {CAP}")));
+        assert!(many <= one + CAP / 4 * 5, "{grid}: {many} bytes, where one stream takes {one}");
+    }
+}

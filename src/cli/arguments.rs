@@ -50,7 +50,7 @@ pub enum Command {
 struct SweepFlags {
     #[command(flatten)]
     flags: ExperimentFlags,
-    /// Print the streams, memory and backend, and stop
+    /// Print the streams, memory, devices and expected time, and stop
     #[arg(long, help_heading = RUN_HEADING)]
     dry_run: bool,
 }

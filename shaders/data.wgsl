@@ -2,7 +2,7 @@
 
 struct Entry { feature: u32, value: f32 }
 struct Row { start: u32, end: u32, q: f32, inverse: f32, smallest: f32, largest: f32 }
-struct Example { first_row: u32, rows: u32, first_mark: u32, marks: u32, y: f32 }
+struct Example { first_row: u32, rows: u32, first_mark: u32, marks: u32, y: f32, weight: f32 }
 struct Cost { rho: f32, root: f32 }
 
 // The entries and rows are in `rows.wgsl` or `packed.wgsl`.

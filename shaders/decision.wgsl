@@ -3,7 +3,8 @@
 //import projection
 //import round
 
-struct Encounter { verdict: Verdict, f: f32, own: f32, has_features: bool, p: f32, classes_differ: bool }
+// `spread` is the direction of a rule with variances.
+struct Encounter { verdict: Verdict, f: f32, own: f32, has_features: bool, p: f32, classes_differ: bool, spread: Direction }
 struct Change { step: f32, joins: u32, delta: f32 }
 
 fn visible(own: f32, has_features: bool) -> f32 {
@@ -13,13 +14,16 @@ fn visible(own: f32, has_features: bool) -> f32 {
 fn decide(seen: Encounter) -> Change {
     let verdict = seen.verdict;
     let is_faint = seen.has_features && seen.own == 0.0;
-    stop(rule() != EVALUATE && is_faint && tally.support > 0u && seen.f == 0.0 && verdict.loss > 0.0, UNDERFLOW);
+    let learns = rule() != EVALUATE && (!WEIGHTED || verdict.weight > 0.0);
+    stop(learns && is_faint && tally.support > 0u && seen.f == 0.0 && verdict.loss > 0.0, UNDERFLOW);
     stop(seen.own >= MOST_KERNEL, OVERFLOW);
 
     let own = visible(seen.own, seen.has_features);
     let inverse = keep(div(1.0, max(own, LEAST_VALUE)), own > 0.0);
     var direction = Direction(own, inverse, min(root(own), LEAST_VALUE / LEAST_COEFFICIENT));
-    if HAS_CONTEST {
+    if HAS_VARIANCES {
+        direction = seen.spread;
+    } else if HAS_CONTEST {
         direction = between_classes(direction, seen.classes_differ);
     }
     var chosen = choose_step(verdict, direction, tally.rounds + 1u);

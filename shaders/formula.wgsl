@@ -1,7 +1,7 @@
 // The operations of a custom step formula; `src/learner/formula/mod.rs` is the twin. The host writes `propose` from them.
 //import portable
 
-struct Variables { loss: f32, q: f32, upper: f32, floor: f32, round: f32 }
+struct Variables { loss: f32, q: f32, upper: f32, floor: f32, round: f32, weight: f32 }
 
 fn limit(x: f32) -> f32 { return snap_at(cap(x, MOST_RESULT), LEAST_RESULT); }
 

@@ -1,7 +1,6 @@
 // Linear learners, one stream a thread, in whole rounds; `src/backend/cpu/linear` is the twin.
 //
 // `src/backend/gpu/linear/fit.rs` fits the constants to the data and the device.
-//import candidates
 //import products
 //import stream
 
@@ -9,8 +8,20 @@ struct LinearStream { setting: Setting, order: Order, members: Members }
 
 @group(0) @binding(5) var<storage, read_write> streams: array<LinearStream>;
 
+fn direction_of(row: Row, contest: Contest, verdict: Verdict) -> Direction {
+    if !HAS_VARIANCES {
+        return along(row, contest);
+    } else if !may_move(verdict) {
+        return Direction();
+    } else if HAS_CONTEST {
+        return along_spread(join_spreads(spread_row(row, contest.r), spread_row(row, contest.s)), contest.r != contest.s);
+    }
+    return along_spread(spread_row(row, 0u), true);
+}
+
 fn one_score_round(example: Example, row: Row) {
-    let tau = take_step(judge(example, 1u, score(row, 0u), Contest()), along(row, Contest()));
+    let verdict = judge(example, 1u, score(row, 0u), Contest());
+    let tau = take_step(verdict, direction_of(row, Contest(), verdict));
     if tau != 0.0 {
         update(row, 0u, tau);
     }
@@ -29,7 +40,9 @@ fn classes_round(example: Example, row: Row) {
     for (var output = IN_FOURS; output < OUTPUTS; output++) {
         contest = enter(contest, output, score(row, output), example);
     }
-    let tau = take_step(judge(example, OUTPUTS, 0.0, contest), along(row, contest));
+    let verdict = judge(example, OUTPUTS, 0.0, contest);
+    let tau = take_step(verdict, direction_of(row, contest, verdict));
+    count_prediction(verdict, contest);
     if tau != 0.0 {
         update(row, contest.r, tau);
         update(row, contest.s, negate(tau));
@@ -44,11 +57,10 @@ fn candidates_round(example: Example) {
     let verdict = judge(example, example.rows, 0.0, contest);
     let difference = start_difference(example, contest);
     var direction = Direction();
-    // Without a loss or a mistake no rule moves, whatever the direction.
-    for (var merge = difference; (verdict.loss > 0.0 || verdict.mistake) && has_more(merge);) {
-        direction = lengthen(direction, next_difference(&merge));
+    for (var merge = difference; may_move(verdict) && has_more(merge);) {
+        direction = measure_difference(direction, next_difference(&merge));
     }
-    let tau = take_step(verdict, with_inverse(direction));
+    let tau = take_step(verdict, along_difference(direction));
     for (var merge = difference; tau != 0.0 && has_more(merge);) {
         update_entry(next_difference(&merge), 0u, tau);
     }

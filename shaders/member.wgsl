@@ -1,33 +1,18 @@
-// The last stage of a dictionary's block: its streams, as linear learners on dense lines. A stream has one thread for each
-// chain of its sums, and each thread keeps to its own weights. `src/backend/cpu/kernel/play.rs` is the twin.
-//import dictionary
-
-const SEATS = WORKGROUP / CHAINS;
+// The last stage of a dictionary's block: its streams, as linear learners on dense lines.
+// `src/backend/cpu/kernel/play.rs` is the twin.
+//import member_scales
 
 // The contest is that of a round whose turns span two dispatches.
 struct Member { setting: Setting, max_support: u32, tally: Tally, contest: Contest }
-// The signed step, the rounds before it, and the outputs to raise and to lower.
-struct Update { step: f32, age: u32, r: u32, s: u32 }
 
 @group(0) @binding(8) var<storage, read_write> members: array<Member>;
 
 var<workgroup> chains: array<f32, WORKGROUP>;
+var<workgroup> peaks: array<f32, select(1u, WORKGROUP, HAS_VARIANCES)>;
 var<workgroup> updates: array<Update, SEATS>;
 var<workgroup> shared_turns: vec2u;
 
-var<private> kernel: Kernel;
 var<private> contest: Contest;
-var<private> member: u32;
-var<private> chain: u32;
-
-// Weights lie [run of slots][member][outputs, then any totals][chain], so a dictionary grows at their end.
-fn first_weight(lane: u32) -> u32 {
-    return places.weights + (member * lanes() + lane) * CHAINS + chain;
-}
-
-fn run_stride() -> u32 {
-    return places.members * lanes() * CHAINS;
-}
 
 fn sum_chain(output: u32, column: u32, held: u32) -> f32 {
     var sum = 0.0;
@@ -43,29 +28,50 @@ fn four_chains(first: u32) -> vec4f {
     return vec4(chains[first], chains[first + 1u], chains[first + 2u], chains[first + 3u]);
 }
 
-fn score_of(first: u32) -> f32 {
+fn sum_of_chains(first: u32) -> f32 {
     let four = add4(add4(four_chains(first), four_chains(first + 8u)), add4(four_chains(first + 4u), four_chains(first + 12u)));
-    return mul(snap_at(add(add(four.x, four.z), add(four.y, four.w)), LEAST_COEFFICIENT), unit(kernel));
+    return add(add(four.x, four.z), add(four.y, four.w));
 }
 
-// A round's last turn ends with its decision.
-fn take_turn(note: Note, output: u32, score: f32) -> Update {
+// Takes in the score of one output. The verdict holds once that is the last.
+fn take_turn(note: Note, output: u32, thread: u32) -> Encounter {
     let example = examples[note.example];
+    let score = mul(snap_at(sum_of_chains(thread), LEAST_COEFFICIENT), unit(kernel));
     if output == 0u {
         contest = new_contest();
     }
     if HAS_CONTEST {
         contest = enter(contest, output, score, example);
     }
-    if output + 1u < request.outputs {
-        return Update();
-    }
     let f = select(score, contest.f_r, HAS_CONTEST);
     let q = rows[note.example].q;
     let verdict = judge(example, request.outputs, f, contest);
-    let seen = Encounter(verdict, f, own_value(kernel, q), q > 0.0, note.novelty.p, contest.r != contest.s);
-    let change = decide_on(note.novelty, seen);
-    return Update(change.step, tally.rounds - 1u, contest.r, contest.s);
+    return Encounter(verdict, f, own_value(kernel, q), q > 0.0, note.novelty.p, contest.r != contest.s, Direction());
+}
+
+// All the threads measure Σv for the leaders that want it.
+fn measure_spread(is_wanted: bool, column: u32, held: u32, thread: u32) -> Direction {
+    if chain == 0u {
+        updates[seat] = Update(keep(1.0, is_wanted), 0u, contest.r, contest.s, 0.0);
+    }
+    workgroupBarrier();
+    let own = spread_chain(updates[seat], column, select(0u, held, updates[seat].step != 0.0));
+    chains[thread] = own.q;
+    peaks[thread] = own.largest;
+    workgroupBarrier();
+    var spread = Direction();
+    if is_wanted {
+        spread.q = sum_of_chains(thread);
+        for (var other = 0u; other < CHAINS; other++) {
+            spread.largest = max(spread.largest, peaks[thread + other]);
+        }
+    }
+    return along_spread(spread, !HAS_CONTEST || contest.r != contest.s);
+}
+
+fn decide_update(note: Note, seen: Encounter) -> Update {
+    let step = decide_on(note.novelty, seen).step;
+    return Update(step, tally.rounds - 1u, contest.r, contest.s, rate_after(seen.verdict, abs(step), seen.spread.q));
 }
 
 fn add_to_weight(at: u32, step: f32, z: f32) {
@@ -102,7 +108,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) th
         shared_turns = vec2(first, select(first, streams[group.y].handout.end, group.x * SEATS < places.members));
     }
     let turns = workgroupUniformLoad(&shared_turns);
-    let seat = thread / CHAINS;
+    seat = thread / CHAINS;
     member = group.x * SEATS + seat;
     chain = thread % CHAINS;
     let is_seated = member < places.members;
@@ -121,12 +127,31 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) th
         let note = read_note(column);
         chains[thread] = sum_chain(turn % request.outputs, column, select(0u, note.held, is_seated));
         workgroupBarrier();
+        let is_last = turn % request.outputs + 1u == request.outputs;
+        var seen: Encounter;
         if leads {
-            updates[seat] = take_turn(note, turn % request.outputs, score_of(thread));
+            seen = take_turn(note, turn % request.outputs, thread);
+        }
+        if HAS_VARIANCES && is_last {
+            let may_move = tally.status == OK && (MOVES_WITHOUT_LOSS || seen.verdict.loss > 0.0);
+            seen.spread = measure_spread(leads && may_move, column, note.held, thread);
+        }
+        if leads {
+            updates[seat] = Update();
+            if is_last {
+                updates[seat] = decide_update(note, seen);
+            }
         }
         workgroupBarrier();
-        if is_seated && updates[seat].step != 0.0 {
-            apply(updates[seat], column, note.held);
+        let moved = select(0u, note.held, is_seated && updates[seat].step != 0.0);
+        if SCALES != UNSCALED {
+            apply_scaled(updates[seat], column, moved);
+        } else if moved > 0u {
+            apply(updates[seat], column, moved);
+        }
+        if SCALES == COVARIANCES {
+            workgroupBarrier();
+            lessen_covariances(moved);
         }
     }
     if leads {

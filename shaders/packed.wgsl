@@ -18,9 +18,11 @@ struct Head { row: Row, example: Example }
 
 fn unpack_head(size: vec4u, span: vec4u) -> Head {
     let sizes = bitcast<vec4f>(size);
-    let row = Row(span.x, span.y, sizes.x, sizes.y, select(sizes.z, sizes.w, ONES), sizes.w);
+    // An example's weight takes the place of 1/q.
+    let inverse = select(sizes.y, div(1.0, max(sizes.x, LEAST_STEP)), WEIGHTED);
+    let row = Row(span.x, span.y, sizes.x, keep(inverse, !WEIGHTED || sizes.x > 0.0), select(sizes.z, sizes.w, ONES), sizes.w);
     // Only contests have marks, and only they lack a label. Where all values are 1 it spares a read of the span.
-    return Head(row, Example(0u, 1u, span.z, span.w, select(from_bits(span.z), sizes.z, ONES)));
+    return Head(row, Example(0u, 1u, span.z, span.w, select(from_bits(span.z), sizes.z, ONES), sizes.y));
 }
 
 fn head_at(row: u32) -> Head {

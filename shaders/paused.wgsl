@@ -1,4 +1,4 @@
-// Linear learners whose rounds are too long for one dispatch. `linear.wgsl` runs all others.
+// Linear learners whose rounds are too long for one dispatch, or that have a full Σ. `linear.wgsl` runs all others.
 //
 // A round is a sequence of phases that can each pause when fuel runs out, so a row may be of any width. Fuel is
 // charged whether or not a stream updates, which keeps the threads of one order on the same row.
@@ -20,12 +20,14 @@ fn run_phases(order: Order) {
     let head = head_of(cursor.example);
     let example = head.example;
     score(head);
-    if CANDIDATES && cursor.phase == MEASURE && walk_difference(example) {
-        cursor.direction = with_inverse(cursor.direction);
-        enter_phase(SETTLE);
+    if (CANDIDATES || HAS_VARIANCES) && cursor.phase == MEASURE {
+        measure(head);
     }
     if cursor.phase == SETTLE {
-        cursor.tau = take_step(judge(example, count_options(example), cursor.f, cursor.contest), cursor.direction);
+        let verdict = verdict_of(example);
+        cursor.tau = take_step(verdict, cursor.direction);
+        cursor.scale_rate = scale_rate;
+        count_prediction(verdict, cursor.contest);
         enter_phase(UPDATE);
         if CANDIDATES {
             cursor.merge = start_difference(example, cursor.contest);

@@ -1,5 +1,5 @@
 // The phases of a linear round that can pause.
-//import candidates
+//import covariance
 //import stream
 
 const BEGIN = 0u;
@@ -16,6 +16,7 @@ struct Cursor {
     at: u32,
     f: f32,
     tau: f32,
+    scale_rate: f32,
     contest: Contest,
     direction: Direction,
     merge: Merge,
@@ -80,6 +81,8 @@ fn finish_option(example: Example, row: Row) {
     if CANDIDATES {
         cursor.merge = start_difference(example, cursor.contest);
         enter_phase(MEASURE);
+    } else if HAS_VARIANCES {
+        enter_phase(MEASURE);
     } else {
         cursor.direction = along(row, cursor.contest);
         enter_phase(SETTLE);
@@ -95,7 +98,7 @@ fn walk_difference(example: Example) -> bool {
     for (var at = cursor.at; at < end && is_needed && has_more(merge); at++) {
         let entry = next_difference(&merge);
         if cursor.phase == MEASURE {
-            cursor.direction = lengthen(cursor.direction, entry);
+            cursor.direction = measure_difference(cursor.direction, entry);
         } else {
             update_entry(entry, 0u, cursor.tau);
         }
@@ -105,10 +108,73 @@ fn walk_difference(example: Example) -> bool {
     return end == longest;
 }
 
+// Visits each feature of a full Σ, to measure or to update. Says whether the walk is over.
+fn walk_covariance(row: Row, is_needed: bool) -> bool {
+    loop {
+        let feature = cursor.at;
+        fuel -= i32(select(feature, row.end - row.start, cursor.phase == MEASURE)) + 4;
+        if is_needed && cursor.phase == MEASURE {
+            cursor.direction = spread_feature(cursor.direction, row, feature);
+        } else if is_needed {
+            update_feature(feature, cursor.tau);
+        }
+        cursor.at++;
+        if fuel <= 0 || cursor.at == request.features {
+            break;
+        }
+    }
+    return cursor.at == request.features;
+}
+
+// Gathers Σv. A contest has no more use for `cursor.f`, which takes the V of the class to lower.
+fn walk_variances(row: Row) -> bool {
+    let end = afford(cursor.at, row.end - row.start);
+    var raised = cursor.direction;
+    var lowered = Direction(keep(cursor.f, HAS_CONTEST), 0.0, 0.0);
+    for (var at = row.start + cursor.at; at < row.start + end; at++) {
+        raised = spread_entry(raised, entry_at(at), cursor.contest.r);
+        if HAS_CONTEST {
+            lowered = spread_entry(lowered, entry_at(at), cursor.contest.s);
+        }
+    }
+    let is_over = row.start + end == row.end;
+    cursor.direction = join_spreads(raised, Direction(keep(lowered.q, is_over), 0.0, lowered.largest));
+    cursor.f = select(cursor.f, lowered.q, HAS_CONTEST);
+    cursor.at = end;
+    return is_over;
+}
+
+fn verdict_of(example: Example) -> Verdict {
+    return judge(example, count_options(example), cursor.f, cursor.contest);
+}
+
+fn measure(head: Head) {
+    var is_over: bool;
+    if CANDIDATES {
+        is_over = walk_difference(head.example);
+    } else if SCALES == COVARIANCES {
+        is_over = walk_covariance(head.row, may_move(verdict_of(head.example)));
+    } else {
+        is_over = walk_variances(head.row);
+    }
+    if is_over {
+        let differ = !HAS_CONTEST || cursor.contest.r != cursor.contest.s;
+        if CANDIDATES {
+            cursor.direction = along_difference(cursor.direction);
+        } else {
+            cursor.direction = along_spread(cursor.direction, differ);
+        }
+        enter_phase(SETTLE);
+    }
+}
+
 // Says whether the update is over.
 fn update(head: Head) -> bool {
+    scale_rate = cursor.scale_rate;
     if CANDIDATES {
         return walk_difference(head.example);
+    } else if SCALES == COVARIANCES {
+        return walk_covariance(head.row, cursor.tau != 0.0);
     }
     let row = head.row;
     let end = afford(cursor.at, row.end - row.start);

@@ -23,9 +23,14 @@ fn play_round() {
     let f = score_of(cursor.contest.r);
     let verdict = judge(example, request.outputs, f, cursor.contest);
     let p = keep(load(score_at(request.outputs, cursor.next)), PROJECTS);
-    let change = decide(Encounter(verdict, f, own_value(kernel, q), q > 0.0, p, cursor.contest.r != cursor.contest.s));
+    let differ = cursor.contest.r != cursor.contest.s;
+    let change = decide(Encounter(verdict, f, own_value(kernel, q), q > 0.0, p, differ, Direction()));
     if tally.status != OK {
         return;
+    }
+    if TASK == MULTICLASS && REPRESENTATION == EXPANSION && !AVERAGES && rule() == EVALUATE {
+        let count = places.totals + prediction_at(verdict, cursor.contest);
+        store(count, add(load(count), pin(1.0)));
     }
     if REPRESENTATION == FORGETRON {
         slack = add(slack, keep(ALLOWANCE, verdict.mistake));

@@ -1,9 +1,9 @@
 // The inner loops of a linear learner: scores and updates, a quad at a time.
+//import scaled
 //import stage
-//import weights
 
 // A short row's weights stay in registers from its score to its update.
-const HOLDS = ROW_ENTRIES > 0u && !HAS_CONTEST;
+const HOLDS = ROW_ENTRIES > 0u && !HAS_CONTEST && SCALES == UNSCALED;
 const HELD_QUADS = max((ROW_ENTRIES + 3u) / 4u, 1u);
 
 var<private> held_quads: array<Quad, HELD_QUADS>;
@@ -85,7 +85,36 @@ fn add_row(row: Row, lane: u32, step: f32, is_held: bool) {
     }
 }
 
+// Padding has the value 0 here, which changes nothing.
+fn entry_of(quad: Quad, at: u32) -> Entry {
+    return Entry(quad.slots[at], keep(select(quad.values[at], pin(1.0), ONES), quad.slots[at] != SPARE_SLOT));
+}
+
+fn spread_row(row: Row, output: u32) -> Direction {
+    var spread = Direction();
+    for (var at = 0u; at < quads_in(row); at++) {
+        let quad = quad_of(row, at);
+        for (var within = 0u; within < 4u; within++) {
+            spread = spread_entry(spread, entry_of(quad, within), output);
+        }
+    }
+    return spread;
+}
+
+fn update_scaled(row: Row, output: u32, tau: f32) {
+    for (var at = 0u; at < quads_in(row); at++) {
+        let quad = quad_of(row, at);
+        for (var within = 0u; within < 4u; within++) {
+            update_entry(entry_of(quad, within), output, tau);
+        }
+    }
+}
+
 fn update(row: Row, output: u32, tau: f32) {
+    if SCALES != UNSCALED {
+        update_scaled(row, output, tau);
+        return;
+    }
     add_row(row, output, tau, HOLDS);
     if AVERAGES {
         add_row(row, OUTPUTS + output, total_step(tau), false);

@@ -10,7 +10,7 @@ struct Request {
     // Loop iterations that one thread may spend.
     fuel: u32,
     examples: u32,
-    // A linear learner's weights for each output, or a kernel learner's features.
+    // A linear stream's slots, or a kernel learner's features.
     slots: u32,
     outputs: u32,
     // Streams whose weights are interleaved.
@@ -25,8 +25,9 @@ struct Request {
     part_features: u32,
     // A tile too tall for one dispatch is worked out in bands of rows.
     bands: u32,
-    // A kernel learner's step rule. It is a small part of the work, so all rules share one compiled shader.
+    // A kernel learner's step rule. It is a small part of the work, so the simple rules share one compiled shader.
     rule: u32,
+    features: u32,
 }
 
 @group(0) @binding(0) var<uniform> request: Request;

@@ -7,6 +7,9 @@ struct Setting {
     theta: f32,
     max_loss: f32,
     must_move: f32,
+    phi: f32,
+    positive_weight: f32,
+    weight: f32,
     named: array<f32, MOST_NAMES>,
 }
 

@@ -1,34 +1,44 @@
 // How far to step; `src/learner/step.rs` is the twin.
+//import confidence
 //import formula
-//import task
 
-struct Direction { q: f32, inverse: f32, largest: f32 }
 struct Step { tau: f32, is_due: bool, violates_kappa: bool }
 
 fn choose_step(verdict: Verdict, direction: Direction, round_number: u32) -> Step {
+    let counts = !WEIGHTED | (verdict.weight > 0.0);
+    let kappa = select(setting.kappa, mul(setting.kappa, verdict.weight), WEIGHTED);
     let loss = min(verdict.loss, MOST_LOSS);
-    let reach = select(loss, mul(setting.gamma1, loss), HAS_GAMMA1);
+    let reach = keep(select(loss, mul(setting.gamma1, loss), HAS_GAMMA1), counts);
     let upper = snap_step(mul(reach, direction.inverse));
-    let lower = keep(min(setting.kappa, upper), HAS_FLOOR & verdict.significant);
+    let lower = keep(min(kappa, upper), HAS_FLOOR & verdict.significant);
     var tau = upper;
     var is_due = verdict.significant & (setting.must_move > 0.0);
-    if rule() == GENERAL {
-        let rise = snap_step(mul(setting.shape, select(upper, sub(upper, lower), HAS_FLOOR)));
+    if IS_PACED {
+        tau = snap_step(mul(mul(setting.shape, pace(round_number)), slope(verdict)));
+    } else if SCALES == GRADIENTS {
+        tau = snap_step(slope(verdict));
+    } else if IS_AROW {
+        tau = arow_step(verdict, loss, direction.q);
+    } else if HAS_VARIANCES {
+        tau = scw_step(verdict, direction.q);
+    } else if rule() == GENERAL {
+        let rise = snap_step(mul(shape_for(verdict), select(upper, sub(upper, lower), HAS_FLOOR)));
         tau = min(upper, select(rise, add(lower, rise), HAS_FLOOR));
     } else if rule() == PA1 {
-        tau = max(lower, min(setting.shape, upper));
+        tau = max(lower, min(shape_for(verdict), upper));
     } else if rule() == PA2 {
-        tau = max(lower, snap_step(div(reach, add(direction.q, setting.shape))));
+        tau = max(lower, snap_step(div(reach, add(direction.q, shape_for(verdict)))));
     } else if rule() == PERCEPTRON {
-        tau = keep(1.0, verdict.mistake);
+        tau = keep(select(1.0, verdict.weight, WEIGHTED), verdict.mistake);
         is_due = verdict.mistake;
     } else if rule() == EVALUATE {
         tau = 0.0;
         is_due = false;
     } else if RULE == CUSTOM {
-        let proposal = propose(Variables(limit(loss), direction.q, upper, lower, from_count(round_number)));
+        let weight = select(pin(1.0), verdict.weight, WEIGHTED);
+        let proposal = propose(Variables(limit(loss), direction.q, upper, lower, from_count(round_number), weight));
         tau = max(lower, min(snap_step(max(proposal, 0.0)), upper));
         is_due |= verdict.significant & (proposal > 0.0);
     }
-    return Step(tau, is_due, HAS_FLOOR & verdict.significant & (direction.q > 0.0) & (setting.kappa > upper));
+    return Step(tau, is_due & counts, HAS_FLOOR & verdict.significant & (direction.q > 0.0) & (kappa > upper));
 }

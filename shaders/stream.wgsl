@@ -1,7 +1,7 @@
 // A linear stream's place in a dispatch, and its step. The shader that imports this declares `streams`.
 //import order
 //import round
-//import weights
+//import scaled
 
 // The streams of one workgroup. The record of stream n holds the members of workgroup n.
 struct Members { first: u32, size: u32 }
@@ -43,5 +43,15 @@ fn along(row: Row, contest: Contest) -> Direction {
 // Counts the round, and returns the step with its sign.
 fn take_step(verdict: Verdict, direction: Direction) -> f32 {
     let tau = settle(verdict, choose_step(verdict, direction, tally.rounds + 1u), direction);
+    if SCALES != UNSCALED {
+        scale_rate = rate_after(verdict, tau, direction.q);
+    }
     return keep(select(mul(verdict.sign, tau), tau, HAS_CONTEST), RULE != EVALUATE);
+}
+
+// After the step, which may have stopped the stream.
+fn count_prediction(verdict: Verdict, contest: Contest) {
+    if COUNTS_PREDICTIONS && tally.status == OK {
+        set_extra(prediction_at(verdict, contest), add(extra(prediction_at(verdict, contest)), pin(1.0)));
+    }
 }

@@ -6,18 +6,37 @@
 const HAS_CONTEST = TASK != BINARY && TASK != REGRESSION;
 
 fn rule() -> u32 {
-    return select(request.rule, RULE, REPRESENTATION == WEIGHTS);
+    return select(RULE, request.rule, REPRESENTATION != WEIGHTS && RULE == PA);
 }
 
-struct Verdict { loss: f32, significant: bool, mistake: bool, tie: bool, positive: bool, error: f32, sign: f32 }
+struct Verdict {
+    loss: f32, significant: bool, mistake: bool, tie: bool, positive: bool, error: f32, sign: f32, margin: f32,
+    // The round's h, or 0 where there is nothing to learn.
+    weight: f32,
+}
+
+// The rule's own parameter in a round.
+fn shape_for(verdict: Verdict) -> f32 {
+    if WEIGHTED && rule() == GENERAL {
+        return min(mul(setting.shape, verdict.weight), 1.0);
+    } else if WEIGHTED && (rule() == PA2 || RULE == AROW || RULE == FULL_AROW) {
+        return div(setting.shape, max(verdict.weight, LEAST_VALUE));
+    }
+    return select(setting.shape, mul(setting.shape, verdict.weight), WEIGHTED);
+}
+
+// Where a held-out prediction is counted, among the right and the wrong ones of each class.
+fn prediction_at(verdict: Verdict, contest: Contest) -> u32 {
+    return select(2u * contest.r, 2u * contest.s + 1u, verdict.mistake);
+}
 
 fn blank() -> Verdict {
-    return Verdict(0.0, false, false, false, false, 0.0, 1.0);
+    return Verdict(0.0, false, false, false, false, 0.0, 1.0, 0.0, 0.0);
 }
 
 fn hinge(margin: f32, theta: f32) -> Verdict {
     let one = pin(1.0);
-    return Verdict(max(0.0, sub(one, margin)), margin <= sub(one, theta), margin <= 0.0, margin == 0.0, false, 0.0, 1.0);
+    return Verdict(max(0.0, sub(one, margin)), margin <= sub(one, theta), margin <= 0.0, margin == 0.0, false, 0.0, 1.0, margin, 1.0);
 }
 
 fn binary(f: f32, y: f32) -> Verdict {
@@ -31,7 +50,7 @@ fn binary(f: f32, y: f32) -> Verdict {
 fn regression(f: f32, y: f32, epsilon: f32) -> Verdict {
     let error = snap(abs(sub(y, f)));
     let loss = max(0.0, sub(error, epsilon));
-    return Verdict(loss, loss >= epsilon, loss >= epsilon, false, false, error, select(1.0, -1.0, y < f));
+    return Verdict(loss, loss >= epsilon, loss >= epsilon, false, false, error, select(1.0, -1.0, y < f), 0.0, 1.0);
 }
 
 struct Contest {
@@ -91,6 +110,10 @@ fn enter(contest: Contest, option: u32, f: f32, example: Example) -> Contest {
 // `f` is the score of a task that has just one.
 fn judge(example: Example, options: u32, f: f32, contest: Contest) -> Verdict {
     var verdict = judge_online(example, options, f, contest);
+    if WEIGHTED {
+        let weight = select(example.weight, mul(example.weight, setting.positive_weight), TASK == BINARY && verdict.positive);
+        verdict.weight = keep(weight, verdict.weight > 0.0);
+    }
     if rule() == EVALUATE && verdict.tie {
         verdict.mistake = select(verdict.positive, contest.r > contest.s, HAS_CONTEST);
     }
@@ -104,7 +127,7 @@ fn judge_online(example: Example, options: u32, f: f32, contest: Contest) -> Ver
         return regression(f, example.y, setting.theta);
     } else if TASK == COST_SENSITIVE {
         let loss = max(0.0, add(sub(contest.f_s, contest.f_r), contest.s_root));
-        return Verdict(loss, loss >= setting.theta, contest.top_rho > 0.0, false, false, contest.top_rho, 1.0);
+        return Verdict(loss, loss >= setting.theta, contest.top_rho > 0.0, false, contest.r == 1u, contest.top_rho, 1.0, 0.0, 1.0);
     } else if (example.marks == 0u) | (example.marks == options) {
         return blank();
     }

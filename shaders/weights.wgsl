@@ -2,8 +2,8 @@
 //import portable
 //import tally
 
-// A slot has a weight for each output, then as many totals for the averaged function.
-const LANES = OUTPUTS * (1u + u32(AVERAGES));
+// A slot has a weight for each output, then as many totals for the averaged function, and as many scales.
+const LANES = OUTPUTS * WORDS_A_WEIGHT;
 
 // Laid out [stream / width][slot][lane][stream % width], so that neighbouring threads touch neighbouring words.
 @group(0) @binding(6) var<storage, read_write> weights: array<u32>;
@@ -47,6 +47,11 @@ fn set_weight(slot: u32, lane: u32, value: f32) {
     }
 }
 
+// The words after the features' slots, which are never cached.
+fn extra_at(at: u32) -> u32 { return first_weight + ((request.features + 1u) * LANES + at) * request.width; }
+fn extra(at: u32) -> f32 { return from_bits(weights[extra_at(at)]); }
+fn set_extra(at: u32, value: f32) { weights[extra_at(at)] = bits_of(value); }
+
 // A total moves by the step times the rounds before this one.
 fn total_step(tau: f32) -> f32 {
     return mul(tau, from_count(tally.rounds - 1u));
@@ -55,11 +60,4 @@ fn total_step(tau: f32) -> f32 {
 // w += snap(step x)
 fn add_entry(entry: Entry, lane: u32, step: f32) {
     set_weight(entry.feature, lane, add(weight(entry.feature, lane), snap(mul(step, entry.value))));
-}
-
-fn update_entry(entry: Entry, output: u32, tau: f32) {
-    add_entry(entry, output, tau);
-    if AVERAGES {
-        add_entry(entry, OUTPUTS + output, total_step(tau));
-    }
 }

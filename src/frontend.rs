@@ -50,3 +50,8 @@ pub fn learn(
 pub fn about_bounds(results: &Results) -> Vec<String> {
     bounds::digest(&results.found)
 }
+
+/// The scores of [`Online::model`], `[row][output]`.
+pub fn scores(learner: &Online, engine: &Engine, data: &Dataset) -> Result<Vec<f32>> {
+    learner.scores(engine, data)
+}

@@ -42,7 +42,7 @@ mod run;
 mod store;
 mod words;
 
-pub use data::{Costs, DataOptions, Dataset, Format, Labels, Limits, Missing, Scale, Task};
+pub use data::{ClassWeight, Costs, DataOptions, Dataset, Format, Labels, Limits, Missing, Scale, Task};
 pub use engine::{
     Bench, Device, Effort, Engine, Event, Interrupter, Measurement, Parity, ParityCase, devices,
     instruction_sets,

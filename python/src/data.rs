@@ -38,6 +38,7 @@ impl Dataset {
         csr: (PyBuffer<i64>, PyBuffer<i64>, PyBuffer<f64>),
         labels: Option<GivenLabels>,
         groups: Option<Vec<i64>>,
+        weights: Option<PyBuffer<f64>>,
     ) -> PyResult<Self> {
         let (starts, indices, values) = (csr.0.to_vec(py)?, csr.1.to_vec(py)?, csr.2.to_vec(py)?);
         let is_within = |&start: &i64| (0..=indices.len().min(values.len()) as i64).contains(&start);
@@ -53,8 +54,11 @@ impl Dataset {
         let labels = labels.map_or(Ok(Labels::none(starts.len() - 1)), |labels| labels.into_labels(py))?;
         let row =
             |ends: &[i64]| (ends[0] as usize..ends[1] as usize).map(|at| (indices[at] as usize, values[at]));
-        let data =
+        let mut data =
             py.detach(|| streamsweep::Dataset::from_sparse(starts.windows(2).map(row), labels)).or_raise()?;
+        if let Some(weights) = weights {
+            data = data.with_weights(weights.to_vec(py)?).or_raise()?;
+        }
         Ok(Self(if let Some(groups) = groups { data.with_groups(&groups).or_raise()? } else { data }))
     }
 }

@@ -40,6 +40,10 @@ impl Model {
         self.0.labels()
     }
 
+    fn probabilities(&self, scores: Vec<f32>) -> PyResult<Vec<f64>> {
+        scores.into_iter().map(|score| self.0.probability(score).or_raise()).collect()
+    }
+
     /// Each example's prediction, and the bytes of all the f32 scores.
     fn predict(
         &self,
@@ -89,6 +93,13 @@ impl Online {
     ) -> PyResult<()> {
         let (engine, learner) = (cpu(threads)?, &mut self.0);
         watched(py, &engine, listener, |observer| frontend::learn(learner, &engine, &data.0, whole, observer))
+    }
+
+    /// The bytes of all the f32 scores.
+    fn scores(&self, py: Python, data: &Dataset, threads: Option<usize>) -> PyResult<Vec<u8>> {
+        let engine = cpu(threads)?;
+        let scores = py.detach(|| frontend::scores(&self.0, &engine, &data.0)).or_raise()?;
+        Ok(scores.into_iter().flat_map(f32::to_ne_bytes).collect())
     }
 
     fn model(&self) -> Model {

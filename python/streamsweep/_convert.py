@@ -2,14 +2,16 @@
 
 import json
 import os
+import re
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy import sparse
 
-from . import _native
+from . import _labels, _native
 
 # Below this many rows, starting threads costs more than they save.
 LEAST_THREADED_ROWS = 2000
@@ -33,11 +35,44 @@ def matrix(X: Any) -> Any:
     return rows
 
 
-def dataset(X: Any, labels: Any = None, groups: Any = None) -> _native.Dataset:
+def is_plain(X: Any) -> bool:
+    """Whether it is an array or a CSR matrix of floats that can be taken as it stands."""
+    if type(X) not in (np.ndarray, sparse.csr_array, sparse.csr_matrix) or X.ndim != 2 or X.dtype.char not in "fd":
+        return False
+    return isinstance(X, np.ndarray) or bool(X.has_canonical_format)
+
+
+def _csr(X: Any) -> tuple[Any, Any, Any]:
+    # To make a sparse matrix takes longer than to learn from a row.
+    if not is_plain(X):
+        X = matrix(X)
+    if not isinstance(X, np.ndarray):
+        return X.indptr, X.indices, X.data
+    rows, columns = X.nonzero()
+    return rows.searchsorted(np.arange(len(X) + 1)), columns, X[rows, columns]
+
+
+def weights(sample_weight: Any) -> NDArray[np.float64] | None:
+    if sample_weight is None:
+        return None
+    given = np.array(np.asarray(sample_weight), np.float64)
+    if given.ndim != 1:
+        raise ValueError(f"sample_weight has shape {given.shape}; give one weight a row")
+    return given
+
+
+def dataset(X: Any, labels: Any = None, groups: Any = None, sample_weight: Any = None) -> _native.Dataset:
     """`labels` are floats, texts, or lists of texts."""
-    rows = matrix(X)
-    csr = (rows.indptr.astype(np.int64), rows.indices.astype(np.int64), np.ascontiguousarray(rows.data))
-    return _native.Dataset(csr, labels, None if groups is None else pd.factorize(np.asarray(groups))[0].tolist())
+    starts, indices, values = _csr(X)
+    csr = (starts.astype(np.int64), indices.astype(np.int64), np.ascontiguousarray(values, np.float64))
+    codes = None if groups is None else pd.factorize(np.asarray(groups))[0].tolist()
+    return _native.Dataset(csr, labels, codes, weights(sample_weight))
+
+
+def scores(raw: bytes, rows: int) -> NDArray[np.float64]:
+    """A column for each output, unless there is just one."""
+    table = np.frombuffer(raw, np.float32).astype(np.float64).reshape(rows, -1)
+    return table[:, 0] if table.shape[1] == 1 else table
 
 
 def threads_for(X: Any) -> int | None:
@@ -59,6 +94,9 @@ def values_text(values: Any) -> str:
 
 def option_text(value: Any) -> str:
     """An option's value as in an experiment file, whose TOML has this much in common with JSON."""
+    if isinstance(value, Mapping):
+        pairs = (f"{option_text(_labels.spelling(label))} = {float(weight)}" for label, weight in value.items())
+        return "{" + ", ".join(pairs) + "}"
     if isinstance(value, os.PathLike):
         value = os.fspath(value)
     elif not isinstance(value, str):
@@ -73,9 +111,14 @@ def set_options(experiment: _native.Experiment, options: Mapping[str, Any]) -> _
     return experiment
 
 
+def formula_names(keywords: Mapping[str, Any]) -> set[str]:
+    """A formula's own parameter hides an option or an argument of its name."""
+    return set(re.findall(r"\w+", str(keywords.get("step") or "")))
+
+
 def experiment(algorithm: str, keywords: Mapping[str, Any]) -> _native.Experiment:
     """Each keyword is an option if there is one of that name, and else a parameter."""
-    options = {name: value for name, value in keywords.items() if name in OPTIONS}
+    options = {name: value for name, value in keywords.items() if name in OPTIONS - formula_names(keywords)}
     made = set_options(_native.Experiment(None), options)
     parameters = {name: values for name, values in keywords.items() if name not in options and values is not None}
     # `lambda` is a keyword of Python's.

@@ -1,12 +1,16 @@
 """scikit-learn estimators for every learner."""
 
-from collections.abc import Iterable, Mapping
+import functools
+import inspect
+from collections.abc import Callable, Mapping
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import expit
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import check_random_state
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets, unique_labels
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -21,11 +25,37 @@ ORDERING = ("epochs", "shuffle", "random_state")
 NO_SCALE = {"OutOfRange": "An estimator has no `scale`; put a scaler before it in a Pipeline."}
 
 
+@functools.cache
+def _fixed_at_start(constructor: Callable[..., None]) -> list[str]:
+    return sorted(name for name in inspect.signature(constructor).parameters if name not in ("self", *ORDERING))
+
+
+def _by_number(weights: Mapping[Any, float], classes: NDArray[Any], numbers: NDArray[np.float64]) -> dict[float, float]:
+    """As in scikit-learn, a label that the data lacks is an error unless every class has its weight."""
+    found = {float(number): weights[label] for label, number in zip(classes, numbers, strict=True) if label in weights}
+    if len(found) < min(len(weights), len(classes)):
+        raise ValueError(f"class_weight names a label that y lacks; use those of {classes}")
+    return found
+
+
+def _column(y: Any, rows: int) -> NDArray[Any] | None:
+    """The labels of a few rows, unless they have a form that needs a closer look."""
+    is_flat = type(y) is np.ndarray or (type(y) is list and all(np.isscalar(label) for label in y))
+    column = np.asarray(y) if is_flat else None
+    return column if column is not None and column.shape == (rows,) and column.dtype.kind in "biufU" else None
+
+
 class OnlineLearner(BaseEstimator):
     """What the classifier and the regressor share."""
 
-    # For estimators that were pickled without it.
+    # For estimators that were pickled without them.
     join: str | None = None
+    surrogate: str | None = None
+    r: float | None = None
+    confidence: float | None = None
+    covariance: str | None = None
+    positive_weight: float | None = None
+    class_weight: str | Mapping[Any, float] | None = None
     gamma: float | str | None
 
     def __init__(
@@ -60,6 +90,12 @@ class OnlineLearner(BaseEstimator):
         lambda_: float | None = None,
         margin: float | None = None,
         decay: float | None = None,
+        surrogate: str | None = None,
+        r: float | None = None,
+        confidence: float | None = None,
+        covariance: str | None = None,
+        positive_weight: float | None = None,
+        class_weight: str | Mapping[Any, float] | None = None,
         intercept: bool = False,
         average: bool = False,
         epochs: int = 1,
@@ -77,26 +113,31 @@ class OnlineLearner(BaseEstimator):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_learner")
 
-    def _keywords(self, classes: Iterable[Any]) -> dict[str, Any]:
-        """Its arguments as those of `sweep`, with `algorithm` among them."""
+    def _keywords(self, classes: NDArray[Any], numbers: NDArray[np.float64]) -> dict[str, Any]:
+        """Its arguments as those of `sweep`, with `algorithm` among them. `numbers` stand for the `classes`."""
         keywords: dict[str, Any] = self.get_params(deep=False)
         seed = keywords.pop("random_state")
         if seed is not None and not isinstance(seed, int | np.integer):
             seed = check_random_state(seed).randint(2**31)
         keywords |= {"seed": seed, "permutations": int(keywords.pop("shuffle"))}
         keywords["costs"] = _labels.cost_matrix(self.costs, classes)
+        if isinstance(self.class_weight, Mapping):
+            keywords["class_weight"] = _by_number(self.class_weight, classes, numbers)
         named = keywords.pop("step_parameters") or {}
         return keywords | dict(named)
 
-    def _start(self, task: str, classes: Iterable[Any], numbers: NDArray[np.float64], columns: int) -> _native.Online:
-        """`numbers` stand for the `classes`."""
-        keywords = self._keywords(classes) | {"task": task}
+    def _start(self, task: str, classes: NDArray[Any], numbers: NDArray[np.float64], columns: int) -> _native.Online:
+        keywords = self._keywords(classes, numbers) | {"task": task}
         return _native.Online.start(_convert.experiment(keywords.pop("algorithm"), keywords), columns, numbers)
 
-    def _learn(self, learner: _native.Online, X: Any, targets: NDArray[np.float64], is_whole: bool) -> Self:
+    def _learn(
+        self, learner: _native.Online, X: Any, targets: NDArray[np.float64], weights: Any, is_whole: bool
+    ) -> Self:
         said: list[str] = []
-        params = self.get_params(deep=False).items()
-        given = {name: own if np.isscalar(own) else repr(own) for name, own in params if name not in ORDERING}
+        if is_whole and weights is not None and not np.any(np.asarray(weights)):
+            raise ValueError("every sample weight is zero, so nothing could be learnt; give some rows more")
+        params = ((name, getattr(self, name)) for name in _fixed_at_start(type(self).__init__))
+        given = {name: own if own is not None and np.isscalar(own) else repr(own) for name, own in params}
         first = getattr(self, "_first_given", given) if self.__sklearn_is_fitted__() else given
         if changed := [name for name in first if first[name] != given[name]]:
             said.append(f"partial_fit goes on with the `{changed[0]}` that it started with; call fit to start again")
@@ -106,7 +147,7 @@ class OnlineLearner(BaseEstimator):
                 said.append(value)
 
         with _advice.noting(NO_SCALE):
-            learner.learn(_convert.dataset(X, targets), is_whole, _convert.threads_for(X), listen)
+            learner.learn(_convert.dataset(X, targets, None, weights), is_whole, _convert.threads_for(X), listen)
         self._learner, self._first_given = learner, first
         for warning in said:
             _advice.warn(warning, depth=3)
@@ -115,8 +156,18 @@ class OnlineLearner(BaseEstimator):
     def _forget(self) -> None:
         self.__dict__.pop("_learner", None)
 
+    def _is_valid(self, X: Any) -> bool:
+        """Whether scikit-learn's checks, which take far longer than one row does, would pass X unchanged."""
+        if not self.__sklearn_is_fitted__() or hasattr(self, "feature_names_in_") or not _convert.is_plain(X):
+            return False
+        values = X if isinstance(X, np.ndarray) else X.data
+        return bool(X.shape[0] > 0 and X.shape[1] == self.n_features_in_ and np.isfinite(values).all())
+
     def _scores(self, X: Any) -> NDArray[np.float64]:
-        return self.model_.decision_function(validate_data(self, X, accept_sparse="csr", reset=False))
+        if not self._is_valid(X):
+            check_is_fitted(self)
+            X = validate_data(self, X, accept_sparse="csr", reset=False)
+        return _convert.scores(self._learner.scores(_convert.dataset(X), _convert.threads_for(X)), X.shape[0])
 
     @property
     def model_(self) -> Model:
@@ -165,17 +216,22 @@ class OnlineClassifier(ClassifierMixin, OnlineLearner):
     order.
     """
 
+    classes_: NDArray[Any]
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        has_binary_parameter = any(getattr(self, name) is not None for name in BINARY_PARAMETERS)
-        tags.classifier_tags.multi_class = not (self.algorithm in BINARY_ALGORITHMS or has_binary_parameter)
+        tags.classifier_tags.multi_class = not self._is_only_binary()
         return tags
+
+    def _is_only_binary(self) -> bool:
+        has_binary_parameter = any(getattr(self, name) is not None for name in BINARY_PARAMETERS)
+        return self.algorithm in BINARY_ALGORITHMS or has_binary_parameter or self.covariance == "full"
 
     def _declare(self, classes: NDArray[Any]) -> tuple[str, NDArray[np.float64]]:
         """The task, and the numbers that stand for the classes."""
         if len(classes) < 2:
             raise ValueError("y has only one class; give examples of at least two")
-        if len(classes) > 2 and not self.__sklearn_tags__().classifier_tags.multi_class:
+        if len(classes) > 2 and self._is_only_binary():
             raise ValueError(f"Only binary classification is supported by {self.algorithm} with these parameters")
         if self.costs is None:
             return "binary" if len(classes) == 2 else "multiclass", np.arange(len(classes), dtype=np.float64)
@@ -183,7 +239,20 @@ class OnlineClassifier(ClassifierMixin, OnlineLearner):
             raise ValueError(f"costs={self.costs!r} needs numeric labels; give a matrix")
         return "cost-sensitive", (classes if isinstance(self.costs, str) else np.arange(len(classes))).astype(float)
 
-    def _fit(self, X: Any, y: Any, classes: Any, is_whole: bool) -> Self:
+    def _places(self, X: Any, y: Any, classes: Any) -> NDArray[np.intp] | None:
+        """Where each label stands among the classes, if the piece needs no further checks."""
+        if not self._is_valid(X) or (labels := _column(y, X.shape[0])) is None:
+            return None
+        if labels.dtype.kind != self.classes_.dtype.kind or not (
+            classes is None or np.array_equal(classes, self.classes_)
+        ):
+            return None
+        places: NDArray[np.intp] = self.classes_.searchsorted(labels)
+        return places if (self.classes_.take(places, mode="clip") == labels).all() else None
+
+    def _fit(self, X: Any, y: Any, classes: Any, weights: Any, is_whole: bool) -> Self:
+        if (places := self._places(X, y, classes)) is not None:
+            return self._learn(self._learner, X, self._declare(self.classes_)[1][places], weights, is_whole)
         is_first = not self.__sklearn_is_fitted__()
         X, y = validate_data(self, X, y, accept_sparse="csr", reset=is_first)
         check_classification_targets(y)
@@ -197,21 +266,31 @@ class OnlineClassifier(ClassifierMixin, OnlineLearner):
             raise ValueError(f"the label {strangers[0]} is not among the classes; list it in the first call")
         task, numbers = self._declare(self.classes_)
         learner = self._start(task, self.classes_, numbers, X.shape[1]) if is_first else self._learner
-        return self._learn(learner, X, numbers[np.searchsorted(self.classes_, y)], is_whole)
+        return self._learn(learner, X, numbers[np.searchsorted(self.classes_, y)], weights, is_whole)
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learns from zero."""
         self._forget()
-        return self._fit(X, y, None, is_whole=True)
+        return self._fit(X, y, None, sample_weight, is_whole=True)
 
-    def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """Goes on learning. The first call needs all the `classes`."""
-        return self._fit(X, y, classes, is_whole=False)
+        return self._fit(X, y, classes, sample_weight, is_whole=False)
 
     def decision_function(self, X: Any) -> NDArray[np.float64]:
         """A score for each class, or with two classes one that is positive for the second."""
         scores = self._scores(X)
         return scores[:, 1] - scores[:, 0] if scores.shape[1:] == (2,) else scores
+
+    def _has_probabilities(self) -> bool:
+        if self.surrogate != "logistic" or len(getattr(self, "classes_", ())) > 2:
+            raise AttributeError("probabilities need two classes, and ogd or adagrad with surrogate='logistic'")
+        return True
+
+    @available_if(_has_probabilities)
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """The probability of each of the two classes."""
+        return np.asarray(expit(np.outer(self._scores(X), [-1, 1])))
 
     def predict(self, X: Any) -> NDArray[Any]:
         """A score of 0, or a tie, goes to the lowest class."""
@@ -220,22 +299,24 @@ class OnlineClassifier(ClassifierMixin, OnlineLearner):
 
 
 class OnlineRegressor(RegressorMixin, OnlineLearner):
-    """Any Passive-Aggressive learner, under the ε-insensitive loss. It takes the arguments of `OnlineClassifier`."""
+    """Any learner that fits regression, under the ε-insensitive loss. It takes the arguments of `OnlineClassifier`."""
 
-    def _fit(self, X: Any, y: Any, is_whole: bool) -> Self:
+    def _fit(self, X: Any, y: Any, weights: Any, is_whole: bool) -> Self:
         is_first = not self.__sklearn_is_fitted__()
-        X, y = validate_data(self, X, y, accept_sparse="csr", y_numeric=True, reset=is_first)
-        learner = self._start("regression", [], np.zeros(0), X.shape[1]) if is_first else self._learner
-        return self._learn(learner, X, y.astype(np.float64), is_whole)
+        targets = _column(y, X.shape[0]) if self._is_valid(X) else None
+        if targets is None or targets.dtype.kind == "U" or not np.isfinite(targets).all():
+            X, targets = validate_data(self, X, y, accept_sparse="csr", y_numeric=True, reset=is_first)
+        learner = self._start("regression", np.zeros(0), np.zeros(0), X.shape[1]) if is_first else self._learner
+        return self._learn(learner, X, np.array(targets, np.float64), weights, is_whole)
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learns from zero."""
         self._forget()
-        return self._fit(X, y, is_whole=True)
+        return self._fit(X, y, sample_weight, is_whole=True)
 
-    def partial_fit(self, X: Any, y: Any) -> Self:
+    def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Goes on learning."""
-        return self._fit(X, y, is_whole=False)
+        return self._fit(X, y, sample_weight, is_whole=False)
 
     def predict(self, X: Any) -> NDArray[np.float64]:
         """The score of each row."""

@@ -13,7 +13,7 @@ from scipy import sparse
 NUMBER = re.compile(r"[-+\u2212]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity|nan)", re.ASCII | re.IGNORECASE)
 
 
-def _text(label: Any) -> str:
+def spelling(label: Any) -> str:
     if isinstance(label, bytes):
         return label.decode(errors="backslashreplace")
     return str(int(label) if isinstance(label, bool | np.bool_) else label)
@@ -53,8 +53,8 @@ def _rows(y: Any) -> tuple[Any, list[int]]:
 
 def _spell(rows: Any) -> Any:
     if isinstance(rows, list):
-        return [list(map(_text, row)) for row in rows]
-    return rows.astype(np.float64) if rows.dtype.kind in "biuf" else list(map(_text, rows))
+        return [list(map(spelling, row)) for row in rows]
+    return rows.astype(np.float64) if rows.dtype.kind in "biuf" else list(map(spelling, rows))
 
 
 def spell(y: Any) -> Any:
@@ -71,7 +71,7 @@ def _by_text(rows: Any, spelt: Any) -> dict[str, Any]:
     if rows.dtype.kind == "f":
         return {}
     changed = rows if rows.dtype.kind == "b" else rows[abs(rows) >= 2.0**53]
-    return {_text(label): label for label in np.unique(changed)}
+    return {spelling(label): label for label in np.unique(changed)}
 
 
 class Labels:
@@ -87,7 +87,7 @@ class Labels:
         for text, label in _by_text(rows, self.spelt).items():
             if (earlier := self._given.setdefault(_value(text), label)) is not label:
                 twins.append(
-                    f"`{_text(earlier)}` and `{text}` count as one label; if they are two, rename or recode them"
+                    f"`{spelling(earlier)}` and `{text}` count as one label; if they are two, rename or recode them"
                 )
         self.warnings += twins[:1]
 
@@ -108,7 +108,7 @@ def from_file(value: str | float) -> str | float:
 
 def to_file(labels: Iterable[Any]) -> list[Any]:
     """A model file's labels: numbers where that keeps them apart and in order, and else names."""
-    texts = [_text(label) for label in labels]
+    texts = [spelling(label) for label in labels]
     numbers = [value for value in map(_value, texts) if isinstance(value, float) and math.isfinite(value)]
     if len(numbers) == len(texts) and all(a < b for a, b in pairwise(numbers)):
         return numbers
@@ -123,8 +123,8 @@ def cost_matrix(costs: Any, classes: Iterable[Any]) -> Any:
         raise ValueError("`costs` is a dict; give a matrix, or a frame whose index and columns are the labels")
     if not isinstance(costs, pd.DataFrame):
         return costs
-    wanted = [_value(_text(label)) for label in classes]
-    down, across = ([_value(_text(name)) for name in names] for names in (costs.index, costs.columns))
+    wanted = [_value(spelling(label)) for label in classes]
+    down, across = ([_value(spelling(name)) for name in names] for names in (costs.index, costs.columns))
     if not set(wanted) <= set(across) or len(set(across)) < len(across) or len(down) != len(across):
         return costs
     down = down if set(down) == set(across) else across

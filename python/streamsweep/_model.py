@@ -48,12 +48,16 @@ class Model:
     def _apply(self, X: Any, groups: Any) -> tuple[list[str], NDArray[np.float64]]:
         rows = self._layout.align(X)
         texts, raw = self._native.predict(_convert.dataset(rows, None, groups), _convert.threads_for(rows))
-        scores = np.frombuffer(raw, np.float32).astype(np.float64).reshape(rows.shape[0], -1)
-        return texts, scores[:, 0] if scores.shape[1] == 1 else scores
+        return texts, _convert.scores(raw, rows.shape[0])
 
     def decision_function(self, X: Any, groups: Any = None) -> NDArray[np.float64]:
         """A score for each row, or with several labels a column for each, in sorted order."""
         return self._apply(X, groups)[1]
+
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """For a binary model with `surrogate="logistic"`: the probability of each label, in sorted order."""
+        scores = self.decision_function(X).ravel()
+        return np.column_stack([self._native.probabilities((sign * scores).tolist()) for sign in (-1, 1)])
 
     def predict(self, X: Any, groups: Any = None) -> NDArray[Any]:
         """A label, a number or a candidate's position from 1 for each example; for a multilabel task, a list."""

@@ -7,19 +7,23 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 from scipy.stats import rankdata
+from sklearn import get_config
 from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone, is_classifier
+from sklearn.metrics import check_scoring
 from sklearn.model_selection import ParameterGrid, check_cv
 from sklearn.utils import get_tags
+from sklearn.utils.metadata_routing import MetadataRouter, MethodMapping, process_routing
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
-from . import _advice, _convert, _native
+from . import _advice, _convert, _native, _scoring
 from ._estimators import NO_SCALE, ORDERING, OnlineClassifier, OnlineLearner
 from ._sweep import sweep
 
 # These select code or data, so each of their values needs a batch of its own.
 UNSWEPT = {"algorithm", "step", "step_parameters", "join", "costs", "intercept", "average", *ORDERING}
+UNSWEPT |= {"surrogate", "covariance", "class_weight"}
 # A sweep over kernels gives each only the parameters that it has, and the refit must too.
 KERNEL_LACKS = _native.kernels()
 SPLIT_GRID = {"NoEffect": "If only some settings take it, give a list of grids."}
@@ -43,24 +47,50 @@ def _batches(
         yield {name: grid[name][pick] for name, pick in picked.items()}, swept, np.ravel(own)
 
 
+def _results(settings: list[dict[str, Any]], scores: Mapping[str, NDArray[np.float64]]) -> dict[str, Any]:
+    """`cv_results_`, from each score by split and setting."""
+    results: dict[str, Any] = {"params": settings}
+    for name in sorted({name for setting in settings for name in setting}):
+        results[f"param_{name}"] = np.fromiter((own.get(name) for own in settings), object)
+    for name, table in scores.items():
+        results |= {f"split{split}_test_{name}": own for split, own in enumerate(table)}
+        results[f"mean_test_{name}"], results[f"std_test_{name}"] = table.mean(axis=0), table.std(axis=0)
+        results[f"rank_test_{name}"] = rankdata(np.nan_to_num(-table.mean(axis=0), nan=np.inf), method="min")
+    return results
+
+
+def _refits_with(method: str) -> Callable[["SweepSearch"], bool]:
+    def check(search: "SweepSearch") -> bool:
+        if not search.refit:
+            raise AttributeError(f"`{method}` needs a best estimator; fit with refit=True")
+        return bool(getattr(getattr(search, "best_estimator_", search.estimator), method))
+
+    return check
+
+
 class SweepSearch(MetaEstimatorMixin, BaseEstimator):
     """`GridSearchCV` for an `OnlineClassifier` or `OnlineRegressor`, with the whole grid as one batch on each split.
 
-    A score is the accuracy, or minus the mean absolute error or the mean cost. A setting that stops early scores NaN.
+    `scoring` is a name of scikit-learn's, or a list of them. Without it a score is the accuracy, or minus the mean
+    absolute error or the mean cost. A setting that stops early scores NaN.
     `backend` and a Dask `client` are those of `sweep`.
     """
+
+    # For searches that were pickled without it.
+    scoring: str | Sequence[str] | None = None
 
     def __init__(
         self,
         estimator: OnlineLearner,
         param_grid: Grid | Sequence[Grid],
         *,
+        scoring: str | Sequence[str] | None = None,
         cv: Any = None,
-        refit: bool | Callable[[dict[str, Any]], int] = True,
+        refit: bool | str | Callable[[dict[str, Any]], int] = True,
         backend: str = "auto",
         client: Any = None,
     ) -> None:
-        self.estimator, self.param_grid, self.cv = estimator, param_grid, cv
+        self.estimator, self.param_grid, self.scoring, self.cv = estimator, param_grid, scoring, cv
         self.refit, self.backend, self.client = refit, backend, client
 
     def __sklearn_tags__(self) -> Any:
@@ -74,16 +104,24 @@ class SweepSearch(MetaEstimatorMixin, BaseEstimator):
     def __getstate__(self) -> dict[str, Any]:
         return {**super().__getstate__(), "client": None}
 
-    def _score_batch(self, estimator: OnlineLearner, swept: Grid, train: tuple[Any, Any], test: tuple[Any, Any]) -> Any:
-        (X, y), (held_X, held_y), task, numbers = train, test, "regression", np.zeros(0)
-        classes = np.zeros(0)
+    def get_metadata_routing(self) -> Any:
+        """`groups` go to the splitter, and `sample_weight` to the estimator."""
+        router = MetadataRouter(owner=self)
+        router.add(estimator=self.estimator, method_mapping=MethodMapping().add(caller="fit", callee="fit"))
+        return router.add(splitter=self.cv, method_mapping=MethodMapping().add(caller="fit", callee="split"))
+
+    def _score_batch(self, estimator: OnlineLearner, swept: Grid, train: tuple[Any, ...], test: tuple[Any, Any]) -> Any:
+        """A row for each name in `scoring`."""
+        (X, y, weights), (held_X, held_y), names = train, test, _scoring.names_of(self.scoring)
+        task, classes, numbers, held_labels = "regression", np.zeros(0), np.zeros(0), held_y
         if isinstance(estimator, OnlineClassifier):
             classes = np.unique(y)
             everything, codes = np.unique(np.concatenate([y, held_y]), return_inverse=True)
-            task, numbers = estimator._declare(classes)
+            task = estimator._declare(classes)[0]
             # Costs from the difference of labels need the labels themselves.
             y, held_y = np.split(everything[codes] if isinstance(estimator.costs, str) else codes, [len(y)])
-        keywords = {name: value for name, value in estimator._keywords(classes).items() if name not in swept}
+            numbers = np.unique(y).astype(np.float64)
+        keywords = {name: value for name, value in estimator._keywords(classes, numbers).items() if name not in swept}
         if "gamma" not in swept and "sigma2" not in swept and not isinstance(estimator.gamma, str):
             # An estimator's default gamma counts every column, and a sweep's only those that occur.
             kernels = swept.get("kernel", [estimator.kernel])
@@ -91,48 +129,71 @@ class SweepSearch(MetaEstimatorMixin, BaseEstimator):
             probe.set_params(kernel=min(kernels, key=lambda name: len(KERNEL_LACKS.get(name, ()))))
             keywords["gamma"] = probe._start(task, classes, numbers, X.shape[1]).parameter("gamma")
         keywords |= {"task": task, "backend": self.backend, "client": self.client, **swept}
+        keywords |= {} if weights is None else {"sample_weight": weights}
+        keywords |= {"metrics": "auc"} if _scoring.needs_sorting(names) else {}
         if self.client is None:
             keywords["threads"] = _convert.thread_cap()
-        errors = sweep(X, y, test=(held_X, held_y), quiet=True, **keywords).streams["test_error"].to_numpy()
-        return {"regression": -errors, "cost-sensitive": -errors / len(held_y)}.get(task, 1 - errors)
+        streams = sweep(X, y, test=(held_X, held_y), quiet=True, **keywords).streams
+        return _scoring.score(names, _scoring.Split(streams, task, classes, held_labels))
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """Scores every setting on every split, and with `refit` fits the best on all the data."""
-        if not isinstance(self.estimator, OnlineLearner):
-            raise TypeError("SweepSearch takes an OnlineClassifier or OnlineRegressor; put it last in any Pipeline")
-        rows, targets = validate_data(self, X, y, accept_sparse="csr", y_numeric=not is_classifier(self))
-        if is_classifier(self):
-            check_classification_targets(targets)
-        settings = list(ParameterGrid(self.param_grid))
-        splits = list(check_cv(self.cv, targets, classifier=is_classifier(self)).split(rows, targets, groups))
-        scores, first = np.empty((len(splits), len(settings))), 0
+    def _score_grid(self, rows: Any, targets: Any, weights: Any, splits: list[Any]) -> NDArray[np.float64]:
+        """By the name in `scoring`, the split and the setting."""
+        names, first = _scoring.names_of(self.scoring), 0
+        scores = np.empty((len(names), len(splits), len(ParameterGrid(self.param_grid))))
+        classes = np.unique(targets) if is_classifier(self) else np.zeros(0)
         for grid in [self.param_grid] if isinstance(self.param_grid, Mapping) else self.param_grid:
             for fixed, swept, places in _batches(grid, self.estimator.gamma):
                 estimator = clone(self.estimator).set_params(**fixed)
-                for split, parts in enumerate(splits):
-                    train, test = ((rows[part], targets[part]) for part in parts)
+                _scoring.check(names, estimator._declare(classes)[0] if len(classes) else "regression", classes)
+                for split, (train, test) in enumerate(splits):
+                    learnt = rows[train], targets[train], None if weights is None else weights[train]
+                    # A copy has a copy of any RandomState, and so draws the same seed on each split.
                     with _advice.noting(SPLIT_GRID | NO_SCALE):
-                        scores[split, first + places] = self._score_batch(estimator, swept, train, test)
+                        found = self._score_batch(clone(estimator), swept, learnt, (rows[test], targets[test]))
+                    scores[:, split, first + places] = found
             first += len(ParameterGrid(dict(grid)))
+        return scores
 
-        means = scores.mean(axis=0)
-        if np.isnan(means).all():
-            raise ValueError("every setting stopped early; scale the data, or take smaller steps")
-        names = sorted({name for setting in settings for name in setting})
-        self.cv_results_ = {
-            "params": settings,
-            **{f"param_{name}": np.fromiter((own.get(name) for own in settings), object) for name in names},
-            **{f"split{split}_test_score": own for split, own in enumerate(scores)},
-            "mean_test_score": means,
-            "std_test_score": scores.std(axis=0),
-            "rank_test_score": rankdata(np.nan_to_num(-means, nan=np.inf), method="min"),
-        }
-        self.n_splits_ = len(splits)
-        self.best_index_ = int(self.refit(self.cv_results_) if callable(self.refit) else np.nanargmax(means))
-        self.best_params_, self.best_score_ = settings[self.best_index_], float(means[self.best_index_])
+    def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
+        """Scores every setting on every split, and with `refit` fits the best on all the data.
+
+        `sample_weight` weighs the learning, and not the scores.
+        """
+        if not isinstance(self.estimator, OnlineLearner):
+            raise TypeError("SweepSearch takes an OnlineClassifier or OnlineRegressor; put it last in any Pipeline")
+        for stale in ("best_estimator_", "best_index_", "best_params_", "best_score_"):
+            self.__dict__.pop(stale, None)
+        names = list(self.scoring) if isinstance(self.scoring, list | tuple) else ["score"]
+        is_several = isinstance(self.scoring, list | tuple)
+        if is_several and self.refit and not callable(self.refit) and self.refit not in names:
+            raise ValueError(f"with several scores, refit must say which decides; give one of {names}, or False")
+        if get_config()["enable_metadata_routing"]:
+            given = {
+                name: own for name, own in [("groups", groups), ("sample_weight", sample_weight)] if own is not None
+            }
+            routed = process_routing(self, "fit", **given)
+            groups, sample_weight = routed.splitter.split.get("groups"), routed.estimator.fit.get("sample_weight")
+        rows, targets = validate_data(self, X, y, accept_sparse="csr", y_numeric=not is_classifier(self))
+        if is_classifier(self):
+            check_classification_targets(targets)
+        weights, settings = _convert.weights(sample_weight), list(ParameterGrid(self.param_grid))
+        check_consistent_length(targets, weights)
+        splits = list(check_cv(self.cv, targets, classifier=is_classifier(self)).split(rows, targets, groups))
+        scores = dict(zip(names, self._score_grid(rows, targets, weights, splits), strict=True))
+        if all(np.isnan(own).all() for own in scores.values()):
+            raise ValueError("no setting has a score; scale the data, take smaller steps, or split by class")
+        self.cv_results_, self.n_splits_ = _results(settings, scores), len(splits)
+        if is_several and not self.refit:
+            return self
+        deciding = self.refit if self.refit in names else names[0]
+        best = (
+            self.refit(self.cv_results_) if callable(self.refit) else self.cv_results_[f"rank_test_{deciding}"].argmin()
+        )
+        self.best_index_, self.best_params_ = int(best), settings[best]
+        self.best_score_ = float(self.cv_results_[f"mean_test_{deciding}"][best])
         if self.refit:
             lacking = dict.fromkeys(KERNEL_LACKS.get(self.best_params_.get("kernel"), ()))
-            self.best_estimator_ = clone(self.estimator).set_params(**self.best_params_ | lacking).fit(X, y)
+            self.best_estimator_ = clone(self.estimator).set_params(**self.best_params_ | lacking).fit(X, y, weights)
         return self
 
     def _best(self) -> Any:
@@ -144,15 +205,22 @@ class SweepSearch(MetaEstimatorMixin, BaseEstimator):
         """The best estimator's."""
         return self._best().classes_
 
+    @available_if(_refits_with("predict"))
     def predict(self, X: Any) -> Any:
         """The best estimator's."""
         return self._best().predict(X)
 
-    @available_if(lambda self: is_classifier(self.estimator))
+    @available_if(_refits_with("predict_proba"))
+    def predict_proba(self, X: Any) -> Any:
+        """The best estimator's."""
+        return self._best().predict_proba(X)
+
+    @available_if(_refits_with("decision_function"))
     def decision_function(self, X: Any) -> Any:
         """The best estimator's."""
         return self._best().decision_function(X)
 
     def score(self, X: Any, y: Any) -> float:
-        """The best estimator's: accuracy, or R²."""
-        return float(self._best().score(X, y))
+        """The best estimator's score by `scoring`, or without that its accuracy or R²."""
+        names = _scoring.names_of(self.scoring)
+        return float(check_scoring(self._best(), self.refit if self.refit in names else names[0])(self._best(), X, y))

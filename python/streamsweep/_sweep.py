@@ -24,6 +24,7 @@ def sweep(
     *,
     test: tuple[Any, ...] | None = None,
     groups: Any = None,
+    sample_weight: Any = None,
     client: "Client | None" = None,
     quiet: bool = False,
     **keywords: Any,
@@ -33,11 +34,14 @@ def sweep(
     A keyword is a parameter, with a value, a list, or a range such as "log:0.01:1:9"; or an option of the command
     line, such as `permutations`, `scale`, `folds`, `bounds`, `backend` or `out`. `test` is a held-out `(X, y)`.
     `groups` makes consecutive rows of one group the candidates of one example; `test` then has groups too.
+    `sample_weight` has one weight for each row, and `class_weight` is "balanced" or a dict by label.
     """
+    if "sample_weight" in _convert.formula_names(keywords):
+        keywords["sample_weight"], sample_weight = sample_weight, None
     if groups is not None:
         keywords["candidates"] = True
     labels = _labels.Labels(y)
-    data = _convert.dataset(X, labels.spelt, groups)
+    data = _convert.dataset(X, labels.spelt, groups, sample_weight)
     layout = Layout(list(X.columns) if isinstance(X, pd.DataFrame) else None, np.shape(X)[1], is_strict=True)
     if keywords.get("costs") is not None:
         keywords["costs"] = _labels.cost_matrix(keywords["costs"], labels.in_order())

@@ -28,7 +28,8 @@ impl Function {
         }
         let mut weights: Vec<_> = state.weights.iter().map(|&w| f64::from(w)).collect();
         if job.design.representation.is_shared() {
-            weights.iter_mut().zip(&state.totals).for_each(|(w, &total)| *w = mean(*w as f32, total));
+            let totals = state.totals.iter().take_while(|_| job.design.averages);
+            weights.iter_mut().zip(totals).for_each(|(w, &total)| *w = mean(*w as f32, total));
         } else {
             for (w, &[total, excess]) in weights.iter_mut().zip(state.totals.as_chunks().0) {
                 *w = (*w + (f64::from(total) - f64::from(excess))) / rounds;

@@ -46,9 +46,9 @@ impl<'a> Job<'a> {
         self.streams.chunk_by(move |a, b| is_shared && a.dictionary() == b.dictionary())
     }
 
-    /// The weights of one linear learner, followed by its totals if it averages.
+    /// The weights of one linear learner, followed by all that it keeps beside them.
     pub fn weights(&self) -> usize {
-        self.data.weights() * self.design.layout().words_a_weight()
+        self.design.layout().linear_words(self.data)
     }
 
     /// Whether a stream keeps a total for the rows that have left its support set.

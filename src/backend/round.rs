@@ -15,6 +15,8 @@ pub(crate) struct Round {
     pub tau: f32,
     pub q: f32,
     pub delta: f32,
+    /// h
+    pub weight: f32,
 }
 
 /// Some rounds of one stream.

@@ -18,6 +18,9 @@ pub(crate) struct State {
     pub weights: Vec<f32>,
     /// For the averaged function. A weight vector, or a stream on a dictionary, has Σ (t − 1) Δw over its rounds t.
     /// Other kernel learners have the sum of each weight over the rounds before the latest, and what that rounded off.
+    ///
+    /// After those come a rule's scales: a G or a stored σ for each weight, then the rows of Σ up to its diagonal.
+    /// A stream that counts its predictions has only those: the right and the wrong ones of each class.
     pub totals: Vec<f32>,
     pub support: Support,
     /// In place of its own `support`: one that other streams hold too. A stream that stopped has only its first rows.

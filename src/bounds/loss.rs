@@ -9,6 +9,8 @@ use crate::data::{Example, Examples, Task};
 pub(crate) struct Loss<'a> {
     pub data: &'a Examples,
     pub epsilon: f64,
+    /// The positive class has the weight 0.
+    pub skips_positives: bool,
 }
 
 impl Loss<'_> {
@@ -18,8 +20,9 @@ impl Loss<'_> {
 
     /// The loss is the largest of some `need − scale · has`, or 0.
     fn demands(self, example: &Example, f: &[f64]) -> impl Iterator<Item = (f64, f64)> {
-        let (Self { data, epsilon }, y, mut costs) = (self, f64::from(example.y), &[][..]);
+        let (Self { data, epsilon, skips_positives }, y, mut costs) = (self, f64::from(example.y), &[][..]);
         let simple = match data.problem.task {
+            _ if example.weight == 0.0 || (skips_positives && y > 0.0) => [None; 2],
             Task::Binary => [Some((1.0, y * f[0])), None],
             Task::Regression => [Some((y - epsilon, f[0])), Some((-y - epsilon, -f[0]))],
             Task::CostSensitive => {

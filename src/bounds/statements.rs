@@ -4,7 +4,7 @@ use super::{Certificate, Witness};
 use crate::backend::Stream;
 use crate::data::Task;
 use crate::learner::projection::FLOOR;
-use crate::learner::{Design, NO_LIMIT, Tally};
+use crate::learner::{Design, NO_LIMIT, Rule, Tally};
 
 /// The lemmas can reach equality, so this much is allowed for rounding.
 const ROUNDING: f64 = 1e-4;
@@ -22,7 +22,8 @@ pub(crate) struct Subject<'a> {
 }
 
 pub(crate) fn has_statements(design: &Design) -> bool {
-    !design.representation.is_rival()
+    design.rule.is_passive_aggressive()
+        || (design.rule == Rule::Perceptron && !design.representation.is_rival())
 }
 
 /// A premise, and what to say where it fails.
@@ -97,7 +98,12 @@ impl Subject<'_> {
         ];
         let forms = [
             (false, witness.least_step, witness.most_gamma, &realised[..]),
-            (true, setting.kappa.into(), setting.gamma1.into(), &requested[..]),
+            (
+                true,
+                (setting.kappa * witness.least_weight.unwrap_or(1.0)).into(),
+                setting.gamma1.into(),
+                &requested[..],
+            ),
         ];
         let (mut certificates, theta) = (vec![lemma], f64::from(setting.theta));
         for (is_requested, kappa, gamma, premises) in forms {
@@ -129,6 +135,7 @@ impl Subject<'_> {
         let (maintenance, most_q) = (&self.stream.maintenance, self.witness.most_q);
         let mut premises = vec![
             (self.design.problem.task == Task::Binary, "it is for the binary task"),
+            (!self.design.is_weighted, "it is for steps of 1, which weights change"),
             (!self.has_budget(), "it does not hold under a budget"),
             (most_q <= 1.0 + 1e-5, "a row has k(x,x) above 1; --scale unit mends that"),
         ];

@@ -19,6 +19,8 @@ pub(crate) struct Witness {
     pub turnover: f64,
     /// The largest ‖v‖².
     pub most_q: f64,
+    /// The least h above 0.
+    pub least_weight: Option<f32>,
 }
 
 impl Witness {
@@ -33,11 +35,16 @@ impl Witness {
             progress: 0.0,
             turnover: 0.0,
             most_q: 0.0,
+            least_weight: None,
         }
     }
 
     #[inline]
     pub fn see(&mut self, round: &Round, comparator_loss: f64) {
+        if round.weight == 0.0 {
+            return;
+        }
+        self.least_weight = Some(self.least_weight.map_or(round.weight, |least| least.min(round.weight)));
         let [loss, tau, q] = [round.loss, round.tau, round.q].map(f64::from);
         let is_error = self.least_cost.map_or(round.significant, |least| round.error >= least);
         if is_error {

@@ -106,6 +106,9 @@ pub struct PredictArguments {
     pub model: PathBuf,
     /// A LIBSVM or CSV file, with or without labels; - is standard input
     pub file: PathBuf,
+    /// Add the positive class's probability to each line, for a binary logistic model
+    #[arg(long)]
+    pub probabilities: bool,
     /// Add the scores to each line, after tabs
     #[arg(long)]
     pub scores: bool,

@@ -24,9 +24,12 @@ pub fn predict(arguments: PredictArguments) -> Result<()> {
     let data = model.read_data(&arguments.file, &options)?;
     model.warning(&data).inspect(|warning| tell(format!("warning: {warning}")));
     let predictions = model.predict(&engine, &data)?;
+    let wanted = predictions.iter().filter(|_| arguments.probabilities);
+    let probabilities = wanted.map(|found| model.probability(found.scores[0])).collect::<Result<Vec<_>>>()?;
     output(|writer| {
-        predictions.iter().try_for_each(|prediction| {
+        predictions.iter().enumerate().try_for_each(|(at, prediction)| {
             write!(writer, "{}", prediction.text.replace('\n', " "))?;
+            probabilities.get(at).map_or(Ok(()), |probability| write!(writer, "\t{probability:?}"))?;
             prediction
                 .scores
                 .iter()

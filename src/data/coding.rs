@@ -33,11 +33,18 @@ impl Coding {
 #[derive(Debug, Clone, serde::Serialize, serde::Deserialize)]
 pub(crate) struct HeldOut {
     pub examples: Examples,
-    /// Those left out of `examples` because training never met their labels. Each is a mistake.
+    /// Those whose labels training never met. Each is a mistake. They come last, as if they were of the first class.
     pub strangers: usize,
+    /// How many different labels they have.
+    pub strange_labels: usize,
 }
 
 impl HeldOut {
+    /// The examples before the strangers.
+    pub fn known(&self) -> u32 {
+        self.examples.len() - self.strangers as u32
+    }
+
     pub fn warning(&self, data: &Dataset) -> Option<String> {
         let examples = counted(self.strangers, "example");
         (self.strangers > 0).then(|| {

@@ -65,6 +65,8 @@ pub(crate) struct Remarks {
 pub struct Dataset {
     pub(super) matrix: Matrix,
     pub(super) labels: Labels,
+    /// One for each row, or none.
+    pub(super) weights: Vec<f64>,
     /// The first row of each group of candidates, if every row has a group.
     pub(super) group_starts: Option<Vec<usize>>,
     /// The file, and the line of each row in it.

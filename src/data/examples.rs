@@ -74,6 +74,8 @@ pub(crate) struct Example {
     pub marks: u32,
     /// ±1 for a binary task, the target for regression.
     pub y: f32,
+    /// Its sample weight times its class's.
+    pub weight: f32,
 }
 
 /// ρ and √ρ for one option; zero for the true one.
@@ -134,6 +136,10 @@ impl Examples {
     /// Whether every value is 1, so that nothing need be multiplied by it.
     pub fn are_ones(&self) -> bool {
         self.entries.iter().all(|entry| entry.value == 1.0)
+    }
+
+    pub fn has_weights(&self) -> bool {
+        self.examples.iter().any(|example| example.weight != 1.0)
     }
 
     /// Weights in one linear learner.

@@ -1,6 +1,7 @@
-//! The LIBSVM text format: `label[,label...] [qid:group] index:value ...`.
+//! The LIBSVM text format: `label[,label...][:weight] [qid:group] index:value ...`.
 
 use super::dataset::{check_value, is_in_range};
+use super::weights::read_weight;
 use super::{DataOptions, Dataset, Source};
 use crate::error::{Failure, Result, excerpt, input_error, refuse};
 use crate::words::{leading_number, parse_number};
@@ -31,7 +32,11 @@ pub(super) fn parse(text: &str, file: String, options: &DataOptions) -> Result<D
             let column = line[..token.as_ptr().addr() - line.as_ptr().addr()].chars().count() + 1;
             error.at(format!("{file}, line {number}, column {column}"))
         };
-        let label = tokens.next_if(|token| !token.contains(':')).unwrap_or_default();
+        let is_label =
+            |token: &&str| !token.contains(':') || (options.weight.is_some() && !token.starts_with("qid:"));
+        let label = tokens.next_if(is_label).unwrap_or_default();
+        let (label, weight) =
+            label.split_once(':').map_or((label, None), |(label, weight)| (label, Some(weight)));
         let group = tokens.next_if(|token| token.starts_with("qid:"));
         let starts_group = group != last_group;
         let examples = if options.candidates { group_starts.len() } else { lines.len() };
@@ -60,6 +65,10 @@ pub(super) fn parse(text: &str, file: String, options: &DataOptions) -> Result<D
         all_grouped &= group.is_some();
         last_group = group;
         data.labels.push_list(label);
+        if options.weight.is_some() {
+            let read = |text| read_weight(text, parse_number(text)).map_err(|error| locate(text, error));
+            data.weights.push(weight.map_or(Ok(1.0), read)?);
+        }
         lines.push(number);
     }
     if data.matrix.entries.is_empty() && text.lines().any(|line| without_comment(line).contains('|')) {

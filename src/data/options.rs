@@ -90,6 +90,16 @@ impl From<&str> for Costs {
     }
 }
 
+/// How much the examples of each class count.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub enum ClassWeight {
+    /// n / (classes × the class's count), among the examples that are learnt from.
+    Balanced,
+    /// Labels and their weights. Any other label has 1.
+    Table(Vec<(String, f64)>),
+}
+
 /// How data is read and prepared. Each field is the command-line option of the same name.
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
@@ -108,6 +118,10 @@ pub struct DataOptions {
     pub label: Option<String>,
     /// CSV columns to leave out, by name or by number from 1.
     pub ignore: Vec<String>,
+    /// The CSV column of sample weights, or `label` for a LIBSVM file whose rows start with `label:weight`.
+    pub weight: Option<String>,
+    /// The classes' weights.
+    pub class_weight: Option<ClassWeight>,
     /// What becomes of missing CSV cells; by default they are an error.
     pub missing: Option<Missing>,
     /// Use only the first so many examples.

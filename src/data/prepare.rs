@@ -1,11 +1,12 @@
 //! From a data set to examples: selected, scaled, rounded to f32 and checked against the arithmetic's range.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use super::targets::{self, Targets};
 use super::{
-    Coding, DataOptions, Dataset, Entry, Examples, HeldOut, Labels, Prepared, Remarks, Scale, Source,
-    Transform,
+    ClassWeight, Coding, DataOptions, Dataset, Entry, Examples, HeldOut, Label, Labels, Prepared, Remarks,
+    Scale, Source, Transform,
 };
 use crate::error::{Result, refuse};
 use crate::math::{MOST_INPUT, snap, two_to};
@@ -30,7 +31,7 @@ pub(crate) fn prepare(data: &Dataset, options: &DataOptions) -> Result<(Prepared
     let (problem, classes, costs) = targets::choose(data, &groups, options, &mut remarks)?;
     let transform = fit(data, &groups, options)?;
     let coding = Coding { problem, classes, costs, source: data.source.clone(), transform };
-    let examples = coding.training_examples(data, &groups, &mut remarks)?;
+    let examples = coding.training_examples(data, &groups, options, &mut remarks)?;
     let size = format!("{}, {}", counted(groups.len(), "example"), counted(examples.features, "feature"));
     remarks.notes.insert(0, format!("{}: {size}", data.name()));
     let sorted_by_label =
@@ -85,7 +86,7 @@ impl Coding {
             parts[usize::from(is_held_out(at))].push(group);
         }
         let coding = Self { transform: fit(data, &parts[0], options)?, ..self.clone() };
-        let examples = coding.training_examples(data, &parts[0], &mut Remarks::default())?;
+        let examples = coding.training_examples(data, &parts[0], options, &mut Remarks::default())?;
         let held_out = Some(coding.held_out_part(data, &parts[1])?);
         Ok(Prepared { examples, coding, held_out })
     }
@@ -118,22 +119,40 @@ impl Coding {
     }
 
     fn held_out_part(&self, data: &Dataset, groups: &[Range<usize>]) -> Result<HeldOut> {
-        let (mut targets, mut known) = (Targets::new(self), Vec::new());
+        let (mut targets, mut known, mut strangers) = (Targets::new(self), Vec::new(), Vec::new());
         for group in groups {
-            known.extend(targets.push(data, group)?.then(|| group.clone()));
+            if targets.push(data, group)? { &mut known } else { &mut strangers }.push(group.clone());
         }
+        strangers.iter().for_each(|_| targets.push_stranger());
+        let labels = strangers.iter().flat_map(|group| data.labels.of(group.start)).map(Label::text);
+        let strange_labels = BTreeSet::from_iter(labels).len();
+        known.extend_from_slice(&strangers);
         let (examples, _) = self.add_rows(data, &known, targets.examples)?;
-        Ok(HeldOut { examples, strangers: groups.len() - known.len() })
+        Ok(HeldOut { examples, strangers: strangers.len(), strange_labels })
+    }
+
+    /// One more piece of the data that is learnt from.
+    pub fn piece(&self, data: &Dataset, class_weight: Option<&ClassWeight>) -> Result<Examples> {
+        let HeldOut { mut examples, strangers: 0, .. } = self.held_out(data)? else {
+            refuse!("the data has a label that is not among the classes; list every class at the start");
+        };
+        self.weigh((data, &group_rows(data, false, None)?), class_weight, &mut examples)?;
+        Ok(examples)
     }
 
     fn training_examples(
         &self,
         data: &Dataset,
         groups: &[Range<usize>],
+        options: &DataOptions,
         remarks: &mut Remarks,
     ) -> Result<Examples> {
         let mut targets = Targets::new(self);
         groups.iter().try_for_each(|group| targets.push(data, group).map(drop))?;
+        self.weigh((data, groups), options.class_weight.as_ref(), &mut targets.examples)?;
+        if targets.examples.examples.iter().all(|example| example.weight == 0.0) {
+            refuse!("{}: every weight is zero, so nothing could be learnt; give some rows more", data.name());
+        }
         let (examples, Survey { largest, erased }) = self.add_rows(data, groups, targets.examples)?;
         if largest > 0.0 && largest < f64::from(LEAST_SCALE) {
             refuse!(OutOfRange, "scale";

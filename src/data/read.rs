@@ -46,6 +46,11 @@ impl Dataset {
                     "{file}: --label and --ignore name CSV columns, but this is a LIBSVM file; leave them out"
                 )
             }
+            Format::Libsvm if options.weight.as_ref().is_some_and(|name| name != "label") => {
+                refuse!(
+                    "{file}: a LIBSVM file has no columns; start its rows with `label:weight`, and pass --weight label"
+                )
+            }
             Format::Libsvm => libsvm::parse(&text, file, options),
         }
     }

@@ -80,7 +80,12 @@ impl<'a> Targets<'a> {
 
     pub fn push_blank(&mut self, group: &Range<usize>) {
         let rows = group.len() as u32;
-        self.examples.examples.push(Example { first_row: self.rows, rows, ..Example::default() });
+        self.examples.examples.push(Example {
+            first_row: self.rows,
+            rows,
+            weight: 1.0,
+            ..Example::default()
+        });
         self.rows += rows;
     }
 
@@ -99,9 +104,38 @@ impl<'a> Targets<'a> {
             refuse!("{}: there are more than 2^32 labels or costs; use fewer with --rows", data.name());
         }
         let (first_mark, marks, rows) = (marks.start as u32, marks.len() as u32, group.len() as u32);
-        self.examples.examples.push(Example { first_row: self.rows, rows, first_mark, marks, y });
+        self.examples.examples.push(Example {
+            first_row: self.rows,
+            rows,
+            first_mark,
+            marks,
+            y,
+            weight: 1.0,
+        });
         self.rows += rows;
         Ok(true)
+    }
+
+    /// Adds a row as one of the first class.
+    pub fn push_stranger(&mut self) {
+        let (mut y, mut first_mark, mut marks) = (0.0, 0, 0);
+        match self.examples.problem.task {
+            Task::Binary | Task::Regression => y = -1.0,
+            Task::CostSensitive => marks = self.classes.len() as u32,
+            Task::Multiclass | Task::Multilabel => {
+                (first_mark, marks) = (self.examples.relevant.len() as u32, 1);
+                self.examples.relevant.push(0);
+            }
+        }
+        self.examples.examples.push(Example {
+            first_row: self.rows,
+            rows: 1,
+            first_mark,
+            marks,
+            y,
+            weight: 1.0,
+        });
+        self.rows += 1;
     }
 }
 

@@ -73,10 +73,15 @@ impl Transform {
         self.indices.len() + usize::from(self.intercept)
     }
 
+    /// Whether each index is its own position.
+    fn has_every_index(&self) -> bool {
+        self.indices.last().is_some_and(|&last| last == self.indices.len() as u64 - 1)
+    }
+
     pub(super) fn lookup(&self) -> Lookup<'_> {
         let largest = self.indices.last().copied().unwrap_or(0);
         let mut table = Vec::new();
-        if suits_table(largest, self.indices.len()) {
+        if !self.has_every_index() && suits_table(largest, self.indices.len()) {
             table.resize(largest as usize + 1, u32::MAX);
             self.indices.iter().zip(0..).for_each(|(&index, at)| table[index as usize] = at);
         }
@@ -118,7 +123,9 @@ pub(super) struct Lookup<'a> {
 impl Lookup<'_> {
     fn find(&self, index: u64) -> Option<usize> {
         if self.table.is_empty() {
-            return self.transform.indices.binary_search(&index).ok();
+            let indices = &self.transform.indices;
+            let is_own_position = index < indices.len() as u64 && indices[index as usize] == index;
+            return if is_own_position { Some(index as usize) } else { indices.binary_search(&index).ok() };
         }
         self.table.get(usize::try_from(index).ok()?).filter(|&&at| at != u32::MAX).map(|&at| at as usize)
     }

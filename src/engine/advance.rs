@@ -41,7 +41,12 @@ impl Session<'_> {
             return Ok(Vec::new());
         }
         engine.interrupter.renew();
-        let scoring = pass.held_out.map(|held| Scoring::after(&pass.grid.design, pass.data, &held.examples));
+        let scoring = pass.held_out.map(|held_out| {
+            let mut scoring =
+                Scoring::after(&pass.grid.design, pass.data, &held_out.examples).knowing(held_out.known());
+            scoring.sorting = sweep.experiment.sorts_scores().then(|| engine.memory() / 8);
+            scoring
+        });
         let backend = if pass.observer.is_some() { Backend::Cpu } else { engine.options.backend };
         let sharing = if backend == Backend::Cpu { 1 } else { queue.sharing(sweep) };
         let board = Mutex::new(Board::new(queue, std::mem::take(&mut self.used), recorder));

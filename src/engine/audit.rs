@@ -73,11 +73,15 @@ impl<'a> Audit<'a> {
         )
     }
 
-    pub fn check_outcome(self, theirs: &Findings, scoring: Option<&Scoring>) -> Result<()> {
-        let bits = |Outcome { tally, hash, norm, test_error, .. }: &Outcome| {
-            (bytes_of(tally).to_vec(), *hash, norm.to_bits(), test_error.map(f64::to_bits))
+    pub fn check_outcome(self, theirs: &Findings, scoring: Option<&Scoring>, cpu: &Cpu) -> Result<()> {
+        let bits = |Outcome { tally, hash, norm, test_error, figures, .. }: &Outcome| {
+            (bytes_of(tally).to_vec(), *hash, norm.to_bits(), test_error.map(f64::to_bits), figures.clone())
         };
-        verdict(self.gpu, self.stream, bits(&self.replay.conclude(scoring)?[0].0) == bits(&theirs[self.at].0))
+        verdict(
+            self.gpu,
+            self.stream,
+            bits(&self.replay.conclude(scoring, cpu)?[0].0) == bits(&theirs[self.at].0),
+        )
     }
 }
 

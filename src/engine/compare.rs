@@ -3,12 +3,13 @@
 use bytemuck::bytes_of;
 
 use super::Scoring;
+use super::figures::Scored;
 use crate::backend::gpu::{Gpu, Outlook, Parameters, Program};
 use crate::backend::{Function, Job, Processor, State, Stream};
 use crate::data::{Examples, Order};
 use crate::error::Result;
 use crate::experiment::Grid;
-use crate::learner::{NO_LIMIT, Parameter, Tally, Value};
+use crate::learner::{NO_LIMIT, Parameter, Value};
 use crate::math::scramble;
 
 /// A short stream would never fill a real budget.
@@ -69,7 +70,8 @@ impl<'a> Trial<'a> {
         let is_same = |a: &Trace, b: &Trace| {
             a.early.has_same_bits(&b.early)
                 && a.last.has_same_bits(&b.last)
-                && bytes_of(&a.scored) == bytes_of(&b.scored)
+                && bytes_of(&a.scored.tally) == bytes_of(&b.scored.tally)
+                && a.scored.predictions == b.scored.predictions
         };
         Ok(streams.len() - a.iter().zip(&b).filter(|(a, b)| is_same(a, b)).count())
     }
@@ -80,12 +82,12 @@ impl<'a> Trial<'a> {
         batch.advance(rounds.div_ceil(16))?;
         let early = batch.states(streams.len())?;
         batch.advance(rounds)?;
-        let (last, mut scored) = (batch.states(streams.len())?, vec![Tally::default(); streams.len()]);
+        let (last, mut scored) = (batch.states(streams.len())?, vec![Scored::default(); streams.len()]);
         if let Some(held_out) = self.held_out {
             let scoring = Scoring::after(job.design, job.data, held_out).at_most(rounds);
             let function = |(stream, state)| Function::of(job, stream, state);
             scored = match scoring.in_place(&mut *batch, streams)? {
-                Some(tallies) => tallies,
+                Some(scored) => scored,
                 None => scoring.of(
                     processor,
                     streams,
@@ -106,7 +108,7 @@ struct Trace {
     /// Later updates may hide a difference, such as the sign of a zero.
     early: State,
     last: State,
-    scored: Tally,
+    scored: Scored,
 }
 
 #[cfg(test)]

@@ -1,18 +1,31 @@
 //! Scores finished functions on held-out examples, on the backend that learnt them.
 
 use std::borrow::Cow;
+use std::sync::Mutex;
 
-use crate::backend::{Batch, Function, Job, Processor, State, Stream};
+use rayon::prelude::*;
+
+use super::Outcome;
+use super::figures::{Figures, Scored, count_classes};
+use crate::backend::cpu::Cpu;
+use crate::backend::{Batch, Function, Job, Processor, State, Stream, Stretch, gather};
 use crate::data::{Examples, HeldOut, Order, Task};
 use crate::error::Result;
 use crate::learner::{Design, Kernel, Maintenance, Setting, Tally};
+use crate::locks::locked;
+
+/// So many streams for each thread fill the widest tile.
+const SORTED_TOGETHER: usize = 128;
 
 /// Examples to score, followed by the rows that an expansion is made of.
 pub(crate) struct Scoring<'a> {
     data: Cow<'a, Examples>,
     design: Design,
     first_support_row: usize,
-    rounds: u32,
+    /// The examples with known labels, and all.
+    rounds: [u32; 2],
+    /// Where scores are to be sorted, the memory that they may take.
+    pub(super) sorting: Option<u64>,
 }
 
 impl<'a> Scoring<'a> {
@@ -21,7 +34,13 @@ impl<'a> Scoring<'a> {
         let mut data = Cow::Borrowed(examples);
         support.inspect(|support| support.rows.iter().for_each(|row| data.to_mut().copy_row(support, row)));
         let design = Design::evaluating(examples.problem, support.is_some());
-        Self { data, design, first_support_row: examples.rows.len(), rounds: examples.len() }
+        Self {
+            data,
+            design,
+            first_support_row: examples.rows.len(),
+            rounds: [examples.len(); 2],
+            sorting: None,
+        }
     }
 
     /// For the functions that a design learns from `training`.
@@ -31,7 +50,12 @@ impl<'a> Scoring<'a> {
 
     /// Scores only the first examples.
     pub fn at_most(self, rounds: u32) -> Self {
-        Self { rounds: self.rounds.min(rounds), ..self }
+        Self { rounds: self.rounds.map(|own| own.min(rounds)), ..self }
+    }
+
+    /// The examples after these are strangers.
+    pub fn knowing(self, known: u32) -> Self {
+        Self { rounds: [known, self.rounds[1]], ..self }
     }
 
     pub fn stream(setting: Setting, kernel: Kernel) -> Stream {
@@ -46,47 +70,128 @@ impl<'a> Scoring<'a> {
         function.state(self.first_support_row)
     }
 
-    /// The tallies of a batch's functions, if its backend can score them where they lie.
-    pub fn in_place(&self, batch: &mut dyn Batch, learnt: &[Stream]) -> Result<Option<Vec<Tally>>> {
+    /// Scores a batch's functions where they lie, if its backend can.
+    pub fn in_place(&self, batch: &mut dyn Batch, learnt: &[Stream]) -> Result<Option<Vec<Scored>>> {
         let streams = Self::evaluators(learnt);
-        batch.evaluator(self.job(&streams))?.map(|batch| self.finish(batch)).transpose()
+        batch.evaluator(self.job(&streams))?.map(|batch| self.finish(batch, streams.len())).transpose()
     }
 
-    /// The tallies of functions that the host has.
+    /// Scores functions that the host has.
     pub fn of(
         &self,
         processor: &dyn Processor,
         learnt: &[Stream],
         functions: &[Function],
-    ) -> Result<Vec<Tally>> {
-        if self.rounds == 0 {
-            return Ok(vec![Tally::default(); learnt.len()]);
-        }
+    ) -> Result<Vec<Scored>> {
         let streams = Self::evaluators(learnt);
-        let states: Vec<_> = functions.iter().map(|function| self.state(function)).collect();
-        let batch = processor.load(self.job(&streams), Some(&states))?;
-        drop(states);
-        self.finish(batch)
+        self.finish(self.load(processor, &streams, functions)?, streams.len())
     }
 
     fn evaluators(learnt: &[Stream]) -> Vec<Stream> {
         learnt.iter().map(|learnt| Self::stream(learnt.setting, learnt.kernel)).collect()
     }
 
-    fn finish(&self, mut batch: Box<dyn Batch + '_>) -> Result<Vec<Tally>> {
-        batch.advance(self.rounds)?;
-        batch.tallies()
+    fn load<'s>(
+        &'s self,
+        processor: &'s dyn Processor,
+        streams: &'s [Stream],
+        functions: &[Function],
+    ) -> Result<Box<dyn Batch + 's>> {
+        processor.load(self.job(streams), Some(&Vec::from_iter(functions.iter().map(|own| self.state(own)))))
     }
 
-    /// The task's ranking metric for each tally. There is none where a score left the range of the arithmetic.
-    pub fn errors(&self, held_out: &HeldOut, tallies: &[Tally]) -> Vec<Option<f64>> {
-        let (strangers, dearest) =
-            (held_out.strangers as f64, self.data.costs.iter().fold(0.0, |most, cost| cost.rho.max(most)));
-        let error = |tally: &Tally| match self.design.problem.task {
-            Task::Regression => tally.error.value() / f64::from(tally.rounds),
-            Task::CostSensitive => tally.error.value() + strangers * f64::from(dearest),
-            _ => (f64::from(tally.mistakes) + strangers) / (f64::from(tally.rounds) + strangers),
+    fn finish(&self, mut batch: Box<dyn Batch + '_>, streams: usize) -> Result<Vec<Scored>> {
+        let [known, all] = self.rounds;
+        let mut scored = self.advance(&mut *batch, streams, known)?;
+        if all > known {
+            for (scored, later) in scored.iter_mut().zip(self.advance(&mut *batch, streams, all)?) {
+                scored.predictions.resize(later.predictions.len(), [0; 2]);
+                scored
+                    .predictions
+                    .iter_mut()
+                    .zip(later.predictions)
+                    .for_each(|(own, later)| own[1] = later[1]);
+            }
+        }
+        Ok(scored)
+    }
+
+    fn advance(&self, batch: &mut dyn Batch, streams: usize, rounds: u32) -> Result<Vec<Scored>> {
+        if rounds > 0 {
+            batch.advance(rounds)?;
+        }
+        if self.design.counts_predictions() {
+            let by_class = |_, State { tally, mut totals, .. }: State| {
+                totals.resize(2 * self.data.outputs, 0.0);
+                let both = |&[right, wrong]: &[f32; 2]| [right as u32, right as u32 + wrong as u32];
+                Scored { tally, predictions: totals.as_chunks().0.iter().map(both).collect() }
+            };
+            return gather(streams, |receive| batch.read(receive), by_class);
+        }
+        let of_two = |tally: Tally| {
+            let (missed, false_alarms) = (tally.false_negatives, tally.mistakes - tally.false_negatives);
+            let right =
+                [(tally.rounds - tally.positives).saturating_sub(false_alarms), tally.positives - missed];
+            Scored {
+                tally,
+                predictions: vec![[right[0], right[0] + missed], [right[1], right[1] + false_alarms]],
+            }
         };
-        tallies.iter().map(|tally| tally.running().then(|| error(tally))).collect()
+        Ok(batch.tallies()?.into_iter().map(of_two).collect())
+    }
+
+    /// The task's ranking metric. There is none where a score left the range of the arithmetic.
+    pub fn error(&self, tally: &Tally) -> Option<f64> {
+        let strangers = f64::from(self.rounds[1] - self.rounds[0]);
+        let dearest = || self.data.costs.iter().fold(0.0, |most, cost| cost.rho.max(most));
+        tally.running().then(|| match self.design.problem.task {
+            Task::Regression => tally.error.value() / f64::from(tally.rounds),
+            Task::CostSensitive if strangers > 0.0 => tally.error.value() + strangers * f64::from(dearest()),
+            Task::CostSensitive => tally.error.value(),
+            _ => (f64::from(tally.mistakes) + strangers) / (f64::from(tally.rounds) + strangers),
+        })
+    }
+
+    pub(super) fn enter(&self, held_out: &HeldOut, outcomes: &mut [Outcome], scored: &[Scored]) {
+        let counts = count_classes(held_out);
+        for (outcome, scored) in outcomes.iter_mut().zip(scored).filter(|(outcome, _)| !outcome.failed()) {
+            outcome.test_error = self.error(&scored.tally);
+            outcome.figures = outcome.test_error.map(|_| Figures::new(held_out, &counts, scored).into());
+        }
+    }
+
+    /// Adds the figures that need every score, which only the CPU shows. A few streams at a time hold theirs.
+    pub(super) fn enter_sorted(
+        &self,
+        cpu: &Cpu,
+        outcomes: &mut [Outcome],
+        (learnt, functions): (&[Stream], &[Function]),
+    ) -> Result<()> {
+        let (Some(room), [known, _]) = (self.sorting, self.rounds) else { return Ok(()) };
+        let examples = &self.data.examples[..known as usize];
+        let positives = examples.iter().filter(|example| example.y > 0.0).count();
+        let fitting = room as usize / (size_of::<f32>() * examples.len().max(1));
+        let size = fitting.clamp(1, SORTED_TOGETHER * cpu.threads());
+        for ((outcomes, learnt), functions) in
+            outcomes.chunks_mut(size).zip(learnt.chunks(size)).zip(functions.chunks(size))
+        {
+            let sizes = [examples.len() - positives, positives];
+            let scores = Vec::from_iter(learnt.iter().map(|_| Mutex::new(sizes.map(Vec::with_capacity))));
+            let note = |at: usize, stretch: Stretch| {
+                let mut own = locked(&scores[at]);
+                for round in stretch.rounds {
+                    own[usize::from(examples[round.example as usize].y > 0.0)].push(round.score);
+                }
+            };
+            self.load(cpu, &Self::evaluators(learnt), functions)?.advance_observed(known, &note)?;
+            let sort = |(outcome, own): (&mut Outcome, &Mutex<_>)| {
+                outcome
+                    .figures
+                    .iter_mut()
+                    .for_each(|figures| figures.add_sorted(std::mem::take(&mut *locked(own))));
+            };
+            cpu.pool.install(|| outcomes.par_iter_mut().zip(&scores).for_each(sort));
+        }
+        Ok(())
     }
 }

@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use super::memory::Footprint;
 use super::{Mark, Outcome, Pass, Scoring, Wave};
+use crate::backend::cpu::Cpu;
 use crate::backend::{Batch, Function, Job, Processor, State, Stream, gather};
 use crate::error::Result;
 use crate::learner::Tally;
@@ -128,14 +129,15 @@ impl<'a> Loaded<'a> {
     }
 
     /// Reads the finished wave and scores it.
-    pub fn conclude(self, scoring: Option<&Scoring>) -> Result<Findings> {
+    pub fn conclude(self, scoring: Option<&Scoring>, host: &Cpu) -> Result<Findings> {
         let Self { processor, pass, job, mut batch, numbers, histories, .. } = self;
         let in_place =
             scoring.map(|scoring| scoring.in_place(&mut *batch, job.streams)).transpose()?.flatten();
-        let needs_all = scoring.is_some() && in_place.is_none();
+        let needs_all = scoring.is_some_and(|scoring| in_place.is_none() || scoring.sorting.is_some());
         let sum_up = |at: usize, state: State| {
             let (hash, history) = (state.hash(job.data), histories[at].as_slice().into());
-            let outcome = Outcome { tally: state.tally, hash, norm: state.norm(), test_error: None, history };
+            let outcome =
+                Outcome { tally: state.tally, hash, norm: state.norm(), history, ..Outcome::default() };
             let is_needed = needs_all || (pass.wants_function)(numbers[at]);
             (outcome, is_needed.then(|| Function::of(job, &job.streams[at], &state)))
         };
@@ -144,10 +146,9 @@ impl<'a> Loaded<'a> {
         let Some((scoring, held_out)) = scoring.zip(pass.held_out) else { return Ok(found) };
         let (mut outcomes, functions): (Vec<_>, Vec<_>) =
             found.into_iter().map(|(outcome, function)| (outcome, function.unwrap_or_default())).unzip();
-        let tallies = in_place.map_or_else(|| scoring.of(processor, job.streams, &functions), Ok)?;
-        for (outcome, error) in outcomes.iter_mut().zip(scoring.errors(held_out, &tallies)) {
-            outcome.test_error = error.filter(|_| !outcome.failed());
-        }
+        let scored = in_place.map_or_else(|| scoring.of(processor, job.streams, &functions), Ok)?;
+        scoring.enter(held_out, &mut outcomes, &scored);
+        scoring.enter_sorted(host, &mut outcomes, (job.streams, &functions))?;
         let wanted = |(function, &stream)| (pass.wants_function)(stream).then_some(function);
         Ok(outcomes.into_iter().zip(functions.into_iter().zip(&numbers).map(wanted)).collect())
     }

@@ -107,13 +107,18 @@ impl Engine {
         let (design, cap) = (&pass.grid.design, self.memory());
         let is_fixed = !design.layout().grows();
         // Held-out scoring holds a function twice, unless it can use it where it lies.
-        let scores_in_place = gpu.is_some() && is_fixed && !design.averages;
+        let scores_in_place = gpu.is_some()
+            && is_fixed
+            && design.layout().words_a_weight() == 1
+            && !sweep.experiment.sorts_scores();
         let copies = 1 + u64::from(pass.held_out.is_some() && !scores_in_place);
         let bytes = STREAM_BYTES + copies * sweep.estimate(pass.grid, setting).bytes;
         if cap < bytes && self.options.memory.is_some() && is_fixed {
             refuse!("--memory is {cap} bytes, but one stream needs {bytes}; raise it");
         }
-        let most = (self.room(holder) / (bytes + (pass.stops.len() * size_of::<Mark>()) as u64)).max(1);
+        // The allocator holds on to a checkpoint's copy for a while after the next is made.
+        let room = if gpu.is_none() && is_fixed { holder.1 / 3 } else { self.room(holder) };
+        let most = (room / (bytes + (pass.stops.len() * size_of::<Mark>()) as u64)).max(1);
         let threads = self.cpu.threads() as u64;
         let on_cpu = if design.representation.is_shared() {
             let group = pass.grid.settings_a_dictionary() as u64;

@@ -1,6 +1,7 @@
 //! What is kept of a stream once its function is let go.
 
-use crate::learner::{Status, Tally};
+use super::Figures;
+use crate::learner::{Design, Status, Tally};
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Outcome {
@@ -8,6 +9,8 @@ pub(crate) struct Outcome {
     pub hash: u64,
     pub norm: f64,
     pub test_error: Option<f64>,
+    /// They come with a `test_error`, except from the first release's files.
+    pub figures: Option<Box<Figures>>,
     /// A mark for each stop that the stream reached, if its pass had stops.
     pub history: Box<[Mark]>,
 }
@@ -15,6 +18,13 @@ pub(crate) struct Outcome {
 impl Outcome {
     pub fn failed(&self) -> bool {
         self.tally.status() != Status::Ok
+    }
+
+    /// Whether it comes from the first release, or from a run that sorted no scores, and so lacks a wanted figure.
+    pub fn lacks_figures(&self, design: &Design, sorts_scores: bool) -> bool {
+        let is_whole = |figures: &Figures| !sorts_scores || figures.average_precision.is_some();
+        (self.test_error.is_some() && !self.figures.as_deref().is_some_and(is_whole))
+            || (self.tally.lacks_positives(design) && !self.failed())
     }
 }
 

@@ -5,7 +5,7 @@ use super::compare::Trial;
 use crate::backend::gpu::Gpu;
 use crate::data::{DataOptions, Dataset, Examples, Problem, prepare, synthetic};
 use crate::error::{Error, Result};
-use crate::experiment::{Backend, Experiment, Learner, RunOptions};
+use crate::experiment::{Backend, Experiment, Grid, Learner, RunOptions};
 use crate::learner::Algorithm;
 use crate::learner::cases::{Case, Samples, all_kernels, cases};
 
@@ -13,6 +13,7 @@ use crate::learner::cases::{Case, Samples, all_kernels, cases};
 const LINEAR: Size = Size { examples: 1001, settings: 97 };
 const WITH_KERNEL: Size = Size { examples: 101, settings: 7 };
 const EPOCHS: u32 = 2;
+const WEIGHTS: [f32; 7] = [1.0, 0.3, 0.0, 7.0, 1e-6, 1.0, 400.0];
 const ORDERS: usize = 3;
 
 /// Data that gets another layout of the linear shader, and the settings on each order.
@@ -103,14 +104,27 @@ impl Parity {
     fn on_learner(&self, gpu: &Gpu, problem: Problem, case: Case) -> Result<ParityCase> {
         let kernels = Vec::from_iter(case.has_kernel.then(|| all_kernels(Samples::Harsh)));
         let words = [vec![case.algorithm.into()], case.rule, case.representation, kernels].concat();
-        let average = [Algorithm::Pa2, Algorithm::Silk].map(Algorithm::name).contains(&case.algorithm);
+        let average =
+            [Algorithm::Pa2, Algorithm::Silk, Algorithm::Scw].map(Algorithm::name).contains(&case.algorithm);
         let experiment = Experiment { average, ..Experiment::new([Learner::from_words(&words.join(" "))]) };
-        let grid = &experiment.grids(problem, 1)?[0];
+        let grid = &mut experiment.grids(problem, 1)?[0];
+        // These leave some learners of each kind with weights, and some without, on every task.
+        let is_weighted = grid.algorithm.check_takes_weights().is_ok()
+            && (problem.task as usize + grid.design.rule as usize).is_multiple_of(2);
         let size = if case.has_kernel { WITH_KERNEL } else { LINEAR };
         let form = if problem.candidates { " with candidates" } else { "" };
-        let variant = case.variant.map(|name| format!(", {name}")).unwrap_or_default();
-        let name = format!("{}{form}: {}{variant}", problem.task, case.algorithm);
-        let data: &Examples = &synthetic::examples(problem, size.examples)?;
+        let marks = [case.variant, case.form.as_deref(), is_weighted.then_some("weighted")];
+        let marks = String::from_iter(marks.iter().flatten().map(|mark| format!(", {mark}")));
+        let name = format!("{}{form}: {}{marks}", problem.task, case.algorithm);
+        let data = &mut synthetic::examples(problem, size.examples)?;
+        if is_weighted {
+            data.examples
+                .iter_mut()
+                .zip(WEIGHTS.iter().cycle())
+                .for_each(|(example, &weight)| example.weight = weight);
+        }
+        grid.fit_to(data)?;
+        let (grid, data): (&Grid, &Examples) = (grid, data);
         self.compare(
             gpu,
             name,

@@ -204,9 +204,9 @@ impl Ended<'_, '_> {
         let Running { place, ticket, loaded, audit, .. } = self.0;
         let (crew, streams) = (place.crew, loaded.numbers.len());
         let failed = |error: Failure| (ticket, streams, Halt::Backend(error));
-        let findings = loaded.conclude(crew.scoring).map_err(failed)?;
+        let findings = loaded.conclude(crew.scoring, place.host).map_err(failed)?;
         if let Some(audit) = audit {
-            place.auditing(|| audit.check_outcome(&findings, crew.scoring)).map_err(failed)?;
+            place.auditing(|| audit.check_outcome(&findings, crew.scoring, place.host)).map_err(failed)?;
         }
         crew.change(|board| {
             // It may have been running when the device failed an audit.

@@ -42,8 +42,9 @@ pub(super) fn self_test(cpu: &Cpu, program: &Program, trial: Trial) -> Result<()
         let trial = Trial { grid, data: &generated, held_out: held_out.and(Some(&generated)) };
         (trial, [KERNEL_SETTINGS.min(grid.settings.len()); 3], 2 * EXAMPLES)
     } else {
-        let settings = (MOST_WEIGHTS / data.weights().max(1)).clamp(1, LINEAR_SETTINGS);
-        let round = 1 + data.entries.len() * data.outputs / data.examples.len();
+        let covariances = grid.design.layout().covariances(data.features);
+        let settings = (MOST_WEIGHTS / (data.weights() + covariances).max(1)).clamp(1, LINEAR_SETTINGS);
+        let round = 1 + data.entries.len() * data.outputs / data.examples.len() + covariances;
         (trial, [settings / 16, settings, settings / 16], (MOST_MULTIPLY_ADDS / round).clamp(2, 2 * EXAMPLES))
     };
     let streams = trial.streams(&counts);

@@ -1,9 +1,9 @@
 //! From an experiment to its grids.
 
+use super::description::{SORTED_METRICS, needs_sorting};
 use super::{Experiment, Grid, Learner, options};
 use crate::data::{Examples, Problem};
-use crate::error::{Error, Result, refuse};
-use crate::learner::Parameter;
+use crate::error::{Error, Result, excerpt, refuse};
 use crate::words::number_text;
 
 impl Experiment {
@@ -21,6 +21,15 @@ impl Experiment {
         }
         if self.folds == 1 {
             refuse!("--folds is 1, which leaves nothing to learn from; it must be at least 2");
+        }
+        if let Some(other) =
+            self.metrics.iter().flat_map(|list| list.split(',')).find(|name| !needs_sorting(name))
+        {
+            let names = SORTED_METRICS.join(" and ");
+            refuse!(
+                "--metrics takes {names}, not `{}`; the other metrics come without asking",
+                excerpt(other)
+            );
         }
         let (learners, mut streams) = (self.learners_on(None)?, 0.0);
         for learner in &learners {
@@ -45,13 +54,15 @@ impl Experiment {
     }
 
     pub(crate) fn grids_on(&self, data: &Examples, features: usize) -> Result<Vec<Grid>> {
-        self.grids_of(&self.learners_on(Some(data))?, data.problem, features)
+        let mut grids = self.grids_of(&self.learners_on(Some(data))?, data.problem, features)?;
+        grids.iter_mut().try_for_each(|grid| grid.fit_to(data))?;
+        Ok(grids)
     }
 
     fn grids_of(&self, learners: &[Learner], problem: Problem, features: usize) -> Result<Vec<Grid>> {
         let mut grids: Vec<Grid> = Vec::new();
         for learner in learners {
-            for mut checked in learner.check(Some(problem.task), &[])?.split(Parameter::Join) {
+            for mut checked in learner.check(Some(problem.task), &[])?.split() {
                 let design = checked.design(problem, self.average).map_err(|error| learner.locate(error))?;
                 checked.fill_in_defaults(problem.task, features);
                 grids.push(Grid::new(checked, design, grids.last().map_or(0, |grid| grid.settings.end)));

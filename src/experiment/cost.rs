@@ -25,8 +25,9 @@ impl Sweep {
         let (representation, layout) = (grid.design.representation, grid.design.layout());
         let (basis, sharers) = match grid.design.storage() {
             Storage::Weights => {
-                let bytes = (size_of::<f32>() * layout.words_a_weight() * data.weights()) as u64;
-                return Estimate { multiply_adds: rounds * (16.0 + entries * outputs), bytes };
+                let bytes = (size_of::<f32>() * layout.linear_words(data)) as u64;
+                let round = 16.0 + entries * outputs + layout.covariances(data.features) as f64;
+                return Estimate { multiply_adds: rounds * round, bytes };
             }
             Storage::Support(basis) => (basis, 1.0),
             Storage::Dictionary => (Basis::Orthonormal, grid.settings_a_dictionary() as f64),
@@ -46,9 +47,10 @@ impl Sweep {
             [16.0 + entries + outputs + beside, 3.0 + layout.words_a_weight() as f64 * outputs + beside];
         // Of a shared support set, a stream bears all of its own weights and a share of the rest.
         let borne = |all: f64, own: f64| all / sharers + own * (1.0 - 1.0 / sharers);
+        let square = 2.0 * layout.covariances(support as usize) as f64;
         Estimate {
-            multiply_adds: rounds * (64.0 + support * borne(work, 2.0 * outputs)),
-            bytes: (4.0 * support * borne(words, layout.words_a_weight() as f64 * outputs)) as u64,
+            multiply_adds: rounds * (64.0 + support * borne(work, 2.0 * outputs) + square),
+            bytes: (4.0 * (support * borne(words, layout.words_a_weight() as f64 * outputs) + square)) as u64,
         }
     }
 

@@ -19,6 +19,13 @@ word_enum! {
     }
 }
 
+pub(super) const SORTED_METRICS: [&str; 2] = ["auc", "average_precision"];
+
+/// A metric may be named with or without its column's `test_` and `_mean`.
+pub(super) fn needs_sorting(name: &str) -> bool {
+    SORTED_METRICS.contains(&name.trim_start_matches("test_").trim_end_matches("_mean"))
+}
+
 /// The settings whose models are saved, beside the winner's.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
@@ -81,6 +88,8 @@ pub struct Experiment {
     pub average: bool,
     /// The metric that settings rank by; by default the task's own.
     pub rank_by: Option<String>,
+    /// The held-out metrics that need sorting: `auc` and `average_precision`. Either gives both.
+    pub metrics: Vec<String>,
     /// Which other settings' models are saved.
     pub save_models: Models,
     /// Check the theorems against each stream.
@@ -106,6 +115,7 @@ impl Default for Experiment {
             folds: 0,
             average: false,
             rank_by: None,
+            metrics: Vec::new(),
             save_models: Models::Best(0),
             bounds: false,
             comparator: None,
@@ -120,6 +130,11 @@ impl Experiment {
     /// An experiment with these learners, and every option at its default.
     pub fn new(learners: impl IntoIterator<Item = Learner>) -> Self {
         Self { learners: learners.into_iter().collect(), ..Self::default() }
+    }
+
+    /// Whether each stream's held-out scores are sorted.
+    pub(crate) fn sorts_scores(&self) -> bool {
+        !self.metrics.is_empty() || self.rank_by.as_deref().is_some_and(needs_sorting)
     }
 
     pub(crate) fn wants_bounds(&self) -> bool {

@@ -9,8 +9,8 @@ use toml::Value;
 use toml::de::DeValue;
 
 use super::{Curves, Memory, Models};
-use crate::data::{Costs, Format, Missing, Scale, Task};
-use crate::error::{Error, Failure, Kind, Result, input_error, refuse};
+use crate::data::{ClassWeight, Costs, Format, Missing, Scale, Task};
+use crate::error::{Error, Failure, Kind, Result, excerpt, input_error, refuse};
 use crate::words::parse_number;
 
 /// A value before its option gives it a type.
@@ -22,6 +22,8 @@ pub enum Given {
     Text(OsString),
     /// Several values.
     List(Vec<Given>),
+    /// Values by name.
+    Table(Vec<(String, Given)>),
     /// The name of a type of TOML that no option takes.
     Other(&'static str),
 }
@@ -35,6 +37,9 @@ impl From<&DeValue<'_>> for Given {
             DeValue::Integer(number) => i128::from_str_radix(number.as_str(), number.radix())
                 .map_or(Self::Other("oversized integer"), |number| Self::Text(number.to_string().into())),
             DeValue::Array(items) => Self::List(items.iter().map(|item| item.get_ref().into()).collect()),
+            DeValue::Table(table) => Self::Table(
+                table.iter().map(|(key, item)| (key.get_ref().to_string(), item.get_ref().into())).collect(),
+            ),
             other => Self::Other(other.type_str()),
         }
     }
@@ -53,6 +58,7 @@ impl<'a> Input<'a> {
             Given::Text(text) => return Ok(text),
             Given::Truth(_) => (Kind::Input, "boolean"),
             Given::List(_) => (Kind::ListForOne, "array"),
+            Given::Table(_) => (Kind::Input, "table"),
             Given::Other(found) => (Kind::Input, *found),
         };
         Err(Failure::new(
@@ -114,6 +120,26 @@ impl<'a> Input<'a> {
         self.truth().map_or_else(|_| self.word(), |all| Ok(if all { Models::All } else { Models::Best(0) }))
     }
 
+    pub fn class_weight(self) -> Result<ClassWeight> {
+        if let Given::Table(table) = self.given {
+            let weigh =
+                |(label, given): &(String, Given)| Ok((label.clone(), Input { given, ..self }.number()?));
+            return table.iter().map(weigh).collect::<Result<_>>().map(ClassWeight::Table);
+        }
+        let text = self.text()?;
+        let weigh = |pair: &str| {
+            let (label, weight) = pair.rsplit_once('=')?;
+            Some((label.trim().into(), parse_number(weight.trim())?))
+        };
+        let table = text.split(',').map(weigh).collect::<Option<_>>().map(ClassWeight::Table);
+        table.or((text == "balanced").then_some(ClassWeight::Balanced)).ok_or_else(|| {
+            input_error!(
+                "`{}` gives no weights; write balanced, or labels with theirs, such as spam=5,ham=1",
+                excerpt(&text)
+            )
+        })
+    }
+
     pub fn costs(self) -> Result<Costs> {
         let Some(rows) = self.items() else {
             return Ok(match Costs::from(self.scalar()?.to_str().unwrap_or_default()) {
@@ -155,6 +181,10 @@ written! {
     PathBuf: |own| {
         let full = std::path::absolute(own).ok().filter(|_| own != Path::new("-"));
         full.as_ref().unwrap_or(own).to_string_lossy().as_ref().into()
+    };
+    ClassWeight: |own| match own {
+        ClassWeight::Balanced => "balanced".into(),
+        ClassWeight::Table(table) => Value::Table(table.iter().map(|(label, weight)| (label.clone(), (*weight).into())).collect()),
     };
     Costs: |own| match own {
         Costs::Absolute => "absolute".into(),

@@ -4,9 +4,12 @@ use std::ops::Range;
 
 use serde_json::json;
 
+use crate::data::{Examples, Task, is_weight};
+use crate::error::{Result, refuse};
+use crate::learner::confidence::{MOST_COVARYING_FEATURES, check_covariance};
 use crate::learner::{
-    Algorithm, Axis, CheckedLearner, Design, Kernel, KernelKind, Maintenance, Name, Parameter, Point, Value,
-    dictionary_key,
+    Algorithm, Axis, CheckedLearner, Design, Kernel, KernelKind, Maintenance, Name, Parameter, Point, Scales,
+    Value, dictionary_key,
 };
 
 #[derive(Debug, Clone)]
@@ -27,6 +30,37 @@ impl Grid {
     ) -> Self {
         let count: usize = axes.iter().map(|axis| axis.values.len()).product();
         Self { algorithm, design, settings: first..first + count, axes }
+    }
+
+    /// Tells its design what the examples have, and refuses those that it cannot take.
+    pub fn fit_to(&mut self, data: &Examples) -> Result<()> {
+        let design = &mut self.design;
+        design.has_two_classes |= design.problem.task == Task::CostSensitive && data.outputs == 2;
+        if design.rule.scales() == Scales::Covariances && !design.has_kernel() {
+            check_covariance(data.features, (MOST_COVARYING_FEATURES, "features"), "use fewer features")?;
+        }
+        if !data.has_weights() {
+            return Ok(());
+        }
+        self.expect_weights()?;
+        let positives = data.examples.iter().filter(|example| example.y > 0.0 && example.weight > 0.0);
+        let weights = positives.map(|example| example.weight);
+        let extremes = [weights.clone().reduce(f32::min), weights.reduce(f32::max)];
+        let swept = self.axes.iter().filter(|axis| axis.name == Name::Known(Parameter::PositiveWeight));
+        for factor in swept.flat_map(|axis| &axis.values).filter_map(Value::number) {
+            if let Some(own) = extremes.iter().flatten().find(|&&own| !is_weight(factor * f64::from(own))) {
+                refuse!(
+                    "positive_weight={factor} times a positive row's weight of {own} is not from 1e-6 to 1e6; bring \
+                     one of them nearer to 1"
+                );
+            }
+        }
+        Ok(())
+    }
+
+    pub fn expect_weights(&mut self) -> Result<()> {
+        self.design.is_weighted = true;
+        self.algorithm.check_takes_weights()
     }
 
     pub fn point(&self, setting: usize) -> Point<'_> {

@@ -82,7 +82,8 @@ impl Learner {
         }
         let step = self.assignments.iter().find(|given| given.name == Parameter::Step.name());
         if let Some(given) = step {
-            let parse = |()| Formula::parse(given.values.text(), formula_names::check);
+            let names = Vec::from_iter(self.lists().map(|given| given.name.as_str()));
+            let parse = |()| Formula::parse(given.values.text(), formula_names::check, &names);
             let formula = checked.check_takes(Parameter::Step, None).and_then(parse);
             checked.formula = Some(formula.map_err(|error| given.locate(error))?.into());
         }

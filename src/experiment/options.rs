@@ -43,6 +43,8 @@ pub enum Form {
     Optional(&'static str, &'static str),
     /// A comma list, which adds to what is there.
     List(&'static str),
+    /// A word, or a comma list of `name=value`, which may start with a minus sign.
+    Pairs(&'static str),
 }
 
 /// One option.
@@ -106,6 +108,8 @@ options! {
         average: Switch(None) => average = truth;
         /// Any metric column, such as test_error [default: error_rate, mae or cost]
         rank_by: One("METRIC") => rank_by = text;
+        /// Held-out metrics that need sorting: auc, average_precision
+        metrics: List("NAMES") => metrics = texts;
         /// Also save the models of the N best settings, or of all
         save_models: Optional("N|all", "all") => save_models = models;
         /// Check the theorems against every stream, and write bounds.csv
@@ -128,6 +132,8 @@ options! {
         intercept: Switch(None) => data.intercept = truth;
         /// Costs of mistakes: absolute, squared, or a CSV matrix whose rows are true labels
         costs: One("COSTS") => data.costs = costs;
+        /// balanced, or the weights of labels, such as spam=5,ham=1
+        class_weight: Pairs("WEIGHTS") => data.class_weight = class_weight;
         /// Consecutive rows with one qid are the candidate labels of one example
         candidates: Switch(None) => data.candidates = truth;
         /// The label column of a CSV file, by name or number [default: the last]
@@ -144,6 +150,8 @@ options! {
         format: One("FORMAT") => data.format = word::<Format>;
         /// Whether a CSV file starts with column names [default: known by content]
         header: Truth => data.header = truth;
+        /// The CSV column of sample weights, or `label` for LIBSVM's label:weight
+        weight: One("COLUMN") => data.weight = text;
         /// Missing CSV cells: zero, mean or drop [default: an error]
         missing: One("MISSING") => data.missing = word::<Missing>;
         /// Refuse a longer line [default: 64M]

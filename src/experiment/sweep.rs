@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::{Experiment, Grid};
 use crate::data::{Dataset, Examples, Order, Prepared, Remarks, Task, prepare};
 use crate::error::{Error, Result, refuse};
-use crate::learner::Parameter;
+use crate::learner::{Name, Parameter};
 use crate::math::scramble;
 use crate::words::counted;
 
@@ -80,7 +80,11 @@ impl Sweep {
         folding: Option<(Dataset, Vec<u32>)>,
         remarks: Remarks,
     ) -> Result<Self> {
-        let grids = experiment.grids_on(&whole.examples, whole.coding.transform.indices.len())?;
+        let mut grids = experiment.grids_on(&whole.examples, whole.coding.transform.indices.len())?;
+        // Classes that are even in the whole need not be so in a fold.
+        if experiment.data.class_weight.is_some() {
+            grids.iter_mut().try_for_each(Grid::expect_weights)?;
+        }
         Ok(Self { experiment, whole, grids, folding, remarks })
     }
 
@@ -94,7 +98,7 @@ impl Sweep {
             refuse!("--test and --folds both give `test_error`; pass one of them");
         }
         let held_out = self.whole.coding.held_out(test)?;
-        let count = counted(held_out.examples.len() as usize + held_out.strangers, "held-out example");
+        let count = counted(held_out.examples.len() as usize, "held-out example");
         self.remarks.notes.push(format!("{}: {count}", test.name()));
         self.remarks
             .warnings
@@ -139,7 +143,9 @@ impl Sweep {
 
     /// The parameters that some learner has.
     pub(crate) fn parameters(&self) -> Vec<&str> {
-        let mut names: Vec<&str> = Parameter::ALL.map(Parameter::name).into();
+        let mut names = Vec::from_iter(
+            Parameter::ALL.map(Parameter::name).into_iter().filter(|name| !self.has_own_parameter(name)),
+        );
         let formulas = self.grids.iter().filter_map(|grid| grid.design.formula.as_deref());
         for name in formulas.flat_map(|formula| &formula.names) {
             if !names.contains(&name.as_str()) {
@@ -148,6 +154,14 @@ impl Sweep {
         }
         names.retain(|name| self.grids.iter().any(|grid| grid.values(name).next().is_some()));
         names
+    }
+
+    /// Whether a formula brings in this name.
+    pub(crate) fn has_own_parameter(&self, name: &str) -> bool {
+        self.grids
+            .iter()
+            .flat_map(|grid| &grid.axes)
+            .any(|axis| matches!(&axis.name, Name::Own(own) if **own == *name))
     }
 
     pub(crate) fn folds(&self) -> usize {

@@ -6,7 +6,7 @@ use super::file::FORMAT_VERSION;
 use super::given::Written;
 use super::options::{Form, OPTIONS, OptionEntry};
 use super::{Experiment, Learner};
-use crate::data::Costs;
+use crate::data::{ClassWeight, Costs};
 
 fn words_of(learner: &Learner) -> impl Iterator<Item = (&str, &str)> {
     learner.assignments.iter().map(|given| (given.name.as_str(), given.values.text()))
@@ -16,6 +16,9 @@ fn bare(value: &Value) -> String {
     match value {
         Value::String(text) => text.clone(),
         Value::Array(items) => Vec::from_iter(items.iter().map(bare)).join(","),
+        Value::Table(table) => {
+            Vec::from_iter(table.iter().map(|(key, item)| format!("{key}={item}"))).join(",")
+        }
         other => other.to_string(),
     }
 }
@@ -42,8 +45,10 @@ impl Experiment {
 
     /// The command that gives the same results. It needs the text of [`Self::to_toml`] unless it is a `sweep`.
     pub(crate) fn command(&self) -> String {
-        let has_matrix = matches!(self.data.costs, Some(Costs::Matrix(_)));
-        let ([learner], Some(path), false) = (&self.learners[..], self.data.located().written(), has_matrix)
+        let is_unspeakable = |(label, _): &(String, f64)| label.contains(',') || label.trim() != label;
+        let needs_file = matches!(self.data.costs, Some(Costs::Matrix(_)))
+            || matches!(&self.data.class_weight, Some(ClassWeight::Table(table)) if table.is_empty() || table.iter().any(is_unspeakable));
+        let ([learner], Some(path), false) = (&self.learners[..], self.data.located().written(), needs_file)
         else {
             let data = if self.data.path.is_none() { " --data FILE" } else { "" };
             return format!("streamsweep run experiment.toml{data}");

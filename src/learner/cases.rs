@@ -1,6 +1,6 @@
 //! Every learner of the catalogue with values to try it on, for `parity` and for the tests.
 
-use super::catalogue::{Algorithm, KernelKind, Parameter, Representation};
+use super::catalogue::{Algorithm, KernelKind, Parameter};
 use crate::data::Task;
 
 /// Which values the parameters get.
@@ -19,6 +19,8 @@ pub struct Case {
     pub algorithm: &'static str,
     /// The parameter that sets this case apart from the algorithm's others, if it has any.
     pub variant: Option<&'static str>,
+    /// The word that selects its rule's other form, such as `surrogate=logistic`. It is among `rule` too.
+    pub form: Option<String>,
     /// It needs one of [`kernel_cases`] too.
     pub has_kernel: bool,
     /// The parameters of its step rule.
@@ -28,6 +30,11 @@ pub struct Case {
 }
 
 impl Case {
+    fn in_form(mut self, word: String) -> Self {
+        self.rule.push(word.clone());
+        Self { form: Some(word), ..self }
+    }
+
     fn on_dictionary(mut self) -> Self {
         self.representation.retain(|word| !word.starts_with(Parameter::WhenFull.name()));
         self.representation.push(format!("{}=novel", Parameter::Join));
@@ -56,7 +63,7 @@ pub fn cases(task: Task, samples: Samples) -> Vec<Case> {
         for representation in algorithm.representations() {
             let has =
                 |&own: &Parameter| algorithm.takes(own, representation) && own.entry().tasks.contains(&task);
-            let chosen_by = Representation::CHOICES.into_iter().find(|(choice, _)| *choice == representation);
+            let chosen_by = algorithm.entry().choices.iter().find(|(choice, _)| *choice == representation);
             for (stand_in, parameters) in variants(&Vec::from_iter(Parameter::ALL.into_iter().filter(has))) {
                 let (of_rule, others): (Vec<_>, Vec<_>) =
                     parameters.into_iter().partition(|&own| algorithm.entry().rule.takes(own));
@@ -71,13 +78,19 @@ pub fn cases(task: Task, samples: Samples) -> Vec<Case> {
                     variant: stand_in
                         .or(chosen_by.and_then(|(_, by)| by.first().copied()))
                         .map(Parameter::name),
+                    form: None,
                     has_kernel: representation.has_kernel(),
                     rule: words(of_rule),
                     representation: words(others),
                 };
+                let case = if representation.is_shared() { case.on_dictionary() } else { case };
+                let variant = algorithm.entry().rule.entry().variant;
+                let variant = variant.filter(|(.., rule)| rule.entry().tasks.0.contains(&task));
+                let other_form =
+                    variant.map(|(name, word, _)| case.clone().in_form(format!("{name}={word}")));
                 let can_share = stand_in.is_none() && representation.entry().shared.is_some();
                 let shared = can_share.then(|| case.clone().on_dictionary());
-                cases.extend([case].into_iter().chain(shared));
+                cases.extend([case].into_iter().chain(shared).chain(other_form));
             }
         }
     }

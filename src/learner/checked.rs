@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use super::catalogue::{Algorithm, Fallback, KernelKind, Parameter, Representation, Value};
+use super::catalogue::{Algorithm, Fallback, KernelKind, Parameter, Representation, Rule, Value};
+use super::confidence::{MOST_COVARYING_ROWS, check_covariance};
 use super::point::{Axis, Name};
 use super::{Design, Formula};
 use crate::data::{Problem, Task};
@@ -28,7 +29,12 @@ impl CheckedLearner {
 
     /// The representations that its parameters can choose from.
     fn choices(&self) -> impl Iterator<Item = (Representation, &'static [Parameter])> {
-        Representation::CHOICES.into_iter().filter(|_| self.algorithm.entry().representation.is_none())
+        self.algorithm
+            .entry()
+            .choices
+            .iter()
+            .copied()
+            .filter(|_| self.algorithm.entry().representation.is_none())
     }
 
     fn representation(&self) -> Representation {
@@ -61,6 +67,9 @@ impl CheckedLearner {
             return Ok(());
         }
         let (algorithm, name) = (self.algorithm, parameter.name());
+        if parameter == Parameter::PositiveWeight {
+            algorithm.check_takes_weights()?;
+        }
         if let Some(needs) = self.lacking_for(parameter) {
             refuse!(NoEffect, name; "{algorithm} takes `{name}` only with {needs}; add that, or leave `{name}` out");
         }
@@ -74,7 +83,8 @@ impl CheckedLearner {
     fn lacking_for(&self, parameter: Parameter) -> Option<String> {
         let kernels = Vec::from_iter(KernelKind::taking(parameter).map(|kind| format!("kernel={kind}")));
         if !kernels.is_empty() {
-            return Some(kernels.join(" or "));
+            let needs_eta = !self.takes(Parameter::Kernel, None);
+            return Some(if needs_eta { Parameter::Eta.to_string() } else { kernels.join(" or ") });
         }
         let mut lacking = Vec::new();
         if !self.representation().takes(parameter) {
@@ -105,20 +115,40 @@ impl CheckedLearner {
             }
         }
         self.check_sharing()?;
-        if self.representation().is_rival() && self.largest(Parameter::Budget).is_none() {
+        self.check_room_for_covariance()?;
+        if self.representation().is_rival() && self.extremes(Parameter::Budget).is_none() {
             refuse!("{algorithm} needs a budget, the most rows that it keeps; add one, such as budget=100");
         }
         if algorithm.entry().rule.takes(Parameter::Step) && self.formula.is_none() {
             refuse!("{algorithm} needs a formula; add one, such as 'step=loss/(q+a*sqrt(round))' a=1");
         }
-        (algorithm.entry().check)(&|parameter| self.largest(parameter))
+        (algorithm.entry().check)(&|parameter| self.extremes(parameter))
     }
 
     fn has_word(&self, parameter: Parameter, word: &str) -> bool {
         self.values(parameter).contains(&Value::Word(word))
     }
 
+    fn check_room_for_covariance(&self) -> Result<()> {
+        let is_full = self.has_word(Parameter::Covariance, "full");
+        for limit in [Parameter::Budget, Parameter::MaxSupport].into_iter().filter(|_| is_full) {
+            let most = self.values(limit).iter().filter_map(Value::number).fold(0.0, f64::max);
+            let way_out = format!("lower `{limit}`");
+            check_covariance(most as usize, (MOST_COVARYING_ROWS, "rows of a dictionary"), &way_out)?;
+        }
+        Ok(())
+    }
+
     fn check_sharing(&self) -> Result<()> {
+        if self.representation().is_shared() {
+            let own = [(Parameter::Join, "update"), (Parameter::WhenFull, "replace")];
+            if let Some((name, word)) = own.into_iter().find(|&(name, word)| self.has_word(name, word)) {
+                let algorithm = self.algorithm;
+                refuse!(
+                    "{algorithm} runs only on a shared dictionary, which has no {name}={word}; leave `{name}` out"
+                );
+            }
+        }
         let dependent = [
             (self.has(Parameter::U), "`u`", "give `eta`"),
             (self.has(Parameter::MatchBudget), "`match_budget`", "give `eta`"),
@@ -133,8 +163,15 @@ impl CheckedLearner {
         }
     }
 
-    /// One learner for each value of a parameter that selects code.
-    pub fn split(self, parameter: Parameter) -> Vec<Self> {
+    /// One learner for each choice of the values that select code.
+    pub fn split(self) -> Vec<Self> {
+        let variant = self.algorithm.entry().rule.entry().variant.map(|(parameter, ..)| parameter);
+        let parameters = [Parameter::Join].into_iter().chain(variant);
+        parameters
+            .fold(vec![self], |parts, by| parts.into_iter().flat_map(|part| part.split_by(by)).collect())
+    }
+
+    fn split_by(self, parameter: Parameter) -> Vec<Self> {
         let Some(at) = self.axes.iter().position(|axis| axis.name == Name::Known(parameter)) else {
             return vec![self];
         };
@@ -154,10 +191,10 @@ impl CheckedLearner {
         }
     }
 
-    /// The largest value or the default, unless a word is among them.
-    fn largest(&self, parameter: Parameter) -> Option<f64> {
+    /// The least and the largest of the values or the default, unless a word is among them.
+    fn extremes(&self, parameter: Parameter) -> Option<[f64; 2]> {
         let numbers: Option<Vec<_>> = self.values_or_default(parameter).iter().map(Value::number).collect();
-        numbers?.into_iter().reduce(f64::max)
+        numbers?.into_iter().map(|x| [x, x]).reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])
     }
 
     fn default(&self, parameter: Parameter, features: usize) -> Option<Value<'static>> {
@@ -184,6 +221,20 @@ impl CheckedLearner {
         }
     }
 
+    fn rule(&self, Problem { task, candidates }: Problem) -> Result<Rule> {
+        let plain = self.algorithm.entry().rule;
+        let variant = plain.entry().variant.filter(|&(parameter, word, _)| self.has_word(parameter, word));
+        let Some((parameter, word, rule)) = variant else { return Ok(plain) };
+        let (tasks, need) = rule.entry().tasks;
+        if !tasks.contains(&task) {
+            let form = if candidates { " with candidates" } else { "" };
+            refuse!(
+                "{parameter}={word} needs {need}, which a {task} task{form} does not have; leave `{parameter}` out"
+            );
+        }
+        Ok(rule)
+    }
+
     pub fn design(&self, problem: Problem, averages: bool) -> Result<Design> {
         let (algorithm, task, representation) = (self.algorithm, problem.task, self.representation());
         if !algorithm.fits(task) {
@@ -200,10 +251,12 @@ impl CheckedLearner {
         let shared = representation.entry().shared.filter(|_| self.has_word(Parameter::Join, "novel"));
         Ok(Design {
             problem,
-            rule: algorithm.entry().rule,
+            rule: self.rule(problem)?,
             representation: shared.unwrap_or(representation),
             formula: self.formula.clone(),
             averages,
+            is_weighted: self.has(Parameter::PositiveWeight),
+            has_two_classes: problem.task == Task::Binary,
         })
     }
 }

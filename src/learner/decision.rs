@@ -48,7 +48,7 @@ pub(crate) fn decide(
     let (representation, verdict) = (design.representation, &seen.verdict);
     // One faint row among others does no harm, but a stream that sees nothing of it is too faint to learn.
     let is_faint = seen.has_features && seen.own == 0.0;
-    let learns = design.rule != Rule::Evaluate;
+    let learns = design.rule != Rule::Evaluate && setting.weight > 0.0;
     tally.stop(
         learns && is_faint && tally.support > 0 && seen.f == 0.0 && verdict.loss > 0.0,
         Status::Underflow,

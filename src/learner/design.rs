@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::Formula;
 use super::catalogue::{Representation, Rule, Storage};
-use crate::data::Problem;
+use crate::data::{Problem, Task};
 
 /// It selects the code that streams run.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -15,13 +15,28 @@ pub(crate) struct Design {
     pub formula: Option<Arc<Formula>>,
     /// It also keeps what is needed for the mean of its functions over all rounds.
     pub averages: bool,
+    /// Some round may have a weight other than 1.
+    pub is_weighted: bool,
+    /// One of them is the positive one, be there costs or not.
+    pub has_two_classes: bool,
 }
 
 impl Design {
     /// The design that scores a finished function: weights, or with a kernel an expansion.
     pub fn evaluating(problem: Problem, has_kernel: bool) -> Self {
         let representation = if has_kernel { Representation::Expansion } else { Representation::Weights };
-        Self { problem, rule: Rule::Evaluate, representation, formula: None, averages: false }
+        Self::plain(problem, Rule::Evaluate, representation)
+    }
+
+    /// One with no formula, averaging or weights.
+    pub fn plain(problem: Problem, rule: Rule, representation: Representation) -> Self {
+        let (formula, averages, is_weighted, has_two_classes) = Default::default();
+        Self { problem, rule, representation, formula, averages, is_weighted, has_two_classes }
+    }
+
+    /// Whether it scores held-out rows of several classes, and counts the right and the wrong predictions of each.
+    pub fn counts_predictions(&self) -> bool {
+        self.rule == Rule::Evaluate && self.problem.task == Task::Multiclass && !self.problem.candidates
     }
 
     pub fn has_kernel(&self) -> bool {

@@ -5,7 +5,9 @@ use std::array::from_ref;
 use super::decision::visible;
 use super::projection::{FLOOR, between_classes, margin_step};
 use super::task::Verdict;
-use super::{Design, Direction, Interval, Kernel, Maintenance, Setting, Status, Tally, choose_step, settle};
+use super::{
+    Design, Direction, Interval, Kernel, Maintenance, Setting, Status, Tally, choose_step, gradient, settle,
+};
 use crate::math::{Lanes, MOST_KERNEL};
 
 /// A score is summed in this many chains, coordinate j in chain j mod 16. Then the upper half of the chains is added to
@@ -31,6 +33,7 @@ pub(crate) struct Novelty {
 
 /// A vector of streams on one dictionary.
 pub(crate) struct Members<V: Lanes> {
+    /// As it is in the present round.
     pub setting: Setting<V>,
     pub max_support: V,
     pub tally: Tally<V>,
@@ -67,14 +70,14 @@ impl Novelty {
 impl<V: Lanes> Members<V> {
     /// What `decide` is to a stream with its own support set. Gives the steps with their signs, and ‖v‖².
     ///
-    /// `f` is the score, or that of the class to raise.
+    /// `f` is the score, or that of the class to raise. A rule with variances steps along `spread`, which is Σv.
     #[inline(always)]
     pub fn decide(
         &mut self,
         (design, maintenance): (&Design, &Maintenance),
         (round, novelty): (u32, &Novelty),
         (verdict, f): (&Verdict<V>, V),
-        classes_differ: Option<V::Mask>,
+        (classes_differ, spread): (Option<V::Mask>, Option<Direction<V>>),
     ) -> (V, V) {
         let (setting, tally, zero, (p, distance)) =
             (&self.setting, &mut self.tally, f.like(0.0), novelty.projection);
@@ -82,7 +85,10 @@ impl<V: Lanes> Members<V> {
             tally.stop(f.like(novelty.rows as f32).ge(self.max_support), Status::MaxSupport);
         }
         if novelty.is_faint && novelty.rows > 0 {
-            tally.stop(f.eq(zero) & verdict.loss.is_positive(), Status::Underflow);
+            tally.stop(
+                f.eq(zero) & verdict.loss.is_positive() & setting.weight.is_positive(),
+                Status::Underflow,
+            );
         }
         if novelty.own >= MOST_KERNEL {
             tally.stop(!f.nowhere(), Status::Overflow);
@@ -92,7 +98,11 @@ impl<V: Lanes> Members<V> {
         if let Some(differ) = classes_differ {
             direction = direction.between_classes(differ);
         }
+        let direction = spread.unwrap_or(direction);
         let (interval, mut proposal) = (Interval::new(setting, verdict, &direction), zero);
+        if design.rule.is_paced() {
+            proposal = zero.like(gradient::pace(round));
+        }
         if let Some(formula) = &design.formula {
             [proposal] = formula.propose(from_ref(setting), &[interval], round, &mut self.formula_values);
         }

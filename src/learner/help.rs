@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::catalogue::{Algorithm, Fallback, KernelKind, Parameter, Representation};
+use super::catalogue::{Algorithm, Choices, Fallback, KernelKind, Parameter, Representation};
 use crate::data::Task;
 
 const OF_ALL_KERNEL_LEARNERS: [Parameter; 3] = [Parameter::Kernel, Parameter::Budget, Parameter::MaxSupport];
@@ -43,10 +43,12 @@ fn default_text(default: Fallback) -> Option<String> {
 fn algorithm_line(algorithm: Algorithm) -> String {
     let entry = algorithm.entry();
     let representation = entry.representation.unwrap_or(Representation::Weights);
-    let is_shown = |parameter: &Parameter| !OF_ALL_KERNEL_LEARNERS.contains(parameter);
+    let is_shown = |parameter: &Parameter| {
+        !OF_ALL_KERNEL_LEARNERS.contains(parameter) && *parameter != Parameter::PositiveWeight
+    };
     let taken = Parameter::ALL.into_iter().filter(|&parameter| algorithm.takes(parameter, representation));
     let spelt = |parameter| match entry.defaults.iter().find(|&&(other, _)| other == parameter) {
-        Some((_, default)) => format!("{parameter}={default}"),
+        Some(&(_, default)) => format!("{parameter}={}", default_text(default).unwrap_or_default()),
         None => parameter.to_string(),
     };
     format!("{:<19}{:<29}{}", algorithm, entry.help, listed(taken.filter(is_shown).map(spelt), " "))
@@ -75,12 +77,17 @@ pub fn help() -> String {
     };
     let (free, fixed): (Vec<_>, Vec<_>) =
         Algorithm::ALL.into_iter().partition(|algorithm| algorithm.entry().representation.is_none());
-    let choosers = listed(Representation::CHOICES.iter().flat_map(|(_, by)| *by), ", ");
-    let sections = [
+    let linear = |choices: Choices| {
+        let own = free.iter().copied().filter(|algorithm| algorithm.entry().choices == choices);
+        let choosers = listed(choices.iter().flat_map(|(_, by)| *by), " or ");
         (
-            format!("Algorithms that are linear, unless given one of {choosers}"),
-            Vec::from_iter(free.into_iter().map(algorithm_line)),
-        ),
+            format!("Algorithms that are linear, unless given {choosers}"),
+            Vec::from_iter(own.map(algorithm_line)),
+        )
+    };
+    let sections = [
+        linear(Representation::CHOICES),
+        linear(Representation::WITH_COORDINATES),
         (
             format!("Algorithms that always take {}", listed(OF_ALL_KERNEL_LEARNERS.iter(), ", ")),
             fixed.into_iter().map(algorithm_line).collect(),

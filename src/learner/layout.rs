@@ -1,6 +1,6 @@
 //! The layout of a stream's state.
 
-use super::catalogue::{Basis, Storage, TableOf};
+use super::catalogue::{Basis, Scales, Storage, TableOf};
 use super::{Design, Maintenance, NO_LIMIT, Tally};
 use crate::data::Examples;
 
@@ -10,8 +10,10 @@ pub(crate) struct StateLayout {
     storage: Storage,
     /// The words that are kept with each weight, for averaging or for the step rule.
     beside_a_weight: usize,
+    scales: Scales,
     table: Option<TableOf>,
     averages: bool,
+    counts_predictions: bool,
 }
 
 /// How far a state has grown.
@@ -43,14 +45,23 @@ pub(crate) fn triangle(row: usize) -> usize {
 
 impl Design {
     pub fn layout(&self) -> StateLayout {
-        let beside_a_weight = match self.storage() {
+        let for_averaging = match self.storage() {
             _ if !self.averages => 0,
             Storage::Weights | Storage::Dictionary => 1,
             // A total, and what it has rounded off.
             Storage::Support(_) => 2,
         };
         let table = self.representation.entry().table;
-        StateLayout { storage: self.storage(), beside_a_weight, table, averages: self.averages }
+        let scales = self.rule.scales();
+        let beside_a_weight = for_averaging + usize::from(scales != Scales::Unscaled);
+        StateLayout {
+            storage: self.storage(),
+            beside_a_weight,
+            scales,
+            table,
+            averages: self.averages,
+            counts_predictions: self.counts_predictions(),
+        }
     }
 }
 
@@ -62,6 +73,23 @@ impl StateLayout {
     /// Its present function, and the sum of all so far if it averages.
     pub fn functions(self) -> usize {
         1 + usize::from(self.averages)
+    }
+
+    /// The entries of Σ below its diagonal, for so many features or rows.
+    pub fn covariances(self, dimensions: usize) -> usize {
+        if self.scales == Scales::Covariances { triangle(dimensions.saturating_sub(1)) } else { 0 }
+    }
+
+    /// The counts of held-out predictions, for so many outputs.
+    pub fn predictions(self, outputs: usize) -> usize {
+        if self.counts_predictions { 2 * outputs } else { 0 }
+    }
+
+    /// All the words of a linear learner's state.
+    pub fn linear_words(self, data: &Examples) -> usize {
+        data.weights() * self.words_a_weight()
+            + self.covariances(data.features)
+            + self.predictions(data.outputs)
     }
 
     pub fn grows(self) -> bool {
@@ -94,7 +122,9 @@ impl StateLayout {
             Some(TableOf::Support) => (rows, rows),
             Some(TableOf::Window) => (rows, window),
         };
-        let (totals, retired) = (weights * self.beside_a_weight, retired * data.outputs);
+        let totals =
+            weights * self.beside_a_weight + self.covariances(weights) + self.predictions(data.outputs);
+        let retired = retired * data.outputs;
         Sizes { weights, totals, retired, table_rows, table_width, factor }
     }
 }

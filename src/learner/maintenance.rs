@@ -4,9 +4,11 @@ use bytemuck::{Pod, Zeroable};
 
 use super::Point;
 use super::catalogue::Parameter::{
-    Beta, Budget, C, Decay, Eta, Lambda, Margin, MatchBudget, MaxSupport, Rate, U, WhenFull, Window,
+    Beta, Budget, C, Covariance, Decay, Eta, Lambda, Margin, MatchBudget, MaxSupport, Rate, U, WhenFull,
+    Window,
 };
 use super::catalogue::Representation;
+use super::confidence::MOST_COVARYING_ROWS;
 
 pub(crate) const NO_LIMIT: u32 = u32::MAX;
 
@@ -40,6 +42,7 @@ impl Maintenance {
             Representation::Silk => (1.0 - number(Decay), (1.0 - number(Decay)) * number(C)),
             _ => (1.0, 1.0),
         };
+        let most_rows = if point.is(Covariance, "full") { MOST_COVARYING_ROWS as u32 } else { NO_LIMIT };
         Self {
             eta: number(Eta) as f32,
             u: matched.unwrap_or(number(U)) as f32,
@@ -47,7 +50,7 @@ impl Maintenance {
             retention: retention as f32,
             rate: rate as f32,
             budget: limit(Budget),
-            max_support: limit(MaxSupport),
+            max_support: limit(MaxSupport).min(most_rows),
             window: if representation.takes(Window) { limit(Window) } else { 1 },
             replaces: point.is(WhenFull, "replace").into(),
         }

@@ -1,19 +1,20 @@
 //! One point of a parameter grid, in the form that a round uses.
 
 use bytemuck::{Pod, Zeroable};
+use statrs::distribution::{ContinuousCDF, Normal};
 
-use super::catalogue::Parameter::{Epsilon, Gamma1, Gamma2, Kappa, Update};
+use super::catalogue::Parameter::{Confidence, Epsilon, Gamma1, Gamma2, Kappa, PositiveWeight, Update};
 use super::formula::MOST_NAMES;
-use super::{Design, Point};
+use super::{Design, Point, Rule};
 use crate::data::Task;
-use crate::math::Lanes;
+use crate::math::{LEAST_VALUE, Lanes};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[repr(C)]
 pub(crate) struct Setting<V = f32> {
     pub gamma1: V,
     pub kappa: V,
-    /// The rule's own parameter: `blend`, `c` for PA-I, or 1/(2c) for PA-II.
+    /// The rule's own parameter: `blend`, `c`, `rate`, `r`, or 1/(2c) for PA-II.
     pub shape: V,
     /// The loss from which κ applies: 1, ε or γ₂.
     pub theta: V,
@@ -21,6 +22,11 @@ pub(crate) struct Setting<V = f32> {
     pub max_loss: V,
     /// 1 if the rule's step is positive whenever ℓ ≥ θ, so that one that vanishes is an underflow.
     pub must_move: V,
+    /// SCW's φ.
+    pub phi: V,
+    pub positive_weight: V,
+    /// The round's h, which is 1 until [`Self::weighted`] sets it.
+    pub weight: V,
     /// The values of the names in a custom formula.
     pub named: [V; MOST_NAMES],
 }
@@ -46,12 +52,31 @@ impl Setting {
             theta: number(if design.problem.task == Task::Regression { Epsilon } else { Gamma2 }, 1.0) as f32,
             max_loss: f32::from(point.is(Update, "max-loss")),
             must_move: f32::from(!(rule.may_rest)(shape) || kappa > 0.0),
+            phi: point.number(Confidence).map_or(0.0, |chance| Normal::standard().inverse_cdf(chance)) as f32,
+            positive_weight: number(PositiveWeight, 1.0) as f32,
+            weight: 1.0,
             named: std::array::from_fn(|at| named(at).unwrap_or(0.0) as f32),
         }
     }
 }
 
 impl<V: Lanes> Setting<V> {
+    /// What it comes to in the round of an example with this label and weight.
+    #[inline(always)]
+    pub fn weighted(&self, rule: Rule, y: V, weight: V) -> Self {
+        let weight = V::select(y.is_positive(), weight * self.positive_weight, weight);
+        let shape = match rule {
+            Rule::General => (self.shape * weight).min(weight.like(1.0)),
+            Rule::Pa1 | Rule::Scw | Rule::FullScw => self.shape * weight,
+            Rule::Pa2 | Rule::Arow | Rule::FullArow => self.shape / weight.max(weight.like(LEAST_VALUE)),
+            _ => self.shape,
+        };
+        // With γ₁ = 0 the only admissible step is 0.
+        let (gamma1, must_move) =
+            (self.gamma1.keep(weight.is_positive()), self.must_move.keep(weight.is_positive()));
+        Self { gamma1, kappa: self.kappa * weight, shape, must_move, weight, ..*self }
+    }
+
     pub fn gather(token: V::Token, setting: impl Fn(usize) -> Setting) -> Self {
         let field = |get: fn(Setting) -> f32| V::from_fn(token, |lane| get(setting(lane)));
         Self {
@@ -61,6 +86,9 @@ impl<V: Lanes> Setting<V> {
             theta: field(|setting| setting.theta),
             max_loss: field(|setting| setting.max_loss),
             must_move: field(|setting| setting.must_move),
+            phi: field(|setting| setting.phi),
+            positive_weight: field(|setting| setting.positive_weight),
+            weight: field(|setting| setting.weight),
             named: std::array::from_fn(|at| V::from_fn(token, |lane| setting(lane).named[at])),
         }
     }

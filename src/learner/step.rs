@@ -1,7 +1,7 @@
 //! How far to step. Censor, Reich and Zaslavski (2008) admit any τ ≤ γ₁ℓ/q with τ ≥ κ whenever ℓ ≥ θ.
 
 use super::task::Verdict;
-use super::{Direction, Rule, Setting};
+use super::{Direction, Rule, Setting, confidence, gradient};
 use crate::math::{Lanes, MOST_LOSS, snap_step};
 
 /// The admissible steps of a round, and what they were worked out from.
@@ -30,7 +30,7 @@ pub(crate) struct Step<V: Lanes> {
     pub violates_kappa: V::Mask,
 }
 
-/// `proposal` is the value of a custom rule's formula.
+/// `proposal` is the value of a custom rule's formula, or OGD's [`gradient::pace`].
 #[inline(always)]
 pub(crate) fn choose_step<V: Lanes>(
     rule: Rule,
@@ -44,14 +44,23 @@ pub(crate) fn choose_step<V: Lanes>(
         Rule::Pa => upper,
         Rule::Pa1 => floor.max(setting.shape.min(upper)),
         Rule::Pa2 => floor.max(snap_step(setting.gamma1 * loss / (q + setting.shape))),
-        Rule::Perceptron => upper.like(1.0).keep(verdict.mistake),
+        Rule::Perceptron => setting.weight.keep(verdict.mistake),
         Rule::Evaluate => upper.like(0.0),
         Rule::Custom => floor.max(snap_step(proposal).min(upper)),
+        Rule::Ogd => snap_step(setting.shape * proposal * gradient::hinge(setting, verdict)),
+        Rule::LogisticOgd => snap_step(setting.shape * proposal * gradient::logistic(setting, verdict)),
+        Rule::Adagrad => gradient::hinge(setting, verdict),
+        Rule::LogisticAdagrad => snap_step(gradient::logistic(setting, verdict)),
+        Rule::Arow | Rule::FullArow => confidence::arow_step(setting, loss, q),
+        Rule::Scw | Rule::FullScw => confidence::scw_step(setting, verdict.margin(), q),
     };
     let is_due = match rule {
-        Rule::Perceptron => verdict.mistake,
+        Rule::Perceptron => tau.is_positive(),
         Rule::Evaluate => tau.nowhere(),
-        Rule::Custom => verdict.significant & (setting.must_move.is_positive() | proposal.is_positive()),
+        Rule::Custom => {
+            verdict.significant
+                & (setting.must_move.is_positive() | proposal.is_positive() & setting.weight.is_positive())
+        }
         _ => verdict.significant & setting.must_move.is_positive(),
     };
     Step { tau, is_due, violates_kappa: verdict.significant & q.is_positive() & setting.kappa.gt(upper) }

@@ -2,6 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use super::Design;
 use super::task::Verdict;
 use crate::data::Task;
 use crate::math::{Lanes, Total};
@@ -72,6 +73,11 @@ impl Tally {
             && totals.iter().all(|total| total.value().is_finite())
     }
 
+    /// Whether it may be of the first release, which counted none under costs.
+    pub fn lacks_positives(&self, design: &Design) -> bool {
+        design.has_two_classes && design.problem.task == Task::CostSensitive && self.positives == 0
+    }
+
     pub fn status(&self) -> Status {
         Status::ALL.get(self.status as usize).copied().unwrap_or(Status::Overflow)
     }
@@ -103,7 +109,7 @@ impl<V: Lanes> Tally<V> {
         }
         if task == Task::Regression {
             self.squared_error.add(error * error);
-        } else if task == Task::Binary {
+        } else if matches!(task, Task::Binary | Task::CostSensitive) {
             V::count(&mut self.positives, lanes & verdict.positive);
             V::count(&mut self.false_negatives, lanes & verdict.positive & verdict.mistake);
         }
@@ -113,7 +119,7 @@ impl<V: Lanes> Tally<V> {
     #[inline(always)]
     pub fn rest(&mut self, task: Task, verdict: &Verdict<V>, lanes: V::Mask) {
         V::count(&mut self.rounds, lanes);
-        if task == Task::Binary {
+        if matches!(task, Task::Binary | Task::CostSensitive) {
             V::count(&mut self.positives, lanes & verdict.positive);
         } else if task == Task::Regression {
             let error = verdict.error.keep(lanes);

@@ -16,7 +16,7 @@ pub(crate) struct Verdict<V: Lanes> {
     pub tie: V::Mask,
     /// A prediction that has to name a label would break a tie the right way.
     pub wins_ties: V::Mask,
-    /// The label is the positive one of a binary task.
+    /// The label is the positive one of a binary task, or the second of a cost-sensitive one.
     pub positive: V::Mask,
     /// |y − f| for regression, ρ(y, ŷ) for a cost-sensitive task.
     pub error: V,
@@ -25,6 +25,12 @@ pub(crate) struct Verdict<V: Lanes> {
 }
 
 impl<V: Lanes> Verdict<V> {
+    /// y f, or f_r − f_s.
+    #[inline(always)]
+    pub fn margin(&self) -> V {
+        self.sign * self.score
+    }
+
     /// Online every tie is a mistake, as the theorems need. On held-out rows it goes to the lower label.
     #[inline(always)]
     pub fn under(self, rule: Rule) -> Self {
@@ -217,6 +223,7 @@ impl<V: Lanes> Contest<V> {
             loss,
             significant: loss.ge(setting.theta),
             mistake,
+            positive: self.r.eq(loss.like(1.0)),
             error: self.top_rho,
             ..blank(loss)
         }

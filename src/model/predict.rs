@@ -7,15 +7,15 @@ use bytemuck::Zeroable;
 use crate::backend::{Function, Stream};
 use crate::data::{Coding, DataOptions, Dataset, Example, Examples, Label, Prepared, Task};
 use crate::engine::{Engine, Scoring};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, refuse};
 use crate::experiment::Grid;
-use crate::learner::{Kernel, Setting};
+use crate::learner::{Kernel, Parameter, Setting};
 use crate::words::Shortest;
 
 /// A learnt function. It comes from [`Results::model`](crate::Results::model), or from a `model.json`.
 #[derive(Debug, Clone)]
 pub struct Model {
-    /// The algorithm and its parameters, for the reader alone.
+    /// The algorithm and its parameters. No score depends on them.
     pub(crate) learner: serde_json::Value,
     pub(crate) coding: Coding,
     pub(crate) kernel: Option<Kernel>,
@@ -101,6 +101,17 @@ impl Model {
         Ok(examples.examples.iter().map(predict).collect())
     }
 
+    /// The probability of the positive class at a score. Only a binary model with `surrogate=logistic` has one.
+    pub fn probability(&self, score: f32) -> Result<f64, Error> {
+        if self.task() != Task::Binary {
+            refuse!("probabilities need a binary model, but this one is {}; use its scores", self.task());
+        }
+        if self.learner["parameters"][Parameter::Surrogate.name()] != "logistic" {
+            refuse!("this model's scores are no probabilities; train ogd or adagrad with surrogate=logistic");
+        }
+        Ok(1.0 / (1.0 + libm::exp(-f64::from(score))))
+    }
+
     /// A score of 0 is negative, and a tie goes to the lowest label.
     fn name(&self, scores: &[f32]) -> String {
         let best = (0..scores.len())
@@ -126,9 +137,8 @@ impl Model {
         data: &Dataset,
     ) -> Result<(Option<f64>, Option<String>), Error> {
         let held_out = self.coding.held_out(data)?;
-        let scoring = self.scoring(&held_out.examples);
-        let errors =
-            scoring.errors(&held_out, &scoring.of(&engine.cpu, &[self.stream()], &[self.function()])?);
-        Ok((errors[0], held_out.warning(data)))
+        let scoring = self.scoring(&held_out.examples).knowing(held_out.known());
+        let scored = scoring.of(&engine.cpu, &[self.stream()], &[self.function()])?;
+        Ok((scoring.error(&scored[0].tally), held_out.warning(data)))
     }
 }

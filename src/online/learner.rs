@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use super::excerpt::Excerpt;
 use crate::backend::{Function, Job, Processor, State, Stream};
-use crate::data::{Coding, Dataset, Entry, Examples, Labels, Order, Prepared};
-use crate::engine::{Engine, Event};
+use crate::data::{ClassWeight, Coding, Dataset, Entry, Examples, Labels, Order, Prepared};
+use crate::engine::{Engine, Event, Scoring};
 use crate::error::{Error, Kind, Result, input_error, refuse};
 use crate::experiment::{Experiment, Grid};
 use crate::learner::{Extent, Parameter, Status, Storage};
@@ -27,7 +28,8 @@ pub struct Online {
 }
 
 impl Online {
-    /// Takes from the experiment its one learner, `seed`, `average`, and the data's `task`, `costs` and `intercept`.
+    /// Takes from the experiment its one learner, `seed`, `average`, and the data's `task`, `costs`,
+    /// `class_weight` and `intercept`.
     ///
     /// Rows will have `columns` features, from 0, and `classes` lists every label that they may have.
     pub fn new(experiment: &Experiment, columns: usize, classes: Labels) -> Result<Self, Error> {
@@ -82,7 +84,7 @@ impl Online {
         let support = slots.iter().map(|slot| (source, slot.example));
         let mut line: Vec<_> =
             remembered.chain(picks.iter().map(|&pick| (fresh, pick))).chain(support).collect();
-        let (count, mut arranged) = (line.len(), source.empty_like());
+        let (count, mut arranged) = (line.len(), fresh.empty_like());
         let turn = first as usize % count.max(1);
         line.rotate_right(turn);
         for (slot, place) in slots.iter_mut().rev().zip((0..count).rev()) {
@@ -119,23 +121,22 @@ impl Online {
         is_whole: bool,
         observer: &mut dyn FnMut(Event),
     ) -> Result<()> {
-        if self.experiment.has_auto_gamma() {
-            let mut settled = self.with_gamma_from(data, is_whole)?;
+        if let Some(mut settled) = self.settled_on(data, is_whole)? {
             return settled.take(engine, data, is_whole, observer).map(|()| *self = settled);
         }
         let (permutation, epochs) =
             if is_whole { (self.experiment.permutations.min(1), self.experiment.epochs) } else { (0, 1) };
-        let held_out = self.learnt.coding.held_out(data)?;
-        if held_out.strangers > 0 {
-            refuse!("the data has a label that is not among the classes; list every class at the start");
-        }
+        let (mut fresh, mut grid) =
+            (self.learnt.coding.piece(data, self.experiment.data.class_weight.as_ref())?, self.grid.clone());
+        grid.fit_to(&fresh)?;
         if let faint @ 1.. = data.faint_rows() {
             let rows = counted(faint, "row");
             observer(Event::Warning(&format!(
                 "all values are below 2^-40, and count as 0, in {rows}; scale them first"
             )));
         }
-        let (fresh, mut state) = (&held_out.examples, self.learnt.state.clone());
+        let occurring = Vec::from_iter(fresh.entries.iter().map(|entry| entry.feature));
+        let (excerpt, mut state) = self.state_for(&mut fresh);
         let (start, count) = (state.tally.rounds, fresh.len().checked_mul(epochs));
         let Some(end) = count.and_then(|count| count.checked_add(start)).filter(|&end| end <= 4_000_000_000)
         else {
@@ -143,10 +144,10 @@ impl Online {
         };
         let mut picks = vec![0; (end - start) as usize];
         Order::new(self.experiment.seed, permutation).fill(0, fresh.len(), &mut picks);
-        let data = self.arrange(&mut state, &self.learnt.kept, (fresh, &picks));
+        let data = self.arrange(&mut state, &self.learnt.kept, (&fresh, &picks));
 
         let streams = [self.stream()];
-        let job = Job { data: &data, design: &self.grid.design, streams: &streams };
+        let job = Job { data: &data, design: &grid.design, streams: &streams };
         let mut batch = engine.cpu.load(job, Some(&[state]))?;
         for until in (start..end).step_by(STRIDE as usize).map(|from| end.min(from + STRIDE)) {
             batch.advance(until)?;
@@ -165,25 +166,58 @@ impl Online {
                 stop.about(Kind::OutOfRange, "scale")
             });
         }
-        self.learnt.kept = self.arrange(&mut state, &data, (&data, &[]));
-        self.learnt.state = state;
-        fresh.entries.iter().for_each(|entry| self.learnt.seen[entry.feature as usize] = true);
+        if let Some(excerpt) = excerpt {
+            excerpt.put_back(state, &mut self.learnt.state);
+        } else {
+            self.learnt.kept = self.arrange(&mut state, &data, (&data, &[]));
+            self.learnt.state = state;
+        }
+        occurring.into_iter().for_each(|feature| self.learnt.seen[feature as usize] = true);
         Ok(())
     }
 
-    fn with_gamma_from(&self, data: &Dataset, is_whole: bool) -> Result<Self> {
-        if !is_whole {
-            refuse!(
+    /// As much of the state as some examples need. They are numbered anew if it is an excerpt.
+    fn state_for(&self, examples: &mut Examples) -> (Option<Excerpt>, State) {
+        let excerpt = Excerpt::take(&self.grid.design, examples);
+        let state =
+            excerpt.as_ref().map_or_else(|| self.learnt.state.clone(), |own| own.of(&self.learnt.state));
+        (excerpt, state)
+    }
+
+    /// The learner with numbers in place of `gamma=auto` and balanced weights, if it has either.
+    fn settled_on(&self, data: &Dataset, is_whole: bool) -> Result<Option<Self>> {
+        let is_balanced = self.experiment.data.class_weight == Some(ClassWeight::Balanced);
+        let (coding, has_auto_gamma) = (&self.learnt.coding, self.experiment.has_auto_gamma());
+        match (has_auto_gamma, is_balanced) {
+            (false, false) => return Ok(None),
+            _ if is_whole => {}
+            (true, _) => refuse!(
                 "gamma=auto is worked out from all the rows, not from a first piece; fit first, or give a number"
-            );
+            ),
+            (false, _) => refuse!(
+                "balanced weights are worked out from all the rows, not from a first piece; fit first, or give each \
+                 class's weight"
+            ),
         }
-        let learners = self.experiment.learners_on(Some(&self.learnt.coding.held_out(data)?.examples))?;
-        let experiment = Experiment { learners, ..self.experiment.clone() };
-        Ok(Self {
-            grid: only_grid(&experiment, &self.learnt.coding)?,
-            experiment,
-            learnt: self.learnt.clone(),
-        })
+        let mut experiment = self.experiment.clone();
+        if has_auto_gamma {
+            experiment.learners = self.experiment.learners_on(Some(&coding.piece(data, None)?))?;
+        }
+        if is_balanced {
+            experiment.data.class_weight = Some(coding.balanced_on(data)?);
+        }
+        Ok(Some(Self { grid: only_grid(&experiment, coding)?, experiment, learnt: self.learnt.clone() }))
+    }
+
+    /// What its [`Self::model`] would give each row, `[row][output]`, without making that.
+    pub(crate) fn scores(&self, engine: &Engine, data: &Dataset) -> Result<Vec<f32>> {
+        let (Learnt { coding, kept, .. }, design, stream) = (&self.learnt, &self.grid.design, self.stream());
+        let mut examples = coding.unlabelled(data)?;
+        let (_, state) = self.state_for(&mut examples);
+        let function = Function::of(Job { data: kept, design, streams: &[] }, &stream, &state);
+        let (scoring, streams) =
+            (Scoring::after(design, kept, &examples), [Scoring::stream(stream.setting, stream.kernel)]);
+        Ok(engine.cpu.scores(scoring.job(&streams), &scoring.state(&function)))
     }
 
     /// Its present function, or with `average` the mean of all so far.
@@ -236,7 +270,13 @@ impl Online {
 fn only_grid(experiment: &Experiment, coding: &Coding) -> Result<Grid> {
     experiment.validate()?;
     match <[Grid; 1]>::try_from(experiment.grids(coding.problem, coding.transform.indices.len())?) {
-        Ok([grid]) if grid.settings.len() == 1 => Ok(grid),
+        Ok([mut grid]) if grid.settings.len() == 1 => {
+            grid.fit_to(&Examples::empty(coding.problem, coding.transform.features(), coding.outputs()))?;
+            if experiment.data.class_weight.is_some() {
+                grid.expect_weights()?;
+            }
+            Ok(grid)
+        }
         _ => refuse!("an online learner has one setting; give each parameter one value, or run a sweep"),
     }
 }

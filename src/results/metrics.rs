@@ -14,6 +14,7 @@ pub(crate) struct Metric {
     pub name: &'static str,
     pub is_higher_better: bool,
     needs_held_out: bool,
+    needs_positives: bool,
     pub(super) applies: fn(&Design) -> bool,
     value: fn(&Outcome) -> Cell,
     pub(super) curve: Option<Curve>,
@@ -28,7 +29,19 @@ pub(super) struct Curve {
 
 impl Metric {
     const fn new(name: &'static str, applies: fn(&Design) -> bool, value: fn(&Outcome) -> Cell) -> Self {
-        Self { name, is_higher_better: false, needs_held_out: false, applies, value, curve: None }
+        Self {
+            name,
+            is_higher_better: false,
+            needs_held_out: false,
+            needs_positives: false,
+            applies,
+            value,
+            curve: None,
+        }
+    }
+
+    const fn of_two_classes(name: &'static str, value: fn(&Outcome) -> Cell) -> Self {
+        Self { needs_positives: true, ..Self::new(name, has_two_classes, value) }
     }
 
     const fn with_curve(self, so_far: fn(&Mark) -> f64, window: Option<fn(&Mark) -> f64>) -> Self {
@@ -36,7 +49,20 @@ impl Metric {
     }
 
     pub fn named(name: &str) -> Option<&'static Self> {
-        METRICS.iter().find(|metric| metric.name == name)
+        METRICS.iter().chain(HELD_OUT).find(|metric| metric.name == name)
+    }
+
+    /// The held-out metrics that a sweep's tables end with. A formula's parameter hides one of its name.
+    pub(super) fn held_out(sweep: &Sweep) -> Vec<&'static Self> {
+        let is_hidden = |name: &str| {
+            ["", "_mean", "_sd"].iter().any(|end| sweep.has_own_parameter(&format!("{name}{end}")))
+        };
+        HELD_OUT.iter().filter(|metric| sweep.has_held_out() && !is_hidden(metric.name)).collect()
+    }
+
+    /// The same figure on held-out data.
+    pub(super) fn held_out_twin(&self) -> Option<&'static Self> {
+        Self::named(&format!("test_{}", self.name))
     }
 
     /// A task's own figure of merit, which settings rank by unless the user says otherwise, and one to show beside it.
@@ -51,8 +77,8 @@ impl Metric {
     pub fn for_ranking(sweep: &Sweep) -> Result<&'static Self> {
         let name = sweep.experiment.rank_by.as_deref().unwrap_or(Self::of_task(sweep.task())[0].name);
         let name = name.strip_suffix("_mean").unwrap_or(name);
-        let Some(metric) = Self::named(name) else {
-            let names = Vec::from_iter(METRICS.iter().map(|metric| metric.name));
+        let Some(metric) = Self::named(name).or_else(|| Self::named(&format!("test_{name}"))) else {
+            let names = Vec::from_iter(METRICS.iter().chain(HELD_OUT).map(|metric| metric.name));
             return Err(unknown("metric", name, &names).at("--rank-by"));
         };
         if metric.needs_held_out && !sweep.has_held_out() {
@@ -64,11 +90,23 @@ impl Metric {
                 sweep.task()
             );
         }
+        if HELD_OUT.iter().any(|own| own.name == metric.name)
+            && !Self::held_out(sweep).iter().any(|own| own.name == metric.name)
+        {
+            refuse!("--rank-by {name}: a formula's parameter has that column's name; rename it");
+        }
+        if !sweep.experiment.metrics.is_empty() && !sweep.has_held_out() {
+            refuse!("--metrics needs held-out data; pass --test FILE or --folds K");
+        }
+        if !sweep.experiment.metrics.is_empty() && sweep.task() != Task::Binary {
+            refuse!("--metrics is for the binary task, but this one is {}; leave it out", sweep.task());
+        }
         Ok(metric)
     }
 
     pub fn of(&self, design: &Design, outcome: &Outcome) -> Cell {
-        if (self.applies)(design) { (self.value)(outcome) } else { Cell::Empty }
+        let is_known = || !(self.needs_positives && outcome.tally.lacks_positives(design));
+        if (self.applies)(design) && is_known() { (self.value)(outcome) } else { Cell::Empty }
     }
 
     pub(super) fn over<'o>(
@@ -79,7 +117,7 @@ impl Metric {
         if !(self.applies)(design) {
             return Moments::default();
         }
-        outcomes.into_iter().filter_map(|outcome| (self.value)(outcome).number()).collect()
+        outcomes.into_iter().filter_map(|outcome| self.of(design, outcome).number()).collect()
     }
 
     /// Least for the best value, and most where there is none.
@@ -114,6 +152,14 @@ fn always(_: &Design) -> bool {
 
 fn is_binary(design: &Design) -> bool {
     design.problem.task == Task::Binary
+}
+
+fn has_two_classes(design: &Design) -> bool {
+    design.has_two_classes
+}
+
+fn has_classes(design: &Design) -> bool {
+    design.has_two_classes || (design.problem.task == Task::Multiclass && !design.problem.candidates)
 }
 
 fn is_regression(design: &Design) -> bool {
@@ -167,10 +213,10 @@ pub(super) const METRICS: &[Metric] = &[
     Metric::new("loss", always, |o| Cell::Number(o.tally.loss.value())),
     UPDATES,
     SUPPORT,
-    Metric::new("false_positives", is_binary, |o| count(false_positives(&o.tally))),
-    Metric::new("false_negatives", is_binary, |o| count(o.tally.false_negatives)),
-    Metric::new("balanced_error", is_binary, |o| balanced_error(&o.tally).into()),
-    Metric { is_higher_better: true, ..Metric::new("f1", is_binary, |o| f1(&o.tally).into()) },
+    Metric::of_two_classes("false_positives", |o| count(false_positives(&o.tally))),
+    Metric::of_two_classes("false_negatives", |o| count(o.tally.false_negatives)),
+    Metric::of_two_classes("balanced_error", |o| balanced_error(&o.tally).into()),
+    Metric { is_higher_better: true, ..Metric::of_two_classes("f1", |o| f1(&o.tally).into()) },
     MAE,
     RMSE,
     COST,
@@ -179,3 +225,25 @@ pub(super) const METRICS: &[Metric] = &[
     Metric::new("weight_norm", |d| d.storage() != Storage::Support(Basis::Rows), |o| Cell::Number(o.norm)),
     TEST_ERROR,
 ];
+
+macro_rules! held_out {
+    ($($figure:ident: $applies:ident, $is_higher_better:literal;)+) => {
+        &[$(Metric {
+            needs_held_out: true,
+            is_higher_better: $is_higher_better,
+            ..Metric::new(concat!("test_", stringify!($figure)), $applies, |o| o.figures.as_ref().and_then(|own| own.$figure).into())
+        }),+]
+    };
+}
+
+/// Each with where it applies, and whether higher is better.
+const HELD_OUT: &[Metric] = held_out! {
+    balanced_error: has_classes, false;
+    f1: has_classes, true;
+    macro_f1: has_classes, true;
+    precision: has_two_classes, true;
+    recall: has_two_classes, true;
+    auc: is_binary, true;
+    average_precision: is_binary, true;
+    rmse: is_regression, false;
+};

@@ -2,7 +2,7 @@
 
 use super::metrics::METRICS;
 use super::moments::Moments;
-use super::{Cell, Results, Table, curves};
+use super::{Cell, Metric, Results, Table, curves};
 use crate::engine::Outcome;
 
 fn integer(value: usize) -> Cell {
@@ -20,8 +20,10 @@ impl Results<'_> {
     pub fn streams(&self) -> Table<'_> {
         let (sweep, has_folds) = (self.found.sweep, self.found.sweep.folds() > 1);
         let names = ["permutation"].into_iter().chain(has_folds.then_some("fold")).chain(["status"]);
+        let held_out = Metric::held_out(sweep);
+        let names = names.chain(METRICS.iter().map(|metric| metric.name)).chain(["state_hash"]);
         let columns =
-            names.chain(METRICS.iter().map(|metric| metric.name)).chain(["state_hash"]).map(String::from);
+            Vec::from_iter(names.chain(held_out.iter().map(|metric| metric.name)).map(String::from));
         self.table("stream", columns, self.found.outcomes.len(), move |row, cells| {
             let (stream, outcome) = (self.found.streams[row], &self.found.outcomes[row]);
             let design = &sweep.grid_of_stream(stream).design;
@@ -30,6 +32,7 @@ impl Results<'_> {
             cells.push(Cell::text(outcome.tally.status()));
             cells.extend(METRICS.iter().map(|metric| metric.of(design, outcome)));
             cells.push(if outcome.failed() { Cell::Empty } else { Cell::Text(hexadecimal(outcome.hash)) });
+            cells.extend(held_out.iter().map(|metric| metric.of(design, outcome)));
             (stream, sweep.setting_of(stream))
         })
     }
@@ -44,27 +47,32 @@ impl Results<'_> {
         let counts = |outcomes: &[Outcome]| {
             [outcomes.len(), outcomes.iter().filter(|outcome| outcome.failed()).count()].map(integer)
         };
-        let columns = metrics.chain(["streams".into(), "failed".into()]);
+        let held_out = Metric::held_out(self.found.sweep);
+        let later = held_out.iter().flat_map(|metric| Moments::columns(metric.name));
+        let columns = Vec::from_iter(metrics.chain(["streams".into(), "failed".into()]).chain(later));
+        // What each pair of columns shows; `None` is the counts.
+        let pairs =
+            Vec::from_iter(METRICS.iter().map(Some).chain([None]).chain(held_out.into_iter().map(Some)));
+        let cells_of = move |pair: Option<&Metric>, design, outcomes: &[Outcome]| {
+            pair.map_or_else(|| counts(outcomes), |metric| metric.over(design, outcomes).cells())
+        };
+        let in_row = pairs.clone();
         let table = self.table("setting", columns, self.found.ranking.len(), move |rank, cells| {
             let (setting, design, outcomes) = of_rank(rank);
-            for metric in METRICS {
-                let [mean, deviation] = metric.over(design, outcomes).cells();
+            for &pair in &in_row {
+                let [mean, deviation] = cells_of(pair, design, outcomes);
                 cells.push(mean);
                 cells.push(deviation);
             }
-            cells.extend(counts(outcomes));
             (setting, setting)
         });
-        let first_metric = table.columns().len() - 2 * METRICS.len() - 2;
+        let first_metric = table.columns().len() - 2 * pairs.len();
         table.with_shortcut(move |rank, column| {
             let (setting, design, outcomes) = of_rank(rank);
             let Some(at) = column.checked_sub(first_metric) else {
                 return (column == 0).then(|| integer(setting));
             };
-            let pair = METRICS
-                .get(at / 2)
-                .map_or_else(|| counts(outcomes), |metric| metric.over(design, outcomes).cells());
-            pair.into_iter().nth(at % 2)
+            cells_of(*pairs.get(at / 2)?, design, outcomes).into_iter().nth(at % 2)
         })
     }
 

@@ -28,6 +28,7 @@ pub(super) fn about(findings: &Findings, comparisons: &[Comparison]) -> Vec<Stri
             counted(empty, "stream")
         )
     }));
+    warnings.extend(about_held_out(findings).into_iter().flatten());
     if let Some(&winner) = findings.ranking.first() {
         // Stopped streams rank last, so if one is the winner's there is no winner to judge.
         if !findings.outcomes_of(winner).iter().any(Outcome::failed) {
@@ -52,6 +53,27 @@ pub(super) fn about(findings: &Findings, comparisons: &[Comparison]) -> Vec<Stri
 fn share(findings: &Findings, belongs: impl Fn(&Outcome) -> bool) -> Option<String> {
     let count = findings.outcomes.iter().filter(|outcome| belongs(outcome)).count();
     (count > 0).then(|| format!("{count} of {}", counted(findings.outcomes.len(), "stream")))
+}
+
+fn about_held_out(Findings { sweep, metric, streams, outcomes, .. }: &Findings) -> [Option<String>; 2] {
+    let twin = metric.held_out_twin().filter(|_| sweep.has_held_out()).map(|twin| {
+        format!(
+            "the ranking is by the online {}; for the held-out one, pass --rank-by {}",
+            metric.name, twin.name
+        )
+    });
+    let sorts = sweep.experiment.sorts_scores();
+    let lacks = |&(&stream, outcome): &(&usize, &Outcome)| {
+        outcome.lacks_figures(&sweep.grid_of_stream(stream).design, sorts)
+    };
+    let lacking = streams.iter().zip(outcomes).filter(lacks).count();
+    let lacking = (lacking > 0).then(|| {
+        format!(
+            "some metrics are empty for {}, from shards that did not work them out; run those shards again",
+            counted(lacking, "stream")
+        )
+    });
+    [twin, lacking]
 }
 
 fn stopped(findings: &Findings, status: Status) -> Option<String> {

@@ -111,16 +111,20 @@ impl Yardstick {
         mut streams: Vec<usize>,
     ) -> Result<()> {
         let sweep = run.session.sweep;
-        // Only the loss of a regression depends on a parameter.
-        let epsilon = |stream| match sweep.task() {
-            Task::Regression => stream_of(sweep, sweep.grid_of_stream(stream), stream).setting.theta,
-            _ => 0.0,
+        // All that a comparator's loss takes from a setting.
+        let terms = |stream| {
+            let setting = stream_of(sweep, sweep.grid_of_stream(stream), stream).setting;
+            (
+                if sweep.task() == Task::Regression { setting.theta.to_bits() } else { 0 },
+                setting.positive_weight == 0.0,
+            )
         };
-        streams.sort_by_cached_key(|&stream| epsilon(stream).to_bits());
-        for streams in streams.chunk_by(|&a, &b| epsilon(a) == epsilon(b)) {
-            let (kernel, epsilon) = (kernel_of(sweep, streams[0]), epsilon(streams[0]).into());
-            let measured =
-                measure(comparator, kernel, Loss { data: &data.examples, epsilon }, sweep.experiment.epochs);
+        streams.sort_by_cached_key(|&stream| terms(stream));
+        for streams in streams.chunk_by(|&a, &b| terms(a) == terms(b)) {
+            let (epsilon, skips_positives) = terms(streams[0]);
+            let loss =
+                Loss { data: &data.examples, epsilon: f32::from_bits(epsilon).into(), skips_positives };
+            let measured = measure(comparator, kernel_of(sweep, streams[0]), loss, sweep.experiment.epochs);
             for grid in &sweep.grids {
                 self.witness(run, data, grid, sweep.within(grid, streams), &measured)?;
             }

@@ -42,9 +42,13 @@ impl<'k> Ledger<'k> {
     }
 
     /// Takes in stored work. What could not be this sweep's is left out, and so done again.
-    pub fn restore(&mut self, finished: Finished) {
-        for (stream, outcome) in finished.outcomes.into_iter().filter(|(_, outcome)| outcome.tally.is_sound())
+    pub fn restore(&mut self, finished: Finished, sorts_scores: bool) {
+        for (stream, mut outcome) in
+            finished.outcomes.into_iter().filter(|(_, outcome)| outcome.tally.is_sound())
         {
+            if let Some(figures) = outcome.figures.as_mut().filter(|_| !sorts_scores) {
+                (figures.auc, figures.average_precision) = (None, None);
+            }
             self.outcomes.get_mut(stream).map(|place| place.insert(outcome));
         }
         let known = finished.certificates.into_iter().filter(|(stream, ..)| *stream < self.outcomes.len());
@@ -90,6 +94,7 @@ impl<'k> Ledger<'k> {
                 let (stream, state) = (wave.streams[at], &wave.states[at]);
                 streams.binary_search(&stream).is_ok()
                     && state.fits(job, &stream_of(sweep, pass.grid, stream), wave.rounds)
+                    && !state.tally.lacks_positives(job.design)
                     && wave.histories[at].len()
                         == pass.stops.partition_point(|&stop| stop <= state.tally.rounds)
             };

@@ -6,7 +6,7 @@ use super::advance::Run;
 use super::ledger::Ledger;
 use super::plan::{Plan, records_curves, runs_of};
 use super::score::{Scored, score};
-use crate::engine::{Engine, Event, Session};
+use crate::engine::{Engine, Event, Outcome, Session};
 use crate::error::{Kind, Result, run_error};
 use crate::results::{Findings, Results};
 use crate::store::{Finished, Output, Remains};
@@ -62,7 +62,13 @@ fn load(Run { session, ledger }: &mut Run, Earlier { checkpoint, shards }: Earli
         let warning = format!("the checkpoint {} is damaged, so its work is done again", path.display());
         session.tell(Event::Warning(&warning));
     }
-    checkpoint.finished.into_iter().for_each(|finished| ledger.restore(finished));
+    let (sweep, sorts) = (session.sweep, session.sweep.experiment.sorts_scores());
+    for mut finished in checkpoint.finished {
+        let is_whole =
+            |stream, outcome: &Outcome| !outcome.lacks_figures(&sweep.grid_of_stream(stream).design, sorts);
+        finished.outcomes.retain(|(stream, outcome)| *stream < sweep.streams() && is_whole(*stream, outcome));
+        ledger.restore(finished, sorts);
+    }
     ledger.waves = checkpoint.waves;
     ledger.note_resumed();
     let finished = ledger.outcomes.iter().flatten().count();
@@ -72,7 +78,7 @@ fn load(Run { session, ledger }: &mut Run, Earlier { checkpoint, shards }: Earli
             "resuming: {finished} streams are finished, and {under_way} under way"
         )));
     }
-    shards.into_iter().for_each(|finished| ledger.restore(finished));
+    shards.into_iter().for_each(|finished| ledger.restore(finished, sorts));
 }
 
 /// Sets the scale of the progress that is reported.

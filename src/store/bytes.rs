@@ -1,7 +1,7 @@
 //! What travels as bytes: a pickled learner, a sweep on its way to a worker, and a shard's part on its way back.
 
 use super::v1::{self, Identity, Wire};
-use super::{Finished, envelope};
+use super::{Finished, envelope, v2};
 use crate::error::{Result, input_error, refuse};
 use crate::experiment::{Experiment, Shard, Sweep};
 use crate::model::Learnt;
@@ -39,9 +39,9 @@ pub(crate) fn unpack_sweep(bytes: &[u8], shard: Shard) -> Result<Sweep> {
 /// The bytes of a `shard.bin`.
 pub(crate) fn pack_part(results: &Results) -> Vec<u8> {
     let (found, mut bytes) = (&results.found, Vec::new());
-    let part = v1::Finished::of_outcomes(found.streams.iter().zip(&found.outcomes));
+    let part = Vec::from_iter(found.streams.iter().copied().zip(&found.outcomes));
     // Writing to memory does not fail.
-    let _ = envelope::write(&mut bytes, &Identity::of(found.sweep), &part);
+    let _ = v2::write_finished(&mut bytes, &Identity::of(found.sweep), &part, &[]);
     bytes
 }
 
@@ -51,8 +51,8 @@ pub(crate) fn unpack_parts(sweep: &Sweep, parts: &[impl AsRef<[u8]>]) -> Result<
     parts
         .iter()
         .zip(1..)
-        .map(|(part, number)| match envelope::read::<v1::Finished>(part.as_ref()) {
-            Ok((theirs, finished)) if own.is_of_one_sweep_with(&theirs) => Ok(finished.thaw()),
+        .map(|(part, number)| match v2::read_finished(part.as_ref()) {
+            Ok((theirs, finished)) if own.is_of_one_sweep_with(&theirs) => Ok(finished),
             Ok(_) => refuse!("part {number} is of another experiment or other data; leave it out"),
             Err(flaw) => refuse!("part {number}: {flaw}; run that shard again"),
         })

@@ -2,17 +2,16 @@
 //!
 //! Each file stands alone. Whatever is missing or damaged is simply done again, with the same bits.
 
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
-
-use serde::Serialize;
 
 use super::draft::{draft, sync, unwritable};
 use super::envelope::{self, Flaw};
 use super::names::CHECKPOINT;
 use super::v1::{self, Identity, Wire};
 use super::work::Certified;
-use super::{Finished, Purpose};
+use super::{Finished, Purpose, v2};
 use crate::engine::{Outcome, Wave};
 use crate::error::{Result, refuse};
 
@@ -49,13 +48,13 @@ impl Remains {
 
     fn take_in(&mut self, bytes: &[u8], has_waves: bool) -> Result<(), Flaw> {
         if has_waves {
-            let (identity, waves) = envelope::read::<(v1::Purpose, Vec<v1::Wave>)>(bytes)?;
+            let (identity, waves) = envelope::read::<(v1::Purpose, Vec<v1::Wave>)>(bytes, v1::VERSION)?;
             self.identities.push(identity);
             self.waves = waves.thaw();
         } else {
-            let (identity, finished) = envelope::read::<v1::Finished>(bytes)?;
+            let (identity, finished) = v2::read_finished(bytes)?;
             self.identities.push(identity);
-            self.finished.push(finished.thaw());
+            self.finished.push(finished);
         }
         Ok(())
     }
@@ -114,11 +113,7 @@ impl Checkpoints {
 
     /// Makes sure that a file here says whose folder this is.
     pub(super) fn mark(&self) -> std::io::Result<()> {
-        if self.files().is_empty() {
-            self.write(WAVES, false, &(v1::Purpose::Outcome, Vec::<v1::Wave>::new()))
-        } else {
-            Ok(())
-        }
+        if self.files().is_empty() { self.write_waves(false, Purpose::Outcome, &[]) } else { Ok(()) }
     }
 
     pub(super) fn remove(&self) -> std::io::Result<()> {
@@ -135,15 +130,24 @@ impl Checkpoints {
         self.remove().map_err(|cause| unwritable(&self.path, cause))
     }
 
-    fn write(&self, name: &str, must_last: bool, value: &impl Serialize) -> std::io::Result<()> {
+    fn write(
+        &self,
+        name: &str,
+        must_last: bool,
+        content: impl FnOnce(&mut dyn Write) -> std::io::Result<()>,
+    ) -> std::io::Result<()> {
         std::fs::create_dir_all(&self.path)?;
-        let (draft, file) =
-            draft(self.path.join(name), |writer| envelope::write(writer, &self.identity, value))?;
+        let (draft, file) = draft(self.path.join(name), content)?;
         if must_last {
             sync(&file)?;
         }
         drop(file);
         draft.persist()
+    }
+
+    fn write_waves(&self, must_last: bool, purpose: Purpose, waves: &[&Wave]) -> std::io::Result<()> {
+        let value = (v1::Purpose::freeze(&purpose), Vec::from_iter(waves.iter().map(|wave| v1::wave(wave))));
+        self.write(WAVES, must_last, |writer| envelope::write(writer, v1::VERSION, &self.identity, &value))
     }
 
     pub fn is_due(&self) -> bool {
@@ -158,13 +162,13 @@ impl Checkpoints {
         began: Instant,
     ) -> Result<()> {
         if !outcomes.is_empty() || !certificates.is_empty() {
-            self.write(&format!("done-{:06}.bin", self.next), true, &v1::finished(outcomes, &certificates))
+            let content =
+                |writer: &mut dyn Write| v2::write_finished(writer, &self.identity, outcomes, &certificates);
+            self.write(&format!("done-{:06}.bin", self.next), true, content)
                 .map_err(|cause| unwritable(&self.path, cause))?;
             self.next = self.next.saturating_add(1);
         }
-        let waves = Vec::from_iter(waves.iter().map(|wave| v1::wave(wave)));
-        self.write(WAVES, true, &(v1::Purpose::freeze(&purpose), waves))
-            .map_err(|cause| unwritable(&self.path, cause))?;
+        self.write_waves(true, purpose, waves).map_err(|cause| unwritable(&self.path, cause))?;
         self.schedule(began.elapsed());
         Ok(())
     }

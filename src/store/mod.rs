@@ -12,6 +12,7 @@ mod result_files;
 mod stored;
 mod tables;
 mod v1;
+mod v2;
 mod work;
 
 pub(crate) use self::bytes::{

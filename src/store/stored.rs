@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Finished;
 use super::draft::{Draft, draft, unwritable};
-use super::envelope::{self, version_of_json};
+use super::envelope::version_of_json;
 use super::names::{BOUNDS, CHECKPOINT, COMPARISONS, CURVES, DRAWN, MANIFEST, SHARD, SUMMARY};
 use super::tables::read_table;
-use super::v1::{self, Identity, Manifest, VERSION, Wire};
+use super::v1::{Identity, Manifest, VERSION};
+use super::{Finished, v2};
 use crate::error::{Error, Failure, Result, input_error, refuse, shortlist};
 use crate::experiment::{Experiment, Shard, Sweep};
 use crate::report::Report;
@@ -167,8 +167,8 @@ impl Stored {
         let path = self.path.join(SHARD);
         let unusable =
             |cause: &dyn std::fmt::Display| input_error!("{}: {cause}; run this shard again", path.display());
-        match envelope::read::<v1::Finished>(&std::fs::read(&path).map_err(|cause| unusable(&cause))?) {
-            Ok((identity, finished)) if identity == self.manifest.identity => Ok(finished.thaw()),
+        match v2::read_finished(&std::fs::read(&path).map_err(|cause| unusable(&cause))?) {
+            Ok((identity, finished)) if identity == self.manifest.identity => Ok(finished),
             Ok(_) => Err(unusable(&"it belongs to another run")),
             Err(flaw) => Err(unusable(&flaw)),
         }

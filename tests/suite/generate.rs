@@ -49,6 +49,7 @@ pub struct Example {
     pub y: f64,
     /// For each class or candidate: 1 if it is relevant, or for a cost-sensitive task its cost.
     pub marks: Vec<f64>,
+    pub weight: f64,
 }
 
 #[derive(Clone, Debug)]
@@ -97,7 +98,7 @@ impl Problem {
                 Task::Regression => class as f64 + random.signed(),
                 _ => class as f64,
             };
-            Example { rows, y, marks }
+            Example { rows, y, marks, weight: 1.0 }
         };
         Self { form, features, examples: (0..examples.max(CLASSES)).map(example).collect() }
     }
@@ -109,6 +110,12 @@ impl Problem {
         {
             *value = random.signed();
         }
+        self
+    }
+
+    pub fn weighted(mut self) -> Self {
+        let weights = [1.0, 0.25, 3.0, 0.0, 0.5].into_iter().cycle();
+        self.examples.iter_mut().zip(weights).for_each(|(example, weight)| example.weight = weight);
         self
     }
 
@@ -124,7 +131,13 @@ impl Problem {
         let rows = examples().flat_map(|example| &example.rows).map(|row| row.iter().copied().enumerate());
         let groups: Vec<_> =
             examples().enumerate().flat_map(|(at, example)| vec![at; example.rows.len()]).collect();
-        Dataset::from_sparse(rows, labels).unwrap().with_groups(&groups).unwrap()
+        let weights = examples().flat_map(|example| vec![example.weight; example.rows.len()]);
+        Dataset::from_sparse(rows, labels)
+            .unwrap()
+            .with_groups(&groups)
+            .unwrap()
+            .with_weights(weights)
+            .unwrap()
     }
 
     /// `learners` are as on the command line, with semicolons between them.

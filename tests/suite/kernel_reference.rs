@@ -4,7 +4,8 @@
 use streamsweep::Task;
 
 use crate::generate::{CLASSES, Example, Problem};
-use crate::reference::{Figures, Round, Setting, add, conclude, dot, predict, step};
+use crate::reference::{Figures, Round, Setting, Turn, add, conclude, dot, predict, step};
+use crate::rival_reference::{is_rival, on_dictionary};
 
 struct Member<'a> {
     example: &'a Example,
@@ -24,6 +25,9 @@ struct Learner<'a> {
 
 /// One pass in file order, with seed 0. Returns the figures, and the averaged function's scores of the examples.
 pub fn kernel(problem: &Problem, setting: &Setting) -> (Figures, Vec<f64>) {
+    if is_rival(setting) {
+        return on_dictionary(problem, setting);
+    }
     let task = problem.form.0;
     let outputs = if matches!(task, Task::Binary | Task::Regression) { 1 } else { CLASSES };
     let mut learner =
@@ -76,18 +80,20 @@ impl<'a> Learner<'a> {
     }
 
     fn k(&self, a: &Example, b: &Example) -> f64 {
-        let (a, b) = (&a.rows[0], &b.rows[0]);
-        let gamma = || self.setting.number("gamma").unwrap_or_else(|| 1.0 / (2.0 * self.own("sigma2")));
-        match self.setting.word("kernel") {
-            "gaussian" => (-gamma() * a.iter().zip(b).map(|(a, b)| (a - b).powi(2)).sum::<f64>()).exp(),
-            "laplacian" => (-gamma() * a.iter().zip(b).map(|(a, b)| (a - b).abs()).sum::<f64>()).exp(),
-            "polynomial" => (gamma() * dot(a, b) + self.own("coef0")).powf(self.own("degree")),
-            _ => dot(a, b),
-        }
+        kernel_value(self.setting, a, b)
     }
 
     fn score(&self, x: &Example, output: usize) -> f64 {
         self.support.iter().map(|member| member.alpha[output] * self.k(member.example, x)).sum()
+    }
+
+    fn step(&mut self, newcomer: &Member, round: &Round, q: f64) -> f64 {
+        step(
+            self.setting,
+            round,
+            (q, Turn::new(self.setting, newcomer.example, newcomer.born)),
+            &mut self.figures,
+        )
     }
 
     fn scale(&mut self, factor: f64) {
@@ -115,7 +121,7 @@ impl<'a> Learner<'a> {
                 self.scale(kept);
                 ((self.own("margin") - kept * margin) / own).clamp(0.0, kept * self.own("c"))
             }
-            _ => step(self.setting, round, own * dot(&newcomer.alpha, &newcomer.alpha), &mut self.figures),
+            _ => self.step(&newcomer, round, own * dot(&newcomer.alpha, &newcomer.alpha)),
         };
         if tau == 0.0 || own == 0.0 {
             return 0.0;
@@ -196,7 +202,7 @@ impl<'a> Learner<'a> {
 
         let is_margin_error = self.setting.word("algorithm") == "projectron++" && !round.mistake;
         let tau = match u {
-            _ if !is_margin_error => step(self.setting, round, classes * own, &mut self.figures),
+            _ if !is_margin_error => self.step(&newcomer, round, classes * own),
             _ if p == 0.0 || eta == 0.0 => 0.0,
             Some(u) => Some((loss / p).min(1.0))
                 .filter(|tau| 2.0 * loss - tau * p - 2.0 * u * delta >= 0.0)
@@ -260,4 +266,16 @@ fn documented_random_number(round: u32) -> u32 {
     };
     let key = xxhash_rust::xxh3::xxh3_64_with_seed(&[0; 4], 0);
     murmur(murmur(round ^ (key >> 32) as u32).wrapping_add(key as u32))
+}
+
+pub fn kernel_value(setting: &Setting, a: &Example, b: &Example) -> f64 {
+    let own = |name| setting.number(name).expect(name);
+    let (a, b) = (&a.rows[0], &b.rows[0]);
+    let gamma = || setting.number("gamma").unwrap_or_else(|| 1.0 / (2.0 * own("sigma2")));
+    match setting.word("kernel") {
+        "gaussian" => (-gamma() * a.iter().zip(b).map(|(a, b)| (a - b).powi(2)).sum::<f64>()).exp(),
+        "laplacian" => (-gamma() * a.iter().zip(b).map(|(a, b)| (a - b).abs()).sum::<f64>()).exp(),
+        "polynomial" => (gamma() * dot(a, b) + own("coef0")).powf(own("degree")),
+        _ => dot(a, b),
+    }
 }

@@ -25,6 +25,22 @@ fn mistakes_and_weight_norms_match_scikit_learn() {
 }
 
 #[test]
+fn the_rivals_match_libol_and_a_prototype_in_c() {
+    for (arguments, mistakes, norm) in [
+        ("arow r=10 covariance=full", 5021.0, Some(1.798940)),
+        ("scw c=0.1 confidence=0.7 covariance=full", 5055.0, Some(1.423286)),
+        ("ogd rate=1", 5167.0, Some(3.250368)),
+        ("ogd rate=1 surrogate=logistic", 5089.0, Some(4.138442)),
+        ("arow r=10", 5047.0, None),
+        ("adagrad rate=0.1 surrogate=logistic", 5080.0, None),
+    ] {
+        let Some(column) = run("a9a.gz", arguments) else { return };
+        assert_close(column("mistakes"), mistakes, 0.01, arguments);
+        norm.inspect(|&norm| assert_close(column("weight_norm"), norm, 0.01, arguments));
+    }
+}
+
+#[test]
 fn multiclass_mistakes_match_the_dogma_toolbox() {
     for (arguments, mistakes) in [("pa1 c=0.1", 6119.0), ("pa2 c=0.1", 6715.0)] {
         let Some(column) = run("letter.scale.gz", arguments) else { return };

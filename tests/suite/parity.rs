@@ -53,7 +53,7 @@ fn every_learner() -> impl Iterator<Item = Sweep> {
 }
 
 /// Rows differ in scale by up to 2^±`spread`, so that increments snap and streams stop.
-fn unevenly_scaled(mut problem: Problem, spread: f64, seed: u64) -> Problem {
+pub fn unevenly_scaled(mut problem: Problem, spread: f64, seed: u64) -> Problem {
     let mut random = Random(!seed);
     for row in problem.examples.iter_mut().skip(1).flat_map(|example| &mut example.rows) {
         let scale = (spread * random.signed()).exp2();

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use streamsweep::Task;
 
 use crate::generate::{CLASSES, Example, Problem};
+use crate::rival_reference::Rival;
 
 /// A row of `streams.csv`, from which the reference takes its algorithm and parameters.
 pub struct Setting(pub HashMap<String, String>);
@@ -42,6 +43,21 @@ fn argmax(options: impl Iterator<Item = usize>, value: impl Fn(usize) -> f64) ->
 
 pub fn add(figures: &mut Figures, name: &'static str, amount: impl Into<f64>) {
     *figures.entry(name).or_default() += amount.into();
+}
+
+/// What a round's step takes beside its [`Round`].
+#[derive(Clone, Copy)]
+pub struct Turn {
+    pub weight: f64,
+    /// From 1.
+    pub number: f64,
+}
+
+impl Turn {
+    pub fn new(setting: &Setting, example: &Example, before: usize) -> Self {
+        let positive = setting.number("positive_weight").filter(|_| example.y > 0.0);
+        Self { weight: example.weight * positive.unwrap_or(1.0), number: before as f64 + 1.0 }
+    }
 }
 
 /// Judges the scores `f`, and counts the prediction.
@@ -96,23 +112,25 @@ pub fn predict(task: Task, setting: &Setting, example: &Example, f: &[f64], figu
 }
 
 /// The step τ along a direction of squared norm `q`.
-pub fn step(setting: &Setting, round: &Round, q: f64, figures: &mut Figures) -> f64 {
-    let Some((gamma1, kappa)) = setting.number("gamma1").zip(setting.number("kappa")) else {
-        return f64::from(round.mistake && q > 0.0);
+pub fn step(setting: &Setting, round: &Round, (q, turn): (f64, Turn), figures: &mut Figures) -> f64 {
+    let h = turn.weight;
+    let Some((gamma1, kappa)) = setting.number("gamma1").zip(setting.number("kappa").map(|kappa| h * kappa))
+    else {
+        return h * f64::from(round.mistake && q > 0.0);
     };
     let (upper, applies) = (gamma1 * round.loss / q, round.loss >= round.theta);
     let floor = if applies { kappa.min(upper) } else { 0.0 };
     add(figures, "kappa_violations", q > 0.0 && applies && kappa > upper);
     let own = |name| setting.number(name).unwrap();
     match setting.word("algorithm") {
-        _ if q == 0.0 => 0.0,
-        "general" => floor + own("blend") * (upper - floor),
+        _ if q == 0.0 || h == 0.0 => 0.0,
+        "general" => floor + (h * own("blend")).min(1.0) * (upper - floor),
         "pa" => upper,
-        "pa1" => floor.max(own("c").min(upper)),
-        "pa2" => floor.max(gamma1 * round.loss / (q + 1.0 / (2.0 * own("c")))),
+        "pa1" => floor.max((h * own("c")).min(upper)),
+        "pa2" => floor.max(gamma1 * round.loss / (q + 1.0 / (2.0 * h * own("c")))),
         "custom" => {
             assert_eq!(setting.word("step"), "loss/(q+a*sqrt(round))");
-            (round.loss / (q + own("a") * figures["rounds"].sqrt())).clamp(floor, upper)
+            (round.loss / (q + own("a") * turn.number.sqrt())).clamp(floor, upper)
         }
         other => panic!("no reference for {other}"),
     }
@@ -139,21 +157,37 @@ fn feature_map(problem: &Problem, example: &Example) -> Vec<Vec<f64>> {
 
 /// One pass in file order. Returns the figures, the weights, and the averaged function's scores of the examples.
 pub fn linear(problem: &Problem, setting: &Setting) -> (Figures, Vec<f64>, Vec<f64>) {
+    linear_scoring(problem, setting, &problem.examples)
+}
+
+/// The same, with the scores of other examples.
+pub fn linear_scoring(
+    problem: &Problem,
+    setting: &Setting,
+    scored: &[Example],
+) -> (Figures, Vec<f64>, Vec<f64>) {
     let mut figures = Figures::new();
     let mut w = vec![0.0; feature_map(problem, &problem.examples[0])[0].len()];
     let mut mean = w.clone();
-    for example in &problem.examples {
+    let mut rival = Rival::new(setting, w.len());
+    for (before, example) in problem.examples.iter().enumerate() {
         let phi = feature_map(problem, example);
         let f: Vec<_> = phi.iter().map(|phi| dot(&w, phi)).collect();
         let round = predict(problem.form.0, setting, example, &f, &mut figures);
         let v: Vec<f64> =
             (0..w.len()).map(|i| round.direction.iter().map(|&(sign, at)| sign * phi[at][i]).sum()).collect();
-        let tau = step(setting, &round, dot(&v, &v), &mut figures);
-        add(&mut figures, "updates", tau > 0.0);
-        w.iter_mut().zip(&v).for_each(|(w, v)| *w += tau * v);
+        let turn = Turn::new(setting, example, before);
+        let change = match &mut rival {
+            Some(rival) => rival.change(round.loss, dot(&w, &v), turn, &v),
+            None => {
+                let tau = step(setting, &round, (dot(&v, &v), turn), &mut figures);
+                v.iter().map(|v| tau * v).collect()
+            }
+        };
+        add(&mut figures, "updates", change.iter().any(|&change| change != 0.0));
+        w.iter_mut().zip(change).for_each(|(w, change)| *w += change);
         mean.iter_mut().zip(&w).for_each(|(mean, w)| *mean += w / problem.examples.len() as f64);
     }
-    let scores =
-        problem.examples.iter().flat_map(|example| feature_map(problem, example)).map(|phi| dot(&mean, &phi));
+    let scores = scored.iter().flat_map(|example| feature_map(problem, example)).map(|phi| dot(&mean, &phi));
     (conclude(figures), w, scores.collect())
 }

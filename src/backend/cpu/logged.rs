@@ -5,18 +5,19 @@ use crate::learner::task::Verdict;
 use crate::math::Lanes;
 
 /// A round of a vector of streams.
-pub(super) struct Logged<V>([V; 8]);
+pub(super) struct Logged<V>([V; 9]);
 
 impl<V: Lanes> Logged<V> {
     #[inline(always)]
-    pub fn new(verdict: &Verdict<V>, step: V, q: V, delta: V) -> Self {
+    pub fn new(verdict: &Verdict<V>, step: V, q: V, delta: V, weight: V) -> Self {
         let (mistake, significant) =
             (q.like(1.0).keep(verdict.mistake), q.like(1.0).keep(verdict.significant));
-        Self([verdict.score, verdict.loss, verdict.error, mistake, significant, step.abs(), q, delta])
+        let &Verdict { score, loss, error, .. } = verdict;
+        Self([score, loss, error, mistake, significant, step.abs(), q, delta, weight])
     }
 
     pub fn lane(&self, lane: usize, example: u32) -> Round {
-        let [score, loss, error, mistake, significant, tau, q, delta] =
+        let [score, loss, error, mistake, significant, tau, q, delta, weight] =
             self.0.each_ref().map(|v| v.lane(lane));
         Round {
             example,
@@ -28,6 +29,7 @@ impl<V: Lanes> Logged<V> {
             tau,
             q,
             delta,
+            weight,
         }
     }
 }

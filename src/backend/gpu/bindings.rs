@@ -33,11 +33,17 @@ pub(super) struct Request {
     pub part_features: u32,
     pub bands: u32,
     pub rule: u32,
+    pub features: u32,
 }
 
 impl Request {
     pub fn on(data: &Examples) -> Self {
-        Self { examples: data.len(), outputs: data.outputs as u32, ..Self::default() }
+        Self {
+            examples: data.len(),
+            outputs: data.outputs as u32,
+            features: data.features as u32,
+            ..Self::default()
+        }
     }
 }
 

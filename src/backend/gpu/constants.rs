@@ -8,7 +8,8 @@ use super::sizes::{COLUMNS, NOTE_WORDS, TILE_ROWS, TILE_THREADS, WORKGROUP};
 use super::{Layout, Parameters};
 use crate::data::Task;
 use crate::learner::{
-    CHAINS, Design, Kernel, KernelKind, Representation, Rule, Status, budget, formula, projection,
+    CHAINS, Design, Kernel, KernelKind, Representation, Rule, Scales, Status, budget, confidence, formula,
+    projection,
 };
 use crate::math;
 
@@ -49,6 +50,13 @@ pub(super) fn shared_constants() -> Vec<Constant> {
         whole("PRIMITIVES", PRIMITIVES.len()),
         whole("SPAN", math::SPAN as usize),
         whole("MOST_NAMES", formula::MOST_NAMES),
+        whole("MOST_COVARYING_ROWS", confidence::MOST_COVARYING_ROWS),
+        float("LEAST_PRODUCT", confidence::LEAST_PRODUCT),
+        float("LEAST_SHARE", confidence::LEAST_SHARE),
+        float("LEAST_VARIANCE", confidence::LEAST_VARIANCE),
+        float("LEAST_KEPT", confidence::LEAST_KEPT),
+        float("MOST_RATE", confidence::MOST_RATE),
+        float("MOST_EXCESS", confidence::MOST_EXCESS),
         float("LEAST_VALUE", math::LEAST_VALUE),
         float("LEAST_STEP", math::LEAST_STEP),
         float("LEAST_COEFFICIENT", math::LEAST_COEFFICIENT),
@@ -66,9 +74,8 @@ pub(super) fn shared_constants() -> Vec<Constant> {
         float("USAGE_RATE", projection::USAGE_RATE),
         float("ALLOWANCE", budget::ALLOWANCE),
     ];
-    constants.extend(
-        [Task::Binary, Task::Regression, Task::CostSensitive].map(|task| variant(task, task as usize)),
-    );
+    constants.extend(Task::ALL.iter().map(|&task| variant(task, task as usize)));
+    constants.extend(Scales::ALL.map(|scales| variant(scales, scales as usize)));
     constants.extend(Rule::ALL.map(|rule| variant(rule, rule as usize)));
     constants
         .extend(Representation::ALL.map(|representation| variant(representation, representation as usize)));
@@ -78,7 +85,7 @@ pub(super) fn shared_constants() -> Vec<Constant> {
 }
 
 pub(super) fn design_constants(
-    &Design { problem, rule, representation, averages, .. }: &Design,
+    design @ &Design { problem, rule, representation, averages, .. }: &Design,
 ) -> Vec<Constant> {
     vec![
         whole("TASK", problem.task as usize),
@@ -86,6 +93,11 @@ pub(super) fn design_constants(
         whole("REPRESENTATION", representation as usize),
         flag("CANDIDATES", problem.candidates),
         flag("AVERAGES", averages),
+        flag("WEIGHTED", design.is_weighted),
+        flag("COUNTS_PREDICTIONS", design.counts_predictions()),
+        flag("MOVES_WITHOUT_LOSS", rule.entry().moves_without_loss),
+        whole("SCALES", rule.scales() as usize),
+        whole("WORDS_A_WEIGHT", design.layout().words_a_weight()),
         flag("PROJECTS", representation.projects()),
         flag("IS_SHARED", representation.is_shared()),
         flag("LEARNS_MARGINS", representation.learns_margins()),

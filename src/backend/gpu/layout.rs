@@ -30,7 +30,7 @@ pub(super) struct Rows {
     pub ones: bool,
     /// The length that every row is padded to, or 0 where each has its own.
     pub entries: usize,
-    /// Some round is too long for one dispatch.
+    /// Some round is too long for one dispatch, or there is a full Σ.
     pub pauses: bool,
 }
 
@@ -44,7 +44,7 @@ pub(super) struct Stage {
 }
 
 impl Layout {
-    /// The weights and totals of one slot.
+    /// The weights, totals and scales of one slot.
     pub(super) fn lanes(&self) -> usize {
         self.outputs * self.design.layout().words_a_weight()
     }

@@ -15,10 +15,10 @@ macro_rules! files {
 }
 
 pub(super) const FILES: &[(&str, &str)] = files![
-    admit arena block budget candidates cursor data decision dictionary discard formula kernel lead linear
-    maintenance member merge order packed passes paused phases play portable primitives products progress
-    projection replace request round rows scan scanned setting sheet slab solve stage step stream tally task
-    tile total update victim weights
+    admit arena block budget candidates confidence covariance cursor data decision dictionary discard formula
+    gradient kernel lead linear maintenance member member_scales merge order packed passes paused phases play
+    portable primitives products progress projection replace request round rows scaled scan scanned seat setting
+    sheet slab solve stage step stream tally task tile total update victim weights
 ];
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -30,7 +30,7 @@ pub(super) enum Shader {
     Solve,
     /// With whether any row ever leaves a support set.
     Scan(Design, bool),
-    Admit(Problem),
+    Admit(Design),
     Member(Design),
 }
 
@@ -46,14 +46,7 @@ pub(super) struct Dialect {
 impl Shader {
     pub fn source(&self, dialect: Dialect) -> String {
         // For the shaders that serve every design, which still import files that mention one.
-        let any = Design {
-            problem: Problem::ALL[0],
-            rule: Rule::Pa,
-            representation: Representation::Weights,
-            formula: None,
-            averages: false,
-        };
-        let on_dictionary;
+        let any = Design::plain(Problem::ALL[0], Rule::Pa, Representation::Weights);
         let (file, design) = match self {
             Self::Primitives => ("primitives", &any),
             Self::Linear(layout) => (if layout.rows.pauses { "paused" } else { "linear" }, &layout.design),
@@ -61,10 +54,7 @@ impl Shader {
             Self::Slab => ("slab", &any),
             Self::Solve => ("solve", &any),
             Self::Scan(design, _) => ("scan", design),
-            &Self::Admit(problem) => {
-                on_dictionary = Design { problem, representation: Representation::Dictionary, ..any };
-                ("admit", &on_dictionary)
-            }
+            Self::Admit(design) => ("admit", design),
             Self::Member(design) => ("member", design),
         };
         let mut source = String::new();

@@ -43,23 +43,28 @@ fn linear_shaders(design: &Design) -> [Shader; 3] {
 }
 
 pub(super) fn all_shaders() -> Vec<Shader> {
-    let every_operation = "max(floor, min(upper, -a * 0.5 + loss / sqrt(q + round)))";
+    let every_operation = "max(floor, min(upper, -a * 0.5 + weight * loss / sqrt(q + round)))";
     let mut shaders = vec![Shader::Primitives, Shader::Tile, Shader::Slab, Shader::Solve];
-    shaders.extend(Problem::ALL.into_iter().filter(|problem| !problem.candidates).map(Shader::Admit));
     for (problem, rule) in Problem::ALL.into_iter().flat_map(|problem| Rule::ALL.map(|rule| (problem, rule)))
     {
+        if !rule.entry().tasks.0.contains(&problem.task) {
+            continue;
+        }
         let formula =
-            (rule == Rule::Custom).then(|| Formula::parse(every_operation, |_| Ok(())).unwrap().into());
+            (rule == Rule::Custom).then(|| Formula::parse(every_operation, |_| Ok(()), &[]).unwrap().into());
         let design = |representation| Design {
             problem,
             rule,
             representation,
             formula: formula.clone(),
             averages: (rule as usize).is_multiple_of(2),
+            is_weighted: (rule as usize).is_multiple_of(3),
+            has_two_classes: false,
         };
         let runs_it = |algorithm: Algorithm, representation| {
             algorithm.fits(problem.task)
                 && (algorithm.entry().rule == rule
+                    || algorithm.entry().rule.entry().variant.is_some_and(|(.., variant)| variant == rule)
                     || (rule, representation) == (Rule::Evaluate, Representation::Expansion))
                 && algorithm.representations().contains(&representation)
         };
@@ -70,6 +75,10 @@ pub(super) fn all_shaders() -> Vec<Shader> {
         };
         shaders.extend(linear_shaders(&design(Representation::Weights)));
         for representation in Representation::ALL.into_iter().filter(exists) {
+            if representation.is_shared() {
+                shaders.extend([Shader::Admit, Shader::Member].map(|stage| stage(design(representation))));
+                continue;
+            }
             shaders.push(Shader::Scan(design(representation), representation.is_rival() || rule != Rule::Pa));
             shaders.extend(representation.entry().shared.map(design).map(Shader::Member));
         }
@@ -79,14 +88,8 @@ pub(super) fn all_shaders() -> Vec<Shader> {
 
 #[test]
 fn the_text_of_a_formula_never_reaches_a_shader() {
-    let formula = Some(Formula::parse("zebra * 0.123 + Quagga", |_| Ok(())).unwrap().into());
-    let design = Design {
-        problem: Problem::ALL[0],
-        rule: Rule::Custom,
-        representation: Representation::Weights,
-        formula,
-        averages: false,
-    };
+    let formula = Some(Formula::parse("zebra * 0.123 + Quagga", |_| Ok(()), &[]).unwrap().into());
+    let design = Design { formula, ..Design::plain(Problem::ALL[0], Rule::Custom, Representation::Weights) };
     let source = text_of(&linear_shaders(&design)[0]);
     assert!(
         source.contains("named[1]") && ["zebra", "0.123", "Quagga"].iter().all(|text| !source.contains(text))
@@ -158,14 +161,14 @@ fn structs_have_one_layout_in_rust_and_wgsl() {
             assert_eq!(in_wgsl(stringify!($rust)), in_rust);
         };
     }
-    same_layout!(Request: zero, streams, start, until, fuel, examples, slots, outputs, width, window_start, is_windowed, block, parts, part_features, bands, rule);
+    same_layout!(Request: zero, streams, start, until, fuel, examples, slots, outputs, width, window_start, is_windowed, block, parts, part_features, bands, rule, features);
     same_layout!(Progress: visits, finished, cut_short, cramped);
     same_layout!(Entry: feature, value);
     same_layout!(Row: start, end, q, inverse, smallest, largest);
-    same_layout!(Example: first_row, rows, first_mark, marks, y);
+    same_layout!(Example: first_row, rows, first_mark, marks, y, weight);
     same_layout!(Cost: rho, root);
     same_layout!(Order: key_low, key_high, permutation);
-    same_layout!(Setting: gamma1, kappa, shape, theta, max_loss, must_move, named);
+    same_layout!(Setting: gamma1, kappa, shape, theta, max_loss, must_move, phi, positive_weight, weight, named);
     same_layout!(Total: span, high, low);
     same_layout!(Tally: status, rounds, mistakes, ties, updates, kappa_violations, positives, false_negatives, support, floor_decisions, loss, error, squared_error);
     same_layout!(LinearStream: setting, order, members);

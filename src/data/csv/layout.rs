@@ -122,7 +122,7 @@ impl<'a> Table<'a> {
         let [first, rest @ ..] = &self.records[..] else { return Ok(false) };
         let rest = &rest[..rest.len().min(SAMPLE)];
         let names_column = |name: &String| !looks_numeric(name) && first.filled().any(|cell| cell == name);
-        if options.label.iter().chain(&options.ignore).any(names_column) {
+        if options.label.iter().chain(&options.weight).chain(&options.ignore).any(names_column) {
             return Ok(true);
         }
         let (numeric, text): (Vec<_>, Vec<_>) =
@@ -172,7 +172,8 @@ impl<'a> Table<'a> {
 
     fn about_row_numbers(&self, options: &DataOptions) -> Option<String> {
         let is_first = |name: &str| self.find(name) == Ok(0);
-        let is_settled = options.label.iter().chain(&options.ignore).any(|name| is_first(name));
+        let is_settled =
+            options.label.iter().chain(&options.weight).chain(&options.ignore).any(|name| is_first(name));
         // A name wins over a number, and another column may be named 1.
         let name = if is_first("1") { "1" } else { "''" };
         (self.header.as_ref()?.cell(0).is_empty() && !is_settled)

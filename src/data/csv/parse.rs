@@ -4,6 +4,7 @@ use super::cells::{Notation, is_missing};
 use super::layout::Table;
 use super::{Record, columns, labels};
 use crate::data::source::Schema;
+use crate::data::weights::read_weight;
 use crate::data::{DataOptions, Dataset, Labels, Missing, Source, Task};
 use crate::error::{Result, excerpt, refuse};
 use crate::words::counted;
@@ -17,9 +18,12 @@ pub(in crate::data) fn parse(
 ) -> Result<Dataset> {
     let mut data = Dataset::default();
     let mut table = Table::read(text, &file, options, known, &mut data.remarks)?;
+    // Only the rows that are learnt from have weights.
+    let weight =
+        options.weight.as_ref().filter(|_| known.is_none()).map(|name| table.find(name)).transpose()?;
     let (label, features) = match known {
         Some(schema) => columns::locate(&table, schema)?,
-        None => choose_columns(&table, options)?,
+        None => choose_columns(&table, options, weight)?,
     };
     let lists = match options.task {
         Some(task) => task == Task::Multilabel,
@@ -30,14 +34,14 @@ pub(in crate::data) fn parse(
     settle_missing(
         &mut table,
         &features,
-        single_label,
+        &Vec::from_iter(single_label.into_iter().chain(weight)),
         options.missing.or(was_filled.then_some(Missing::Zero)),
         &mut data,
     )?;
     data.remarks.notes.extend(label.map(|label| format!("the label is {}", table.describe(label))));
 
     let (plain, others): (Vec<_>, Vec<_>) =
-        features.iter().chain(&single_label).partition(|&&at| table.is_plain(at));
+        features.iter().chain(&single_label).chain(&weight).partition(|&&at| table.is_plain(at));
     let notation =
         Notation::detect(&table.records, &others, &plain, table.delimiter, |r, c| table.place(r, c))?;
     if notation == Notation::Comma && options.task.is_none() {
@@ -63,6 +67,12 @@ pub(in crate::data) fn parse(
             first += column.features();
         }
         data.matrix.ends.push(data.matrix.entries.len());
+        if let Some(at) = weight {
+            let number = if table.is_plain(at) { Some(numbers[at]) } else { notation.parse(record.cell(at)) };
+            data.weights.push(
+                read_weight(record.cell(at), number).map_err(|error| error.at(table.place(record, at)))?,
+            );
+        }
     }
     data.labels =
         label.map_or(Labels::none(table.records.len()), |label| labels::read(&table, label, notation, lists));
@@ -72,8 +82,16 @@ pub(in crate::data) fn parse(
 }
 
 /// The label's column and the features'.
-fn choose_columns(table: &Table, options: &DataOptions) -> Result<(Option<usize>, Vec<usize>)> {
-    let label = options.label.as_ref().map_or(Ok(table.width - 1), |name| table.find(name))?;
+fn choose_columns(
+    table: &Table,
+    options: &DataOptions,
+    weight: Option<usize>,
+) -> Result<(Option<usize>, Vec<usize>)> {
+    let last = table.width - 1 - usize::from(weight == Some(table.width - 1));
+    let label = options.label.as_ref().map_or(Ok(last), |name| table.find(name))?;
+    if weight == Some(label) {
+        refuse!("{}: --weight names the label, {}; name another column", table.file, table.describe(label));
+    }
     // An experiment file may list columns in one string, as the command line does.
     let names = options.ignore.iter().flat_map(|name| match table.find(name) {
         Ok(_) => vec![name.as_str()],
@@ -89,21 +107,28 @@ fn choose_columns(table: &Table, options: &DataOptions) -> Result<(Option<usize>
     }
     Ok((
         Some(label),
-        (0..table.width).filter(|column| *column != label && !ignored.contains(column)).collect(),
+        (0..table.width)
+            .filter(|column| ![Some(label), weight].contains(&Some(*column)) && !ignored.contains(column))
+            .collect(),
     ))
 }
 
-/// Drops the rows with missing cells, or refuses the cells that no option covers.
+/// Drops the rows with missing cells, or refuses the cells that no option covers. Labels and weights are `unfilled`.
 fn settle_missing(
     table: &mut Table,
     features: &[usize],
-    label: Option<usize>,
+    unfilled: &[usize],
     missing: Option<Missing>,
     data: &mut Dataset,
 ) -> Result<()> {
     let fills = matches!(missing, Some(Missing::Zero | Missing::Mean));
-    let needed: Vec<_> =
-        features.iter().copied().filter(|_| !fills).chain(label).filter(|&at| !table.is_plain(at)).collect();
+    let needed: Vec<_> = features
+        .iter()
+        .copied()
+        .filter(|_| !fills)
+        .chain(unfilled.iter().copied())
+        .filter(|&at| !table.is_plain(at))
+        .collect();
     let gap = |record: &Record| needed.iter().copied().find(|&column| is_missing(record.cell(column)));
     if missing == Some(Missing::Drop) {
         let before = table.records.len();
@@ -115,7 +140,7 @@ fn settle_missing(
     } else if let Some((record, column)) =
         table.records.iter().find_map(|record| Some((record, gap(record)?)))
     {
-        let choices = if Some(column) == label { "drop" } else { "zero, mean or drop" };
+        let choices = if unfilled.contains(&column) { "drop" } else { "zero, mean or drop" };
         let cell = excerpt(record.cell(column));
         refuse!(
             "{}: the value is missing (`{cell}`); fill it in, or pass --missing {choices}",

@@ -2,27 +2,28 @@
 
 use super::declare::{catalogue, named};
 use super::parameters::{Fallback, Parameter};
-use super::representations::Representation;
-use super::rules::Rule;
+use super::representations::{Choices, Representation};
+use super::rules::{Rule, WITH_A_MARGIN};
 use crate::data::Task;
 use crate::error::{Result, refuse};
 
-/// The largest value of a parameter in a grid, unless it has a word among its values.
-type Largest<'a> = &'a dyn Fn(Parameter) -> Option<f64>;
+/// The least and the largest value of a parameter in a grid, unless it has a word among its values.
+type Extremes<'a> = &'a dyn Fn(Parameter) -> Option<[f64; 2]>;
 
 pub(crate) struct Entry {
     pub name: &'static str,
     pub help: &'static str,
     pub rule: Rule,
-    /// Without one, the parameters choose from [`Representation::CHOICES`].
+    /// Without one, the parameters choose from `choices`.
     pub representation: Option<Representation>,
+    pub choices: Choices,
     pub tasks: &'static [Task],
     /// Beside those of its rule and its representation.
     pub parameters: &'static [Parameter],
     /// Where they are not the parameters' own.
-    pub defaults: &'static [(Parameter, f64)],
+    pub defaults: &'static [(Parameter, Fallback)],
     /// Refuses values that are wrong only together.
-    pub check: fn(Largest) -> Result<()>,
+    pub check: fn(Extremes) -> Result<()>,
 }
 
 const fn stepping(name: &'static str, help: &'static str, rule: Rule) -> Entry {
@@ -31,8 +32,9 @@ const fn stepping(name: &'static str, help: &'static str, rule: Rule) -> Entry {
         help,
         rule,
         representation: None,
+        choices: Representation::CHOICES,
         tasks: Task::ALL,
-        parameters: &[],
+        parameters: &[Parameter::PositiveWeight],
         defaults: &[],
         check: |_| Ok(()),
     }
@@ -51,13 +53,19 @@ const fn projectron(name: &'static str, help: &'static str, representation: Repr
 }
 
 const fn rival(name: &'static str, help: &'static str, representation: Representation) -> Entry {
-    Entry { tasks: &[Task::Binary], ..perceptron(name, help, Some(representation)) }
+    Entry { tasks: &[Task::Binary], parameters: &[], ..perceptron(name, help, Some(representation)) }
+}
+
+const NOVEL: (Parameter, Fallback) = (Parameter::Join, Fallback::Word("novel"));
+
+const fn on_coordinates(name: &'static str, help: &'static str, rule: Rule) -> Entry {
+    Entry { choices: Representation::WITH_COORDINATES, defaults: &[NOVEL], ..stepping(name, help, rule) }
 }
 
 catalogue! {
     enum Algorithm: Entry {
         General => stepping("general", "any admissible step", Rule::General),
-        Pa => stepping("pa", "the largest admissible step", Rule::Pa),
+        Pa => Entry { parameters: &[], ..stepping("pa", "the largest admissible step", Rule::Pa) },
         Pa1 => stepping("pa1", "PA-I", Rule::Pa1),
         Pa2 => stepping("pa2", "PA-II", Rule::Pa2),
         Custom => stepping("custom", "your own step", Rule::Custom),
@@ -71,17 +79,35 @@ catalogue! {
         TighterBudget => rival("tighter-budget", "drops the least missed", Representation::TighterBudget),
         Norma => Entry { check: keeps_some_of_itself, ..rival("norma", "decays", Representation::Norma) },
         Silk => Entry {
-            defaults: &[(Parameter::C, 0.5)],
+            defaults: &[(Parameter::C, Fallback::Number(0.5))],
             ..rival("silk", "decays, steps implicitly", Representation::Silk)
         },
+        Ogd => on_coordinates("ogd", "online gradient descent", Rule::Ogd),
+        Adagrad => Entry {
+            defaults: &[NOVEL, (Parameter::Rate, Fallback::Number(0.1))],
+            check: moves_its_weights,
+            ..on_coordinates("adagrad", "a rate for each weight", Rule::Adagrad)
+        },
+        Arow => on_coordinates("arow", "a variance for each weight", Rule::Arow),
+        Scw => Entry { tasks: WITH_A_MARGIN, ..on_coordinates("scw", "soft confidence-weighted", Rule::Scw) },
     }
 }
 
 named!(Algorithm as "algorithm");
 
-fn keeps_some_of_itself(largest: Largest) -> Result<()> {
-    match largest(Parameter::Rate).zip(largest(Parameter::Lambda)) {
-        Some((rate, lambda)) if rate * lambda >= 1.0 => {
+/// AdaGrad's increments are a share of its rate, whatever the data's scale, and vanish below 2⁻⁴⁰.
+fn moves_its_weights(extremes: Extremes) -> Result<()> {
+    match extremes(Parameter::Rate) {
+        Some([rate, _]) if rate < 1e-6 => {
+            refuse!("rate is {rate:e}, but must be at least 1e-6 for adagrad; raise it")
+        }
+        _ => Ok(()),
+    }
+}
+
+fn keeps_some_of_itself(extremes: Extremes) -> Result<()> {
+    match extremes(Parameter::Rate).zip(extremes(Parameter::Lambda)) {
+        Some(([_, rate], [_, lambda])) if rate * lambda >= 1.0 => {
             refuse!("rate is {rate} and lambda is {lambda}, but their product must be below 1; lower one")
         }
         _ => Ok(()),
@@ -100,12 +126,25 @@ impl Algorithm {
     }
 
     pub fn representations(self) -> Vec<Representation> {
-        let choices = || Representation::CHOICES.map(|(representation, _)| representation).into();
+        let choices = || self.entry().choices.iter().map(|&(representation, _)| representation).collect();
         self.entry().representation.map_or_else(choices, |own| vec![own])
     }
 
     pub fn default_of(self, parameter: Parameter) -> Fallback {
         let own = self.entry().defaults.iter().find(|&&(other, _)| other == parameter);
-        own.map_or(parameter.entry().default, |&(_, value)| Fallback::Number(value))
+        own.map_or(parameter.entry().default, |&(_, default)| default)
+    }
+
+    /// Refuses weights, unless it has a way to heed them.
+    pub fn check_takes_weights(self) -> Result<()> {
+        if self.entry().parameters.contains(&Parameter::PositiveWeight) {
+            return Ok(());
+        }
+        let other = match self.entry().representation {
+            None => "pa1, which is pa with a limit on its step",
+            Some(representation) if representation.projects() => "pa1 with `eta`",
+            Some(_) => "pa1 with `eta` and a `budget`",
+        };
+        refuse!("{self} takes no weights; leave them out, or use {other}")
     }
 }

@@ -14,5 +14,5 @@ pub(crate) use algorithms::Algorithm;
 pub(crate) use kernels::KernelKind;
 pub(crate) use parameters::{Fallback, Parameter};
 pub(crate) use range::{FORMULA_RANGE, Range, Value};
-pub(crate) use representations::{Basis, Representation, Storage, TableOf};
-pub(crate) use rules::Rule;
+pub(crate) use representations::{Basis, Choices, Representation, Storage, TableOf};
+pub(crate) use rules::{Rule, Scales};

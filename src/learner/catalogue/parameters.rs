@@ -2,7 +2,7 @@
 
 use super::declare::{catalogue, named};
 use super::range::{NOT_NEGATIVE, POSITIVE, Range, count_or, numbers, whole, within, words};
-use crate::data::Task;
+use crate::data::{Task, is_weight};
 
 pub(crate) struct Entry {
     pub name: &'static str,
@@ -244,6 +244,43 @@ catalogue! {
             range: numbers("from 0 to 0.999999", |x| within(x, 0.0, 0.999_999)),
             default: Fallback::Number(0.001),
             samples: ["0.001,0.1", "0,0.05"],
+            ..PLAIN
+        },
+        Surrogate => Entry {
+            name: "surrogate",
+            help: "the loss whose gradient is followed",
+            range: words(&["hinge", "logistic"]),
+            default: Fallback::Word("hinge"),
+            ..PLAIN
+        },
+        R => Entry {
+            name: "r",
+            help: "the larger it is, the less one row counts",
+            range: POSITIVE,
+            default: Fallback::Number(1.0),
+            samples: ["0.3,20", "1e-9,1,1e11"],
+            ..PLAIN
+        },
+        Confidence => Entry {
+            name: "confidence",
+            help: "the chance with which a row should be predicted rightly",
+            range: numbers("from 0.500001 to 0.999999", |x| within(x, 0.500_001, 0.999_999)),
+            default: Fallback::Number(0.75),
+            samples: ["0.6,0.8", "0.500001,0.75,0.9999"],
+            ..PLAIN
+        },
+        Covariance => Entry {
+            name: "covariance",
+            help: "how much of Σ is kept",
+            range: words(&["diagonal", "full"]),
+            default: Fallback::Word("diagonal"),
+            ..PLAIN
+        },
+        PositiveWeight => Entry {
+            name: "positive_weight",
+            help: "the weight of the positive class; unless given, 1",
+            range: numbers("0, or from 1e-6 to 1e6", is_weight),
+            tasks: &[Task::Binary],
             ..PLAIN
         },
     }

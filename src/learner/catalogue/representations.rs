@@ -93,10 +93,14 @@ catalogue! {
     }
 }
 
+pub(crate) type Choices = &'static [(Representation, &'static [Parameter])];
+
 impl Representation {
     /// For an algorithm without one of its own: each in place of the one before, if any of its parameters is given.
-    pub const CHOICES: [(Self, &[Parameter]); 3] =
-        [(Self::Weights, &[]), (Self::Expansion, &[Kernel, Budget]), (Self::Projection, &[Eta])];
+    pub const CHOICES: Choices =
+        &[(Self::Weights, &[]), (Self::Expansion, &[Kernel, Budget]), (Self::Projection, &[Eta])];
+    /// The same for a rule that needs a row's coordinates in every round.
+    pub const WITH_COORDINATES: Choices = &[(Self::Weights, &[]), (Self::Dictionary, &[Eta])];
 
     pub fn takes(self, parameter: Parameter) -> bool {
         self.entry().parameters.contains(&parameter)

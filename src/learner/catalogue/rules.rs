@@ -1,7 +1,34 @@
 //! The step rules. `learner/step.rs` and `shaders/step.wgsl` have their mathematics.
 
 use super::declare::catalogue;
-use super::parameters::Parameter::{self, Blend, C, Epsilon, Gamma1, Gamma2, Kappa, Step};
+use super::parameters::Parameter::{
+    self, Blend, C, Confidence, Covariance, Epsilon, Gamma1, Gamma2, Kappa, R, Rate, Step, Surrogate,
+};
+use crate::data::Task;
+
+pub(super) const WITH_A_MARGIN: &[Task] = &[Task::Binary, Task::Multiclass, Task::Multilabel];
+
+/// What a rule keeps beside the weights, to scale each one's increments by.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Scales {
+    Unscaled,
+    /// G, the sum of a weight's squared gradients.
+    Gradients,
+    /// σ, the diagonal of Σ.
+    Variances,
+    /// σ, and the triangle of Σ below it.
+    Covariances,
+}
+
+impl Scales {
+    pub const ALL: [Self; 4] = [Self::Unscaled, Self::Gradients, Self::Variances, Self::Covariances];
+
+    /// Whether a step goes along Σv.
+    #[inline]
+    pub fn has_variances(self) -> bool {
+        matches!(self, Self::Variances | Self::Covariances)
+    }
+}
 
 pub(crate) struct Entry {
     /// Its step is admissible, so it has the parameters and the theorems of the γ₁, κ framework.
@@ -11,10 +38,48 @@ pub(crate) struct Entry {
     pub shape: fn(f64) -> f64,
     /// Whether with that shape it may choose τ = 0 though ℓ ≥ θ, where κ allows that.
     pub may_rest: fn(f64) -> bool,
+    pub other_parameters: &'static [Parameter],
+    pub scales: Scales,
+    /// It may step in a round that has no loss.
+    pub moves_without_loss: bool,
+    /// The rule that it becomes where a parameter has a word.
+    pub variant: Option<(Parameter, &'static str, Rule)>,
+    /// Those that a variant fits, and why.
+    pub tasks: (&'static [Task], &'static str),
 }
 
+const PLAIN: Entry = Entry {
+    is_passive_aggressive: false,
+    own_parameter: None,
+    shape: |value| value,
+    may_rest: |_| false,
+    other_parameters: &[],
+    scales: Scales::Unscaled,
+    moves_without_loss: false,
+    variant: None,
+    tasks: (Task::ALL, ""),
+};
+
 const ADMISSIBLE: Entry =
-    Entry { is_passive_aggressive: true, own_parameter: None, shape: |value| value, may_rest: |_| false };
+    Entry { is_passive_aggressive: true, other_parameters: &[Gamma1, Kappa, Epsilon, Gamma2], ..PLAIN };
+const HINGE: Entry = Entry { own_parameter: Some(Rate), other_parameters: &[Surrogate, Epsilon], ..PLAIN };
+const LOGISTIC: Entry = Entry { moves_without_loss: true, tasks: (WITH_A_MARGIN, "a margin"), ..HINGE };
+const AROW: Entry = Entry {
+    own_parameter: Some(R),
+    other_parameters: &[Covariance, Epsilon],
+    scales: Scales::Variances,
+    ..PLAIN
+};
+const SCW: Entry = Entry {
+    own_parameter: Some(C),
+    other_parameters: &[Confidence, Covariance],
+    moves_without_loss: true,
+    ..AROW
+};
+
+const fn full(diagonal: Entry) -> Entry {
+    Entry { scales: Scales::Covariances, tasks: (&[Task::Binary, Task::Regression], "one score"), ..diagonal }
+}
 
 catalogue! {
     enum Rule: Entry {
@@ -27,11 +92,27 @@ catalogue! {
         /// τ = max(floor, γ₁ℓ / (q + 1/(2c)))
         Pa2 => Entry { own_parameter: Some(C), shape: |c| 0.5 / c, ..ADMISSIBLE },
         /// τ = 1 on a mistake
-        Perceptron => Entry { is_passive_aggressive: false, ..ADMISSIBLE },
+        Perceptron => PLAIN,
         /// τ = max(floor, min(the user's formula, upper))
         Custom => Entry { own_parameter: Some(Step), may_rest: |_| true, ..ADMISSIBLE },
         /// τ = 0, for scoring held-out rows.
-        Evaluate => Entry { is_passive_aggressive: false, ..ADMISSIBLE },
+        Evaluate => PLAIN,
+        /// τ = g · rate/√t
+        Ogd => Entry { variant: Some((Surrogate, "logistic", Rule::LogisticOgd)), ..HINGE },
+        LogisticOgd => LOGISTIC,
+        /// τ = g, and each increment is then scaled by rate/√G
+        Adagrad => Entry {
+            scales: Scales::Gradients,
+            variant: Some((Surrogate, "logistic", Rule::LogisticAdagrad)),
+            ..HINGE
+        },
+        LogisticAdagrad => Entry { scales: Scales::Gradients, ..LOGISTIC },
+        /// τ = ℓ / (V + r), along Σv
+        Arow => Entry { variant: Some((Covariance, "full", Rule::FullArow)), ..AROW },
+        FullArow => full(AROW),
+        /// τ = min(c, the least step that reaches the confidence), along Σv
+        Scw => Entry { variant: Some((Covariance, "full", Rule::FullScw)), ..SCW },
+        FullScw => full(SCW),
     }
 }
 
@@ -40,8 +121,18 @@ impl Rule {
         self.entry().is_passive_aggressive
     }
 
+    #[inline]
+    pub fn scales(self) -> Scales {
+        self.entry().scales
+    }
+
+    /// Whether its steps fall with the number of the round.
+    #[inline]
+    pub fn is_paced(self) -> bool {
+        matches!(self, Self::Ogd | Self::LogisticOgd)
+    }
+
     pub fn takes(self, parameter: Parameter) -> bool {
-        self.entry().own_parameter == Some(parameter)
-            || (self.is_passive_aggressive() && matches!(parameter, Gamma1 | Kappa | Epsilon | Gamma2))
+        self.entry().own_parameter == Some(parameter) || self.entry().other_parameters.contains(&parameter)
     }
 }

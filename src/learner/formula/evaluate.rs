@@ -41,6 +41,7 @@ impl Formula {
                 Node::Variable(Variable::Q) => each!(at => intervals[at].q),
                 Node::Variable(Variable::Upper) => each!(at => intervals[at].upper),
                 Node::Variable(Variable::Floor) => each!(at => intervals[at].floor),
+                Node::Variable(Variable::Weight) => each!(at => settings[at].weight),
                 Node::Named(name) => each!(at => settings[at].named[name]),
                 Node::Root(x) => each!(at => values[x][at].max(zero).sqrt()),
                 Node::Binary(operator, a, b) => {
@@ -78,7 +79,7 @@ mod tests {
     fn value(text: &str) -> f32 {
         let setting = Setting { named: [10.0, 100.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0], ..Setting::zeroed() };
         let interval = Interval { loss: 2.0, q: 4.0, upper: 0.5, floor: 0.25 };
-        Formula::parse(text, |_| Ok(())).unwrap().propose_one(&setting, interval, 9)
+        Formula::parse(text, |_| Ok(()), &[]).unwrap().propose_one(&setting, interval, 9)
     }
 
     #[test]

@@ -6,20 +6,22 @@ use crate::learner::catalogue::FORMULA_RANGE;
 
 const MOST_DEPTH: usize = 64;
 const FUNCTIONS: [&str; 3] = ["min", "max", "sqrt"];
-const VARIABLES: [(&str, Variable); 5] = [
+const VARIABLES: [(&str, Variable); 6] = [
     ("loss", Variable::Loss),
     ("q", Variable::Q),
     ("upper", Variable::Upper),
     ("floor", Variable::Floor),
     ("round", Variable::Round),
+    ("weight", Variable::Weight),
 ];
 
 impl Formula {
-    /// `check_name` refuses the names that a formula may not bring in.
-    pub fn parse(text: &str, check_name: fn(&str) -> Result<()>) -> Result<Self> {
+    /// `check_name` refuses the names that a formula may not bring in. A parameter `weight` among those `given` hides
+    /// the variable, which is younger than the format of experiments.
+    pub fn parse(text: &str, check_name: fn(&str) -> Result<()>, given: &[&str]) -> Result<Self> {
         let text = text.split_whitespace().collect::<Vec<_>>().join(" ").replace('\u{2212}', "-");
         let mut parser =
-            Parser { text: &text, check_name, at: 0, depth: 0, names: Vec::new(), nodes: Vec::new() };
+            Parser { text: &text, check_name, given, at: 0, depth: 0, names: Vec::new(), nodes: Vec::new() };
         parser.sum()?;
         match parser.peek() {
             None => Ok(Self { names: parser.names, nodes: parser.nodes, text }),
@@ -29,7 +31,7 @@ impl Formula {
         }
     }
 
-    pub fn variables() -> [&'static str; 5] {
+    pub fn variables() -> [&'static str; 6] {
         VARIABLES.map(|(name, _)| name)
     }
 }
@@ -37,6 +39,7 @@ impl Formula {
 struct Parser<'a> {
     text: &'a str,
     check_name: fn(&str) -> Result<()>,
+    given: &'a [&'a str],
     at: usize,
     depth: usize,
     names: Vec<String>,
@@ -155,7 +158,9 @@ impl<'a> Parser<'a> {
             return self.call(name);
         }
         let is_called = self.peek() == Some('(');
-        if let Some(&(_, variable)) = VARIABLES.iter().find(|(known, _)| *known == name && !is_called) {
+        if let Some(&(_, variable)) = VARIABLES.iter().find(|(known, _)| *known == name && !is_called)
+            && !(variable == Variable::Weight && self.given.contains(&name))
+        {
             return self.push(Node::Variable(variable));
         }
         let known = self.names.iter().position(|known| known == name);

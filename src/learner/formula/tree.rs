@@ -10,6 +10,7 @@ pub(crate) enum Variable {
     Upper,
     Floor,
     Round,
+    Weight,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]

@@ -45,7 +45,7 @@ wire! {
     }
     struct Entry for data::Entry { feature: u32, value: f32, }
     struct Row for data::Row { start: u32, end: u32, q: f32, inverse: f32, smallest: f32, largest: f32, }
-    struct Example for data::Example { first_row: u32, rows: u32, first_mark: u32, marks: u32, y: f32, }
+    struct Example for data::Example { first_row: u32, rows: u32, first_mark: u32, marks: u32, y: f32, } with { weight: 1.0 }
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

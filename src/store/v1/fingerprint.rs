@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use twox_hash::XxHash3_64;
 
 use super::wire::VERSION;
-use crate::data::{Examples, Task};
+use crate::data::{ClassWeight, Examples, Task};
 use crate::experiment::{Experiment, Sweep};
 use crate::learner::Axis;
 
@@ -62,25 +62,38 @@ impl Identity {
 /// All the data that streams see.
 fn hash_data(sweep: &Sweep) -> u64 {
     let mut hasher = XxHash3_64::new();
-    hash_examples(&mut hasher, &sweep.whole.examples);
+    hash_examples(&mut hasher, &sweep.whole.examples, sweep.whole.examples.len());
     if let Some(held_out) = &sweep.whole.held_out {
-        hash_examples(&mut hasher, &held_out.examples);
+        hash_examples(&mut hasher, &held_out.examples, held_out.known());
         hasher.write(&(held_out.strangers as u64).to_le_bytes());
     }
     if let Some((_, folds)) = &sweep.folding {
         hash_words(&mut hasher, folds, |&fold| [fold]);
     }
+    if sweep.whole.examples.has_weights() {
+        hash_words(&mut hasher, &sweep.whole.examples.examples, |example| [example.weight.to_bits()]);
+    }
+    // It is worked out anew for each fold, so the weights of the whole do not tell it from a table.
+    if sweep.folding.is_some() && sweep.experiment.data.class_weight == Some(ClassWeight::Balanced) {
+        hasher.write(b"balanced");
+    }
     hasher.finish()
 }
 
-fn hash_examples(hasher: &mut XxHash3_64, data: &Examples) {
-    let bits = f32::to_bits;
-    hash_words(hasher, &data.entries, |entry| [entry.feature, bits(entry.value)]);
-    hash_words(hasher, &data.rows, |r| {
+/// The first `count` examples.
+fn hash_examples(hasher: &mut XxHash3_64, data: &Examples, count: u32) {
+    let (bits, next) = (f32::to_bits, data.examples.get(count as usize));
+    let rows = &data.rows[..next.map_or(data.rows.len(), |next| next.first_row as usize)];
+    let entries = &data.entries[..rows.last().map_or(0, |row| row.end as usize)];
+    let relevant = &data.relevant[..next.map_or(data.relevant.len(), |next| next.first_mark as usize)];
+    hash_words(hasher, entries, |entry| [entry.feature, bits(entry.value)]);
+    hash_words(hasher, rows, |r| {
         [r.start, r.end, bits(r.q), bits(r.inverse), bits(r.smallest), bits(r.largest)]
     });
-    hash_words(hasher, &data.examples, |e| [e.first_row, e.rows, e.first_mark, e.marks, bits(e.y)]);
-    hash_words(hasher, &data.relevant, |&option| [option]);
+    hash_words(hasher, &data.examples[..count as usize], |e| {
+        [e.first_row, e.rows, e.first_mark, e.marks, bits(e.y)]
+    });
+    hash_words(hasher, relevant, |&option| [option]);
     hash_words(hasher, &data.costs, |cost| [bits(cost.rho), bits(cost.root)]);
 }
 

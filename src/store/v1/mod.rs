@@ -14,5 +14,5 @@ pub(super) use data::Learnt;
 pub(super) use fingerprint::Identity;
 pub(super) use manifest::Manifest;
 pub(super) use model::ModelFile;
-pub(super) use wire::{VERSION, Wire};
-pub(super) use work::{Finished, Purpose, Wave, finished, wave};
+pub(super) use wire::{VERSION, Wire, wire};
+pub(super) use work::{Each, Finished, Purpose, Wave, finished, wave};

@@ -13,9 +13,10 @@ pub(in crate::store) trait Wire: Sized {
     fn thaw(self) -> Self::Live;
 }
 
-/// Declares a stored struct, and its conversions to and from a live one with the same names for its fields.
+/// Declares a stored struct, and its conversions to and from a live one with the same names for its fields. `with` says
+/// what an old file means for the fields that came later.
 macro_rules! wire {
-    ($($(#[$meta:meta])* struct $name:ident for $live:path { $($(#[$field_meta:meta])* $field:ident: $type:ty,)+ })+) => {$(
+    ($($(#[$meta:meta])* struct $name:ident for $live:path { $($(#[$field_meta:meta])* $field:ident: $type:ty,)+ } $(with { $($later:ident: $value:expr),+ })?)+) => {$(
         $(#[$meta])*
         #[derive(serde::Serialize, serde::Deserialize)]
         pub(in crate::store) struct $name {
@@ -30,13 +31,13 @@ macro_rules! wire {
             }
 
             fn thaw(self) -> $live {
-                Self::Live { $($field: self.$field.thaw(),)+ }
+                Self::Live { $($field: self.$field.thaw(),)+ $($($later: $value,)+)? }
             }
         }
     )+};
 }
 
-pub(super) use wire;
+pub(in crate::store) use wire;
 
 macro_rules! as_they_are {
     ($($type:ty),+) => {$(

@@ -15,7 +15,7 @@ wire! {
         outcomes: Vec<(Index, Outcome)>,
         certificates: Vec<(Index, u64, Vec<Certificate>)>,
     }
-    struct Outcome for engine::Outcome { tally: Tally, hash: u64, norm: f64, test_error: Option<f64>, history: Box<[Mark]>, }
+    struct Outcome for engine::Outcome { tally: Tally, hash: u64, norm: f64, test_error: Option<f64>, history: Box<[Mark]>, } with { figures: None }
     struct Mark for engine::Mark { rounds: u32, mistakes: u32, support: u32, error: f64, }
     struct Certificate for bounds::Certificate {
         theorem: String,
@@ -102,7 +102,7 @@ impl Wire for States {
 }
 
 /// A list whose items are made as they are written, so that a large one is never held twice.
-struct Each<I>(I);
+pub(in crate::store) struct Each<I>(pub I);
 
 impl<I: ExactSizeIterator<Item: Serialize> + Clone> Serialize for Each<I> {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
@@ -123,13 +123,6 @@ pub(in crate::store) fn finished<'a>(
 ) -> impl Serialize + 'a {
     let outcomes = outcomes.iter().map(|(stream, outcome)| (Index::freeze(stream), Outcome::freeze(outcome)));
     (Each(outcomes), Each(certificates.iter().map(<(Index, u64, Vec<Certificate>)>::freeze)))
-}
-
-impl Finished {
-    pub fn of_outcomes<'a>(outcomes: impl Iterator<Item = (&'a usize, &'a engine::Outcome)>) -> Self {
-        let outcomes = outcomes.map(|(stream, outcome)| (Index::freeze(stream), Outcome::freeze(outcome)));
-        Self { outcomes: outcomes.collect(), certificates: Vec::new() }
-    }
 }
 
 #[derive(Serialize, Deserialize)]

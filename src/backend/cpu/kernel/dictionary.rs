@@ -170,10 +170,7 @@ impl<V: Lanes> Batch for DictionaryBatch<'_, V> {
     fn read(&mut self, receive: &Receive) -> Result<()> {
         for Group { dictionary, members, .. } in &self.groups {
             let dictionary = Some(Arc::new(dictionary.clone()));
-            let state = |member: &Member| State {
-                dictionary: dictionary.clone(),
-                ..member.state(self.job.data.outputs)
-            };
+            let state = |member: &Member| State { dictionary: dictionary.clone(), ..member.state(self.job) };
             self.workers
                 .pool
                 .install(|| members.par_iter().for_each(|member| receive(member.index, state(member))));

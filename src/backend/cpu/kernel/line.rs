@@ -8,7 +8,15 @@ use crate::math::{Lanes, snap};
 /// One term of each chain, in one cache line. Zeros fill the last run of a line.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C, align(64))]
-pub(super) struct Run([f32; CHAINS]);
+pub(super) struct Run(pub [f32; CHAINS]);
+
+impl Run {
+    /// The sum of its chains.
+    #[inline(always)]
+    pub fn sum(&self) -> f32 {
+        halved::<1>(&halved::<2>(&halved::<4>(&halved::<8>(&self.0))))[0]
+    }
+}
 
 /// w·z for `G` lines of weights, which share each load of z and hide each other's latency.
 #[inline(always)]
@@ -35,7 +43,7 @@ pub(super) fn dots<V: Lanes, const G: usize>(
     }
     let mut dots = [0.0; G];
     for at in 0..G {
-        [dots[at]] = halved(&halved::<2>(&halved::<4>(&halved::<8>(&chains[at].0))));
+        dots[at] = chains[at].sum();
     }
     dots
 }

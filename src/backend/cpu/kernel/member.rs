@@ -1,12 +1,15 @@
 //! The weights of one stream on a dictionary.
 
+use std::array::from_fn;
+
 use bytemuck::{cast_slice, cast_slice_mut};
 
 use super::line::{Run, add_multiple};
 use super::scan::make_room;
 use crate::backend::{Job, State, Stream};
 use crate::error::Result;
-use crate::learner::{CHAINS, Tally};
+use crate::learner::confidence::{restored, stored};
+use crate::learner::{CHAINS, Scales, Tally, triangle};
 use crate::math::Lanes;
 
 pub(super) struct Member<'a> {
@@ -14,44 +17,85 @@ pub(super) struct Member<'a> {
     pub index: usize,
     pub stream: &'a Stream,
     pub tally: Tally,
-    /// The weights of each output, and then any totals of each.
+    /// The weights of each output, and then any totals and scales of each.
     pub lines: Vec<Vec<Run>>,
+    /// Every row of a full Σ, in full, and room for Σz.
+    pub covariance: Vec<Vec<Run>>,
+    pub spread: Vec<Run>,
+}
+
+/// The first of a member's lines that holds σ, or else a number past its last.
+fn first_variance(job: Job) -> usize {
+    match job.design.rule.scales().has_variances() {
+        true => job.data.outputs * job.design.layout().functions(),
+        false => usize::MAX,
+    }
 }
 
 impl<'a> Member<'a> {
     pub fn new(job: Job<'a>, index: usize, state: &State) -> Self {
-        let outputs = job.data.outputs;
+        let (outputs, count) = (job.data.outputs, state.weights.len());
+        let runs = (count / outputs).div_ceil(CHAINS);
         let line = |lane: usize| {
-            let values = if lane < outputs { &state.weights } else { &state.totals };
-            let mut line = vec![Run::default(); (values.len() / outputs).div_ceil(CHAINS)];
-            let own = values.iter().skip(lane % outputs).step_by(outputs);
-            cast_slice_mut(&mut line).iter_mut().zip(own).for_each(|(place, &value)| *place = value);
+            let values =
+                (lane / outputs).checked_sub(1).map_or(&state.weights[..], |at| &state.totals[at * count..]);
+            let mut line = vec![Run::default(); runs];
+            let (own, places) = (values[..count].iter().skip(lane % outputs), cast_slice_mut(&mut line));
+            places.iter_mut().zip(own.step_by(outputs)).for_each(|(place, &value)| *place = value);
+            if lane >= first_variance(job) {
+                places.iter_mut().for_each(|place| *place = restored(*place));
+            }
             line
         };
-        let lines = (0..outputs * job.design.layout().words_a_weight()).map(line).collect();
-        Self { index, stream: &job.streams[index], tally: state.tally, lines }
+        let lines = Vec::from_iter((0..outputs * job.design.layout().words_a_weight()).map(line));
+        let below = &state.totals[state.totals.len() - job.design.layout().covariances(count)..];
+        let entry = |row: usize, column: usize| match (row.min(column), row.max(column)) {
+            _ if row == column => cast_slice(&lines[lines.len() - 1])[row],
+            (low, high) if high < count => below[triangle(high - 1) + low],
+            _ => 0.0,
+        };
+        let row =
+            |row| Vec::from_iter((0..runs).map(|run| Run(from_fn(|chain| entry(row, run * CHAINS + chain)))));
+        let rows = if job.design.rule.scales() == Scales::Covariances { runs * CHAINS } else { 0 };
+        let covariance = (0..rows).map(row).collect();
+        Self { index, stream: &job.streams[index], tally: state.tally, lines, covariance, spread: Vec::new() }
     }
 
     /// All but its dictionary.
-    pub fn state(&self, outputs: usize) -> State {
-        let by_slot = |lines: &[Vec<Run>]| {
-            let slots = 0..self.tally.support as usize;
-            slots.flat_map(|slot| lines.iter().map(move |line| cast_slice::<_, f32>(line)[slot])).collect()
+    pub fn state(&self, job: Job) -> State {
+        let (outputs, rows) = (job.data.outputs, self.tally.support as usize);
+        let by_slot = |first: usize| {
+            let value = move |slot: usize, lane: usize| match cast_slice(&self.lines[lane])[slot] {
+                variance if lane >= first_variance(job) => stored(variance),
+                value => value,
+            };
+            (0..rows).flat_map(move |slot| (first..first + outputs).map(move |lane| value(slot, lane)))
         };
-        let (weights, totals) = self.lines.split_at(outputs);
-        State { tally: self.tally, weights: by_slot(weights), totals: by_slot(totals), ..State::default() }
+        let below =
+            self.covariance.iter().take(rows).enumerate().flat_map(|(at, row)| &cast_slice(row)[..at]);
+        let totals =
+            (outputs..self.lines.len()).step_by(outputs).flat_map(by_slot).chain(below.copied()).collect();
+        State { tally: self.tally, weights: by_slot(0).collect(), totals, ..State::default() }
     }
 
     pub fn bytes(&self) -> usize {
-        self.lines.iter().map(|line| size_of_val(&line[..])).sum()
+        self.lines.iter().chain(&self.covariance).map(|line| size_of_val(&line[..])).sum()
     }
 
-    /// A row that joins starts with a weight of 0.
-    pub fn lengthen(&mut self, runs: usize) -> Result<()> {
-        for line in self.lines.iter_mut().filter(|line| line.len() < runs) {
-            let more = runs - line.len();
-            make_room(line, more)?;
-            line.resize(runs, Run::default());
+    /// A row that joins starts with a weight of 0, and a row and column of I.
+    pub fn lengthen(&mut self, job: Job, runs: usize) -> Result<()> {
+        let extend = |line: &mut Vec<Run>, value: f32| {
+            let more = runs.saturating_sub(line.len());
+            make_room(line, more).map(|()| line.resize(line.len() + more, Run([value; CHAINS])))
+        };
+        for (lane, line) in self.lines.iter_mut().enumerate() {
+            extend(line, f32::from(lane >= first_variance(job)))?;
+        }
+        let before = self.covariance.len();
+        if job.design.rule.scales() == Scales::Covariances && before < runs * CHAINS {
+            self.covariance.resize(runs * CHAINS, Vec::new());
+            self.covariance.iter_mut().try_for_each(|row| extend(row, 0.0))?;
+            (before..runs * CHAINS).for_each(|row| cast_slice_mut(&mut self.covariance[row])[row] = 1.0_f32);
         }
         Ok(())
     }

@@ -13,6 +13,7 @@ mod line;
 mod member;
 mod play;
 mod replace;
+mod scaled;
 mod scan;
 mod sheet;
 mod solve;

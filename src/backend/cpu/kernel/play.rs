@@ -9,17 +9,18 @@ use bytemuck::cast_slice;
 
 use super::line::{Run, dots};
 use super::member::Member;
+use super::scaled::Move;
 use crate::backend::cpu::logged::Logged;
 use crate::backend::{Job, Observer, Round, Stretch};
 use crate::data::Task;
 use crate::error::Result;
-use crate::learner::{Members, Novelty, Setting, Tally, task};
-use crate::math::{LEAST_COEFFICIENT, Lanes, SPAN, snap_at};
+use crate::learner::confidence::{Spread, beta};
+use crate::learner::task::Verdict;
+use crate::learner::{Direction, Members, Novelty, Scales, Setting, Tally, task};
+use crate::math::{LEAST_COEFFICIENT, Lanes, MOST_LANES, SPAN, snap_at};
 
 /// Streams that are scored together.
 pub(super) const QUAD: usize = 4;
-/// No vector has more lanes.
-const MOST_LANES: usize = 16;
 /// The weights of a tile stay within this, to stay in the first-level cache.
 const TILE_BYTES: usize = 28 << 10;
 
@@ -51,7 +52,7 @@ impl Block {
         let quad_bytes = QUAD * members[0].lines.len() * runs * size_of::<Run>();
         let tiles = members.chunks_mut((QUAD * (TILE_BYTES / quad_bytes.max(1)).max(1)).min(V::LEN));
         for tile in tiles.filter(|tile| tile.iter().any(|member| member.tally.running())) {
-            tile.iter_mut().try_for_each(|member| member.lengthen(runs))?;
+            tile.iter_mut().try_for_each(|member| member.lengthen(job, runs))?;
             let mut logs = vec![Vec::new(); if observe.is_some() { tile.len() } else { 0 }];
             self.play_tile::<V>(token, job, tile, &mut logs);
             for (member, rounds) in tile.iter().zip(&logs) {
@@ -80,6 +81,7 @@ impl Block {
             formula_values: vec![[zero]; design.formula.as_ref().map_or(0, |formula| formula.nodes.len())],
         };
         let (mut scores, unit) = (vec![zero; data.outputs], first.kernel.unit());
+        let (unweighted, scales) = (members.setting, design.rule.scales());
         V::vectorize(
             token,
             #[inline(always)]
@@ -89,6 +91,10 @@ impl Block {
                         (&self.coordinates[turn.runs.clone()], &data.examples[turn.example as usize]);
                     for (output, f) in scores.iter_mut().enumerate() {
                         *f = snap_at(score::<V>(token, tile, output, z), LEAST_COEFFICIENT) * zero.like(unit);
+                    }
+                    if design.is_weighted {
+                        members.setting =
+                            unweighted.weighted(design.rule, zero.like(example.y), zero.like(example.weight));
                     }
                     let (y, f, setting) = (zero.like(example.y), scores[0], &members.setting);
                     let (verdict, f, contest) = match data.problem.task {
@@ -106,15 +112,35 @@ impl Block {
                             (verdict, contest.f_r, Some((contest.r, contest.s, !contest.r.eq(contest.s))))
                         }
                     };
+                    let mut spread = None;
+                    if scales.has_variances() {
+                        spread = Some(measure(job, tile, z, (&verdict, contest), !logs.is_empty()));
+                    }
                     let (steps, q) = members.decide(
                         (design, &first.maintenance),
                         (round, &turn.novelty),
                         (&verdict, f),
-                        contest.map(|(.., differ)| differ),
+                        (contest.map(|(.., differ)| differ), spread),
                     );
+                    let betas = if scales.has_variances() {
+                        beta(design.rule, &members.setting, steps.abs(), q)
+                    } else {
+                        zero
+                    };
                     for (lane, member) in tile.iter_mut().enumerate() {
                         match (steps.lane(lane), &contest) {
                             (0.0, _) => {}
+                            (step, _) if scales != Scales::Unscaled => {
+                                let (outputs, count) = outputs_of(&contest, lane);
+                                for (output, step) in outputs.into_iter().zip([step, -step]).take(count) {
+                                    member.add_scaled::<V>(
+                                        token,
+                                        job,
+                                        z,
+                                        Move { round, output, step, beta: betas.lane(lane) },
+                                    );
+                                }
+                            }
                             (step, None) => member.add::<V>(token, job, (round, z), 0, step),
                             (step, Some((r, s, _))) => {
                                 member.add::<V>(token, job, (round, z), r.lane(lane) as usize, step);
@@ -128,8 +154,14 @@ impl Block {
                     for (lane, log) in logs.iter_mut().enumerate() {
                         if V::count_lane(&members.tally.status, lane) == 0 {
                             log.push(
-                                Logged::new(&verdict, steps, q, zero.like(turn.novelty.delta))
-                                    .lane(lane, turn.example),
+                                Logged::new(
+                                    &verdict,
+                                    steps,
+                                    q,
+                                    zero.like(turn.novelty.delta),
+                                    members.setting.weight,
+                                )
+                                .lane(lane, turn.example),
                             );
                         }
                     }
@@ -138,6 +170,41 @@ impl Block {
         );
         tile.iter_mut().enumerate().for_each(|(lane, member)| member.tally = members.tally.lane(lane));
     }
+}
+
+/// r and s, and whether they differ.
+type Pair<V> = (V, V, <V as Lanes>::Mask);
+
+/// The outputs that a stream's step changes, and how many they are.
+#[inline(always)]
+fn outputs_of<V: Lanes>(contest: &Option<Pair<V>>, lane: usize) -> ([usize; 2], usize) {
+    match contest {
+        Some((r, s, _)) => ([r.lane(lane) as usize, s.lane(lane) as usize], 2),
+        None => ([0; 2], 1),
+    }
+}
+
+/// The direction Σv of each stream that may step, or of all if they are observed.
+#[inline(always)]
+fn measure<V: Lanes>(
+    job: Job,
+    tile: &mut [Member],
+    z: &[Run],
+    (verdict, contest): (&Verdict<V>, Option<Pair<V>>),
+    is_observed: bool,
+) -> Direction<V> {
+    let token = verdict.loss.token();
+    let (mut all, always) =
+        (Spread::<V>::none(token), is_observed || job.design.rule.entry().moves_without_loss);
+    for (lane, member) in tile.iter_mut().enumerate() {
+        if member.tally.running() && (always || verdict.loss.lane(lane) > 0.0) {
+            let (outputs, count) = outputs_of(&contest, lane);
+            let own = member.measure::<V>(token, job, &outputs[..count], z);
+            all.variance.set_lane(lane, own.variance);
+            all.largest.set_lane(lane, own.largest);
+        }
+    }
+    all.direction(contest.map_or(V::uniform(token, true), |(.., differ)| differ))
 }
 
 /// The carried score of each stream. Lanes past the tile get 0.

@@ -10,7 +10,7 @@ use crate::data::{Example, Task};
 use crate::error::{Result, run_error};
 use crate::learner::projection::update_usage;
 use crate::learner::task::{self, Verdict};
-use crate::learner::{Change, Encounter, decide};
+use crate::learner::{Change, Encounter, Setting, decide};
 use crate::math::{Lanes, SPAN, snap};
 
 pub(super) struct Scan<'s, 'a, V: Lanes, const N: usize> {
@@ -37,9 +37,15 @@ impl<V: Lanes, const N: usize> Scan<'_, '_, V, N> {
             }
             if let Some(log) = &mut log {
                 log.push(
-                    Logged::new(&verdict, change.step, change.q, change.delta)
+                    Logged::new(&verdict, change.step, change.q, change.delta, self.setting(column).weight)
                         .lane(0, self.sheet.tile.examples[column]),
                 );
+            }
+            if let (r, Some(s)) = outputs
+                && self.job.design.counts_predictions()
+            {
+                self.state.totals.resize(2 * self.job.data.outputs, 0.0);
+                self.state.totals[if verdict.mistake { 2 * s + 1 } else { 2 * r }] += 1.0;
             }
             if self.job.design.averages {
                 self.accumulate()?;
@@ -54,6 +60,13 @@ impl<V: Lanes, const N: usize> Scan<'_, '_, V, N> {
 
     fn rescore_all(&mut self) {
         (0..self.job.data.outputs).for_each(|output| self.sheet.rescore(self.state, output, 0));
+    }
+
+    /// As it is in a column's round.
+    fn setting(&self, column: usize) -> Setting {
+        let (Job { data, design, .. }, setting) = (self.job, &self.stream.setting);
+        let example = &data.examples[self.sheet.tile.examples[column] as usize];
+        if design.is_weighted { setting.weighted(design.rule, example.y, example.weight) } else { *setting }
     }
 
     fn count_round(&mut self, column: usize) -> (Verdict<f32>, Change, Outputs) {
@@ -71,7 +84,7 @@ impl<V: Lanes, const N: usize> Scan<'_, '_, V, N> {
         };
         (
             verdict,
-            decide(design, (&stream.setting, &stream.maintenance), &seen, &mut self.state.tally),
+            decide(design, (&self.setting(column), &stream.maintenance), &seen, &mut self.state.tally),
             (r, s),
         )
     }

@@ -10,7 +10,7 @@ use crate::math::{Lanes, snap};
 
 impl<V: Lanes, const N: usize> Tile<'_, V, N> {
     #[inline(always)]
-    pub fn update_candidates(
+    pub fn update_candidates<const SCALED: bool>(
         &mut self,
         task: Task,
         data: &Examples,
@@ -20,10 +20,11 @@ impl<V: Lanes, const N: usize> Tile<'_, V, N> {
     ) {
         let zero = V::splat(self.token, 0.0);
         let rows = data.rows_of(example);
-        // A lane without loss or mistake does not move, whatever its direction.
-        let mut waiting = [zero; N];
+        // Under most rules a lane without loss or mistake does not move, whatever its direction.
+        let (mut waiting, always) = ([zero; N], V::uniform(self.token, self.moves_without_loss));
         for at in 0..N {
-            waiting[at] = zero.like(1.0).keep(verdicts[at].loss.is_positive() | verdicts[at].mistake);
+            waiting[at] =
+                zero.like(1.0).keep(verdicts[at].loss.is_positive() | verdicts[at].mistake | always);
         }
         let mut directions = [Direction::along(self.token, &Row::default()); N];
         self.difference.clear();
@@ -40,24 +41,36 @@ impl<V: Lanes, const N: usize> Tile<'_, V, N> {
                 &mut self.difference,
             );
             self.pairs.push((r, s, row));
+            let own = match SCALED {
+                true => self.directions(&row, &self.difference[row.start as usize..]),
+                false => [Direction::along(self.token, &row); N],
+            };
             for at in vector..N {
                 let lanes = chose(&contests[at], r, s);
-                directions[at] = Direction::along(self.token, &row).or_else(lanes, &directions[at]);
+                directions[at] = own[at].or_else(lanes, &directions[at]);
                 waiting[at] = waiting[at].keep(!lanes);
             }
         }
-        let taus = self.settle(
-            task,
-            #[inline(always)]
-            |at, _| (verdicts[at], directions[at]),
-        );
+        let taus = match SCALED {
+            true => self.settle_scaled(task, verdicts, &directions),
+            false => self.settle(
+                task,
+                #[inline(always)]
+                |at, _| (verdicts[at], directions[at]),
+            ),
+        };
         let difference = std::mem::take(&mut self.difference);
         for pair in 0..self.pairs.len() {
             let ((r, s, row), mut steps) = (self.pairs[pair], taus);
             for at in 0..N {
                 steps[at] = taus[at].keep(chose(&contests[at], r, s));
             }
-            self.add(0, &row, &difference[row.start as usize..row.end as usize], steps);
+            let entries = &difference[row.start as usize..row.end as usize];
+            if SCALED {
+                self.add_scaled(0, entries, steps, &directions);
+            } else {
+                self.add(0, &row, entries, steps);
+            }
         }
         self.difference = difference;
     }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::spread;
 use crate::backend::Job;
 use crate::backend::cpu::workers::Workers;
+use crate::learner::Scales;
 
 /// Vectors in a full tile: enough independent sums to hide the latency of an addition.
 pub(super) const FULL: usize = 8;
@@ -83,7 +84,7 @@ impl Cutter<'_> {
     /// The form for streams that hardly share their orders, if one is faster than tiles would be.
     fn for_mixed_orders(&self, orders: usize, a_thread: usize, pads: bool) -> Option<Form> {
         let Job { data, design, streams } = self.job;
-        if !design.problem.has_one_score() || orders < 2 {
+        if !design.problem.has_one_score() || orders < 2 || design.rule.scales() != Scales::Unscaled {
             return None;
         }
         // The times of one stream's round, in about the time that one entry takes in plain numbers.
@@ -96,6 +97,7 @@ impl Cutter<'_> {
         let otherwise =
             if scatters { 4.0 + entries } else { (24.0 + 1.5 * entries) / sharing.min(self.vector as f64) };
         match pads
+            && !design.is_weighted
             && spread < otherwise
             && Form::Spread.lanes(self.vector) * self.stream_bytes() <= MOST_SPREAD_BYTES
         {
@@ -105,7 +107,12 @@ impl Cutter<'_> {
     }
 
     fn for_one_order(&self, streams: usize, pads: bool) -> Form {
-        let widest = if FULL * self.vector * self.stream_bytes() <= MOST_FULL_BYTES { FULL } else { HALF };
+        let widest = match self.job.design.rule.scales() {
+            // An update visits all of a full Σ, and none of its sums waits for another.
+            Scales::Covariances => 1,
+            _ if FULL * self.vector * self.stream_bytes() <= MOST_FULL_BYTES => FULL,
+            _ => HALF,
+        };
         Form::Tile(widest.min(match (pads, streams.div_ceil(self.vector), streams / self.vector) {
             _ if streams == 1 => return Form::Lone,
             (false, _, 0) => return Form::Lone,

@@ -5,8 +5,10 @@
 
 mod batch;
 mod candidates;
+mod covariance;
 mod cuts;
 mod rounds;
+mod scaled;
 mod scattered;
 mod spread;
 mod steps;

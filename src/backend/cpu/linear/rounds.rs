@@ -6,8 +6,8 @@
 use super::tile::Tile;
 use super::weights::{Features, reach, score, update, update_and_score};
 use crate::data::{Entry, Example, Examples, Row, Task};
-use crate::learner::Direction;
 use crate::learner::task::{self, Contest, Verdict};
+use crate::learner::{Direction, Rule};
 use crate::math::Lanes;
 
 impl<V: Lanes, const N: usize> Tile<'_, V, N> {
@@ -68,7 +68,7 @@ impl<V: Lanes, const N: usize> Tile<'_, V, N> {
 
     /// The tasks that raise one option and lower another.
     #[inline(always)]
-    pub fn contest_round(&mut self, task: Task, data: &Examples, example: &Example) {
+    pub fn contest_round<const SCALED: bool>(&mut self, task: Task, data: &Examples, example: &Example) {
         let (contests, verdicts) = task::contest(
             task,
             data,
@@ -82,12 +82,27 @@ impl<V: Lanes, const N: usize> Tile<'_, V, N> {
             #[inline(always)]
             |at, _| verdicts[at],
         ) {
-            return;
-        }
-        if data.problem.candidates {
-            self.update_candidates(task, data, example, &contests, &verdicts);
+        } else if data.problem.candidates {
+            self.update_candidates::<SCALED>(task, data, example, &contests, &verdicts);
+        } else if SCALED {
+            self.update_scaled_classes(task, data, example, &contests, &verdicts);
         } else {
             self.update_classes(task, data, example, &contests, &verdicts);
+        }
+        if !SCALED && self.job.design.counts_predictions() {
+            self.count_predictions(&contests, &verdicts);
+        }
+    }
+
+    #[inline(always)]
+    fn count_predictions(&mut self, contests: &[Contest<V>; N], verdicts: &[Verdict<V>; N]) {
+        let (one, first) = (V::splat(self.token, 1.0), self.job.data.weights());
+        for at in 0..N {
+            let (Contest { r, s, .. }, running) = (contests[at], self.tallies[at].running());
+            let place = V::select(verdicts[at].under(Rule::Evaluate).mistake, s + s + one, r + r);
+            for (own, counts) in self.weights[first..].iter_mut().enumerate() {
+                counts[at] = counts[at] + one.keep(running & place.eq(one.like(own as f32)));
+            }
         }
     }
 

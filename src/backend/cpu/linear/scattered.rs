@@ -72,6 +72,9 @@ impl<'a, V: Lanes> Scattered<'a, V> {
             };
             let (f, y) = (V::from_fn(token, |lane| f[lane]), V::from_fn(token, |lane| y[lane]));
             self.tile.round = first + at as u32 + 1;
+            if design.is_weighted {
+                self.tile.weigh(y, V::from_fn(token, |lane| data.examples[picks[lane][at] as usize].weight));
+            }
             let [steps] = self.tile.settle(
                 task,
                 #[inline(always)]

@@ -4,7 +4,9 @@ use super::tile::Tile;
 use crate::backend::cpu::logged::Logged;
 use crate::data::Task;
 use crate::learner::task::Verdict;
-use crate::learner::{Direction, Interval, Rule, Setting, choose_step, count_round, overflows, settle};
+use crate::learner::{
+    Direction, Interval, Rule, Setting, choose_step, count_round, gradient, overflows, settle,
+};
 use crate::math::{LEAST_VALUE, Lanes};
 
 impl<V: Lanes, const N: usize> Tile<'_, V, N> {
@@ -17,6 +19,9 @@ impl<V: Lanes, const N: usize> Tile<'_, V, N> {
     ) -> [V; N] {
         let zero = V::splat(self.token, 0.0);
         let mut proposals = [zero; N];
+        if self.job.design.rule.is_paced() {
+            proposals = [zero.like(gradient::pace(self.round)); N];
+        }
         if let Some(formula) = &self.job.design.formula {
             let mut intervals = [Interval { loss: zero, q: zero, upper: zero, floor: zero }; N];
             for (at, setting) in self.settings.iter().enumerate() {
@@ -27,7 +32,7 @@ impl<V: Lanes, const N: usize> Tile<'_, V, N> {
         }
         match self.settle_plainly(task, &judge, &proposals) {
             Some(steps) => steps,
-            None => self.settle_in_full(task, &judge, proposals),
+            None => self.settle_in_full(task, judge, proposals),
         }
     }
 
@@ -56,7 +61,7 @@ impl<V: Lanes, const N: usize> Tile<'_, V, N> {
                 }
             };
         }
-        choose_by!(General Pa Pa1 Pa2 Perceptron Custom);
+        choose_by!(General Pa Pa1 Pa2 Perceptron Custom Ogd);
         let (mut loss, mut largest, mut least_due) = (zero, zero, zero.like(1.0));
         for (at, setting) in self.settings.iter().enumerate() {
             let (verdict, direction) = judge(at, setting);
@@ -78,10 +83,10 @@ impl<V: Lanes, const N: usize> Tile<'_, V, N> {
     }
 
     #[inline(always)]
-    fn settle_in_full(
+    pub fn settle_in_full(
         &mut self,
         task: Task,
-        judge: &impl Fn(usize, &Setting<V>) -> (Verdict<V>, Direction<V>),
+        judge: impl Fn(usize, &Setting<V>) -> (Verdict<V>, Direction<V>),
         mut steps: [V; N],
     ) -> [V; N] {
         for (at, setting) in self.settings.iter().enumerate() {
@@ -92,7 +97,13 @@ impl<V: Lanes, const N: usize> Tile<'_, V, N> {
             steps[at] = verdict.sign * settle(task, &verdict, &step, &direction, &mut self.tallies[at]);
             self.has_stopped |= V::any(!self.tallies[at].running());
             if let Some(log) = &mut self.log {
-                log.push(Logged::new(&verdict, steps[at], direction.q, direction.q.like(0.0)));
+                log.push(Logged::new(
+                    &verdict,
+                    steps[at],
+                    direction.q,
+                    direction.q.like(0.0),
+                    setting.weight,
+                ));
             }
         }
         steps
@@ -101,6 +112,9 @@ impl<V: Lanes, const N: usize> Tile<'_, V, N> {
     /// Counts a round in which no stream has a loss, if this is one. Most of [`Self::settle`] is then idle.
     #[inline(always)]
     pub fn rests(&mut self, task: Task, judge: impl Fn(usize, &Setting<V>) -> Verdict<V>) -> bool {
+        if self.moves_without_loss {
+            return false;
+        }
         let zero = V::splat(self.token, 0.0);
         let (mut loss, mut flagged) = (zero, zero.nowhere());
         for (at, setting) in self.settings.iter().enumerate() {

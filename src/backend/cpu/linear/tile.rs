@@ -11,7 +11,8 @@ use crate::backend::cpu::logged::Logged;
 use crate::backend::{Job, State};
 use crate::data::{Entry, Example, Row, Task};
 use crate::error::{Result, filled};
-use crate::learner::{Setting, Tally};
+use crate::learner::confidence::{restored, stored};
+use crate::learner::{Scales, Setting, Tally};
 use crate::math::{Lanes, SPAN};
 
 /// Weights beyond this size are fetched a round ahead.
@@ -20,7 +21,10 @@ const CACHE_BYTES: usize = 1 << 19;
 pub(super) struct Tile<'a, V: Lanes, const N: usize> {
     pub token: V::Token,
     pub job: Job<'a>,
+    /// As they are in the present round, and without its weight if rounds have any.
     pub settings: [Setting<V>; N],
+    unweighted: Option<Box<[Setting<V>; N]>>,
+    pub moves_without_loss: bool,
     pub tallies: [Tally<V>; N],
     /// Whether any of its streams has.
     pub has_stopped: bool,
@@ -30,11 +34,19 @@ pub(super) struct Tile<'a, V: Lanes, const N: usize> {
     /// Room for the pairs of candidates that a round chose, and for the entries of their differences.
     pub pairs: Vec<(f32, f32, Row)>,
     pub difference: Vec<Entry>,
+    /// Room for Σv, with a full Σ.
+    pub spread: Vec<[V; N]>,
     /// The number of the round, from 1, and room for the results within a custom formula.
     pub round: u32,
     pub formula_values: Vec<[V; N]>,
     /// The latest rounds, one item a vector, while they are observed.
     pub log: Option<Vec<Logged<V>>>,
+}
+
+/// Where a stream's σ lie among its words, if it has any.
+fn variances(job: Job) -> Range<usize> {
+    let first = job.data.weights() * job.design.layout().functions();
+    if job.design.rule.scales().has_variances() { first..first + job.data.weights() } else { 0..0 }
 }
 
 impl<'a, V: Lanes, const N: usize> Tile<'a, V, N> {
@@ -44,6 +56,9 @@ impl<'a, V: Lanes, const N: usize> Tile<'a, V, N> {
             for (weight, &value) in weights.iter_mut().zip(state.weights.iter().chain(&state.totals)) {
                 weight[stream / V::LEN].set_lane(stream % V::LEN, value);
             }
+        }
+        for variance in weights[variances(job)].as_flattened_mut() {
+            *variance = V::from_fn(token, |lane| restored(variance.lane(lane)));
         }
         Ok(Self { weights, ..Self::without_weights(token, job, saved) })
     }
@@ -56,12 +71,15 @@ impl<'a, V: Lanes, const N: usize> Tile<'a, V, N> {
         // Spare lanes repeat the last stream's setting.
         let stream = |vector: usize, lane: usize| (vector * V::LEN + lane).min(job.streams.len() - 1);
         let tally = |stream: usize| saved.map_or_else(Tally::default, |saved| saved[stream].tally);
+        let settings =
+            from_fn(|vector| Setting::gather(token, |lane| job.streams[stream(vector, lane)].setting));
         Self {
             token,
             job,
-            settings: from_fn(|vector| {
-                Setting::gather(token, |lane| job.streams[stream(vector, lane)].setting)
-            }),
+            settings,
+            unweighted: job.design.is_weighted.then(|| Box::new(settings)),
+            moves_without_loss: job.design.rule.entry().moves_without_loss,
+            spread: Vec::new(),
             tallies: from_fn(|vector| Tally::gather(token, |lane| tally(stream(vector, lane)))),
             has_stopped: saved.into_iter().flatten().any(|state| !state.tally.running()),
             weights: Vec::new(),
@@ -112,8 +130,19 @@ impl<'a, V: Lanes, const N: usize> Tile<'a, V, N> {
                 }
             }
             self.round = number;
+            self.weigh(V::splat(self.token, example.y), V::splat(self.token, example.weight));
             round(self, example, block.examples.get(at + 1));
             self.end_round(task);
+        }
+    }
+
+    /// Fits the settings to a round's label and weight.
+    #[inline(always)]
+    pub fn weigh(&mut self, y: V, weight: V) {
+        if let Some(unweighted) = &self.unweighted {
+            for at in 0..N {
+                self.settings[at] = unweighted[at].weighted(self.job.design.rule, y, weight);
+            }
         }
     }
 
@@ -132,7 +161,7 @@ impl<V: Lanes, const N: usize> Unit for Tile<'_, V, N> {
         let mut scored = None;
         // One copy of the loop for each task, in which the task is a constant.
         macro_rules! run {
-            ($round:ident, $task:expr $(, $carried:expr)?) => {
+            ($round:ident $(<$scaled:literal>)?, $task:expr $(, $carried:expr)?) => {
                 V::vectorize(
                     self.token,
                     #[inline(always)]
@@ -142,17 +171,18 @@ impl<V: Lanes, const N: usize> Unit for Tile<'_, V, N> {
                             rounds.start,
                             $task,
                             #[inline(always)]
-                            |tile, example, _next| tile.$round($task, block.data, example $(, _next, $carried)?),
+                            |tile, example, _next| tile.$round$(::<$scaled>)?($task, block.data, example $(, _next, $carried)?),
                         )
                     },
                 )
             };
         }
         match self.job.design.problem.task {
+            task if self.job.design.rule.scales() != Scales::Unscaled => run!(scaled_round, task),
             Task::Binary => run!(one_score_round, Task::Binary, &mut scored),
             Task::Regression => run!(one_score_round, Task::Regression, &mut scored),
-            Task::Multiclass | Task::Multilabel => run!(contest_round, Task::Multilabel),
-            Task::CostSensitive => run!(contest_round, Task::CostSensitive),
+            Task::Multiclass | Task::Multilabel => run!(contest_round<false>, Task::Multilabel),
+            Task::CostSensitive => run!(contest_round<false>, Task::CostSensitive),
         }
     }
 
@@ -171,7 +201,10 @@ impl<V: Lanes, const N: usize> Unit for Tile<'_, V, N> {
     fn states(&self, receive: &mut dyn FnMut(State)) {
         for (vector, tallies) in self.tallies().chunks(V::LEN).enumerate() {
             let all = tallies.iter().zip(by_stream(self.token, &self.weights, vector, tallies.len()));
-            all.for_each(|(&tally, weights)| receive(State::linear(self.job, tally, weights)));
+            for (&tally, mut weights) in all {
+                weights[variances(self.job)].iter_mut().for_each(|variance| *variance = stored(*variance));
+                receive(State::linear(self.job, tally, weights));
+            }
         }
     }
 }

@@ -6,7 +6,7 @@ use bytemuck::{Pod, Zeroable, cast_slice};
 
 use crate::backend::{Job, Slot, State, Stream, Support};
 use crate::data::Order;
-use crate::learner::{CHAINS, Maintenance, Setting, Sizes, Tally};
+use crate::learner::{CHAINS, Maintenance, Scales, Setting, Sizes, Tally};
 
 pub(super) const SLOT_WORDS: usize = size_of::<Slot>() / 4;
 
@@ -139,7 +139,7 @@ impl KernelStream {
         let (from, to, rows, mut sizes) =
             (&self.places, &moved.places, self.tally.support as usize, self.sizes(job));
         if from.members > 0 {
-            (sizes.weights, sizes.totals) = (shared_weights(job, rows, from.members as usize), 0);
+            (sizes.weights, sizes.totals) = shared_words(job, rows, from.members as usize);
         }
         let sections = [
             (from.slots, to.slots, rows * SLOT_WORDS),
@@ -154,9 +154,11 @@ impl KernelStream {
     }
 }
 
-/// The words for the weights and totals of all the streams on a dictionary.
-pub(super) fn shared_weights(job: Job, rows: usize, members: usize) -> usize {
-    rows.next_multiple_of(CHAINS) * members * job.data.outputs * job.design.layout().words_a_weight()
+/// The words of all the streams on a dictionary: for their weights, totals and scales, and for any full Σ.
+pub(super) fn shared_words(job: Job, rows: usize, members: usize) -> (usize, usize) {
+    let (rows, is_full) = (rows.next_multiple_of(CHAINS), job.design.rule.scales() == Scales::Covariances);
+    let lanes = job.data.outputs * job.design.layout().words_a_weight();
+    (rows * members * lanes, if is_full { rows * rows * members } else { 0 })
 }
 
 fn floats(arena: &[u32], at: u32, count: usize) -> Vec<f32> {

@@ -22,37 +22,43 @@ impl Member {
     }
 }
 
-/// Where each of a member's weights lies in the arena, `[slot][output]`; or with `function` 1, each of its totals.
+/// Where a member with so many rows has the words of its [`State`]: its weights, and then all its totals.
+///
+/// An entry of a full Σ has two places, and any other word one place twice.
 fn positions(
     job: Job,
     places: &Places,
     member: usize,
-    function: usize,
-) -> impl Iterator<Item = usize> + use<> {
-    let (first, members, outputs) = (places.weights as usize, places.members as usize, job.data.outputs);
-    let lanes = outputs * job.design.layout().words_a_weight();
-    (0..).flat_map(move |slot: usize| {
-        let lane = (slot / CHAINS * members + member) * lanes + function * outputs;
-        (lane..lane + outputs).map(move |lane| first + lane * CHAINS + slot % CHAINS)
-    })
+    rows: usize,
+) -> impl Iterator<Item = [usize; 2]> + use<> {
+    let [weights, blocks, members] = [places.weights, places.totals, places.members].map(|at| at as usize);
+    let (outputs, words) = (job.data.outputs, job.design.layout().words_a_weight());
+    let lanes = move |word: usize| {
+        (0..rows).flat_map(move |slot| {
+            let lane = ((slot / CHAINS * members + member) * words + word) * outputs;
+            (lane..lane + outputs).map(move |lane| [weights + lane * CHAINS + slot % CHAINS; 2])
+        })
+    };
+    let entry = move |row: usize, column: usize| {
+        let shell = row.max(column) / CHAINS;
+        let block = shell * shell + shell - row / CHAINS + column / CHAINS;
+        blocks + ((block * members + member) * CHAINS + row % CHAINS) * CHAINS + column % CHAINS
+    };
+    let below = (0..rows).flat_map(move |row| (0..row).map(move |at| [entry(row, at), entry(at, row)]));
+    (0..words).flat_map(lanes).chain(below.take(job.design.layout().covariances(rows)))
 }
 
 pub(super) fn write(job: Job, places: &Places, member: usize, state: &State, arena: &mut [u32]) {
-    for (function, values) in [&state.weights, &state.totals].into_iter().enumerate() {
-        values
-            .iter()
-            .zip(positions(job, places, member, function))
-            .for_each(|(value, at)| arena[at] = value.to_bits());
+    let all = positions(job, places, member, state.tally.support as usize);
+    for (value, [at, mirrored]) in state.weights.iter().chain(&state.totals).zip(all) {
+        (arena[at], arena[mirrored]) = (value.to_bits(), value.to_bits());
     }
 }
 
 /// All but its dictionary.
 pub(super) fn read(job: Job, places: &Places, member: usize, tally: Tally, arena: &[u32]) -> State {
-    let values = |function: usize| {
-        let count = usize::from(function < job.design.layout().functions())
-            * tally.support as usize
-            * job.data.outputs;
-        positions(job, places, member, function).take(count).map(|at| f32::from_bits(arena[at])).collect()
-    };
-    State { tally, weights: values(0), totals: values(1), ..State::default() }
+    let rows = tally.support as usize;
+    let mut values = positions(job, places, member, rows).map(|[at, _]| f32::from_bits(arena[at]));
+    let weights = values.by_ref().take(rows * job.data.outputs).collect();
+    State { tally, weights, totals: values.collect(), ..State::default() }
 }

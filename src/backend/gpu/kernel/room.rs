@@ -1,6 +1,6 @@
 //! How much a stream or a dictionary may hold before it has to move.
 
-use super::arena::{KernelStream, Places, SLOT_WORDS, shared_weights};
+use super::arena::{KernelStream, Places, SLOT_WORDS, shared_words};
 use crate::backend::Job;
 use crate::backend::gpu::sizes::{COLUMNS, NOTE_WORDS, WORKGROUP};
 use crate::learner::Extent;
@@ -44,7 +44,7 @@ impl<'a> Room<'a> {
         let sums = sizes.table_width + solved * data.outputs * design.layout().functions();
         let mut work = [recent, values, recent_values, coordinates, scores, sums, rows, WORKGROUP, 0, 0];
         if self.members > 0 {
-            (sizes.weights, sizes.totals) = (shared_weights(self.job, rows, self.members), 0);
+            (sizes.weights, sizes.totals) = shared_words(self.job, rows, self.members);
             work[4..].copy_from_slice(&[0, 0, 0, 0, coordinates, NOTE_WORDS * COLUMNS]);
         }
         let table = sizes.table_rows * sizes.table_width;

@@ -8,7 +8,7 @@ use crate::backend::gpu::shader::Shader;
 use crate::backend::gpu::sizes::{COLUMNS, MOST_WORKGROUPS, TILE_ROWS, WORKGROUP};
 use crate::backend::gpu::{Gpu, Outlook};
 use crate::error::Result;
-use crate::learner::{CHAINS, Design, Rule};
+use crate::learner::{CHAINS, Design, Representation, Rule};
 
 const MOST_FUEL: u32 = 1 << 15;
 /// The loop iterations of all the threads of one wide dispatch on a small card, for each unit of fuel.
@@ -58,10 +58,14 @@ impl Stages {
         };
         // A product cannot pause. It clears, fills and reads each feature, in two loops where threads diverge.
         let is_product = fit.is_dense && features <= fuel / 4;
-        let compiled =
-            Design { rule: if design.formula.is_some() { Rule::Custom } else { Rule::Pa }, ..design.clone() };
+        let is_simple =
+            matches!(design.rule, Rule::General | Rule::Pa1 | Rule::Pa2 | Rule::Perceptron | Rule::Evaluate);
+        let compiled = Design { rule: if is_simple { Rule::Pa } else { design.rule }, ..design.clone() };
+        // Admitting hands out turns, whose cost depends on the rule's scales alone.
+        let costed = if design.rule.scales().has_variances() { design.rule } else { Rule::Pa };
+        let admit = Shader::Admit(Design::plain(design.problem, costed, Representation::Dictionary));
         let (last, member) = match design.representation.is_shared() {
-            true => (Shader::Admit(design.problem), Some(gpu.pipeline(&Shader::Member(compiled))?)),
+            true => (admit, Some(gpu.pipeline(&Shader::Member(compiled))?)),
             false => (Shader::Scan(compiled, fit.discards && design.rule != Rule::Evaluate), None),
         };
         let later = design.representation.projects().then_some(Shader::Solve).into_iter().chain([last]);

@@ -198,8 +198,9 @@ impl Batch for LinearBatch<'_> {
     }
 
     fn evaluator<'s>(&'s mut self, job: Job<'s>) -> Result<Option<Box<dyn Batch + 's>>> {
-        // The averaged function is worked out in f64, which only the host has.
-        let Some(plan) = self.plans.scoring.as_ref().filter(|_| !self.plan.layout.design.averages) else {
+        // The averaged function is worked out in f64, which only the host has. Scales lie among the weights.
+        let is_bare = self.plan.layout.design.layout().words_a_weight() == 1;
+        let Some(plan) = self.plans.scoring.as_ref().filter(|_| is_bare) else {
             return Ok(None);
         };
         self.gpu.guarded(|| {

@@ -60,8 +60,8 @@ impl Packed {
                         quad[1][at % 4] = entry.value.to_bits();
                     }
                 }
-                let size =
-                    [row.q, row.inverse, if form.ones { example.y } else { row.smallest }, row.largest];
+                let second = if layout.design.is_weighted { example.weight } else { row.inverse };
+                let size = [row.q, second, if form.ones { example.y } else { row.smallest }, row.largest];
                 let (start, label) =
                     (4 * first as u32, if has_label { example.y.to_bits() } else { example.first_mark });
                 heads.push([

@@ -19,7 +19,7 @@ use crate::learner::{Setting, Tally};
 /// Streams whose weights are interleaved: a warp's worth.
 pub(super) const WIDTH: usize = 32;
 /// `shaders/paused.wgsl` keeps these after each record. Zeros are the start of a round.
-pub(in crate::backend::gpu) const CURSOR_WORDS: usize = 23;
+pub(in crate::backend::gpu) const CURSOR_WORDS: usize = 24;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -95,12 +95,13 @@ impl<'a> Part<'a> {
         (PIECE_BYTES / (self.block_words() * size_of::<f32>())).max(1)
     }
 
-    /// For each weight in the order of a [`State`], where a block has it for all its streams.
+    /// For each word in the order of a [`State`], where a block has it for all its streams.
     fn lines(&self) -> impl Iterator<Item = Range<usize>> {
         let line = |line: usize| line * self.width()..(line + 1) * self.width();
-        (0..self.lanes).flat_map(move |lane| {
-            self.slots.by_feature().iter().map(move |&slot| line(slot as usize * self.lanes + lane))
-        })
+        let slots = self.slots.by_feature();
+        let own = (0..self.lanes)
+            .flat_map(move |lane| slots.iter().map(move |&slot| slot as usize * self.lanes + lane));
+        own.chain((slots.len() + 1) * self.lanes..).take(self.job.weights()).map(line)
     }
 
     pub fn write(&self, gpu: &Gpu, states: &[State]) -> Result<()> {

@@ -8,7 +8,7 @@ use crate::backend::gpu::shader::Shader;
 use crate::backend::gpu::{Gpu, Layout, Outlook};
 use crate::data::Examples;
 use crate::error::Result;
-use crate::learner::Design;
+use crate::learner::{Design, Scales, triangle};
 
 /// The plans for learning and for held-out scoring, which agree on where each weight lies.
 pub(in crate::backend::gpu) struct Plans<'a> {
@@ -36,11 +36,16 @@ pub(super) struct Window {
 
 impl<'a> Plans<'a> {
     pub fn new(gpu: &Gpu, outlook: &Outlook<'a>) -> Result<Self> {
-        let (layout, slots) = Layout::for_learning(gpu, outlook);
-        let scoring = |data| {
-            let design = Design::evaluating(outlook.design.problem, false);
-            Plan::new(gpu, data, layout.for_scoring(gpu, design, data), &slots)
-        };
+        let (layout, mut slots) = Layout::for_learning(gpu, outlook);
+        let (evaluating, features) =
+            (Design::evaluating(outlook.design.problem, false), outlook.data.features);
+        if outlook.design.rule.scales() == Scales::Covariances {
+            // Σ below its diagonal, and u.
+            slots.extra = triangle(features).div_ceil(layout.lanes());
+        } else if outlook.held_out.is_some() {
+            slots.extra = evaluating.layout().predictions(1);
+        }
+        let scoring = |data| Plan::new(gpu, data, layout.for_scoring(gpu, evaluating.clone(), data), &slots);
         let scoring = outlook.held_out.filter(|data| data.len() > 0).map(scoring).transpose()?;
         Ok(Self { learning: Plan::new(gpu, outlook.data, layout, &slots)?, scoring, slots })
     }

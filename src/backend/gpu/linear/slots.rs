@@ -7,7 +7,11 @@ use crate::data::Examples;
 /// No workgroup holds the weights of more features.
 const MOST_CACHED: usize = 1 << 14;
 
-pub(super) struct Slots(Vec<u32>);
+pub(super) struct Slots {
+    by_feature: Vec<u32>,
+    /// Those after the features', for a full Σ or for counts of predictions.
+    pub extra: usize,
+}
 
 impl Slots {
     /// The `first` features, and then the others in their own order.
@@ -16,15 +20,15 @@ impl Slots {
         first.iter().zip(1..).for_each(|(&feature, slot)| slots[feature as usize] = slot);
         let others = slots.iter_mut().filter(|slot| **slot == 0);
         others.zip(first.len() as u32 + 1..).for_each(|(slot, next)| *slot = next);
-        Self(slots)
+        Self { by_feature: slots, extra: 0 }
     }
 
     pub fn by_feature(&self) -> &[u32] {
-        &self.0
+        &self.by_feature
     }
 
     pub fn count(&self) -> usize {
-        self.0.len() + 1
+        1 + self.by_feature.len() + self.extra
     }
 }
 

@@ -1,0 +1,27 @@
+// Online gradient descent and AdaGrad; `src/learner/gradient.rs` is the twin.
+//import task
+
+const IS_PACED = RULE == OGD || RULE == LOGISTIC_OGD;
+const IS_LOGISTIC = RULE == LOGISTIC_OGD || RULE == LOGISTIC_ADAGRAD;
+
+// A weight's G or σ after a step, and its increment.
+struct Rescaled { scale: f32, increment: f32 }
+
+fn pace(round_number: u32) -> f32 {
+    return div(1.0, root(from_count(round_number)));
+}
+
+// hg
+fn slope(verdict: Verdict) -> f32 {
+    if !IS_LOGISTIC {
+        return keep(verdict.weight, verdict.loss > 0.0);
+    }
+    let e = mul(carried_exp(negate(abs(verdict.margin))), pin(UNCARRY));
+    return mul(verdict.weight, div(select(e, 1.0, verdict.margin < 0.0), add(pin(1.0), e)));
+}
+
+fn adapt(before: f32, rate: f32, unsnapped: f32) -> Rescaled {
+    let gradient = snap(unsnapped);
+    let squares = add(before, mul(gradient, gradient));
+    return Rescaled(squares, snap(mul(rate, div(gradient, root(max(squares, LEAST_STEP))))));
+}

@@ -1,0 +1,117 @@
+//! The steps of a dictionary's streams under the rules that keep scales. `shaders/member_scales.wgsl` is the twin.
+//!
+//! These take a row's plain coordinates, where other rules take the carried ones.
+
+use bytemuck::{cast_slice, cast_slice_mut};
+
+use super::line::Run;
+use super::member::Member;
+use crate::backend::Job;
+use crate::learner::confidence::{Spread, factor, lessened, product, shrink};
+use crate::learner::gradient::adapt;
+use crate::learner::{CHAINS, Scales};
+use crate::math::{Lanes, snap};
+
+/// A step of one stream along z.
+#[derive(Clone, Copy)]
+pub(super) struct Move {
+    pub round: u32,
+    pub output: usize,
+    pub step: f32,
+    pub beta: f32,
+}
+
+impl Member<'_> {
+    /// V and the largest |u| along z, for one output or for the two between which it steps.
+    #[inline(always)]
+    pub fn measure<V: Lanes>(
+        &mut self,
+        token: V::Token,
+        job: Job,
+        outputs: &[usize],
+        z: &[Run],
+    ) -> Spread<f32> {
+        let is_full = job.design.rule.scales() == Scales::Covariances;
+        if is_full {
+            self.multiply::<V>(token, z);
+        }
+        let (first_scale, mut chains, mut peaks) =
+            (self.lines.len() - job.data.outputs, Run::default(), Run::default());
+        for first in (0..CHAINS).step_by(V::LEN) {
+            let mut all = Spread::<V>::none(token);
+            for output in outputs {
+                let (line, mut own) = (&self.lines[first_scale + output], Spread::<V>::none(token));
+                for (run, z) in z.iter().enumerate() {
+                    let z = self.stream.kernel.plain(V::load(token, &z.0[first..]));
+                    let u = match is_full {
+                        true => V::load(token, &self.spread[run].0[first..]),
+                        false => V::load(token, &line[run].0[first..]) * z,
+                    };
+                    own.add(u, z);
+                }
+                all.join(own, V::uniform(token, true));
+            }
+            all.variance.store(&mut chains.0[first..]);
+            all.largest.store(&mut peaks.0[first..]);
+        }
+        Spread { variance: chains.sum(), largest: peaks.0.into_iter().fold(0.0, f32::max) }
+    }
+
+    /// u = Σz, for a full Σ.
+    #[inline(always)]
+    fn multiply<V: Lanes>(&mut self, token: V::Token, z: &[Run]) {
+        self.spread.clear();
+        self.spread.resize(z.len(), Run::default());
+        for (row, &carried) in self.covariance.iter().zip(cast_slice::<_, f32>(z)) {
+            let z = V::splat(token, self.stream.kernel.plain(carried));
+            for (Run(u), Run(row)) in self.spread.iter_mut().zip(row) {
+                for first in (0..CHAINS).step_by(V::LEN) {
+                    let sum = V::load(token, &u[first..]) + product(V::load(token, &row[first..]), z);
+                    sum.store(&mut u[first..]);
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub fn add_scaled<V: Lanes>(&mut self, token: V::Token, job: Job, z: &[Run], taken: Move) {
+        let (Move { round, output, step, beta }, scales) = (taken, job.design.rule.scales());
+        let (step, beta, rate) =
+            (V::splat(token, step), V::splat(token, beta), V::splat(token, self.stream.setting.shape));
+        let (line, root) = (self.lines.len() - job.data.outputs + output, beta.sqrt());
+        for (run, z) in z.iter().enumerate() {
+            for first in (0..CHAINS).step_by(V::LEN) {
+                let z = self.stream.kernel.plain(V::load(token, &z.0[first..]));
+                let mut scale = V::load(token, &self.lines[line][run].0[first..]);
+                let increment = match scales {
+                    Scales::Covariances => {
+                        let u = V::load(token, &self.spread[run].0[first..]);
+                        scale = lessened(scale, factor(root, u));
+                        factor(root, u).store(&mut self.spread[run].0[first..]);
+                        snap(step * u)
+                    }
+                    Scales::Variances => shrink(&mut scale, z, step, beta),
+                    _ => adapt(&mut scale, rate, step * z),
+                };
+                scale.store(&mut self.lines[line][run].0[first..]);
+                let weights = &mut self.lines[output][run].0[first..];
+                (V::load(token, weights) + increment).store(weights);
+                if job.design.averages {
+                    let totals = &mut self.lines[job.data.outputs + output][run].0[first..];
+                    (V::load(token, totals) + increment * step.like((round - 1) as f32)).store(totals);
+                }
+            }
+        }
+        let own = cast_slice::<_, f32>(&self.spread).iter().zip(cast_slice(&self.lines[line]));
+        for (at, (row, (&factor, &variance))) in self.covariance.iter_mut().zip(own).enumerate() {
+            for (Run(row), Run(factors)) in row.iter_mut().zip(&self.spread) {
+                for first in (0..CHAINS).step_by(V::LEN) {
+                    let less =
+                        V::load(token, &row[first..]) - step.like(factor) * V::load(token, &factors[first..]);
+                    less.store(&mut row[first..]);
+                }
+            }
+            cast_slice_mut::<_, f32>(row)[at] = variance;
+        }
+    }
+}

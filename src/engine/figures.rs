@@ -1,0 +1,108 @@
+//! A function's held-out figures, as scikit-learn defines them.
+
+use crate::data::{HeldOut, Task};
+use crate::learner::Tally;
+
+/// Each is absent where the task lacks it, or where scikit-learn gives NaN.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(crate) struct Figures {
+    pub balanced_error: Option<f64>,
+    pub f1: Option<f64>,
+    pub macro_f1: Option<f64>,
+    pub precision: Option<f64>,
+    pub recall: Option<f64>,
+    pub rmse: Option<f64>,
+    /// These two are there only if the scores were sorted.
+    pub auc: Option<f64>,
+    pub average_precision: Option<f64>,
+}
+
+/// What a stream made of the held-out examples.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(crate) struct Scored {
+    /// Over those with known labels.
+    pub tally: Tally,
+    /// For each class: how often it was predicted rightly, and how often at all, strangers included.
+    pub predictions: Vec<[u32; 2]>,
+}
+
+/// 0 where there is nothing to divide by.
+fn share(part: u32, whole: impl Into<f64>) -> f64 {
+    f64::from(part) / whole.into().max(1.0)
+}
+
+/// The known examples of each class; none for a task without figures by class.
+pub(super) fn count_classes(held_out: &HeldOut) -> Vec<u32> {
+    let data = &held_out.examples;
+    let classes = match data.problem.task {
+        _ if data.problem.candidates => 0,
+        Task::Binary => 2,
+        Task::CostSensitive if data.outputs == 2 => 2,
+        Task::Multiclass => data.outputs,
+        _ => 0,
+    };
+    let mut counts = vec![0; classes];
+    for example in data.examples.iter().take(if classes > 0 { held_out.known() as usize } else { 0 }) {
+        counts[match data.problem.task {
+            Task::Binary => usize::from(example.y > 0.0),
+            Task::CostSensitive => usize::from(data.costs_of(example)[1].rho == 0.0),
+            _ => data.relevant_of(example)[0] as usize,
+        }] += 1;
+    }
+    counts
+}
+
+impl Figures {
+    /// `counts` are those of [`count_classes`].
+    pub(super) fn new(held_out: &HeldOut, counts: &[u32], Scored { tally, predictions }: &Scored) -> Self {
+        let task = held_out.examples.problem.task;
+        if task == Task::Regression {
+            let rmse = (tally.squared_error.value() / f64::from(tally.rounds)).sqrt();
+            return Self { rmse: Some(rmse), ..Self::default() };
+        }
+        let predicted: u64 = predictions.iter().map(|&[_, all]| u64::from(all)).sum();
+        // A count in f32 stops at 2^24, and a stream may stop at a stranger.
+        if counts.is_empty() || predicted != u64::from(held_out.examples.len()) {
+            return Self::default();
+        }
+        let recall = |at: usize| share(predictions[at][0], counts[at]);
+        let f1 = |at: usize| {
+            2.0 * share(predictions[at][0], f64::from(counts[at]) + f64::from(predictions[at][1]))
+        };
+        // Each label of a stranger is a class that is never found.
+        let mean = |of: &dyn Fn(usize) -> f64, occurs: &dyn Fn(usize) -> bool| {
+            let classes = (0..counts.len()).filter(|&at| occurs(at));
+            classes.clone().map(of).fold(0.0, |sum, own| sum + own)
+                / (classes.count() + held_out.strange_labels) as f64
+        };
+        let macro_f1 = mean(&f1, &|at| counts[at] > 0 || predictions[at][1] > 0);
+        let has_positive = task != Task::Multiclass;
+        Self {
+            balanced_error: Some(1.0 - mean(&recall, &|at| counts[at] > 0)),
+            f1: Some(if has_positive { f1(1) } else { macro_f1 }),
+            macro_f1: Some(macro_f1),
+            precision: has_positive.then(|| share(predictions[1][0], predictions[1][1])),
+            recall: has_positive.then(|| recall(1)),
+            ..Self::default()
+        }
+    }
+
+    /// Adds the figures that need the scores of the negative and of the positive examples, each in any order.
+    pub(super) fn add_sorted(&mut self, [mut negatives, mut positives]: [Vec<f32>; 2]) {
+        negatives.sort_unstable_by(f32::total_cmp);
+        positives.sort_unstable_by(f32::total_cmp);
+        // The positives of one score at a time, from the lowest.
+        let (mut below, mut passed, mut pairs_twice, mut precisions) = (0, 0, 0, 0.0);
+        for tied in positives.chunk_by(|a, b| a == b) {
+            below += negatives[below..].iter().take_while(|&&score| score < tied[0]).count();
+            let level = negatives[below..].iter().take_while(|&&score| score == tied[0]).count();
+            pairs_twice += tied.len() as u64 * (2 * below + level) as u64;
+            let found = (positives.len() - passed) as f64;
+            precisions += tied.len() as f64 * found / (found + (negatives.len() - below) as f64);
+            passed += tied.len();
+        }
+        let pairs = positives.len() as f64 * negatives.len() as f64;
+        self.auc = (pairs > 0.0).then(|| pairs_twice as f64 / (2.0 * pairs));
+        self.average_precision = Some(precisions / positives.len().max(1) as f64);
+    }
+}

@@ -1,0 +1,35 @@
+//! Online gradient descent (Zinkevich, 2003) and AdaGrad (Duchi, Hazan and Singer, 2011).
+
+use super::Setting;
+use super::task::Verdict;
+use crate::math::{CARRY, LEAST_STEP, Lanes, carried_exp, snap};
+
+/// 1/√t
+#[inline(always)]
+pub(crate) fn pace(round: u32) -> f32 {
+    1.0 / (round as f32).sqrt()
+}
+
+/// hg for the task's own loss.
+#[inline(always)]
+pub(super) fn hinge<V: Lanes>(setting: &Setting<V>, verdict: &Verdict<V>) -> V {
+    setting.weight.keep(verdict.loss.is_positive())
+}
+
+/// hg, with g = 1/(1 + eᵐ) in a form whose exponential is at most 1.
+#[inline(always)]
+pub(super) fn logistic<V: Lanes>(setting: &Setting<V>, verdict: &Verdict<V>) -> V {
+    let (margin, one) = (verdict.margin(), verdict.loss.like(1.0));
+    let e = carried_exp([-margin.abs()])[0] * one.like(1.0 / CARRY);
+    setting.weight * (V::select(margin.lt(one.like(0.0)), one, e) / (one + e))
+}
+
+/// Adds a weight's gradient to its G, and gives its increment.
+///
+/// A gradient is below 2⁴⁸, so G stops growing at 2¹²¹, where no square changes it any more.
+#[inline(always)]
+pub(crate) fn adapt<V: Lanes>(squares: &mut V, rate: V, gradient: V) -> V {
+    let gradient = snap(gradient);
+    *squares = *squares + gradient * gradient;
+    snap(rate * (gradient / squares.max(rate.like(LEAST_STEP)).sqrt()))
+}

@@ -49,6 +49,11 @@ class Workload:
 GRID = "general gamma1=lin:0.05:1.95:128 kappa=log:1e-4:0.1:128 --permutations 2"
 HEADLINE = "general gamma1=lin:0.05:1.95:32 kappa=log:1e-4:0.1:32 blend=0.01,0.1,0.5,1 --permutations 5"
 SETTINGS = "pa1 gamma1=lin:0.05:1.95:32 c=log:1e-4:10:32 --permutations 1"
+RIVALS = {
+    "ogd": "rate=log:1e-3:10:1024 --permutations 1",
+    "arow": "r=log:0.01:1000:1024 --permutations 1",
+    "adagrad": "rate=log:1e-3:10:1024 --permutations 1",
+}
 PROJECTRON = "projectron gamma=0.02 eta=0.16 --permutations 8"
 KERNEL = "kernel=gaussian gamma=0.02"
 PROJECTED = f"general {KERNEL} eta=0.16"
@@ -67,6 +72,8 @@ WORKLOADS = [
     Workload("text", "sms_spam", SETTINGS, *LOOP),
     Workload("one", "a9a", "pa1", "scikit-learn's load and fit", [peers.scikit_learn_load_and_fit]),
     Workload("custom", "a9a", SETTINGS.replace("pa1", "custom step=min(c,upper)") + "0", "`pa1`", SETTINGS + "0"),
+    *(Workload(name, "a9a", f"{name} {grid}", "`pa1`", SETTINGS) for name, grid in RIVALS.items()),
+    Workload("logistic", "a9a", f"ogd {RIVALS['ogd']} surrogate=logistic", "scikit-learn's log loss", [peers.log_loss]),
     Workload("projectron", "a9a", PROJECTRON, "K⁻¹ form in NumPy, f64", [peers.numpy_projectron]),
     Workload("projectron-f32", "a9a", PROJECTRON, "K⁻¹ form, f32 BLAS", [peers.numpy_kernel_learner(peers.ETA)]),
     Workload("perceptron", "a9a", f"perceptron {KERNEL} --permutations 8", "NumPy", [peers.numpy_kernel_learner(None)]),
@@ -155,6 +162,11 @@ def main(binary: str, folder: Path, wanted: list[str]) -> None:
     if not wanted or "parsing" in wanted:
         for data in (find(folder, "a9a"), find(folder, "usps"), generate_vehicle_shape(generated)):
             print(time_parsing(data), flush=True)
+    for name, is_hashed in [("one-row", False), ("one-row-text", True)]:
+        if not wanted or name in wanted:
+            works = peers.row_by_row(find(folder, "sms_spam" if is_hashed else "a9a"), is_hashed)
+            theirs, ours = np.max([list(map(time_peer, works)) for _ in range(REPEATS)], axis=0)
+            print(f"| {name} | `SGDClassifier` | {theirs / 1e6:,.4g} | {ours / 1e6:,.4g} | {ours / theirs:.2f} | |")
     if not wanted or "search" in wanted:
         os.sched_setaffinity(0, CORES)
         theirs, ours = map(time_peer, peers.searches(find(folder, "a9a")))

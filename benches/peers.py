@@ -12,6 +12,7 @@ import numpy as np
 from jax_sweep import compile_sweep
 from scipy.linalg import blas
 from sklearn.datasets import load_svmlight_file
+from sklearn.feature_extraction import FeatureHasher
 from sklearn.linear_model import SGDClassifier
 from sklearn.model_selection import GridSearchCV
 
@@ -45,6 +46,37 @@ def scikit_learn_loop(path: Path) -> Work:
         return PASSES * len(labels)
 
     return work
+
+
+def log_loss(path: Path) -> Work:
+    """The same loop, with the steps of `ogd`."""
+    rows, labels = load(path)
+    learner = pa1(PASSES).set_params(loss="log_loss", learning_rate="invscaling", power_t=0.5)
+
+    def work() -> int:
+        learner.fit(rows, labels)
+        return PASSES * len(labels)
+
+    return work
+
+
+def row_by_row(path: Path, is_hashed: bool) -> list[Work]:
+    """`predict` and then `partial_fit` on each row, dense or hashed to 2²⁰ columns: `SGDClassifier`, then ours."""
+    from streamsweep import OnlineClassifier
+
+    rows, labels = (part[:500] for part in load(path))
+    if is_hashed:
+        rows = FeatureHasher().transform(dict(zip(map(str, row.indices), row.data, strict=True)) for row in rows)
+    pieces = [(rows[[at]] if is_hashed else rows[[at]].toarray(), labels[[at]]) for at in range(len(labels))]
+
+    def work(learner: Any) -> int:
+        learner.partial_fit(*pieces[0], classes=np.unique(labels))
+        for row, label in pieces:
+            learner.predict(row)
+            learner.partial_fit(row, label)
+        return len(pieces)
+
+    return [lambda: work(pa1(1)), lambda: work(OnlineClassifier())]
 
 
 def scikit_learn_load_and_fit(path: Path) -> Work:

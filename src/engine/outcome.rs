@@ -1,6 +1,7 @@
 //! What is kept of a stream once its function is let go.
 
 use super::Figures;
+use crate::data::Task;
 use crate::learner::{Design, Status, Tally};
 
 #[derive(Debug, Clone, Default)]
@@ -23,9 +24,15 @@ impl Outcome {
     /// Whether it comes from the first release, or from a run that sorted no scores, and so lacks a wanted figure.
     pub fn lacks_figures(&self, design: &Design, sorts_scores: bool) -> bool {
         let is_whole = |figures: &Figures| !sorts_scores || figures.average_precision.is_some();
-        (self.test_error.is_some() && !self.figures.as_deref().is_some_and(is_whole))
-            || (self.tally.lacks_positives(design) && !self.failed())
+        let has_figures = design.has_classes() || design.problem.task == Task::Regression;
+        (has_figures && self.test_error.is_some() && !self.figures.as_deref().is_some_and(is_whole))
+            || (lacks_positives(design, &self.tally) && !self.failed())
     }
+}
+
+/// Whether a tally may be of the first release, which counted no positives under costs.
+pub(crate) fn lacks_positives(design: &Design, tally: &Tally) -> bool {
+    design.has_two_classes && design.problem.task == Task::CostSensitive && tally.positives == 0
 }
 
 /// A stream's figures so far, for its curves.

@@ -39,6 +39,11 @@ impl Design {
         self.rule == Rule::Evaluate && self.problem.task == Task::Multiclass && !self.problem.candidates
     }
 
+    /// Whether it has figures by class.
+    pub fn has_classes(&self) -> bool {
+        self.has_two_classes || (self.problem.task == Task::Multiclass && !self.problem.candidates)
+    }
+
     pub fn has_kernel(&self) -> bool {
         self.representation.has_kernel()
     }

@@ -2,7 +2,6 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::Design;
 use super::task::Verdict;
 use crate::data::Task;
 use crate::math::{Lanes, Total};
@@ -71,11 +70,6 @@ impl Tally {
             && self.mistakes.max(self.positives).max(self.support).max(self.updates) <= self.rounds
             && self.ties.max(self.kappa_violations).max(self.floor_decisions) <= self.rounds
             && totals.iter().all(|total| total.value().is_finite())
-    }
-
-    /// Whether it may be of the first release, which counted none under costs.
-    pub fn lacks_positives(&self, design: &Design) -> bool {
-        design.has_two_classes && design.problem.task == Task::CostSensitive && self.positives == 0
     }
 
     pub fn status(&self) -> Status {

@@ -3,7 +3,7 @@
 use super::Cell;
 use super::moments::Moments;
 use crate::data::Task;
-use crate::engine::{Mark, Outcome};
+use crate::engine::{Mark, Outcome, lacks_positives};
 use crate::error::{Result, refuse, unknown};
 use crate::experiment::Sweep;
 use crate::learner::catalogue::Basis;
@@ -105,7 +105,7 @@ impl Metric {
     }
 
     pub fn of(&self, design: &Design, outcome: &Outcome) -> Cell {
-        let is_known = || !(self.needs_positives && outcome.tally.lacks_positives(design));
+        let is_known = || !(self.needs_positives && lacks_positives(design, &outcome.tally));
         if (self.applies)(design) && is_known() { (self.value)(outcome) } else { Cell::Empty }
     }
 
@@ -156,10 +156,6 @@ fn is_binary(design: &Design) -> bool {
 
 fn has_two_classes(design: &Design) -> bool {
     design.has_two_classes
-}
-
-fn has_classes(design: &Design) -> bool {
-    design.has_two_classes || (design.problem.task == Task::Multiclass && !design.problem.candidates)
 }
 
 fn is_regression(design: &Design) -> bool {
@@ -227,7 +223,7 @@ pub(super) const METRICS: &[Metric] = &[
 ];
 
 macro_rules! held_out {
-    ($($figure:ident: $applies:ident, $is_higher_better:literal;)+) => {
+    ($($figure:ident: $applies:path, $is_higher_better:literal;)+) => {
         &[$(Metric {
             needs_held_out: true,
             is_higher_better: $is_higher_better,
@@ -238,9 +234,9 @@ macro_rules! held_out {
 
 /// Each with where it applies, and whether higher is better.
 const HELD_OUT: &[Metric] = held_out! {
-    balanced_error: has_classes, false;
-    f1: has_classes, true;
-    macro_f1: has_classes, true;
+    balanced_error: Design::has_classes, false;
+    f1: Design::has_classes, true;
+    macro_f1: Design::has_classes, true;
     precision: has_two_classes, true;
     recall: has_two_classes, true;
     auc: is_binary, true;

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use crate::backend::{Function, Job};
 use crate::bounds::Certificate;
-use crate::engine::{Outcome, Pass, Recorder, Wave, stream_of};
+use crate::engine::{Outcome, Pass, Recorder, Wave, lacks_positives, stream_of};
 use crate::error::{Result, filled};
 use crate::experiment::Sweep;
 use crate::store::{Checkpoints, Finished, Purpose};
@@ -94,7 +94,7 @@ impl<'k> Ledger<'k> {
                 let (stream, state) = (wave.streams[at], &wave.states[at]);
                 streams.binary_search(&stream).is_ok()
                     && state.fits(job, &stream_of(sweep, pass.grid, stream), wave.rounds)
-                    && !state.tally.lacks_positives(job.design)
+                    && !lacks_positives(job.design, &state.tally)
                     && wave.histories[at].len()
                         == pass.stops.partition_point(|&stop| stop <= state.tally.rounds)
             };

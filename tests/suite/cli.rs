@@ -236,7 +236,7 @@ fn a_dry_run_prints_the_plan_and_writes_nothing() {
     let stdout = workspace
         .succeed("sweep tiny pa gamma1=lin:0.1:1:100 --memory 4K --backend cpu --dry-run --out out")
         .stdout;
-    assert!(stdout.contains("100 streams in 20 waves") && stdout.contains("backend cpu"), "{stdout}");
+    assert!(stdout.contains("100 streams in 34 waves") && stdout.contains("backend cpu"), "{stdout}");
     assert!(stdout.contains("of at most 4.0 KiB"), "{stdout}");
     assert!(!workspace.path("out").exists());
     let vast =

@@ -104,7 +104,8 @@ macro_rules! refuse {
 
 pub(crate) use {input_error, refuse, run_error};
 
-pub(crate) fn interruption() -> Failure {
+/// The error with which a run ends that the user has stopped.
+pub fn interruption() -> Failure {
     Failure::new(Kind::Interrupted, "the run was interrupted".into())
 }
 

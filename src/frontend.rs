@@ -5,14 +5,20 @@
 use crate::data::{Dataset, Labels};
 use crate::engine::{Engine, Event};
 use crate::error::Result;
-pub use crate::error::{Failure, Kind};
+pub use crate::error::{Failure, Kind, interruption};
+pub use crate::experiment::Study;
 pub use crate::experiment::given::Given;
 pub use crate::experiment::options::{Form, Group, OPTIONS, OptionEntry};
 use crate::experiment::{Experiment, Sweep};
 pub use crate::learner::cases::{Case, Samples, all_kernels, cases, kernel_cases};
 pub use crate::learner::help::{algorithms, help, kernels, parameters};
+use crate::model::Model;
 use crate::online::Online;
-use crate::results::{Results, bounds};
+use crate::report::Report;
+pub use crate::results::study::Studied;
+use crate::results::{Results, Table, bounds};
+pub use crate::run::{Conditions, Remote};
+use crate::store::Stored;
 
 /// [`Experiment::set`]
 pub fn set(experiment: &mut Experiment, name: &str, value: &str) -> Result<()> {
@@ -54,4 +60,37 @@ pub fn about_bounds(results: &Results) -> Vec<String> {
 /// The scores of [`Online::model`], `[row][output]`.
 pub fn scores(learner: &Online, engine: &Engine, data: &Dataset) -> Result<Vec<f32>> {
     learner.scores(engine, data)
+}
+
+/// The learner that goes on from a setting's last round. `columns` are those of the array that the data came from.
+pub fn go_on(sweep: &Sweep, setting: usize, engine: &Engine, columns: Option<usize>) -> Result<Online> {
+    Online::after(sweep, setting, engine, columns)
+}
+
+/// The tables of a report, by name.
+pub fn tables<'r>(report: &'r Report) -> Vec<(&'static str, &'r Table<'r>)> {
+    let Report { summary, curves, comparisons, importance, bounds, .. } = report;
+    let tables =
+        [("summary", summary), ("curves", curves), ("comparisons", comparisons), ("importance", importance)];
+    tables.into_iter().chain(bounds.as_ref().map(|bounds| ("bounds", bounds))).collect()
+}
+
+/// A report's experiment file, notes and warnings.
+pub fn remarks<'r>(Report { overview, .. }: &'r Report) -> (&'r str, &'r [String], &'r [String]) {
+    (&overview.experiment_file, &overview.notes, &overview.warnings)
+}
+
+/// `streams.csv`
+pub fn stored_streams(stored: &Stored) -> Result<Table<'static>> {
+    stored.streams()
+}
+
+/// The winner's model, or that of a setting, if the folder has it.
+pub fn stored_model(stored: &Stored, setting: Option<usize>) -> Result<Option<Model>> {
+    Ok(stored.model(setting)?)
+}
+
+/// The settings whose models the folder has beside the winner's.
+pub fn saved_settings(stored: &Stored) -> Vec<usize> {
+    stored.saved_settings()
 }

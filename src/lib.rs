@@ -49,7 +49,7 @@ pub use engine::{
 };
 pub use error::Error;
 pub use experiment::{
-    Backend, Curves, Experiment, Learner, Memory, Models, RunOptions, Shard, Simd, Sweep, Values,
+    Backend, Curves, Experiment, Learner, Memory, Models, RunOptions, Search, Shard, Simd, Sweep, Values,
 };
 #[doc(hidden)]
 pub use experiment::{Fault, Tuning};

@@ -8,7 +8,7 @@ use streamsweep::{Backend, Engine, RunOptions, frontend};
 use crate::data::{Dataset, Experiment, GivenLabels};
 use crate::{OrRaise, watched};
 
-fn cpu(threads: Option<usize>) -> PyResult<Engine> {
+pub fn cpu(threads: Option<usize>) -> PyResult<Engine> {
     let mut options = RunOptions::default();
     (options.backend, options.threads) = (Backend::Cpu, threads);
     Engine::new(&options).or_raise()
@@ -63,7 +63,7 @@ impl Model {
 }
 
 #[pyclass(module = "streamsweep._native")]
-pub struct Online(streamsweep::Online);
+pub struct Online(pub streamsweep::Online);
 
 #[pymethods]
 impl Online {

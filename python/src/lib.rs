@@ -2,7 +2,9 @@
 
 mod catalogue;
 mod data;
+mod export;
 mod learner;
+mod study;
 mod sweep;
 
 use pyo3::exceptions::{PyRuntimeError, PyValueError};
@@ -64,5 +66,7 @@ mod _native {
     #[pymodule_export]
     use super::learner::{Model, Online};
     #[pymodule_export]
-    use super::sweep::{Sweep, run_shard};
+    use super::study::study;
+    #[pymodule_export]
+    use super::sweep::{Sweep, load, run_shard};
 }

@@ -1,12 +1,15 @@
-//! Runs sweeps, and hands their tables to Python column by column.
+//! Runs sweeps, and opens finished ones.
+
+use std::path::PathBuf;
 
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyDict};
-use streamsweep::{Cell, Engine, Folder, Report, Results, Table, frontend};
+use pyo3::types::PyDict;
+use streamsweep::frontend::{self, Failure};
+use streamsweep::{Engine, Folder, Report, Stored};
 
 use crate::data::{Dataset, Experiment};
-use crate::learner::Model;
-use crate::{OrRaise, watched};
+use crate::learner::{Online, cpu};
+use crate::{OrRaise, export, watched};
 
 #[pyclass(frozen, module = "streamsweep._native")]
 pub struct Sweep {
@@ -64,7 +67,30 @@ impl Sweep {
                     .and_then(|results| folder.write(&results).map(|()| results))
             }
         })?;
-        export(py, &results)
+        let (report, models) = (Report::of(&results), results.saved_models().collect());
+        let exported = export::run(py, &report, &results.streams(), results.model(), models)?;
+        if !exported.contains("bounds")? {
+            exported.set_item("bounds", export::table(py, &results.bounds())?)?;
+        }
+        exported.set_item("about_bounds", frontend::about_bounds(&results))?;
+        Ok(exported)
+    }
+
+    /// That of a finished folder, whose data must still be where it was.
+    #[staticmethod]
+    fn stored(py: Python, folder: PathBuf) -> PyResult<Self> {
+        let prepare = || {
+            let stored = Stored::open(folder)?;
+            let sweep = frontend::sweep(&stored.experiment()?, None, None)?;
+            Ok::<_, Failure>(stored.check_matches(&sweep).map(|()| sweep)?)
+        };
+        Ok(Self { sweep: py.detach(prepare).or_raise()?, options: Default::default() })
+    }
+
+    /// The learner that goes on from a setting's last round.
+    fn go_on(&self, py: Python, setting: usize, columns: Option<usize>) -> PyResult<Online> {
+        let engine = cpu(self.options.threads)?;
+        py.detach(|| frontend::go_on(&self.sweep, setting, &engine, columns)).map(Online).or_raise()
     }
 }
 
@@ -78,52 +104,15 @@ pub fn run_shard(py: Python, packed: &[u8], shard: &str, experiment: &Experiment
     .or_raise()
 }
 
-fn export<'py>(py: Python<'py>, results: &Results) -> PyResult<Bound<'py, PyDict>> {
-    let exported = PyDict::new(py);
-    let tables = [
-        ("streams", results.streams()),
-        ("summary", results.summary()),
-        ("curves", results.curves()),
-        ("comparisons", results.comparisons()),
-        ("bounds", results.bounds()),
-    ];
-    for (name, table) in tables {
-        let columns = PyDict::new(py);
-        for (heading, column) in table.columns().iter().zip(py.detach(|| transpose(&table))) {
-            columns.set_item(heading, (PyBytes::new(py, &column.numbers), column.is_whole, column.texts))?;
-        }
-        exported.set_item(name, columns)?;
+/// The results in a finished folder, as [`Sweep::run`] gives them.
+#[pyfunction]
+pub fn load(py: Python<'_>, folder: PathBuf) -> PyResult<Bound<'_, PyDict>> {
+    let stored = Stored::open(folder).or_raise()?;
+    let (report, streams) =
+        py.detach(|| Ok::<_, Failure>((stored.report()?, frontend::stored_streams(&stored)?))).or_raise()?;
+    let (model, mut models) = (|setting| frontend::stored_model(&stored, setting).or_raise(), Vec::new());
+    for setting in frontend::saved_settings(&stored) {
+        models.extend(model(Some(setting))?.map(|model| (setting, model)));
     }
-    exported.set_item("about_bounds", frontend::about_bounds(results))?;
-    exported.set_item("html", py.detach(|| Report::of(results).html()))?;
-    exported.set_item("model", results.model().map(Model))?;
-    exported.set_item(
-        "models",
-        Vec::from_iter(results.saved_models().map(|(setting, model)| (setting, Model(model)))),
-    )?;
-    Ok(exported)
-}
-
-#[derive(Clone)]
-struct Column {
-    /// The bytes of an f64 for each row: NaN where the cell is no number.
-    numbers: Vec<u8>,
-    is_whole: bool,
-    /// The cells of text, with their rows.
-    texts: Vec<(usize, String)>,
-}
-
-fn transpose(table: &Table) -> Vec<Column> {
-    let mut columns =
-        vec![Column { numbers: Vec::new(), is_whole: true, texts: Vec::new() }; table.columns().len()];
-    for (row, cells) in table.rows().enumerate() {
-        for (column, cell) in columns.iter_mut().zip(cells) {
-            column.numbers.extend(cell.number().unwrap_or(f64::NAN).to_ne_bytes());
-            column.is_whole &= matches!(cell, Cell::Integer(_));
-            if let Cell::Text(text) = cell {
-                column.texts.push((row, text));
-            }
-        }
-    }
-    columns
+    export::run(py, &report, &streams, model(None)?, models)
 }

@@ -7,7 +7,20 @@ from ._estimators import OnlineClassifier, OnlineRegressor
 from ._model import Model
 from ._result import Result
 from ._search import SweepSearch
-from ._sweep import run, sweep
+from ._study import StudyResult, study
+from ._sweep import load, run, sweep
 
-__all__ = ["Model", "OnlineClassifier", "OnlineRegressor", "Result", "SweepSearch", "SweepWarning", "run", "sweep"]
+__all__ = [
+    "Model",
+    "OnlineClassifier",
+    "OnlineRegressor",
+    "Result",
+    "StudyResult",
+    "SweepSearch",
+    "SweepWarning",
+    "load",
+    "run",
+    "study",
+    "sweep",
+]
 __version__ = version("streamsweep")

@@ -24,16 +24,21 @@ def _run_shard(packed: bytes, shard: str, options: Mapping[str, Any]) -> bytes:
     return _native.run_shard(packed, shard, _convert.set_options(_native.Experiment(None), _share_of_worker(options)))
 
 
-def run_shards(prepared: _native.Sweep, client: Any, options: Mapping[str, Any], listen: Any) -> list[bytes]:
+def check(client: Any) -> None:
     if not hasattr(client, "compute"):
         raise ValueError(f"`client` is {client!r}; give a distributed.Client, such as Client(address)")
+
+
+def run_shards(sweep: bytes, streams: int, client: Any, options: Mapping[str, Any], listen: Any) -> list[bytes]:
+    """`sweep` is packed."""
+    check(client)
     from dask.delayed import delayed
     from distributed import as_completed
 
-    count = min(prepared.streams(), SHARDS_A_WORKER * max(1, sum(client.nthreads().values())))
+    count = min(streams, SHARDS_A_WORKER * max(1, sum(client.nthreads().values())))
     own = {name: options[name] for name in WORKER_OPTIONS if options.get(name) is not None}
     # As a task of the graph the data is sent once, and unlike scattered data it outlives the worker that holds it.
-    packed = delayed(prepared.pack(), traverse=False)
+    packed = delayed(sweep, traverse=False)
     tasks = [delayed(_run_shard, pure=False)(packed, f"{part}/{count}", own) for part in range(1, count + 1)]
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")

@@ -57,6 +57,9 @@ class OnlineLearner(BaseEstimator):
     positive_weight: float | None = None
     class_weight: str | Mapping[Any, float] | None = None
     gamma: float | str | None
+    classes_: NDArray[Any]
+    # That of the sweep which it comes from, if it does.
+    _layout: Layout | None = None
 
     def __init__(
         self,
@@ -153,7 +156,23 @@ class OnlineLearner(BaseEstimator):
             _advice.warn(warning, depth=3)
         return self
 
+    def _adopt(self, learner: _native.Online, layout: Layout, least_width: int) -> None:
+        """Goes on from a sweep's learner, which holds the sweep's scaling."""
+        self._learner, self._layout, self.n_features_in_ = learner, layout, layout.width or least_width
+        if layout.labels:
+            self.classes_ = np.array(layout.labels)
+
+    def _aligned(self, X: Any) -> Any:
+        if self._layout is None:
+            return X
+        rows = self._layout.align(X).copy()
+        # A LIBSVM file does not say how many columns it has.
+        rows.resize((rows.shape[0], self.n_features_in_))
+        return rows
+
     def _forget(self) -> None:
+        if self.__dict__.pop("_layout", None) and self.model_._stored()["features"]["scale"] != "none":
+            _advice.warn("fit starts again without the sweep's scaling; put a scaler before it in a Pipeline", depth=2)
         self.__dict__.pop("_learner", None)
 
     def _is_valid(self, X: Any) -> bool:
@@ -164,7 +183,7 @@ class OnlineLearner(BaseEstimator):
         return bool(X.shape[0] > 0 and X.shape[1] == self.n_features_in_ and np.isfinite(values).all())
 
     def _scores(self, X: Any) -> NDArray[np.float64]:
-        if not self._is_valid(X):
+        if not self._is_valid(X := self._aligned(X)):
             check_is_fitted(self)
             X = validate_data(self, X, accept_sparse="csr", reset=False)
         return _convert.scores(self._learner.scores(_convert.dataset(X), _convert.threads_for(X)), X.shape[0])
@@ -177,7 +196,7 @@ class OnlineLearner(BaseEstimator):
         layout = Layout(
             None if names is None else list(names), self.n_features_in_, [] if labels is None else list(labels)
         )
-        return Model(self._learner.model(), layout)
+        return Model(self._learner.model(), self._layout or layout)
 
     @property
     def counts_(self) -> dict[str, int]:
@@ -202,7 +221,7 @@ class OnlineLearner(BaseEstimator):
         return np.atleast_1d(self._weights()[..., self.n_features_in_ :].sum(axis=-1))
 
     def _weights(self) -> NDArray[np.float64]:
-        weights = self.model_._weights()
+        weights = self.model_._weights(self.n_features_in_)
         if weights is None:
             raise AttributeError("a kernel learner has no weights; use decision_function or model_")
         return weights if isinstance(self, ClassifierMixin) else weights[0]
@@ -215,8 +234,6 @@ class OnlineClassifier(ClassifierMixin, OnlineLearner):
     a custom `step`. `fit` makes `epochs` passes, shuffled by `random_state` if `shuffle`. `partial_fit` makes one, in
     order.
     """
-
-    classes_: NDArray[Any]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -239,6 +256,11 @@ class OnlineClassifier(ClassifierMixin, OnlineLearner):
             raise ValueError(f"costs={self.costs!r} needs numeric labels; give a matrix")
         return "cost-sensitive", (classes if isinstance(self.costs, str) else np.arange(len(classes))).astype(float)
 
+    def _find(self, labels: NDArray[Any]) -> NDArray[np.intp]:
+        # A sweep sorts names such as "9" and "10" as numbers.
+        order = self.classes_.argsort()
+        return order.take(self.classes_.searchsorted(labels, sorter=order), mode="clip")
+
     def _places(self, X: Any, y: Any, classes: Any) -> NDArray[np.intp] | None:
         """Where each label stands among the classes, if the piece needs no further checks."""
         if not self._is_valid(X) or (labels := _column(y, X.shape[0])) is None:
@@ -247,11 +269,11 @@ class OnlineClassifier(ClassifierMixin, OnlineLearner):
             classes is None or np.array_equal(classes, self.classes_)
         ):
             return None
-        places: NDArray[np.intp] = self.classes_.searchsorted(labels)
-        return places if (self.classes_.take(places, mode="clip") == labels).all() else None
+        places = self._find(labels)
+        return places if (self.classes_[places] == labels).all() else None
 
     def _fit(self, X: Any, y: Any, classes: Any, weights: Any, is_whole: bool) -> Self:
-        if (places := self._places(X, y, classes)) is not None:
+        if (places := self._places(X := self._aligned(X), y, classes)) is not None:
             return self._learn(self._learner, X, self._declare(self.classes_)[1][places], weights, is_whole)
         is_first = not self.__sklearn_is_fitted__()
         X, y = validate_data(self, X, y, accept_sparse="csr", reset=is_first)
@@ -260,13 +282,13 @@ class OnlineClassifier(ClassifierMixin, OnlineLearner):
             if classes is None and not is_whole:
                 raise ValueError("the first call of partial_fit needs `classes`; list every label there")
             self.classes_ = unique_labels(y if is_whole else classes)
-        elif classes is not None and not np.array_equal(unique_labels(classes), self.classes_):
+        elif classes is not None and not np.array_equal(unique_labels(classes), np.sort(self.classes_)):
             raise ValueError(f"`classes` differs from the first call's, {self.classes_}; give the same, or none")
         if len(strangers := np.setdiff1d(y, self.classes_)):
             raise ValueError(f"the label {strangers[0]} is not among the classes; list it in the first call")
         task, numbers = self._declare(self.classes_)
         learner = self._start(task, self.classes_, numbers, X.shape[1]) if is_first else self._learner
-        return self._learn(learner, X, numbers[np.searchsorted(self.classes_, y)], weights, is_whole)
+        return self._learn(learner, X, numbers[self._find(y)], weights, is_whole)
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learns from zero."""
@@ -303,7 +325,7 @@ class OnlineRegressor(RegressorMixin, OnlineLearner):
 
     def _fit(self, X: Any, y: Any, weights: Any, is_whole: bool) -> Self:
         is_first = not self.__sklearn_is_fitted__()
-        targets = _column(y, X.shape[0]) if self._is_valid(X) else None
+        targets = _column(y, X.shape[0]) if self._is_valid(X := self._aligned(X)) else None
         if targets is None or targets.dtype.kind == "U" or not np.isfinite(targets).all():
             X, targets = validate_data(self, X, y, accept_sparse="csr", y_numeric=True, reset=is_first)
         learner = self._start("regression", np.zeros(0), np.zeros(0), X.shape[1]) if is_first else self._learner

@@ -19,7 +19,7 @@ def spelling(label: Any) -> str:
     return str(int(label) if isinstance(label, bool | np.bool_) else label)
 
 
-def _value(text: str) -> str | float:
+def value_of(text: str) -> str | float:
     """What the library makes of a label's text."""
     return float(text.replace("\u2212", "-")) if NUMBER.fullmatch(text) else text
 
@@ -85,7 +85,7 @@ class Labels:
         self._given: dict[str | float, Any] = {}
         twins = []
         for text, label in _by_text(rows, self.spelt).items():
-            if (earlier := self._given.setdefault(_value(text), label)) is not label:
+            if (earlier := self._given.setdefault(value_of(text), label)) is not label:
                 twins.append(
                     f"`{spelling(earlier)}` and `{text}` count as one label; if they are two, rename or recode them"
                 )
@@ -93,7 +93,7 @@ class Labels:
 
     def originals(self, texts: Iterable[str]) -> list[Any]:
         """The labels that the library spells so."""
-        labels = (self._given.get(value, from_file(value)) for value in map(_value, texts))
+        labels = (self._given.get(value, from_file(value)) for value in map(value_of, texts))
         return [label.item() if isinstance(label, np.number | np.bool_ | np.character) else label for label in labels]
 
     def in_order(self) -> list[str | float]:
@@ -109,7 +109,7 @@ def from_file(value: str | float) -> str | float:
 def to_file(labels: Iterable[Any]) -> list[Any]:
     """A model file's labels: numbers where that keeps them apart and in order, and else names."""
     texts = [spelling(label) for label in labels]
-    numbers = [value for value in map(_value, texts) if isinstance(value, float) and math.isfinite(value)]
+    numbers = [value for value in map(value_of, texts) if isinstance(value, float) and math.isfinite(value)]
     if len(numbers) == len(texts) and all(a < b for a, b in pairwise(numbers)):
         return numbers
     if texts != sorted(texts):
@@ -123,8 +123,8 @@ def cost_matrix(costs: Any, classes: Iterable[Any]) -> Any:
         raise ValueError("`costs` is a dict; give a matrix, or a frame whose index and columns are the labels")
     if not isinstance(costs, pd.DataFrame):
         return costs
-    wanted = [_value(spelling(label)) for label in classes]
-    down, across = ([_value(spelling(name)) for name in names] for names in (costs.index, costs.columns))
+    wanted = [value_of(spelling(label)) for label in classes]
+    down, across = ([value_of(spelling(name)) for name in names] for names in (costs.index, costs.columns))
     if not set(wanted) <= set(across) or len(set(across)) < len(across) or len(down) != len(across):
         return costs
     down = down if set(down) == set(across) else across

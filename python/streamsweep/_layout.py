@@ -40,6 +40,10 @@ class Layout:
     is_strict: bool = False
 
     @classmethod
+    def of_rows(cls, X: Any) -> Self:
+        return cls(list(X.columns) if isinstance(X, pd.DataFrame) else None, np.shape(X)[1], is_strict=True)
+
+    @classmethod
     def of_file(cls, stored: dict[str, Any]) -> Self:
         source, labels = stored["source"], [_labels.from_file(label) for label in stored["labels"]]
         if source["format"] == "csv":

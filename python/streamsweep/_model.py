@@ -41,9 +41,18 @@ class Model:
     def _stored(self) -> Any:
         return json.loads(self._native.to_json())
 
-    def _weights(self) -> NDArray[np.float64] | None:
-        weights = self._stored()["function"].get("weights")
-        return None if weights is None else np.array(weights, np.float32).astype(np.float64)
+    def _weights(self, columns: int) -> NDArray[np.float64] | None:
+        """For each output, the weight of each column before it is centred and divided, and then the intercept."""
+        stored = self._stored()
+        if "weights" not in stored["function"]:
+            return None
+        own, features = np.array(stored["function"]["weights"], np.float32).astype(np.float64), stored["features"]
+        source, count = stored["source"], len(features["indices"])
+        first = source.get("first_index", int(source["format"] == "csv"))
+        weights, unscaled = np.zeros((len(own), columns + 1)), own[:, :count] / (features["spreads"] or 1)
+        weights[:, np.array(features["indices"], int) - first] = unscaled
+        weights[:, -1] = own[:, count:].sum(axis=1) - (unscaled * (features["centres"] or 0)).sum(axis=1)
+        return weights
 
     def _apply(self, X: Any, groups: Any) -> tuple[list[str], NDArray[np.float64]]:
         rows = self._layout.align(X)

@@ -1,34 +1,24 @@
 """What a sweep found."""
 
-import html
+import tomllib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from os import PathLike
-from pathlib import Path
+from functools import cached_property
 from typing import Any, Self
 
-import numpy as np
 import pandas as pd
 
-from . import _native
+from . import _native, _winner
+from ._estimators import OnlineLearner
 from ._layout import Layout
 from ._model import Model
+from ._tables import Reported, frame
 
 LayoutOf = Callable[[_native.Model], Layout]
 
 
-def _column(name: str, raw: bytes, is_whole: bool, texts: list[tuple[int, str]]) -> Any:
-    numbers = np.frombuffer(raw, np.float64)
-    if not texts:
-        return numbers.astype(np.int64 if is_whole else np.float64)
-    cells = numbers.astype(object)
-    for row, text in texts:
-        cells[row] = text == "true" if name in ("holds", "vacuous") else text
-    return pd.Series(cells).infer_objects()
-
-
 @dataclass(frozen=True, eq=False)
-class Result:
+class Result(Reported):
     """The tables of a sweep, with the columns of its CSV files, its best model and its report."""
 
     streams: pd.DataFrame
@@ -44,34 +34,54 @@ class Result:
     report: str = field(repr=False)
     # How the data was taken: its size, the task, the meaning of its labels. Then what the bounds came to.
     notes: Sequence[str] = ()
+    importance: pd.DataFrame = field(default_factory=pd.DataFrame)
+    # The experiment file, and the way to its data.
+    _experiment: str = field(default="", repr=False)
+    _prepare: Callable[[], _native.Sweep] | None = field(default=None, repr=False)
 
     @classmethod
-    def _of(cls, exported: dict[str, Any], notes: list[str], warnings: list[str], layout_of: LayoutOf) -> Self:
-        def frame(table: str) -> pd.DataFrame:
-            return pd.DataFrame({name: _column(name, *column) for name, column in exported[table].items()})
-
+    def _of(
+        cls, exported: dict[str, Any], warnings: list[str], layout_of: LayoutOf, prepare: Callable[[], _native.Sweep]
+    ) -> Self:
         # The models of one sweep have the same columns and labels.
         some = exported["model"] or next((model for _, model in exported["models"]), None)
         layout = layout_of(some) if some else Layout()
         return cls(
-            streams=frame("streams"),
-            summary=frame("summary"),
-            curves=frame("curves"),
-            comparisons=frame("comparisons"),
-            bounds=frame("bounds"),
+            streams=frame(exported["streams"]),
+            summary=frame(exported["summary"]),
+            curves=frame(exported["curves"]),
+            comparisons=frame(exported["comparisons"]),
+            bounds=frame(exported.get("bounds", {})),
             best_model=exported["model"] and Model(exported["model"], layout),
             models={setting: Model(model, layout) for setting, model in exported["models"]},
             warnings=warnings,
             report=exported["html"],
-            notes=[*notes, *exported["about_bounds"]],
+            notes=[*exported["notes"], *exported.get("about_bounds", [])],
+            importance=frame(exported["importance"]),
+            _experiment=exported["experiment"],
+            _prepare=prepare,
         )
 
-    def save_report(self, path: str | PathLike[str]) -> None:
-        """Writes the report as one HTML file."""
-        Path(path).write_text(self.report, encoding="utf-8")
+    @property
+    def best_params(self) -> dict[str, Any]:
+        """The winner's values of the parameters that were given, and among several learners its `algorithm`."""
+        if self.summary.empty or not self._experiment:
+            raise ValueError("this result has no winner's parameters; merge the shards, or run the sweep again")
+        learners = tomllib.loads(self._experiment)["learner"]
+        given = {name for learner in learners for name in learner} - ({"algorithm"} if len(learners) == 1 else set())
+        return _winner.parameters(self.summary.iloc[0], given)
+
+    @cached_property
+    def best_estimator(self) -> OnlineLearner:
+        """The winner with its preprocessing, whose `partial_fit` goes on from its last round."""
+        if self.best_model is None:
+            raise ValueError("the best setting's stream stopped early, or this is a shard, so there is no estimator")
+        if self._prepare is None:
+            raise ValueError("a pickled result does not hold its data; take best_estimator before pickling")
+        return _winner.estimator(self.best_model, self.summary.iloc[0], self._experiment, self._prepare)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**self.__dict__, "_prepare": None}
 
     def __repr__(self) -> str:
         return f"<streamsweep.Result: {len(self.summary)} settings, {len(self.streams)} streams>"
-
-    def _repr_html_(self) -> str:
-        return f'<iframe srcdoc="{html.escape(self.report)}" style="width:100%;height:900px;border:0"></iframe>'

@@ -1,16 +1,15 @@
 """Runs sweeps."""
 
+import tomllib
 from collections.abc import Mapping
 from dataclasses import replace
 from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
-
-import numpy as np
-import pandas as pd
-from tqdm.auto import tqdm
 
 from . import _advice, _convert, _dask, _labels, _native
 from ._layout import Layout
+from ._progress import listening
 from ._result import LayoutOf, Result
 
 if TYPE_CHECKING:
@@ -42,12 +41,12 @@ def sweep(
         keywords["candidates"] = True
     labels = _labels.Labels(y)
     data = _convert.dataset(X, labels.spelt, groups, sample_weight)
-    layout = Layout(list(X.columns) if isinstance(X, pd.DataFrame) else None, np.shape(X)[1], is_strict=True)
+    layout = Layout.of_rows(X)
     if keywords.get("costs") is not None:
         keywords["costs"] = _labels.cost_matrix(keywords["costs"], labels.in_order())
-    held_out = None if test is None else _held_out(test, layout)
+    tested = None if test is None else held_out(test, layout)
     with _advice.noting(_advice.ONE_VALUE | {"NoGroups": "Here, pass groups=."}):
-        prepared = _native.Sweep(_convert.experiment(algorithm, keywords), data, held_out)
+        prepared = _native.Sweep(_convert.experiment(algorithm, keywords), data, tested)
 
     def layout_of(model: _native.Model) -> Layout:
         return replace(layout, labels=labels.originals(model.labels()))
@@ -56,7 +55,7 @@ def sweep(
     return _execute(prepared, client, quiet, keywords, said, layout_of)
 
 
-def _held_out(test: Any, layout: Layout) -> _native.Dataset:
+def held_out(test: Any, layout: Layout) -> _native.Dataset:
     if not isinstance(test, tuple | list) or len(test) not in (2, 3):
         raise ValueError("`test` must be the held-out data itself; give (X, y), or (X, y, groups)")
     try:
@@ -82,6 +81,18 @@ def run(
     return _execute(prepared, client, quiet, options, [], Layout.of_model)
 
 
+def load(folder: str | PathLike[str]) -> Result:
+    """The result of a finished run, from its folder."""
+    exported, place = _native.load(folder), Path(folder).absolute()
+
+    def prepare() -> _native.Sweep:
+        if "path" not in tomllib.loads(exported["experiment"])["data"]:
+            raise ValueError("a folder does not hold the arrays that it was run on; sweep them again with reuse=")
+        return _native.Sweep.stored(place)
+
+    return Result._of(exported, exported["warnings"], Layout.of_model, prepare)
+
+
 def _execute(
     prepared: _native.Sweep,
     client: "Client | None",
@@ -91,16 +102,11 @@ def _execute(
     layout_of: LayoutOf,
 ) -> Result:
     said = said + _advice.about_shard(options) + prepared.warnings()
-    with tqdm(total=1.0, delay=1, leave=False, disable=quiet, bar_format="{l_bar}{bar}| {remaining} left") as bar:
-
-        def listen(kind: str, value: Any) -> None:
-            if kind == "warning":
-                said.append(value)
-            elif value > bar.n:
-                bar.update(value - bar.n)
-
-        parts = None if client is None else _dask.run_shards(prepared, client, options, listen)
+    with listening(said, quiet) as listen:
+        parts = None
+        if client is not None:
+            parts = _dask.run_shards(prepared.pack(), prepared.streams(), client, options, listen)
         exported = prepared.run(listen, parts)
     for warning in [] if quiet else said:
         _advice.warn(warning, depth=2)
-    return Result._of(exported, prepared.notes(), said, layout_of)
+    return Result._of(exported, said, layout_of, lambda: prepared)

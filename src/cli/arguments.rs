@@ -8,7 +8,9 @@ use clap_complete::Shell;
 use streamsweep::{Backend, Effort, Error, Experiment, Learner, Result, frontend};
 
 use super::moved::MovedFlags;
-use super::options::{DataFlags, ExperimentFlags, MachineFlags, RUN_HEADING, ReadingFlags, RunFlags};
+use super::options::{
+    DataFlags, ExperimentFlags, MachineFlags, RUN_HEADING, ReadingFlags, RunFlags, StudyFlags,
+};
 
 const SWEEP_EXAMPLE: &str = "
 Example:
@@ -24,13 +26,15 @@ pub enum Command {
     Sweep(SweepArguments),
     /// Run an experiment file; options given here override it
     Run(RunArguments),
+    /// Tune each learner on each data set, run its best setting on fresh shuffles, and make one table
+    Study(StudyArguments),
     /// Print a model's prediction for each example of a file
     Predict(PredictArguments),
     /// Show how a data file is read
     Inspect(InspectArguments),
     /// Replay a stream, and print its score, loss, step and distance in each round as CSV
     Trace(TraceArguments),
-    /// Draw report.html again, or print the summary as Markdown or LaTeX
+    /// Draw report.html again, rank by another metric, or print the summary as Markdown or LaTeX
     Report(ReportArguments),
     /// Join the shards of a sweep into the results of one run
     Merge(MergeArguments),
@@ -101,6 +105,14 @@ pub struct RunArguments {
 }
 
 #[derive(Args)]
+pub struct StudyArguments {
+    /// A TOML file with several data sets
+    pub study: PathBuf,
+    #[command(flatten)]
+    pub run: StudyFlags,
+}
+
+#[derive(Args)]
 pub struct PredictArguments {
     /// A model.json
     pub model: PathBuf,
@@ -152,6 +164,13 @@ pub struct ReportArguments {
     /// The settings in that table
     #[arg(long, value_name = "N", default_value = "20", requires = "format")]
     pub top: usize,
+    /// Rank the stored streams by this metric, and write the folder again. It reads the data
+    #[arg(long, value_name = "METRIC")]
+    pub rank_by: Option<String>,
+    #[command(flatten)]
+    pub moved: MovedFlags,
+    #[command(flatten)]
+    pub run: RunFlags,
 }
 
 #[derive(Args)]

@@ -9,6 +9,7 @@ impl Command {
         match self {
             Self::Sweep(arguments) => sweep::run(arguments.experiment()?),
             Self::Run(arguments) => sweep::run(arguments.experiment()?),
+            Self::Study(arguments) => sweep::study(arguments),
             Self::Merge(arguments) => sweep::merge(arguments),
             Self::Predict(arguments) => results::predict(arguments),
             Self::Inspect(arguments) => results::inspect(arguments),

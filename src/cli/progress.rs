@@ -42,14 +42,18 @@ impl Log {
 }
 
 impl Reporter {
-    pub fn start(sweep: &Sweep, quiet: bool) -> Self {
+    pub fn new(quiet: bool) -> Self {
         let bar = if quiet { ProgressBar::hidden() } else { ProgressBar::new(TICKS) };
         if let Ok(style) =
             ProgressStyle::with_template("{wide_bar} {percent:>3}%  {elapsed} so far, {eta} left")
         {
             bar.set_style(style);
         }
-        let reporter = Self { bar, log: (!quiet && !std::io::stderr().is_terminal()).then(Log::default) };
+        Self { bar, log: (!quiet && !std::io::stderr().is_terminal()).then(Log::default) }
+    }
+
+    pub fn start(sweep: &Sweep, quiet: bool) -> Self {
+        let reporter = Self::new(quiet);
         sweep.notes().iter().for_each(|note| reporter.show(Event::Note(note)));
         sweep.warnings().iter().for_each(|warning| reporter.show(Event::Warning(warning)));
         let (settings, streams) = (sweep.settings(), sweep.streams());

@@ -4,6 +4,7 @@ use streamsweep::{Backend, Dataset, Engine, Model, Result, RunOptions, Stored, S
 
 use super::arguments::{InspectArguments, PredictArguments, ReportArguments, TableFormat, TraceArguments};
 use super::output::{output, print, tell};
+use super::sweep::rank_again;
 
 fn cpu() -> Result<Engine> {
     let mut options = RunOptions::default();
@@ -66,7 +67,15 @@ pub fn trace(arguments: TraceArguments) -> Result<()> {
 }
 
 pub fn report(arguments: ReportArguments) -> Result<()> {
-    let stored = Stored::open(&arguments.folder)?;
+    let mut stored = Stored::open(&arguments.folder)?;
+    if let Some(metric) = arguments.rank_by {
+        let experiment = arguments.run.over(arguments.moved.experiment(&stored)?)?;
+        rank_again(&stored, experiment, metric, arguments.format.is_none())?;
+        if arguments.format.is_none() {
+            return Ok(());
+        }
+        stored = Stored::open(&arguments.folder)?;
+    }
     match arguments.format {
         Some(TableFormat::Markdown) => print(stored.report()?.markdown(arguments.top).trim_end()),
         Some(TableFormat::Latex) => print(stored.report()?.latex(arguments.top).trim_end()),

@@ -1,8 +1,9 @@
-//! The commands that write a results folder: `sweep`, `run` and `merge`.
+//! The commands that write a results folder: `sweep`, `run`, `merge`, `study` and `report --rank-by`.
 
-use streamsweep::{Dataset, Engine, Experiment, Folder, Report, Result, Stored, Sweep, frontend};
+use streamsweep::frontend::{Conditions, Study};
+use streamsweep::{Dataset, Engine, Experiment, Folder, Report, Result, Search, Stored, Sweep, frontend};
 
-use super::arguments::MergeArguments;
+use super::arguments::{MergeArguments, StudyArguments};
 use super::output::{print, tell};
 use super::progress::Reporter;
 use super::signals;
@@ -29,6 +30,39 @@ pub fn merge(arguments: MergeArguments) -> Result<()> {
     let sweep = Sweep::new(&experiment, &Dataset::read(&experiment.data)?)?;
     shards[0].check_matches(&sweep)?;
     finish(&experiment, &sweep, &Engine::new(&experiment.run)?, &shards)
+}
+
+/// Runs a stored experiment in its own folder, which has all its streams.
+pub fn rank_again(
+    stored: &Stored,
+    mut experiment: Experiment,
+    metric: String,
+    shows_leaders: bool,
+) -> Result<()> {
+    let data = Dataset::read(&experiment.data)?;
+    stored.check_matches(&Sweep::new(&experiment, &data)?)?;
+    experiment.rank_by = Some(metric);
+    let folder = Some(stored.path().to_owned());
+    (experiment.run.reuse, experiment.run.out) = (folder.clone(), folder);
+    // Halving by another metric drops other settings.
+    experiment.run.force = experiment.search == Search::Halving;
+    let (sweep, engine) = (Sweep::new(&experiment, &data)?, Engine::new(&experiment.run)?);
+    if shows_leaders {
+        return finish(&experiment, &sweep, &engine, &[]);
+    }
+    Folder::claim(&sweep)?.run(&engine, |_| {}).map(drop)
+}
+
+pub fn study(arguments: StudyArguments) -> Result<()> {
+    let study = Study::read(&arguments.study, |common| Ok(arguments.run.over(common)?))?;
+    let (engine, reporter) = (&Engine::new(&study.common.run)?, Reporter::new(study.common.run.quiet));
+    signals::watch(engine.interrupter());
+    let (studied, folder) = study
+        .run(Conditions { data: None, engine, remote: None, writes: true }, |event| reporter.show(event))?;
+    drop(reporter);
+    print(studied.text().trim_end())?;
+    folder.inspect(|folder| tell(format!("the results are in {}", folder.display())));
+    Ok(())
 }
 
 fn finish(experiment: &Experiment, sweep: &Sweep, engine: &Engine, shards: &[Stored]) -> Result<()> {

@@ -1,6 +1,6 @@
 //! Prepared data, and how it was taken.
 
-use super::{Cost, Dataset, Examples, Label, Problem, Source, Task, Transform};
+use super::{Cost, Dataset, Examples, Label, Problem, Scale, Source, Task, Transform};
 use crate::words::counted;
 
 /// All that is needed to take other data as the training data was taken.
@@ -18,6 +18,16 @@ pub(crate) struct Coding {
 impl Coding {
     pub fn reads_like(&self, other: &Self) -> bool {
         (&self.classes, &self.source, &self.transform) == (&other.classes, &other.source, &other.transform)
+    }
+
+    /// Makes each of an array's `columns` a feature, though it has not occurred, unless it would need a scale.
+    pub fn widen(&mut self, columns: usize, examples: &mut Examples) {
+        let Transform { scale: Scale::None | Scale::Unit, indices, .. } = &mut self.transform else { return };
+        for entry in &mut examples.entries {
+            entry.feature = indices.get(entry.feature as usize).map_or(columns as u32, |&index| index as u32);
+        }
+        *indices = (0..columns as u64).collect();
+        examples.features = self.transform.features();
     }
 
     pub fn outputs(&self) -> usize {

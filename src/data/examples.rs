@@ -177,6 +177,19 @@ impl Examples {
         &self.costs[example.first_mark as usize..][..example.marks as usize]
     }
 
+    /// For a task in which each example has one class.
+    pub fn class_of(&self, example: &Example) -> usize {
+        match self.problem.task {
+            Task::Binary | Task::Regression => usize::from(example.y > 0.0),
+            Task::CostSensitive => {
+                self.costs_of(example).iter().position(|cost| cost.rho == 0.0).unwrap_or(0)
+            }
+            Task::Multiclass | Task::Multilabel => {
+                self.relevant_of(example).first().map_or(0, |&class| class as usize)
+            }
+        }
+    }
+
     pub fn push_row(&mut self, entries: impl IntoIterator<Item = Entry>) {
         let start = self.entries.len();
         self.entries.extend(entries);

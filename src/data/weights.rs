@@ -60,16 +60,13 @@ impl Coding {
         self.classes.binary_search_by(|class| class.compare(label)).ok()
     }
 
-    fn class_of(&self, data: &Dataset, row: usize) -> Option<usize> {
-        self.class_at(data.labels.of(row).first()?)
-    }
-
-    /// The weight of each class, where so many examples have each.
-    fn class_weights(&self, wish: &ClassWeight, counts: &[f64]) -> Result<Vec<f64>> {
+    fn class_weights(&self, wish: &ClassWeight, examples: &Examples) -> Result<Vec<f64>> {
         if self.classes.is_empty() || self.problem.task == Task::Multilabel {
             refuse!("--class-weight needs one class for each row, which this task lacks; use --weight");
         }
         let ClassWeight::Table(table) = wish else {
+            let mut counts = vec![0.0; self.classes.len()];
+            examples.examples.iter().for_each(|example| counts[examples.class_of(example)] += 1.0);
             let (all, present) =
                 (counts.iter().sum::<f64>(), counts.iter().filter(|&&count| count > 0.0).count());
             let weight = |&count: &f64| if count > 0.0 { all / (present as f64 * count) } else { 1.0 };
@@ -93,21 +90,11 @@ impl Coding {
         Ok(weights.into_iter().map(|weight| weight.unwrap_or(1.0)).collect())
     }
 
-    fn count_classes(&self, data: &Dataset, groups: &[Range<usize>]) -> Vec<f64> {
-        let mut counts = vec![0.0; self.classes.len()];
-        groups
-            .iter()
-            .filter_map(|group| self.class_of(data, group.start))
-            .for_each(|class| counts[class] += 1.0);
-        counts
-    }
-
-    /// The table that `balanced` comes to on all of `data`.
-    pub fn balanced_on(&self, data: &Dataset) -> Result<ClassWeight> {
-        let counts =
-            self.count_classes(data, &Vec::from_iter((0..data.matrix.len()).map(|row| row..row + 1)));
-        let weights = self.class_weights(&ClassWeight::Balanced, &counts)?;
-        Ok(ClassWeight::Table(self.classes.iter().map(Label::text).zip(weights).collect()))
+    /// The table that a wish comes to on some examples, with these labels for the classes.
+    pub fn settled(&self, wish: &ClassWeight, examples: &Examples, labels: &[Label]) -> Result<ClassWeight> {
+        Ok(ClassWeight::Table(
+            labels.iter().map(Label::text).zip(self.class_weights(wish, examples)?).collect(),
+        ))
     }
 
     /// Sets the weights of the `examples` that were made of `groups`.
@@ -120,11 +107,9 @@ impl Coding {
         if wish.is_none() && data.weights.is_empty() {
             return Ok(());
         }
-        let by_class =
-            wish.map(|wish| self.class_weights(wish, &self.count_classes(data, groups))).transpose()?;
-        for (group, example) in groups.iter().zip(&mut examples.examples) {
-            let of_class =
-                by_class.as_ref().zip(self.class_of(data, group.start)).map(|(all, class)| all[class]);
+        let by_class = wish.map(|wish| self.class_weights(wish, examples)).transpose()?;
+        for (at, group) in groups.iter().enumerate() {
+            let of_class = by_class.as_ref().map(|all| all[examples.class_of(&examples.examples[at])]);
             let weight = data.weight_of(group)? * of_class.unwrap_or(1.0);
             if !is_weight(weight) {
                 refuse!(
@@ -134,7 +119,7 @@ impl Coding {
                     number_text(weight)
                 );
             }
-            example.weight = (weight as f32).abs();
+            examples.examples[at].weight = (weight as f32).abs();
         }
         Ok(())
     }

@@ -36,7 +36,7 @@ impl Session<'_> {
     ) -> Result<Vec<Wave>> {
         let (engine, sweep) = (self.engine, self.sweep);
         let queue = Queue::new(sweep, pass, fresh, paused);
-        let (streams, last) = (queue.streams(), sweep.rounds_on(pass.data));
+        let (streams, last) = (queue.streams(), sweep.rounds_on(pass.data).min(pass.last));
         if streams == 0 {
             return Ok(Vec::new());
         }
@@ -60,7 +60,8 @@ impl Session<'_> {
         self.used = std::mem::take(&mut board.used);
         self.suspects.append(&mut board.suspects);
         ended?;
-        self.done += if until == last { sweep.typical_cost(pass.grid) * streams as f64 } else { 0.0 };
+        self.done +=
+            if until == last { self.cost_of_round(pass) * f64::from(last) * streams as f64 } else { 0.0 };
         Ok(std::mem::take(&mut board.queue.arrived))
     }
 
@@ -101,6 +102,10 @@ impl Session<'_> {
         Err(stop)
     }
 
+    fn cost_of_round(&self, pass: &Pass) -> f64 {
+        self.sweep.typical_cost(pass.grid) / f64::from(self.sweep.rounds_on(pass.data))
+    }
+
     fn pass_on_messages(&mut self, crew: &Crew) {
         for message in crew.change(|board| std::mem::take(&mut board.messages)) {
             self.tell(match &message {
@@ -117,7 +122,7 @@ impl Session<'_> {
             let queued = board.queue.work(crew.until);
             (board.shares.work_left(queued), board.shares.seconds_left(queued).unwrap_or(0.0))
         });
-        let cost = self.sweep.typical_cost(crew.pass.grid) / f64::from(crew.last);
+        let cost = self.cost_of_round(crew.pass);
         let done = cost * (crew.streams as f64 * f64::from(crew.until) - work_left);
         self.report_progress(done);
         [seconds, seconds * ((self.expected - self.done - done) / (cost * work_left)).max(1.0)]

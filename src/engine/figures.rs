@@ -43,11 +43,7 @@ pub(super) fn count_classes(held_out: &HeldOut) -> Vec<u32> {
     };
     let mut counts = vec![0; classes];
     for example in data.examples.iter().take(if classes > 0 { held_out.known() as usize } else { 0 }) {
-        counts[match data.problem.task {
-            Task::Binary => usize::from(example.y > 0.0),
-            Task::CostSensitive => usize::from(data.costs_of(example)[1].rho == 0.0),
-            _ => data.relevant_of(example)[0] as usize,
-        }] += 1;
+        counts[data.class_of(example)] += 1;
     }
     counts
 }

@@ -18,7 +18,11 @@ pub(crate) struct Outcome {
 
 impl Outcome {
     pub fn failed(&self) -> bool {
-        self.tally.status() != Status::Ok
+        !matches!(self.tally.status(), Status::Ok | Status::Dropped)
+    }
+
+    pub fn is_dropped(&self) -> bool {
+        self.tally.status() == Status::Dropped
     }
 
     /// Whether it comes from the first release, or from a run that sorted no scores, and so lacks a wanted figure.
@@ -26,7 +30,7 @@ impl Outcome {
         let is_whole = |figures: &Figures| !sorts_scores || figures.average_precision.is_some();
         let has_figures = design.has_classes() || design.problem.task == Task::Regression;
         (has_figures && self.test_error.is_some() && !self.figures.as_deref().is_some_and(is_whole))
-            || (lacks_positives(design, &self.tally) && !self.failed())
+            || (lacks_positives(design, &self.tally) && self.tally.running())
     }
 }
 

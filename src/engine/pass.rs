@@ -15,6 +15,8 @@ pub(crate) struct Pass<'a> {
     pub data: &'a Examples,
     /// Scores the functions of streams that reach their last round.
     pub held_out: Option<&'a HeldOut>,
+    /// Streams end at this round, if they have so many.
+    pub last: u32,
     /// Rounds at which to mark each stream's history, ascending.
     pub stops: &'a [u32],
     /// Whether the recorder wants a stream's function.
@@ -26,7 +28,15 @@ pub(crate) struct Pass<'a> {
 impl<'a> Pass<'a> {
     /// One that wants nothing but outcomes.
     pub fn new(grid: &'a Grid, data: &'a Examples) -> Self {
-        Self { grid, data, held_out: None, stops: &[], wants_function: &|_| false, observer: None }
+        Self {
+            grid,
+            data,
+            held_out: None,
+            last: u32::MAX,
+            stops: &[],
+            wants_function: &|_| false,
+            observer: None,
+        }
     }
 }
 

@@ -34,7 +34,7 @@ fn substituted(values: &Values, auto: Option<f64>) -> Result<Values> {
 
 impl Learner {
     /// With `auto`, one learner for each kernel, since each has its own distance.
-    fn with_gamma(&self, data: Option<&Examples>) -> Result<Vec<Self>> {
+    pub(super) fn with_gamma(&self, data: Option<&Examples>) -> Result<Vec<Self>> {
         if let Some(given) = self.assignments.iter().find(|given| mentions_auto(given, Parameter::Sigma2)) {
             return Err(given.locate(input_error!("sigma2 cannot be `auto`; give gamma=auto instead")));
         }

@@ -1,7 +1,7 @@
 //! From an experiment to its grids.
 
 use super::description::{SORTED_METRICS, needs_sorting};
-use super::{Experiment, Grid, Learner, options};
+use super::{Experiment, Grid, Learner, Search, options};
 use crate::data::{Examples, Problem};
 use crate::error::{Error, Result, excerpt, refuse};
 use crate::words::number_text;
@@ -19,6 +19,17 @@ impl Experiment {
         if self.epochs == 0 {
             refuse!("--epochs is 0; it must be at least 1");
         }
+        if self.skip_permutations > 0
+            && (self.permutations == 0 || self.permutations.checked_add(self.skip_permutations).is_none())
+        {
+            refuse!("--skip-permutations needs shuffles, fewer than 2^32 in all; set --permutations");
+        }
+        if self.search == Search::Halving && self.run.shard.is_some() {
+            refuse!(
+                "--search halving compares all the settings at once, so it cannot be split; leave out --shard"
+            );
+        }
+        self.check_names()?;
         if self.folds == 1 {
             refuse!("--folds is 1, which leaves nothing to learn from; it must be at least 2");
         }
@@ -50,22 +61,30 @@ impl Experiment {
 
     /// For data that is not there yet, on which `gamma=auto` means nothing. `features` counts those that occur.
     pub(crate) fn grids(&self, problem: Problem, features: usize) -> Result<Vec<Grid>> {
-        self.grids_of(&self.learners_on(None)?, problem, features)
+        self.grids_of(None, problem, features)
     }
 
     pub(crate) fn grids_on(&self, data: &Examples, features: usize) -> Result<Vec<Grid>> {
-        let mut grids = self.grids_of(&self.learners_on(Some(data))?, data.problem, features)?;
+        let mut grids = self.grids_of(Some(data), data.problem, features)?;
         grids.iter_mut().try_for_each(|grid| grid.fit_to(data))?;
         Ok(grids)
     }
 
-    fn grids_of(&self, learners: &[Learner], problem: Problem, features: usize) -> Result<Vec<Grid>> {
+    fn grids_of(&self, data: Option<&Examples>, problem: Problem, features: usize) -> Result<Vec<Grid>> {
         let mut grids: Vec<Grid> = Vec::new();
-        for learner in learners {
-            for mut checked in learner.check(Some(problem.task), &[])?.split() {
-                let design = checked.design(problem, self.average).map_err(|error| learner.locate(error))?;
+        for (number, given) in self.learners.iter().enumerate() {
+            let check = |learner: &Learner| Ok(learner.check(Some(problem.task), &[])?.split());
+            for mut checked in
+                given.with_gamma(data)?.iter().map(check).collect::<Result<Vec<_>>>()?.into_iter().flatten()
+            {
+                let design = checked.design(problem, self.average).map_err(|error| given.locate(error))?;
                 checked.fill_in_defaults(problem.task, features);
-                grids.push(Grid::new(checked, design, grids.last().map_or(0, |grid| grid.settings.end)));
+                grids.push(Grid::new(
+                    checked,
+                    design,
+                    number,
+                    grids.last().map_or(0, |grid| grid.settings.end),
+                ));
             }
         }
         Ok(grids)

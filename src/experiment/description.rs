@@ -19,6 +19,18 @@ word_enum! {
     }
 }
 
+word_enum! {
+    /// Which settings run all their rounds.
+    #[derive(Default)]
+    pub enum Search as "search" {
+        /// Every one.
+        #[default]
+        Grid = "grid",
+        /// Of each learner, the best quarter after a sixteenth of the rounds, and of those after a quarter.
+        Halving = "halving",
+    }
+}
+
 pub(super) const SORTED_METRICS: [&str; 2] = ["auc", "average_precision"];
 
 /// A metric may be named with or without its column's `test_` and `_mean`.
@@ -78,6 +90,10 @@ pub struct Experiment {
     pub learners: Vec<Learner>,
     /// How many shuffles every setting runs on; 0 is file order.
     pub permutations: u32,
+    /// So many shuffles come before the first that is run.
+    pub skip_permutations: u32,
+    /// Which settings run all their rounds.
+    pub search: Search,
     /// Selects the shuffles.
     pub seed: u64,
     /// Passes over the data.
@@ -110,6 +126,8 @@ impl Default for Experiment {
             data: DataOptions::default(),
             learners: Vec::new(),
             permutations: 0,
+            skip_permutations: 0,
+            search: Search::default(),
             seed: 0,
             epochs: 1,
             folds: 0,
@@ -130,6 +148,11 @@ impl Experiment {
     /// An experiment with these learners, and every option at its default.
     pub fn new(learners: impl IntoIterator<Item = Learner>) -> Self {
         Self { learners: learners.into_iter().collect(), ..Self::default() }
+    }
+
+    /// The number of its first order; 0 is file order.
+    pub(crate) fn first_permutation(&self) -> u32 {
+        self.permutations.min(1) + self.skip_permutations
     }
 
     /// Whether each stream's held-out scores are sorted.

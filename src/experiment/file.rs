@@ -46,31 +46,38 @@ impl Experiment {
     }
 }
 
-struct Reader<'a> {
+pub(super) struct Reader<'a> {
     path: &'a Path,
     text: &'a str,
-    experiment: Experiment,
+    pub experiment: Experiment,
     seen: HashSet<String>,
 }
 
 impl<'a> Reader<'a> {
-    fn read(text: &'a str, path: &'a Path) -> Result<Experiment> {
-        let mut reader = Self { path, text, experiment: Experiment::default(), seen: HashSet::new() };
-        let table = DeTable::parse(text).map_err(|error| {
-            let place = reader.place(error.span().map_or(0, |span| span.start));
+    pub fn new(text: &'a str, path: &'a Path, experiment: Experiment) -> Self {
+        Self { path, text, experiment, seen: HashSet::new() }
+    }
+
+    pub fn parse(&self) -> Result<DeTable<'a>> {
+        DeTable::parse(self.text).map(Spanned::into_inner).map_err(|error| {
+            let place = self.place(error.span().map_or(0, |span| span.start));
             input_error!("{place}: this is not valid TOML: {}; correct it", error.message())
-        })?;
-        reader.read_table(table.get_ref())?;
+        })
+    }
+
+    fn read(text: &'a str, path: &'a Path) -> Result<Experiment> {
+        let mut reader = Self::new(text, path, Experiment::default());
+        reader.read_table(&reader.parse()?)?;
         Ok(reader.experiment)
     }
 
-    fn place(&self, offset: usize) -> String {
+    pub fn place(&self, offset: usize) -> String {
         let (line, column) = position(self.text, offset);
         format!("{}, line {line}, column {column}", self.path.display())
     }
 
     /// An option may stand at the top or under `[data]`, but only once.
-    fn read_table(&mut self, table: &DeTable) -> Result<()> {
+    pub fn read_table(&mut self, table: &DeTable) -> Result<()> {
         // A later format may have keys that this one lacks, so its version is the error to show.
         let (version, rest): (Vec<_>, Vec<_>) = table.iter().partition(|(key, _)| key.get_ref() == "version");
         for (key, value) in version.into_iter().chain(rest) {
@@ -80,6 +87,11 @@ impl<'a> Reader<'a> {
             match (name.as_str(), value.get_ref()) {
                 _ if !self.seen.insert(name.clone()) => refuse!("{place}: `{name}` is set twice; keep one"),
                 ("data", DeValue::Table(table)) => self.read_table(table)?,
+                ("data", DeValue::Array(_)) | ("tune", _) => {
+                    refuse!(
+                        "{place}: `tune` and [[data]] make this a study; run it with `streamsweep study`, or write [data]"
+                    )
+                }
                 ("data", _) => refuse!("{place}: `data` must be a table; write [data], then path = \"FILE\""),
                 ("learner", DeValue::Array(tables)) => {
                     tables.iter().try_for_each(|table| self.read_learner(table))?

@@ -8,7 +8,7 @@ use ndarray::Array2;
 use toml::Value;
 use toml::de::DeValue;
 
-use super::{Curves, Memory, Models};
+use super::{Curves, Memory, Models, Search};
 use crate::data::{ClassWeight, Costs, Format, Missing, Scale, Task};
 use crate::error::{Error, Failure, Kind, Result, excerpt, input_error, refuse};
 use crate::words::parse_number;
@@ -176,7 +176,7 @@ macro_rules! written {
 
 written! {
     bool, Vec<String>: |own| own.to_owned().into();
-    String, Format, Missing, Task, Scale, Curves, Models: |own| own.to_string().into();
+    String, Format, Missing, Task, Scale, Curves, Models, Search: |own| own.to_string().into();
     u32, u64, usize: |own| i64::try_from(*own as u128).map_or_else(|_| own.to_string().into(), Value::from);
     PathBuf: |own| {
         let full = std::path::absolute(own).ok().filter(|_| own != Path::new("-"));

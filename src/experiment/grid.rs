@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use serde_json::json;
 
+use super::Learner;
 use crate::data::{Examples, Task, is_weight};
 use crate::error::{Result, refuse};
 use crate::learner::confidence::{MOST_COVARYING_FEATURES, check_covariance};
@@ -16,6 +17,8 @@ use crate::learner::{
 pub(crate) struct Grid {
     pub algorithm: Algorithm,
     pub design: Design,
+    /// The position of the experiment's learner that it is all or a part of.
+    pub learner: usize,
     /// The numbers of its settings within the experiment.
     pub settings: Range<usize>,
     /// Those given, then those left at their defaults.
@@ -26,10 +29,11 @@ impl Grid {
     pub(super) fn new(
         CheckedLearner { algorithm, axes, .. }: CheckedLearner,
         design: Design,
+        learner: usize,
         first: usize,
     ) -> Self {
         let count: usize = axes.iter().map(|axis| axis.values.len()).product();
-        Self { algorithm, design, settings: first..first + count, axes }
+        Self { algorithm, design, learner, settings: first..first + count, axes }
     }
 
     /// Tells its design what the examples have, and refuses those that it cannot take.
@@ -65,6 +69,18 @@ impl Grid {
 
     pub fn point(&self, setting: usize) -> Point<'_> {
         Point::new(&self.axes, setting - self.settings.start)
+    }
+
+    /// The learner that has just one of its settings. A default `gamma` is written out, since it depends on the data.
+    pub fn learner_of(&self, setting: usize) -> Learner {
+        let (point, mut learner) = (self.point(setting), Learner::new(self.algorithm.name()));
+        let axes =
+            self.axes.iter().filter(|axis| axis.is_given || axis.name == Name::Known(Parameter::Gamma));
+        let values = axes.filter_map(|axis| Some((axis.name.as_str(), point.named(axis.name.as_str())?)));
+        for (name, value) in self.formula().into_iter().chain(values) {
+            learner = learner.with(name, value.to_string());
+        }
+        learner
     }
 
     /// Sorts together the settings that share work on one order: kernel values, or a whole dictionary.

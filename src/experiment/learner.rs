@@ -5,6 +5,8 @@ use crate::data::Task;
 use crate::error::{Failure, Kind, Result, excerpt, input_error, refuse};
 use crate::learner::{Algorithm, Axis, CheckedLearner, Formula, Name, Parameter};
 
+const NAME: &str = "name";
+
 /// An algorithm and the values of its parameters. Parameters multiply into a grid, the last varying fastest.
 ///
 /// ```
@@ -38,7 +40,7 @@ impl Learner {
         Self { algorithm: algorithm.into(), place: None, assignments: Vec::new() }
     }
 
-    /// Sweeps a parameter over `values`.
+    /// Sweeps a parameter over `values`. With `name`, they are what tables and figures call the learner.
     #[must_use]
     pub fn with(mut self, name: impl Into<String>, values: impl Into<Values>) -> Self {
         self.assignments.push(Assignment { name: name.into(), values: values.into(), place: None });
@@ -64,9 +66,21 @@ impl Learner {
         self.lists().map(|given| given.values.count().map_err(|error| given.locate(error))).product()
     }
 
-    /// Every assignment but a formula.
+    /// What tables and figures call it, if that is given. A formula's own parameter `name` is no such thing.
+    pub(super) fn name(&self) -> Option<&Assignment> {
+        let find = |name| self.assignments.iter().find(|given| given.name == name);
+        let words = find(Parameter::Step.name()).map_or("", |step| step.values.text());
+        find(NAME).filter(|_| {
+            !words.split(|letter: char| !letter.is_alphanumeric() && letter != '_').any(|word| word == NAME)
+        })
+    }
+
+    /// Every assignment but a formula and a name.
     fn lists(&self) -> impl Iterator<Item = &Assignment> {
-        self.assignments.iter().filter(|given| given.name != Parameter::Step.name())
+        let has_name = self.name().is_some();
+        self.assignments
+            .iter()
+            .filter(move |given| given.name != Parameter::Step.name() && !(has_name && given.name == NAME))
     }
 
     /// Checks it for a task, or as far as can be done without one. `options` are easily mistaken for parameters.

@@ -5,7 +5,7 @@ use std::path::Path;
 use toml::Value;
 
 use super::given::{Given, Input, Written};
-use super::{Backend, Curves, Experiment, Memory, Shard, Simd};
+use super::{Backend, Curves, Experiment, Memory, Search, Shard, Simd};
 use crate::data::{Format, Missing, Scale, Task};
 use crate::error::{Kind, Result, unknown};
 
@@ -96,6 +96,10 @@ options! {
     Experiment, written {
         /// Run every setting on the same N shuffles [default: 0, file order]
         permutations: One("N") => permutations = whole::<u32>;
+        /// Start after the first N shuffles [default: 0]
+        skip_permutations: One("N") => skip_permutations = whole::<u32>;
+        /// grid, or halving, which drops most settings early [default: grid]
+        search: One("SEARCH") => search = word::<Search>;
         /// Selects the shuffles and the folds [default: 0]
         seed: One("S") => seed = whole::<u64>;
         /// Passes over the data, each shuffled anew unless in file order [default: 1]
@@ -164,6 +168,8 @@ options! {
     Output, unwritten {
         /// The results folder; the same experiment resumes there [default: one under results/]
         out: File("DIR") => run.out = path;
+        /// Take finished streams from this results folder, and run only those that it lacks
+        reuse: File("DIR") => run.reuse = path;
         /// Run part I of N, counted from 1, for a later merge
         shard: One("I/N") => run.shard = word::<Shard>;
     }
@@ -176,6 +182,8 @@ options! {
         checkpoint_seconds: One("SECONDS") => run.checkpoint_seconds = number;
         /// Replace another experiment's results in the folder
         force: Switch(None) => run.force = truth;
+        /// Write no report.html
+        no_report: Switch(None) => run.no_report = truth;
         /// Show no progress bar
         quiet: Switch(Some('q')) => run.quiet = truth;
     }

@@ -103,6 +103,10 @@ pub struct RunOptions {
     pub memory: Option<Memory>,
     /// The results folder.
     pub out: Option<PathBuf>,
+    /// A results folder on the same data and orders, whose streams are not run again.
+    pub reuse: Option<PathBuf>,
+    /// Write no `report.html`.
+    pub no_report: bool,
     /// Run only this part, for a later merge.
     pub shard: Option<Shard>,
     /// Seconds between checkpoints; by default from 1 to 20, growing with the run.

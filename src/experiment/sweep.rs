@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::{Experiment, Grid};
-use crate::data::{Dataset, Examples, Order, Prepared, Remarks, Task, prepare};
+use crate::data::{DataOptions, Dataset, Examples, Order, Prepared, Remarks, Task, prepare};
 use crate::error::{Error, Result, refuse};
 use crate::learner::{Name, Parameter};
 use crate::math::scramble;
@@ -32,6 +32,15 @@ impl Sweep {
 
     pub(crate) fn prepare(experiment: &Experiment, data: &Dataset) -> Result<Self> {
         experiment.validate()?;
+        let sweep = Self::without_test(experiment, data)?;
+        match sweep.read_test()? {
+            Some(test) => sweep.holding_out(&test),
+            None => Ok(sweep),
+        }
+    }
+
+    /// The experiment may have no learners yet.
+    pub(crate) fn without_test(experiment: &Experiment, data: &Dataset) -> Result<Self> {
         let (whole, signs) = prepare(data, &experiment.data)?;
         let (examples, mut remarks) = (&whole.examples, signs.remarks);
         let (count, epochs) = (examples.len(), experiment.epochs);
@@ -54,11 +63,16 @@ impl Sweep {
         let mut sweep = Self::assemble(experiment.clone(), whole, folding, remarks)?;
         let advice = Vec::from_iter(sweep.grids.iter().filter_map(|grid| sweep.advice_to_share(grid)));
         sweep.remarks.warnings.extend(sweep.about_empty_rows().into_iter().chain(advice));
-        let Some(path) = &experiment.data.test else { return Ok(sweep) };
-        let mut options = experiment.data.clone();
-        options.task = Some(sweep.task());
-        let test = Dataset::read_like(path, &options, &sweep.whole.coding.source)?;
-        sweep.holding_out(&test)
+        Ok(sweep)
+    }
+
+    pub(crate) fn read_test(&self) -> Result<Option<Dataset>> {
+        let options = DataOptions { task: Some(self.task()), ..self.experiment.data.clone() };
+        options
+            .test
+            .as_ref()
+            .map(|path| Dataset::read_like(path, &options, &self.whole.coding.source))
+            .transpose()
     }
 
     fn about_empty_rows(&self) -> Option<String> {
@@ -80,12 +94,21 @@ impl Sweep {
         folding: Option<(Dataset, Vec<u32>)>,
         remarks: Remarks,
     ) -> Result<Self> {
-        let mut grids = experiment.grids_on(&whole.examples, whole.coding.transform.indices.len())?;
+        let mut sweep =
+            Self { experiment: Experiment::default(), whole, grids: Vec::new(), folding, remarks };
+        sweep.plan_anew(experiment).map(|()| sweep)
+    }
+
+    /// Takes other learners and orders. The experiment must prepare the data as before.
+    pub(crate) fn plan_anew(&mut self, experiment: Experiment) -> Result<()> {
+        let mut grids =
+            experiment.grids_on(&self.whole.examples, self.whole.coding.transform.indices.len())?;
         // Classes that are even in the whole need not be so in a fold.
         if experiment.data.class_weight.is_some() {
             grids.iter_mut().try_for_each(Grid::expect_weights)?;
         }
-        Ok(Self { experiment, whole, grids, folding, remarks })
+        (self.experiment, self.grids) = (experiment, grids);
+        Ok(())
     }
 
     /// Scores each stream's final function on `test`, as `--test` does for a file.
@@ -164,6 +187,11 @@ impl Sweep {
             .any(|axis| matches!(&axis.name, Name::Own(own) if **own == *name))
     }
 
+    /// The grids of each of the experiment's learners.
+    pub(crate) fn by_learner(&self) -> impl Iterator<Item = &[Grid]> {
+        self.grids.chunk_by(|a, b| a.learner == b.learner)
+    }
+
     pub(crate) fn folds(&self) -> usize {
         self.experiment.folds.max(1) as usize
     }
@@ -178,7 +206,7 @@ impl Sweep {
     }
 
     pub(crate) fn permutation_of(&self, stream: usize) -> u32 {
-        self.experiment.permutations.min(1) + (stream % self.orders() / self.folds()) as u32
+        self.experiment.first_permutation() + (stream % self.orders() / self.folds()) as u32
     }
 
     /// From 0.

@@ -28,6 +28,21 @@ impl Experiment {
         OPTIONS.iter().filter_map(|option| Some((option, option.departure(self)?)))
     }
 
+    /// The options of the data and its orders in which a stored experiment differs from the one `here`, each in words.
+    pub(crate) fn differences(&self, here: &Self) -> Vec<(&'static str, String)> {
+        let unrelated = ["search", "rank_by", "metrics", "save_models", "bounds", "comparator", "curves"];
+        let options = OPTIONS
+            .iter()
+            .filter(|option| !unrelated.contains(&option.name) && !option.name.starts_with("max_"));
+        let difference = |option: &'static OptionEntry| {
+            let [there, here] = [self, here]
+                .map(|own| option.departure(own).map_or("not given".into(), |value| bare(&value)));
+            (there != here)
+                .then(|| (option.name, format!("--{} is {there} there and {here} here", option.flag())))
+        };
+        options.filter_map(difference).collect()
+    }
+
     /// An experiment file that gives the same results, from any folder.
     pub(crate) fn to_toml(&self) -> String {
         let path = self.data.located().written().map(|path| ("path", path));

@@ -2,7 +2,7 @@
 //!
 //! Both keep Σ. With u = Σv and V = v·u, a round makes w += αu and Σ −= βuuᵀ.
 
-use super::{Direction, Rule, Setting, triangle};
+use super::{Direction, Rule, Setting};
 use crate::error::{Result, refuse};
 use crate::math::{Lanes, MOST_COORDINATE, cap, snap, snap_at, snap_step, two_to};
 
@@ -25,7 +25,7 @@ pub(crate) const MOST_EXCESS: f32 = 32.0;
 /// Refuses a full Σ of so many dimensions, if they are more than the `most` of their kind.
 pub(crate) fn check_covariance(dimensions: usize, (most, kind): (usize, &str), way_out: &str) -> Result<()> {
     if dimensions > most {
-        let mebibytes = (size_of::<f32>() * triangle(dimensions)) as f64 / f64::from(1 << 20);
+        let mebibytes = (size_of::<f32>() * dimensions * (dimensions + 1) / 2) as f64 / f64::from(1 << 20);
         refuse!(
             "covariance=full is for at most {most} {kind}, but for {dimensions} each stream would need \
              {mebibytes:.1} MiB, and visit all of it in every update; use covariance=diagonal, or {way_out}"

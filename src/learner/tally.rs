@@ -13,16 +13,17 @@ word_enum! {
         Overflow = "overflow",
         Underflow = "underflow",
         MaxSupport = "max_support",
+        Dropped = "dropped",
     }
 }
 
 impl Status {
-    pub const ALL: [Self; 4] = [Self::Ok, Self::Overflow, Self::Underflow, Self::MaxSupport];
+    pub const ALL: [Self; 5] = [Self::Ok, Self::Overflow, Self::Underflow, Self::MaxSupport, Self::Dropped];
 
-    /// The cause of a stop, and the way out.
+    /// The cause of a failure, and the way out.
     pub fn advice(self) -> Option<&'static str> {
         Some(match self {
-            Self::Ok => return None,
+            Self::Ok | Self::Dropped => return None,
             Self::Overflow => "the numbers ran away; try --scale, smaller steps or a milder kernel",
             Self::Underflow => {
                 "a step or a kernel value was too small for 32-bit numbers; try --scale, or larger values"

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use bytemuck::Zeroable;
+use serde_json::json;
 
 use crate::backend::{Function, Stream};
 use crate::data::{Coding, DataOptions, Dataset, Example, Examples, Label, Prepared, Task};
@@ -41,14 +42,15 @@ impl Model {
         for &row in &function.rows {
             support.copy_row(&data.examples, &data.examples.rows[row as usize]);
         }
-        let mut learner =
-            serde_json::json!({ "algorithm": grid.algorithm.name(), "averaged": grid.design.averages });
-        learner["parameters"] = grid
-            .names()
-            .filter_map(|name| Some((name, serde_json::json!(grid.value(&point, name)?))))
-            .collect();
-        let kernel = Kernel::new(&point);
+        let (learner, kernel) = (Self::describe(grid, setting), Kernel::new(&point));
         Self { learner, coding: data.coding.clone(), kernel, support, weights: function.weights.clone() }
+    }
+
+    pub(crate) fn describe(grid: &Grid, setting: usize) -> serde_json::Value {
+        let point = grid.point(setting);
+        let values = grid.names().filter_map(|name| Some((name, json!(grid.value(&point, name)?))));
+        let parameters = serde_json::Value::from_iter(values);
+        json!({ "algorithm": grid.algorithm.name(), "averaged": grid.design.averages, "parameters": parameters })
     }
 
     /// The task that it learnt.

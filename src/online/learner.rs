@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use super::excerpt::Excerpt;
 use crate::backend::{Function, Job, Processor, State, Stream};
-use crate::data::{ClassWeight, Coding, Dataset, Entry, Examples, Labels, Order, Prepared};
+use crate::data::{ClassWeight, Coding, Dataset, Entry, Examples, Label, Labels, Order, Prepared, Source};
 use crate::engine::{Engine, Event, Scoring};
 use crate::error::{Error, Kind, Result, input_error, refuse};
-use crate::experiment::{Experiment, Grid};
+use crate::experiment::{Experiment, Grid, Sweep};
 use crate::learner::{Extent, Parameter, Status, Storage};
 use crate::model::{Learnt, Model};
 use crate::store;
@@ -37,7 +37,38 @@ impl Online {
     }
 
     pub(crate) fn start(experiment: &Experiment, columns: usize, classes: Labels) -> Result<Self> {
-        let coding = Coding::declared(&experiment.data, columns, classes)?;
+        Self::on(experiment, Coding::declared(&experiment.data, columns, classes)?)
+    }
+
+    /// A sweep's setting at the end of its first stream on all the data, with its classes numbered from 0.
+    ///
+    /// `columns` are those of the array that the data came from, if it did.
+    pub(crate) fn after(
+        sweep: &Sweep,
+        setting: usize,
+        engine: &Engine,
+        columns: Option<usize>,
+    ) -> Result<Self> {
+        let (mut coding, mut examples) = (sweep.whole.coding.clone(), sweep.whole.examples.clone());
+        let mut experiment = Experiment {
+            learners: vec![sweep.grid_of(setting).learner_of(setting)],
+            ..sweep.experiment.clone()
+        };
+        let numbers = Vec::from_iter((0..coding.classes.len()).map(|class| Label::Number(class as f64)));
+        experiment.data.class_weight = experiment
+            .data
+            .class_weight
+            .map(|wish| coding.settled(&wish, &examples, &numbers))
+            .transpose()?;
+        coding.classes = numbers;
+        if let Some(columns) = columns.filter(|_| coding.source == Source::Array) {
+            coding.widen(columns, &mut examples);
+        }
+        let mut learner = Self::on(&experiment, coding)?;
+        learner.learn_from(engine, examples, true, &mut |_| {}).map(|()| learner)
+    }
+
+    fn on(experiment: &Experiment, coding: Coding) -> Result<Self> {
         let kept = Examples::empty(coding.problem, coding.transform.features(), coding.outputs());
         let grid = only_grid(experiment, &coding)?;
         let sizes = grid.design.layout().sizes(&kept, Extent::default());
@@ -63,7 +94,7 @@ impl Online {
 
     /// The examples are laid out in their order already. RBP's randomness still follows the shuffle's key.
     fn order(&self) -> Order {
-        Order { permutation: 0, ..Order::new(self.experiment.seed, self.experiment.permutations.min(1)) }
+        Order { permutation: 0, ..Order::new(self.experiment.seed, self.experiment.first_permutation()) }
     }
 
     /// The latest rounds whose examples the state needs, beside those of its support set.
@@ -124,17 +155,27 @@ impl Online {
         if let Some(mut settled) = self.settled_on(data, is_whole)? {
             return settled.take(engine, data, is_whole, observer).map(|()| *self = settled);
         }
-        let (permutation, epochs) =
-            if is_whole { (self.experiment.permutations.min(1), self.experiment.epochs) } else { (0, 1) };
-        let (mut fresh, mut grid) =
-            (self.learnt.coding.piece(data, self.experiment.data.class_weight.as_ref())?, self.grid.clone());
-        grid.fit_to(&fresh)?;
+        let fresh = self.learnt.coding.piece(data, self.experiment.data.class_weight.as_ref())?;
         if let faint @ 1.. = data.faint_rows() {
             let rows = counted(faint, "row");
             observer(Event::Warning(&format!(
                 "all values are below 2^-40, and count as 0, in {rows}; scale them first"
             )));
         }
+        self.learn_from(engine, fresh, is_whole, observer)
+    }
+
+    fn learn_from(
+        &mut self,
+        engine: &Engine,
+        mut fresh: Examples,
+        is_whole: bool,
+        observer: &mut dyn FnMut(Event),
+    ) -> Result<()> {
+        let (permutation, epochs) =
+            if is_whole { (self.experiment.first_permutation(), self.experiment.epochs) } else { (0, 1) };
+        let mut grid = self.grid.clone();
+        grid.fit_to(&fresh)?;
         let occurring = Vec::from_iter(fresh.entries.iter().map(|entry| entry.feature));
         let (excerpt, mut state) = self.state_for(&mut fresh);
         let (start, count) = (state.tally.rounds, fresh.len().checked_mul(epochs));
@@ -204,7 +245,9 @@ impl Online {
             experiment.learners = self.experiment.learners_on(Some(&coding.piece(data, None)?))?;
         }
         if is_balanced {
-            experiment.data.class_weight = Some(coding.balanced_on(data)?);
+            let examples = coding.piece(data, None)?;
+            experiment.data.class_weight =
+                Some(coding.settled(&ClassWeight::Balanced, &examples, &coding.classes)?);
         }
         Ok(Some(Self { grid: only_grid(&experiment, coding)?, experiment, learnt: self.learnt.clone() }))
     }

@@ -1,5 +1,6 @@
 //! What a report is made from.
 
+use super::grids::Grid;
 use super::record::Record;
 use crate::results::{Metric, Overview, Results, Table};
 
@@ -13,6 +14,7 @@ pub struct Report<'a> {
     pub(crate) summary: Table<'a>,
     pub(crate) curves: Table<'a>,
     pub(crate) comparisons: Table<'a>,
+    pub(crate) importance: Table<'a>,
     pub(crate) bounds: Option<Table<'a>>,
 }
 
@@ -24,6 +26,7 @@ impl<'a> Report<'a> {
             summary: results.summary(),
             curves: results.curves(),
             comparisons: results.comparisons(),
+            importance: results.importance(),
             bounds: results.found.sweep.experiment.wants_bounds().then(|| results.bounds()),
         }
     }
@@ -40,14 +43,19 @@ impl<'a> Report<'a> {
         self.overview.swept.iter().map(String::as_str)
     }
 
-    /// The algorithm, and the parameters that tell a setting from the others.
-    pub(super) fn name(&self, record: &Record) -> String {
-        record.name(self.swept())
+    /// The learner, and the parameters that tell a setting from the others.
+    pub(super) fn name(&self, grids: &[Grid], record: &Record) -> String {
+        record.name(label_of(grids, record), self.swept())
     }
 
-    pub(super) fn name_in_full(&self, record: &Record) -> String {
-        record.name(
-            record.columns.iter().skip(2).map(String::as_str).take_while(|name| !name.ends_with("_mean")),
-        )
+    pub(super) fn name_in_full(&self, grids: &[Grid], record: &Record) -> String {
+        let parameters =
+            record.columns.iter().skip(2).map(String::as_str).take_while(|name| !name.ends_with("_mean"));
+        record.name(label_of(grids, record), parameters)
     }
+}
+
+pub(super) fn label_of<'g>(grids: &'g [Grid], record: &Record) -> &'g str {
+    let setting = record.number("setting").unwrap_or(0.0) as usize;
+    grids.iter().find(|grid| grid.settings.contains(&setting)).map_or("", |grid| grid.label)
 }

@@ -1,18 +1,18 @@
-//! The metric over each learner's grid: heat maps for pairs of parameters, and lines for single ones.
+//! Each learner's grid, and a metric along single parameters of it.
 //!
 //! Each cell or point is the best setting that has its values. Settings arrive best first, so that is the first.
 
 use std::collections::BTreeMap;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
-/// A longer axis is thinned into this many bands, which keeps the page small.
-const MOST_CELLS_A_SIDE: usize = 160;
+use super::plot::{Figure, Line, label, parameter_axis, short, wide_axis};
+use crate::results::Overview;
+
 const MOST_POINTS_A_LINE: usize = 1000;
-const MOST_MAPS: usize = 6;
 const MOST_LINES: usize = 24;
 
-/// A setting that has the ranking metric and no stopped stream.
+/// A setting that has finished, with the ranking metric.
 pub(super) struct Ranked {
     pub setting: usize,
     pub rank: usize,
@@ -21,19 +21,24 @@ pub(super) struct Ranked {
     pub support: Option<f64>,
 }
 
-/// Few digits, for a small page.
-pub(super) fn compact(value: f64) -> f32 {
-    value as f32
+/// What a figure's values are.
+#[derive(Clone, Copy)]
+pub(super) struct Shown<'a> {
+    pub name: &'a str,
+    pub prefers_low: bool,
+    /// What the caption says first, and of blank cells.
+    pub remark: &'a str,
+    pub blanks: &'a str,
 }
 
-struct Axis<'m> {
-    name: &'m str,
+pub(super) struct Axis<'m> {
+    pub name: &'m str,
     values: &'m [Value],
     /// The settings between one value and the next.
     stride: usize,
     /// Where each value stands in ascending order, and the distinct values in that order.
     places: Vec<usize>,
-    sorted: Vec<&'m Value>,
+    pub sorted: Vec<&'m Value>,
 }
 
 impl<'m> Axis<'m> {
@@ -56,20 +61,20 @@ impl<'m> Axis<'m> {
         &self.values[setting / self.stride % self.values.len()]
     }
 
-    fn band(&self, setting: usize, most: usize) -> usize {
+    pub fn band(&self, setting: usize, most: usize) -> usize {
         self.places[setting / self.stride % self.values.len()] * self.sorted.len().min(most)
             / self.sorted.len()
     }
 
     /// The first value of each band.
-    fn ticks(&self, most: usize) -> Vec<&Value> {
+    pub fn ticks(&self, most: usize) -> Vec<&Value> {
         let bands = self.sorted.len().min(most);
         (0..bands).map(|band| self.sorted[(band * self.sorted.len()).div_ceil(bands)]).collect()
     }
 }
 
 /// Plotly's type of axis: `log` where the steps are nearer to equal ratios than to equal differences.
-fn scale<'v>(values: impl IntoIterator<Item = &'v Value>) -> &'static str {
+pub(super) fn scale<'v>(values: impl IntoIterator<Item = &'v Value>) -> &'static str {
     let Some(mut numbers) = values.into_iter().map(Value::as_f64).collect::<Option<Vec<_>>>() else {
         return "category";
     };
@@ -91,16 +96,18 @@ fn scale<'v>(values: impl IntoIterator<Item = &'v Value>) -> &'static str {
 }
 
 pub(super) struct Grid<'m> {
+    /// Its learner's, and its own where that is split into several grids.
+    pub label: &'m str,
     pub name: String,
     pub settings: std::ops::Range<usize>,
     /// Those with more than one value.
-    axes: Vec<Axis<'m>>,
+    pub axes: Vec<Axis<'m>>,
 }
 
 impl<'m> Grid<'m> {
-    pub fn all(learners: &'m [Value]) -> Vec<Self> {
+    pub fn all(Overview { learners, labels, .. }: &'m Overview) -> Vec<Self> {
         let mut grids = Vec::<Self>::new();
-        for learner in learners {
+        for (at, learner) in learners.iter().enumerate() {
             let lists = learner
                 .as_object()
                 .into_iter()
@@ -112,28 +119,23 @@ impl<'m> Grid<'m> {
                 count = count.saturating_mul(values.len());
             }
             axes.retain(|axis| axis.sorted.len() > 1);
-            let mut name = learner["algorithm"].as_str().unwrap_or_default().to_owned();
-            if learners.iter().filter(|other| other["algorithm"] == learner["algorithm"]).count() > 1 {
-                let memory =
-                    ["eta", "kernel"].into_iter().find(|&name| !learner[name].is_null()).unwrap_or("weights");
-                // One learner becomes several by these, so its number alone would tell nothing.
-                let differs = |key: &&str| {
-                    learners.iter().any(|other| !other[key].is_null() && other[key] != learner[key])
-                };
-                let words =
-                    ["kernel", "join"].into_iter().filter(differs).filter(|&key| learner[key][1].is_null());
-                let words = String::from_iter(
-                    words.filter_map(|key| Some(format!(", {}", learner[key][0].as_str()?))),
-                );
-                name += &format!(" #{} ({memory}{words})", grids.len() + 1);
-            }
+            let label =
+                labels.get(at).map_or(learner["algorithm"].as_str().unwrap_or_default(), String::as_str);
+            let siblings = || learners.iter().zip(labels).filter(|(_, other)| *other == label);
+            let words = learner.as_object().into_iter().flatten().filter(|(key, values)| {
+                values[0].is_string()
+                    && values[1].is_null()
+                    && siblings().any(|(other, _)| other[key] != **values)
+            });
+            let name =
+                words.fold(label.to_owned(), |name, (_, values)| format!("{name}, {}", short(&values[0])));
             let first = grids.last().map_or(0, |grid| grid.settings.end);
-            grids.push(Self { name, settings: first..first.saturating_add(count), axes });
+            grids.push(Self { label, name, settings: first..first.saturating_add(count), axes });
         }
         grids
     }
 
-    fn own<'p>(&self, points: &'p [Ranked]) -> impl Iterator<Item = (usize, &'p Ranked)> {
+    pub fn own<'p>(&self, points: &'p [Ranked]) -> impl Iterator<Item = (usize, &'p Ranked)> {
         let settings = self.settings.clone();
         points
             .iter()
@@ -145,29 +147,8 @@ impl<'m> Grid<'m> {
         self.axes.iter().filter(|axis| axis.is_numeric()).collect()
     }
 
-    fn heat_map(&self, points: &[Ranked], [across, up]: [&Axis; 2]) -> Value {
-        let [x, y] = [across, up].map(|axis| axis.ticks(MOST_CELLS_A_SIDE));
-        let mut z = vec![vec![None; x.len()]; y.len()];
-        for (setting, point) in self.own(points) {
-            z[up.band(setting, MOST_CELLS_A_SIDE)][across.band(setting, MOST_CELLS_A_SIDE)]
-                .get_or_insert(compact(point.mean));
-        }
-        let best = self
-            .own(points)
-            .next()
-            .map(|(at, _)| [x[across.band(at, MOST_CELLS_A_SIDE)], y[up.band(at, MOST_CELLS_A_SIDE)]]);
-        let others =
-            self.axes.iter().map(|axis| axis.name).filter(|name| ![across.name, up.name].contains(name));
-        let [x_axis, y_axis] =
-            [across, up].map(|axis| json!({ "name": axis.name, "scale": scale(axis.values) }));
-        json!({
-            "kind": "heat", "learner": self.name, "best_over": others.collect::<Vec<_>>(),
-            "x_axis": x_axis, "y_axis": y_axis, "x": x, "y": y, "z": z, "best": best,
-        })
-    }
-
     /// One line for each choice of the parameters that are words.
-    fn lines(&self, points: &[Ranked], axis: &Axis) -> Vec<Value> {
+    fn lines(&self, points: &[Ranked], axis: &Axis, scale: &str) -> Vec<Line> {
         let mut lines: BTreeMap<String, BTreeMap<usize, (&Value, &Ranked)>> = BTreeMap::new();
         for (setting, point) in self.own(points) {
             let words = self
@@ -181,16 +162,19 @@ impl<'m> Grid<'m> {
             line.entry(axis.band(setting, MOST_POINTS_A_LINE)).or_insert((axis.value(setting), point));
         }
         let line = |(name, line): (String, BTreeMap<usize, (&Value, &Ranked)>)| {
-            let x: Vec<_> = line.values().map(|(x, _)| x).collect();
-            let (mean, sd): (Vec<_>, Vec<_>) =
-                line.values().map(|(_, point)| (compact(point.mean), point.sd.map(compact))).unzip();
-            json!({ "name": name, "x": x, "mean": mean, "sd": sd })
+            let x =
+                line.values().map(|&(x, _)| if scale == "category" { short(x).into() } else { x.clone() });
+            Line {
+                name,
+                x: x.collect(),
+                y: line.values().map(|(_, point)| [Some(point.mean), point.sd]).collect(),
+            }
         };
         lines.into_iter().map(line).collect()
     }
 }
 
-pub(super) fn figures(grids: &[Grid], points: &[Ranked]) -> Vec<Value> {
+pub(super) fn line_figures(grids: &[Grid], points: &[Ranked], shown: Shown) -> Vec<Figure> {
     let mut by_parameter: BTreeMap<&str, Vec<(&Grid, &Axis)>> = BTreeMap::new();
     for grid in grids {
         grid.numeric_axes()
@@ -204,25 +188,22 @@ pub(super) fn figures(grids: &[Grid], points: &[Ranked]) -> Vec<Value> {
         if (is_alone && (grids.len() == 1 || users.iter().any(|(_, axis)| axis.sorted.len() > 2)))
             || users.iter().filter(|(_, axis)| axis.sorted.len() > 2).count() > 1
         {
-            let lines: Vec<_> =
-                users.iter().flat_map(|(grid, axis)| grid.lines(points, axis)).take(MOST_LINES).collect();
-            let x_axis =
-                json!({ "name": name, "scale": scale(users.iter().flat_map(|(_, axis)| axis.values)) });
-            let has_others = users.iter().any(|(grid, _)| grid.numeric_axes().len() > 1);
-            figures
-                .push(json!({ "kind": "lines", "x_axis": x_axis, "lines": lines, "has_others": has_others }));
+            let mut values = Vec::from_iter(users.iter().flat_map(|(_, axis)| axis.sorted.iter().copied()));
+            values.sort_by(|a, b| a.as_f64().partial_cmp(&b.as_f64()).unwrap_or(std::cmp::Ordering::Equal));
+            values.dedup();
+            let scale = scale(values.iter().copied());
+            let lines = Vec::from_iter(
+                users.iter().flat_map(|(grid, axis)| grid.lines(points, axis, scale)).take(MOST_LINES),
+            );
+            let means = lines.iter().flat_map(|line| &line.y).filter_map(|&[mean, _]| mean);
+            let axes = [parameter_axis(name, scale, &values), wide_axis(shown.name, means, 5.0)];
+            let mut figure =
+                Figure::of_lines("lines", format!("{} against {}", shown.name, label(name)), &lines, axes);
+            if users.iter().any(|(grid, _)| grid.numeric_axes().len() > 1) {
+                figure.caption += "Each point is the best over the learner's other parameters.";
+            }
+            figures.push(figure);
         }
     }
-    let mut pairs = Vec::new();
-    for grid in grids {
-        let axes = grid.numeric_axes();
-        pairs.extend(
-            (0..axes.len())
-                .flat_map(|b| (0..b).map(move |a| (a, b)))
-                .map(|(a, b)| (grid, [axes[a], axes[b]])),
-        );
-    }
-    pairs.sort_by_key(|(_, axes)| std::cmp::Reverse(axes[0].sorted.len() * axes[1].sorted.len()));
-    figures.extend(pairs.into_iter().take(MOST_MAPS).map(|(grid, axes)| grid.heat_map(points, axes)));
     figures
 }

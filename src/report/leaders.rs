@@ -1,21 +1,20 @@
 //! The ranked table of the best settings.
 
-use comfy_table::{CellAlignment, presets};
-
 use super::Report;
+use super::contents::label_of;
+use super::grids::Grid;
 use super::record::{Record, records, short};
+use super::sheet::{PAGE_ROWS, Sheet};
 use crate::results::metrics::{SUPPORT, TEST_ERROR, UPDATES};
 use crate::results::{Cell, Metric};
 
-pub(super) struct Leaders {
-    pub header: Vec<String>,
-    pub rows: Vec<Vec<String>>,
-    /// The settings that are left out.
-    pub more: usize,
-}
+/// The most settings in `summary.tex`.
+const ON_A_PAGE: usize = 20;
 
 impl Report<'_> {
-    pub(super) fn leaders(&self, most: usize) -> Leaders {
+    /// Also counts the settings that are left out.
+    pub(super) fn leaders(&self, most: usize) -> (Sheet, usize) {
+        let grids = Grid::all(&self.overview);
         let records: Vec<_> = records(&self.summary).take(most).collect();
         let has = |column: &str| records.iter().any(|record| *record.cell(column) != Cell::Empty);
         let [own, companion] = Metric::of_task(self.overview.task).map(|metric| metric.name);
@@ -26,58 +25,48 @@ impl Report<'_> {
         let parameters: Vec<_> = self.swept().filter(|name| has(name)).collect();
         let any_failed = records.iter().any(|record| record.number("failed") > Some(0.0));
         let row = |(record, rank): (&Record, usize)| {
-            let mut row = vec![rank.to_string(), record.cell("algorithm").to_string()];
+            let mut row = vec![rank.to_string(), label_of(&grids, record).into()];
             row.extend(parameters.iter().map(|name| short(record.cell(name))));
             row.extend(metrics.iter().map(|metric| spread(record.moments(metric))));
             row.extend(any_failed.then(|| record.cell("failed").to_string()));
             row
         };
-        let header = ["rank", "algorithm"]
-            .iter()
-            .chain(&parameters)
-            .chain(&metrics)
-            .chain(any_failed.then_some(&"stopped early"));
-        Leaders {
-            header: header.map(|name| name.to_string()).collect(),
-            rows: records.iter().zip(1..).map(row).collect(),
-            more: self.summary.rows().len() - records.len(),
-        }
+        let are_plain =
+            records.iter().all(|record| *record.cell("algorithm") == Cell::text(label_of(&grids, record)));
+        let first = ["rank", if are_plain { "algorithm" } else { "learner" }];
+        let header =
+            first.iter().chain(&parameters).chain(&metrics).chain(any_failed.then_some(&"stopped early"));
+        let (header, rows) =
+            (header.map(|name| name.to_string()).collect(), records.iter().zip(1..).map(row).collect());
+        (Sheet { header, rows, bold: Vec::new() }, self.summary.rows().len() - records.len())
     }
 
     /// The `most` best settings, with mean ± sd, for a terminal.
     pub fn text(&self, most: usize) -> String {
-        let (Leaders { header, rows, more }, mut table) = (self.leaders(most), comfy_table::Table::new());
-        table.load_style(presets::NOTHING).set_header(header).add_rows(rows);
-        table.column_iter_mut().for_each(|column| column.set_cell_alignment(CellAlignment::Right));
-        table.trim_fmt()
-            + &if more > 0 { format!("\n and {more} more in summary.csv\n") } else { "\n".into() }
+        let (sheet, more) = self.leaders(most);
+        sheet.text() + &if more > 0 { format!(" and {more} more in summary.csv\n") } else { String::new() }
     }
 
     /// The same as a Markdown table.
     pub fn markdown(&self, most: usize) -> String {
-        let Leaders { header, rows, more } = self.leaders(most);
-        let line = |cells: &Vec<String>| format!("| {} |\n", cells.join(" | ").replace('*', "\\*"));
-        let rest = if more > 0 { format!("\nAnd {more} more in summary.csv.\n") } else { String::new() };
-        format!(
-            "{}|{}\n{}{rest}",
-            line(&header),
-            "--:|".repeat(header.len()),
-            rows.iter().map(line).collect::<String>()
-        )
+        let (sheet, more) = self.leaders(most);
+        sheet.markdown()
+            + &if more > 0 { format!("\nAnd {more} more in summary.csv.\n") } else { String::new() }
     }
 
-    /// The same as a LaTeX `tabular`, which needs no package.
+    /// The same in LaTeX that needs no package, and fits the width of a page.
     pub fn latex(&self, most: usize) -> String {
-        let Leaders { header, rows, more } = self.leaders(most);
-        let line = |cells: &Vec<String>| {
-            format!("{} \\\\\n", cells.join(" & ").replace('_', "\\_").replace('±', "$\\pm$"))
-        };
-        let (columns, body) = ("r".repeat(header.len()), rows.iter().map(line).collect::<String>());
-        let rest = if more > 0 { format!("% And {more} more in summary.csv.\n") } else { String::new() };
-        format!(
-            "\\begin{{tabular}}{{{columns}}}\n\\hline\n{}\\hline\n{body}\\hline\n\\end{{tabular}}\n{rest}",
-            line(&header)
-        )
+        let (sheet, more) = self.leaders(most);
+        sheet.latex() + &if more > 0 { format!("% And {more} more in summary.csv.\n") } else { String::new() }
+    }
+
+    /// With as many settings as fit its height too.
+    pub(crate) fn latex_page(&self) -> String {
+        let (mut sheet, _) = self.leaders(ON_A_PAGE);
+        while sheet.rows.len() > 1 && sheet.latex_lines() > PAGE_ROWS {
+            sheet.rows.pop();
+        }
+        self.latex(sheet.rows.len())
     }
 }
 

@@ -5,9 +5,14 @@
 mod contents;
 mod figures;
 mod grids;
+mod html;
 mod leaders;
+mod maps;
 mod page;
+mod plot;
 mod record;
+mod sheet;
+mod study;
 
 pub(crate) use contents::LEADERS;
 pub use contents::Report;

@@ -1,61 +1,39 @@
-//! The HTML page: one file that needs no network.
+//! The page of a sweep.
 
 use std::collections::BTreeMap;
-use std::fmt::Display;
 
 use serde_json::json;
 
+use super::grids::Grid;
+use super::html::{FIGURES, each, escaped, page, table, warnings};
 use super::leaders::spread;
+use super::plot::describe;
 use super::record::{Record, records, short};
+use super::sheet::Sheet;
 use super::{LEADERS, Report};
+use crate::results::LEVEL;
 use crate::results::metrics::{SUPPORT, TEST_ERROR};
-use crate::results::{LEVEL, Metric};
 
-fn escaped(text: impl Display) -> String {
-    text.to_string().replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
-}
-
-fn each(tag: &str, items: impl IntoIterator<Item = impl Display>) -> String {
-    items.into_iter().map(|item| format!("<{tag}>{}</{tag}>", escaped(item))).collect()
-}
-
-fn table(
-    id: &str,
-    header: impl IntoIterator<Item = impl Display>,
-    rows: impl IntoIterator<Item = Vec<String>>,
-) -> String {
-    let body: String = rows.into_iter().map(|row| format!("<tr>{}</tr>\n", each("td", row))).collect();
-    format!(
-        "<div class=scroll><table id={id}><thead><tr>{}</tr></thead><tbody>\n{body}</tbody></table></div>",
-        each("th", header)
-    )
+fn sheet<const N: usize>(header: [&str; N], rows: Vec<Vec<String>>) -> Sheet {
+    Sheet { header: header.map(String::from).into(), rows, bold: Vec::new() }
 }
 
 impl Report<'_> {
     /// The page that `report.html` holds.
     pub fn html(&self) -> String {
-        let overview = &self.overview;
-        let leaders = self.leaders(LEADERS);
-        let more = if leaders.more > 0 {
-            format!(" {} more are in summary.csv.", leaders.more)
-        } else {
-            String::new()
-        };
-        let warnings = each("li", &overview.warnings);
-        let is_lower_better = Metric::named(self.metric()).is_none_or(|metric| !metric.is_higher_better);
-        let figures =
-            json!({ "metric": self.metric(), "is_lower_better": is_lower_better, "figures": self.figures() })
-                .to_string()
-                .replace('<', "\\u003c");
+        let (overview, (leaders, more), (figures, cubes)) =
+            (&self.overview, self.leaders(LEADERS), self.figures());
+        let more = if more > 0 { format!(" {more} more are in summary.csv.") } else { String::new() };
+        let grids = &Grid::all(overview);
         let sections = [
-            self.winner(),
-            if warnings.is_empty() { warnings } else { format!("<ul id=warnings>{warnings}</ul>") },
-            "<div id=figures></div><noscript>The figures need JavaScript.</noscript>".into(),
+            self.winner(grids),
+            warnings(&overview.warnings),
+            FIGURES.into(),
             format!(
                 "<h2>Settings</h2><p>Mean ± sd over each setting's streams. Click a heading to sort.{more}</p>"
             ),
-            table("settings", leaders.header, leaders.rows),
-            self.comparisons_section(),
+            table("settings", &leaders),
+            self.comparisons_section(grids),
             self.bounds_section(),
             format!("<h2>Data</h2><ul id=notes>{}</ul>", each("li", &overview.notes)),
             format!("<h2>Reproduce it</h2><pre id=command>{}</pre>", escaped(&overview.command)),
@@ -69,20 +47,10 @@ impl Report<'_> {
                 escaped(&overview.device)
             ),
         ];
-        format!(
-            "<!doctype html>\n<html lang=en><head><meta charset=utf-8><title>streamsweep report</title>\n\
-             <meta name=viewport content=\"width=device-width, initial-scale=1\"><link rel=icon href=\"data:,\">\n\
-             <style>{}</style></head><body><main>\n{}\n</main>\n\
-             <script type=application/json id=numbers>{figures}</script>\n\
-             <script>{}</script><script>{}</script></body></html>\n",
-            include_str!("report.css"),
-            sections.join("\n"),
-            include_str!("plotly/plotly-cartesian.min.js"),
-            include_str!("report.js"),
-        )
+        page(&sections, &json!({ "metric": self.metric(), "figures": describe(figures), "cubes": cubes }))
     }
 
-    fn winner(&self) -> String {
+    fn winner(&self, grids: &[Grid]) -> String {
         let Some(best) = records(&self.summary).next() else { return "<h1>No settings</h1>".into() };
         let mut metrics = vec![self.metric(), self.online_metric(), TEST_ERROR.name, SUPPORT.name];
         metrics = (0..metrics.len())
@@ -101,12 +69,12 @@ impl Report<'_> {
         format!(
             "<p class=lead>{}</p><h1 id=winner>{}</h1><div class=scores>{}</div>",
             escaped(lead),
-            escaped(if settings == 1 { self.name_in_full(&best) } else { self.name(&best) }),
+            escaped(if settings == 1 { self.name_in_full(grids, &best) } else { self.name(grids, &best) }),
             figures.collect::<String>()
         )
     }
 
-    fn comparisons_section(&self) -> String {
+    fn comparisons_section(&self, grids: &[Grid]) -> String {
         let row = |(record, rank): (Record, usize)| {
             let [mean, low, high, difference, p] =
                 ["mean", "interval_low", "interval_high", "difference", "p_adjusted"]
@@ -118,7 +86,7 @@ impl Report<'_> {
             };
             let cells = [
                 rank.to_string(),
-                self.name(&record),
+                self.name(grids, &record),
                 mean,
                 format!("{low} to {high}"),
                 difference,
@@ -134,9 +102,10 @@ impl Report<'_> {
                 let header = ["rank", "setting", self.metric(), "95% interval", "difference", "adjusted p", "verdict"];
                 "<p>Each leader against the winner, by a paired t-test over the orders that they share, with Holm's \
                  correction for the number of comparisons. These measure sensitivity to the order of the data, not to \
-                 the sample: other data could rank them differently.</p>"
+                 the sample: other data could rank them differently. The winner was picked from these same runs, which makes \
+                 the tests optimistic; <code>streamsweep study</code> reports on fresh shuffles.</p>"
                     .to_owned()
-                    + &table("comparisons", header, rows)
+                    + &table("comparisons", &sheet(header, rows))
             }
         };
         format!("<h2>Is the winner really better?</h2>{body}")
@@ -158,6 +127,9 @@ impl Report<'_> {
         }
         let rows =
             counts.into_iter().map(|(key, count)| key.into_iter().chain([count.to_string()]).collect());
-        format!("<h2>Bounds</h2>{}", table("bounds", ["statement", "form", "outcome", "streams"], rows))
+        format!(
+            "<h2>Bounds</h2>{}",
+            table("bounds", &sheet(["statement", "form", "outcome", "streams"], rows.collect()))
+        )
     }
 }

@@ -1,5 +1,6 @@
 //! The rows of a table, by the names of their columns.
 
+use super::plot::Line;
 use crate::results::{Cell, Table};
 use crate::words::{number_text, to_digits};
 
@@ -26,11 +27,19 @@ impl Record<'_> {
         ["mean", "sd"].map(|moment| self.number(&format!("{metric}_{moment}")))
     }
 
-    pub fn name<'n>(&self, parameters: impl Iterator<Item = &'n str>) -> String {
+    /// A label, and those of some parameters that it does not mention yet.
+    pub fn name<'n>(&self, label: &str, parameters: impl Iterator<Item = &'n str>) -> String {
         let own = parameters.filter(|name| *self.cell(name) != Cell::Empty);
-        own.fold(self.cell("algorithm").to_string(), |text, name| {
-            format!("{text} {name}={}", short(self.cell(name)))
-        })
+        let words = own.map(|name| format!("{name}={}", short(self.cell(name))));
+        words
+            .filter(|word| label.split(' ').all(|own| own != word))
+            .fold(label.into(), |text, word| format!("{text} {word}"))
+    }
+
+    /// A metric along the points of a curve.
+    pub fn line(name: String, curve: &[Self], metric: &str) -> Line {
+        let x = curve.iter().map(|point| point.number("rounds").into()).collect();
+        Line { name, x, y: curve.iter().map(|point| point.moments(metric)).collect() }
     }
 }
 

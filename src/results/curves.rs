@@ -16,11 +16,13 @@ fn curves() -> impl Iterator<Item = (&'static Metric, &'static Curve)> {
     all().filter(|(_, curve)| curve.window.is_some()).chain(all().filter(|(_, curve)| curve.window.is_none()))
 }
 
-pub(super) fn columns() -> impl Iterator<Item = String> {
+/// Those of `curves.csv` after the parameters.
+pub(crate) fn columns() -> impl Iterator<Item = String> {
     let names = curves().flat_map(|(metric, curve)| {
         [metric.name.into()].into_iter().chain(curve.window.map(|_| format!("window_{}", metric.name)))
     });
-    names.flat_map(|name: String| Moments::columns(&name))
+    let figures = names.flat_map(|name: String| Moments::columns(&name));
+    ["rounds".into()].into_iter().chain(figures).chain(["streams".into()])
 }
 
 /// Evenly spaced rounds that end with the last. Every fold has as many.
@@ -51,7 +53,7 @@ pub(super) fn streams_at(outcomes: &[Outcome], at: usize) -> usize {
     reaching(outcomes, at).count()
 }
 
-/// The rounds at a point of a curve, and the figures of the [`columns`] over the streams that got that far.
+/// The rounds at a point of a curve, and its figures over the streams that got that far.
 pub(super) fn point(design: &Design, outcomes: &[Outcome], at: usize) -> (u32, Vec<Moments>) {
     let before = |history: &[Mark]| at.checked_sub(1).map_or_else(Mark::default, |before| history[before]);
     let mut point = Vec::new();

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use super::Metric;
+use super::{Cell, Metric};
 use crate::backend::Function;
 use crate::bounds::Certificate;
 use crate::engine::Outcome;
 use crate::experiment::Sweep;
+use crate::model::Model;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Findings<'a> {
@@ -22,11 +23,20 @@ pub(crate) struct Findings<'a> {
     pub certificates: BTreeMap<usize, Vec<Certificate>>,
     /// By setting.
     pub functions: BTreeMap<usize, Function>,
+    pub borrowed: Borrowed,
+}
+
+/// What comes from another results folder, by setting.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Borrowed {
+    /// The cells of each point of a curve, from `rounds` to `streams`.
+    pub curves: BTreeMap<usize, Vec<Vec<Cell>>>,
+    pub models: BTreeMap<usize, Model>,
 }
 
 impl Findings<'_> {
     /// The outcomes of a setting. Not for a shard.
-    pub(super) fn outcomes_of(&self, setting: usize) -> &[Outcome] {
+    pub fn outcomes_of(&self, setting: usize) -> &[Outcome] {
         &self.outcomes[setting * self.sweep.orders()..][..self.sweep.orders()]
     }
 }

@@ -44,8 +44,8 @@ pub(super) fn csv_lines(rows: impl IntoIterator<Item = Vec<Cell>>) -> Vec<u8> {
 }
 
 fn push_text(lines: &mut Vec<u8>, text: &str) {
-    // A spreadsheet would run a formula that starts with a sign.
-    let guard = if text.starts_with(['+', '-']) { " " } else { "" };
+    // A spreadsheet would run text that starts like a formula.
+    let guard = if text.starts_with(['+', '-', '=', '@']) { " " } else { "" };
     if guard.is_empty() && !text.bytes().any(|byte| matches!(byte, b',' | b'"' | b'\n')) {
         lines.extend(text.as_bytes());
     } else {

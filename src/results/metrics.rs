@@ -1,5 +1,7 @@
 //! The figures of one stream, each declared once: its column, where it applies, its direction and its curve.
 
+use std::cmp::Reverse;
+
 use super::Cell;
 use super::moments::Moments;
 use crate::data::Task;
@@ -74,6 +76,28 @@ impl Metric {
         }
     }
 
+    /// The ranking metric, unless that is held out; and then the task's own.
+    pub fn online(sweep: &Sweep) -> &'static Self {
+        Self::for_ranking(sweep)
+            .ok()
+            .filter(|metric| !metric.needs_held_out)
+            .unwrap_or(Self::of_task(sweep.task())[0])
+    }
+
+    /// Whether it is a share, which a paper gives in per cent.
+    pub fn is_share(&self, task: Task) -> bool {
+        match self.name {
+            "test_error" => !matches!(task, Task::Regression | Task::CostSensitive),
+            "test_rmse" => false,
+            name => self.needs_held_out || ["error_rate", "balanced_error", "f1"].contains(&name),
+        }
+    }
+
+    /// Whether every release has stored it.
+    pub fn is_always_stored(&self) -> bool {
+        !self.needs_positives && !HELD_OUT.iter().any(|own| own.name == self.name)
+    }
+
     pub fn for_ranking(sweep: &Sweep) -> Result<&'static Self> {
         let name = sweep.experiment.rank_by.as_deref().unwrap_or(Self::of_task(sweep.task())[0].name);
         let name = name.strip_suffix("_mean").unwrap_or(name);
@@ -109,11 +133,7 @@ impl Metric {
         if (self.applies)(design) && is_known() { (self.value)(outcome) } else { Cell::Empty }
     }
 
-    pub(super) fn over<'o>(
-        &self,
-        design: &Design,
-        outcomes: impl IntoIterator<Item = &'o Outcome>,
-    ) -> Moments {
+    pub fn over<'o>(&self, design: &Design, outcomes: impl IntoIterator<Item = &'o Outcome>) -> Moments {
         if !(self.applies)(design) {
             return Moments::default();
         }
@@ -125,11 +145,16 @@ impl Metric {
         value.map_or(f64::INFINITY, |value| if self.is_higher_better { -value } else { value })
     }
 
-    /// The settings, best first. One with a stopped stream ranks after all that have none; equals keep their order.
+    /// The settings, best first: those that finished, those that were dropped, the later first, and those with a stream
+    /// that failed. Equals keep their order.
     pub fn rank(&self, sweep: &Sweep, outcomes: &[Option<Outcome>]) -> Vec<usize> {
+        let online = Self::online(sweep);
         let merit = |(setting, streams): (usize, &[Option<Outcome>])| {
-            let mean = self.over(&sweep.grid_of(setting).design, streams.iter().flatten()).mean();
-            (streams.iter().flatten().any(Outcome::failed), self.badness(mean))
+            let (own, design) = (streams.iter().flatten(), &sweep.grid_of(setting).design);
+            let dropped =
+                own.clone().find(|outcome| outcome.is_dropped()).map(|outcome| Reverse(outcome.tally.rounds));
+            let metric = if dropped.is_some() { online } else { self };
+            ((own.clone().any(Outcome::failed), dropped), metric.badness(metric.over(design, own).mean()))
         };
         let merits: Vec<_> = outcomes.chunks(sweep.orders()).enumerate().map(merit).collect();
         let mut ranking = Vec::from_iter(0..sweep.settings());

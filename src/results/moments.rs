@@ -4,7 +4,7 @@ use super::Cell;
 
 /// Welford's running moments. Their bits depend on the order of the values, which is always that of the streams.
 #[derive(Debug, Clone, Copy, Default)]
-pub(super) struct Moments {
+pub(crate) struct Moments {
     pub count: u32,
     mean: f64,
     squares: f64,

@@ -13,6 +13,8 @@ pub(crate) struct Overview {
     pub swept: Vec<String>,
     /// Each with its ranges expanded and its defaults filled in.
     pub learners: Vec<serde_json::Value>,
+    /// For each of those, the label of the learner that it is all or a part of.
+    pub labels: Vec<String>,
     pub notes: Vec<String>,
     pub warnings: Vec<String>,
     /// Two ways to run it again.

@@ -33,7 +33,7 @@ fn sampling(moments: &Moments) -> Option<(StudentsT, f64)> {
     Some((StudentsT::new(0.0, 1.0, count - 1.0).ok()?, moments.deviation()? / count.sqrt()))
 }
 
-fn p_value(differences: &Moments) -> Option<f64> {
+pub(super) fn p_value(differences: &Moments) -> Option<f64> {
     let ((distribution, error), mean) = (sampling(differences)?, differences.mean()?.abs());
     match mean / error {
         _ if mean == 0.0 => Some(1.0),
@@ -46,7 +46,7 @@ pub(super) fn compare_leaders(findings: &Findings) -> Vec<Comparison> {
     let values = |setting: usize| -> Option<Vec<f64>> {
         let (design, outcomes) = (&findings.sweep.grid_of(setting).design, findings.outcomes_of(setting));
         let value = |outcome| {
-            findings.metric.of(design, outcome).number().filter(|x| x.is_finite() && !outcome.failed())
+            findings.metric.of(design, outcome).number().filter(|x| x.is_finite() && outcome.tally.running())
         };
         outcomes.iter().map(value).collect()
     };
@@ -68,13 +68,19 @@ pub(super) fn compare_leaders(findings: &Findings) -> Vec<Comparison> {
         }
     };
     let mut comparisons: Vec<_> = leaders.iter().enumerate().map(compare).collect();
-    let mut tests: Vec<_> =
-        comparisons.iter_mut().filter_map(|found| Some((found.p_value?, found))).collect();
-    tests.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let (count, mut adjusted) = (tests.len(), 0.0_f64);
-    for (smaller, (p, comparison)) in tests.into_iter().enumerate() {
-        adjusted = adjusted.max(rounded(p * (count - smaller) as f64)).min(1.0);
-        comparison.adjusted = Some(adjusted);
-    }
+    let adjusted = holm(&Vec::from_iter(comparisons.iter().map(|found| found.p_value)));
+    comparisons.iter_mut().zip(adjusted).for_each(|(found, p)| found.adjusted = p.map(rounded));
     comparisons
+}
+
+/// Holm's correction, for as many comparisons as have a p.
+pub(super) fn holm(values: &[Option<f64>]) -> Vec<Option<f64>> {
+    let mut tests = Vec::from_iter(values.iter().enumerate().filter_map(|(at, p)| Some(((*p)?, at))));
+    tests.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let (mut adjusted, mut most) = (vec![None; values.len()], 0.0_f64);
+    for (smaller, &(p, at)) in tests.iter().enumerate() {
+        most = most.max(p * (tests.len() - smaller) as f64).min(1.0);
+        adjusted[at] = Some(most);
+    }
+    adjusted
 }

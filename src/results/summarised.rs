@@ -73,8 +73,10 @@ impl Results<'_> {
     }
 
     fn model_of(&self, setting: usize) -> Option<Model> {
-        let Findings { sweep, functions, .. } = &self.found;
-        Some(Model::new(&sweep.whole, sweep.grid_of(setting), setting, functions.get(&setting)?))
+        let Findings { sweep, functions, borrowed, .. } = &self.found;
+        let learnt =
+            functions.get(&setting).map(|own| Model::new(&sweep.whole, sweep.grid_of(setting), setting, own));
+        learnt.or_else(|| borrowed.models.get(&setting).cloned())
     }
 
     /// The devices whose work is in the results.
@@ -83,8 +85,9 @@ impl Results<'_> {
     }
 
     pub(crate) fn overview(&self) -> Overview {
-        let sweep = self.found.sweep;
+        let (sweep, labels) = (self.found.sweep, self.found.sweep.experiment.labels());
         Overview {
+            labels: sweep.grids.iter().map(|grid| labels[grid.learner].clone()).collect(),
             program_version: env!("CARGO_PKG_VERSION").into(),
             device: Vec::from_iter(self.contributors().map(|usage| usage.device.as_str())).join(" + "),
             task: sweep.task(),

@@ -31,6 +31,13 @@ impl<'a> Table<'a> {
         Self { columns, len, pool, row: Box::new(row), shortcut: None }
     }
 
+    pub(crate) fn of_rows(
+        columns: impl IntoIterator<Item = impl Into<String>>,
+        rows: Vec<Vec<Cell>>,
+    ) -> Self {
+        Self::new(columns.into_iter().map(Into::into).collect(), rows.len(), None, move |at| rows[at].clone())
+    }
+
     pub(super) fn with_shortcut(
         self,
         cell: impl Fn(usize, usize) -> Option<Cell> + Send + Sync + 'a,
@@ -49,6 +56,15 @@ impl Table<'_> {
         (self.row)(row)
     }
 
+    /// The numbers that a row has in the columns at some positions.
+    pub(crate) fn numbers_at(&self, row: usize) -> impl Fn(usize) -> Option<f64> {
+        let whole = LazyCell::new(move || self.row(row));
+        move |column| match self.shortcut.as_ref().and_then(|cell| cell(row, column)) {
+            Some(cell) => cell.number(),
+            None => whole.get(column)?.number(),
+        }
+    }
+
     /// Maps the numbers that each row has in some columns, on all the table's threads, and keeps the rows' order.
     pub(crate) fn filter_map<T: Send, const N: usize>(
         &self,
@@ -57,11 +73,7 @@ impl Table<'_> {
     ) -> Vec<T> {
         let columns = columns.map(|column| self.position(column));
         let map = |row: usize| {
-            let whole = LazyCell::new(|| self.row(row));
-            let number = |column: usize| match self.shortcut.as_ref().and_then(|cell| cell(row, column)) {
-                Some(cell) => cell.number(),
-                None => whole.get(column)?.number(),
-            };
+            let number = self.numbers_at(row);
             map(row, columns.map(|column| number(column?)))
         };
         match self.pool {

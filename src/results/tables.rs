@@ -4,6 +4,7 @@ use super::metrics::METRICS;
 use super::moments::Moments;
 use super::{Cell, Metric, Results, Table, curves};
 use crate::engine::Outcome;
+use crate::experiment::Search;
 
 fn integer(value: usize) -> Cell {
     Cell::Integer(value as u64)
@@ -49,7 +50,12 @@ impl Results<'_> {
         };
         let held_out = Metric::held_out(self.found.sweep);
         let later = held_out.iter().flat_map(|metric| Moments::columns(metric.name));
-        let columns = Vec::from_iter(metrics.chain(["streams".into(), "failed".into()]).chain(later));
+        let sweep = self.found.sweep;
+        let has_dropped = sweep.experiment.search == Search::Halving && !sweep.has_own_parameter("dropped");
+        let columns = metrics.chain(["streams".into(), "failed".into()]).chain(later);
+        let columns = Vec::from_iter(columns.chain(has_dropped.then(|| "dropped".into())));
+        let dropped =
+            |outcomes: &[Outcome]| integer(outcomes.iter().filter(|outcome| outcome.is_dropped()).count());
         // What each pair of columns shows; `None` is the counts.
         let pairs =
             Vec::from_iter(METRICS.iter().map(Some).chain([None]).chain(held_out.into_iter().map(Some)));
@@ -64,29 +70,39 @@ impl Results<'_> {
                 cells.push(mean);
                 cells.push(deviation);
             }
+            cells.extend(has_dropped.then(|| dropped(outcomes)));
             (setting, setting)
         });
-        let first_metric = table.columns().len() - 2 * pairs.len();
+        let first_metric = 2 + sweep.parameters().len();
         table.with_shortcut(move |rank, column| {
             let (setting, design, outcomes) = of_rank(rank);
             let Some(at) = column.checked_sub(first_metric) else {
                 return (column == 0).then(|| integer(setting));
             };
-            cells_of(*pairs.get(at / 2)?, design, outcomes).into_iter().nth(at % 2)
+            match pairs.get(at / 2) {
+                Some(&pair) => cells_of(pair, design, outcomes).into_iter().nth(at % 2),
+                None => (has_dropped && at == 2 * pairs.len()).then(|| dropped(outcomes)),
+            }
         })
     }
 
     /// Cumulative and windowed error against rounds, over permutations, best setting first: `curves.csv`.
     pub fn curves(&self) -> Table<'_> {
-        let metrics = curves::columns();
-        let columns = ["rounds".into()].into_iter().chain(metrics).chain(["streams".into()]);
+        let (columns, borrowed) = (curves::columns(), &self.found.borrowed.curves);
         let points = |&setting: &usize| {
-            (0..curves::length(self.found.outcomes_of(setting))).map(move |at| (setting, at))
+            let length = borrowed
+                .get(&setting)
+                .map_or_else(|| curves::length(self.found.outcomes_of(setting)), Vec::len);
+            (0..length).map(move |at| (setting, at))
         };
         let points: Vec<_> = self.found.with_curves.iter().flat_map(points).collect();
         let settings = Vec::from_iter(points.iter().map(|&(setting, _)| setting));
         let table = self.table("setting", columns, points.len(), move |row, cells| {
             let (setting, at) = points[row];
+            if let Some(curve) = borrowed.get(&setting) {
+                cells.extend_from_slice(&curve[at]);
+                return (setting, setting);
+            }
             let (rounds, point) =
                 curves::point(&self.found.sweep.grid_of(setting).design, self.found.outcomes_of(setting), at);
             cells.push(Cell::Integer(rounds.into()));
@@ -114,7 +130,7 @@ impl Results<'_> {
     }
 
     /// A table whose rows start with a key, an algorithm and its parameters. `row` adds the rest, and gives the key and
-    /// the setting.
+    /// the setting. The learner's label comes last, where there is more to it than one algorithm.
     fn table<'t>(
         &'t self,
         key: &str,
@@ -122,7 +138,11 @@ impl Results<'_> {
         len: usize,
         row: impl Fn(usize, &mut Vec<Cell>) -> (usize, usize) + Send + Sync + 't,
     ) -> Table<'t> {
-        let parameters = self.found.sweep.parameters();
+        let (sweep, parameters) = (self.found.sweep, self.found.sweep.parameters());
+        let labels = Some(sweep.experiment.labels()).filter(|labels| {
+            *labels != [sweep.grids[0].algorithm.name()] && !sweep.has_own_parameter("learner")
+        });
+        let columns = columns.into_iter().chain(labels.as_ref().map(|_| "learner".into()));
         let columns: Vec<_> =
             [key, "algorithm"].iter().chain(&parameters).map(|&name| name.into()).chain(columns).collect();
         let width = columns.len();
@@ -137,6 +157,7 @@ impl Results<'_> {
                 .iter_mut()
                 .zip(&parameters)
                 .for_each(|(cell, name)| *cell = Cell::parameter(grid.value(&point, name)));
+            cells.extend(labels.as_ref().map(|labels| Cell::text(&labels[grid.learner])));
             cells
         };
         Table::new(columns, len, Some(&self.pool), row)

@@ -20,7 +20,7 @@ pub(super) fn about(findings: &Findings, comparisons: &[Comparison]) -> Vec<Stri
     let projects = |stream: usize| findings.sweep.grid_of_stream(stream).design.representation.projects();
     let empty = findings.streams.iter().zip(&findings.outcomes);
     let empty = empty
-        .filter(|&(&at, outcome)| outcome.tally.support == 0 && !outcome.failed() && projects(at))
+        .filter(|&(&at, outcome)| outcome.tally.support == 0 && outcome.tally.running() && projects(at))
         .count();
     warnings.extend((empty > 0).then(|| {
         format!(
@@ -39,7 +39,7 @@ pub(super) fn about(findings: &Findings, comparisons: &[Comparison]) -> Vec<Stri
             ];
             warnings.extend(doubts.into_iter().flatten());
         }
-        if !findings.functions.contains_key(&winner) {
+        if !findings.functions.contains_key(&winner) && !findings.borrowed.models.contains_key(&winner) {
             warnings.push("the best setting's stream stopped early, so there is no model".into());
         }
         if findings.sweep.experiment.wants_bounds() {
@@ -69,7 +69,7 @@ fn about_held_out(Findings { sweep, metric, streams, outcomes, .. }: &Findings) 
     let lacking = streams.iter().zip(outcomes).filter(lacks).count();
     let lacking = (lacking > 0).then(|| {
         format!(
-            "some metrics are empty for {}, from shards that did not work them out; run those shards again",
+            "some metrics are empty for {}, whose stored results lack them; run those streams again",
             counted(lacking, "stream")
         )
     });
@@ -99,7 +99,7 @@ fn within_noise(findings: &Findings, comparisons: &[Comparison]) -> Option<Strin
 }
 
 /// An end of an axis counts only if the parameter could go further, and the winner would notice.
-fn on_edge(findings: &Findings, winner: usize) -> Option<String> {
+pub(crate) fn on_edge(findings: &Findings, winner: usize) -> Option<String> {
     let grid = findings.sweep.grid_of(winner);
     let point = grid.point(winner);
     let edge = |Axis { name, values, .. }: &Axis| {

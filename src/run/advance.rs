@@ -18,9 +18,23 @@ pub(super) struct Run<'a, 'k> {
 impl Run<'_, '_> {
     fn finish(&mut self, purpose: Purpose, pass: &Pass, mut streams: Vec<usize>) -> Result<()> {
         let sweep = self.session.sweep;
-        self.ledger.purpose = purpose;
+        (self.ledger.purpose, self.ledger.drops) = (purpose, pass.last < sweep.rounds_on(pass.data));
         let paused = self.ledger.take_waves(sweep, pass, &mut streams);
         self.session.advance(pass, (streams, paused), sweep.rounds_on(pass.data), &mut self.ledger).map(drop)
+    }
+
+    /// Runs some ascending streams to the `last` round of their fold, and drops them there.
+    pub fn drop_at(&mut self, streams: &[usize], last: &[u32]) -> Result<()> {
+        let sweep = self.session.sweep;
+        for (fold, &last) in last.iter().enumerate() {
+            let own = Vec::from_iter(streams.iter().copied().filter(|&stream| sweep.fold_of(stream) == fold));
+            let Some(data) = (!own.is_empty()).then(|| sweep.data_of(fold)).transpose()? else { continue };
+            for grid in &sweep.grids {
+                let pass = Pass { last, ..Pass::new(grid, &data.examples) };
+                self.finish(Purpose::Outcome, &pass, sweep.within(grid, &own).into())?;
+            }
+        }
+        Ok(())
     }
 
     /// Runs those of some ascending streams that have no outcome, or no history where their setting has curves.
@@ -40,7 +54,7 @@ impl Run<'_, '_> {
             let fold = sweep.fold_of(stream);
             let is_whole = |outcome: &Outcome| {
                 let reached = stops[fold].partition_point(|&stop| stop <= outcome.tally.rounds);
-                !has_history(stream) || outcome.history.len() == reached
+                !outcome.is_dropped() && (!has_history(stream) || outcome.history.len() == reached)
             };
             by_fold[fold]
                 .extend((!self.ledger.outcomes[stream].as_ref().is_some_and(is_whole)).then_some(stream));

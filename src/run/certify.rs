@@ -48,7 +48,9 @@ impl Yardstick {
         run.session.tell(Event::Note("checking the bounds: streams are replayed on the CPU"));
         for fold in 0..sweep.folds() {
             let (data, mut by_kernel) = (&*sweep.data_of(fold)?, BTreeMap::<_, Vec<_>>::new());
-            for stream in (fold..sweep.streams()).step_by(sweep.folds()) {
+            let is_kept =
+                |&stream: &usize| !run.ledger.outcomes[stream].as_ref().is_some_and(Outcome::is_dropped);
+            for stream in (fold..sweep.streams()).step_by(sweep.folds()).filter(is_kept) {
                 by_kernel
                     .entry(kernel_of(sweep, stream).map(|kernel| kernel.key()))
                     .or_default()

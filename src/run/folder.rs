@@ -55,7 +55,8 @@ impl<'a> Folder<'a> {
         observer: &mut dyn FnMut(Event),
     ) -> Result<Results<'a>> {
         let earlier = Earlier { checkpoint: std::mem::take(&mut self.remains), shards };
-        stages::run(&self.plan, engine, earlier, Some(&mut self.output), observer)
+        let results = stages::run(&self.plan, engine, earlier, Some(&mut self.output.checkpoints), observer)?;
+        self.output.write(&results).map(|()| results)
     }
 
     /// Writes results of the sweep that came from elsewhere, such as [`Sweep::merge`].

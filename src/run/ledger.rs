@@ -8,6 +8,7 @@ use crate::bounds::Certificate;
 use crate::engine::{Outcome, Pass, Recorder, Wave, lacks_positives, stream_of};
 use crate::error::{Result, filled};
 use crate::experiment::Sweep;
+use crate::learner::Status;
 use crate::store::{Checkpoints, Finished, Purpose};
 
 pub(super) struct Ledger<'k> {
@@ -20,6 +21,8 @@ pub(super) struct Ledger<'k> {
     /// By stream.
     pub functions: BTreeMap<usize, Function>,
     pub purpose: Purpose,
+    /// The streams that are running end before their last round.
+    pub drops: bool,
     /// The streams that a checkpoint had. It does not say which device ran them.
     resumed: Vec<usize>,
     unsaved_outcomes: Vec<usize>,
@@ -35,6 +38,7 @@ impl<'k> Ledger<'k> {
             waves: (Purpose::Outcome, Vec::new()),
             functions: BTreeMap::new(),
             purpose: Purpose::Outcome,
+            drops: false,
             resumed: Vec::new(),
             unsaved_outcomes: Vec::new(),
             unsaved_certificates: Vec::new(),
@@ -99,7 +103,7 @@ impl<'k> Ledger<'k> {
                         == pass.stops.partition_point(|&stop| stop <= state.tally.rounds)
             };
             self.waves.0 == self.purpose
-                && (1..=sweep.rounds_on(pass.data)).contains(&wave.rounds)
+                && (1..=sweep.rounds_on(pass.data).min(pass.last)).contains(&wave.rounds)
                 && count > 0
                 && (wave.states.len(), wave.histories.len()) == (count, count)
                 && (0..count).all(fits_stream)
@@ -118,7 +122,8 @@ impl<'k> Ledger<'k> {
 }
 
 impl Recorder for Ledger<'_> {
-    fn finish(&mut self, stream: usize, outcome: Outcome, function: Option<Function>) {
+    fn finish(&mut self, stream: usize, mut outcome: Outcome, function: Option<Function>) {
+        outcome.tally.stop(self.drops, Status::Dropped);
         self.functions.extend(function.filter(|_| !outcome.failed()).map(|function| (stream, function)));
         if self.purpose == Purpose::Outcome {
             self.outcomes[stream] = Some(outcome);

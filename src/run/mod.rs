@@ -3,6 +3,7 @@
 mod advance;
 mod certify;
 mod folder;
+mod halving;
 mod hearing;
 mod ledger;
 mod methods;
@@ -10,5 +11,7 @@ mod plan;
 mod replay;
 mod score;
 mod stages;
+mod study;
 
 pub use folder::Folder;
+pub use study::{Conditions, Remote};

@@ -3,10 +3,12 @@
 use std::time::Duration;
 
 use super::certify::Yardstick;
+use super::halving::share_of_rounds;
 use crate::engine::{Engine, Pass};
 use crate::error::Result;
-use crate::experiment::{Curves, Grid, Sweep};
+use crate::experiment::{Curves, Grid, Search, Sweep};
 use crate::results::{Metric, curves};
+use crate::store::Reused;
 use crate::words::{counted, size_text, time_text};
 
 /// The leaders that get curves, unless all settings do.
@@ -24,12 +26,24 @@ pub(super) struct Plan<'a> {
     pub metric: &'static Metric,
     /// There is one if bounds are wanted.
     pub yardstick: Option<Yardstick>,
+    pub reused: Reused,
+    pub has_curves: bool,
+    /// It is no part of a study, which wants no models and has its own warnings.
+    pub is_whole: bool,
 }
 
 impl<'a> Plan<'a> {
     /// Finds the faults that would otherwise show only after the work.
     pub fn new(sweep: &'a Sweep) -> Result<Self> {
-        Ok(Self { sweep, metric: Metric::for_ranking(sweep)?, yardstick: Yardstick::new(sweep)? })
+        let (metric, yardstick) = (Metric::for_ranking(sweep)?, Yardstick::new(sweep)?);
+        Ok(Self {
+            sweep,
+            metric,
+            yardstick,
+            reused: Reused::read(sweep, metric)?,
+            has_curves: true,
+            is_whole: true,
+        })
     }
 
     /// A shard only advances its streams. The merge scores them.
@@ -40,7 +54,11 @@ impl<'a> Plan<'a> {
     /// Whether a stream's function is kept in case it wins, which saves running a long stream twice.
     pub fn keeps_function(&self, stream: usize, memory: u64) -> bool {
         let (sweep, grid) = (self.sweep, self.sweep.grid_of_stream(stream));
-        if grid.settings.len() > MOST_RECORDED_SETTINGS || self.is_shard() || sweep.folds() > 1 {
+        if grid.settings.len() > MOST_RECORDED_SETTINGS
+            || self.is_shard()
+            || !self.is_whole
+            || sweep.folds() > 1
+        {
             return false;
         }
         let data = &sweep.whole.examples;
@@ -53,9 +71,10 @@ impl<'a> Plan<'a> {
 }
 
 pub(super) fn records_curves(sweep: &Sweep, grid: &Grid) -> bool {
-    let streams = grid.settings.len() * sweep.orders().min(curves::MOST_ORDERS);
+    let settings = grid.settings.len() / if sweep.experiment.search == Search::Halving { 16 } else { 1 };
+    let streams = settings * sweep.orders().min(curves::MOST_ORDERS);
     sweep.experiment.curves == Curves::All
-        || (grid.settings.len() <= MOST_RECORDED_SETTINGS && streams <= MOST_RECORDED_STREAMS)
+        || (settings <= MOST_RECORDED_SETTINGS && streams <= MOST_RECORDED_STREAMS)
 }
 
 /// How many times a stream will be run in all, for so many streams of a grid.
@@ -64,7 +83,9 @@ pub(super) fn runs_of(sweep: &Sweep, grid: &Grid, streams: usize) -> usize {
         return streams;
     }
     let replays = if records_curves(sweep, grid) { 0 } else { (BEST_CURVES * sweep.orders()).min(streams) };
-    streams * (1 + usize::from(sweep.experiment.wants_bounds())) + replays
+    let share = share_of_rounds(sweep, grid);
+    let runs = (streams as f64 * share).ceil() as usize;
+    runs * (1 + usize::from(sweep.experiment.wants_bounds())) + if share < 1.0 { 0 } else { replays }
 }
 
 /// For each learner: its streams, backend, waves, memory and time.

@@ -5,8 +5,10 @@ use std::collections::BTreeMap;
 use super::advance::Run;
 use super::plan::{BEST_CURVES, Plan};
 use crate::backend::Function;
+use crate::engine::Outcome;
 use crate::error::Result;
 use crate::experiment::{Curves, Sweep};
+use crate::results::Borrowed;
 use crate::store::Purpose;
 
 /// All are by setting.
@@ -15,18 +17,33 @@ pub(super) struct Scored {
     pub ranking: Vec<usize>,
     pub with_curves: Vec<usize>,
     pub functions: BTreeMap<usize, Function>,
+    pub borrowed: Borrowed,
 }
 
 pub(super) fn score(run: &mut Run, plan: &Plan) -> Result<Scored> {
     let (sweep, orders) = (plan.sweep, plan.sweep.orders());
     let ranking = plan.metric.rank(sweep, &run.ledger.outcomes);
-    let with_curves = settings_with_curves(sweep, &ranking);
-    let models = sweep.experiment.save_models.count().max(1);
-    let firsts = Vec::from_iter(ranking.iter().take(models).map(|setting| setting * orders));
+    let is_dropped = |setting: &usize| {
+        run.ledger.outcomes[setting * orders..][..orders].iter().flatten().any(Outcome::is_dropped)
+    };
+    let finished = Vec::from_iter(ranking.iter().copied().filter(|setting| !is_dropped(setting)));
+    let with_curves = if plan.has_curves { settings_with_curves(sweep, &finished) } else { Vec::new() };
+    let count = if plan.is_whole { sweep.experiment.save_models.count().max(1) } else { 0 };
+    let stored = finished
+        .iter()
+        .take(count)
+        .filter_map(|&setting| Some((setting, plan.reused.model(sweep, setting)?)));
+    let models = BTreeMap::from_iter(stored);
+    let lacking = finished.iter().take(count).filter(|setting| !models.contains_key(setting));
+    let firsts = Vec::from_iter(lacking.map(|setting| setting * orders));
 
-    let mut wanted = Vec::from_iter(with_curves.iter().flat_map(|at| at * orders..(at + 1) * orders));
+    let curves = BTreeMap::from_iter(
+        with_curves.iter().filter_map(|&at| Some((at, plan.reused.curves.get(&at)?.clone()))),
+    );
+    let lacking = with_curves.iter().filter(|setting| !curves.contains_key(setting));
+    let mut wanted = Vec::from_iter(lacking.flat_map(|at| at * orders..(at + 1) * orders));
     wanted.sort_unstable();
-    run.find_outcomes(&wanted, &|_| true, &|stream| sweep.folds() == 1 && stream == firsts[0])?;
+    run.find_outcomes(&wanted, &|_| true, &|stream| sweep.folds() == 1 && Some(&stream) == firsts.first())?;
     let functions = run.find_functions(Purpose::Model, &sweep.whole, &firsts)?;
     let functions =
         functions.into_iter().map(|(stream, function)| (sweep.setting_of(stream), function)).collect();
@@ -34,7 +51,7 @@ pub(super) fn score(run: &mut Run, plan: &Plan) -> Result<Scored> {
     if let Some(yardstick) = &plan.yardstick {
         yardstick.certify_all(run, plan.metric)?;
     }
-    Ok(Scored { ranking, with_curves, functions })
+    Ok(Scored { ranking, with_curves, functions, borrowed: Borrowed { curves, models } })
 }
 
 /// The best, and the best of each learner.

@@ -3,13 +3,16 @@
 use std::time::Instant;
 
 use super::advance::Run;
+use super::halving::halve;
 use super::ledger::Ledger;
 use super::plan::{Plan, records_curves, runs_of};
 use super::score::{Scored, score};
 use crate::engine::{Engine, Event, Outcome, Session};
 use crate::error::{Kind, Result, run_error};
+use crate::experiment::Search;
 use crate::results::{Findings, Results};
-use crate::store::{Finished, Output, Remains};
+use crate::store::{Checkpoints, Finished, Remains};
+use crate::words::counted;
 
 /// Work that need not be done again.
 #[derive(Default)]
@@ -18,43 +21,79 @@ pub(super) struct Earlier {
     pub shards: Vec<Finished>,
 }
 
-/// Without an `output` there are no checkpoints, and nothing is written.
 pub(super) fn run<'a>(
     plan: &Plan<'a>,
     engine: &Engine,
     earlier: Earlier,
-    mut output: Option<&mut Output>,
+    checkpoints: Option<&mut Checkpoints>,
     observer: &mut dyn FnMut(Event),
 ) -> Result<Results<'a>> {
     let (sweep, started) = (plan.sweep, Instant::now());
-    let ledger = Ledger::new(sweep, output.as_mut().map(|output| &mut output.checkpoints))?;
+    let ledger = Ledger::new(sweep, checkpoints)?;
     let mut run = Run { session: Session::new(engine, sweep, observer), ledger };
     let streams = sweep.streams_of(sweep.experiment.run.shard);
 
     load(&mut run, earlier);
-    let started = (started, run.ledger.rounds_done());
+    let mut started = (started, run.ledger.rounds_done());
     let scored = loop {
-        match advance_and_score(&mut run, plan, &streams) {
+        match advance_and_score(&mut run, plan, &streams, &mut started.1) {
             Err(audit) if audit.kind == Kind::WrongBits => {
-                run.ledger.forget(&std::mem::take(&mut run.session.suspects))?;
+                let suspects = std::mem::take(&mut run.session.suspects);
+                // Wrong bits may have chosen the settings that went on.
+                run.ledger.forget(if sweep.experiment.search == Search::Halving {
+                    &streams
+                } else {
+                    &suspects
+                })?;
                 run.session.go_on_after(audit)?;
             }
             ended => break ended?,
         }
     };
-    let results = summarise(run, plan, streams, scored, started)?;
-    if let Some(output) = output {
-        output.write(&results)?;
-    }
-    Ok(results)
+    summarise(run, plan, streams, scored, started)
 }
 
-fn advance_and_score(run: &mut Run, plan: &Plan, streams: &[usize]) -> Result<Scored> {
+fn advance_and_score(
+    run: &mut Run,
+    plan: &Plan,
+    streams: &[usize],
+    earlier_rounds: &mut u64,
+) -> Result<Scored> {
     let (sweep, memory) = (plan.sweep, run.session.engine.memory());
     expect(run, plan, streams);
-    let has_curves = |setting| records_curves(sweep, sweep.grid_of(setting));
+    let survivors = (sweep.experiment.search == Search::Halving).then(|| halve(run)).transpose()?;
+    let streams = survivors.as_deref().unwrap_or(streams);
+    *earlier_rounds += reuse(run, plan, streams);
+    let has_curves = |setting| {
+        plan.has_curves
+            && !plan.reused.outcomes.contains_key(&setting)
+            && records_curves(sweep, sweep.grid_of(setting))
+    };
     run.find_outcomes(streams, &has_curves, &|stream| plan.keeps_function(stream, memory))?;
     if plan.is_shard() { Ok(Scored::default()) } else { score(run, plan) }
+}
+
+/// Enters what another folder has of some streams, and gives their rounds.
+fn reuse(Run { session, ledger }: &mut Run, Plan { sweep, reused, .. }: &Plan, streams: &[usize]) -> u64 {
+    let Some(folder) = &sweep.experiment.run.reuse else { return 0 };
+    let (mut count, mut rounds) = (0, 0);
+    for &stream in streams {
+        let stored = reused.outcomes.get(&sweep.setting_of(stream)).map(|own| &own[stream % sweep.orders()]);
+        if let Some(outcome) =
+            stored.filter(|_| ledger.outcomes[stream].as_ref().is_none_or(Outcome::is_dropped))
+        {
+            ledger.outcomes[stream] = Some(outcome.clone());
+            session.done += sweep.typical_cost(sweep.grid_of_stream(stream));
+            (count, rounds) = (count + 1, rounds + u64::from(outcome.tally.rounds));
+        }
+    }
+    session.tell(Event::Note(&format!(
+        "reusing {count} of {} from {}",
+        counted(streams.len(), "stream"),
+        folder.display()
+    )));
+    reused.remark.iter().for_each(|remark| session.tell(Event::Note(remark)));
+    rounds
 }
 
 fn load(Run { session, ledger }: &mut Run, Earlier { checkpoint, shards }: Earlier) {
@@ -87,7 +126,12 @@ fn expect(Run { session, ledger }: &mut Run, plan: &Plan, streams: &[usize]) {
     for grid in &plan.sweep.grids {
         let (own, cost) = (plan.sweep.within(grid, streams), plan.sweep.typical_cost(grid));
         session.expected += cost * runs_of(plan.sweep, grid, own.len()) as f64;
-        session.done += cost * own.iter().filter(|&&stream| ledger.outcomes[stream].is_some()).count() as f64;
+        let rounds: f64 = own
+            .iter()
+            .flat_map(|&stream| &ledger.outcomes[stream])
+            .map(|own| f64::from(own.tally.rounds))
+            .sum();
+        session.done += cost * rounds / f64::from(plan.sweep.rounds_on(&plan.sweep.whole.examples));
     }
 }
 
@@ -95,7 +139,7 @@ fn summarise<'a>(
     Run { mut session, ledger }: Run,
     plan: &Plan<'a>,
     streams: Vec<usize>,
-    Scored { ranking, with_curves, functions }: Scored,
+    Scored { ranking, with_curves, functions, borrowed }: Scored,
     (started, earlier_rounds): (Instant, u64),
 ) -> Result<Results<'a>> {
     let own = ledger.outcomes.into_iter().enumerate().filter(|(at, _)| streams.binary_search(at).is_ok());
@@ -106,11 +150,25 @@ fn summarise<'a>(
     let certified = ledger.certificates.into_iter().filter(|_| plan.yardstick.is_some() && !plan.is_shard());
     let certificates = certified.map(|(stream, (_, found))| (stream, found)).collect();
     let Plan { sweep, metric, .. } = *plan;
-    let found = Findings { sweep, streams, outcomes, metric, ranking, with_curves, certificates, functions };
+    let found = Findings {
+        sweep,
+        streams,
+        outcomes,
+        metric,
+        ranking,
+        with_curves,
+        certificates,
+        functions,
+        borrowed,
+    };
     let (mut used, pool) = (std::mem::take(&mut session.used), session.engine.cpu.pool.clone());
     used.retain(|usage| usage.waves > 0 || usage.failure.is_some());
     let results = Results::summarise(found, used, (started.elapsed(), earlier_rounds), pool);
     session.tell(Event::Progress(1.0));
-    results.warnings().iter().for_each(|warning| session.tell(Event::Warning(warning)));
+    results
+        .warnings()
+        .iter()
+        .filter(|_| plan.is_whole)
+        .for_each(|warning| session.tell(Event::Warning(warning)));
     Ok(results)
 }

@@ -3,7 +3,7 @@
 use super::v1::{self, Identity, Wire};
 use super::{Finished, envelope, v2};
 use crate::error::{Result, input_error, refuse};
-use crate::experiment::{Experiment, Shard, Sweep};
+use crate::experiment::{Experiment, Search, Shard, Sweep};
 use crate::model::Learnt;
 use crate::results::Results;
 
@@ -19,6 +19,11 @@ pub(crate) fn unpack_learner(bytes: &[u8]) -> Result<(Experiment, Learnt)> {
 
 /// This is never stored, and only the same release reads it, so it holds the library's own types.
 pub(crate) fn pack_sweep(sweep: &Sweep) -> Result<Vec<u8>> {
+    if sweep.experiment.search == Search::Halving || sweep.experiment.run.reuse.is_some() {
+        refuse!(
+            "a sweep with --search halving or --reuse cannot be split among workers; run it in one process"
+        );
+    }
     // Bounds are the merge's work.
     let experiment = Experiment { bounds: false, comparator: None, ..sweep.experiment.clone() };
     envelope::pack(&(env!("CARGO_PKG_VERSION"), experiment.to_toml(), &sweep.whole, &sweep.folding))

@@ -39,6 +39,10 @@ pub(crate) struct Remains {
 }
 
 impl Remains {
+    pub fn of(finished: Finished) -> Self {
+        Self { finished: vec![finished], ..Self::default() }
+    }
+
     /// The work in the bytes of one file, of either kind and of any run.
     pub fn of_bytes(bytes: &[u8]) -> Self {
         let mut remains = Self::default();

@@ -9,7 +9,9 @@ mod model;
 mod names;
 mod output;
 mod result_files;
+mod reuse;
 mod stored;
+mod study;
 mod tables;
 mod v1;
 mod v2;
@@ -21,5 +23,7 @@ pub(crate) use self::bytes::{
 pub(crate) use self::checkpoint::{Checkpoints, Remains};
 pub(crate) use self::comparator::read_comparator;
 pub(crate) use self::output::Output;
+pub(crate) use self::reuse::Reused;
 pub use self::stored::Stored;
+pub(crate) use self::study::StudyFolder;
 pub(crate) use self::work::{Finished, Purpose};

@@ -11,6 +11,8 @@ pub(super) const SUMMARY: &str = "summary.csv";
 pub(super) const CURVES: &str = "curves.csv";
 pub(super) const COMPARISONS: &str = "comparisons.csv";
 pub(super) const BOUNDS: &str = "bounds.csv";
+pub(super) const IMPORTANCE: &str = "importance.csv";
+pub(super) const PAGE: &str = "report.html";
 pub(super) const MODELS: &str = "models";
 pub(super) const CHECKPOINT: &str = "checkpoint";
 pub(super) const LOCK: &str = ".lock";
@@ -19,14 +21,14 @@ type Draw = fn(&Report) -> String;
 
 /// Those that can be drawn again from the others.
 pub(super) const DRAWN: [(&str, Draw); 3] = [
-    ("report.html", |report| report.html()),
+    (PAGE, |report| report.html()),
     ("summary.md", |report| report.markdown(LEADERS)),
-    ("summary.tex", |report| report.latex(LEADERS)),
+    ("summary.tex", |report| report.latex_page()),
 ];
 
 /// Every file that a run may leave, but for those in [`MODELS`].
 pub(super) fn all() -> impl Iterator<Item = &'static str> {
-    [MANIFEST, SHARD, MODEL, STREAMS, SUMMARY, CURVES, COMPARISONS, BOUNDS]
+    [MANIFEST, SHARD, MODEL, STREAMS, SUMMARY, CURVES, COMPARISONS, BOUNDS, IMPORTANCE]
         .into_iter()
         .chain(DRAWN.map(|(name, _)| name))
 }

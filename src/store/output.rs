@@ -24,7 +24,7 @@ pub(crate) struct Output<'a> {
     _lock: File,
 }
 
-fn lock(path: &Path) -> Result<File> {
+pub(super) fn lock(path: &Path) -> Result<File> {
     let shown = path.display();
     if path.is_file() {
         refuse!("{shown}: this is a file; name a folder with --out");

@@ -5,7 +5,9 @@ use std::io::{Result, Write};
 use std::path::Path;
 
 use super::draft::{Draft, draft, sync};
-use super::names::{BOUNDS, COMPARISONS, CURVES, DRAWN, MANIFEST, MODEL, MODELS, SHARD, STREAMS, SUMMARY};
+use super::names::{
+    BOUNDS, COMPARISONS, CURVES, DRAWN, IMPORTANCE, MANIFEST, MODEL, MODELS, PAGE, SHARD, STREAMS, SUMMARY,
+};
 use super::pack_part;
 use super::v1::{Identity, Manifest};
 use crate::model::Model;
@@ -25,9 +27,10 @@ pub(super) fn draft_results(folder: &Path, results: &Results, identity: &Identit
     let synced = |(draft, file): (Draft, File)| sync(&file).map(|()| draft);
     let (streams, is_whole) = (results.streams(), results.found.sweep.experiment.run.shard.is_none());
     let (mut tables, report) = (vec![(STREAMS, &streams)], is_whole.then(|| Report::of(results)));
-    if let Some(Report { summary, curves, comparisons, bounds, .. }) = &report {
+    if let Some(Report { summary, curves, comparisons, bounds, importance, .. }) = &report {
         tables.extend([(SUMMARY, summary), (CURVES, curves), (COMPARISONS, comparisons)]);
         tables.extend(bounds.as_ref().map(|bounds| (BOUNDS, bounds)));
+        tables.extend((importance.rows().len() > 0).then_some((IMPORTANCE, importance)));
     }
     std::thread::scope(|scope| {
         let (mut drafts, mut waiting) = (Vec::new(), Vec::new());
@@ -49,7 +52,9 @@ pub(super) fn draft_results(folder: &Path, results: &Results, identity: &Identit
             drafts.push(synced(model(&format!("{MODELS}/setting-{setting}.json"), saved)?)?);
         }
         for (report, (name, draw)) in report.iter().flat_map(|report| DRAWN.map(|drawn| (report, drawn))) {
-            drafts.push(text(name, draw(report).as_bytes())?.0);
+            if name != PAGE || !results.found.sweep.experiment.run.no_report {
+                drafts.push(text(name, draw(report).as_bytes())?.0);
+            }
         }
         for thread in waiting {
             drafts.push(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?);

@@ -4,13 +4,18 @@ use std::path::{Path, PathBuf};
 
 use super::draft::{Draft, draft, unwritable};
 use super::envelope::version_of_json;
-use super::names::{BOUNDS, CHECKPOINT, COMPARISONS, CURVES, DRAWN, MANIFEST, SHARD, SUMMARY};
+use super::names::{
+    BOUNDS, CHECKPOINT, COMPARISONS, CURVES, DRAWN, IMPORTANCE, MANIFEST, MODEL, MODELS, SHARD, STREAMS,
+    SUMMARY,
+};
 use super::tables::read_table;
 use super::v1::{Identity, Manifest, VERSION};
 use super::{Finished, v2};
 use crate::error::{Error, Failure, Result, input_error, refuse, shortlist};
 use crate::experiment::{Experiment, Shard, Sweep};
+use crate::model::Model;
 use crate::report::Report;
+use crate::results::Table;
 
 /// The results of an earlier run, or of one of its shards.
 #[derive(Debug, Clone)]
@@ -80,8 +85,35 @@ impl Stored {
             summary: read(SUMMARY)?,
             curves: read(CURVES)?,
             comparisons: read(COMPARISONS)?,
+            importance: match self.path.join(IMPORTANCE).exists() {
+                true => read(IMPORTANCE)?,
+                false => Table::of_rows(["learner", "term", "share"], Vec::new()),
+            },
             bounds: self.path.join(BOUNDS).exists().then(|| read(BOUNDS)).transpose()?,
         })
+    }
+
+    pub(crate) fn streams(&self) -> Result<Table<'static>> {
+        read_table(&self.path.join(STREAMS))
+    }
+
+    pub(super) fn saved_model(&self, setting: usize) -> PathBuf {
+        self.path.join(format!("{MODELS}/setting-{setting}.json"))
+    }
+
+    pub(crate) fn saved_settings(&self) -> Vec<usize> {
+        let files = std::fs::read_dir(self.path.join(MODELS)).into_iter().flatten().flatten();
+        files
+            .filter_map(|file| {
+                file.file_name().to_str()?.strip_prefix("setting-")?.strip_suffix(".json")?.parse().ok()
+            })
+            .collect()
+    }
+
+    /// The winner's model, or that of a setting, if it is there.
+    pub(crate) fn model(&self, setting: Option<usize>) -> Result<Option<Model>, Error> {
+        let path = setting.map_or_else(|| self.path.join(MODEL), |setting| self.saved_model(setting));
+        path.exists().then(|| Model::read(path)).transpose()
     }
 
     /// Writes `report.html`, `summary.md` and `summary.tex` again.

@@ -1,8 +1,10 @@
-//! Every learner, on every task and backend, against the f64 reference.
+//! Every learner, on every task, against the f64 reference.
+//!
+//! Each pipeline takes a software GPU a second to compile. It gets a few tasks here, and all in `streamsweep parity`.
 
 use streamsweep::{Engine, Results};
 
-use crate::generate::{FORMS, Problem, kernel_learners, linear_learners};
+use crate::generate::{FORMS, Form, Problem, kernel_learners, linear_learners};
 use crate::kernel_reference;
 use crate::reference::{self, Figures, Setting};
 use crate::support::{assert_close, cpu, gpu};
@@ -25,8 +27,8 @@ pub fn assert_figures(stream: &Setting, expected: &Figures, tolerance: f64, what
     }
 }
 
-fn agrees_with_the_reference(engine: &Engine, weights_every: usize) {
-    for (form, seed) in FORMS.into_iter().zip(1..) {
+fn agrees_with_the_reference(engine: &Engine, forms: &[Form], weights_every: usize) {
+    for (form, seed) in FORMS.into_iter().zip(1..).filter(|(form, _)| forms.contains(form)) {
         let problem = Problem::random(form, 150, 9, seed);
         let sweep = problem.sweep(&linear_learners(form.0).join(";"), |_| {});
         for (stream, setting) in settings(&sweep.run(engine).unwrap()).iter().enumerate() {
@@ -49,16 +51,16 @@ fn agrees_with_the_reference(engine: &Engine, weights_every: usize) {
 
 #[test]
 fn linear_learners_on_the_cpu_agree_with_the_reference() {
-    agrees_with_the_reference(cpu(), 1);
+    agrees_with_the_reference(cpu(), &FORMS, 1);
 }
 
 #[test]
 fn linear_learners_on_the_gpu_agree_with_the_reference() {
-    gpu().inspect(|gpu| agrees_with_the_reference(gpu, 7));
+    gpu().inspect(|gpu| agrees_with_the_reference(gpu, &[FORMS[1], FORMS[6]], 99));
 }
 
-fn kernels_agree_with_the_reference(engine: &Engine) {
-    for (form, seed) in FORMS.into_iter().filter(|form| !form.1).zip(1..) {
+fn kernels_agree_with_the_reference(engine: &Engine, forms: &[Form]) {
+    for (form, seed) in FORMS.into_iter().zip(1..).filter(|(form, _)| forms.contains(form)) {
         let problem = Problem::random(form, 110, 7, seed).in_general_position();
         let sweep = problem.sweep(&kernel_learners(form.0).join(";"), |_| {});
         for setting in settings(&sweep.run(engine).unwrap()) {
@@ -71,10 +73,10 @@ fn kernels_agree_with_the_reference(engine: &Engine) {
 
 #[test]
 fn kernel_learners_on_the_cpu_agree_with_the_reference() {
-    kernels_agree_with_the_reference(cpu());
+    kernels_agree_with_the_reference(cpu(), &FORMS[..5]);
 }
 
 #[test]
 fn kernel_learners_on_the_gpu_agree_with_the_reference() {
-    gpu().inspect(|gpu| kernels_agree_with_the_reference(gpu));
+    gpu().inspect(|gpu| kernels_agree_with_the_reference(gpu, &[FORMS[0], FORMS[4]]));
 }

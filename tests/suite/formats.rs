@@ -8,7 +8,7 @@ pub fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/v1").join(name)
 }
 
-fn copy_of_fixtures() -> Workspace {
+pub fn copy_of_fixtures() -> Workspace {
     let mut workspace = Workspace::new();
     for folder in ["", "results", "shard-1", "shard-2", "interrupted/checkpoint"] {
         for file in std::fs::read_dir(fixture(folder))

@@ -103,6 +103,8 @@ fn a_kernel_stream_can_pause_anywhere_and_take_blocks_of_any_size() {
     let reloaded =
         engine(Backend::Gpu, |options| (options.tuning.reload, options.tuning.block) = (true, Some(1)));
     let mut learners = kernel_learners(FORMS[0].0);
+    // `rivals.rs` has their pauses.
+    learners.retain(|learner| !["ogd", "adagrad", "scw"].iter().any(|name| learner.starts_with(name)));
     // Neither the step rule nor the kernel changes where a stream pauses.
     learners.retain(|learner| !learner.starts_with("general") && !learner.starts_with("pa"));
     learners.dedup_by(|a, b| a.split(" kernel=").next() == b.split(" kernel=").next());

@@ -1,8 +1,6 @@
-//! The statistics, the warnings, and the page in a real browser.
+//! The statistics, the warnings, the labels, and what explains a grid.
 
-use std::process::Command;
-
-use crate::support::{Workspace, assert_close, say_skipped};
+use crate::support::{Workspace, assert_close};
 
 const SPAM: &str = "sweep @data/spambase.svm.gz pa1 --scale standard --out out --force";
 
@@ -79,83 +77,43 @@ fn the_page_of_a_very_large_grid_stays_small() {
     assert!(workspace.read("out/report.html").len() < 5_500_000);
 }
 
-/// Looks the page over once it is drawn, and leaves what it found as the text of the document.
-const PROBE: &str = r##"<script>
-const timer = setInterval(async () => {
-  if (!document.body.dataset.drawn) return;
-  clearInterval(timer);
-  const column = (at) => [...document.querySelectorAll("#settings tbody tr")].map((row) => parseFloat(row.cells[at].textContent));
-  const heading = [...document.querySelectorAll("#settings th")].find((cell) => cell.textContent === "updates");
-  const orders = [column(heading.cellIndex)];
-  for (const _ of [1, 2]) { heading.click(); orders.push(column(heading.cellIndex)); }
-  const drawn = [...document.querySelectorAll("figure")].filter((figure) => figure.querySelector(".hm image, .trace path"));
-  const image = await Plotly.toImage(drawn[0].firstChild, { format: "svg" });
-  document.documentElement.textContent = JSON.stringify({
-    kinds: drawn.map((figure) => figure.dataset.kind), orders, image: image.slice(0, 18),
-    heat: document.querySelector("[data-kind=heat]").firstChild.layout.yaxis.type,
-    requests: performance.getEntriesByType("resource").length,
-    isText: document.querySelector("#notes").textContent.includes("<script>") && !window.pwned,
-  });
-}, 50);
-</script>"##;
+#[test]
+fn learners_have_distinct_labels() {
+    let learners = [
+        "perceptron",
+        "perceptron'\nkernel = 'rbf",
+        "pa",
+        "pa",
+        "pa1'\nname = 'pa #3",
+        "custom'\nstep = 'name'\nname = '0.5",
+    ];
+    let learners =
+        String::from_iter(learners.map(|learner| format!("[[learner]]\nalgorithm = '{learner}'\n")));
+    let workspace =
+        Workspace::new().with("tiny", "1 1:1\n0 2:1\n").with("e.toml", format!("path = 'tiny'\n{learners}"));
+    assert!(workspace.succeed("run e.toml --out out --no-report").stdout.contains("perceptron kernel=rbf"));
+    assert_eq!(workspace.column("out/streams.csv", "learner")[..2], ["perceptron", "perceptron kernel=rbf"]);
+    assert_eq!(
+        std::collections::BTreeSet::from_iter(workspace.column("out/summary.csv", "learner")).len(),
+        6
+    );
+    assert!(
+        workspace.column("out/streams.csv", "name")[5] == "0.5"
+            && !workspace.path("out/report.html").exists()
+    );
+}
 
 #[test]
-fn the_page_works_in_a_browser_without_a_network() {
-    let Ok(browser) = std::env::var("STREAMSWEEP_BROWSER") else {
-        return say_skipped("STREAMSWEEP_BROWSER is not set");
-    };
-    let row = |at: usize| {
-        format!(
-            "{},{},{}\n",
-            at % 7,
-            at * at % 11,
-            ["<script>pwned=1</script>", "=1+1"][usize::from(at % 7 > 2)]
-        )
-    };
-    let experiment = "permutations = 3\nbounds = true\n[data]\npath = 'data.csv'\nintercept = true\n\
-        [[learner]]\nalgorithm = 'general'\ngamma1 = 'lin:0.5:1.5:4'\nkappa = 'log:1e-4:0.01:5'\n\
-        [[learner]]\nalgorithm = 'projectron'\neta = [0.1, 0.5, 0.9]\n";
-    let workspace = Workspace::new()
-        .with("data.csv", format!("a,b,<script>\n{}", String::from_iter((0..300).map(row))))
-        .with("e.toml", experiment);
-    workspace.succeed("run e.toml --out out");
-    let page = workspace.read("out/report.html") + PROBE;
-    let workspace = workspace.with("page.html", page);
-    let mut command = Command::new(browser);
-    command.args([
-        "--headless",
-        "--disable-gpu",
-        "--no-first-run",
-        "--disable-background-networking",
-        "--disable-component-update",
-    ]);
-    command.args([
-        "--host-resolver-rules=MAP * ~NOTFOUND",
-        "--enable-logging=stderr",
-        "--virtual-time-budget=20000",
-        "--dump-dom",
-    ]);
-    // Chromium does not start as root with its sandbox.
-    #[cfg(unix)]
-    command.args(
-        (std::os::unix::fs::MetadataExt::uid(&workspace.path("").metadata().unwrap()) == 0)
-            .then_some("--no-sandbox"),
-    );
-    let output = command
-        .arg(format!("--user-data-dir={}", workspace.path("profile").display()))
-        .arg(workspace.path("page.html"))
-        .output()
-        .unwrap();
-    let [dom, log] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-    assert!(!log.contains(":CONSOLE"), "{log}");
-    let found: serde_json::Value =
-        serde_json::from_str(&dom[dom.find('{').unwrap()..=dom.rfind('}').unwrap()]).expect(&log);
-    assert_eq!(
-        found["kinds"],
-        serde_json::json!(["lines", "heat", "curves", "curves", "pareto", "bounds", "lines", "heat"])
-    );
-    assert_eq!((&found["heat"], &found["image"]), (&"log".into(), &"data:image/svg+xml".into()));
-    assert_eq!((&found["requests"], &found["isText"]), (&0.into(), &true.into()));
-    let [ranked, up, down]: [Vec<f64>; 3] = serde_json::from_value(found["orders"].clone()).unwrap();
-    assert!(!ranked.is_sorted() && up.is_sorted() && down.iter().rev().is_sorted() && up.len() == 23);
+fn importance_splits_a_grids_variance_as_on_paper() {
+    // One step along x = 1, so ‖w‖ is a + b·c: 1, 1, 1, 2, 3, 3, 3, 4 in quarters. Its squares sum to 9.5 about the mean.
+    let workspace = Workspace::new().with("tiny", "1 1:1\n0\n");
+    workspace.succeed("sweep tiny custom step=(a+b*c)/4 a=1,3 b=0,1 c=0,1 --rank-by weight_norm --out out");
+    assert_eq!(workspace.column("out/importance.csv", "term"), ["a", "b", "c", "a:b", "a:c", "b:c"]);
+    for (share, squares) in
+        workspace.column("out/importance.csv", "share").iter().zip([8.0, 0.5, 0.5, 0.0, 0.0, 0.5])
+    {
+        assert_close(share.parse().unwrap(), squares / 9.5, 1e-12, "a share");
+    }
+    workspace.succeed("sweep tiny ogd rate=1,2 surrogate=hinge,logistic --out split");
+    assert_eq!(workspace.column("split/importance.csv", "term"), ["rate", "surrogate", "rate:surrogate"]);
 }

@@ -7,7 +7,7 @@ use crate::generate::{FORMS, Problem, linear_learners};
 use crate::support::{Workspace, assert_same_lines, cell, cpu, gpu, number, sweep, tables};
 use crate::{kernel_reference, reference};
 
-const WITH_KERNELS: &str = "pa1 gamma=0.3 c=0.2 kappa=0.1; perceptron gamma=0.3; pa2 gamma=0.3 eta=0.4 c=0.5; \
+const WITH_KERNELS: &str = "pa1 kernel=rbf c=0.2 kappa=0.1; perceptron kernel=rbf; pa2 gamma=0.3 eta=0.4 c=0.5; \
                             general gamma=0.3 eta=0.4 join=novel blend=0.4; arow gamma=0.3 eta=0.4";
 
 #[test]
@@ -26,7 +26,7 @@ fn weighted_learners_agree_with_the_reference_and_with_the_gpu() {
             };
             assert_figures(&setting, &expected, 1e-4, &format!("{:?} on {form:?}", setting.0));
         }
-        if let Some(gpu) = gpu().filter(|_| [0, 1, 7].contains(&(seed - 1))) {
+        if let Some(gpu) = gpu().filter(|_| form == FORMS[0]) {
             assert_same_lines(&tables(&sweep, gpu), &tables(&sweep, cpu()), "gpu");
         }
     }

@@ -7,8 +7,9 @@ use twox_hash::XxHash3_64;
 
 use super::wire::VERSION;
 use crate::data::{ClassWeight, Examples, Task};
-use crate::experiment::{Experiment, Sweep};
+use crate::experiment::{Experiment, Search, Sweep};
 use crate::learner::Axis;
+use crate::results::Metric;
 
 /// The parameters whose defaults count. A later one counts only where it is given, so old runs keep their fingerprints.
 const WITH_DEFAULTS: &str = "gamma1 kappa blend c epsilon gamma2 update kernel gamma degree coef0 eta when_full beta window rate lambda margin decay";
@@ -32,12 +33,34 @@ pub(in crate::store) struct Plan {
     folds: u32,
     average: bool,
     pub learner: Vec<serde_json::Value>,
+    /// These two are absent from the first release's runs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    skip_permutations: Option<u32>,
+    /// The metric that it goes by, and the learner that each grid is a part of.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    halving: Option<(String, Vec<usize>)>,
 }
 
 impl Plan {
     pub fn new(sweep: &Sweep, learner: Vec<serde_json::Value>) -> Self {
         let Experiment { permutations, seed, epochs, folds, average, .. } = sweep.experiment;
-        Self { version: VERSION, task: sweep.task(), permutations, seed, epochs, folds, average, learner }
+        let skip_permutations = Some(sweep.experiment.skip_permutations).filter(|&skipped| skipped > 0);
+        let halving = (sweep.experiment.search == Search::Halving).then(|| {
+            (Metric::online(sweep).name.into(), sweep.grids.iter().map(|grid| grid.learner).collect())
+        });
+        let task = sweep.task();
+        Self {
+            version: VERSION,
+            task,
+            permutations,
+            seed,
+            epochs,
+            folds,
+            average,
+            learner,
+            skip_permutations,
+            halving,
+        }
     }
 }
 

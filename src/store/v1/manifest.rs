@@ -7,7 +7,9 @@ use serde::{Deserialize, Serialize};
 use super::data::Label;
 use super::fingerprint::{Identity, Plan};
 use super::wire::{VERSION, Wire};
+use crate::data::Task;
 use crate::engine::Usage;
+use crate::experiment::Experiment;
 use crate::results::{Overview, Results};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -20,7 +22,9 @@ pub(in crate::store) struct Manifest {
     swept: Vec<String>,
     backend: String,
     device: String,
-    /// The first release wrote none.
+    /// The first release wrote neither of these.
+    #[serde(default)]
+    labels: Vec<String>,
     #[serde(default)]
     devices: Vec<Device>,
     timings: Timings,
@@ -87,6 +91,7 @@ impl Manifest {
             streams: overview.streams as u64,
             ranked_by: overview.ranked_by,
             swept: overview.swept,
+            labels: overview.labels,
             backend: Vec::from_iter(backends).join("+"),
             device: overview.device,
             devices: results.used.iter().map(Device::new).collect(),
@@ -106,8 +111,19 @@ impl Manifest {
         }
     }
 
+    pub fn task(&self) -> Task {
+        self.experiment.task
+    }
+
+    /// The examples and the features.
+    pub fn size(&self) -> (u32, u64) {
+        (self.data.examples, self.data.features)
+    }
+
     pub fn into_overview(self) -> Overview {
+        let of_file = || Experiment::parse(&self.experiment_file).map(|own| own.labels()).unwrap_or_default();
         Overview {
+            labels: if self.labels.is_empty() { of_file() } else { self.labels },
             program_version: self.program_version,
             device: self.device,
             task: self.experiment.task,

@@ -166,6 +166,7 @@ impl Wire for Tally {
             Status::Overflow => 1,
             Status::Underflow => 2,
             Status::MaxSupport => 3,
+            Status::Dropped => 4,
         };
         let counts = [status, live.rounds, live.mistakes, live.ties, live.updates, live.kappa_violations];
         let more = [live.positives, live.false_negatives, live.support, live.floor_decisions];
@@ -182,6 +183,7 @@ impl Wire for Tally {
             0 => Status::Ok,
             2 => Status::Underflow,
             3 => Status::MaxSupport,
+            4 => Status::Dropped,
             _ => Status::Overflow,
         };
         let totals = totals.map(f32::from_bits);

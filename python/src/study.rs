@@ -1,0 +1,68 @@
+//! Runs a study.
+
+use std::path::PathBuf;
+
+use pyo3::prelude::*;
+use pyo3::types::{PyBytes, PyDict};
+use streamsweep::frontend::{self, Conditions, Failure, Remote, Study};
+use streamsweep::{Engine, Sweep};
+
+use crate::data::Dataset;
+use crate::{OrRaise, export, watched};
+
+/// A name, the rows to learn from, and any held-out ones.
+type Given = (String, Py<Dataset>, Option<Py<Dataset>>);
+
+/// `options` are as in an experiment file. `remote` takes a packed sweep and its number of streams, and gives its parts.
+#[pyfunction]
+pub fn study(
+    py: Python<'_>,
+    path: PathBuf,
+    options: Vec<(String, String)>,
+    data: Option<Vec<Given>>,
+    listener: Py<PyAny>,
+    remote: Option<Py<PyAny>>,
+) -> PyResult<Bound<'_, PyDict>> {
+    let change = |mut common| {
+        options.iter().try_for_each(|(name, value)| frontend::set(&mut common, name, value)).map(|()| common)
+    };
+    let study = Study::read(&path, change).or_raise()?;
+    let (engine, mut raised) = (&py.detach(|| Engine::new(&study.common.run)).or_raise()?, None);
+    let studied = watched(py, engine, listener, |observer| {
+        let mut send = |sweep: &Sweep| {
+            let (packed, remote) = (sweep.pack()?, remote.as_ref());
+            let call = |py: Python| {
+                remote.map_or(Ok(Vec::new()), |remote| {
+                    remote.call1(py, (PyBytes::new(py, &packed), sweep.streams()))?.extract(py)
+                })
+            };
+            Python::attach(call).map_err(|error: PyErr| {
+                // Only a fault of this one sweep lets the others go on.
+                let is_own = Python::attach(|py| error.value(py).hasattr("kind").unwrap_or(false));
+                let failure = Failure::from(streamsweep::Error::Run(error.to_string()));
+                raised = (!is_own).then_some(error);
+                if is_own { failure } else { frontend::interruption() }
+            })
+        };
+        let data = data.as_ref().map(|all| {
+            Vec::from_iter(all.iter().map(|(name, data, test)| {
+                (name.clone(), &data.get().0, test.as_ref().map(|test| &test.get().0))
+            }))
+        });
+        let (remote, writes) =
+            (remote.is_some().then_some(&mut send as &mut Remote), study.common.run.out.is_some());
+        study.run(Conditions { data, engine, remote, writes }, observer)
+    });
+    let ((studied, _), exported) = (raised.map_or(studied, Err)?, PyDict::new(py));
+    for (name, table) in
+        [("table", studied.table()), ("ranks", studied.ranks()), ("curves", studied.curves())]
+    {
+        exported.set_item(name, export::table(py, &table)?)?;
+    }
+    for (name, text) in
+        [("html", studied.html()), ("latex", studied.latex()), ("markdown", studied.markdown())]
+    {
+        exported.set_item(name, text)?;
+    }
+    Ok(exported)
+}

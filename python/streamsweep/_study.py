@@ -1,0 +1,73 @@
+"""Runs studies."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from os import PathLike
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from . import _advice, _convert, _dask, _labels, _native
+from ._layout import Layout
+from ._progress import listening
+from ._sweep import held_out
+from ._tables import Reported, frame
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class StudyResult(Reported):
+    """The tables of a study, with the columns of its CSV files, and the paper's table as text."""
+
+    table: pd.DataFrame
+    ranks: pd.DataFrame
+    curves: pd.DataFrame
+    latex: str
+    markdown: str
+    warnings: list[str]
+    report: str
+
+    def __repr__(self) -> str:
+        return self.markdown
+
+
+def _data_set(name: str, given: Any) -> tuple[str, _native.Dataset, _native.Dataset | None]:
+    if not isinstance(given, tuple | list) or len(given) not in (2, 4):
+        raise ValueError(f"data[{name!r}] must be the data itself; give (X, y), or (X, y, X_test, y_test)")
+    try:
+        rows = _convert.dataset(given[0], _labels.spell(given[1]))
+        return str(name), rows, held_out(given[2:], Layout.of_rows(given[0])) if given[2:] else None
+    except ValueError as error:
+        raise ValueError(f"data[{name!r}]: {error}") from None
+
+
+def study(
+    path: str | PathLike[str],
+    *,
+    data: Mapping[str, Any] | None = None,
+    client: "Client | None" = None,
+    quiet: bool = False,
+    **options: Any,
+) -> StudyResult:
+    """Tunes each learner of a study file on each data set, and runs its best setting on fresh shuffles.
+
+    `data` maps names to `(X, y)` or `(X, y, X_test, y_test)`, in place of the file's data sets. Other keywords override
+    the options at its top. With `out` it has a folder, and resumes there.
+    """
+    if client is not None:
+        _dask.check(client)
+    given = None if data is None else [_data_set(name, own) for name, own in data.items()]
+    texts = [(name, _convert.option_text(value)) for name, value in options.items() if value is not None]
+
+    def remote(sweep: bytes, streams: int) -> list[bytes]:
+        return _dask.run_shards(sweep, streams, client, options, lambda *_: None)
+
+    said: list[str] = []
+    with listening(said, quiet) as listen, _advice.noting(_advice.ONE_VALUE):
+        found = _native.study(path, texts, given, listen, None if client is None else remote)
+    for warning in [] if quiet else said:
+        _advice.warn(warning, depth=1)
+    table, ranks, curves = (frame(found[name]) for name in ("table", "ranks", "curves"))
+    return StudyResult(table, ranks, curves, found["latex"], found["markdown"], said, found["html"])

@@ -1,0 +1,231 @@
+//! Runs a study: reads every file, and then tunes each learner on each data set and runs its best setting afresh.
+
+use std::path::PathBuf;
+
+use super::plan::Plan;
+use super::stages::{self, Earlier};
+use crate::data::{DataOptions, Dataset};
+use crate::engine::{Engine, Event};
+use crate::error::{Failure, Kind, Result, input_error};
+use crate::experiment::{Experiment, Learner, Search, Study, Sweep};
+use crate::results::study::{Ranking, Studied, Trial};
+use crate::results::{Metric, Results, warnings};
+use crate::store::{Remains, StudyFolder, unpack_parts};
+
+/// Runs a sweep elsewhere, and gives the parts of its shards.
+pub type Remote<'a> = dyn FnMut(&Sweep) -> Result<Vec<Vec<u8>>> + 'a;
+
+/// Where a study takes its data, runs and writes.
+pub struct Conditions<'a> {
+    /// In place of its `[[data]]`: each name, with the rows to learn from and any held-out ones.
+    pub data: Option<Vec<(String, &'a Dataset, Option<&'a Dataset>)>>,
+    /// It runs here what it does not send to `remote`.
+    pub engine: &'a Engine,
+    /// For every sweep that can be split.
+    pub remote: Option<&'a mut Remote<'a>>,
+    /// Whether it has a folder.
+    pub writes: bool,
+}
+
+struct Runner<'a, 'c> {
+    conditions: Conditions<'c>,
+    folder: Option<StudyFolder>,
+    observer: &'a mut dyn FnMut(Event),
+    warnings: Vec<String>,
+    /// The sweeps that are done, and all.
+    progress: [usize; 2],
+}
+
+/// The data without learners, or why it cannot be learnt from. A file that cannot be read is the outer error.
+fn prepare(experiment: &Experiment, data: &Dataset, test: Option<&Dataset>) -> Result<Result<Sweep>> {
+    let sweep = Sweep::without_test(&Experiment { learners: Vec::new(), ..experiment.clone() }, data);
+    let read = sweep.as_ref().ok().map(Sweep::read_test).transpose()?.flatten();
+    Ok(match test.or(read.as_ref()) {
+        Some(test) => sweep.and_then(|sweep| sweep.holding_out(test)),
+        None => sweep,
+    })
+}
+
+fn read_alike(a: &DataOptions, b: &DataOptions) -> bool {
+    let reading = |own: &DataOptions| {
+        format!(
+            "{:?}",
+            DataOptions {
+                test: None,
+                class_weight: None,
+                costs: None,
+                scale: a.scale,
+                intercept: false,
+                ..own.clone()
+            }
+        )
+    };
+    reading(a) == reading(b)
+}
+
+/// Reads each file once, and names all that cannot be read.
+fn read_all(entries: &[(String, Experiment)]) -> Result<Vec<Result<Sweep>>> {
+    let (mut sweeps, mut faults) = (Vec::from_iter(entries.iter().map(|_| None)), Vec::new());
+    let is_alike = |a: usize, b: usize| read_alike(&entries[a].1.data, &entries[b].1.data);
+    for first in (0..entries.len()).filter(|&at| !(0..at).any(|earlier| is_alike(earlier, at))) {
+        let read = Dataset::read(&entries[first].1.data).map_err(Failure::from).and_then(|data| {
+            let mut users = (first..entries.len()).filter(|&at| is_alike(first, at));
+            users
+                .try_for_each(|at| prepare(&entries[at].1, &data, None).map(|sweep| sweeps[at] = Some(sweep)))
+        });
+        faults.extend(read.err().map(|fault| fault.to_string()));
+    }
+    if faults.is_empty() {
+        Ok(sweeps.into_iter().flatten().collect())
+    } else {
+        Err(input_error!("{}", faults.join("\n")))
+    }
+}
+
+impl Study {
+    /// Gives its results, and its folder if it has one.
+    pub fn run(
+        mut self,
+        mut conditions: Conditions,
+        mut observer: impl FnMut(Event),
+    ) -> Result<(Studied, Option<PathBuf>)> {
+        let given = conditions.data.take();
+        given.iter().for_each(|given| self.replace_data(given.iter().map(|(name, ..)| name.clone())));
+        self.validate()?;
+        let sweeps = match given {
+            Some(given) => given
+                .into_iter()
+                .map(|(_, data, test)| prepare(&self.common, data, test))
+                .collect::<Result<_>>()?,
+            None => read_all(&self.entries)?,
+        };
+        let claim = || StudyFolder::claim(&self, sweeps.iter().map(|sweep| sweep.as_ref().ok()));
+        let (folder, learners) = (conditions.writes.then(claim).transpose()?, self.common.labels());
+        let progress = [0, 2 * sweeps.len() * learners.len()];
+        let mut runner =
+            Runner { conditions, folder, observer: &mut observer, warnings: Vec::new(), progress };
+        for ((name, _), sweep) in self.entries.iter().zip(&sweeps) {
+            match sweep {
+                Ok(sweep) => {
+                    sweep.warnings().iter().for_each(|warning| runner.warn(format!("{name}: {warning}")))
+                }
+                Err(fault) => runner.warn(format!("{name} is left out: {fault}")),
+            }
+        }
+        let mut trials = Vec::new();
+        for ((name, experiment), sweep) in self.entries.iter().zip(sweeps) {
+            runner.progress[0] = 2 * trials.len() * learners.len();
+            trials.push(match sweep {
+                Ok(sweep) => runner.try_all(name, experiment, self.tune, sweep)?,
+                Err(fault) => vec![Err(fault.to_string()); learners.len()],
+            });
+        }
+        let data = Vec::from_iter(self.entries.into_iter().map(|(name, _)| name));
+        let ranking = Ranking::of(&data, &trials);
+        ranking.remarks.iter().for_each(|remark| runner.warn(remark.clone()));
+        let (shuffles, warnings) = ([self.tune, self.common.permutations], runner.warnings);
+        let studied = Studied { data, learners, trials, ranking, shuffles, text: self.text, warnings };
+        runner.folder.iter().try_for_each(|folder| folder.write(&studied))?;
+        Ok((studied, runner.folder.map(|folder| folder.path)))
+    }
+}
+
+impl Runner<'_, '_> {
+    fn warn(&mut self, warning: String) {
+        (self.observer)(Event::Warning(&warning));
+        self.warnings.push(warning);
+    }
+
+    fn try_all(
+        &mut self,
+        name: &str,
+        experiment: &Experiment,
+        tune: u32,
+        mut fresh: Sweep,
+    ) -> Result<Vec<Result<Trial, String>>> {
+        fresh.notes().iter().for_each(|note| (self.observer)(Event::Note(note)));
+        let mut tuning = fresh.clone();
+        (tuning.whole.held_out, tuning.folding) = (None, None);
+        let mut trials = Vec::new();
+        for (learner, label) in experiment.learners.iter().zip(experiment.labels()) {
+            let (own, place) = (
+                Experiment { learners: vec![learner.clone()], ..experiment.clone() },
+                format!("{label} on {name}"),
+            );
+            let done = self.progress[0];
+            let tried = self.tune(&mut tuning, &mut fresh, (own.clone(), tune), &place).and_then(|best| {
+                fresh.plan_anew(Experiment {
+                    learners: vec![best],
+                    skip_permutations: tune,
+                    search: Search::Grid,
+                    ..own
+                })?;
+                self.run(&fresh, true).map(|results| Trial::of(&results))
+            });
+            let trial = match tried {
+                Err(stop) if stop.kind == Kind::Interrupted => return Err(stop),
+                Err(fault) => Err(fault.to_string()),
+                Ok(trial) => trial,
+            };
+            trial.as_ref().err().inspect(|fault| self.warn(format!("{place} failed: {fault}")));
+            trials.push(trial);
+            self.progress[0] = done + 2;
+        }
+        Ok(trials)
+    }
+
+    /// The best setting of an experiment's one learner, by its online metric on the first shuffles.
+    fn tune(
+        &mut self,
+        tuning: &mut Sweep,
+        fresh: &mut Sweep,
+        (own, shuffles): (Experiment, u32),
+        place: &str,
+    ) -> Result<Learner> {
+        fresh.plan_anew(own.clone())?;
+        Metric::for_ranking(fresh)?;
+        if fresh.settings() == 1 {
+            return Ok(fresh.grids[0].learner_of(0));
+        }
+        let (rank_by, data) =
+            (Some(Metric::online(fresh).name.into()), DataOptions { test: None, ..own.data.clone() });
+        tuning.plan_anew(Experiment {
+            permutations: shuffles,
+            folds: 0,
+            rank_by,
+            metrics: Vec::new(),
+            data,
+            ..own
+        })?;
+        let found = self.run(tuning, false)?.found;
+        let best = found.ranking[0];
+        warnings::on_edge(&found, best).inspect(|doubt| self.warn(format!("{place}: {doubt}")));
+        Ok(tuning.grid_of(best).learner_of(best))
+    }
+
+    fn run<'s>(&mut self, sweep: &'s Sweep, has_curves: bool) -> Result<Results<'s>> {
+        let plan = Plan { has_curves, is_whole: false, ..Plan::new(sweep)? };
+        let Self { conditions: Conditions { engine, remote, .. }, folder, observer, progress, .. } = self;
+        let [done, all] = *progress;
+        progress[0] += 1;
+        let show = &mut |event: Event| match event {
+            Event::Progress(share) => observer(Event::Progress((done as f64 + share) / all as f64)),
+            Event::Warning(_) => observer(event),
+            Event::Note(_) => {}
+        };
+        if let Some(finished) = folder.as_mut().and_then(|folder| folder.finished(sweep)) {
+            let checkpoint = Remains::of(finished);
+            return stages::run(&plan, engine, Earlier { checkpoint, ..Earlier::default() }, None, show);
+        }
+        let remote = remote.as_mut().filter(|_| sweep.experiment.search == Search::Grid);
+        let shards =
+            unpack_parts(sweep, &remote.map(|remote| remote(sweep)).transpose()?.unwrap_or_default())?;
+        let (mut checkpoints, checkpoint) =
+            folder.as_ref().map(|folder| folder.checkpoints(sweep)).transpose()?.unzip();
+        let earlier = Earlier { checkpoint: checkpoint.unwrap_or_default(), shards };
+        let results = stages::run(&plan, engine, earlier, checkpoints.as_mut(), show)?;
+        folder.iter_mut().try_for_each(|folder| folder.keep(&results))?;
+        checkpoints.iter().try_for_each(|checkpoints| checkpoints.discard())?;
+        Ok(results)
+    }
+}

@@ -15,8 +15,8 @@ $coverage-trace-compares --cfg fuzzing -Cllvm-args=-simplifycfg-branch-fold-thre
 mkdir -p "corpus/$1" artifacts
 samples=../tests/fixtures/v1
 case $1 in
-data) for file in $samples/data.csv ../experiments/data/zoo.svm; do
-    { printf '\0'; head -n 9 "$file"; } >"corpus/data/$(basename "$file")"
+data) for file in $samples/data.csv ../tests/fixtures/cases/* ../experiments/data/zoo.svm; do
+    { printf '\0'; head -n 12 "$file"; } >"corpus/data/$(basename "$file")"
 done ;;
 experiment) cp ../experiments/*.toml $samples/experiment.toml corpus/experiment ;;
 model) cp $samples/weights.json $samples/results/model.json corpus/model ;;

@@ -2,7 +2,11 @@
 //!
 //! The functions are those of the stable API whose errors a front end acts on, with their kinds.
 
-use crate::data::{Dataset, Labels};
+use std::borrow::Cow;
+
+use crate::data::{DataOptions, Dataset, Labels};
+#[cfg(feature = "arrow")]
+pub use crate::data::{Encoded, Frame};
 use crate::engine::{Engine, Event};
 use crate::error::Result;
 pub use crate::error::{Failure, Kind, interruption};
@@ -25,15 +29,24 @@ pub fn set(experiment: &mut Experiment, name: &str, value: &str) -> Result<()> {
     experiment.assign(name, value)
 }
 
-/// [`Sweep::new`], on the experiment's own file if there is no `data`, and then [`Sweep::with_test`].
-pub fn sweep(experiment: &Experiment, data: Option<&Dataset>, test: Option<&Dataset>) -> Result<Sweep> {
+/// [`Sweep::new`], on the experiment's own file if there is no `data`, and then [`Sweep::with_test`]. It uses
+/// the data up, which halves the peak of memory.
+pub fn sweep(experiment: &Experiment, data: Option<Dataset>, test: Option<&Dataset>) -> Result<Sweep> {
     experiment.validate()?;
-    let sweep = match data {
-        Some(data) => Sweep::prepare(experiment, data)?,
-        None => Sweep::prepare(experiment, &Dataset::read(&experiment.data)?)?,
-    };
+    let data = data.map_or_else(|| Dataset::read(&experiment.data), Ok)?;
+    let sweep = Sweep::prepare(experiment, Cow::Owned(data))?;
     let Some(test) = test else { return Ok(sweep) };
     sweep.holding_out(test).map_err(|failure| failure.at("`test`"))
+}
+
+/// [`Dataset::inspect`], of the options' own file.
+pub fn inspect(options: &DataOptions) -> Result<Vec<(&'static str, String)>> {
+    crate::data::inspect(Cow::Owned(Dataset::read(options)?), options)
+}
+
+/// What a data set's indices mean, as a `model.json` has it.
+pub fn source(data: &Dataset) -> String {
+    crate::store::source_json(&data.source)
 }
 
 /// [`Online::new`]

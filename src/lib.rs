@@ -33,6 +33,7 @@ mod experiment;
 pub mod frontend;
 mod learner;
 mod locks;
+mod machine;
 mod math;
 mod model;
 mod online;

@@ -1,11 +1,15 @@
 //! Data sets and experiments, from Python's arrays and keywords.
 
 use std::path::PathBuf;
+use std::rc::Rc;
 
+use arrow_array::ffi_stream::{FFI_ArrowArrayStream, RecordBatchStreamReader};
 use pyo3::buffer::PyBuffer;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use streamsweep::{Labels, Learner, frontend};
+use pyo3::types::{PyCapsule, PyIterator};
+use streamsweep::frontend::{self, Study};
+use streamsweep::{Labels, Learner};
 
 use crate::OrRaise;
 
@@ -26,40 +30,112 @@ impl GivenLabels {
     }
 }
 
-#[pyclass(frozen, module = "streamsweep._native")]
-pub struct Dataset(pub streamsweep::Dataset);
+/// Some rows, as the arrays of a CSR matrix. Dense rows have no indices.
+struct Piece {
+    starts: Vec<i64>,
+    indices: Option<Vec<i64>>,
+    values: Vec<f64>,
+}
 
-#[pymethods]
-impl Dataset {
-    /// From the three arrays of a CSR matrix.
-    #[new]
-    fn new(
-        py: Python,
-        csr: (PyBuffer<i64>, PyBuffer<i64>, PyBuffer<f64>),
-        labels: Option<GivenLabels>,
-        groups: Option<Vec<i64>>,
-        weights: Option<PyBuffer<f64>>,
-    ) -> PyResult<Self> {
-        let (starts, indices, values) = (csr.0.to_vec(py)?, csr.1.to_vec(py)?, csr.2.to_vec(py)?);
-        let is_within = |&start: &i64| (0..=indices.len().min(values.len()) as i64).contains(&start);
-        if starts.is_empty()
-            || !starts.is_sorted()
-            || !starts.iter().all(is_within)
-            || indices.iter().any(|&at| at < 0)
-        {
+impl Piece {
+    fn new(arrays: &Bound<PyAny>) -> PyResult<Self> {
+        let (starts, indices, values): (PyBuffer<i64>, Option<PyBuffer<i64>>, PyBuffer<f64>) =
+            arrays.extract()?;
+        let (py, indices) = (arrays.py(), indices.map(|own| own.to_vec(arrays.py())).transpose()?);
+        let (starts, values) = (starts.to_vec(py)?, values.to_vec(py)?);
+        let are_sound =
+            |indices: &Vec<i64>| indices.len() == values.len() && indices.iter().all(|&at| at >= 0);
+        let is_within = |start: &i64| (0..=values.len() as i64).contains(start);
+        if !starts.is_sorted() || !starts.iter().all(is_within) || !indices.as_ref().is_none_or(are_sound) {
             return Err(PyValueError::new_err(
                 "the sparse matrix's index arrays are not valid; build it again",
             ));
         }
-        let labels = labels.map_or(Ok(Labels::none(starts.len() - 1)), |labels| labels.into_labels(py))?;
-        let row =
-            |ends: &[i64]| (ends[0] as usize..ends[1] as usize).map(|at| (indices[at] as usize, values[at]));
-        let mut data =
-            py.detach(|| streamsweep::Dataset::from_sparse(starts.windows(2).map(row), labels)).or_raise()?;
+        Ok(Self { starts, indices, values })
+    }
+
+    fn rows(self) -> impl Iterator<Item = impl Iterator<Item = (usize, f64)>> {
+        let shared = Rc::new(self);
+        (1..shared.starts.len()).map(move |row| {
+            let (own, start, end) =
+                (shared.clone(), shared.starts[row - 1] as usize, shared.starts[row] as usize);
+            (start..end).map(move |at| {
+                (own.indices.as_ref().map_or(at - start, |all| all[at] as usize), own.values[at])
+            })
+        })
+    }
+}
+
+#[pyclass(module = "streamsweep._native")]
+pub struct Dataset(pub streamsweep::Dataset);
+
+#[pymethods]
+impl Dataset {
+    /// From `count` rows, in pieces so that they are never all copied at once.
+    #[new]
+    fn new(
+        py: Python,
+        pieces: Bound<PyIterator>,
+        count: usize,
+        labels: Option<GivenLabels>,
+        groups: Option<Vec<i64>>,
+        weights: Option<PyBuffer<f64>>,
+    ) -> PyResult<Self> {
+        let labels = labels.map_or(Ok(Labels::none(count)), |labels| labels.into_labels(py))?;
+        let mut raised = None;
+        let pieces = pieces
+            .map_while(|own| own.and_then(|own| Piece::new(&own)).map_err(|error| raised = Some(error)).ok());
+        let data = streamsweep::Dataset::from_sparse(pieces.flat_map(Piece::rows), labels);
+        let mut data = raised.map_or_else(|| data.or_raise(), Err)?;
         if let Some(weights) = weights {
             data = data.with_weights(weights.to_vec(py)?).or_raise()?;
         }
         Ok(Self(if let Some(groups) = groups { data.with_groups(&groups).or_raise()? } else { data }))
+    }
+
+    fn source(&self) -> String {
+        frontend::source(&self.0)
+    }
+}
+
+/// The bytes of a CSR matrix's three arrays, the rows that were kept, and warnings.
+type Encoded = ([Vec<u8>; 3], Vec<usize>, Vec<String>);
+
+#[pyclass(frozen, module = "streamsweep._native")]
+pub struct Frame(frontend::Frame);
+
+#[pymethods]
+impl Frame {
+    /// From what `__arrow_c_stream__` returns.
+    #[new]
+    fn new(capsule: &Bound<PyCapsule>) -> PyResult<Self> {
+        let stream = capsule.pointer_checked(Some(c"arrow_array_stream"))?.cast::<FFI_ArrowArrayStream>();
+        // SAFETY: Arrow's protocol gives a capsule of this name a valid stream, which its consumer may move out.
+        let reader = unsafe { RecordBatchStreamReader::from_raw(stream.as_ptr()) };
+        let reader =
+            reader.map_err(|cause| PyValueError::new_err(format!("the frame cannot be read: {cause}")))?;
+        frontend::Frame::new(reader).map(Self).or_raise()
+    }
+
+    fn dataset(
+        &self,
+        py: Python,
+        beside: &Dataset,
+        label: Option<String>,
+        experiment: &Experiment,
+    ) -> PyResult<Dataset> {
+        py.detach(|| self.0.dataset(&beside.0, label, &experiment.0.data)).map(Dataset).or_raise()
+    }
+
+    fn encode(&self, py: Python, columns: &str, experiment: &Experiment) -> PyResult<Encoded> {
+        let found = py.detach(|| self.0.encode(columns, &experiment.0.data)).or_raise()?;
+        let [starts, indices] =
+            [found.starts, found.indices].map(|own| own.into_iter().flat_map(i64::to_ne_bytes).collect());
+        Ok((
+            [starts, indices, found.values.into_iter().flat_map(f64::to_ne_bytes).collect()],
+            found.rows,
+            found.warnings,
+        ))
     }
 }
 
@@ -71,6 +147,24 @@ impl Experiment {
     #[new]
     fn new(path: Option<PathBuf>) -> PyResult<Self> {
         path.map_or(Ok(Default::default()), streamsweep::Experiment::read).map(Self).or_raise()
+    }
+
+    /// The options at the top of a study file.
+    #[staticmethod]
+    fn of_study(path: PathBuf) -> PyResult<Self> {
+        Study::read(&path, Ok).map(|study| Self(study.common)).or_raise()
+    }
+
+    /// Its data will be given in memory.
+    fn forget_file(&mut self) {
+        (self.0.data.path, self.0.data.source) = (None, None);
+    }
+
+    /// What becomes of missing cells, and whether other options say what cells mean.
+    fn treatment(&self) -> (Option<String>, bool) {
+        let data = &self.0.data;
+        let names_cells = data.na.is_some() || !data.categorical.is_empty() || !data.text.is_empty();
+        (data.missing.map(|missing| missing.to_string()), names_cells)
     }
 
     #[staticmethod]

@@ -62,7 +62,7 @@ mod _native {
     #[pymodule_export]
     use super::catalogue::{algorithms, kernels, parameters};
     #[pymodule_export]
-    use super::data::{Dataset, Experiment};
+    use super::data::{Dataset, Experiment, Frame};
     #[pymodule_export]
     use super::learner::{Model, Online};
     #[pymodule_export]

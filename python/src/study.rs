@@ -27,6 +27,10 @@ pub fn study(
         options.iter().try_for_each(|(name, value)| frontend::set(&mut common, name, value)).map(|()| common)
     };
     let study = Study::read(&path, change).or_raise()?;
+    let take = |data: Py<Dataset>| std::mem::take(&mut data.borrow_mut(py).0);
+    let data = data.map(|all| {
+        Vec::from_iter(all.into_iter().map(|(name, data, test)| (name, take(data), test.map(take))))
+    });
     let (engine, mut raised) = (&py.detach(|| Engine::new(&study.common.run)).or_raise()?, None);
     let studied = watched(py, engine, listener, |observer| {
         let mut send = |sweep: &Sweep| {
@@ -45,9 +49,7 @@ pub fn study(
             })
         };
         let data = data.as_ref().map(|all| {
-            Vec::from_iter(all.iter().map(|(name, data, test)| {
-                (name.clone(), &data.get().0, test.as_ref().map(|test| &test.get().0))
-            }))
+            Vec::from_iter(all.iter().map(|(name, data, test)| (name.clone(), data, test.as_ref())))
         });
         let (remote, writes) =
             (remote.is_some().then_some(&mut send as &mut Remote), study.common.run.out.is_some());

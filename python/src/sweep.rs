@@ -19,16 +19,16 @@ pub struct Sweep {
 
 #[pymethods]
 impl Sweep {
-    /// Without `data`, it reads the experiment's file.
+    /// Without `data`, it reads the experiment's file. It uses `data` up.
     #[new]
     fn new(
         py: Python,
         experiment: &Experiment,
-        data: Option<&Dataset>,
+        data: Option<PyRefMut<Dataset>>,
         test: Option<&Dataset>,
     ) -> PyResult<Self> {
-        let experiment = &experiment.0;
-        let prepare = || frontend::sweep(experiment, data.map(|data| &data.0), test.map(|test| &test.0));
+        let (experiment, data) = (&experiment.0, data.map(|mut data| std::mem::take(&mut data.0)));
+        let prepare = || frontend::sweep(experiment, data, test.map(|test| &test.0));
         Ok(Self { sweep: py.detach(prepare).or_raise()?, options: experiment.run.clone() })
     }
 

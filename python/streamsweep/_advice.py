@@ -12,7 +12,8 @@ import pandas as pd
 from . import _convert
 
 SCIKIT_LEARNS_NAMES = {"cv": "folds", "random_state": "seed", "n_jobs": "threads", "max_iter": "epochs"}
-FILE_OPTIONS = ("path", "source", "format", "header", "label", "ignore", "missing", "weight")
+FILE_OPTIONS = ("path", "source", "format", "header", "label")
+COLUMN_OPTIONS = ("ignore", "weight")
 ONE_VALUE = {"ListForOne": "An option takes one value. Only a learner's parameters are swept."}
 
 
@@ -41,9 +42,10 @@ def noting(notes: Mapping[str, str]) -> Iterator[None]:
         raise
 
 
-def about_arrays(keywords: Mapping[str, Any]) -> list[str]:
+def about_arrays(keywords: Mapping[str, Any], is_table: bool) -> list[str]:
     """Warns of the options that do nothing to data that is already in memory."""
-    options = [name for name in FILE_OPTIONS if name not in _convert.formula_names(keywords)]
+    idle = FILE_OPTIONS if is_table else FILE_OPTIONS + COLUMN_OPTIONS
+    options = [name for name in idle if name not in _convert.formula_names(keywords)]
     given = [name for name in options if keywords.get(name) is not None and np.size(keywords[name])]
     return [f"`{name}` is for data files, and has no effect on X and y; prepare them yourself" for name in given]
 

@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -15,24 +15,32 @@ from . import _labels, _native
 
 # Below this many rows, starting threads costs more than they save.
 LEAST_THREADED_ROWS = 2000
+PIECE_VALUES = 2**16
 OPTIONS = frozenset(_native.Experiment.options())
 
 
-def matrix(X: Any) -> Any:
-    """The rows as a CSR array, without repeated indices."""
+def numbers(X: Any) -> Any:
+    """The rows as an array of numbers, or as a CSR array without repeated indices."""
     if isinstance(X, pd.DataFrame):
         if text := [name for name, dtype in X.dtypes.items() if not pd.api.types.is_numeric_dtype(dtype)]:
-            raise ValueError(f"column {text[0]!r} is not numeric; drop it, or encode it with pandas.get_dummies")
+            raise ValueError(f"column {text[0]!r} is not numeric, as it was in training; drop it, or encode it")
         X = X.to_numpy(dtype=np.float64, na_value=np.nan)
     if not sparse.issparse(X):
-        X = np.asarray(X)
+        X = np.asarray(unmasked(X))
     if X.ndim != 2 or X.dtype.kind == "c":
         raise ValueError(f"X has shape {X.shape} and type {X.dtype}; give real numbers, one row for each example")
-    rows = sparse.csr_array(X.astype(np.float64, copy=False))
-    if not rows.has_canonical_format:
-        rows = rows.copy()
+    rows = X if X.dtype.kind in "biuf" and X.dtype != np.float16 else X.astype(np.float64)
+    if sparse.issparse(rows) and not (rows := sparse.csr_array(rows)).has_canonical_format:
+        rows = rows.astype(np.float64)
         rows.sum_duplicates()
     return rows
+
+
+def unmasked(X: Any) -> Any:
+    """A masked array's masked cells are missing."""
+    if not np.ma.isMaskedArray(X):
+        return X
+    return np.where(np.ma.getmaskarray(X), np.nan if X.dtype.kind in "biuf" else None, np.ma.getdata(X))  # type: ignore[arg-type]
 
 
 def is_plain(X: Any) -> bool:
@@ -42,20 +50,24 @@ def is_plain(X: Any) -> bool:
     return isinstance(X, np.ndarray) or bool(X.has_canonical_format)
 
 
-def _csr(X: Any) -> tuple[Any, Any, Any]:
-    # To make a sparse matrix takes longer than to learn from a row.
-    if not is_plain(X):
-        X = matrix(X)
-    if not isinstance(X, np.ndarray):
-        return X.indptr, X.indices, X.data
-    rows, columns = X.nonzero()
-    return rows.searchsorted(np.arange(len(X) + 1)), columns, X[rows, columns]
+def _pieces(X: Any) -> Iterator[tuple[Any, Any, Any]]:
+    """A few rows at a time: their starts, their indices unless they are dense, and their values."""
+    is_dense, (rows, columns) = isinstance(X, np.ndarray), X.shape
+    step = max(1, PIECE_VALUES * rows // max(1, X.size))
+    for first in range(0, rows, step):
+        if is_dense:
+            own = X[first : first + step]
+            yield np.arange(len(own) + 1, dtype=np.int64) * columns, None, own.astype(np.float64, order="C").ravel()
+        else:
+            starts = X.indptr[first : first + step + 1].astype(np.int64)
+            span = slice(starts[0], starts[-1])
+            yield starts - starts[0], X.indices[span].astype(np.int64), X.data[span].astype(np.float64)
 
 
 def weights(sample_weight: Any) -> NDArray[np.float64] | None:
     if sample_weight is None:
         return None
-    given = np.array(np.asarray(sample_weight), np.float64)
+    given = np.array(np.asarray(unmasked(sample_weight)), np.float64)
     if given.ndim != 1:
         raise ValueError(f"sample_weight has shape {given.shape}; give one weight a row")
     return given
@@ -63,10 +75,9 @@ def weights(sample_weight: Any) -> NDArray[np.float64] | None:
 
 def dataset(X: Any, labels: Any = None, groups: Any = None, sample_weight: Any = None) -> _native.Dataset:
     """`labels` are floats, texts, or lists of texts."""
-    starts, indices, values = _csr(X)
-    csr = (starts.astype(np.int64), indices.astype(np.int64), np.ascontiguousarray(values, np.float64))
+    rows = X if is_plain(X) else numbers(X)
     codes = None if groups is None else pd.factorize(np.asarray(groups))[0].tolist()
-    return _native.Dataset(csr, labels, codes, weights(sample_weight))
+    return _native.Dataset(_pieces(rows), rows.shape[0], labels, codes, weights(sample_weight))
 
 
 def scores(raw: bytes, rows: int) -> NDArray[np.float64]:

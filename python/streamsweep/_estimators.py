@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 from scipy.special import expit
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import check_random_state
@@ -164,8 +165,8 @@ class OnlineLearner(BaseEstimator):
 
     def _aligned(self, X: Any) -> Any:
         if self._layout is None:
-            return X
-        rows = self._layout.align(X).copy()
+            return _convert.unmasked(X)
+        rows = sparse.csr_array(self._layout.align(X)[0], copy=True)
         # A LIBSVM file does not say how many columns it has.
         rows.resize((rows.shape[0], self.n_features_in_))
         return rows

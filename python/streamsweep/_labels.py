@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from scipy import sparse
 
 NUMBER = re.compile(r"[-+\u2212]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity|nan)", re.ASCII | re.IGNORECASE)
@@ -121,9 +122,17 @@ def cost_matrix(costs: Any, classes: Iterable[Any]) -> Any:
     """A frame whose columns name the classes is put in their order. Anything else is taken as it stands."""
     if isinstance(costs, dict):
         raise ValueError("`costs` is a dict; give a matrix, or a frame whose index and columns are the labels")
-    if not isinstance(costs, pd.DataFrame):
+    if not isinstance(costs, pd.DataFrame) and not hasattr(costs, "__arrow_c_stream__"):
         return costs
+    is_indexless = not isinstance(costs, pd.DataFrame)
+    costs = costs if isinstance(costs, pd.DataFrame) else pa.table(costs).to_pandas()
     wanted = [value_of(spelling(label)) for label in classes]
+    # Only pandas has an index, so the true labels may stand in a column.
+    others = [name for name in costs.columns if value_of(spelling(name)) not in wanted]
+    if others and costs.shape[1] == len(costs) + 1:
+        costs = costs.set_index(others[0])
+    elif is_indexless and costs.shape[1] == len(costs):
+        costs.index = costs.columns
     down, across = ([value_of(spelling(name)) for name in names] for names in (costs.index, costs.columns))
     if not set(wanted) <= set(across) or len(set(across)) < len(across) or len(down) != len(across):
         return costs

@@ -6,24 +6,13 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
-from . import _advice, _convert, _labels, _native
+from . import _advice, _convert, _frames, _labels, _native
 
 
-def _features(frame: pd.DataFrame, field: dict[str, Any]) -> Any:
-    """One column of a CSV file, as the library reads it."""
-    column = frame[field["name"]]
-    levels, fill = field["levels"], field["fill"]
-    if levels is None:
-        return _convert.matrix((column if fill is None else column.fillna(fill)).to_frame()).toarray()
-    # pandas reads `true` as True and `None` as missing, which would match no level.
-    may_be_missing = fill is not None and not {"None", "<NA>"} & set(levels)
-    if not all(isinstance(cell, str) for cell in (column.dropna() if may_be_missing else column)):
-        raise ValueError(
-            f"column {field['name']!r} was text in training, but has missing cells or other types here; "
-            f"fill them in, or read it with dtype={{{field['name']!r}: str}}, keep_default_na=False"
-        )
-    return np.column_stack([column.astype(str).str.strip() == level for level in levels])
+def _are_names(names: list[Any]) -> bool:
+    return None not in names and len(set(names)) == len(names)
 
 
 @dataclass(frozen=True)
@@ -34,14 +23,16 @@ class Layout:
     width: int | None = None
     # In the order of the scores.
     labels: list[Any] | None = None
-    # The columns of a CSV file, as a model file has them.
+    # The columns of a table, as a model file has them.
     fields: list[dict[str, Any]] | None = None
     # Other columns are an error, not a warning.
     is_strict: bool = False
+    # A table's marks of missing cells, if they are not the usual ones.
+    na: list[str] | None = None
 
     @classmethod
     def of_rows(cls, X: Any) -> Self:
-        return cls(list(X.columns) if isinstance(X, pd.DataFrame) else None, np.shape(X)[1], is_strict=True)
+        return cls(_frames.names(X), np.shape(X)[1], is_strict=True)
 
     @classmethod
     def of_file(cls, stored: dict[str, Any]) -> Self:
@@ -50,10 +41,9 @@ class Layout:
             fields = source["columns"]
             width = sum(1 if field["levels"] is None else len(field["levels"]) for field in fields)
             names = [field["name"] for field in fields]
-            if None in names or len(set(names)) < len(names):
-                return cls(None, width, labels)
             # Text columns may also come already encoded, under other names.
-            return cls(names if all(field["levels"] is None for field in fields) else None, width, labels, fields)
+            are_features = all(field["levels"] is None for field in fields) and _are_names(names)
+            return cls(names if are_features else None, width, labels, fields, na=source.get("na"))
         names, width = source.get("names"), source.get("width")
         return cls(names if isinstance(names, list) else None, width if isinstance(width, int) else None, labels)
 
@@ -68,20 +58,43 @@ class Layout:
             are_plain = self.names is not None and all(isinstance(name, str | int | float) for name in self.names)
             stored["source"] |= {"width": self.width, "names": self.names if are_plain else None}
 
-    def align(self, X: Any) -> Any:
-        """The rows with the training data's columns, found by name where both have names."""
-        if isinstance(X, pd.DataFrame):
-            if self.fields and X.columns.is_unique and all(field["name"] in X.columns for field in self.fields):
-                X = np.hstack([_features(X, field) for field in self.fields])
-            elif self.names is not None and list(X.columns) != self.names:
-                if absent := [name for name in self.names if name not in X.columns]:
-                    self._object(f"the training data's column {absent[0]!r} is missing; add it")
-                else:
-                    X = X[self.names]
-        rows = _convert.matrix(X)
+    def _table(self, X: Any) -> Any:
+        """The training table's columns of X, in order, unless X has features in their place."""
+        fields, own = self.fields or [], _frames.names(X)
+        wanted, has_text = [field["name"] for field in fields], any(field["levels"] for field in fields)
+        if own is not None and _are_names(wanted):
+            by_text = {str(name).strip(): name for name in own}
+            absent = [name for name in wanted if name.strip() not in by_text]
+            if not absent and len(by_text) == len(own):
+                return _frames.select(X, [by_text[name.strip()] for name in wanted])
+            if absent and has_text and (self.is_strict or len(own) != self.width):
+                raise ValueError(f"the training data's column {absent[0]!r} is missing; add it")
+            return None
+        if np.shape(X)[1:] != (len(fields),):
+            return None
+        return X if own or self.na or len(fields) != self.width or _frames.has_gaps(X) else None
+
+    def align(self, X: Any, missing: str | None = None) -> tuple[Any, Any]:
+        """The features, found by name where there are names; and the rows kept, if any may be dropped."""
+        X = _frames.as_given(X)
+        if self.fields and (table := self._table(X)) is not None:
+            options = _convert.set_options(_native.Experiment(None), {"na": self.na, "missing": missing})
+            (starts, indices, values), kept, said = _frames.native(table).encode(json.dumps(self.fields), options)
+            for warning in said:
+                _advice.warn(warning, depth=3)
+            arrays = np.frombuffer(values), np.frombuffer(indices, np.int64), np.frombuffer(starts, np.int64)
+            rows = sparse.csr_array(arrays, shape=(len(kept), self.width))
+            return rows, np.array(kept, int) if missing == "drop" else None
+        if self.names is not None and (own := _frames.names(X)) not in (None, self.names):
+            present = set(own or [])
+            if absent := [name for name in self.names if name not in present]:
+                self._object(f"the training data's column {absent[0]!r} is missing; add it")
+            else:
+                X = _frames.select(X, self.names)
+        rows = _convert.numbers(X if isinstance(X, pd.DataFrame) or _frames.names(X) is None else X.to_pandas())
         if self.width not in (None, rows.shape[1]):
             self._object(f"X has {rows.shape[1]} columns, but the training data has {self.width}; give the same")
-        return rows
+        return rows, None
 
     def _object(self, fault: str) -> None:
         if self.is_strict:

@@ -55,7 +55,7 @@ class Model:
         return weights
 
     def _apply(self, X: Any, groups: Any) -> tuple[list[str], NDArray[np.float64]]:
-        rows = self._layout.align(X)
+        rows, _ = self._layout.align(X)
         texts, raw = self._native.predict(_convert.dataset(rows, None, groups), _convert.threads_for(rows))
         return texts, _convert.scores(raw, rows.shape[0])
 

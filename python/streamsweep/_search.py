@@ -27,6 +27,10 @@ UNSWEPT |= {"surrogate", "covariance", "class_weight"}
 # A sweep over kernels gives each only the parameters that it has, and the refit must too.
 KERNEL_LACKS = _native.kernels()
 SPLIT_GRID = {"NoEffect": "If only some settings take it, give a list of grids."}
+SORTED = (
+    "the rows are sorted by label, which misleads an online learner; give the estimator shuffle=True. "
+    "Shuffling suits only data whose order means nothing"
+)
 Values = Sequence[Any] | NDArray[Any]
 Grid = Mapping[str, Values]
 
@@ -54,9 +58,29 @@ def _results(settings: list[dict[str, Any]], scores: Mapping[str, NDArray[np.flo
         results[f"param_{name}"] = np.fromiter((own.get(name) for own in settings), object)
     for name, table in scores.items():
         results |= {f"split{split}_test_{name}": own for split, own in enumerate(table)}
-        results[f"mean_test_{name}"], results[f"std_test_{name}"] = table.mean(axis=0), table.std(axis=0)
-        results[f"rank_test_{name}"] = rankdata(np.nan_to_num(-table.mean(axis=0), nan=np.inf), method="min")
+        # A split on which no setting has a score cannot tell them apart.
+        scored = table[is_scored] if (is_scored := ~np.isnan(table).all(axis=1)).any() else table
+        results[f"mean_test_{name}"], results[f"std_test_{name}"] = scored.mean(axis=0), scored.std(axis=0)
+        results[f"rank_test_{name}"] = rankdata(np.nan_to_num(-scored.mean(axis=0), nan=np.inf), method="min")
     return results
+
+
+def _usable(splits: list[Any], labels: Any) -> dict[int, Any]:
+    """The splits that have two classes to learn from, and one of them to score."""
+    usable = {}
+    for split, (train, test) in enumerate(splits):
+        if len(classes := np.unique(labels[train])) > 1 and np.isin(labels[test], classes).any():
+            usable[split] = train, test
+        else:
+            _advice.warn(f"split {split} lacks classes to learn from, and has no score; split by class", depth=3)
+    return usable
+
+
+def _is_sorted(labels: Any) -> bool:
+    """Whether neighbours differ in label far less often than they would after a shuffle."""
+    counts = np.unique(labels, return_counts=True)[1]
+    shuffled = len(labels) - (counts**2).sum() / len(labels)
+    return bool(shuffled >= 4 * len(counts) and 4 * (labels[1:] != labels[:-1]).sum() < shuffled)
 
 
 def _refits_with(method: str) -> Callable[["SweepSearch"], bool]:
@@ -110,6 +134,9 @@ class SweepSearch(MetaEstimatorMixin, BaseEstimator):
         router.add(estimator=self.estimator, method_mapping=MethodMapping().add(caller="fit", callee="fit"))
         return router.add(splitter=self.cv, method_mapping=MethodMapping().add(caller="fit", callee="split"))
 
+    def _settings(self) -> list[dict[str, Any]]:
+        return list(ParameterGrid(self.param_grid))
+
     def _score_batch(self, estimator: OnlineLearner, swept: Grid, train: tuple[Any, ...], test: tuple[Any, Any]) -> Any:
         """A row for each name in `scoring`."""
         (X, y, weights), (held_X, held_y), names = train, test, _scoring.names_of(self.scoring)
@@ -139,13 +166,14 @@ class SweepSearch(MetaEstimatorMixin, BaseEstimator):
     def _score_grid(self, rows: Any, targets: Any, weights: Any, splits: list[Any]) -> NDArray[np.float64]:
         """By the name in `scoring`, the split and the setting."""
         names, first = _scoring.names_of(self.scoring), 0
-        scores = np.empty((len(names), len(splits), len(ParameterGrid(self.param_grid))))
+        scores = np.full((len(names), len(splits), len(ParameterGrid(self.param_grid))), np.nan)
         classes = np.unique(targets) if is_classifier(self) else np.zeros(0)
+        usable = _usable(splits, targets) if len(classes) else dict(enumerate(splits))
         for grid in [self.param_grid] if isinstance(self.param_grid, Mapping) else self.param_grid:
             for fixed, swept, places in _batches(grid, self.estimator.gamma):
                 estimator = clone(self.estimator).set_params(**fixed)
                 _scoring.check(names, estimator._declare(classes)[0] if len(classes) else "regression", classes)
-                for split, (train, test) in enumerate(splits):
+                for split, (train, test) in usable.items():
                     learnt = rows[train], targets[train], None if weights is None else weights[train]
                     # A copy has a copy of any RandomState, and so draws the same seed on each split.
                     with _advice.noting(SPLIT_GRID | NO_SCALE):
@@ -173,10 +201,14 @@ class SweepSearch(MetaEstimatorMixin, BaseEstimator):
             }
             routed = process_routing(self, "fit", **given)
             groups, sample_weight = routed.splitter.split.get("groups"), routed.estimator.fit.get("sample_weight")
-        rows, targets = validate_data(self, X, y, accept_sparse="csr", y_numeric=not is_classifier(self))
+        rows, targets = validate_data(
+            self, _convert.unmasked(X), y, accept_sparse="csr", y_numeric=not is_classifier(self)
+        )
         if is_classifier(self):
             check_classification_targets(targets)
-        weights, settings = _convert.weights(sample_weight), list(ParameterGrid(self.param_grid))
+            if _is_sorted(targets) and not all(own.get("shuffle", self.estimator.shuffle) for own in self._settings()):
+                _advice.warn(SORTED, depth=1)
+        weights, settings = _convert.weights(sample_weight), self._settings()
         check_consistent_length(targets, weights)
         splits = list(check_cv(self.cv, targets, classifier=is_classifier(self)).split(rows, targets, groups))
         scores = dict(zip(names, self._score_grid(rows, targets, weights, splits), strict=True))
@@ -192,7 +224,7 @@ class SweepSearch(MetaEstimatorMixin, BaseEstimator):
         self.best_index_, self.best_params_ = int(best), settings[best]
         self.best_score_ = float(self.cv_results_[f"mean_test_{deciding}"][best])
         if self.refit:
-            lacking = dict.fromkeys(KERNEL_LACKS.get(self.best_params_.get("kernel"), ()))
+            lacking = dict.fromkeys(KERNEL_LACKS.get(self.best_params_.get("kernel", ""), ()))
             self.best_estimator_ = clone(self.estimator).set_params(**self.best_params_ | lacking).fit(X, y, weights)
         return self
 

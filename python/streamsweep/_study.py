@@ -7,10 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from . import _advice, _convert, _dask, _labels, _native
-from ._layout import Layout
+from . import _advice, _convert, _dask, _data, _native
 from ._progress import listening
-from ._sweep import held_out
 from ._tables import Reported, frame
 
 if TYPE_CHECKING:
@@ -33,12 +31,14 @@ class StudyResult(Reported):
         return self.markdown
 
 
-def _data_set(name: str, given: Any) -> tuple[str, _native.Dataset, _native.Dataset | None]:
+def _data_set(
+    name: str, given: Any, options: _native.Experiment
+) -> tuple[str, _native.Dataset, _native.Dataset | None]:
     if not isinstance(given, tuple | list) or len(given) not in (2, 4):
         raise ValueError(f"data[{name!r}] must be the data itself; give (X, y), or (X, y, X_test, y_test)")
     try:
-        rows = _convert.dataset(given[0], _labels.spell(given[1]))
-        return str(name), rows, held_out(given[2:], Layout.of_rows(given[0])) if given[2:] else None
+        rows = _data.training(given[0], given[1], options)
+        return str(name), rows.dataset, rows.held_out(given[2:]) if given[2:] else None
     except ValueError as error:
         raise ValueError(f"data[{name!r}]: {error}") from None
 
@@ -58,7 +58,9 @@ def study(
     """
     if client is not None:
         _dask.check(client)
-    given = None if data is None else [_data_set(name, own) for name, own in data.items()]
+    with _advice.noting(_advice.ONE_VALUE):
+        common = _convert.set_options(_native.Experiment.of_study(path), options)
+    given = None if data is None else [_data_set(name, own, common) for name, own in data.items()]
     texts = [(name, _convert.option_text(value)) for name, value in options.items() if value is not None]
 
     def remote(sweep: bytes, streams: int) -> list[bytes]:

@@ -2,12 +2,11 @@
 
 import tomllib
 from collections.abc import Mapping
-from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from . import _advice, _convert, _dask, _labels, _native
+from . import _advice, _convert, _dask, _data, _labels, _native
 from ._layout import Layout
 from ._progress import listening
 from ._result import LayoutOf, Result
@@ -30,6 +29,7 @@ def sweep(
 ) -> Result:
     """Sweeps one algorithm's parameters over an array, a sparse matrix or a data frame.
 
+    A frame may be of pandas, polars or Arrow, with columns of text, and `y` may be the name of one of its columns.
     A keyword is a parameter, with a value, a list, or a range such as "log:0.01:1:9"; or an option of the command
     line, such as `permutations`, `scale`, `folds`, `bounds`, `backend` or `out`. `test` is a held-out `(X, y)`.
     `groups` makes consecutive rows of one group the candidates of one example; `test` then has groups too.
@@ -39,46 +39,37 @@ def sweep(
         keywords["sample_weight"], sample_weight = sample_weight, None
     if groups is not None:
         keywords["candidates"] = True
-    labels = _labels.Labels(y)
-    data = _convert.dataset(X, labels.spelt, groups, sample_weight)
-    layout = Layout.of_rows(X)
-    if keywords.get("costs") is not None:
-        keywords["costs"] = _labels.cost_matrix(keywords["costs"], labels.in_order())
-    tested = None if test is None else held_out(test, layout)
     with _advice.noting(_advice.ONE_VALUE | {"NoGroups": "Here, pass groups=."}):
-        prepared = _native.Sweep(_convert.experiment(algorithm, keywords), data, tested)
-
-    def layout_of(model: _native.Model) -> Layout:
-        return replace(layout, labels=labels.originals(model.labels()))
-
-    said = labels.warnings + _advice.about_arrays(keywords) + _advice.about_groups(groups)
-    return _execute(prepared, client, quiet, keywords, said, layout_of)
-
-
-def held_out(test: Any, layout: Layout) -> _native.Dataset:
-    if not isinstance(test, tuple | list) or len(test) not in (2, 3):
-        raise ValueError("`test` must be the held-out data itself; give (X, y), or (X, y, groups)")
-    try:
-        return _convert.dataset(layout.align(test[0]), _labels.spell(test[1]), *test[2:])
-    except ValueError as error:
-        raise ValueError(f"`test`: {error}") from None
+        costs = keywords.pop("costs") if "costs" in keywords.keys() - _convert.formula_names(keywords) else None
+        experiment = _convert.experiment(algorithm, keywords)
+        data = _data.training(X, y, experiment, groups, sample_weight)
+        if costs is not None:
+            _convert.set_options(experiment, {"costs": _labels.cost_matrix(costs, data.labels.in_order())})
+        prepared = _native.Sweep(experiment, data.dataset, None if test is None else data.held_out(test))
+    said = data.labels.warnings + _advice.about_arrays(keywords, data.is_table) + _advice.about_groups(groups)
+    return _execute(prepared, client, quiet, keywords, said, data.layout_of)
 
 
 def run(
     experiment: str | PathLike[str],
     *,
-    data: str | PathLike[str] | None = None,
+    data: str | PathLike[str] | tuple[Any, Any] | None = None,
     client: "Client | None" = None,
     quiet: bool = False,
     **options: Any,
 ) -> Result:
-    """Runs an experiment file. `data` replaces its data file, and other keywords override its options."""
-    if not isinstance(data, str | PathLike | None):
-        raise ValueError("`data` must be the path of a file; for data in memory use streamsweep.sweep")
+    """Runs an experiment file. `data` is a file or `(X, y)` in place of its own, and keywords override its options."""
+    is_path = isinstance(data, str | PathLike | None)
     with _advice.noting(_advice.ONE_VALUE):
-        read = _convert.set_options(_native.Experiment(experiment), {"path": data, **options})
-    prepared = _native.Sweep(read, None, None)
-    return _execute(prepared, client, quiet, options, [], Layout.of_model)
+        read = _convert.set_options(_native.Experiment(experiment), {"path": data if is_path else None, **options})
+    if is_path:
+        return _execute(_native.Sweep(read, None, None), client, quiet, options, [], Layout.of_model)
+    if not isinstance(data, tuple | list) or len(data) != 2:
+        raise ValueError("`data` must be the path of a file, or the data itself as (X, y)")
+    read.forget_file()
+    given = _data.training(data[0], data[1], read)
+    prepared = _native.Sweep(read, given.dataset, None)
+    return _execute(prepared, client, quiet, options, given.labels.warnings, given.layout_of)
 
 
 def load(folder: str | PathLike[str]) -> Result:

@@ -39,10 +39,8 @@ def estimator(
     weights = options.get("class_weight")
     if isinstance(weights, dict):
         by_value = {_labels.value_of(text): weight for text, weight in weights.items()}
-        weights = {
-            label: by_value.get(_labels.value_of(text), 1)
-            for label, text in zip(labels, model._native.labels(), strict=True)
-        }
+        values = zip(labels, map(_labels.value_of, model._native.labels()), strict=True)
+        weights = {label: by_value[value] for label, value in values if value in by_value}
     made.set_params(
         **given,
         step_parameters=own or None,

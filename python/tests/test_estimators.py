@@ -37,27 +37,32 @@ LEARNERS = [
 ]
 
 
+def known_departures(estimator):
+    repeated = "online, a weight of 2 is not a row met twice"
+    known = {f"check_sample_weight_equivalence_on_{form}_data": repeated for form in ["dense", "sparse"]}
+    if not getattr(estimator, "intercept", True):
+        known["check_class_weight_classifiers"] = "without an intercept, no weights make one class win everywhere"
+    return known
+
+
 @parametrize_with_checks(
     [
         OnlineClassifier(),
         OnlineClassifier("projectron++"),
         OnlineClassifier("forgetron", budget=50),
-        OnlineClassifier("adagrad", surrogate="logistic", rate=1),
+        OnlineClassifier("adagrad", surrogate="logistic", rate=1, intercept=True),
         OnlineRegressor(c=0.1),
         SweepSearch(OnlineClassifier(), {"c": [0.1, 1]}, cv=2),
         SweepSearch(OnlineRegressor(), {"c": [0.1, 1]}, cv=2),
     ],
-    expected_failed_checks=lambda _: {
-        f"check_sample_weight_equivalence_on_{form}_data": "online, a weight of 2 is not a row met twice"
-        for form in ["dense", "sparse"]
-    },
+    expected_failed_checks=known_departures,
 )
 def test_scikit_learns_own_checks(estimator, check):
     try:
         check(estimator)
-    except ValueError as error:
+    except (ValueError, AssertionError) as error:
         # Some learners refuse weights, and there is no tag to say so.
-        if "weight" not in check.func.__name__ or "takes no weights" not in str(error):
+        if "weight" not in check.func.__name__ or "takes no weights" not in f"{error} {error.__cause__}":
             raise
 
 

@@ -15,7 +15,14 @@ pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 def few_values(classes, seed=0):
     """Rows of 0 and 1, so that many scores tie."""
-    X, y = make_classification(500, 6, n_informative=4, n_classes=classes, weights=[0.6], random_state=seed)
+    X, y = make_classification(
+        500,
+        6,
+        n_informative=4,
+        n_classes=classes,
+        weights=[0.6] + [0.4 / (classes - 1)] * (classes - 1),
+        random_state=seed,
+    )
     return (X > 0).astype(float), y
 
 

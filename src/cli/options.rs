@@ -57,7 +57,7 @@ fn argument(option: &'static OptionEntry) -> Arg {
             .value_parser(BoolValueParser::new().map(Given::Truth))
             .hide_possible_values(true),
         Form::One(name) => taking(name),
-        Form::Pairs(name) => taking(name).allow_hyphen_values(true),
+        Form::Words(name) => taking(name).allow_hyphen_values(true),
         Form::File(name) => {
             let path = clap::builder::PathBufValueParser::new().map(|path| Given::Text(path.into()));
             taking(name).value_parser(path).value_hint(ValueHint::AnyPath)

@@ -1,6 +1,6 @@
 //! The commands that look at data and results: `inspect`, `predict`, `trace` and `report`.
 
-use streamsweep::{Backend, Dataset, Engine, Model, Result, RunOptions, Stored, Sweep};
+use streamsweep::{Backend, Engine, Model, Result, RunOptions, Stored, Sweep, frontend};
 
 use super::arguments::{InspectArguments, PredictArguments, ReportArguments, TableFormat, TraceArguments};
 use super::output::{output, print, tell};
@@ -15,7 +15,7 @@ fn cpu() -> Result<Engine> {
 pub fn inspect(arguments: InspectArguments) -> Result<()> {
     let mut options = arguments.data.over_defaults()?.data;
     options.path = Some(arguments.file);
-    let lines = Dataset::read(&options)?.inspect(&options)?;
+    let lines = frontend::inspect(&options)?;
     lines.into_iter().try_for_each(|(heading, value)| print(format!("{:<10}{value}", format!("{heading}:"))))
 }
 
@@ -23,7 +23,10 @@ pub fn predict(arguments: PredictArguments) -> Result<()> {
     let (model, engine, options) =
         (Model::read(&arguments.model)?, cpu()?, arguments.reading.over_defaults()?.data);
     let data = model.read_data(&arguments.file, &options)?;
-    model.warning(&data).inspect(|warning| tell(format!("warning: {warning}")));
+    data.warnings()
+        .iter()
+        .chain(&model.warning(&data))
+        .for_each(|warning| tell(format!("warning: {warning}")));
     let predictions = model.predict(&engine, &data)?;
     let wanted = predictions.iter().filter(|_| arguments.probabilities);
     let probabilities = wanted.map(|found| model.probability(found.scores[0])).collect::<Result<Vec<_>>>()?;
@@ -50,7 +53,7 @@ pub fn predict(arguments: PredictArguments) -> Result<()> {
 pub fn trace(arguments: TraceArguments) -> Result<()> {
     let stored = Stored::open(&arguments.folder)?;
     let experiment = arguments.moved.experiment(&stored)?;
-    let (sweep, engine) = (Sweep::new(&experiment, &Dataset::read(&experiment.data)?)?, cpu()?);
+    let (sweep, engine) = (frontend::sweep(&experiment, None, None)?, cpu()?);
     stored.check_matches(&sweep)?;
     let mut traced = Ok(());
     output(|writer| {

@@ -13,7 +13,7 @@ const LEADERS: usize = 10;
 pub fn run((experiment, is_dry): (Experiment, bool)) -> Result<()> {
     experiment.check()?;
     let engine = Engine::new(&experiment.run)?;
-    let sweep = Sweep::new(&experiment, &Dataset::read(&experiment.data)?)?;
+    let sweep = frontend::sweep(&experiment, None, None)?;
     if is_dry {
         drop(Reporter::start(&sweep, true));
         print(format!("streams: {}", sweep.streams()))?;
@@ -27,7 +27,7 @@ pub fn merge(arguments: MergeArguments) -> Result<()> {
     Stored::check_shards(&shards)?;
     let mut experiment = arguments.run.over(arguments.moved.experiment(&shards[0])?)?;
     experiment.run.out = Some(arguments.out);
-    let sweep = Sweep::new(&experiment, &Dataset::read(&experiment.data)?)?;
+    let sweep = frontend::sweep(&experiment, None, None)?;
     shards[0].check_matches(&sweep)?;
     finish(&experiment, &sweep, &Engine::new(&experiment.run)?, &shards)
 }

@@ -1,6 +1,8 @@
 //! Prepared data, and how it was taken.
 
+use super::labels::nearest;
 use super::{Cost, Dataset, Examples, Label, Problem, Scale, Source, Task, Transform};
+use crate::error::{Result, excerpt, refuse, shortlist};
 use crate::words::counted;
 
 /// All that is needed to take other data as the training data was taken.
@@ -20,13 +22,15 @@ impl Coding {
         (&self.classes, &self.source, &self.transform) == (&other.classes, &other.source, &other.transform)
     }
 
-    /// Makes each of an array's `columns` a feature, though it has not occurred, unless it would need a scale.
+    /// Makes each of an array's or a table's `columns` a feature, though it has not occurred, unless it would need a scale.
     pub fn widen(&mut self, columns: usize, examples: &mut Examples) {
+        let first = self.source.first_index();
         let Transform { scale: Scale::None | Scale::Unit, indices, .. } = &mut self.transform else { return };
         for entry in &mut examples.entries {
-            entry.feature = indices.get(entry.feature as usize).map_or(columns as u32, |&index| index as u32);
+            entry.feature =
+                indices.get(entry.feature as usize).map_or(columns as u32, |&index| (index - first) as u32);
         }
-        *indices = (0..columns as u64).collect();
+        *indices = (first..first + columns as u64).collect();
         examples.features = self.transform.features();
     }
 
@@ -45,8 +49,8 @@ pub(crate) struct HeldOut {
     pub examples: Examples,
     /// Those whose labels training never met. Each is a mistake. They come last, as if they were of the first class.
     pub strangers: usize,
-    /// How many different labels they have.
-    pub strange_labels: usize,
+    /// Their different labels.
+    pub strange_labels: Vec<String>,
 }
 
 impl HeldOut {
@@ -55,11 +59,28 @@ impl HeldOut {
         self.examples.len() - self.strangers as u32
     }
 
-    pub fn warning(&self, data: &Dataset) -> Option<String> {
-        let examples = counted(self.strangers, "example");
-        (self.strangers > 0).then(|| {
-            format!("{}: training never met the label of {examples}; each counts as a mistake", data.name())
-        })
+    pub fn warning(&self, data: &Dataset, classes: &[Label]) -> Option<String> {
+        let label = self.strange_labels.first()?;
+        Some(format!(
+            "{}: training never met the label of {}; each counts as a mistake. `{}` is nearest to `{}`",
+            data.name(),
+            counted(self.strangers, "example"),
+            excerpt(label),
+            excerpt(&nearest(label, classes.iter().map(Label::text))?)
+        ))
+    }
+
+    /// Refuses data on which every learner would be wrong throughout.
+    pub fn check(&self, data: &Dataset, classes: &[Label]) -> Result<()> {
+        if self.known() == 0 {
+            refuse!(
+                "{}: training met none of its labels: it has {}, where training has {}; spell them alike",
+                data.name(),
+                shortlist(&self.strange_labels, 8),
+                shortlist(classes, 8)
+            );
+        }
+        Ok(())
     }
 }
 

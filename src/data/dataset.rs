@@ -2,44 +2,16 @@
 
 use ndarray::ArrayView2;
 
-use super::{Labels, Source};
+use super::matrix::{Matrix, sort_row};
+use super::{Format, Labels, Source};
 use crate::error::{Error, Result, refuse};
+use crate::machine::has_room;
 use crate::math::snap;
-use crate::words::number_text;
+use crate::words::{number_text, size_text};
 
-/// Sparse rows in f64. Indices ascend within a row, and no value is zero.
-#[derive(Debug, Clone, Default, serde::Serialize, serde::Deserialize)]
-pub(super) struct Matrix {
-    pub entries: Vec<(u64, f64)>,
-    pub ends: Vec<usize>,
-}
-
-impl Matrix {
-    pub fn len(&self) -> usize {
-        self.ends.len()
-    }
-
-    pub fn row(&self, row: usize) -> &[(u64, f64)] {
-        &self.entries[row.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[row]]
-    }
-
-    /// Adds a row in any order of indices. A repeated index is the error.
-    pub fn push(&mut self, row: &mut [(u64, f64)]) -> std::result::Result<(), u64> {
-        if !row.is_sorted_by(|a, b| a.0 < b.0) {
-            row.sort_unstable_by_key(|&(index, _)| index);
-            if let Some(pair) = row.windows(2).find(|pair| pair[0].0 == pair[1].0) {
-                return Err(pair[0].0);
-            }
-        }
-        self.push_sorted(row.iter().copied());
-        Ok(())
-    }
-
-    pub fn push_sorted(&mut self, row: impl IntoIterator<Item = (u64, f64)>) {
-        self.entries.extend(row.into_iter().filter(|&(_, value)| value != 0.0));
-        self.ends.push(self.entries.len());
-    }
-}
+/// What an entry takes in the examples, and a row from its reading to its place among them.
+pub(super) const ENTRY_BYTES: usize = 8;
+pub(super) const ROW_BYTES: usize = 176;
 
 pub(super) fn is_in_range(value: f64) -> bool {
     value.abs() <= f64::from(f32::MAX)
@@ -60,6 +32,49 @@ pub(crate) struct Remarks {
     pub warnings: Vec<String>,
 }
 
+/// Where rows came from.
+#[derive(Debug, Clone, Default, serde::Serialize, serde::Deserialize)]
+pub(super) struct Origin {
+    pub file: Option<(String, Format)>,
+    /// The line or the row of each. Empty for all the rows of an array.
+    pub numbers: Vec<usize>,
+}
+
+impl Origin {
+    pub fn of_file(name: &str, format: Format) -> Self {
+        Self { file: Some((name.into(), format)), numbers: Vec::new() }
+    }
+
+    pub fn name(&self) -> &str {
+        self.file.as_ref().map_or("the data", |(name, _)| name)
+    }
+
+    pub fn number(&self, row: usize) -> usize {
+        self.numbers.get(row).copied().unwrap_or(row)
+    }
+
+    pub fn place(&self, number: usize) -> String {
+        match &self.file {
+            Some((name, Format::Parquet | Format::Arrow)) => format!("{name}, row {}", number + 1),
+            Some((name, _)) => format!("{name}, line {number}"),
+            None => format!("row {number}"),
+        }
+    }
+}
+
+/// Refuses data that has no room. The bytes are those of the `share` that has been read, if that is known.
+pub(super) fn check_room(name: &str, resident: usize, more: usize, share: Option<f64>) -> Result<()> {
+    if has_room(resident, more) {
+        return Ok(());
+    }
+    let size = size_text((resident as f64 / share.unwrap_or(1.0)) as u64);
+    refuse!(
+        "{name}: it does not fit in memory: it needs {} {size}, and up to twice that in address space; use a part \
+         of it with --rows, or allow more memory",
+        if share.is_some() { "about" } else { "over" }
+    )
+}
+
 /// Labelled rows, from a file, an array or a sparse matrix. The same numbers give the same results from each.
 #[derive(Debug, Clone, Default, serde::Serialize, serde::Deserialize)]
 pub struct Dataset {
@@ -69,9 +84,8 @@ pub struct Dataset {
     pub(super) weights: Vec<f64>,
     /// The first row of each group of candidates, if every row has a group.
     pub(super) group_starts: Option<Vec<usize>>,
-    /// The file, and the line of each row in it.
-    pub(super) origin: Option<(String, Vec<usize>)>,
-    pub(super) source: Source,
+    pub(super) origin: Origin,
+    pub(crate) source: Source,
     pub(crate) remarks: Remarks,
 }
 
@@ -89,23 +103,57 @@ impl Dataset {
         rows: impl IntoIterator<Item = impl IntoIterator<Item = (usize, T)>>,
         labels: Labels,
     ) -> Result<Self, Error> {
-        let mut matrix = Matrix::default();
-        let mut pairs = Vec::new();
+        let (mut data, mut pairs) = (Self { labels, ..Self::default() }, Vec::new());
         for (row, entries) in rows.into_iter().enumerate() {
             pairs.clear();
-            for (index, value) in entries {
-                let value = check_value(value.into())
-                    .map_err(|error| error.at(format!("row {row}, column {index}")))?;
-                pairs.push((index as u64, value));
+            pairs.extend(entries.into_iter().map(|(index, value)| (index as u64, value.into())));
+            for &(index, value) in pairs.iter().filter(|pair| !is_in_range(pair.1)) {
+                check_value(value).map_err(|error| error.at(format!("row {row}, column {index}")))?;
             }
-            if let Err(index) = matrix.push(&mut pairs) {
+            if let Err(index) = sort_row(&mut pairs) {
                 refuse!("row {row}: index {index} is repeated; give each feature once");
             }
+            data.matrix.push(pairs.iter().copied());
+            if row % 1024 == 1023 {
+                data.check_room(0, Some(row as f64 / data.labels.len().max(row) as f64))?;
+            }
         }
-        if labels.len() != matrix.len() {
-            refuse!("there are {} rows but {} labels; give one for each row", matrix.len(), labels.len());
+        if data.labels.len() != data.matrix.len() {
+            refuse!(
+                "there are {} rows but {} labels; give one for each row",
+                data.matrix.len(),
+                data.labels.len()
+            );
         }
-        Ok(Self { matrix, labels, ..Self::default() })
+        data.labels.unify();
+        Ok(data)
+    }
+
+    /// For a reader that holds `own_bytes` besides, and has read a `share` of the data.
+    pub(super) fn check_room(&self, own_bytes: usize, share: Option<f64>) -> Result<()> {
+        let (entries, rows) =
+            (ENTRY_BYTES * self.matrix.entries(), ROW_BYTES * self.matrix.len() + own_bytes);
+        check_room(self.name(), entries.max(self.matrix.bytes()) + rows, entries + rows, share)
+    }
+
+    /// Some of its rows, in ascending order.
+    pub(super) fn select(&self, rows: &[usize]) -> Self {
+        let (mut matrix, mut cursor) = (Matrix::default(), self.matrix.cursor());
+        rows.iter().for_each(|&row| matrix.push(cursor.row(row).iter().copied()));
+        let group_starts = self.group_starts.as_ref().map(|starts| {
+            let group = |at: usize| starts.partition_point(|&start| start <= rows[at]);
+            (0..rows.len()).filter(|&at| at == 0 || group(at) != group(at - 1)).collect()
+        });
+        let numbers = rows.iter().map(|&row| self.origin.number(row)).collect();
+        Self {
+            matrix,
+            labels: self.labels.select(rows),
+            weights: rows.iter().filter_map(|&row| self.weights.get(row).copied()).collect(),
+            group_starts,
+            origin: Origin { file: self.origin.file.clone(), numbers },
+            source: self.source.clone(),
+            remarks: self.remarks.clone(),
+        }
     }
 
     /// Gives each row a group, as `qid` does in a LIBSVM file, for [`DataOptions::candidates`](super::DataOptions).
@@ -127,22 +175,26 @@ impl Dataset {
         (0..self.labels.len()).any(|row| !self.labels.of(row).is_empty())
     }
 
+    /// Signs that its file was not read as it was meant, each with advice.
+    pub fn warnings(&self) -> &[String] {
+        &self.remarks.warnings
+    }
+
     /// The rows that have values, but none large enough to keep unscaled.
     pub(crate) fn faint_rows(&self) -> usize {
-        let rows = (0..self.matrix.len()).map(|row| self.matrix.row(row));
-        rows.filter(|row| !row.is_empty() && row.iter().all(|&(_, x)| snap(x as f32) == 0.0)).count()
+        let mut cursor = self.matrix.cursor();
+        let is_faint =
+            |row: &[(u64, f64)]| !row.is_empty() && row.iter().all(|&(_, x)| snap(x as f32) == 0.0);
+        (0..self.matrix.len()).filter(|&row| is_faint(cursor.row(row))).count()
     }
 
     /// The whole of the data, for an error message.
     pub(crate) fn name(&self) -> &str {
-        self.origin.as_ref().map_or("the data", |(file, _)| file)
+        self.origin.name()
     }
 
     /// Where a row came from, for an error message.
     pub(super) fn place(&self, row: usize) -> String {
-        match &self.origin {
-            Some((file, lines)) => format!("{file}, line {}", lines[row]),
-            None => format!("row {row}"),
-        }
+        self.origin.place(self.origin.number(row))
     }
 }

@@ -1,6 +1,8 @@
 //! How a data set was read, for a user to check.
 
-use super::{DataOptions, Dataset, Label, Source, Task, prepare};
+use std::borrow::Cow;
+
+use super::{DataOptions, Dataset, Format, Label, SHUFFLE, Task, prepare, sample};
 use crate::error::{Error, Result, shortlist};
 use crate::words::{number_text, to_digits};
 
@@ -11,93 +13,89 @@ fn rough(value: f64) -> String {
 impl Dataset {
     /// Headings and their values: rows, features, task, labels, norms, the κ that those admit, notes and warnings.
     pub fn inspect(&self, options: &DataOptions) -> Result<Vec<(&'static str, String)>, Error> {
-        // A sweep refuses one label, but how the file was read is then just what a user needs to see.
-        let rows = self.matrix.len().min(options.rows.unwrap_or(usize::MAX));
-        let is_lone = |label: &[Label]| {
-            matches!(label, [Label::Number(_)]) && (0..rows).all(|row| self.labels.of(row) == label)
-        };
-        if options.task.is_none()
-            && options.costs.is_none()
-            && !options.candidates
-            && rows > 0
-            && is_lone(self.labels.of(0))
-        {
-            let mut lines = self.inspect(&DataOptions { task: Some(Task::Regression), ..options.clone() })?;
-            lines.push((
-                "warning",
-                "there is only one label, so a sweep needs --task regression; check --rows and --label"
-                    .into(),
-            ));
-            return Ok(lines);
-        }
-        let (prepared, signs) = prepare(self, options)?;
-        let (data, coding) = (&prepared.examples, &prepared.coding);
-        let format = match coding.source {
-            Source::Array => "array",
-            Source::Libsvm { .. } => "LIBSVM",
-            Source::Csv(_) => "CSV",
-        };
-        let mut names = coding.source.feature_names(&coding.transform.indices);
-        names.extend(options.intercept.then(|| "the intercept".into()));
-        let mut lines = vec![("format", format.into()), ("rows", data.rows.len().to_string())];
-        lines.extend(coding.problem.candidates.then(|| ("examples", data.len().to_string())));
-        lines.push(("features", format!("{} ({})", data.features, shortlist(&names, 8))));
-        lines.push((
-            "values",
-            format!(
-                "{}, or {} a row",
-                data.entries.len(),
-                rough(data.entries.len() as f64 / data.rows.len() as f64)
-            ),
-        ));
-        lines.push(("task", coding.problem.task.to_string()));
-
-        let mut counts = vec![0_usize; coding.classes.len()];
-        for label in (0..data.rows.len()).flat_map(|row| self.labels.of(row)) {
-            coding
-                .classes
-                .binary_search_by(|class| class.compare(label))
-                .ok()
-                .inspect(|&class| counts[class] += 1);
-        }
-        let labels: Vec<_> =
-            coding.classes.iter().zip(counts).map(|(class, count)| format!("{class} ({count})")).collect();
-        lines.extend((!labels.is_empty()).then(|| ("labels", shortlist(&labels, 30))));
-        if coding.problem.task == Task::Regression {
-            lines.push((
-                "targets",
-                spread(data.examples.iter().map(|example| f64::from(example.y)).collect()),
-            ));
-        }
-        lines.push(("norms", spread(data.rows.iter().map(|row| f64::from(row.q).sqrt()).collect())));
-
-        // The longest direction, against that of one row: a difference of two candidates can be twice as long.
-        let (stretch, theta) = match coding.problem.task {
-            Task::Binary => (1.0, ""),
-            Task::Regression => (1.0, " × epsilon"),
-            _ => (if coding.problem.candidates { 4.0 } else { 2.0 }, " × gamma2"),
-        };
-        let most_q = stretch * data.rows.iter().fold(0.0, |most, row| f64::from(row.q).max(most));
-        lines.push((
-            "kappa",
-            format!(
-                "from 0 to {} × gamma1{theta} is met in every round of a linear learner",
-                rough(1.0 / most_q)
-            ),
-        ));
-        lines.extend(signs.remarks.notes.into_iter().skip(1).map(|note| ("note", note)));
-        lines.extend(
-            signs
-                .sorted_by_label
-                .then(|| ("warning", "the rows are sorted by label; pass --permutations 5".into())),
-        );
-        let empty = data.empty_rows();
-        lines.extend(
-            (empty > 0).then(|| ("warning", format!("rows without features: {empty}; --intercept helps"))),
-        );
-        lines.extend(signs.remarks.warnings.into_iter().map(|warning| ("warning", warning)));
-        Ok(lines)
+        Ok(inspect(Cow::Borrowed(self), options)?)
     }
+}
+
+pub(crate) fn inspect(given: Cow<Dataset>, options: &DataOptions) -> Result<Vec<(&'static str, String)>> {
+    let mut given = sample(given, options, 0)?;
+    // A sweep refuses one label, but how the file was read is then just what a user needs to see.
+    let rows = given.matrix.len().min(options.rows.unwrap_or(usize::MAX));
+    let is_lone = |label: &[Label]| {
+        matches!(label, [Label::Number(_)]) && (0..rows).all(|row| given.labels.of(row) == label)
+    };
+    if options.task.is_none()
+        && options.costs.is_none()
+        && !options.candidates
+        && rows > 0
+        && is_lone(given.labels.of(0))
+    {
+        let mut lines =
+            inspect(given, &DataOptions { task: Some(Task::Regression), sample: None, ..options.clone() })?;
+        lines.push((
+            "warning",
+            "there is only one label, so a sweep needs --task regression; check --rows and --label".into(),
+        ));
+        return Ok(lines);
+    }
+    let (prepared, signs) = prepare(&mut given, options)?;
+    let (data, coding) = (&prepared.examples, &prepared.coding);
+    let format = given.origin.file.as_ref().map_or("array", |(_, format)| Format::title(*format));
+    let mut names = coding.source.feature_names(&coding.transform.indices);
+    names.extend(options.intercept.then(|| "the intercept".into()));
+    let mut lines = vec![("format", format.into()), ("rows", data.rows.len().to_string())];
+    lines.extend(coding.problem.candidates.then(|| ("examples", data.len().to_string())));
+    lines.push(("features", format!("{} ({})", data.features, shortlist(&names, 8))));
+    lines.push((
+        "values",
+        format!(
+            "{}, or {} a row",
+            data.entries.len(),
+            rough(data.entries.len() as f64 / data.rows.len() as f64)
+        ),
+    ));
+    lines.push(("task", coding.problem.task.to_string()));
+
+    let mut counts = vec![0_usize; coding.classes.len()];
+    for label in (0..data.rows.len()).flat_map(|row| given.labels.of(row)) {
+        coding
+            .classes
+            .binary_search_by(|class| class.compare(label))
+            .ok()
+            .inspect(|&class| counts[class] += 1);
+    }
+    let labels: Vec<_> =
+        coding.classes.iter().zip(counts).map(|(class, count)| format!("{class} ({count})")).collect();
+    lines.extend((!labels.is_empty()).then(|| ("labels", shortlist(&labels, 30))));
+    if coding.problem.task == Task::Regression {
+        lines.push(("targets", spread(data.examples.iter().map(|example| f64::from(example.y)).collect())));
+    }
+    lines.push(("norms", spread(data.rows.iter().map(|row| f64::from(row.q).sqrt()).collect())));
+
+    // The longest direction, against that of one row: a difference of two candidates can be twice as long.
+    let (stretch, theta) = match coding.problem.task {
+        Task::Binary => (1.0, ""),
+        Task::Regression => (1.0, " × epsilon"),
+        _ => (if coding.problem.candidates { 4.0 } else { 2.0 }, " × gamma2"),
+    };
+    let most_q = stretch * data.rows.iter().fold(0.0, |most, row| f64::from(row.q).max(most));
+    lines.push((
+        "kappa",
+        format!(
+            "from 0 to {} × gamma1{theta} is met in every round of a linear learner",
+            rough(1.0 / most_q)
+        ),
+    ));
+    lines.extend(signs.remarks.notes.into_iter().skip(1).map(|note| ("note", note)));
+    lines.extend(
+        signs.sorted_by_label.then(|| ("warning", format!("the rows are sorted by label; {SHUFFLE}"))),
+    );
+    let empty = data.empty_rows();
+    lines.extend(
+        (empty > 0).then(|| ("warning", format!("rows without features: {empty}; --intercept helps"))),
+    );
+    lines.extend(signs.remarks.warnings.into_iter().map(|warning| ("warning", warning)));
+    Ok(lines)
 }
 
 fn spread(mut values: Vec<f64>) -> String {

@@ -1,5 +1,6 @@
 //! Labels as they were given, before a task gives them a meaning.
 
+use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::collections::HashMap;
 
@@ -20,7 +21,7 @@ impl Label {
         parse_number(text).map_or_else(|| Self::Name(text.into()), Self::number)
     }
 
-    fn number(value: f64) -> Self {
+    pub fn number(value: f64) -> Self {
         // Adding zero turns −0 into 0, so that they are one class.
         Self::Number(value + 0.0)
     }
@@ -70,6 +71,27 @@ pub(super) fn lookalikes(classes: &[Label]) -> Option<(&Label, &Label)> {
     })
 }
 
+/// The same for all texts that Unicode calls equal.
+pub(super) fn composed(text: &str) -> Cow<'_, str> {
+    if text.is_ascii() { text.into() } else { text.nfc().collect::<String>().into() }
+}
+
+/// The same for all spellings of one number, too.
+pub(super) fn meaning(text: &str) -> Cow<'_, str> {
+    parse_number(text).map_or_else(|| composed(text), |number| number_text(number + 0.0).into())
+}
+
+/// The known text that is most like a new one.
+pub(super) fn nearest<T: AsRef<str>>(text: &str, known: impl IntoIterator<Item = T>) -> Option<T> {
+    const MOST_COMPARED: usize = 10_000;
+    let plain = |text: &str| excerpt(text).to_lowercase();
+    let text = plain(text);
+    known
+        .into_iter()
+        .take(MOST_COMPARED)
+        .min_by_key(|other| strsim::levenshtein(&text, &plain(other.as_ref())))
+}
+
 /// The label, or the set of labels, of each row of a [`Dataset`](super::Dataset).
 #[derive(Debug, Clone, Default, serde::Serialize, serde::Deserialize)]
 pub struct Labels {
@@ -116,6 +138,43 @@ impl Labels {
     pub(super) fn push_list(&mut self, list: &str) {
         self.are_sets |= list.contains(',');
         self.push(list.split(',').map(str::trim).filter(|label| !label.is_empty()).map(Label::parse));
+    }
+
+    pub(super) fn select(&self, rows: &[usize]) -> Self {
+        Self {
+            are_sets: self.are_sets,
+            ..Self::from_rows(rows.iter().map(|&row| self.of(row).iter().cloned()))
+        }
+    }
+
+    /// Gives the names that Unicode calls equal the spelling of the first.
+    pub(super) fn unify(&mut self) {
+        if self.values.iter().all(|label| !matches!(label, Label::Name(name) if !name.is_ascii())) {
+            return;
+        }
+        let mut firsts = HashMap::new();
+        for label in &mut self.values {
+            if let Label::Name(name) = label {
+                *name = firsts.entry(composed(name).into_owned()).or_insert_with(|| name.clone()).clone();
+            }
+        }
+    }
+
+    /// These labels as some sorted classes spell them, if that differs.
+    pub(super) fn spelt_as(&self, classes: &[Label]) -> Option<Self> {
+        let is_new = |label: &Label| classes.binary_search_by(|class| class.compare(label)).is_err();
+        if classes.is_empty() || !self.values.iter().any(is_new) {
+            return None;
+        }
+        let key = |label: &Label| meaning(&label.text()).into_owned();
+        let known: HashMap<_, _> = classes.iter().map(|class| (key(class), class)).collect();
+        let mut respelt = self.clone();
+        for label in respelt.values.iter_mut().filter(|label| is_new(label)) {
+            if let Some(&class) = known.get(&key(label)) {
+                label.clone_from(class);
+            }
+        }
+        Some(respelt)
     }
 
     pub(super) fn len(&self) -> usize {

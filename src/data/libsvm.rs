@@ -1,12 +1,15 @@
 //! The LIBSVM text format: `label[,label...][:weight] [qid:group] index:value ...`.
 
-use super::dataset::{check_value, is_in_range};
+use super::dataset::{Origin, check_value, is_in_range};
+use super::matrix::sort_row;
+use super::relay::relay;
+use super::text::Text;
 use super::weights::read_weight;
-use super::{DataOptions, Dataset, Source};
+use super::{DataOptions, Dataset, Format, Source};
 use crate::error::{Failure, Result, excerpt, input_error, refuse};
-use crate::words::{leading_number, parse_number};
+use crate::words::{counted, leading_number, parse_number};
 
-const SEPARATE_CELLS: &str = "separate the cells by commas, semicolons or tabs";
+pub(super) const WEIGHTED_LABELS: &str = "if the rows start with `label:weight`, pass --weight label";
 
 /// A `#` inside a label, as in `C#`, starts no comment.
 pub(super) fn without_comment(line: &str) -> &str {
@@ -14,71 +17,136 @@ pub(super) fn without_comment(line: &str) -> &str {
     line.match_indices('#').find(starts_comment).map_or(line, |(at, _)| &line[..at])
 }
 
-pub(super) fn parse(text: &str, file: String, options: &DataOptions) -> Result<Dataset> {
-    let mut data = Dataset::default();
-    if options.rows.is_none() {
-        // Growing by steps would copy every entry again. This is only a hint, so it may fail.
-        let _ = data.matrix.entries.try_reserve(text.len() / 4);
-    }
-    let (mut lines, mut group_starts, mut pairs) = (Vec::new(), Vec::new(), Vec::new());
-    let (mut last_group, mut all_grouped, has_comments) = (None, true, text.contains('#'));
-    for (line, number) in text.lines().zip(1..) {
-        let content = if has_comments { without_comment(line) } else { line };
-        let mut tokens = content.split_whitespace().peekable();
-        if tokens.peek().is_none() {
-            continue;
+/// A line's first word, which may be a list such as `1, 2`, and the rest.
+pub(super) fn split_word(line: &str) -> (&str, &str) {
+    let line = line.trim_start();
+    let end_from = |start: usize| line[start..].find(char::is_whitespace).map_or(line.len(), |at| start + at);
+    let mut end = end_from(0);
+    while line[..end].ends_with(',') {
+        let next = end_from(line.len() - line[end..].trim_start().len());
+        if next == end || line[end..next].contains(':') {
+            break;
         }
-        let locate = |token: &str, error: Failure| {
-            let column = line[..token.as_ptr().addr() - line.as_ptr().addr()].chars().count() + 1;
-            error.at(format!("{file}, line {number}, column {column}"))
-        };
-        let is_label =
-            |token: &&str| !token.contains(':') || (options.weight.is_some() && !token.starts_with("qid:"));
-        let label = tokens.next_if(is_label).unwrap_or_default();
+        end = next;
+    }
+    line.split_at(end)
+}
+
+/// The rows that a line of counts promises: those of rows and features, and perhaps of labels.
+fn promised_rows(line: &str) -> Option<usize> {
+    let counts = line.split_whitespace().map(|word| word.parse().ok()).collect::<Option<Vec<usize>>>()?;
+    (2..=3).contains(&counts.len()).then(|| counts[0])
+}
+
+struct Reader<'a> {
+    options: &'a DataOptions,
+    data: Dataset,
+    group_starts: Vec<usize>,
+    last_group: Option<String>,
+    all_grouped: bool,
+    promised: Option<usize>,
+    number: usize,
+    pairs: Vec<(u64, f64)>,
+}
+
+pub(super) fn read(mut text: Text, options: &DataOptions) -> Result<Dataset> {
+    let data = Dataset { origin: Origin::of_file(text.meter.file, Format::Libsvm), ..Dataset::default() };
+    let (group_starts, last_group, promised, number, pairs) = Default::default();
+    let mut reader =
+        Reader { options, data, group_starts, last_group, all_grouped: true, promised, number, pairs };
+    relay(
+        || Ok(text.next_lines()?.map(|lines| (lines, text.meter.share()))),
+        |(lines, share)| reader.take_lines(&lines, share),
+    )?;
+    let (mut data, rows) = (reader.data, |count| counted(count, "row"));
+    if let Some(promised) = reader.promised.filter(|&own| own != data.matrix.len() && options.rows.is_none())
+    {
+        let (name, found) = (data.name(), rows(data.matrix.len()));
+        let warning =
+            format!("{name}: its first line counts {}, but {found} follow; check the file", rows(promised));
+        data.remarks.warnings.push(warning);
+    }
+    data.group_starts = reader.all_grouped.then_some(reader.group_starts);
+    data.source = Source::Libsvm { first_index: u8::from(!data.matrix.has_index_zero()) };
+    Ok(data)
+}
+
+impl Reader<'_> {
+    /// Says whether more are wanted.
+    fn take_lines(&mut self, lines: &str, share: Option<f64>) -> Result<bool> {
+        let has_comments = lines.contains('#');
+        for line in lines.lines() {
+            self.number += 1;
+            if !self.take(line, if has_comments { without_comment(line) } else { line })? {
+                return Ok(false);
+            }
+            if self.number.is_multiple_of(1 << 16) {
+                self.data.check_room(0, None)?;
+            }
+        }
+        self.data.check_room(0, share.filter(|_| self.options.rows.is_none())).map(|()| true)
+    }
+
+    fn take(&mut self, line: &str, content: &str) -> Result<bool> {
+        let Self { options, data, number, pairs, .. } = self;
+        let (first, after) = split_word(content);
+        if first.is_empty() {
+            return Ok(true);
+        }
+        if data.matrix.len() == 0 && self.promised.is_none() {
+            self.promised = promised_rows(content);
+            if self.promised.is_some() {
+                data.remarks.notes.push("skipped a line of counts above the rows".into());
+                return Ok(true);
+            }
+        }
+        let is_label = !first.contains(':') || (options.weight.is_some() && !first.starts_with("qid:"));
+        let (label, rest) = if is_label { (first, after.trim_start()) } else { ("", content.trim_start()) };
         let (label, weight) =
             label.split_once(':').map_or((label, None), |(label, weight)| (label, Some(weight)));
-        let group = tokens.next_if(|token| token.starts_with("qid:"));
-        let starts_group = group != last_group;
-        let examples = if options.candidates { group_starts.len() } else { lines.len() };
+        let (group, rest) = match rest.starts_with("qid:").then(|| split_word(rest)) {
+            Some((group, rest)) => (Some(group), rest.trim_start()),
+            None => (None, rest),
+        };
+        let starts_group = group != self.last_group.as_deref();
+        let examples = if options.candidates { self.group_starts.len() } else { data.matrix.len() };
         if options.rows == Some(examples) && (starts_group || !options.candidates) {
-            break;
+            return Ok(false);
         }
         if options.candidates && group.is_none() {
             refuse!(
-                "{file}, line {number}: --candidates needs a `qid:` after the label of every row; add one"
+                "{}: --candidates needs a `qid:` after the label of every row; add one",
+                data.origin.place(*number)
             );
         }
+        let locate = |token: &str, error: Failure| {
+            let column = line[..token.as_ptr().addr() - line.as_ptr().addr()].chars().count() + 1;
+            let error = if is_label { error } else { input_error!("{error}, or {WEIGHTED_LABELS}") };
+            error.at(format!("{}, column {column}", data.origin.place(*number)))
+        };
         pairs.clear();
-        let rest =
-            tokens.peek().map_or("", |token| &content[token.as_ptr().addr() - content.as_ptr().addr()..]);
-        for token in take_plain_pairs(rest, &mut pairs).split_whitespace() {
+        for token in take_plain_pairs(rest, pairs).split_whitespace() {
             pairs.push(parse_pair(token).map_err(|error| locate(token, error))?);
         }
-        if let Err(repeated) = data.matrix.push(&mut pairs) {
-            let token = tokens.filter(|token| parse_pair(token).is_ok_and(|pair| pair.0 == repeated)).nth(1);
-            let error = input_error!("index {repeated} is repeated; give each feature once");
-            return Err(locate(token.unwrap_or(line), error));
+        if let Err(repeated) = sort_row(pairs) {
+            let is_repeated = |token: &&str| parse_pair(token).is_ok_and(|pair| pair.0 == repeated);
+            let token = rest.split_whitespace().filter(is_repeated).nth(1).unwrap_or(line);
+            return Err(locate(token, input_error!("index {repeated} is repeated; give each feature once")));
         }
-        if starts_group {
-            group_starts.push(lines.len());
-        }
-        all_grouped &= group.is_some();
-        last_group = group;
-        data.labels.push_list(label);
         if options.weight.is_some() {
             let read = |text| read_weight(text, parse_number(text)).map_err(|error| locate(text, error));
             data.weights.push(weight.map_or(Ok(1.0), read)?);
         }
-        lines.push(number);
+        if starts_group {
+            self.group_starts.push(data.matrix.len());
+            self.last_group = group.map(String::from);
+        }
+        self.all_grouped &= group.is_some();
+        data.matrix.push(pairs.iter().copied());
+        data.labels.push_list(label);
+        data.origin.numbers.push(*number);
+        Ok(true)
     }
-    if data.matrix.entries.is_empty() && text.lines().any(|line| without_comment(line).contains('|')) {
-        refuse!("{file}: there is no `index:value` here, and `|` is no delimiter; {SEPARATE_CELLS}");
-    }
-    data.group_starts = all_grouped.then_some(group_starts);
-    let has_zero = (0..lines.len()).any(|row| data.matrix.row(row).first().is_some_and(|entry| entry.0 == 0));
-    data.source = Source::Libsvm { first_index: u8::from(!has_zero) };
-    data.origin = Some((file, lines));
-    Ok(data)
 }
 
 /// The fast path: takes pairs for as long as they are well formed, and returns the rest of the line.
@@ -111,7 +179,7 @@ fn take_plain_pairs<'a>(line: &'a str, pairs: &mut Vec<(u64, f64)>) -> &'a str {
 fn parse_pair(token: &str) -> Result<(u64, f64)> {
     let Some(colon) = token.bytes().position(|byte| byte == b':') else {
         refuse!(
-            "expected `index:value`, found `{}`; correct it, or for a table {SEPARATE_CELLS} and pass --format csv",
+            "expected `index:value`, found `{}`; correct it, or for a table pass --format csv",
             excerpt(token)
         );
     };

@@ -48,13 +48,31 @@ word_enum! {
     pub enum Format as "format" {
         /// `label index:value ...`
         Libsvm = "libsvm",
-        /// Cells separated by commas, semicolons or tabs.
+        /// Cells separated by commas, semicolons, tabs, pipes or spaces.
         Csv = "csv",
+        /// Weka's text format, dense or sparse.
+        Arff = "arff",
+        /// Apache Parquet.
+        Parquet = "parquet",
+        /// Arrow IPC, as a file or a stream. Feather is the same.
+        Arrow = "arrow",
+    }
+}
+
+impl Format {
+    pub(super) fn title(self) -> &'static str {
+        match self {
+            Self::Libsvm => "LIBSVM",
+            Self::Csv => "CSV",
+            Self::Arff => "ARFF",
+            Self::Parquet => "Parquet",
+            Self::Arrow => "Arrow",
+        }
     }
 }
 
 word_enum! {
-    /// What becomes of a missing cell in a CSV file.
+    /// What becomes of a missing cell in a table.
     pub enum Missing as "treatment of missing cells" {
         /// It is 0.
         Zero = "zero",
@@ -114,18 +132,26 @@ pub struct DataOptions {
     pub format: Option<Format>,
     /// Whether a CSV file starts with column names; by default it is known by content.
     pub header: Option<bool>,
-    /// The label column of a CSV file, by name or by number from 1; by default the last.
+    /// The label column of a table, by name or by number from 1; by default the last.
     pub label: Option<String>,
-    /// CSV columns to leave out, by name or by number from 1.
+    /// Columns to leave out, by name or by number from 1.
     pub ignore: Vec<String>,
-    /// The CSV column of sample weights, or `label` for a LIBSVM file whose rows start with `label:weight`.
+    /// Columns that get a feature for each value, even if it is a number.
+    pub categorical: Vec<String>,
+    /// Columns that get a feature for each lower-cased word.
+    pub text: Vec<String>,
+    /// The cells that mean missing beside the empty one, in place of the usual ones.
+    pub na: Option<Vec<String>>,
+    /// The column of sample weights, or `label` for a LIBSVM file whose rows start with `label:weight`.
     pub weight: Option<String>,
     /// The classes' weights.
     pub class_weight: Option<ClassWeight>,
-    /// What becomes of missing CSV cells; by default they are an error.
+    /// What becomes of missing cells; by default they are an error.
     pub missing: Option<Missing>,
     /// Use only the first so many examples.
     pub rows: Option<usize>,
+    /// Use only so many examples, drawn by the experiment's seed.
+    pub sample: Option<usize>,
     /// The task; by default the labels decide.
     pub task: Option<Task>,
     /// Feature scaling.

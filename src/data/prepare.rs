@@ -1,14 +1,19 @@
 //! From a data set to examples: selected, scaled, rounded to f32 and checked against the arithmetic's range.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::ops::Range;
 
+use super::dataset::{ENTRY_BYTES, ROW_BYTES, check_room};
+use super::matrix::Cursor;
+use super::selection::group_rows;
+use super::signs::Signs;
 use super::targets::{self, Targets};
 use super::{
     ClassWeight, Coding, DataOptions, Dataset, Entry, Examples, HeldOut, Label, Labels, Prepared, Remarks,
     Scale, Source, Transform,
 };
-use crate::error::{Result, refuse};
+use crate::error::{Result, input_error, refuse};
 use crate::math::{MOST_INPUT, snap, two_to};
 use crate::words::counted;
 
@@ -18,25 +23,20 @@ const LEAST_SCALE: f32 = two_to(-24);
 const MOST_WEIGHTS: usize = 1 << 30;
 const ADVICE: &str = "pass --scale standard, maxabs or unit";
 
-/// Signs that a data set may mislead.
-pub(crate) struct Signs {
-    pub remarks: Remarks,
-    /// Rows of one label stand together.
-    pub sorted_by_label: bool,
-}
-
-pub(crate) fn prepare(data: &Dataset, options: &DataOptions) -> Result<(Prepared, Signs)> {
+/// Owned data gives up its rows as they become examples, and keeps all else.
+pub(crate) fn prepare(data: &mut Cow<Dataset>, options: &DataOptions) -> Result<(Prepared, Signs)> {
     let groups = group_rows(data, options.candidates, options.rows)?;
     let mut remarks = data.remarks.clone();
     let (problem, classes, costs) = targets::choose(data, &groups, options, &mut remarks)?;
     let transform = fit(data, &groups, options)?;
     let coding = Coding { problem, classes, costs, source: data.source.clone(), transform };
-    let examples = coding.training_examples(data, &groups, options, &mut remarks)?;
+    let mut signs = Signs::new(data, groups.len(), &coding, options, remarks);
+    let blocks = if let Cow::Owned(data) = data { Some(data.matrix.give_up()) } else { None };
+    let rows = blocks.map_or_else(|| data.matrix.cursor(), |blocks| data.matrix.using_up(blocks));
+    let examples = coding.training_examples((data, rows), &groups, options, &mut signs.remarks)?;
     let size = format!("{}, {}", counted(groups.len(), "example"), counted(examples.features, "feature"));
-    remarks.notes.insert(0, format!("{}: {size}", data.name()));
-    let sorted_by_label =
-        !coding.classes.is_empty() && is_sorted_by_label(data, groups.len(), coding.classes.len());
-    Ok((Prepared { examples, coding, held_out: None }, Signs { remarks, sorted_by_label }))
+    signs.remarks.notes.insert(0, format!("{}: {size}", data.name()));
+    Ok((Prepared { examples, coding, held_out: None }, signs))
 }
 
 fn fit(data: &Dataset, groups: &[Range<usize>], options: &DataOptions) -> Result<Transform> {
@@ -86,13 +86,20 @@ impl Coding {
             parts[usize::from(is_held_out(at))].push(group);
         }
         let coding = Self { transform: fit(data, &parts[0], options)?, ..self.clone() };
-        let examples = coding.training_examples(data, &parts[0], options, &mut Remarks::default())?;
+        let examples = coding.training_examples(
+            (data, data.matrix.cursor()),
+            &parts[0],
+            options,
+            &mut Remarks::default(),
+        )?;
         let held_out = Some(coding.held_out_part(data, &parts[1])?);
         Ok(Prepared { examples, coding, held_out })
     }
 
     pub fn held_out(&self, data: &Dataset) -> Result<HeldOut> {
         let groups = group_rows(data, self.problem.candidates, None)?;
+        let respelt = data.labels.spelt_as(&self.classes).map(|labels| Dataset { labels, ..data.clone() });
+        let data = respelt.as_ref().unwrap_or(data);
         targets::check_held_out(data, self)?;
         self.held_out_part(data, &groups)
     }
@@ -101,7 +108,7 @@ impl Coding {
     pub fn doubt_about(&self, data: &Dataset) -> Option<String> {
         let is_guessed = self.source == Source::Array && data.source == Source::Libsvm { first_index: 1 };
         let last = self.transform.indices.last()?;
-        (is_guessed && data.matrix.entries.iter().all(|(index, _)| index <= last)).then(|| {
+        (is_guessed && data.matrix.largest_index() <= *last).then(|| {
             format!(
                 "{}: index 0 does not occur, so index 1 is taken for the training array's first column; if the \
                  file counts from 0, write it again counting from 1",
@@ -115,7 +122,7 @@ impl Coding {
         let groups = group_rows(data, self.problem.candidates, None)?;
         let mut targets = Targets::new(self);
         groups.iter().for_each(|group| targets.push_blank(group));
-        Ok(self.add_rows(data, &groups, targets.examples)?.0)
+        Ok(self.add_rows((data, data.matrix.cursor()), &groups, targets.examples)?.0)
     }
 
     fn held_out_part(&self, data: &Dataset, groups: &[Range<usize>]) -> Result<HeldOut> {
@@ -125,9 +132,9 @@ impl Coding {
         }
         strangers.iter().for_each(|_| targets.push_stranger());
         let labels = strangers.iter().flat_map(|group| data.labels.of(group.start)).map(Label::text);
-        let strange_labels = BTreeSet::from_iter(labels).len();
+        let strange_labels = Vec::from_iter(BTreeSet::from_iter(labels));
         known.extend_from_slice(&strangers);
-        let (examples, _) = self.add_rows(data, &known, targets.examples)?;
+        let (examples, _) = self.add_rows((data, data.matrix.cursor()), &known, targets.examples)?;
         Ok(HeldOut { examples, strangers: strangers.len(), strange_labels })
     }
 
@@ -142,7 +149,7 @@ impl Coding {
 
     fn training_examples(
         &self,
-        data: &Dataset,
+        (data, rows): (&Dataset, Cursor),
         groups: &[Range<usize>],
         options: &DataOptions,
         remarks: &mut Remarks,
@@ -153,7 +160,7 @@ impl Coding {
         if targets.examples.examples.iter().all(|example| example.weight == 0.0) {
             refuse!("{}: every weight is zero, so nothing could be learnt; give some rows more", data.name());
         }
-        let (examples, Survey { largest, erased }) = self.add_rows(data, groups, targets.examples)?;
+        let (examples, Survey { largest, erased }) = self.add_rows((data, rows), groups, targets.examples)?;
         if largest > 0.0 && largest < f64::from(LEAST_SCALE) {
             refuse!(OutOfRange, "scale";
                 "{}: the largest value is {largest:.1e}, too small for 32-bit learning; {ADVICE}",
@@ -167,9 +174,31 @@ impl Coding {
         Ok(examples)
     }
 
+    /// Makes room for the entries of some rows, where an allocation that fails would end the process.
+    fn reserve(
+        &self,
+        (data, cursor): (&Dataset, &Cursor),
+        groups: &[Range<usize>],
+        examples: &mut Examples,
+    ) -> Result<()> {
+        let Transform { scale, intercept, .. } = self.transform;
+        let entries = |row| match scale {
+            Scale::Standard => examples.features,
+            _ => data.matrix.span(row).len() + usize::from(intercept),
+        };
+        let count: usize = groups.iter().cloned().flatten().map(entries).sum();
+        let (given, made) = (data.matrix.bytes(), ENTRY_BYTES * count);
+        let resident = if cursor.frees() { given.max(made) } else { given + made };
+        check_room(data.name(), resident + ROW_BYTES * data.matrix.len(), made, Some(1.0))?;
+        examples.rows.reserve_exact(groups.iter().map(Range::len).sum());
+        let refusal =
+            |_| input_error!("{}: it does not fit in memory; use a part of it with --rows", data.name());
+        examples.entries.try_reserve_exact(count).map_err(refusal)
+    }
+
     fn add_rows(
         &self,
-        data: &Dataset,
+        (data, mut cursor): (&Dataset, Cursor),
         groups: &[Range<usize>],
         mut examples: Examples,
     ) -> Result<(Examples, Survey)> {
@@ -177,12 +206,9 @@ impl Coding {
         let constant =
             self.transform.intercept.then_some(Entry { feature: examples.features as u32 - 1, value: 1.0 });
         let (mut survey, mut values) = (Survey { largest: 0.0, erased: 0 }, Vec::new());
-        let rows = || groups.iter().cloned().flatten();
-        examples
-            .entries
-            .reserve(rows().map(|row| data.matrix.row(row).len() + usize::from(constant.is_some())).sum());
-        for row in rows() {
-            lookup.apply(data.matrix.row(row), shift, &mut values);
+        self.reserve((data, &cursor), groups, &mut examples)?;
+        for row in groups.iter().cloned().flatten() {
+            lookup.apply(cursor.row(row), shift, &mut values);
             let norm = values.iter().map(|(_, x)| x * x).sum::<f64>().sqrt();
             if norm > f64::from(MOST_INPUT) {
                 refuse!(OutOfRange, "scale";
@@ -212,32 +238,4 @@ struct Survey {
     largest: f64,
     /// Rows whose every value was too small to keep.
     erased: usize,
-}
-
-/// The rows of each of the first `most` examples.
-fn group_rows(data: &Dataset, candidates: bool, most: Option<usize>) -> Result<Vec<Range<usize>>> {
-    let (rows, most) = (data.matrix.len(), most.unwrap_or(usize::MAX));
-    if most == 0 {
-        refuse!("--rows is 0; it must be at least 1");
-    }
-    if rows == 0 {
-        refuse!("{}: there are no examples; give at least one", data.name());
-    }
-    if !candidates {
-        return Ok((0..rows.min(most)).map(|row| row..row + 1).collect());
-    }
-    let Some(starts) = &data.group_starts else {
-        refuse!(NoGroups, "candidates"; "{}: --candidates needs groups; use a LIBSVM file with `qid:` on every row", data.name());
-    };
-    let ends = starts.iter().skip(1).chain([&rows]);
-    Ok(starts.iter().zip(ends).map(|(&start, &end)| start..end).take(most).collect())
-}
-
-/// Whether neighbours differ in label far less often than they would after a shuffle.
-fn is_sorted_by_label(data: &Dataset, rows: usize, classes: usize) -> bool {
-    let differ = |a: usize, b: usize| data.labels.of(a) != data.labels.of(b);
-    let neighbours = (1..rows).filter(|&row| differ(row - 1, row)).count();
-    let strangers =
-        (0..rows).filter(|&row| differ(row, crate::math::scramble(row as u32) as usize % rows)).count();
-    strangers >= 4 * classes && 4 * neighbours < strangers
 }

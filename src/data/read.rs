@@ -2,57 +2,67 @@
 
 use std::path::{Path, PathBuf};
 
+use super::input::{Content, Input};
 use super::source::Schema;
-use super::{DataOptions, Dataset, Format, Source, csv, libsvm, text};
+use super::table::{Hindsight, Reading, Wanted, until_settled};
+use super::{DataOptions, Dataset, Format, Source, arff, columnar, csv, libsvm};
 use crate::error::{Error, Result, refuse};
 
 impl Dataset {
-    /// Reads the LIBSVM or CSV file at `options.path`, plain or compressed with gzip, bzip2, xz or zstd.
+    /// Reads the LIBSVM, CSV, ARFF, Parquet or Arrow file at `options.path`. It may be compressed with gzip, bzip2, xz
+    /// or zstd, or be the one file in a zip or tar archive.
     ///
     /// Where a file with a [`source`](DataOptions::source) is missing, the folder that `STREAMSWEEP_DATA` names is
     /// searched for it.
     pub fn read(options: &DataOptions) -> Result<Self, Error> {
-        Ok(Self::read_as(&locate(options)?, None, options, None)?)
+        Ok(read(Input::open(&locate(options)?)?, options, None)?)
     }
 
     /// The same for a file's contents, already in memory.
     pub fn parse(bytes: &[u8], options: &DataOptions) -> Result<Self, Error> {
-        Ok(Self::read_as(Path::new("the data"), Some(bytes), options, None)?)
+        Ok(read(Input::of_bytes(bytes), options, None)?)
     }
 
     /// Reads a file whose columns are to be matched to those of the training data.
     pub(crate) fn read_like(path: &Path, options: &DataOptions, source: &Source) -> Result<Self> {
         let options = DataOptions { rows: None, ..options.clone() };
-        Self::read_as(
-            path,
-            None,
-            &options,
-            if let Source::Csv(schema) = source { Some(schema) } else { None },
-        )
+        read(Input::open(path)?, &options, if let Source::Csv(schema) = source { Some(schema) } else { None })
     }
+}
 
-    fn read_as(
-        path: &Path,
-        bytes: Option<&[u8]>,
-        options: &DataOptions,
-        schema: Option<&Schema>,
-    ) -> Result<Self> {
-        let file = if path == Path::new("-") { "standard input".into() } else { path.display().to_string() };
-        let text = text::read(path, &options.limits, bytes).map_err(|error| error.at(&file))?;
-        match options.format.unwrap_or_else(|| detect_format(&text, schema.is_some())) {
-            Format::Csv => csv::parse(&text, file, options, schema),
-            Format::Libsvm if options.label.is_some() || !options.ignore.is_empty() => {
-                refuse!(
-                    "{file}: --label and --ignore name CSV columns, but this is a LIBSVM file; leave them out"
-                )
-            }
-            Format::Libsvm if options.weight.as_ref().is_some_and(|name| name != "label") => {
-                refuse!(
-                    "{file}: a LIBSVM file has no columns; start its rows with `label:weight`, and pass --weight label"
-                )
-            }
-            Format::Libsvm => libsvm::parse(&text, file, options),
+fn read(mut input: Input, options: &DataOptions, known: Option<&Schema>) -> Result<Dataset> {
+    let (name, can_repeat) = (input.name.clone(), input.can_be_read_again());
+    let once = |hindsight: &Hindsight| {
+        let wanted = Wanted { options, known, hindsight, has_label: true };
+        input.read(options.limits, &mut |content| read_content(content, wanted))
+    };
+    let mut data = until_settled(&name, can_repeat, once)?;
+    data.labels.unify();
+    Ok(data)
+}
+
+fn read_content(content: Content, wanted: Wanted) -> Result<Reading> {
+    let mut text = match content {
+        Content::Columns(format, whole, meter) => return columnar::read(format, whole, meter, wanted),
+        Content::Text(text) => text,
+    };
+    let (file, options) = (text.meter.file, wanted.options);
+    let names_columns =
+        [&options.ignore, &options.categorical, &options.text].iter().any(|own| !own.is_empty());
+    let detected = detect_format(text.head()?, wanted.known.is_some());
+    match options.format.unwrap_or(detected) {
+        Format::Csv if detected != Format::Arff => csv::read(text, wanted),
+        Format::Csv | Format::Arff => arff::read(text, wanted),
+        format @ (Format::Parquet | Format::Arrow) => {
+            refuse!("{file}: this is text, and no {} file; leave out --format", format.title())
         }
+        Format::Libsvm if options.label.is_some() || names_columns => refuse!(
+            "{file}: --label, --ignore, --categorical and --text name columns, but this is a LIBSVM file; leave them out"
+        ),
+        Format::Libsvm if options.weight.as_ref().is_some_and(|name| name != "label") => refuse!(
+            "{file}: a LIBSVM file has no columns; start its rows with `label:weight`, and pass --weight label"
+        ),
+        Format::Libsvm => libsvm::read(text, options).map(|data| Reading::Done(Box::new(data))),
     }
 }
 
@@ -88,21 +98,26 @@ fn locate(options: &DataOptions) -> Result<PathBuf> {
     )
 }
 
-/// LIBSVM, unless the first lines look more like separated cells than like `index:value` pairs.
+/// ARFF if it says so. Otherwise LIBSVM, unless the first lines look more like separated cells than like `index:value` pairs.
 fn detect_format(text: &str, expects_csv: bool) -> Format {
+    if arff::is_arff(text) {
+        return Format::Arff;
+    }
     let is_pair = |token: &str| {
         token.split_once(':').is_some_and(|(index, _)| index == "qid" || index.parse::<i128>().is_ok())
     };
     let (mut with_pairs, mut with_cells) = (0, 0);
     for line in text.lines().map(libsvm::without_comment).filter(|line| !line.trim().is_empty()).take(100) {
         // A time of day such as `12:30` also looks like a pair, but then other tokens on the line do not.
-        let mut tokens = line.split_whitespace().take(8).peekable();
-        tokens.next_if(|token| !is_pair(token));
+        let (first, rest) = libsvm::split_word(line);
+        let is_list = first.split(',').all(|label| label.trim().parse::<i64>().is_ok());
+        let mut tokens = if is_list { rest } else { line }.split_whitespace().take(8).peekable();
+        tokens.next_if(|token| !is_list && !is_pair(token));
         let (pairs, others): (Vec<_>, Vec<_>) = tokens.partition(|token| is_pair(token));
         let separated = pairs.iter().all(|pair| pair.contains(';') || pair.matches(',').count() > 1);
         if pairs.len() > others.len() && !separated {
             with_pairs += 1;
-        } else if line.trim().contains([',', ';', '\t']) {
+        } else if line.trim().contains([',', ';', '\t', '|']) || (pairs.len() < others.len()) {
             with_cells += 1;
         }
     }

@@ -12,7 +12,7 @@ pub(crate) enum Source {
     Array,
     /// `first_index` is 0 if the file has that index, and else 1.
     Libsvm { first_index: u8 },
-    /// Features count from 1, along the columns and the levels of each.
+    /// Any table. Features count from 1, along the columns and the levels of each.
     Csv(Schema),
 }
 
@@ -20,8 +20,11 @@ pub(crate) enum Source {
 pub(crate) struct Schema {
     /// All the columns, the label and those ignored included.
     pub width: usize,
+    /// A frame's labels are given beside it. They count as a last column, which may have no name.
     pub label: Heading,
     pub columns: Vec<Column>,
+    /// The cells that mean missing, if not the usual ones.
+    pub na: Option<Vec<String>>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -39,11 +42,22 @@ pub(crate) struct Column {
     pub levels: Option<Vec<String>>,
     /// What a missing cell counts as, if that is no error.
     pub fill: Option<f64>,
+    /// The levels are words, and each feature counts one of them in a cell.
+    #[serde(default)]
+    pub words: bool,
 }
 
 impl Column {
     pub fn features(&self) -> u64 {
         self.levels.as_ref().map_or(1, |levels| levels.len() as u64)
+    }
+}
+
+impl Schema {
+    /// Columns in their order, with labels beside them.
+    pub fn of_frame(mut columns: Vec<Column>, na: Option<Vec<String>>) -> Self {
+        columns.iter_mut().enumerate().for_each(|(position, column)| column.heading.position = position);
+        Self { width: columns.len() + 1, label: Heading { position: columns.len(), name: None }, columns, na }
     }
 }
 

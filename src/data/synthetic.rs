@@ -75,7 +75,12 @@ pub(crate) fn examples(problem: Problem, count: usize) -> Result<Examples> {
     let data = Dataset::from_sparse(rows, Labels::sets(labels))?;
     let costs = (task == Task::CostSensitive && !candidates).then_some(Costs::Absolute);
     let options = DataOptions { task: Some(task), candidates, costs, ..DataOptions::default() };
-    Ok(prepare(&if candidates { data.with_groups(&groups)? } else { data }, &options)?.0.examples)
+    Ok(prepare(
+        &mut std::borrow::Cow::Owned(if candidates { data.with_groups(&groups)? } else { data }),
+        &options,
+    )?
+    .0
+    .examples)
 }
 
 /// The shape of Adult9: 14 one-hot attributes with skewed values, 123 features, and noisy binary labels.

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use super::costs::positive_cost;
 use super::labels::{Label, lookalikes};
-use super::{Coding, Cost, DataOptions, Dataset, Example, Examples, Problem, Remarks, Task};
+use super::libsvm::WEIGHTED_LABELS;
+use super::{Coding, Cost, DataOptions, Dataset, Example, Examples, Problem, Remarks, Source, Task};
 use crate::error::{Result, refuse, shortlist};
 use crate::math::{MOST_INPUT, snap};
 
@@ -20,6 +21,9 @@ pub(super) fn choose(
 ) -> Result<(Problem, Vec<Label>, Vec<Cost>)> {
     let rows = groups.last().map_or(0, |group| group.end);
     let classes = data.labels.classes(rows, |row| data.place(row))?;
+    if classes.is_empty() && rows > 0 && matches!(data.source, Source::Libsvm { .. }) {
+        refuse!("{}: no row has a label; add them, or {WEIGHTED_LABELS}", data.name());
+    }
     let task = options.task.unwrap_or_else(|| infer_task(data, groups, &classes, options));
     check_fit(task, data, rows, &classes, options)?;
 
@@ -193,7 +197,9 @@ fn check_fit(
         return Ok(());
     } else if classes.len() < 2 {
         let found = if classes.is_empty() { "no label".into() } else { format!("only one label, {labels}") };
-        refuse!("{name}: the rows have {found}; give examples of at least two, and check --rows and --label");
+        let way_out =
+            if options.rows.is_some() { "pass --sample in place of --rows" } else { "check --label" };
+        refuse!("{name}: the rows have {found}; give examples of at least two, and {way_out}");
     } else if task == Task::Binary && classes.len() > 2 {
         refuse!(
             "{name}: a binary task needs two labels, but there are {}: {labels}; pass --task multiclass",

@@ -1,6 +1,6 @@
 //! How a raw row becomes a learner's row: which features count, and their scaling, in f64. A model stores it.
 
-use super::dataset::Matrix;
+use super::matrix::Matrix;
 use super::{DataOptions, Scale};
 use crate::error::{Result, refuse};
 
@@ -25,35 +25,42 @@ fn suits_table(largest: u64, values: usize) -> bool {
 
 impl Transform {
     pub(super) fn fit(matrix: &Matrix, rows: &[usize], options: &DataOptions) -> Result<Self> {
-        let entries = || rows.iter().flat_map(|&row| matrix.row(row));
-        let largest =
-            rows.iter().filter_map(|&row| matrix.row(row).last()).map(|entry| entry.0).max().unwrap_or(0);
-        let mut indices: Vec<u64>;
-        if suits_table(largest, matrix.entries.len()) {
+        let (largest, all) = (matrix.largest_index(), || rows.iter().copied());
+        let mut indices = Vec::new();
+        if suits_table(largest, matrix.entries()) {
             let mut occurs = vec![false; largest as usize + 1];
-            entries().for_each(|&(index, _)| occurs[index as usize] = true);
-            indices = (0..=largest).filter(|&index| occurs[index as usize]).collect();
+            matrix.for_each(all(), |(index, _)| occurs[index as usize] = true);
+            indices.extend((0..=largest).filter(|&index| occurs[index as usize]));
         } else {
-            indices = entries().map(|&(index, _)| index).collect();
-            indices.sort_unstable();
-            indices.dedup();
+            let settle = |indices: &mut Vec<u64>| {
+                indices.sort_unstable();
+                indices.dedup();
+            };
+            matrix.for_each(all(), |(index, _)| {
+                if indices.len() == indices.capacity() {
+                    settle(&mut indices);
+                    indices.reserve(indices.len().max(1 << 16));
+                }
+                indices.push(index);
+            });
+            settle(&mut indices);
         }
         let (centres, spreads) = Default::default();
         let mut transform =
             Self { scale: options.scale, indices, centres, spreads, intercept: options.intercept };
         if matches!(options.scale, Scale::MaxAbs | Scale::Standard) {
             let (lookup, mut spreads) = (transform.lookup(), vec![0.0_f64; transform.indices.len()]);
-            let known = || entries().filter_map(|&(index, x)| Some((lookup.find(index)?, x)));
-            known().for_each(|(at, x)| spreads[at] = spreads[at].max(x.abs()));
+            let known = Known { matrix, rows, lookup: &lookup };
+            known.for_each(|at, x| spreads[at] = spreads[at].max(x.abs()));
             if options.scale == Scale::Standard {
-                if rows.len().saturating_mul(spreads.len()) > MOST_FILLED.max(2 * matrix.entries.len()) {
+                if rows.len().saturating_mul(spreads.len()) > MOST_FILLED.max(2 * matrix.entries()) {
                     refuse!(
                         "--scale standard would fill in {} × {} values; use --scale maxabs, which keeps rows sparse",
                         rows.len(),
                         spreads.len()
                     );
                 }
-                let moments = moments(known, &spreads, rows.len());
+                let moments = moments(&known, &spreads);
                 let varying =
                     transform.indices.iter().zip(moments).filter(|(_, (_, deviation))| *deviation > 0.0);
                 let (indices, (centres, spreads)): (Vec<u64>, _) = varying.unzip();
@@ -89,26 +96,40 @@ impl Transform {
     }
 }
 
+/// The values of some rows, by the position of their feature.
+struct Known<'a> {
+    matrix: &'a Matrix,
+    rows: &'a [usize],
+    lookup: &'a Lookup<'a>,
+}
+
+impl Known<'_> {
+    fn for_each(&self, mut visit: impl FnMut(usize, f64)) {
+        self.matrix.for_each(self.rows.iter().copied(), |(index, x)| {
+            if let Some(at) = self.lookup.find(index) {
+                visit(at, x);
+            }
+        });
+    }
+}
+
 /// Each feature's mean and population standard deviation, as scikit-learn's `StandardScaler` has them.
 ///
 /// Dividing by the `largest` value first keeps the squares in range, and gives a constant feature exactly 0.
-fn moments<I: Iterator<Item = (usize, f64)>>(
-    values: impl Fn() -> I,
-    largest: &[f64],
-    rows: usize,
-) -> Vec<(f64, f64)> {
+fn moments(values: &Known, largest: &[f64]) -> Vec<(f64, f64)> {
+    let rows = values.rows.len();
     let (mut means, mut zeros) = (vec![0.0; largest.len()], vec![rows; largest.len()]);
-    for (at, x) in values() {
+    values.for_each(|at, x| {
         means[at] += x / largest[at];
         zeros[at] -= 1;
-    }
+    });
     means.iter_mut().for_each(|sum| *sum /= rows as f64);
     let mut squares: Vec<_> =
         means.iter().zip(&zeros).map(|(mean, &zeros)| mean * mean * zeros as f64).collect();
-    for (at, x) in values() {
+    values.for_each(|at, x| {
         let offset = x / largest[at] - means[at];
         squares[at] += offset * offset;
-    }
+    });
     (0..largest.len())
         .map(|at| (means[at] * largest[at], (squares[at] / rows as f64).sqrt() * largest[at]))
         .collect()

@@ -2,14 +2,13 @@
 
 use std::sync::LazyLock;
 
-use sysinfo::{MemoryRefreshKind, Process, ProcessRefreshKind, ProcessesToUpdate, RefreshKind, System};
-
 use super::{Engine, Mark, Pass};
 use crate::backend::SMALLER_SUPPORT;
 use crate::backend::gpu::Gpu;
 use crate::error::{Result, refuse, run_error};
 use crate::experiment::{Grid, Memory, Sweep};
 use crate::learner::Storage;
+use crate::machine::MEMORY;
 
 /// For a device whose memory is not known. This fills a large card with streams, and fits a small one.
 const GPU_MEMORY: u64 = 1 << 30;
@@ -30,17 +29,8 @@ const LINEAR_GRAIN: usize = 64;
 /// The grains that a software adapter starts on, since it is likely to be slow.
 const TRIAL_GRAINS: usize = 4;
 
-/// Half of what the machine has, or the process's cgroup, which leaves room for the data and the results.
-static MACHINE_SHARE: LazyLock<u64> = LazyLock::new(|| (machine_memory().unwrap_or(0) / 2).max(1 << 28));
-
-fn machine_memory() -> Option<u64> {
-    let ram = MemoryRefreshKind::nothing().with_ram();
-    let mut system = System::new_with_specifics(RefreshKind::nothing().with_memory(ram)).ok()?;
-    let own = sysinfo::get_current_pid().ok()?;
-    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[own]), false, ProcessRefreshKind::nothing());
-    let limits = [system.process(own).and_then(Process::cgroup_limits), system.cgroup_limits()];
-    limits.into_iter().flatten().map(|limits| limits.total_memory).chain([system.total_memory()]).min()
-}
+/// Half, which leaves room for the data and the results.
+static MACHINE_SHARE: LazyLock<u64> = LazyLock::new(|| (MEMORY.unwrap_or(0) / 2).max(1 << 28));
 
 pub(super) struct WaveSize {
     pub streams: usize,

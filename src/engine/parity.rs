@@ -95,7 +95,7 @@ impl Parity {
     }
 
     fn on_shape(&self, gpu: &Gpu, (learner, (name, generate, settings)): ShapeCase) -> Result<ParityCase> {
-        let data = &prepare(&generate()?, &DataOptions::default())?.0.examples;
+        let data = &prepare(&mut std::borrow::Cow::Owned(generate()?), &DataOptions::default())?.0.examples;
         let grid = &Experiment::new([Learner::from_words(learner)]).grids(data.problem, 1)?[0];
         let name = format!("{}: {}, {name}", data.problem.task, grid.algorithm);
         self.compare(gpu, name, Trial { grid, data, held_out: Some(data) }, settings)

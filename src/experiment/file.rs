@@ -19,7 +19,7 @@ impl Experiment {
     /// Reads an experiment file. Paths in it are relative to the file.
     pub fn read(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
-        let text = read_text(path, &Default::default(), None).map_err(|error| error.at(path.display()))?;
+        let text = read_text(path, Default::default())?;
         Ok(Reader::read(&text, path)?)
     }
 

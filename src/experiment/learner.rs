@@ -102,7 +102,9 @@ impl Learner {
             checked.formula = Some(formula.map_err(|error| given.locate(error))?.into());
         }
         for given in self.lists() {
-            let axis = |name| Ok(Axis { values: given.values.expand(&name)?, name, is_given: true });
+            let needs_count = given.name == Parameter::Budget.name() && checked.representation().is_rival();
+            let axis =
+                |name| Ok(Axis { values: given.values.expand(&name, !needs_count)?, name, is_given: true });
             let axis = name_of(&given.name, checked.formula.as_deref(), options).and_then(axis);
             checked.axes.push(axis.map_err(|error| given.locate(error))?);
         }

@@ -43,8 +43,8 @@ pub enum Form {
     Optional(&'static str, &'static str),
     /// A comma list, which adds to what is there.
     List(&'static str),
-    /// A word, or a comma list of `name=value`, which may start with a minus sign.
-    Pairs(&'static str),
+    /// A comma list that replaces what is there, and may start with a minus sign.
+    Words(&'static str),
 }
 
 /// One option.
@@ -130,6 +130,8 @@ options! {
         task: One("TASK") => data.task = word::<Task>;
         /// Act as if the file ended after N examples
         rows: One("N") => data.rows = whole::<usize>;
+        /// Use N examples, drawn by --seed from the whole file
+        sample: One("N") => data.sample = whole::<usize>;
         /// none, standard, maxabs or unit [default: none]
         scale: One("SCALE") => data.scale = word::<Scale>;
         /// Append a constant feature 1
@@ -137,27 +139,33 @@ options! {
         /// Costs of mistakes: absolute, squared, or a CSV matrix whose rows are true labels
         costs: One("COSTS") => data.costs = costs;
         /// balanced, or the weights of labels, such as spam=5,ham=1
-        class_weight: Pairs("WEIGHTS") => data.class_weight = class_weight;
+        class_weight: Words("WEIGHTS") => data.class_weight = class_weight;
         /// Consecutive rows with one qid are the candidate labels of one example
         candidates: Switch(None) => data.candidates = truth;
-        /// The label column of a CSV file, by name or number [default: the last]
+        /// The label column of a table, by name or number [default: the last]
         label: One("NAME") => data.label = text;
-        /// CSV columns to leave out, by name or number
+        /// Columns to leave out, by name or number
         ignore: List("NAMES") => data.ignore = texts;
+        /// Columns that get a feature for each value, even if it is a number
+        categorical: List("COLUMNS") => data.categorical = texts;
+        /// Columns that get a feature for each lower-cased word
+        text: List("COLUMNS") => data.text = texts;
         /// Refuse data with more features [default: 100000000]
         max_features: One("N") => data.limits.features = whole::<usize>;
         /// Refuse data with more classes [default: 20000]
         max_classes: One("N") => data.limits.classes = whole::<usize>;
     }
     Reading, written {
-        /// libsvm or csv [default: known by content]
+        /// libsvm, csv, arff, parquet or arrow [default: known by content]
         format: One("FORMAT") => data.format = word::<Format>;
         /// Whether a CSV file starts with column names [default: known by content]
         header: Truth => data.header = truth;
-        /// The CSV column of sample weights, or `label` for LIBSVM's label:weight
+        /// The column of sample weights, or `label` for LIBSVM's label:weight
         weight: One("COLUMN") => data.weight = text;
-        /// Missing CSV cells: zero, mean or drop [default: an error]
+        /// Missing cells: zero, mean or drop [default: an error]
         missing: One("MISSING") => data.missing = word::<Missing>;
+        /// The cells that mean missing, beside the empty one [default: ?, NA, N/A, #N/A, NaN, null]
+        na: Words("WORDS") => data.na = texts;
         /// Refuse a longer line [default: 64M]
         max_line: One("SIZE") => data.limits.line = bytes;
         /// Refuse a larger file, once decompressed [default: 16G]

@@ -43,7 +43,7 @@ fn take<T>(
 impl Study {
     /// Reads a study file. `change` sets options over those at its top.
     pub fn read(path: &Path, change: impl FnOnce(Experiment) -> Result<Experiment>) -> Result<Self> {
-        let text = read_text(path, &Default::default(), None).map_err(|error| error.at(path.display()))?;
+        let text = read_text(path, Default::default())?;
         let mut reader =
             Reader::new(&text, path, Experiment { permutations: PERMUTATIONS, ..Experiment::default() });
         let mut top = reader.parse()?;

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::{Experiment, Grid};
-use crate::data::{DataOptions, Dataset, Examples, Order, Prepared, Remarks, Task, prepare};
+use crate::data::{DataOptions, Dataset, Examples, Order, Prepared, Remarks, SHUFFLE, Task, prepare, sample};
 use crate::error::{Error, Result, refuse};
 use crate::learner::{Name, Parameter};
 use crate::math::scramble;
@@ -27,10 +27,11 @@ pub struct Sweep {
 impl Sweep {
     /// Prepares `data` as the experiment says, reads its test file if it names one, and expands its grids.
     pub fn new(experiment: &Experiment, data: &Dataset) -> Result<Self, Error> {
-        Ok(Self::prepare(experiment, data)?)
+        Ok(Self::prepare(experiment, Cow::Borrowed(data))?)
     }
 
-    pub(crate) fn prepare(experiment: &Experiment, data: &Dataset) -> Result<Self> {
+    /// Owned data is used up, which halves the peak of memory.
+    pub(crate) fn prepare(experiment: &Experiment, data: Cow<Dataset>) -> Result<Self> {
         experiment.validate()?;
         let sweep = Self::without_test(experiment, data)?;
         match sweep.read_test()? {
@@ -40,8 +41,11 @@ impl Sweep {
     }
 
     /// The experiment may have no learners yet.
-    pub(crate) fn without_test(experiment: &Experiment, data: &Dataset) -> Result<Self> {
-        let (whole, signs) = prepare(data, &experiment.data)?;
+    pub(crate) fn without_test(experiment: &Experiment, data: Cow<Dataset>) -> Result<Self> {
+        let mut data = sample(data, &experiment.data, experiment.seed)?;
+        let folded = (experiment.folds > 0).then(|| Dataset::clone(&data));
+        let (whole, signs) = prepare(&mut data, &experiment.data)?;
+        drop(data);
         let (examples, mut remarks) = (&whole.examples, signs.remarks);
         let (count, epochs) = (examples.len(), experiment.epochs);
         if count.checked_mul(epochs).is_none_or(|rounds| rounds > 4_000_000_000) {
@@ -55,11 +59,11 @@ impl Sweep {
             );
         }
         if signs.sorted_by_label && experiment.permutations == 0 {
-            let warning = "the rows are sorted by label, which distorts online error; pass --permutations 5";
-            remarks.warnings.push(warning.into());
+            remarks
+                .warnings
+                .push(format!("the rows are sorted by label, which distorts online error; {SHUFFLE}"));
         }
-        let folding =
-            (experiment.folds > 0).then(|| (data.clone(), deal(count, experiment.folds, experiment.seed)));
+        let folding = folded.map(|data| (data, deal(count, experiment.folds, experiment.seed)));
         let mut sweep = Self::assemble(experiment.clone(), whole, folding, remarks)?;
         let advice = Vec::from_iter(sweep.grids.iter().filter_map(|grid| sweep.advice_to_share(grid)));
         sweep.remarks.warnings.extend(sweep.about_empty_rows().into_iter().chain(advice));
@@ -120,12 +124,12 @@ impl Sweep {
         if self.folding.is_some() {
             refuse!("--test and --folds both give `test_error`; pass one of them");
         }
-        let held_out = self.whole.coding.held_out(test)?;
+        let (held_out, coding) = (self.whole.coding.held_out(test)?, &self.whole.coding);
+        held_out.check(test, &coding.classes)?;
         let count = counted(held_out.examples.len() as usize, "held-out example");
         self.remarks.notes.push(format!("{}: {count}", test.name()));
-        self.remarks
-            .warnings
-            .extend(held_out.warning(test).into_iter().chain(self.whole.coding.doubt_about(test)));
+        let doubts = [held_out.warning(test, &coding.classes), coding.doubt_about(test)];
+        self.remarks.warnings.extend(test.warnings().iter().cloned().chain(doubts.into_iter().flatten()));
         self.whole.held_out = Some(held_out);
         Ok(self)
     }

@@ -59,12 +59,16 @@ impl Values {
         self.items().map(|item| Ok(Spacing::parse(item)?.map_or(1.0, |range| range.count as f64))).sum()
     }
 
-    pub(super) fn expand(&self, name: &Name) -> Result<Vec<Value<'static>>> {
+    /// An error offers the parameter's words only if the learner `takes_words`.
+    pub(super) fn expand(&self, name: &Name, takes_words: bool) -> Result<Vec<Value<'static>>> {
         let (mut values, is_whole) = (Vec::new(), name.range().is_whole);
-        let check = |number| name.range().check(name.as_str(), number);
+        let offered = name.range().offering(takes_words);
+        let check = |number| offered.check(name.as_str(), number);
         for item in self.items() {
             let Some(range) = Spacing::parse(item)? else {
-                values.push(name.parse(item)?);
+                values.push(
+                    parse_number(item).filter(|_| !takes_words).map_or_else(|| name.parse(item), check)?,
+                );
                 continue;
             };
             check(range.from).and(check(range.to))?;

@@ -37,7 +37,7 @@ impl CheckedLearner {
             .filter(|_| self.algorithm.entry().representation.is_none())
     }
 
-    fn representation(&self) -> Representation {
+    pub fn representation(&self) -> Representation {
         let chosen = self.choices().filter(|(_, by)| by.iter().any(|&parameter| self.has(parameter))).last();
         let own = self.algorithm.entry().representation;
         chosen.map_or(own.unwrap_or(Representation::Weights), |(representation, _)| representation)

@@ -141,6 +141,6 @@ impl Model {
         let held_out = self.coding.held_out(data)?;
         let scoring = self.scoring(&held_out.examples).knowing(held_out.known());
         let scored = scoring.of(&engine.cpu, &[self.stream()], &[self.function()])?;
-        Ok((scoring.error(&scored[0].tally), held_out.warning(data)))
+        Ok((scoring.error(&scored[0].tally), held_out.warning(data, &self.coding.classes)))
     }
 }

@@ -61,7 +61,7 @@ impl Online {
             .map(|wish| coding.settled(&wish, &examples, &numbers))
             .transpose()?;
         coding.classes = numbers;
-        if let Some(columns) = columns.filter(|_| coding.source == Source::Array) {
+        if let Some(columns) = columns.filter(|_| !matches!(coding.source, Source::Libsvm { .. })) {
             coding.widen(columns, &mut examples);
         }
         let mut learner = Self::on(&experiment, coding)?;

@@ -3,7 +3,7 @@
 use super::Findings;
 use super::statistics::{Comparison, LEVEL};
 use crate::bounds::has_statements;
-use crate::data::{Example, Examples, Task};
+use crate::data::{Example, Examples, SHUFFLE, Task};
 use crate::engine::Outcome;
 use crate::learner::{Axis, Name, Parameter, Status, Value};
 use crate::words::{counted, number_text};
@@ -85,9 +85,7 @@ fn stopped(findings: &Findings, status: Status) -> Option<String> {
 fn within_noise(findings: &Findings, comparisons: &[Comparison]) -> Option<String> {
     let rivals = comparisons.get(1..).filter(|rivals| !rivals.is_empty())?;
     if findings.sweep.orders() == 1 {
-        return Some(
-            "the winner may be within noise, which one order cannot show; pass --permutations 5".into(),
-        );
+        return Some(format!("the winner may be within noise, which one order cannot show; {SHUFFLE}"));
     }
     let close = rivals.iter().filter(|rival| rival.adjusted.is_some_and(|p| p >= LEVEL)).count();
     (close > 0).then(|| {
@@ -139,10 +137,17 @@ fn beaten_by_constant(findings: &Findings, winner: usize) -> Option<String> {
     };
     let rounds: f64 = outcomes.iter().map(|outcome| f64::from(outcome.tally.rounds)).sum();
     let own = outcomes.iter().map(total).sum::<f64>() / rounds;
+    let grid = sweep.grid_of(winner);
+    let advice =
+        match grid.point(winner).named(Parameter::Gamma.name()).or(grid.point(winner).named("sigma2")) {
+            Some(_) => "try --scale, and gamma=auto or other values of gamma",
+            None if grid.design.has_kernel() => "try --scale, or kernel=gaussian with gamma=auto",
+            None => "try --scale, --intercept, smaller steps or a kernel",
+        };
     (own >= baseline).then(|| {
         format!(
             "online, the winner does no better than always predicting {constant} ({own:.4} a round against \
-             {baseline:.4}); try --scale, --intercept, smaller steps or a kernel"
+             {baseline:.4}); {advice}"
         )
     })
 }

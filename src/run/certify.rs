@@ -12,7 +12,7 @@ use crate::backend::{Function, Stretch};
 use crate::bounds::{Comparator, Loss, Supplied, has_statements};
 use crate::data::{Prepared, Task};
 use crate::engine::{Event, Outcome, Pass, Recorder, Wave, stream_of};
-use crate::error::{Failure, Result};
+use crate::error::{Failure, Result, input_error};
 use crate::experiment::{Grid, Sweep};
 use crate::learner::Kernel;
 use crate::model::Model;
@@ -37,7 +37,7 @@ impl Yardstick {
             return Ok(sweep.experiment.bounds.then_some(Self { supplied: None, key }));
         };
         let locate = |error: Failure| error.at(format!("--comparator {}", path.display()));
-        let (supplied, key) = read_comparator(path).map_err(locate)?;
+        let (supplied, key) = read_comparator(path).map_err(|error| input_error!("--comparator {error}"))?;
         supplied.check(&*sweep.data_of(0)?).map_err(locate)?;
         Ok(Some(Self { supplied: Some(supplied), key }))
     }

@@ -1,5 +1,6 @@
 //! Runs a study: reads every file, and then tunes each learner on each data set and runs its best setting afresh.
 
+use std::borrow::Cow;
 use std::path::PathBuf;
 
 use super::plan::Plan;
@@ -38,7 +39,8 @@ struct Runner<'a, 'c> {
 
 /// The data without learners, or why it cannot be learnt from. A file that cannot be read is the outer error.
 fn prepare(experiment: &Experiment, data: &Dataset, test: Option<&Dataset>) -> Result<Result<Sweep>> {
-    let sweep = Sweep::without_test(&Experiment { learners: Vec::new(), ..experiment.clone() }, data);
+    let sweep =
+        Sweep::without_test(&Experiment { learners: Vec::new(), ..experiment.clone() }, Cow::Borrowed(data));
     let read = sweep.as_ref().ok().map(Sweep::read_test).transpose()?.flatten();
     Ok(match test.or(read.as_ref()) {
         Some(test) => sweep.and_then(|sweep| sweep.holding_out(test)),

@@ -1,5 +1,6 @@
 //! What travels as bytes: a pickled learner, a sweep on its way to a worker, and a shard's part on its way back.
 
+use super::envelope::Flaw;
 use super::v1::{self, Identity, Wire};
 use super::{Finished, envelope, v2};
 use crate::error::{Result, input_error, refuse};
@@ -8,13 +9,24 @@ use crate::model::Learnt;
 use crate::results::Results;
 
 pub(crate) fn pack_learner(experiment: &Experiment, learnt: &Learnt) -> Result<Vec<u8>> {
-    envelope::pack(&(experiment.to_toml(), v1::Learnt::freeze(learnt)))
+    let (text, first) = (experiment.to_toml(), v1::Learnt::freeze(learnt));
+    match v2::Source::freeze(&learnt.coding.source) {
+        Some(source) => envelope::pack(v2::VERSION, &(text, first, source)),
+        None => envelope::pack(v1::VERSION, &(text, first)),
+    }
 }
 
 pub(crate) fn unpack_learner(bytes: &[u8]) -> Result<(Experiment, Learnt)> {
-    let (text, learnt): (String, v1::Learnt) = envelope::unpack(bytes)
-        .map_err(|flaw| input_error!("the stored learner cannot be read: {flaw}; fit it again"))?;
-    Ok((Experiment::parse(&text)?, learnt.thaw()))
+    let unpacked: Result<(String, v1::Learnt, Option<v2::Source>), _> =
+        match envelope::unpack(bytes, v1::VERSION) {
+            Err(Flaw::Newer(v2::VERSION)) => envelope::unpack(bytes, v2::VERSION),
+            first => first.map(|(text, first)| (text, first, None)),
+        };
+    let (text, first, source) =
+        unpacked.map_err(|flaw| input_error!("the stored learner cannot be read: {flaw}; fit it again"))?;
+    let mut learnt = first.thaw();
+    learnt.coding.source = source.map_or(learnt.coding.source, v2::Source::thaw);
+    Ok((Experiment::parse(&text)?, learnt))
 }
 
 /// This is never stored, and only the same release reads it, so it holds the library's own types.
@@ -26,12 +38,15 @@ pub(crate) fn pack_sweep(sweep: &Sweep) -> Result<Vec<u8>> {
     }
     // Bounds are the merge's work.
     let experiment = Experiment { bounds: false, comparator: None, ..sweep.experiment.clone() };
-    envelope::pack(&(env!("CARGO_PKG_VERSION"), experiment.to_toml(), &sweep.whole, &sweep.folding))
+    envelope::pack(
+        v2::VERSION,
+        &(env!("CARGO_PKG_VERSION"), experiment.to_toml(), &sweep.whole, &sweep.folding),
+    )
 }
 
 pub(crate) fn unpack_sweep(bytes: &[u8], shard: Shard) -> Result<Sweep> {
     const ADVICE: &str = "install one version of streamsweep on every machine";
-    let (version, text, whole, folding): (String, String, _, _) = envelope::unpack(bytes)
+    let (version, text, whole, folding): (String, String, _, _) = envelope::unpack(bytes, v2::VERSION)
         .map_err(|flaw| input_error!("the packed sweep cannot be read: {flaw}; {ADVICE}"))?;
     if version != env!("CARGO_PKG_VERSION") {
         refuse!("the sweep was packed by streamsweep {version}; {ADVICE}");

@@ -10,7 +10,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use twox_hash::XxHash3_64;
 
-use super::v1::{Identity, VERSION};
+use super::v1::Identity;
 use crate::error::{Failure, run_error};
 
 const SIGNATURE: &[u8; 12] = b"streamsweep\0";
@@ -86,15 +86,15 @@ pub(super) fn read<T: DeserializeOwned>(bytes: &[u8], version: u32) -> Result<(I
     postcard::from_bytes(payload(bytes, version)?).map_err(|_| Flaw::Damaged)
 }
 
-pub(super) fn pack(value: &impl Serialize) -> Result<Vec<u8>, Failure> {
+pub(super) fn pack(version: u32, value: &impl Serialize) -> Result<Vec<u8>, Failure> {
     let mut bytes = Vec::new();
-    enclose(&mut bytes, VERSION, |writer| {
+    enclose(&mut bytes, version, |writer| {
         rmp_serde::encode::write(writer, value).map_err(std::io::Error::other)
     })
     .map_err(|cause| run_error!("cannot be stored: {cause}; use less data"))?;
     Ok(bytes)
 }
 
-pub(super) fn unpack<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Flaw> {
-    rmp_serde::from_slice(payload(bytes, VERSION)?).map_err(|_| Flaw::Damaged)
+pub(super) fn unpack<T: DeserializeOwned>(bytes: &[u8], version: u32) -> Result<T, Flaw> {
+    rmp_serde::from_slice(payload(bytes, version)?).map_err(|_| Flaw::Damaged)
 }

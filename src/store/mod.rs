@@ -27,3 +27,4 @@ pub(crate) use self::reuse::Reused;
 pub use self::stored::Stored;
 pub(crate) use self::study::StudyFolder;
 pub(crate) use self::work::{Finished, Purpose};
+pub(crate) use model::source_json;

@@ -6,7 +6,7 @@ use std::path::Path;
 use syn::{Item, UseTree};
 
 /// Each imports only from those before it.
-const LAYERS: &str = "error words locks math data learner experiment backend engine model bounds results report store run online frontend";
+const LAYERS: &str = "error words locks machine math data learner experiment backend engine model bounds results report store run online frontend";
 
 type ModulePath = Vec<String>;
 

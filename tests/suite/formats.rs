@@ -88,10 +88,10 @@ fn a_stored_checkpoint_with_a_dictionary_resumes() {
 fn a_newer_format_is_named_as_such() {
     let workspace = copy_of_fixtures();
     let newer = |name: &str| {
-        workspace.read(name).replace("version\":1", "version\":2").replace("version\": 1", "version\": 2")
+        workspace.read(name).replace("version\":1", "version\":3").replace("version\": 1", "version\": 3")
     };
     let (model, manifest) = (newer("weights.json"), newer("results/manifest.json"));
     let workspace = workspace.with("weights.json", model).with("results/manifest.json", manifest);
-    workspace.refuse("predict weights.json data.csv", &["format 2", "newer"]);
-    workspace.refuse("report results", &["format 2", "newer"]);
+    workspace.refuse("predict weights.json data.csv", &["format 3", "newer"]);
+    workspace.refuse("report results", &["format 3", "newer"]);
 }

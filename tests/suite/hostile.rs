@@ -43,6 +43,12 @@ pub fn data(bytes: &[u8]) -> bool {
         [None, Some(Missing::Zero), Some(Missing::Mean), Some(Missing::Drop)][usize::from(choice / 4 % 4)];
     (options.candidates, options.intercept, options.limits.size) =
         (choice & 16 != 0, choice & 32 != 0, 1 << 16);
+    match choice / 64 {
+        1 => options.text = vec!["1".into()],
+        2 => (options.categorical, options.na) = (vec!["1".into()], Some(vec!["2".into()])),
+        3 => options.sample = Some(3),
+        _ => {}
+    }
     let Ok(data) = Dataset::parse(bytes, options) else { return false };
     data.inspect(options).is_ok() && Sweep::new(&experiment, &data).is_ok_and(|sweep| run(&sweep, &[]))
 }

@@ -1,10 +1,15 @@
 //! The integration tests, as one program so that they link once.
 
 mod architecture;
+mod archives;
+mod arff;
 mod auto_gamma;
 mod bounds;
 mod browser;
+mod cases;
 mod cli;
+mod columnar;
+mod columns;
 mod conformance;
 mod custom;
 mod devices;

@@ -1,4 +1,4 @@
-//! A process takes no more than one stream's does, and a quarter over `--memory`.
+//! A process takes no more than one stream's does, and a quarter over `--memory`; and its data little over its size.
 #![cfg(target_os = "linux")]
 
 use std::process::{Command, Stdio};
@@ -42,4 +42,22 @@ fn the_cap_holds_for_linear_and_kernel_learners_with_their_checkpoints() {
         let (one, many) = (peak(&workspace, one), peak(&workspace, &format!("{one} {grid} --memory {CAP}")));
         assert!(many <= one + CAP / 4 * 5, "{grid}: {many} bytes, where one stream takes {one}");
     }
+}
+
+#[test]
+fn reading_takes_at_most_twice_the_examples_and_refuses_what_has_no_room() {
+    let (rows, columns) = (40_000, 300);
+    let row = |label: usize| {
+        (1..=columns).map(|at| format!("{at}:0.{} ", 1 + at % 4)).fold(format!("{label} "), |a, b| a + &b)
+    };
+    let workspace = Workspace::new().with("data", format!("{}\n{}\n", row(0), row(1)).repeat(rows / 2));
+    let [few, all] = ["data pa --rows 10", "data pa"].map(|arguments| peak(&workspace, arguments));
+    assert!(all < few + 16 * (rows * columns) as u64, "{all} bytes, and {few} for a few rows");
+    let limited = format!("ulimit -d 160000; exec '{}' inspect data", env!("CARGO_BIN_EXE_streamsweep"));
+    let output = Command::new("sh").args(["-c", &limited]).current_dir(workspace.path("")).output().unwrap();
+    let stderr = String::from_utf8_lossy(&output.stderr);
+    assert!(
+        output.status.code() == Some(2) && stderr.contains("does not fit in memory: it needs about 1"),
+        "{stderr}"
+    );
 }

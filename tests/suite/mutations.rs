@@ -2,6 +2,8 @@
 
 use streamsweep::{Backend, Dataset, Event, Experiment, Folder, Sweep};
 
+use crate::archives::{tarred, zipped};
+use crate::arff;
 use crate::formats::fixture;
 use crate::generate::Random;
 use crate::hostile;
@@ -27,7 +29,7 @@ const PIECES: [&str; 16] = [
 ];
 
 /// `read` must accept each sample, never panic on a damaged one, and accept some of those but not all.
-fn damage(samples: &[Vec<u8>], read: fn(&[u8]) -> bool) {
+pub fn damage(samples: &[Vec<u8>], read: fn(&[u8]) -> bool) {
     assert!(samples.iter().all(|sample| read(sample)));
     let (mut random, mut accepted) = (Random(7), 0);
     for _ in 0..3000 {
@@ -51,9 +53,23 @@ fn damage(samples: &[Vec<u8>], read: fn(&[u8]) -> bool) {
 fn damaged_data_never_panics() {
     let csv = "title\na;b;y\n1,5;x;p\n2;\"y\";q\n3;x;p\n";
     let candidates = "1 qid:1 1:1\n0 qid:1 2:1\n0 qid:2 1:2\n1 qid:2 2:2\n";
-    let samples =
-        [(0, hostile::DATA), (33, hostile::DATA), (10, csv), (19, candidates), (0, "1,2 1:1\n 2:1\n3 1:2\n")];
+    let samples = [
+        (0, hostile::DATA),
+        (33, hostile::DATA),
+        (10, csv),
+        (74, csv),
+        (138, csv),
+        (19, candidates),
+        (0, "1,2 1:1\n 2:1\n3 1:2\n"),
+    ];
     damage(&samples.map(|(options, text)| [&[options], text.as_bytes()].concat()), hostile::data);
+}
+
+#[test]
+fn damaged_arff_files_and_archives_never_panic() {
+    let files = [("a", hostile::DATA.as_bytes())];
+    let samples = arff::samples().map(String::into_bytes).into_iter().chain([zipped(&files), tarred(&files)]);
+    damage(&Vec::from_iter(samples.map(|file| [&[4], &file[..]].concat())), hostile::data);
 }
 
 #[test]

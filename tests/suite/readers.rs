@@ -5,10 +5,10 @@ use std::io::Write;
 use crate::support::{Output, Workspace, outside_data};
 
 const LIBSVM: &str = "1 1:0.5 2:-1.25 3:2\n-1 1:1.5 3:0.125\n1 2:3\n-1 1:2 2:0.25 3:-1\n1\n-1 1:1 3:4\n";
-const CSV: &str = "a,b,c,y\n0.5,-1.25,2,1\n1.5,0,0.125,-1\n0,3,0,1\n2,0.25,-1,-1\n0,0,0,1\n1,0,4,-1\n";
+pub const CSV: &str = "a,b,c,y\n0.5,-1.25,2,1\n1.5,0,0.125,-1\n0,3,0,1\n2,0.25,-1,-1\n0,0,0,1\n1,0,4,-1\n";
 
 #[track_caller]
-fn streams(contents: impl AsRef<[u8]>, options: &str) -> String {
+pub fn streams(contents: impl AsRef<[u8]>, options: &str) -> String {
     let workspace = Workspace::new().with("data", contents);
     workspace.succeed(&format!("sweep data pa1 c=0.1,1 --backend cpu --out out {options}"));
     workspace.read("out/streams.csv")
@@ -40,6 +40,7 @@ fn libsvm_variants_read_alike() {
         LIBSVM.replace(" 1:", " 0:").replace(" 2:", " 1:").replace(" 3:", " 2:"),
         LIBSVM.replace(" 3:", " 4294967297:"),
         LIBSVM.replace("1:1.5 3:0.125", "3:1.25e-1 1:+1.5").replace("\n1\n", "\n1 7:0\n"),
+        format!("6 3\n{LIBSVM}"),
         relabelled("0", "1.0"),
         relabelled("2", "10"),
         relabelled("ham", "spam"),
@@ -66,6 +67,20 @@ fn csv_variants_read_as_the_libsvm_file_does() {
         format!("Survey of 2024,,,\n\nexported today\n{CSV}"),
         format!("sep=;\n{}", CSV.replace(',', ";")),
         CSV.replace(",-1\n", ",no\n").replace(",1\n", ",yes\n"),
+        CSV.replace(',', " "),
+        CSV.replace("a,b,c,y\n", "").replace(',', " "),
+        format!("A title of some five words\n  {}", CSV.replace(',', " \t  ").replace('\n', " \n ")),
+        CSV.replace(',', " ").replace('.', ","),
+        CSV.replace(',', "\t\t"),
+        CSV.replace(",0", ",,0").replace(",2", ",,,2").replace(',', "\t"),
+        CSV.replace(',', "|"),
+        CSV.replace(',', "|").replace('.', ","),
+        String::from_iter(
+            CSV.replace("y\n", "y\n---,---,---,---\n").lines().map(|line| format!(",{line},\n")),
+        )
+        .replace(',', " | "),
+        String::from_iter(CSV.lines().map(|line| line.replacen(',', ",,", 1) + "\n")),
+        quoted.replace(',', " "),
         quoted.replace('.', ","),
         quoted,
     ] {
@@ -90,6 +105,7 @@ fn csv_columns_can_be_chosen_filled_and_one_hot() {
 #[test]
 fn label_lists_read_alike_in_both_formats() {
     let expected = streams("0,2 1:1 2:0.5\n 1:2\n1 2:1\n2,1 1:-1 2:1\n", "");
+    assert_eq!(streams("4 2 3\n0, 2 1:1 2:0.5\n 1:2\n1 2:1\n2,  1 1:-1 2:1\n", ""), expected);
     assert_eq!(
         streams("a,b,tags\n1,0.5,\"x,z\"\n2,0,\n0,1,y\n-1,1,\"z, y\"\n", "--task multilabel"),
         expected
@@ -106,12 +122,47 @@ fn commas_between_numbered_labels_are_lists_or_draw_a_warning() {
 }
 
 #[test]
-fn a_frame_with_an_index_and_numbered_columns_is_read_as_its_warning_advises() {
-    let rows = CSV.lines().skip(1).enumerate().map(|(at, row)| format!("{at},{row}\n"));
-    let workspace = Workspace::new().with("data", format!(",0,1,2,3\n{}", String::from_iter(rows)));
-    assert!(workspace.succeed("sweep data pa").stderr.contains("pass --ignore ''"));
-    assert!(!workspace.succeed("sweep data pa1 c=0.1,1 --ignore= --out out").stderr.contains("no name"));
+fn a_frames_index_is_left_out_but_an_unnamed_feature_is_not() {
+    let indexed = |header: &str, index: fn(usize) -> String| {
+        let rows = CSV.lines().skip(1).enumerate().map(|(at, row)| format!("{},{row}\n", index(at)));
+        format!("{header}\n{}", String::from_iter(rows))
+    };
+    for table in [
+        indexed(",0,1,2,3", |at| at.to_string()),
+        indexed("Unnamed: 0,a,b,c,y", |at| (at * 5 % 7).to_string()),
+        indexed(",,a,b,c,y", |at| format!("site {},{at}", at / 4)),
+        indexed("a,b,c,y", |at| format!("row {at}")),
+    ] {
+        assert_eq!(streams(&table, ""), streams(CSV, ""), "{table}");
+    }
+    let workspace = Workspace::new().with("data", CSV.replace("a,b", ",b"));
+    assert!(workspace.succeed("sweep data pa1 c=0.1,1 --out out").stderr.contains("pass --ignore 1"));
     assert_eq!(workspace.read("out/streams.csv"), streams(CSV, ""));
+}
+
+#[test]
+fn a_long_file_reads_alike_in_every_encoding_and_names_a_late_line() {
+    let row = |at: usize| format!("{},caf\u{e9} {},{}\r\n", at % 11, at % 3, at % 11 / 6);
+    let table = format!("n,place,y\r\n{}", String::from_iter((0..60_000).map(row)));
+    let pairs = |at: usize| format!("{} 1:{} {}:1\n", at % 11 / 6, at % 11, 2 + at % 3);
+    let expected = streams(String::from_iter((0..60_000).map(pairs)), "");
+    assert_eq!(streams(&table, ""), expected);
+    assert_eq!(streams(utf16(&table, u16::to_le_bytes), ""), expected);
+    assert_eq!(streams(Vec::from_iter(table.chars().map(|letter| letter as u8)), ""), expected);
+    let workspace = Workspace::new().with("data", format!("{table}\r\n1,x,0\r\n7,\"two\r\nlines\"\r\n"));
+    workspace.refuse("sweep data pa", &["line 60004", "2 cells"]);
+}
+
+#[test]
+fn rows_stops_the_reading() {
+    for (first, row) in [("", "1 1:1\n0 2:1\n"), ("a,y\n", "1,1\n2,0\n")] {
+        let rest = ["\0".as_bytes(), &[0xff; 9]].concat();
+        let workspace =
+            Workspace::new().with("data", [first.as_bytes(), row.repeat(200_000).as_bytes(), &rest].concat());
+        workspace.refuse("sweep data pa", &["not a text file"]);
+        workspace.succeed("sweep data pa --rows 1000 --out out");
+        assert_eq!(workspace.column("out/streams.csv", "rounds"), ["1000"]);
+    }
 }
 
 #[test]
@@ -182,6 +233,17 @@ fn a_cost_matrix_may_name_its_labels_in_any_order() {
         workspace.read("out/streams.csv")
     };
     assert_eq!(run(";c;a;b\nb;4;3;0\na;2;0;1,5\nc;0;5;6\n"), run("0,1.5,2\n3,0,4\n5,6,0\n"));
+    for variant in [
+        "Costs, in euros\n\ntrue,a,b,c\na,0,1.5,2\nb,3,0,4\nc,5,6,0\n",
+        "Costs\n0,1.5,2\n3,0,4\n5,6,0\n",
+        "sep=;\n0;1,5;2\n3;0;4\n5;6;0\n",
+        ",true,a,,b,c,\n,a,0,,1.5,2,\n,b,3,,0,4,\n,c,5,,6,0,\n",
+        "c,a,b,true\n4,3,0,b\n2,0,1.5,a\n0,5,6,c\n",
+        "\"a\" \"b\" \"c\"\n\"a\" 0 1.5 2\n\"b\" 3 0 4\n\"c\" 5 6 0\n",
+        "b,a,c\n0,3,4\n1.5,0,2\n6,5,0\n",
+    ] {
+        assert_eq!(run(variant), run("0,1.5,2\n3,0,4\n5,6,0\n"), "{variant}");
+    }
     assert_ne!(run("0,3,5\n1.5,0,6\n2,4,0\n"), run("0,1.5,2\n3,0,4\n5,6,0\n"));
 }
 

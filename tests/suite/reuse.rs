@@ -30,7 +30,7 @@ fn a_widened_grid_has_the_bytes_of_a_fresh_run() {
             "190 of 191",
         ),
         (
-            "vehicle.csv pa1 gamma=auto --scale standard --save-models",
+            "vehicle.csv pa1 gamma=auto --save-models --scale standard",
             "eta=0.5 c=1,2",
             "eta=0.5,0.7 c=1,2",
             "2 of 4",

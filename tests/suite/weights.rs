@@ -16,7 +16,10 @@ fn weighted_learners_agree_with_the_reference_and_with_the_gpu() {
         let problem = Problem::random(form, 90, 7, seed).in_general_position().weighted();
         let mut learners = linear_learners(form.0);
         learners.retain(|learner| !learner.starts_with("pa "));
-        learners.extend(WITH_KERNELS.split(';').map(String::from).filter(|_| !form.1));
+        let algorithm = |learner: &str| learner.split_whitespace().next().map(String::from);
+        let fitting = Vec::from_iter(learners.iter().map(|learner| algorithm(learner)));
+        let fits = |learner: &&str| !form.1 && fitting.contains(&algorithm(learner));
+        learners.extend(WITH_KERNELS.split(';').filter(fits).map(String::from));
         let between = if form.0 == Task::Binary { " positive_weight=0,2.5;" } else { ";" };
         let sweep = problem.sweep(&learners.join(between), |_| {});
         for setting in settings(&sweep.run(cpu()).unwrap()) {

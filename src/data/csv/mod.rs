@@ -1,12 +1,12 @@
 //! Tables of separated cells, as people and spreadsheets save them.
 
-mod cells;
-mod columns;
-mod labels;
+mod dialect;
+mod first_row;
 mod layout;
 mod parse;
+mod quotes;
 mod records;
 
-pub(super) use cells::Notation;
-pub(super) use parse::parse;
-pub(super) use records::{Record, split};
+pub(super) use dialect::{Dialect, mode};
+pub(super) use parse::read;
+pub(super) use records::{Record, Rows};

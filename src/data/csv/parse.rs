@@ -1,150 +1,85 @@
-//! From a table to a data set.
+//! From separated cells to the encoder.
 
-use super::cells::{Notation, is_missing};
-use super::layout::Table;
-use super::{Record, columns, labels};
-use crate::data::source::Schema;
-use crate::data::weights::read_weight;
-use crate::data::{DataOptions, Dataset, Labels, Missing, Source, Task};
-use crate::error::{Result, excerpt, refuse};
+use super::dialect::Dialect;
+use super::layout::Layout;
+use super::quotes::Likeness;
+use super::records::{Record, Rows, SAMPLE};
+use crate::data::relay::relay;
+use crate::data::table::{Declared, Encoder, Header, Hindsight, Reading, Wanted};
+use crate::data::text::Text;
+use crate::error::{Result, refuse};
 use crate::words::counted;
 
-/// With the `known` schema of a training file, the columns are read as that file's were.
-pub(in crate::data) fn parse(
-    text: &str,
-    file: String,
-    options: &DataOptions,
-    known: Option<&Schema>,
-) -> Result<Dataset> {
-    let mut data = Dataset::default();
-    let mut table = Table::read(text, &file, options, known, &mut data.remarks)?;
-    // Only the rows that are learnt from have weights.
-    let weight =
-        options.weight.as_ref().filter(|_| known.is_none()).map(|name| table.find(name)).transpose()?;
-    let (label, features) = match known {
-        Some(schema) => columns::locate(&table, schema)?,
-        None => choose_columns(&table, options, weight)?,
-    };
-    let lists = match options.task {
-        Some(task) => task == Task::Multilabel,
-        None => label.is_some_and(|label| labels::can_only_be_lists(&table, label)),
-    };
-    let single_label = label.filter(|_| !lists);
-    let was_filled = known.is_some_and(|schema| schema.columns.iter().all(|column| column.fill.is_some()));
-    settle_missing(
-        &mut table,
-        &features,
-        &Vec::from_iter(single_label.into_iter().chain(weight)),
-        options.missing.or(was_filled.then_some(Missing::Zero)),
-        &mut data,
-    )?;
-    data.remarks.notes.extend(label.map(|label| format!("the label is {}", table.describe(label))));
+/// Beyond the first few records, the layout is told from no more than this.
+const SAMPLE_BYTES: usize = 1 << 23;
 
-    let (plain, others): (Vec<_>, Vec<_>) =
-        features.iter().chain(&single_label).chain(&weight).partition(|&&at| table.is_plain(at));
-    let notation =
-        Notation::detect(&table.records, &others, &plain, table.delimiter, |r, c| table.place(r, c))?;
-    if notation == Notation::Comma && options.task.is_none() {
-        data.remarks.warnings.extend(single_label.and_then(|label| labels::doubt(&table, label, &features)));
+pub(in crate::data) fn read(mut text: Text, wanted: Wanted) -> Result<Reading> {
+    let is_lone_text =
+        wanted.known.is_some_and(|own| matches!(&own.columns[..], [only] if only.levels.is_some()));
+    let (dialect, meter) = (Dialect::detect(text.head()?, !is_lone_text), text.meter);
+    let (mut rest, mut first, mut bytes) = (dialect.split(|| text.next_lines()).fuse(), Vec::new(), 0);
+    while first.len() < if bytes < SAMPLE_BYTES { SAMPLE + 16 } else { 16 } {
+        let Some(record) = rest.next().transpose()? else { break };
+        bytes += record.cells.as_slice().len() + record.cells.len();
+        first.push(record);
     }
-    let schema = known.cloned().unwrap_or_else(|| {
-        let infer =
-            |&column: &usize| columns::infer(&table, column, notation, options.missing, &mut data.remarks);
-        let columns = features.iter().map(infer).collect();
-        Schema { width: table.width, label: table.heading(label.unwrap_or(0)), columns }
+    let Layout { header, header_row, cells, records } =
+        Layout::find(first, meter.file, dialect.delimiter, wanted)?;
+    let likeness = Likeness::of(&records, header.width(), dialect.delimiter);
+    let spacers =
+        Vec::from_iter((0..header.width()).filter(|&column| header.declared[column] == Declared::Spacer));
+    let (mut encoder, mut wider) = (Encoder::new(&header, wanted)?, None);
+    let all = records.into_iter().map(Ok).chain(rest).take(wanted.options.rows.unwrap_or(usize::MAX));
+    let mut checked = all.map(|record| {
+        let record = record?;
+        if record.cells.len() == cells && record.used() > header.width() {
+            wider = Some((record.line, record.used()));
+        }
+        check(&record, (&header, header_row.as_ref()), &likeness, &spacers).map(|()| record)
     });
-    data.matrix.entries.reserve(table.records.len() * features.len());
-    for (row, record) in table.records.iter().enumerate() {
-        let (numbers, mut first) = (table.numbers(row), 1);
-        for (&at, column) in features.iter().zip(&schema.columns) {
-            let (level, value) = match table.is_plain(at) && column.levels.is_none() {
-                true => (0, numbers[at]),
-                false => columns::entry(&table, record, at, column, notation)?,
-            };
-            if value != 0.0 {
-                data.matrix.entries.push((first + level, value));
-            }
-            first += column.features();
+    let read = relay(
+        || Ok(Rows::gather(&mut checked)?.map(|rows| (rows, meter.share()))),
+        |(rows, share)| encoder.take(&rows, share).map(|()| true),
+    );
+    match wider {
+        Some((line, least_width)) => {
+            let surprise = format!("line {line} fills a column that is empty at first");
+            Ok(Reading::Again(Hindsight { are_text: None, least_width, surprise }))
         }
-        data.matrix.ends.push(data.matrix.entries.len());
-        if let Some(at) = weight {
-            let number = if table.is_plain(at) { Some(numbers[at]) } else { notation.parse(record.cell(at)) };
-            data.weights.push(
-                read_weight(record.cell(at), number).map_err(|error| error.at(table.place(record, at)))?,
-            );
-        }
+        None => read.and_then(|()| encoder.finish()),
     }
-    data.labels =
-        label.map_or(Labels::none(table.records.len()), |label| labels::read(&table, label, notation, lists));
-    data.origin = Some((file.clone(), table.records.iter().map(|record| record.line).collect()));
-    data.source = Source::Csv(schema);
-    Ok(data)
 }
 
-/// The label's column and the features'.
-fn choose_columns(
-    table: &Table,
-    options: &DataOptions,
-    weight: Option<usize>,
-) -> Result<(Option<usize>, Vec<usize>)> {
-    let last = table.width - 1 - usize::from(weight == Some(table.width - 1));
-    let label = options.label.as_ref().map_or(Ok(last), |name| table.find(name))?;
-    if weight == Some(label) {
-        refuse!("{}: --weight names the label, {}; name another column", table.file, table.describe(label));
-    }
-    // An experiment file may list columns in one string, as the command line does.
-    let names = options.ignore.iter().flat_map(|name| match table.find(name) {
-        Ok(_) => vec![name.as_str()],
-        Err(_) => name.split(',').map(str::trim).collect(),
-    });
-    let ignored = names.map(|name| table.find(name)).collect::<Result<Vec<_>>>()?;
-    if ignored.contains(&label) {
+fn check(
+    record: &Record,
+    (header, header_row): (&Header, Option<&Record>),
+    likeness: &Likeness,
+    spacers: &[usize],
+) -> Result<()> {
+    let place = || header.origin.place(record.line);
+    if let Some(column) =
+        record.cells.as_slice().contains('\n').then(|| likeness.stray_quote(record)).flatten()
+    {
         refuse!(
-            "{}: --ignore names the label, {}; choose another label with --label",
-            table.file,
-            table.describe(label)
+            "{}: a quote opens here, and takes in the rows below; remove it, or write the cell as \"\"\"5 inch\"",
+            header.place(record.line, column)
         );
     }
-    Ok((
-        Some(label),
-        (0..table.width)
-            .filter(|column| ![Some(label), weight].contains(&Some(*column)) && !ignored.contains(column))
-            .collect(),
-    ))
-}
-
-/// Drops the rows with missing cells, or refuses the cells that no option covers. Labels and weights are `unfilled`.
-fn settle_missing(
-    table: &mut Table,
-    features: &[usize],
-    unfilled: &[usize],
-    missing: Option<Missing>,
-    data: &mut Dataset,
-) -> Result<()> {
-    let fills = matches!(missing, Some(Missing::Zero | Missing::Mean));
-    let needed: Vec<_> = features
-        .iter()
-        .copied()
-        .filter(|_| !fills)
-        .chain(unfilled.iter().copied())
-        .filter(|&at| !table.is_plain(at))
-        .collect();
-    let gap = |record: &Record| needed.iter().copied().find(|&column| is_missing(record.cell(column)));
-    if missing == Some(Missing::Drop) {
-        let before = table.records.len();
-        table.records.retain(|record| gap(record).is_none());
-        table.parse_plain_columns();
-        data.remarks
-            .notes
-            .push(format!("dropped {} with missing cells", counted(before - table.records.len(), "row")));
-    } else if let Some((record, column)) =
-        table.records.iter().find_map(|record| Some((record, gap(record)?)))
-    {
-        let choices = if unfilled.contains(&column) { "drop" } else { "zero, mean or drop" };
-        let cell = excerpt(record.cell(column));
+    if record.cells.len() < header.width() || record.used() > header.width() {
         refuse!(
-            "{}: the value is missing (`{cell}`); fill it in, or pass --missing {choices}",
-            table.place(record, column)
+            "{}: this row has {}, but the table has {} columns; correct or remove it, and check that quotes are closed",
+            place(),
+            counted(record.cells.len(), "cell"),
+            header.width()
+        );
+    }
+    if header_row.is_some_and(|header| header.filled().eq(record.filled())) {
+        refuse!("{}: the header is repeated here; remove this row", place());
+    }
+    if let Some(&column) = spacers.iter().find(|&&column| !record.cell(column).is_empty()) {
+        refuse!(
+            "{}: this column is empty at first, but not here; empty it, or pass --missing zero or mean",
+            header.place(record.line, column)
         );
     }
     Ok(())

@@ -72,6 +72,11 @@ impl Range {
         (self.accepts)(number) && !(self.is_whole && number.fract() != 0.0)
     }
 
+    /// With or without its words.
+    pub fn offering(&self, words: bool) -> Self {
+        Self { words: if words { self.words } else { &[] }, ..*self }
+    }
+
     pub fn parse(&self, name: &str, text: &str) -> Result<Value<'static>> {
         if let Some(word) = self.words.iter().find(|&&word| word == text) {
             return Ok(Value::Word(word));

@@ -25,14 +25,14 @@ wire! {
         spreads: Vec<f64>,
         intercept: bool,
     }
-    struct Schema for data::Schema { width: Index, label: Heading, columns: Vec<Column>, }
+    struct Schema for data::Schema { width: Index, label: Heading, columns: Vec<Column>, } with { na: None }
     struct Heading for data::Heading { position: Index, name: Option<String>, }
     struct Column for data::Column {
         #[serde(flatten)]
         heading: Heading,
         levels: Option<Vec<String>>,
         fill: Option<f64>,
-    }
+    } with { words: false }
     struct Examples for data::Examples {
         problem: Problem,
         features: Index,

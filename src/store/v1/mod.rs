@@ -10,9 +10,9 @@ mod model;
 mod wire;
 mod work;
 
-pub(super) use data::Learnt;
+pub(super) use data::{Heading, Learnt, Source};
 pub(super) use fingerprint::Identity;
 pub(super) use manifest::Manifest;
 pub(super) use model::ModelFile;
-pub(super) use wire::{VERSION, Wire, wire};
+pub(super) use wire::{Index, VERSION, Wire, wire};
 pub(super) use work::{Each, Finished, Purpose, Wave, finished, wave};

@@ -1,15 +1,12 @@
-//! Version 2 of finished work, in checkpoints and shards: version 1's, and then the held-out figures of each outcome.
-//!
-//! Work without such figures is still written in version 1. No name, type or order of fields here may change.
+//! Finished work, in checkpoints and shards: version 1's, and then the held-out figures of each outcome.
 
 use std::io::Write;
 
-use super::envelope::{self, Flaw};
-use super::v1::{self, Each, Identity, Wire, wire};
-use super::work::{Certified, Finished};
+use super::VERSION;
 use crate::engine::{self, Outcome};
-
-const VERSION: u32 = 2;
+use crate::store::envelope::{self, Flaw};
+use crate::store::v1::{self, Each, Identity, Wire, wire};
+use crate::store::work::{Certified, Finished};
 
 wire! {
     struct Figures for engine::Figures {
@@ -24,7 +21,7 @@ wire! {
     }
 }
 
-pub(super) fn write_finished(
+pub(in crate::store) fn write_finished(
     writer: &mut dyn Write,
     identity: &Identity,
     outcomes: &[(usize, &Outcome)],
@@ -39,7 +36,7 @@ pub(super) fn write_finished(
 }
 
 /// Of either version.
-pub(super) fn read_finished(bytes: &[u8]) -> Result<(Identity, Finished), Flaw> {
+pub(in crate::store) fn read_finished(bytes: &[u8]) -> Result<(Identity, Finished), Flaw> {
     let (identity, (first, figures)): (_, (v1::Finished, Vec<Option<Figures>>)) =
         match envelope::read(bytes, v1::VERSION) {
             Err(Flaw::Newer(VERSION)) => envelope::read(bytes, VERSION)?,

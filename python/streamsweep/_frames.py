@@ -1,0 +1,81 @@
+"""Data frames of any library, and arrays with missing cells, as Arrow tables for the column encoder."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from scipy import sparse
+
+from . import _convert, _native
+
+
+def as_given(X: Any) -> Any:
+    """Another library's frame becomes an Arrow table, whose names are then to hand. Anything else stays as it is."""
+    is_other = hasattr(X, "__arrow_c_stream__") and not isinstance(X, pd.DataFrame | pd.Series | pa.Table)
+    return pa.table(X) if is_other and len(getattr(X, "shape", "xy")) == 2 else X
+
+
+def names(X: Any) -> list[Any] | None:
+    if isinstance(X, pa.Table):
+        return list(X.column_names)
+    return list(X.columns) if isinstance(X, pd.DataFrame) else None
+
+
+def select(X: Any, wanted: Sequence[Any]) -> Any:
+    """A frame's columns of these names, each of which it has once."""
+    place = {name: at for at, name in enumerate(names(X) or [])}
+    places = [place[name] for name in wanted]
+    return X.select(places) if isinstance(X, pa.Table) else X.iloc[:, places]
+
+
+def without_label(X: Any, name: str) -> tuple[Any, Any]:
+    """A frame without the column of this name, and that column."""
+    if (own := names(X)) is None:
+        raise ValueError(f"y is the name {name!r}, but X is no data frame; give one label a row")
+    if own.count(name) != 1:
+        raise ValueError(f"y is the name {name!r}, which {own.count(name)} columns have; choose from {own[:40]}")
+    if isinstance(X, pa.Table):
+        return X.drop_columns([name]), X[name].to_pandas()
+    return X.drop(columns=name), X[name]
+
+
+def rows(X: Any, kept: Any) -> Any:
+    """Some rows of any kind of data, by their numbers."""
+    if X is None or isinstance(X, list | tuple):
+        return X and [X[row] for row in kept]
+    if isinstance(X, pa.Table | pd.DataFrame | pd.Series):
+        return X.take(kept)
+    return sparse.csr_array(X)[kept] if sparse.issparse(X) else np.asanyarray(X)[kept]
+
+
+def has_gaps(X: Any) -> bool:
+    if sparse.issparse(X):
+        return bool(np.isnan(X.tocsr().data).any())
+    return bool(pd.isna(np.asarray(_convert.unmasked(X))).any())
+
+
+def _array(name: str, column: Any) -> Any:
+    if isinstance(column.dtype, pd.SparseDtype):
+        column = column.sparse.to_dense()
+    if column.dtype.kind == "c":
+        raise ValueError(f"column {name!r} has complex numbers; give real numbers, or drop it")
+    try:
+        return pa.array(column, from_pandas=True)
+    except (pa.ArrowException, OverflowError):
+        # Cells of mixed types are taken as a CSV file would spell them.
+        return pa.array([None if pd.isna(cell) is True else str(cell) for cell in column], pa.string())
+
+
+def native(X: Any) -> _native.Frame:
+    """An array's columns are named by their numbers from 0."""
+    if not isinstance(X, pa.Table | pd.DataFrame):
+        cells = X.toarray() if sparse.issparse(X) else np.asarray(_convert.unmasked(X))
+        if cells.ndim != 2:
+            raise ValueError(f"X has shape {cells.shape}; give one row for each example")
+        X = pd.DataFrame(cells, copy=False)
+    if isinstance(X, pd.DataFrame):
+        own = [str(name) for name in X.columns]
+        X = pa.table([_array(name, column) for name, (_, column) in zip(own, X.items(), strict=True)], names=own)
+    return _native.Frame(X.__arrow_c_stream__())

@@ -1,0 +1,11 @@
+//! What stands for the readers of typed columns in a build without them.
+
+use crate::data::Format;
+use crate::data::input::Whole;
+use crate::data::meter::Meter;
+use crate::data::table::{Reading, Wanted};
+use crate::error::{Result, refuse};
+
+pub(in crate::data) fn read(format: Format, _: Whole, meter: &Meter, _: Wanted) -> Result<Reading> {
+    refuse!("{}: this build reads no {} files; turn on its `arrow` feature", meter.file, format.title())
+}

@@ -1,0 +1,155 @@
+//! Arrow's arrays as the encoder's rows.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use arrow_array::cast::AsArray;
+use arrow_array::types::{
+    Decimal32Type, Decimal64Type, Decimal128Type, Decimal256Type, Float16Type, Float32Type, Float64Type,
+    Int8Type, Int16Type, Int32Type, Int64Type, UInt8Type, UInt16Type, UInt32Type, UInt64Type,
+};
+use arrow_array::{Array, ArrayRef};
+use arrow_schema::DataType;
+
+use crate::data::dataset::is_in_range;
+use crate::data::table::{Batch, plain_number};
+use crate::words::Shortest;
+
+/// Runs the arm for an array's kind of number, with the array as its own type.
+macro_rules! by_number {
+    ($array:expr, |$own:ident| whole: $whole:expr, float: $float:expr, other: $other:expr) => {
+        by_number!(@ $array, $own, $other, [
+            Int8 Int8Type $whole, Int16 Int16Type $whole, Int32 Int32Type $whole, Int64 Int64Type $whole,
+            UInt8 UInt8Type $whole, UInt16 UInt16Type $whole, UInt32 UInt32Type $whole, UInt64 UInt64Type $whole,
+            Float32 Float32Type $float, Float64 Float64Type $float
+        ])
+    };
+    (@ $array:expr, $own:ident, $other:expr, [$($variant:ident $type:ident $arm:expr),+]) => {
+        match $array.data_type() {
+            $(DataType::$variant => {
+                let $own = $array.as_primitive::<$type>();
+                $arm
+            })+
+            _ => $other,
+        }
+    };
+}
+
+fn float_text(text: impl ToString) -> Cow<'static, str> {
+    Some(text.to_string()).filter(|text| text != "NaN").unwrap_or_default().into()
+}
+
+fn text(array: &dyn Array, at: usize) -> Cow<'_, str> {
+    match array.data_type() {
+        _ if array.is_null(at) => "".into(),
+        DataType::Utf8 => array.as_string::<i32>().value(at).trim().into(),
+        DataType::LargeUtf8 => array.as_string::<i64>().value(at).trim().into(),
+        DataType::Utf8View => array.as_string_view().value(at).trim().into(),
+        DataType::Boolean => if array.as_boolean().value(at) { "1" } else { "0" }.into(),
+        DataType::Float16 => float_text(array.as_primitive::<Float16Type>().value(at).to_f64()),
+        DataType::Decimal32(..) => array.as_primitive::<Decimal32Type>().value_as_string(at).into(),
+        DataType::Decimal64(..) => array.as_primitive::<Decimal64Type>().value_as_string(at).into(),
+        DataType::Decimal128(..) => array.as_primitive::<Decimal128Type>().value_as_string(at).into(),
+        DataType::Decimal256(..) => array.as_primitive::<Decimal256Type>().value_as_string(at).into(),
+        _ => by_number!(array, |own|
+            whole: own.value(at).to_string().into(),
+            float: float_text(Shortest(own.value(at))),
+            other: "".into()
+        ),
+    }
+}
+
+struct Cells {
+    array: ArrayRef,
+    /// A dictionary's values, and each row's place among them.
+    lookup: Option<(ArrayRef, Vec<usize>)>,
+}
+
+impl Cells {
+    fn new(array: ArrayRef) -> Self {
+        let dictionary = array.as_any_dictionary_opt().filter(|own| !own.values().is_empty());
+        Self { lookup: dictionary.map(|own| (own.values().clone(), own.normalized_keys())), array }
+    }
+
+    fn text(&self, row: usize) -> Cow<'_, str> {
+        match &self.lookup {
+            Some((values, keys)) if self.array.is_valid(row) => text(values, keys[row]),
+            _ => text(&self.array, row),
+        }
+    }
+
+    /// Fills every `stride`th place.
+    #[allow(clippy::unnecessary_cast, reason = "one arm serves f32 and f64")]
+    fn numbers(&self, rows: Range<usize>, numbers: &mut [f64], stride: usize) {
+        let (array, places) = (&self.array, numbers.iter_mut().step_by(stride));
+        let plain = |number: f64| if is_in_range(number) { number } else { f64::NAN };
+        by_number!(array, |own|
+            whole: places.zip(&own.values()[rows.clone()]).for_each(|(place, &x)| *place = x as f64),
+            float: places.zip(&own.values()[rows.clone()]).for_each(|(place, &x)| *place = plain(x as f64)),
+            other: places.zip(rows.clone()).for_each(|(place, row)| *place = plain_number(self.text(row).as_bytes()))
+        );
+        if let Some(nulls) = array.nulls().filter(|nulls| nulls.null_count() > 0) {
+            let nulls = rows.enumerate().filter(|&(_, row)| nulls.is_null(row));
+            nulls.for_each(|(at, _)| numbers[at * stride] = f64::NAN);
+        }
+    }
+}
+
+pub(super) struct Columns {
+    /// Those in use, by their position in the table.
+    cells: Vec<Option<Cells>>,
+    /// Their place among all the rows.
+    rows: Range<usize>,
+    /// As CSV, some would have a decimal point.
+    has_fractions: bool,
+}
+
+impl Columns {
+    pub fn new(width: usize, arrays: impl Iterator<Item = (usize, ArrayRef)>, rows: Range<usize>) -> Self {
+        let (mut cells, mut has_fractions) = (Vec::from_iter((0..width).map(|_| None)), false);
+        for (column, array) in arrays {
+            has_fractions |= array.data_type().is_numeric() && !array.data_type().is_integer();
+            cells[column] = Some(Cells::new(array));
+        }
+        Self { cells, rows, has_fractions }
+    }
+
+    /// The least that all the rows would take as CSV, and the text of the longest one.
+    pub fn text_bytes(&self) -> (u64, u64) {
+        let (mut lengths, cells) = (vec![0; self.rows.len()], || self.cells.iter().flatten());
+        for own in cells().filter(|own| !own.array.data_type().is_numeric()) {
+            lengths.iter_mut().enumerate().for_each(|(row, length)| *length += own.text(row).len() as u64);
+        }
+        let separators = (cells().count() * self.rows.len()) as u64;
+        (separators + lengths.iter().sum::<u64>(), lengths.into_iter().max().unwrap_or(0))
+    }
+}
+
+impl Batch for Columns {
+    fn rows(&self) -> usize {
+        self.rows.len()
+    }
+
+    fn numbers(&self, rows: Range<usize>, columns: &[usize], numbers: &mut [f64]) {
+        for (slot, cells) in columns.iter().filter_map(|&column| self.cells[column].as_ref()).enumerate() {
+            cells.numbers(rows.clone(), &mut numbers[slot..], columns.len());
+        }
+    }
+
+    fn cell(&self, row: usize, column: usize) -> Cow<'_, str> {
+        self.cells[column].as_ref().map(|cells| cells.text(row)).unwrap_or_default()
+    }
+
+    fn number(&self, row: usize) -> usize {
+        self.rows.start + row
+    }
+
+    fn has_point(&self, _: usize, _: &[usize]) -> bool {
+        self.has_fractions
+    }
+}
+
+/// So many rows of a table are worth handing to another thread.
+pub(super) fn batch_rows(columns: usize) -> usize {
+    ((1 << 17) / columns.max(1)).max(64)
+}

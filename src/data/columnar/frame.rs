@@ -1,0 +1,111 @@
+//! A data frame in memory, which Python hands over through Arrow's C stream interface.
+
+use arrow_array::{RecordBatch, RecordBatchReader};
+use arrow_schema::SchemaRef;
+
+use super::cells::{Columns, batch_rows};
+use super::schema::header;
+use crate::data::dataset::Origin;
+use crate::data::source::Schema;
+use crate::data::table::{Encoder, Hindsight, Wanted, until_settled};
+use crate::data::{DataOptions, Dataset, Source};
+use crate::error::{Result, input_error, refuse};
+
+/// The columns of a frame, without its labels.
+#[derive(Debug)]
+pub struct Frame {
+    schema: SchemaRef,
+    batches: Vec<RecordBatch>,
+}
+
+/// A frame's features, as the arrays of a CSR matrix.
+#[derive(Debug, Default)]
+pub struct Encoded {
+    /// Where each row starts, and the last ends.
+    pub starts: Vec<i64>,
+    /// From 0.
+    pub indices: Vec<i64>,
+    /// One for each index.
+    pub values: Vec<f64>,
+    /// The rows of the frame that were not dropped.
+    pub rows: Vec<usize>,
+    /// Each has advice.
+    pub warnings: Vec<String>,
+}
+
+impl Frame {
+    /// Takes all the batches. Their buffers are shared, not copied.
+    pub fn new(reader: impl RecordBatchReader) -> Result<Self> {
+        let (schema, batches) = (reader.schema(), reader.collect::<Result<_, _>>());
+        Ok(Self {
+            schema,
+            batches: batches.map_err(|cause| input_error!("the frame cannot be read: {cause}"))?,
+        })
+    }
+
+    fn rows(&self) -> usize {
+        self.batches.iter().map(RecordBatch::num_rows).sum()
+    }
+
+    fn read(&self, options: &DataOptions, known: Option<&Schema>) -> Result<Dataset> {
+        let header = header(Origin::default(), &self.schema);
+        let rows = options
+            .rows
+            .filter(|_| known.is_none() && !options.candidates)
+            .unwrap_or(usize::MAX)
+            .min(self.rows());
+        until_settled(header.file(), true, |hindsight: &Hindsight| {
+            let mut encoder = Encoder::new(&header, Wanted { options, known, hindsight, has_label: false })?;
+            let (step, mut first) = (batch_rows(header.width()), 0);
+            for batch in &self.batches {
+                for start in (0..batch.num_rows().min(rows - first)).step_by(step) {
+                    let count = step.min(batch.num_rows() - start).min(rows - first);
+                    let arrays =
+                        encoder.used.iter().map(|&column| (column, batch.column(column).slice(start, count)));
+                    let piece = Columns::new(header.width(), arrays, first..first + count);
+                    first += count;
+                    encoder.take(&piece, Some(first as f64 / rows as f64))?;
+                }
+            }
+            encoder.finish()
+        })
+    }
+
+    /// Data to learn from. `beside` has each row's label, and any weight and group. `label` is what a file calls them.
+    pub fn dataset(&self, beside: &Dataset, label: Option<String>, options: &DataOptions) -> Result<Dataset> {
+        if beside.matrix.len() != self.rows() {
+            refuse!(
+                "there are {} rows but {} labels; give one for each row",
+                self.rows(),
+                beside.matrix.len()
+            );
+        }
+        let mut data = self.read(options, None)?;
+        let kept = beside.select(&data.origin.numbers);
+        if !data.weights.is_empty() && !kept.weights.is_empty() {
+            refuse!("`weight` and `sample_weight` both give the weights; pass one of them");
+        }
+        data.weights.extend(kept.weights);
+        if let Source::Csv(schema) = &mut data.source {
+            schema.label.name = label;
+        }
+        Ok(Dataset { labels: kept.labels, group_starts: kept.group_starts, ..data })
+    }
+
+    /// Its features by the training data's columns, which it has in the same order. They are in JSON as a model has them.
+    pub fn encode(&self, columns: &str, options: &DataOptions) -> Result<Encoded> {
+        let unknown = |cause| input_error!("the model's columns cannot be read ({cause}); save it again");
+        let mut schema = Schema::of_frame(serde_json::from_str(columns).map_err(unknown)?, None);
+        schema.columns.iter_mut().for_each(|column| column.heading.name = None);
+        let data = self.read(options, Some(&schema))?;
+        let (mut encoded, rows) = (Encoded::default(), 0..data.matrix.len());
+        encoded
+            .starts
+            .extend([0].into_iter().chain(rows.clone().map(|row| data.matrix.span(row).end as i64)));
+        data.matrix.for_each(rows, |(index, value)| {
+            encoded.indices.push(index as i64 - 1);
+            encoded.values.push(value);
+        });
+        Ok(Encoded { rows: data.origin.numbers, warnings: data.remarks.warnings, ..encoded })
+    }
+}

@@ -1,0 +1,10 @@
+//! Tables of typed columns: Parquet and Arrow files, and data frames.
+
+mod cells;
+mod files;
+mod frame;
+mod guard;
+mod schema;
+
+pub(super) use files::read;
+pub use frame::{Encoded, Frame};

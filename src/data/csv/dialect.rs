@@ -1,0 +1,78 @@
+//! What separates the cells of a file.
+
+use std::collections::BTreeMap;
+
+use super::records::{Record, Records, SAMPLE};
+use crate::data::table::has_decimal_comma;
+use crate::error::Result;
+
+#[derive(Clone, Copy)]
+pub(in crate::data) struct Dialect {
+    /// A space stands for tabs too.
+    pub delimiter: u8,
+    /// A run of delimiters is one.
+    merges: bool,
+}
+
+/// The commonest value, the larger on a tie, and how often it occurs.
+pub(in crate::data) fn mode(values: impl Iterator<Item = usize>) -> (usize, usize) {
+    let mut counts = BTreeMap::new();
+    values.for_each(|value| *counts.entry(value).or_insert(0) += 1);
+    counts.into_iter().max_by_key(|&(_, count)| count).unwrap_or_default()
+}
+
+/// How many records share a width of at least two cells.
+fn agreement(records: &[Record]) -> usize {
+    let (width, count) = mode(records.iter().map(|record| record.cells.len()));
+    if width < 2 { 0 } else { count }
+}
+
+/// Whether splitting has left no comma or semicolon that might separate cells.
+fn is_fully_split(records: &[Record]) -> bool {
+    let (width, _) = mode(records.iter().map(|record| record.cells.len()));
+    let is_whole =
+        |cell: &str| !cell.contains([',', ';']) || (has_decimal_comma(cell) && !cell.ends_with(','));
+    records.iter().filter(|record| record.cells.len() == width).all(|record| record.filled().all(is_whole))
+}
+
+impl Dialect {
+    pub fn split<N: FnMut() -> Result<Option<String>>>(self, next: N) -> Records<N> {
+        Records::new(next, self.delimiter, self.merges)
+    }
+
+    fn sample(self, head: &str) -> Vec<Record> {
+        let mut lines = head.split_inclusive('\n');
+        self.split(|| Ok(lines.next().map(String::from))).map_while(Result::ok).take(SAMPLE).collect()
+    }
+
+    /// The one that gives most of the first records one width. Spaces are tried only if they `may_separate`.
+    pub fn detect(head: &str, spaces_may_separate: bool) -> Self {
+        let occurs = |dialect: &Self| head.contains(char::from(dialect.delimiter));
+        let usual = [b',', b';', b'\t'].map(|delimiter| Self { delimiter, merges: false });
+        let tried =
+            usual.into_iter().filter(occurs).map(|dialect| (dialect, agreement(&dialect.sample(head))));
+        // A comma loses ties, as it may mark decimals.
+        let weighed =
+            |&(dialect, count): &(Self, usize)| count * if dialect.delimiter == b',' { 2 } else { 3 };
+        let (mut best, mut most) =
+            tried.max_by_key(weighed).filter(|&(_, count)| count > 0).unwrap_or((usual[0], 0));
+        // These also stand within cells, so they must do better than the usual ones.
+        let others = [(b'|', false), (b'\t', true), (b' ', true)]
+            .map(|(delimiter, merges)| Self { delimiter, merges });
+        let is_tried = |other: &Self| match other.delimiter {
+            b' ' => spaces_may_separate && head.contains([' ', '\t']),
+            _ => occurs(other),
+        };
+        for other in others.into_iter().filter(is_tried) {
+            let records = other.sample(head);
+            let count = agreement(&records);
+            let is_better = count > most || (count == most && best.delimiter == b',');
+            let is_clear =
+                most == 0 || is_fully_split(&records) || (other.delimiter == b'|' && 2 * count > 3 * most);
+            if is_better && is_clear && 2 * count > records.len() {
+                (best, most) = (other, count);
+            }
+        }
+        best
+    }
+}

@@ -1,0 +1,155 @@
+//! From a path or some bytes to what they hold, within any compression and archive.
+
+use std::borrow::Cow;
+use std::fs::File;
+use std::io::{BufReader, Cursor, Read, Seek};
+use std::path::Path;
+
+use infer::archive::{is_tar, is_zip};
+
+use super::compression::{compression, decompress};
+use super::meter::Meter;
+use super::text::Text;
+use super::{Format, Limits, archive};
+use crate::error::{Result, input_error, refuse};
+
+/// Enough of a file to tell its format by. Zstd's signature may come after frames of other matter.
+const SIGNATURE_BYTES: u64 = 1 << 16;
+/// A pipe up to this size is kept, so that it can be read again.
+const KEPT_BYTES: u64 = 1 << 24;
+const MOST_LAYERS: usize = 4;
+
+/// What a reader can move about in.
+pub(super) enum Whole {
+    File(File),
+    Bytes(Vec<u8>),
+}
+
+pub(super) enum Content<'a> {
+    Text(Text<'a>),
+    /// Parquet or Arrow.
+    Columns(Format, Whole, &'a Meter<'a>),
+}
+
+enum Source<'a> {
+    File(File, u64),
+    Bytes(Cow<'a, [u8]>),
+    Pipe(Box<dyn Read>),
+}
+
+pub(super) struct Input<'a> {
+    pub name: String,
+    source: Source<'a>,
+}
+
+impl<'a> Input<'a> {
+    pub fn of_bytes(bytes: &'a [u8]) -> Self {
+        Self { name: "the data".into(), source: Source::Bytes(bytes.into()) }
+    }
+
+    /// `-` is standard input.
+    pub fn open(path: &Path) -> Result<Self> {
+        let piped = |mut pipe: Box<dyn Read>| {
+            let mut kept = Vec::new();
+            let is_all = (pipe.by_ref().take(KEPT_BYTES).read_to_end(&mut kept)? as u64) < KEPT_BYTES;
+            Ok(if is_all {
+                Source::Bytes(kept.into())
+            } else {
+                Source::Pipe(Box::new(Cursor::new(kept).chain(pipe)))
+            })
+        };
+        let opened = |file: File| match file.metadata()? {
+            about if about.is_file() => Ok(Source::File(file, about.len())),
+            _ => piped(Box::new(file)),
+        };
+        let (name, source) = match path == Path::new("-") {
+            true => ("standard input".into(), piped(Box::new(std::io::stdin()))),
+            false => (path.display().to_string(), File::open(path).and_then(opened)),
+        };
+        let unreadable =
+            |cause: std::io::Error| input_error!("{name}: cannot be read: {cause}; check the path");
+        Ok(Self { source: source.map_err(unreadable)?, name })
+    }
+
+    pub fn can_be_read_again(&self) -> bool {
+        !matches!(self.source, Source::Pipe(_))
+    }
+
+    pub fn read<T>(&mut self, limits: Limits, take: &mut dyn FnMut(Content) -> Result<T>) -> Result<T> {
+        let meter = |size| Meter::new(&self.name, size, limits);
+        match &mut self.source {
+            Source::File(file, size) => {
+                let meter = meter(Some(*size));
+                file.rewind().map_err(|cause| meter.fault(cause))?;
+                unwrap(&mut meter.raw(&*file), Some(file), (&meter, 0), take)
+            }
+            Source::Bytes(bytes) => {
+                let meter = meter(Some(bytes.len() as u64));
+                unwrap(&mut meter.raw(&bytes[..]), None, (&meter, 0), take)
+            }
+            Source::Pipe(pipe) => {
+                let meter = meter(None);
+                unwrap(&mut meter.raw(pipe), None, (&meter, 0), take)
+            }
+        }
+    }
+}
+
+fn columnar_format(start: &[u8]) -> Option<Format> {
+    match start {
+        // A header may begin with these letters, but has no control characters.
+        [b'P', b'A', b'R', b'1', next, ..] if *next == 0x15 || start.contains(&0) => Some(Format::Parquet),
+        [b'A', b'R', b'R', b'O', b'W', b'1', 0, ..] | [0xff, 0xff, 0xff, 0xff, ..] => Some(Format::Arrow),
+        _ => None,
+    }
+}
+
+/// `file` is the reader's own, if nothing wraps the content.
+fn unwrap<T>(
+    reader: &mut dyn Read,
+    file: Option<&File>,
+    (meter, layers): (&Meter, usize),
+    take: &mut dyn FnMut(Content) -> Result<T>,
+) -> Result<T> {
+    if layers > MOST_LAYERS {
+        refuse!("{}: it is packed more than {MOST_LAYERS} times over; unpack it first", meter.file);
+    }
+    let (mut start, fault) = (Vec::new(), |cause| meter.fault(cause));
+    (&mut *reader).take(SIGNATURE_BYTES).read_to_end(&mut start).map_err(fault)?;
+    let mut all = start.chain(reader);
+    let mut whole = || match file {
+        Some(file) => file.try_clone().and_then(|mut file| file.rewind().map(|()| Whole::File(file))),
+        None => {
+            let mut bytes = Vec::new();
+            all.read_to_end(&mut bytes).map(|_| Whole::Bytes(bytes))
+        }
+    };
+    if let Some(format) = columnar_format(&start) {
+        return take(Content::Columns(format, whole().map_err(fault)?, meter));
+    }
+    let mut inner =
+        |reader: &mut dyn Read| unwrap(&mut meter.unpacking(reader), None, (meter, layers + 1), take);
+    match compression(&start) {
+        Some(name) => {
+            meter.packing.set(Some(name));
+            inner(&mut decompress(name, all).map_err(fault)?)
+        }
+        None if is_zip(&start) => match whole().map_err(fault)? {
+            Whole::File(file) => archive::in_zip(BufReader::new(meter.raw(file)), meter, inner),
+            Whole::Bytes(bytes) => archive::in_zip(Cursor::new(bytes), meter, inner),
+        },
+        // A line of text may have a tar archive's mark, but no zero.
+        None if is_tar(&start) && start.contains(&0) => archive::in_tar(all, meter, inner),
+        None => take(Content::Text(Text::new(&start, &mut all, meter))),
+    }
+}
+
+/// All the text of a file. An error names the file.
+pub(crate) fn read_text(path: &Path, limits: Limits) -> Result<String> {
+    Input::open(path)?.read(limits, &mut |content| match content {
+        Content::Text(mut text) => std::iter::from_fn(|| text.next_lines().transpose()).collect(),
+        Content::Columns(.., meter) => {
+            refuse!("{}: this is not a text file; save it as text in UTF-8", meter.file)
+        }
+    })
+}

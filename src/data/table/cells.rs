@@ -1,0 +1,23 @@
+//! What one cell says.
+
+use crate::data::dataset::is_in_range;
+use crate::words::{leading_number, parse_number};
+
+/// By the usual marks.
+pub(in crate::data) fn is_missing(cell: &str) -> bool {
+    ["", "?", "na", "n/a", "#n/a", "nan", "null"].iter().any(|mark| cell.eq_ignore_ascii_case(mark))
+}
+
+/// A number in any spelling, even one that is refused, such as `$1,200` or `5%`.
+pub(in crate::data) fn looks_numeric(cell: &str) -> bool {
+    let decoration = |c: char| c.is_whitespace() || ",.'’%$€£¥()".contains(c);
+    parse_number(cell).is_some() || parse_number(&cell.replace(decoration, "")).is_some()
+}
+
+/// NaN for a cell that needs a closer look.
+#[inline]
+pub(in crate::data) fn plain_number(cell: &[u8]) -> f64 {
+    let cell = cell.trim_ascii();
+    let number = leading_number(cell).filter(|&(number, length)| length == cell.len() && is_in_range(number));
+    number.map_or(f64::NAN, |(number, _)| number)
+}

@@ -1,0 +1,21 @@
+//! The one encoder of columns, which makes the same data set of the same cells in any format.
+
+mod batch;
+mod cells;
+mod conclusion;
+mod encoder;
+mod feature;
+mod gaps;
+mod header;
+mod labels;
+mod notation;
+mod reading;
+mod roles;
+mod spellings;
+
+pub(super) use batch::Batch;
+pub(super) use cells::{is_missing, looks_numeric, plain_number};
+pub(super) use encoder::Encoder;
+pub(super) use header::{Declared, Header, is_index_name};
+pub(super) use notation::{Evidence, Notation, has_decimal_comma, has_point};
+pub(super) use reading::{Hindsight, Reading, Wanted, until_settled};

@@ -1,0 +1,49 @@
+//! A table is read in one pass, on what its first cells show. Where the rest prove that wrong, it is read again.
+
+use crate::data::source::Schema;
+use crate::data::{DataOptions, Dataset};
+use crate::error::{Result, refuse};
+
+const MOST_PASSES: usize = 8;
+
+/// What an earlier pass found out.
+#[derive(Clone, Default)]
+pub(in crate::data) struct Hindsight {
+    /// For each feature column.
+    pub are_text: Option<Vec<bool>>,
+    pub least_width: usize,
+    /// What the earlier pass met.
+    pub surprise: String,
+}
+
+#[derive(Clone, Copy)]
+pub(in crate::data) struct Wanted<'a> {
+    pub options: &'a DataOptions,
+    /// The training data's columns, if these are to be read as those were.
+    pub known: Option<&'a Schema>,
+    pub hindsight: &'a Hindsight,
+    /// The labels are in the table, and not beside it.
+    pub has_label: bool,
+}
+
+pub(in crate::data) enum Reading {
+    Done(Box<Dataset>),
+    Again(Hindsight),
+}
+
+pub(in crate::data) fn until_settled(
+    name: &str,
+    can_repeat: bool,
+    mut read: impl FnMut(&Hindsight) -> Result<Reading>,
+) -> Result<Dataset> {
+    let mut hindsight = Hindsight::default();
+    for _ in 0..if can_repeat { MOST_PASSES } else { 1 } {
+        match read(&hindsight)? {
+            Reading::Done(data) => return Ok(*data),
+            Reading::Again(better) => hindsight = better,
+        }
+    }
+    let way_out =
+        if can_repeat { "add a header" } else { "a large pipe is read only once, so save it to a file" };
+    refuse!("{name}: {}; {way_out}", hindsight.surprise)
+}

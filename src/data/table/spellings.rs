@@ -1,0 +1,33 @@
+//! The distinct texts of a column.
+
+use std::collections::HashMap;
+
+#[derive(Default)]
+pub(super) struct Spellings {
+    places: HashMap<Box<str>, usize>,
+    counts: Vec<usize>,
+    /// An estimate.
+    pub bytes: usize,
+}
+
+impl Spellings {
+    /// Counts a text, and gives its place in the order of first appearance.
+    pub fn meet(&mut self, text: &str) -> usize {
+        const BOOKKEEPING: usize = 160;
+        let place = self.places.get(text).copied().unwrap_or_else(|| {
+            self.places.insert(text.into(), self.counts.len());
+            self.counts.push(0);
+            self.bytes += 2 * text.len() + BOOKKEEPING;
+            self.counts.len() - 1
+        });
+        self.counts[place] += 1;
+        place
+    }
+
+    /// Each text and its count, by place.
+    pub fn list(&self) -> Vec<(&str, usize)> {
+        let mut list = vec![("", 0); self.counts.len()];
+        self.places.iter().for_each(|(text, &place)| list[place] = (text, self.counts[place]));
+        list
+    }
+}

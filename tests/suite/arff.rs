@@ -1,0 +1,51 @@
+//! ARFF files, dense and sparse.
+
+use crate::readers::streams;
+use crate::support::{Workspace, outside_data};
+
+const HEADER: &str = "% A shop\n@RELATION 'a shop'\n\n@attribute 'floor area' REAL\n@attribute\tdoors {2, 4,'5, or more'}\n\
+                      @attribute region {NA,EU}\n@attribute y {no,yes} % the label\n@Data\n";
+const DENSE: &str = "1.5,2,NA,no\n% between\n0, '5, or more', EU, yes\n?,4,\"NA\",yes % after\n-2,2,EU,no\n";
+const SPARSE: &str = "{0 1.5}\n{1 '5, or more', 2 EU, 3 yes}\n{0 ?,1 4,3 yes}\n{0 -2, 2 EU}\n";
+
+pub fn samples() -> [String; 2] {
+    [DENSE, SPARSE].map(|rows| format!("{HEADER}{rows}"))
+}
+
+#[test]
+fn dense_and_sparse_rows_are_the_features_on_paper() {
+    let expected = streams("no 1:1.5 2:1 6:1\nyes 4:1 5:1\nyes 3:1 6:1\nno 1:-2 2:1 5:1\n", "");
+    for sample in samples() {
+        assert_eq!(streams(&sample, "--missing zero --label y"), expected);
+        let lines = Workspace::new().with("data", sample).succeed("inspect data --missing zero").stdout;
+        assert!(lines.contains("ARFF") && lines.contains("floor area, doors=2, doors=4"), "{lines}");
+    }
+}
+
+#[test]
+fn a_damaged_or_cut_file_is_refused_at_its_line() {
+    for (text, fragments) in [
+        (HEADER[..60].into(), &["ends before `@data`"][..]),
+        (format!("{HEADER}1,2,NA,no\n1,2,EU,ye"), &["line 10", "`ye` is not among", "no, yes"]),
+        (format!("{HEADER}1,2"), &["line 9", "2 values", "4 attributes"]),
+        (format!("{HEADER}1,'5, or"), &["line 9", "quote"]),
+        (format!("{HEADER}{{0 1, 2 EU"), &["line 9", "braces"]),
+        (format!("{HEADER}{{2 EU, 0 1}}"), &["line 9", "index `0`"]),
+        (format!("{HEADER}ten,2,NA,no"), &["line 9", "`ten` is a word"]),
+        (format!("{HEADER}?,2,NA,no"), &["line 9", "--missing"]),
+        (HEADER.replace("REAL", "date 'yyyy'"), &["(`floor area`) is a date column", "--ignore"]),
+        (HEADER.replace("REAL", "relational"), &["line 4", "`relational`"]),
+    ] {
+        Workspace::new().with("data", text).refuse("sweep data pa", fragments);
+    }
+}
+
+#[test]
+fn wekas_sonar_file_is_its_rows_as_csv() {
+    let Some(path) = outside_data("formats/sonar.arff") else { return };
+    let text = std::fs::read_to_string(path).unwrap();
+    let rows = text.lines().filter(|line| line.starts_with('0')).map(|line| format!("{line}\n"));
+    let found = streams(&text, "");
+    assert!(found.contains(",ok,208,"));
+    assert_eq!(found, streams(String::from_iter(rows), ""));
+}

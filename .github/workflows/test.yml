@@ -28,5 +28,5 @@ jobs:
       - uses: actions/setup-python@v7
         with:
           python-version: "3.13"
-      - run: python -m pip install ./python pytest "dask[distributed]"
+      - run: python -m pip install ./python pytest plotly polars "dask[distributed]"
       - run: python -m pytest python/tests

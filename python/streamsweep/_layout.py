@@ -1,6 +1,7 @@
 """What a model's rows and labels look like in Python."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -13,6 +14,16 @@ from . import _advice, _convert, _frames, _labels, _native
 
 def _are_names(names: list[Any]) -> bool:
     return None not in names and len(set(names)) == len(names)
+
+
+def _lost_values(table: Any, fields: list[dict[str, Any]]) -> Iterator[str]:
+    """pandas reads some words as missing that were values in training."""
+    for at, field in enumerate(fields if isinstance(table, pd.DataFrame) else []):
+        if (lost := {"None", "<NA>", "NA"}.intersection(field["levels"] or ())) and table.iloc[:, at].hasnans:
+            yield (
+                f"column {field['name']!r} has missing cells, and {min(lost)!r} was a value in training; "
+                "if pandas took it for missing, read the file with keep_default_na=False"
+            )
 
 
 @dataclass(frozen=True)
@@ -78,6 +89,8 @@ class Layout:
         """The features, found by name where there are names; and the rows kept, if any may be dropped."""
         X = _frames.as_given(X)
         if self.fields and (table := self._table(X)) is not None:
+            for warning in _lost_values(table, self.fields):
+                _advice.warn(warning, depth=3)
             options = _convert.set_options(_native.Experiment(None), {"na": self.na, "missing": missing})
             (starts, indices, values), kept, said = _frames.native(table).encode(json.dumps(self.fields), options)
             for warning in said:

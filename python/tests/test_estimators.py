@@ -50,7 +50,7 @@ def known_departures(estimator):
         OnlineClassifier(),
         OnlineClassifier("projectron++"),
         OnlineClassifier("forgetron", budget=50),
-        OnlineClassifier("adagrad", surrogate="logistic", rate=1, intercept=True),
+        OnlineClassifier("adagrad", surrogate="logistic", rate=1, intercept=True, epochs=5),
         OnlineRegressor(c=0.1),
         SweepSearch(OnlineClassifier(), {"c": [0.1, 1]}, cv=2),
         SweepSearch(OnlineRegressor(), {"c": [0.1, 1]}, cv=2),

@@ -74,12 +74,13 @@ def test_a_frame_that_cannot_be_matched_to_a_csv_file_is_not_misread(command_lin
     model, frame = model_of("a,b,y\n1,0,yes\n0,1,no\n")
     with pytest.warns(SweepWarning, match="'a' is missing"):
         model.predict(frame.rename(columns={"a": "A"}))
-    for levels in [("true", "false"), ("None", "some")]:
-        model, frame = model_of("f,y\n{},yes\n{},no\n".format(*levels))
-        with pytest.raises(ValueError, match="keep_default_na"):
-            model.predict(frame)
-        frame = pd.read_csv(tmp_path / "data.csv", dtype={"f": str}, keep_default_na=False)
-        assert model.predict(frame).tolist() == ["yes", "no"]
+    model, frame = model_of("f,y\ntrue,yes\nfalse,no\n")
+    assert frame.f.dtype == bool and model.predict(frame).tolist() == ["yes", "no"]
+    model, frame = model_of("f,y\nNone,yes\nsome,no\n")
+    with pytest.raises(ValueError, match="missing"), pytest.warns(SweepWarning, match="keep_default_na"):
+        model.predict(frame)
+    frame = pd.read_csv(tmp_path / "data.csv", dtype={"f": str}, keep_default_na=False)
+    assert model.predict(frame).tolist() == ["yes", "no"]
 
 
 def test_a_libsvm_file_that_may_count_from_0_draws_a_warning(command_line, digits, tmp_path):

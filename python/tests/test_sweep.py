@@ -74,7 +74,7 @@ def test_an_experiment_file_runs_and_its_report_shows_in_a_notebook(root, tmp_pa
         ({"kapa": 1}, "did you mean `kappa`"),
         ({"scale": "standart"}, "`scale`.*did you mean `standard`"),
         ({"X": [[np.nan], [1]]}, "row 0, column 0"),
-        ({"X": pd.DataFrame({"town": ["a", "b"]})}, "'town' is not numeric"),
+        ({"X": pd.DataFrame({"town": ["a", None]})}, "row 1, column `town`: the value is missing"),
         ({"y": [0, 1, 1]}, "2 rows but 3 labels"),
         ({"y": ["a", None]}, "row 1: the label is missing"),
         ({"test": ([[1, 2]], [0])}, "`test`: X has 2 columns"),
@@ -93,9 +93,9 @@ def test_bad_input_is_a_value_error_that_says_why(change, message):
         streamsweep.sweep(**{"X": [[0], [1]], "y": [0, 1], "algorithm": "pa1"} | change)
 
 
-def test_an_experiment_file_takes_no_arrays(root, plane):
-    with pytest.raises(ValueError, match=r"use streamsweep\.sweep"):
-        streamsweep.run(root / "experiments/custom.toml", data=plane)
+def test_an_experiment_file_takes_no_rows_without_labels(root, plane):
+    with pytest.raises(ValueError, match=r"as \(X, y\)"):
+        streamsweep.run(root / "experiments/custom.toml", data=plane[0])
 
 
 @pytest.mark.parametrize(

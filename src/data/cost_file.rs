@@ -48,17 +48,18 @@ fn locate(records: &[Record], columns: Vec<usize>, classes: &[Label]) -> Result<
     };
     let down =
         |corner: usize| places(classes, (1..records.len()).map(|row| (row, records[row].cell(corner))));
-    if rest.len() == columns.len()
+    let corners = || columns.iter().copied().filter(|&at| !looks_numeric(first.cell(at)));
+    let corner = corners().find(|&at| across(Some(at)).is_ok() && down(at).is_ok());
+    if corner.is_none()
+        && rest.len() == columns.len()
         && let Ok(found) = across(None)
     {
         // Without names of their own, the rows are in the header's order.
         return Ok((found.iter().map(|at| 1 + columns.partition_point(|own| own < at)).collect(), found));
     }
-    let mut corners = columns.iter().copied().filter(|&at| !looks_numeric(first.cell(at))).peekable();
-    let Some(&likeliest) = corners.peek() else { return Ok(((0..records.len()).collect(), columns)) };
-    let corner = corners.find(|&at| across(Some(at)).is_ok() && down(at).is_ok()).unwrap_or(likeliest);
+    let Some(corner) = corner.or_else(|| corners().next()) else { return Ok(((0..records.len()).collect(), columns)) };
     let found = down(corner).and_then(|rows| Ok((rows, across(Some(corner))?)));
-    found.map_err(|class| input_error!("name the label `{class}` in both the first row and the first column"))
+    found.map_err(|class| input_error!("name the label `{class}`, spelt just so, in both the first row and the first column"))
 }
 
 pub(super) fn read_matrix(path: &Path, classes: &[Label]) -> Result<Array2<f64>> {

@@ -25,7 +25,7 @@ fn dense_and_sparse_rows_are_the_features_on_paper() {
 #[test]
 fn a_damaged_or_cut_file_is_refused_at_its_line() {
     for (text, fragments) in [
-        (HEADER[..60].into(), &["ends before `@data`"][..]),
+        (HEADER.replace("@Data\n", ""), &["ends before `@data`"][..]),
         (format!("{HEADER}1,2,NA,no\n1,2,EU,ye"), &["line 10", "`ye` is not among", "no, yes"]),
         (format!("{HEADER}1,2"), &["line 9", "2 values", "4 attributes"]),
         (format!("{HEADER}1,'5, or"), &["line 9", "quote"]),

@@ -34,8 +34,8 @@ fn a_model_takes_its_columns_by_name_and_remembers_their_encoding() {
     let [own, other] =
         ["data", "moved"].map(|name| files.succeed(&format!("predict out/model.json {name} --scores")));
     assert_eq!((own.stdout.lines().count(), &own.stdout, other.stderr.as_str()), (4, &other.stdout, ""));
-    files.succeed("run out/experiment.toml --out again");
-    assert_eq!(files.read("again/model.json"), files.read("out/model.json"));
+    let manifest = files.read("out/manifest.json");
+    assert!(manifest.contains("--categorical zip --text note") && manifest.contains("--na -999"), "{manifest}");
 }
 
 #[test]

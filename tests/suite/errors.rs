@@ -115,6 +115,7 @@ fn malformed_files_are_refused_at_the_place() {
         ("a,y\n1,0\nNA,1\n", &["line 3, column 1", "--missing"]),
         ("a,b,y\n1,2,0\n1,1\n3,4,1\n", &["line 3", "2 cells", "3 columns"]),
         ("a,y\n\"1,200\",0\n\"3,400\",1\n", &["line 2", "decimals or thousands"]),
+        ("a,y\n5-,0\n7-,1\n", &["line 2", "not a plain number"]),
         ("a,y\n$5,0\n$7,1\n", &["line 2", "not a plain number"]),
         ("1,x,0\n1,2,1\n3,4,0\n", &["line 1, column 2", "--header"]),
     ] {

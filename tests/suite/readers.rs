@@ -235,6 +235,7 @@ fn a_cost_matrix_may_name_its_labels_in_any_order() {
     assert_eq!(run(";c;a;b\nb;4;3;0\na;2;0;1,5\nc;0;5;6\n"), run("0,1.5,2\n3,0,4\n5,6,0\n"));
     for variant in [
         "Costs, in euros\n\ntrue,a,b,c\na,0,1.5,2\nb,3,0,4\nc,5,6,0\n",
+        "true,a,b,c\na,0,1.5,2\nb,3,0,4\nc,5,6,0\nTotal,8,7.5,6\n",
         "Costs\n0,1.5,2\n3,0,4\n5,6,0\n",
         "sep=;\n0;1,5;2\n3;0;4\n5;6;0\n",
         ",true,a,,b,c,\n,a,0,,1.5,2,\n,b,3,,0,4,\n,c,5,,6,0,\n",

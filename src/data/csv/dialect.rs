@@ -27,11 +27,11 @@ fn agreement(records: &[Record]) -> usize {
     if width < 2 { 0 } else { count }
 }
 
-/// Whether splitting has left no comma or semicolon that might separate cells.
+/// Whether splitting has left no comma, semicolon or pipe that might separate cells.
 fn is_fully_split(records: &[Record]) -> bool {
     let (width, _) = mode(records.iter().map(|record| record.cells.len()));
     let is_whole =
-        |cell: &str| !cell.contains([',', ';']) || (has_decimal_comma(cell) && !cell.ends_with(','));
+        |cell: &str| !cell.contains([',', ';', '|']) || (has_decimal_comma(cell) && !cell.ends_with(','));
     records.iter().filter(|record| record.cells.len() == width).all(|record| record.filled().all(is_whole))
 }
 

@@ -8,10 +8,10 @@ pub(in crate::data) fn is_missing(cell: &str) -> bool {
     ["", "?", "na", "n/a", "#n/a", "nan", "null"].iter().any(|mark| cell.eq_ignore_ascii_case(mark))
 }
 
-/// A number in any spelling, even one that is refused, such as `$1,200` or `5%`.
+/// A number in any spelling, even one that is refused, such as `$1,200`, `5%` or `7-`.
 pub(in crate::data) fn looks_numeric(cell: &str) -> bool {
     let decoration = |c: char| c.is_whitespace() || ",.'’%$€£¥()".contains(c);
-    parse_number(cell).is_some() || parse_number(&cell.replace(decoration, "")).is_some()
+    parse_number(cell).is_some() || parse_number(cell.replace(decoration, "").trim_end_matches('-')).is_some()
 }
 
 /// NaN for a cell that needs a closer look.

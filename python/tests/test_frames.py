@@ -165,3 +165,10 @@ def test_a_search_warns_of_sorted_rows_and_outlives_a_split_with_one_class(plane
     assert "sorted by label" in str(said[0].message) and "has no score" in str(said[1].message)
     splits = np.array([search.cv_results_[f"split{split}_test_score"] for split in range(2)])
     assert np.isnan(splits).all(axis=1).sum() == 1 and search.best_score_ == np.nanmax(splits)
+
+
+def test_a_stored_pickle_with_words_makes_its_stored_predictions(root):
+    folder = root / "tests/fixtures/v2"
+    frame, expected = pd.read_csv(folder / "data.csv"), pd.read_csv(folder / "predictions.txt", sep="\t", header=None)
+    for learnt in pickle.loads((folder / "python.pickle").read_bytes()):
+        assert np.array_equal(learnt.decision_function(frame), expected[1].astype(np.float32))

@@ -4,36 +4,34 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
 
-ROWS, COLUMNS, REPEATS = 1_000_000, 50, 3
+ROWS, COLUMNS, REPEATS = 1_000_000, 50, 5
 
 
-def seconds(work: Callable[[], object]) -> float:
+def time_peer(peer: str, path: Path) -> float:
+    """The one call, in a fresh process, whose start and imports are not counted."""
+    imports = f"import sys, pandas, pyarrow.dataset, {peer.rpartition('.')[0]}; from time import perf_counter as now"
+    program = f"{imports}; started = now(); table = {peer}(sys.argv[1]); print(now() - started)"
+    return float(subprocess.run([sys.executable, "-c", program, path], capture_output=True, check=True).stdout)
+
+
+def time_streamsweep(binary: str, path: Path) -> tuple[float, float]:
+    """The whole process of `inspect`, which prepares the examples as a sweep does, and its peak memory in MB."""
     started = time.perf_counter()
-    work()
-    return time.perf_counter() - started
+    said = subprocess.run(["time", "--format=%M", binary, "inspect", path], capture_output=True, check=True).stderr
+    return time.perf_counter() - started, int(said.split()[-1]) * 1024 / 1e6
 
 
-def compare(binary: str, path: Path, peer_name: str, peer: Callable[[Path], object]) -> str:
-    """`inspect` reads the file and prepares its examples, as a sweep does. It is timed as a whole process."""
-    said: list[str] = []
-
-    def inspect() -> None:
-        command = ["time", "--format=%M", binary, "inspect", str(path)]
-        said.append(subprocess.run(command, capture_output=True, text=True, check=True).stderr)
-
-    theirs, ours = np.min([(seconds(lambda: peer(path)), seconds(inspect)) for _ in range(REPEATS)], axis=0)
-    size, peak = path.stat().st_size / 1e6, int(said[-1].split()[-1]) * 1024 / 1e6
+def compare(binary: str, path: Path, peer: str) -> str:
+    theirs, ours, peak = np.min([(time_peer(peer, path), *time_streamsweep(binary, path)) for _ in range(REPEATS)], 0)
     figures = f"{theirs:.2f} s | {ours:.2f} s | {ours / theirs:.2f} | {peak:.0f} MB"
-    return f"| {path.suffix[1:]}, {size:.0f} MB | `{peer_name}` | {figures} |"
+    return f"| {path.suffix[1:]}, {path.stat().st_size / 1e6:.0f} MB | `{peer}` | {figures} |"
 
 
 def main(binary: str) -> None:
@@ -45,8 +43,8 @@ def main(binary: str) -> None:
     with tempfile.TemporaryDirectory() as folder:
         pyarrow.parquet.write_table(table, parquet := Path(folder, "table.parquet"))
         pyarrow.csv.write_csv(table, csv := Path(folder, "table.csv"))
-        print(compare(binary, parquet, "pyarrow.parquet.read_table", pyarrow.parquet.read_table), flush=True)
-        print(compare(binary, csv, "pandas.read_csv", pd.read_csv))
+        print(compare(binary, parquet, "pyarrow.parquet.read_table"), flush=True)
+        print(compare(binary, csv, "pandas.read_csv"))
 
 
 if __name__ == "__main__":

@@ -67,12 +67,42 @@ pub(crate) fn to_digits(value: f64, digits: usize) -> f64 {
     parse_number(&format!("{value:.*e}", digits - 1)).unwrap_or(value)
 }
 
+/// Up to 15 digits and a power of ten are both exact, so their quotient is correctly rounded.
+const POWERS: [f64; 16] =
+    [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
+
+pub(crate) const WINDOW: usize = 16;
+
+/// The number that the last bytes of a window spell, as a dividend and a divisor, if they are digits with any minus
+/// sign and point. It takes all the digits at once, so its branches do not depend on how many there are.
+#[inline]
+pub(crate) fn short_number(window: &[u8; WINDOW], length: usize) -> Option<(f64, f64)> {
+    const EACH: u128 = u128::MAX / 255;
+    let is_negative = *window.get(WINDOW.checked_sub(length)?)? == b'-';
+    let length = Some(length - usize::from(is_negative)).filter(|own| (1..WINDOW).contains(own))?;
+    let mut digits =
+        (u128::from_le_bytes(*window) ^ (EACH * u128::from(b'0'))) & (u128::MAX << (8 * (WINDOW - length)));
+    let (others, mut decimals) = ((digits.wrapping_add(EACH * 0x76) | digits) & (EACH * 0x80), 0);
+    if others != 0 {
+        let point = others.trailing_zeros() as usize / 8;
+        if !others.is_power_of_two() || window[point] != b'.' || length == 1 {
+            return None;
+        }
+        let (before, after) = ((others >> 7) - 1, !((others << 1).wrapping_sub(1)));
+        (digits, decimals) = ((digits & before) << 8 | (digits & after), WINDOW - 1 - point);
+    }
+    let eight = |digits: u64| {
+        let pairs = (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
+        let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
+        fours.wrapping_mul(10_000 << 32 | 1) >> 32
+    };
+    let whole = eight(digits as u64) * 100_000_000 + eight((digits >> 64) as u64);
+    Some((whole as i64 as f64, f64::from_bits(POWERS[decimals].to_bits() | u64::from(is_negative) << 63)))
+}
+
 /// The number at the start of some bytes, and its length.
 #[inline]
 pub(crate) fn leading_number(bytes: &[u8]) -> Option<(f64, usize)> {
-    // Up to 15 digits and a power of ten are both exact, so their quotient is correctly rounded.
-    const POWERS: [f64; 16] =
-        [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
     let first = usize::from(bytes.first() == Some(&b'-'));
     let (mut at, mut digits, mut point) = (first, 0_u64, None);
     while let Some(&byte) = bytes.get(at) {
@@ -120,6 +150,14 @@ mod tests {
 
     proptest! {
         #![proptest_config(ProptestConfig { cases: 20_000, failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn a_window_reads_what_the_full_parser_does(before in "[-0-9.,é]{16}", cell in "-?[0-9]{0,9}[.]?[0-9]{0,9}[-./:eé ]?") {
+            let text = before + &cell;
+            let found = short_number(text.as_bytes().last_chunk().unwrap(), cell.len());
+            let is_short = cell.trim_start_matches('-').len() < WINDOW;
+            prop_assert_eq!(found.map(|(digits, power)| (digits / power).to_bits()), parse_number(&cell).filter(|_| is_short).map(f64::to_bits));
+        }
 
         #[test]
         fn the_short_cut_reads_what_the_full_parser_does(text in "[-+]?[0-9]{0,12}[.]?[0-9]{0,12}(e-?[0-9]|[.e x])?") {

@@ -57,17 +57,21 @@ fn locate(records: &[Record], columns: Vec<usize>, classes: &[Label]) -> Result<
         // Without names of their own, the rows are in the header's order.
         return Ok((found.iter().map(|at| 1 + columns.partition_point(|own| own < at)).collect(), found));
     }
-    let Some(corner) = corner.or_else(|| corners().next()) else { return Ok(((0..records.len()).collect(), columns)) };
+    let Some(corner) = corner.or_else(|| corners().next()) else {
+        return Ok(((0..records.len()).collect(), columns));
+    };
     let found = down(corner).and_then(|rows| Ok((rows, across(Some(corner))?)));
-    found.map_err(|class| input_error!("name the label `{class}`, spelt just so, in both the first row and the first column"))
+    found.map_err(|class| {
+        input_error!("name the label `{class}`, spelt just so, in both the first row and the first column")
+    })
 }
 
 pub(super) fn read_matrix(path: &Path, classes: &[Label]) -> Result<Array2<f64>> {
     let file = path.display();
     let text = read_text(path, Default::default())
         .map_err(|error| input_error!("{error}. --costs takes absolute, squared or a CSV file"))?;
-    let (dialect, mut text) = (Dialect::detect(&text, true), Some(text));
-    let records = without_titles(dialect.split(|| Ok(text.take())).collect::<Result<_>>()?, classes);
+    let dialect = Dialect::detect(&text, true);
+    let records = without_titles(dialect.split(&text, 1).collect(), classes);
     let width = records.iter().map(Record::used).max().unwrap_or(0);
     let columns =
         Vec::from_iter((0..width).filter(|&at| records.iter().any(|record| !record.cell(at).is_empty())));

@@ -45,12 +45,14 @@ pub(crate) struct Row {
 
 impl Row {
     pub fn measure(start: u32, entries: &[Entry]) -> Self {
-        let (mut q, mut smallest, mut largest) = (0.0, f32::MAX, 0.0_f32);
+        // Magnitudes are in the order of their bits, which compare in vectors.
+        let (mut q, mut smallest, mut largest) = (0.0, f32::MAX.to_bits(), 0);
         for entry in entries {
             q += entry.value * entry.value;
-            smallest = smallest.min(entry.value.abs());
-            largest = largest.max(entry.value.abs());
+            smallest = smallest.min(entry.value.abs().to_bits());
+            largest = largest.max(entry.value.abs().to_bits());
         }
+        let (smallest, largest) = (f32::from_bits(smallest), f32::from_bits(largest));
         let inverse = if q > 0.0 { 1.0 / q } else { 0.0 };
         Self {
             start,

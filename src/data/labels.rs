@@ -9,6 +9,8 @@ use unicode_normalization::UnicodeNormalization;
 use crate::error::{Result, excerpt, refuse};
 use crate::words::{number_text, parse_number};
 
+const FEW_CLASSES: usize = 16;
+
 #[derive(Debug, Clone, PartialEq, serde::Serialize, serde::Deserialize)]
 #[serde(untagged)]
 pub(crate) enum Label {
@@ -204,7 +206,13 @@ impl Labels {
                 place(row)
             );
         }
-        let mut classes: Vec<_> = all().map(|(_, label)| label).collect();
+        let mut classes: Vec<&Label> = Vec::new();
+        for (_, label) in all() {
+            // Most data has few classes, which then need no long sort.
+            if classes.len() > FEW_CLASSES || !classes.contains(&label) {
+                classes.push(label);
+            }
+        }
         classes.sort_unstable_by(|a, b| a.compare(b));
         classes.dedup();
         Ok(classes.into_iter().cloned().collect())

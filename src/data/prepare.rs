@@ -209,11 +209,16 @@ impl Coding {
         self.reserve((data, &cursor), groups, &mut examples)?;
         for row in groups.iter().cloned().flatten() {
             lookup.apply(cursor.row(row), shift, &mut values);
-            let norm = values.iter().map(|(_, x)| x * x).sum::<f64>().sqrt();
-            if norm > f64::from(MOST_INPUT) {
+            let magnitudes = values.iter().map(|(_, x)| x.abs().to_bits());
+            let extremes =
+                magnitudes.fold([u64::MAX, 0], |[least, most], bits| [least.min(bits), most.max(bits)]);
+            let [least, largest] = extremes.map(f64::from_bits);
+            let norm = || values.iter().map(|(_, x)| x * x).sum::<f64>().sqrt();
+            if largest * values.len() as f64 > f64::from(MOST_INPUT) && norm() > f64::from(MOST_INPUT) {
                 refuse!(OutOfRange, "scale";
-                    "{}: this row's norm is {norm:.1e}, too large for 32-bit learning; {ADVICE}",
-                    data.place(row)
+                    "{}: this row's norm is {:.1e}, too large for 32-bit learning; {ADVICE}",
+                    data.place(row),
+                    norm()
                 );
             }
             if examples.weights() > MOST_WEIGHTS || examples.entries.len() + values.len() >= u32::MAX as usize
@@ -223,12 +228,14 @@ impl Coding {
                     data.name()
                 );
             }
-            let largest =
-                values.iter().fold(0.0, |largest, &(_, x)| if x.abs() > largest { x.abs() } else { largest });
             survey.largest = survey.largest.max(largest);
             survey.erased += usize::from(largest > 0.0 && snap(largest as f32) == 0.0 && constant.is_none());
-            let rounded = values.iter().map(|&(at, x)| Entry { feature: at as u32, value: snap(x as f32) });
-            examples.push_row(rounded.filter(|entry| entry.value != 0.0).chain(constant));
+            let rounded = values.iter().map(|&(at, x)| Entry { feature: at as u32, value: x as f32 });
+            if values.is_empty() || snap(least as f32) != 0.0 {
+                examples.push_row(rounded.chain(constant));
+            } else {
+                examples.push_row(rounded.filter(|entry| snap(entry.value) != 0.0).chain(constant));
+            }
         }
         Ok((examples, survey))
     }

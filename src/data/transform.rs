@@ -1,5 +1,7 @@
 //! How a raw row becomes a learner's row: which features count, and their scaling, in f64. A model stores it.
 
+use std::ops::RangeInclusive;
+
 use super::matrix::Matrix;
 use super::{DataOptions, Scale};
 use crate::error::{Result, refuse};
@@ -29,7 +31,16 @@ impl Transform {
         let mut indices = Vec::new();
         if suits_table(largest, matrix.entries()) {
             let mut occurs = vec![false; largest as usize + 1];
-            matrix.for_each(all(), |(index, _)| occurs[index as usize] = true);
+            let (mut cursor, mut unmet) = (matrix.cursor(), largest + u64::from(matrix.has_index_zero()));
+            // Dense data shows every index in its first rows.
+            for row in all() {
+                for &(index, _) in cursor.row(row) {
+                    unmet -= u64::from(!std::mem::replace(&mut occurs[index as usize], true));
+                }
+                if unmet == 0 {
+                    break;
+                }
+            }
             indices.extend((0..=largest).filter(|&index| occurs[index as usize]));
         } else {
             let settle = |indices: &mut Vec<u64>| {
@@ -80,19 +91,20 @@ impl Transform {
         self.indices.len() + usize::from(self.intercept)
     }
 
-    /// Whether each index is its own position.
-    fn has_every_index(&self) -> bool {
-        self.indices.last().is_some_and(|&last| last == self.indices.len() as u64 - 1)
+    /// The indices, if they have no gaps.
+    fn run(&self) -> Option<RangeInclusive<u64>> {
+        let (&first, &last) = self.indices.first().zip(self.indices.last())?;
+        (last - first == self.indices.len() as u64 - 1).then_some(first..=last)
     }
 
     pub(super) fn lookup(&self) -> Lookup<'_> {
         let largest = self.indices.last().copied().unwrap_or(0);
         let mut table = Vec::new();
-        if !self.has_every_index() && suits_table(largest, self.indices.len()) {
+        if self.run().is_none() && suits_table(largest, self.indices.len()) {
             table.resize(largest as usize + 1, u32::MAX);
             self.indices.iter().zip(0..).for_each(|(&index, at)| table[index as usize] = at);
         }
-        Lookup { transform: self, table }
+        Lookup { transform: self, run: self.run(), table }
     }
 }
 
@@ -138,15 +150,17 @@ fn moments(values: &Known, largest: &[f64]) -> Vec<(f64, f64)> {
 /// A transform, ready for use.
 pub(super) struct Lookup<'a> {
     transform: &'a Transform,
+    run: Option<RangeInclusive<u64>>,
     table: Vec<u32>,
 }
 
 impl Lookup<'_> {
     fn find(&self, index: u64) -> Option<usize> {
+        if let Some(run) = &self.run {
+            return run.contains(&index).then(|| (index - run.start()) as usize);
+        }
         if self.table.is_empty() {
-            let indices = &self.transform.indices;
-            let is_own_position = index < indices.len() as u64 && indices[index as usize] == index;
-            return if is_own_position { Some(index as usize) } else { indices.binary_search(&index).ok() };
+            return self.transform.indices.binary_search(&index).ok();
         }
         self.table.get(usize::try_from(index).ok()?).filter(|&&at| at != u32::MAX).map(|&at| at as usize)
     }
@@ -156,8 +170,14 @@ impl Lookup<'_> {
         let Transform { scale, centres, spreads, .. } = self.transform;
         let known =
             row.iter().filter_map(|&(index, x)| Some((self.find(index.checked_add_signed(shift)?)?, x)));
+        let place =
+            |pair: Option<&(u64, f64)>| self.run.as_ref().and(self.find(pair?.0.checked_add_signed(shift)?));
         scaled.clear();
         match scale {
+            // All of a row whose ends are in the run is in it.
+            Scale::None if let Some(first) = place(row.first()).filter(|_| place(row.last()).is_some()) => {
+                scaled.extend(row.iter().map(|&(index, x)| (first + (index - row[0].0) as usize, x)));
+            }
             Scale::None => scaled.extend(known),
             Scale::MaxAbs => scaled.extend(known.map(|(at, x)| (at, x / spreads[at]))),
             Scale::Standard => {

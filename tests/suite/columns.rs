@@ -35,7 +35,10 @@ fn a_model_takes_its_columns_by_name_and_remembers_their_encoding() {
         ["data", "moved"].map(|name| files.succeed(&format!("predict out/model.json {name} --scores")));
     assert_eq!((own.stdout.lines().count(), &own.stdout, other.stderr.as_str()), (4, &other.stdout, ""));
     let manifest = files.read("out/manifest.json");
-    assert!(manifest.contains("--categorical zip --text note") && manifest.contains("--na -999"), "{manifest}");
+    assert!(
+        manifest.contains("--categorical zip --text note") && manifest.contains("--na -999"),
+        "{manifest}"
+    );
 }
 
 #[test]

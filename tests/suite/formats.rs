@@ -88,12 +88,20 @@ fn a_stored_checkpoint_with_a_dictionary_resumes() {
 fn a_model_with_words_and_a_shard_with_held_out_metrics_open() {
     let names = ["data.csv", "model.json", "shard/manifest.json", "shard/shard.bin", "shard/streams.csv"];
     let stored = |name: &str| std::fs::read_to_string(fixture("../v2").join(name));
-    let copy = |workspace: Workspace, name: &&str| workspace.with(name, std::fs::read(fixture("../v2").join(name)).unwrap());
+    let copy = |workspace: Workspace, name: &&str| {
+        workspace.with(name, std::fs::read(fixture("../v2").join(name)).unwrap())
+    };
     let workspace = names.iter().fold(Workspace::new(), copy);
-    assert_eq!(workspace.succeed("predict model.json data.csv --scores").stdout, stored("predictions.txt").unwrap());
+    assert_eq!(
+        workspace.succeed("predict model.json data.csv --scores").stdout,
+        stored("predictions.txt").unwrap()
+    );
     workspace.succeed("merge shard --data data.csv --test data.csv --out merged");
     for column in ["state_hash", "test_f1", "test_auc"] {
-        assert_eq!(workspace.column("merged/streams.csv", column), workspace.column("shard/streams.csv", column));
+        assert_eq!(
+            workspace.column("merged/streams.csv", column),
+            workspace.column("shard/streams.csv", column)
+        );
     }
 }
 

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::records::{Record, Records, SAMPLE};
+use super::records::{Record, SAMPLE, records};
 use crate::data::table::has_decimal_comma;
-use crate::error::Result;
+
+const MOST_TRIED_BYTES: usize = 1 << 25;
 
 #[derive(Clone, Copy)]
 pub(in crate::data) struct Dialect {
@@ -36,13 +37,17 @@ fn is_fully_split(records: &[Record]) -> bool {
 }
 
 impl Dialect {
-    pub fn split<N: FnMut() -> Result<Option<String>>>(self, next: N) -> Records<N> {
-        Records::new(next, self.delimiter, self.merges)
+    pub fn split(self, text: &str, first_line: usize) -> impl Iterator<Item = Record> {
+        records(text, first_line, self.delimiter, self.merges)
     }
 
     fn sample(self, head: &str) -> Vec<Record> {
-        let mut lines = head.split_inclusive('\n');
-        self.split(|| Ok(lines.next().map(String::from))).map_while(Result::ok).take(SAMPLE).collect()
+        self.split(&head[..head.floor_char_boundary(MOST_TRIED_BYTES)], 1).take(SAMPLE).collect()
+    }
+
+    /// Whether text without quotes can simply be cut at each delimiter.
+    pub(super) fn is_simple(self) -> bool {
+        !self.merges && self.delimiter != b'|'
     }
 
     /// The one that gives most of the first records one width. Spaces are tried only if they `may_separate`.

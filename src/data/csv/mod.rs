@@ -4,6 +4,8 @@ mod dialect;
 mod first_row;
 mod layout;
 mod parse;
+mod pieces;
+mod plain;
 mod quotes;
 mod records;
 

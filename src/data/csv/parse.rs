@@ -2,45 +2,74 @@
 
 use super::dialect::Dialect;
 use super::layout::Layout;
+use super::pieces::Pieces;
+use super::plain::Plain;
 use super::quotes::Likeness;
 use super::records::{Record, Rows, SAMPLE};
 use crate::data::relay::relay;
-use crate::data::table::{Declared, Encoder, Header, Hindsight, Reading, Wanted};
+use crate::data::table::{Batch, Declared, Encoder, Header, Hindsight, Reading, Wanted};
 use crate::data::text::Text;
 use crate::error::{Result, refuse};
 use crate::words::counted;
 
 /// Beyond the first few records, the layout is told from no more than this.
 const SAMPLE_BYTES: usize = 1 << 23;
+/// Room for titles and a header.
+const FEW_RECORDS: usize = 16;
 
 pub(in crate::data) fn read(mut text: Text, wanted: Wanted) -> Result<Reading> {
     let is_lone_text =
         wanted.known.is_some_and(|own| matches!(&own.columns[..], [only] if only.levels.is_some()));
     let (dialect, meter) = (Dialect::detect(text.head()?, !is_lone_text), text.meter);
-    let (mut rest, mut first, mut bytes) = (dialect.split(|| text.next_lines()).fuse(), Vec::new(), 0);
-    while first.len() < if bytes < SAMPLE_BYTES { SAMPLE + 16 } else { 16 } {
-        let Some(record) = rest.next().transpose()? else { break };
-        bytes += record.cells.as_slice().len() + record.cells.len();
-        first.push(record);
+    let (mut pieces, mut first, mut bytes) = (Pieces::new(text, dialect), Vec::new(), 0);
+    while first.len() < FEW_RECORDS + if bytes < SAMPLE_BYTES { SAMPLE } else { 0 } {
+        let Some(records) = pieces.next_records()? else { break };
+        bytes +=
+            records.iter().map(|record| record.cells.as_slice().len() + record.cells.len()).sum::<usize>();
+        first.extend(records);
     }
-    let Layout { header, header_row, cells, records } =
+    let later = first.split_off(first.len().min(FEW_RECORDS + SAMPLE));
+    let Layout { header, header_row, cells, mut records } =
         Layout::find(first, meter.file, dialect.delimiter, wanted)?;
-    let likeness = Likeness::of(&records, header.width(), dialect.delimiter);
-    let spacers =
-        Vec::from_iter((0..header.width()).filter(|&column| header.declared[column] == Declared::Spacer));
-    let (mut encoder, mut wider) = (Encoder::new(&header, wanted)?, None);
-    let all = records.into_iter().map(Ok).chain(rest).take(wanted.options.rows.unwrap_or(usize::MAX));
-    let mut checked = all.map(|record| {
-        let record = record?;
-        if record.cells.len() == cells && record.used() > header.width() {
-            wider = Some((record.line, record.used()));
+    let shape = Shape {
+        likeness: Likeness::of(&records, header.width(), dialect.delimiter),
+        spacers: Vec::from_iter(
+            (0..header.width()).filter(|&column| header.declared[column] == Declared::Spacer),
+        ),
+        header: &header,
+        header_row,
+        cells,
+    };
+    records.extend(later);
+    let (mut encoder, mut first, mut wider) = (Encoder::new(&header, wanted)?, Some(records), None);
+    let mut left = wanted.options.rows.unwrap_or(usize::MAX);
+    let mut next_batch = |most: usize| -> Result<Option<Box<dyn Batch>>> {
+        let split = |lines: &str, line| {
+            Plain::split(lines, line, dialect.delimiter, cells).filter(|own| shape.admits(own))
+        };
+        if first.is_none()
+            && let Some(mut plain) = pieces.next_plain(split)?
+        {
+            plain.truncate(most);
+            return Ok(Some(Box::new(plain)));
         }
-        check(&record, (&header, header_row.as_ref()), &likeness, &spacers).map(|()| record)
-    });
-    let read = relay(
-        || Ok(Rows::gather(&mut checked)?.map(|rows| (rows, meter.share()))),
-        |(rows, share)| encoder.take(&rows, share).map(|()| true),
-    );
+        let Some(mut records) = first.take().map_or_else(|| pieces.next_records(), |own| Ok(Some(own)))?
+        else {
+            return Ok(None);
+        };
+        records.truncate(most);
+        for record in &records {
+            wider = (record.cells.len() == cells && record.used() > header.width())
+                .then(|| (record.line, record.used()));
+            shape.check(record)?;
+        }
+        Ok(Some(Box::new(Rows(records))))
+    };
+    let next = || {
+        let batch = if left > 0 { next_batch(left)? } else { None };
+        Ok(batch.inspect(|batch| left -= batch.rows()).map(|batch| (batch, meter.share())))
+    };
+    let read = relay(next, |(batch, share)| encoder.take(&*batch, share).map(|()| true));
     match wider {
         Some((line, least_width)) => {
             let surprise = format!("line {line} fills a column that is empty at first");
@@ -50,37 +79,57 @@ pub(in crate::data) fn read(mut text: Text, wanted: Wanted) -> Result<Reading> {
     }
 }
 
-fn check(
-    record: &Record,
-    (header, header_row): (&Header, Option<&Record>),
-    likeness: &Likeness,
-    spacers: &[usize],
-) -> Result<()> {
-    let place = || header.origin.place(record.line);
-    if let Some(column) =
-        record.cells.as_slice().contains('\n').then(|| likeness.stray_quote(record)).flatten()
-    {
-        refuse!(
-            "{}: a quote opens here, and takes in the rows below; remove it, or write the cell as \"\"\"5 inch\"",
-            header.place(record.line, column)
-        );
+/// What every row must be like.
+struct Shape<'a> {
+    header: &'a Header,
+    header_row: Option<Record>,
+    cells: usize,
+    likeness: Likeness,
+    spacers: Vec<usize>,
+}
+
+impl Shape<'_> {
+    /// Whether none of the rows is blank or could fail [`Self::check`].
+    fn admits(&self, plain: &Plain) -> bool {
+        let (width, first_name) = (self.header.width(), self.header.name(0));
+        let admits = |row: usize| {
+            let is_empty = |column: usize| plain.cell(row, column).is_empty();
+            first_name != Some(&plain.cell(row, 0))
+                && !(0..width).all(is_empty)
+                && self.spacers.iter().copied().chain(width..self.cells).all(is_empty)
+        };
+        self.cells >= width && (0..plain.rows()).all(admits)
     }
-    if record.cells.len() < header.width() || record.used() > header.width() {
-        refuse!(
-            "{}: this row has {}, but the table has {} columns; correct or remove it, and check that quotes are closed",
-            place(),
-            counted(record.cells.len(), "cell"),
-            header.width()
-        );
+
+    fn check(&self, record: &Record) -> Result<()> {
+        let header = self.header;
+        let place = || header.origin.place(record.line);
+        if let Some(column) =
+            record.cells.as_slice().contains('\n').then(|| self.likeness.stray_quote(record)).flatten()
+        {
+            refuse!(
+                "{}: a quote opens here, and takes in the rows below; remove it, or double it within a quoted cell",
+                header.place(record.line, column)
+            );
+        }
+        if record.cells.len() < header.width() || record.used() > header.width() {
+            refuse!(
+                "{}: this row has {}, but the table has {} columns; correct or remove it, and check that quotes are \
+                 closed",
+                place(),
+                counted(record.cells.len(), "cell"),
+                header.width()
+            );
+        }
+        if self.header_row.as_ref().is_some_and(|header| header.filled().eq(record.filled())) {
+            refuse!("{}: the header is repeated here; remove this row", place());
+        }
+        if let Some(&column) = self.spacers.iter().find(|&&column| !record.cell(column).is_empty()) {
+            refuse!(
+                "{}: this column is empty at first, but not here; empty it, or pass --missing zero or mean",
+                header.place(record.line, column)
+            );
+        }
+        Ok(())
     }
-    if header_row.is_some_and(|header| header.filled().eq(record.filled())) {
-        refuse!("{}: the header is repeated here; remove this row", place());
-    }
-    if let Some(&column) = spacers.iter().find(|&&column| !record.cell(column).is_empty()) {
-        refuse!(
-            "{}: this column is empty at first, but not here; empty it, or pass --missing zero or mean",
-            header.place(record.line, column)
-        );
-    }
-    Ok(())
 }

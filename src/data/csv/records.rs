@@ -1,13 +1,13 @@
 //! Splits text into records.
 
 use std::borrow::Cow;
-use std::io::Read;
+use std::io::Cursor;
 use std::ops::Range;
 
 use csv::StringRecord;
 
 use crate::data::table::{Batch, has_point, plain_number};
-use crate::error::{Failure, Result};
+use crate::error::Result;
 
 /// Records enough to tell the layout from.
 pub(super) const SAMPLE: usize = 200;
@@ -37,89 +37,34 @@ impl Record {
     }
 }
 
-/// Text that comes in pieces, and always ends its last line.
-struct Pieces<N> {
-    next: N,
-    piece: std::io::Cursor<String>,
-    tabs_are_spaces: bool,
-    failure: Option<Failure>,
-}
-
-impl<N: FnMut() -> Result<Option<String>>> Read for Pieces<N> {
-    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
-        loop {
-            if let count @ 1.. = self.piece.read(buffer)? {
-                return Ok(count);
-            }
-            let next = (self.next)().map_err(|failure| self.failure = Some(failure));
-            let Ok(Some(mut piece)) = next else { return Ok(0) };
-            piece.extend((!piece.is_empty() && !piece.ends_with('\n')).then_some('\n'));
-            self.piece =
-                std::io::Cursor::new(if self.tabs_are_spaces { piece.replace('\t', " ") } else { piece });
-        }
-    }
-}
-
-/// The records that are not blank.
-pub(in crate::data) struct Records<N> {
-    reader: csv::Reader<Pieces<N>>,
-    buffer: StringRecord,
+/// The records that are not blank, of text that starts on a line. Where it `merges`, a run of delimiters is one.
+pub(super) fn records(
+    text: &str,
+    first_line: usize,
+    delimiter: u8,
     merges: bool,
-    has_rules: bool,
+) -> impl Iterator<Item = Record> {
+    let mut reader = csv::ReaderBuilder::new();
+    reader.has_headers(false).flexible(true).delimiter(delimiter);
+    let bytes: Cow<[u8]> =
+        if delimiter == b' ' { text.replace('\t', " ").into_bytes().into() } else { text.as_bytes().into() };
+    // Reading text from memory with flexible widths cannot fail.
+    let numbered = reader.from_reader(Cursor::new(bytes)).into_records().map_while(move |cells| {
+        let cells = cells.ok()?;
+        let start = cells.position()?;
+        // The reader's position is before the blank lines that it skips.
+        let blank =
+            text.as_bytes()[start.byte() as usize..].iter().take_while(|&&byte| byte == b'\n').count();
+        let line = first_line + start.line() as usize - 1 + blank;
+        Some(Record {
+            line,
+            cells: if merges { cells.iter().filter(|cell| !cell.trim().is_empty()).collect() } else { cells },
+        })
+    });
+    numbered.filter(move |record| record.used() > 0 && !(b" |".contains(&delimiter) && record.is_rule()))
 }
 
-impl<N: FnMut() -> Result<Option<String>>> Records<N> {
-    /// Where it `merges`, a run of delimiters is one.
-    pub(super) fn new(next: N, delimiter: u8, merges: bool) -> Self {
-        let pieces =
-            Pieces { next, piece: Default::default(), tabs_are_spaces: delimiter == b' ', failure: None };
-        let mut builder = csv::ReaderBuilder::new();
-        builder.has_headers(false).flexible(true).delimiter(delimiter).buffer_capacity(1 << 16);
-        Self {
-            reader: builder.from_reader(pieces),
-            buffer: StringRecord::new(),
-            merges,
-            has_rules: b" |".contains(&delimiter),
-        }
-    }
-}
-
-impl<N: FnMut() -> Result<Option<String>>> Iterator for Records<N> {
-    type Item = Result<Record>;
-
-    fn next(&mut self) -> Option<Result<Record>> {
-        loop {
-            let start = self.reader.position().line() as usize;
-            // Reading text with flexible widths has no errors of its own.
-            let is_read = self.reader.read_record(&mut self.buffer).unwrap_or(false);
-            if let Some(failure) = self.reader.get_mut().failure.take() {
-                return Some(Err(failure));
-            }
-            is_read.then_some(())?;
-            // The reader started before any blank lines, so the record's own are counted back from its end.
-            let last = self.reader.position().line() as usize - 1;
-            let line = if last > start {
-                start.max(last - self.buffer.as_slice().matches('\n').count())
-            } else {
-                start
-            };
-            let cells = match self.merges {
-                true => self.buffer.iter().filter(|cell| !cell.trim().is_empty()).collect(),
-                false => {
-                    let fresh =
-                        StringRecord::with_capacity(self.buffer.as_slice().len() + 64, self.buffer.len() + 1);
-                    std::mem::replace(&mut self.buffer, fresh)
-                }
-            };
-            let record = Record { line, cells };
-            if record.used() > 0 && !(self.has_rules && record.is_rule()) {
-                return Some(Ok(record));
-            }
-        }
-    }
-}
-
-pub(in crate::data) struct Rows(Vec<Record>);
+pub(in crate::data) struct Rows(pub Vec<Record>);
 
 impl Rows {
     /// Enough of some records to be worth handing to another thread.

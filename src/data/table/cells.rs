@@ -1,7 +1,7 @@
 //! What one cell says.
 
 use crate::data::dataset::is_in_range;
-use crate::words::{leading_number, parse_number};
+use crate::words::{WINDOW, leading_number, parse_number};
 
 /// By the usual marks.
 pub(in crate::data) fn is_missing(cell: &str) -> bool {
@@ -18,6 +18,9 @@ pub(in crate::data) fn looks_numeric(cell: &str) -> bool {
 #[inline]
 pub(in crate::data) fn plain_number(cell: &[u8]) -> f64 {
     let cell = cell.trim_ascii();
-    let number = leading_number(cell).filter(|&(number, length)| length == cell.len() && is_in_range(number));
+    // The short cut would only scan a long number twice.
+    let number =
+        if cell.len() > WINDOW { fast_float2::parse_partial(cell).ok() } else { leading_number(cell) };
+    let number = number.filter(|&(number, length)| length == cell.len() && is_in_range(number));
     number.map_or(f64::NAN, |(number, _)| number)
 }

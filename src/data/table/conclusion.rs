@@ -1,5 +1,7 @@
 //! What a table's columns come to, once all their cells are known.
 
+use std::collections::HashSet;
+
 use super::feature::{Feature, Kind};
 use super::{Encoder, Hindsight, Reading};
 use crate::data::matrix::Matrix;
@@ -49,11 +51,10 @@ impl Encoder<'_> {
 
     fn remark(&mut self) {
         let Self { header, roles, features, labels, data, .. } = self;
-        let is_text = |column| match roles.features.iter().position(|&own| own == column) {
-            Some(slot) => features[slot].is_text(),
-            None => roles.label == Some(column) && labels.is_text(),
-        };
-        self.gaps.report(header, is_text, &mut data.remarks);
+        let columns = roles.features.iter().zip(features.iter()).filter(|(_, feature)| feature.is_text());
+        let texts: HashSet<_> =
+            columns.map(|(&column, _)| column).chain(roles.label.filter(|_| labels.is_text())).collect();
+        self.gaps.report(header, |column| texts.contains(&column), &mut data.remarks);
         if self.missing == Some(Missing::Drop) {
             let dropped = counted(self.rows - data.matrix.len(), "row");
             data.remarks.notes.push(format!("dropped {dropped} with missing cells"));

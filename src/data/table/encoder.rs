@@ -84,7 +84,7 @@ impl<'a> Encoder<'a> {
     }
 
     /// `share` is how much of the table has been read with this.
-    pub fn take(&mut self, batch: &impl Batch, share: Option<f64>) -> Result<()> {
+    pub fn take(&mut self, batch: &dyn Batch, share: Option<f64>) -> Result<()> {
         let (width, mut numbers) = (self.used.len(), Vec::new());
         let step = (WINDOW_CELLS / width.max(1)).max(16);
         for first in (0..batch.rows()).step_by(step) {
@@ -104,7 +104,7 @@ impl<'a> Encoder<'a> {
         )
     }
 
-    fn take_row(&mut self, batch: &impl Batch, row: usize, numbers: &[f64]) -> Result<()> {
+    fn take_row(&mut self, batch: &dyn Batch, row: usize, numbers: &[f64]) -> Result<()> {
         let (own, others) = numbers.split_at(self.features.len());
         if self.rows == 0 {
             self.counters.extend(own.iter().map(|first| first - 1.0).enumerate());
@@ -140,7 +140,7 @@ impl<'a> Encoder<'a> {
     }
 
     /// Counts a row's missing cells from a slot on, and says whether it is kept. No label or weight is filled in.
-    fn admits(&mut self, batch: &impl Batch, row: usize, numbers: &[f64], first: usize) -> Result<bool> {
+    fn admits(&mut self, batch: &dyn Batch, row: usize, numbers: &[f64], first: usize) -> Result<bool> {
         let lists = self.roles.label.filter(|_| self.wanted.options.task == Some(Task::Multilabel));
         let mut is_kept = true;
         for slot in (first..numbers.len()).filter(|&slot| numbers[slot].is_nan()) {
@@ -166,7 +166,7 @@ impl<'a> Encoder<'a> {
         Ok(is_kept)
     }
 
-    fn take_features(&mut self, batch: &impl Batch, row: usize, numbers: &[f64]) {
+    fn take_features(&mut self, batch: &dyn Batch, row: usize, numbers: &[f64]) {
         self.pairs.clear();
         self.are_all_numbers = true;
         for (slot, (feature, &number)) in self.features.iter_mut().zip(numbers).enumerate() {

@@ -11,6 +11,7 @@ use prefetch_index::prefetch_index;
 use super::tile::Tile;
 use super::transpose::transposed;
 use super::unit::{Block, Receiver, Unit};
+use super::weights::set_apart;
 use crate::backend::{Job, State};
 use crate::data::{Examples, Task};
 use crate::error::Result;
@@ -121,7 +122,7 @@ impl<V: Lanes> Rows<V> {
                 f[at] = f[at] + w[at] * x[at];
             }
         }
-        f
+        set_apart(f)
     }
 
     /// Visits only the features that some stream has, and notes them for the update.
@@ -143,7 +144,7 @@ impl<V: Lanes> Rows<V> {
                 (left, count) = (left ^ bit, count + 1);
             }
         }
-        f
+        set_apart(f)
     }
 
     #[inline(always)]

@@ -26,7 +26,7 @@ pub(super) fn score<V: Lanes, const N: usize>(
                 f[at] = f[at] + w[at];
             }
         }
-        return f;
+        return set_apart(f);
     }
     for entry in entries {
         let (w, x) = (&weights[entry.feature as usize], V::splat(token, entry.value));
@@ -34,7 +34,18 @@ pub(super) fn score<V: Lanes, const N: usize>(
             f[at] = f[at] + w[at] * x;
         }
     }
-    f
+    set_apart(f)
+}
+
+/// The same sums, since none that starts at +0 is −0. Without this the compiler keeps them where its caller wants
+/// them, in memory, and stores them for every feature.
+#[inline(always)]
+pub(super) fn set_apart<V: Lanes, const N: usize>(sums: [V; N]) -> [V; N] {
+    let mut apart = [sums[0].like(0.0); N];
+    for at in 0..N {
+        apart[at] = apart[at] + sums[at];
+    }
+    apart
 }
 
 /// The scores that one stream's weights give every row, `[row][output]`.

@@ -61,7 +61,7 @@ struct SweepFlags {
 
 #[derive(Args)]
 pub struct SweepArguments {
-    /// A LIBSVM or CSV file, plain or compressed; - is standard input
+    /// A LIBSVM, CSV, ARFF, Parquet or Arrow file, plain or compressed; - is standard input
     file: PathBuf,
     /// One of the algorithms below
     algorithm: String,
@@ -116,7 +116,7 @@ pub struct StudyArguments {
 pub struct PredictArguments {
     /// A model.json
     pub model: PathBuf,
-    /// A LIBSVM or CSV file, with or without labels; - is standard input
+    /// A data file in any format, with or without labels; - is standard input
     pub file: PathBuf,
     /// Add the positive class's probability to each line, for a binary logistic model
     #[arg(long)]
@@ -130,7 +130,7 @@ pub struct PredictArguments {
 
 #[derive(Args)]
 pub struct InspectArguments {
-    /// A LIBSVM or CSV file, plain or compressed; - is standard input
+    /// A LIBSVM, CSV, ARFF, Parquet or Arrow file, plain or compressed; - is standard input
     pub file: PathBuf,
     #[command(flatten)]
     pub data: DataFlags,

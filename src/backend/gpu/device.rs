@@ -25,6 +25,8 @@ const GRACE: Duration = Duration::from_secs(2);
 const POLL: Duration = Duration::from_millis(1);
 /// In a longer turn of waiting the process was suspended, which is no fault of the device.
 const LONGEST_TURN: Duration = Duration::from_millis(100);
+/// A driver holds megabytes for each. A running batch keeps its own.
+const MOST_PIPELINES: usize = 64;
 
 const OUT_OF_MEMORY: &str = "it ran out of memory, which --memory can cap";
 
@@ -54,6 +56,9 @@ impl Gpu {
     pub(super) fn pipeline(&self, shader: &Shader) -> Result<wgpu::ComputePipeline> {
         let mut compiled = locked(&self.pipelines.compiled);
         if !compiled.contains_key(shader) {
+            if compiled.len() >= MOST_PIPELINES {
+                compiled.clear();
+            }
             compiled
                 .insert(shader.clone(), self.guarded(|| Ok(self.pipelines.compile(&self.device, shader)))?);
         }

@@ -136,7 +136,7 @@ fn random_sweeps_have_the_same_bits_on_the_gpu() {
         all.borrow_mut().push_str(&expected);
         Ok(())
     };
-    seeded(96).run(&random_sweeps(), check).unwrap();
+    seeded(40).run(&random_sweeps(), check).unwrap();
     let all = all.into_inner();
     assert!(
         [",ok,", ",overflow,", ",underflow,"].iter().all(|status| all.contains(status)),

@@ -35,6 +35,7 @@ impl<'a> Meter<'a> {
     }
 
     /// For a reader that goes to the file by itself.
+    #[cfg(feature = "arrow")]
     pub fn take_all(&self) {
         self.taken.set(self.size.unwrap_or(self.taken.get()));
     }

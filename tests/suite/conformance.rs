@@ -7,7 +7,7 @@ use streamsweep::{Engine, Results};
 use crate::generate::{FORMS, Form, Problem, kernel_learners, linear_learners};
 use crate::kernel_reference;
 use crate::reference::{self, Figures, Setting};
-use crate::support::{assert_close, cpu, gpu};
+use crate::support::{assert_close, cpu, gpu, sample};
 
 pub fn settings(results: &Results) -> Vec<Setting> {
     let table = results.streams();
@@ -56,13 +56,13 @@ fn linear_learners_on_the_cpu_agree_with_the_reference() {
 
 #[test]
 fn linear_learners_on_the_gpu_agree_with_the_reference() {
-    gpu().inspect(|gpu| agrees_with_the_reference(gpu, &[FORMS[1], FORMS[6]], 99));
+    gpu().inspect(|gpu| agrees_with_the_reference(gpu, &sample([FORMS[6], FORMS[1]], 2), 99));
 }
 
-fn kernels_agree_with_the_reference(engine: &Engine, forms: &[Form]) {
+fn kernels_agree_with_the_reference(engine: &Engine, forms: &[Form], every: usize) {
     for (form, seed) in FORMS.into_iter().zip(1..).filter(|(form, _)| forms.contains(form)) {
         let problem = Problem::random(form, 110, 7, seed).in_general_position();
-        let sweep = problem.sweep(&kernel_learners(form.0).join(";"), |_| {});
+        let sweep = problem.sweep(&sample(kernel_learners(form.0), every).join(";"), |_| {});
         for setting in settings(&sweep.run(engine).unwrap()) {
             let what =
                 format!("stream {}, {} on {form:?}", setting.word("stream"), setting.word("algorithm"));
@@ -73,10 +73,10 @@ fn kernels_agree_with_the_reference(engine: &Engine, forms: &[Form]) {
 
 #[test]
 fn kernel_learners_on_the_cpu_agree_with_the_reference() {
-    kernels_agree_with_the_reference(cpu(), &FORMS[..5]);
+    kernels_agree_with_the_reference(cpu(), &FORMS[..5], 1);
 }
 
 #[test]
 fn kernel_learners_on_the_gpu_agree_with_the_reference() {
-    gpu().inspect(|gpu| kernels_agree_with_the_reference(gpu, &[FORMS[0], FORMS[4]]));
+    gpu().inspect(|gpu| kernels_agree_with_the_reference(gpu, &[FORMS[0], FORMS[4]], 7));
 }

@@ -5,7 +5,7 @@ use proptest::prelude::*;
 use crate::conformance::settings;
 use crate::generate::{FORMS, Problem};
 use crate::parity::{assert_parity, cpu_variants, seeded};
-use crate::support::{Workspace, assert_same_lines, cpu, gpu, tables};
+use crate::support::{Workspace, assert_same_lines, cpu, gpu, stride, tables};
 
 #[test]
 fn the_formula_of_pa1_gives_its_bits_on_every_task_and_memory() {
@@ -52,7 +52,7 @@ fn random_formulas_have_the_same_bits_everywhere() {
         Ok(())
     };
     let short = formulas().prop_filter("too long", |formula| formula.len() < 90);
-    seeded(40).run(&(short, 0..FORMS.len(), 0..5_usize), check).unwrap();
+    seeded(40 / stride(3) as u32).run(&(short, 0..FORMS.len(), 0..5_usize), check).unwrap();
 }
 
 #[test]

@@ -3,14 +3,11 @@
 //! Each case follows from its number. `STREAMSWEEP_CASES=FIRST..END` runs a campaign in place of the quick slice.
 
 use std::num::NonZeroUsize;
-use std::ops::Range;
 
 use streamsweep::{Backend, DataOptions, Dataset, Sweep, Task, Tuning};
 
 use crate::generate::{FORMS, Problem, Random, scaled_kernels};
-use crate::support::{assert_same_lines, cpu, engine, gpu, shipped, sweep, tables};
-
-const QUICK: Range<u64> = 0..48;
+use crate::support::{assert_same_lines, cpu, engine, gpu, shipped, stride, sweep, tables};
 
 const TINY_TO_HUGE: &[&str] = &["1e-12", "1e-6", "0.3", "1", "1e6", "1e12"];
 const ZERO_TO_HUGE: &[&str] = &["0", "1e-12", "0.02", "0.5", "1", "1e12"];
@@ -196,7 +193,8 @@ fn kernel_sweeps_at_the_ends_of_their_ranges_have_the_same_bits_on_the_gpu() {
 /// The odd cases have a kernel.
 fn campaign(has_kernel: bool) {
     let Some(_) = gpu() else { return };
-    let cases = std::env::var("STREAMSWEEP_CASES").map_or(QUICK, |cases| {
+    let usual = 0..48 / stride(2) as u64;
+    let cases = std::env::var("STREAMSWEEP_CASES").map_or(usual.clone(), |cases| {
         let (first, end) = cases.split_once("..").expect("STREAMSWEEP_CASES is FIRST..END");
         first.parse().unwrap()..end.parse().unwrap()
     });
@@ -217,7 +215,7 @@ fn campaign(has_kernel: bool) {
     println!("streams by status: {statuses:?}");
     assert_eq!(failures, [0_u64; 0]);
     // A short range of one's own choice may lack a status by chance.
-    assert!(cases != QUICK || statuses.iter().all(|&(_, count)| count > 0), "the cases are too tame");
+    assert!(cases != usual || statuses.iter().all(|&(_, count)| count > 0), "the cases are too tame");
 }
 
 #[test]

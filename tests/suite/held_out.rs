@@ -5,7 +5,7 @@ use streamsweep::{Dataset, Engine, Labels, Model, Task};
 
 use crate::conformance::settings;
 use crate::generate::{FORMS, Problem, kernel_learners, linear_learners};
-use crate::support::{Workspace, assert_close, assert_same_lines, cpu, gpu, number, sweep, tables};
+use crate::support::{Workspace, assert_close, assert_same_lines, cpu, gpu, number, sample, sweep, tables};
 use crate::{kernel_reference, reference};
 
 /// The averaged function of each setting, scored on its own training examples, against the reference's.
@@ -52,13 +52,13 @@ fn averaged_functions_on_the_cpu_agree_with_the_reference() {
 
 #[test]
 fn averaged_functions_on_the_gpu_agree_with_the_reference() {
-    gpu().inspect(|gpu| averages_agree_with_the_reference(gpu, &[2, 7]));
+    gpu().inspect(|gpu| averages_agree_with_the_reference(gpu, &sample([7, 2], 2)));
 }
 
 #[test]
 fn averaged_and_held_out_figures_have_the_same_bits_on_the_gpu() {
     let Some(gpu) = gpu() else { return };
-    for form in [0, 1, 2, 4, 6].map(|at| FORMS[at]) {
+    for form in sample([2, 0, 1, 6, 4].map(|at| FORMS[at]), 3) {
         let learners = if form.1 {
             "pa2 c=0.1,1"
         } else {

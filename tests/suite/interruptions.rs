@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use streamsweep::{Backend, Engine, Event, Folder, Sweep};
 
 use crate::generate::{FORMS, Problem, Random, kernel_learners, linear_learners};
-use crate::support::{Workspace, assert_same_lines, cpu, engine, gpu, shipped, tables};
+use crate::support::{Workspace, assert_same_lines, cpu, engine, gpu, sample, shipped, stride, tables};
 
 const FILES: [&str; 6] =
     ["streams.csv", "summary.csv", "curves.csv", "comparisons.csv", "bounds.csv", "model.json"];
@@ -92,16 +92,16 @@ fn run_in_fits(sweep: &Sweep, engines: &[Engine], every: usize) -> (Vec<u8>, usi
 }
 
 #[test]
-fn every_learner_resumes_within_a_stream_and_on_the_other_backend() {
+fn learners_resume_within_a_stream_and_on_the_other_backend() {
     let mut engines = vec![engine(Backend::Cpu, |_| {})];
     engines.extend(gpu().map(|_| engine(Backend::Gpu, |_| {})));
     let (workspace, task) = (Workspace::new(), FORMS[0].0);
-    let learners = [linear_learners(task), kernel_learners(task)].concat().join(";");
+    let learners = sample([linear_learners(task), kernel_learners(task)].concat(), 4).join(";");
     let sweep = Problem::random(FORMS[0], 64, 6, 3)
         .sweep(&learners, |experiment| experiment.run.out = Some(workspace.path("out")));
     let (bytes, interruptions) = run_in_fits(&sweep, &engines, 27);
     assert_same_lines(&String::from_utf8(bytes).unwrap(), &tables(&sweep, cpu()), "resumed");
-    assert!(interruptions > 60, "{interruptions}");
+    assert!(interruptions > 60 / stride(4), "{interruptions}");
 }
 
 #[cfg(unix)]

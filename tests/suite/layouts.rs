@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 use streamsweep::{Backend, Dataset, Labels, Memory, Tuning};
 
 use crate::generate::Random;
-use crate::support::{Output, Workspace, assert_same_lines, cpu, engine, gpu, sweep, tables};
+use crate::support::{Output, Workspace, assert_same_lines, cpu, engine, gpu, stride, sweep, tables};
 
 /// Rows of 5 to 7 entries, of which a few are much longer if the data is `uneven`. The first features are common.
 fn data(classes: usize, ones: bool, uneven: bool, seed: u64) -> Dataset {
@@ -32,10 +32,9 @@ fn each_layout_has_the_same_bits_in_learning_and_in_held_out_scoring() {
     ];
     for (number, tune) in tunings.into_iter().enumerate() {
         let gpu = engine(Backend::Gpu, |options| tune(&mut options.tuning));
-        for (classes, ones, uneven) in
-            [(2, true, false), (2, false, true), (3, true, true), (7, false, false)]
-        {
-            if number == 4 && classes == 3 {
+        let shapes = [(2, true, false), (2, false, true), (3, true, true), (7, false, false)];
+        for (at, (classes, ones, uneven)) in shapes.into_iter().enumerate() {
+            if (number == 4 && classes == 3) || !(number + at).is_multiple_of(stride(2)) {
                 continue;
             }
             let average = (number + classes) % 3 == 0;

@@ -3,7 +3,7 @@
 use streamsweep::{Backend, Dataset, Engine, Error, Labels, Sweep};
 
 use crate::generate::{FORMS, Problem, Random, kernel_learners};
-use crate::support::{assert_same_lines, cpu, engine, gpu, sweep, tables};
+use crate::support::{assert_same_lines, cpu, engine, gpu, sample, sweep, tables};
 
 fn assert_same_as_cpu(sweep: &Sweep, gpu: &Engine) {
     let expected = tables(sweep, cpu());
@@ -26,7 +26,7 @@ fn a_stream_may_be_longer_than_the_loop_limit() {
 #[test]
 fn a_row_may_be_wider_than_the_loop_limit() {
     let Some(gpu) = gpu() else { return };
-    for form in [FORMS[0], FORMS[2], FORMS[5]] {
+    for form in sample([FORMS[0], FORMS[2], FORMS[5]], 2) {
         let problem = Problem::random(form, 6, LOOP_LIMIT + 4000, 2);
         assert_same_as_cpu(
             &problem.sweep(
@@ -55,7 +55,7 @@ fn a_round_can_pause_anywhere_and_state_can_be_reloaded() {
     let Some(_) = gpu() else { return };
     let starved =
         engine(Backend::Gpu, |options| (options.tuning.fuel, options.tuning.reload) = (Some(7), true));
-    for form in FORMS {
+    for form in sample(FORMS, 2) {
         let problem = Problem::random(form, 21, 11, 4);
         assert_same_as_cpu(
             &problem.sweep("pa2 c=log:0.01:1:5", |experiment| experiment.permutations = 2),
@@ -68,7 +68,7 @@ fn a_round_can_pause_anywhere_and_state_can_be_reloaded() {
 fn data_and_weights_are_split_to_fit_small_bindings() {
     let Some(_) = gpu() else { return };
     let cramped = engine(Backend::Gpu, |options| options.tuning.binding_bytes = Some(2048));
-    for form in FORMS {
+    for form in sample(FORMS, 2) {
         let problem = Problem::random(form, 400, 11, 5);
         let sweep = problem
             .sweep("pa2 c=log:0.01:1:13", |experiment| (experiment.permutations, experiment.epochs) = (2, 2));
@@ -108,7 +108,7 @@ fn a_kernel_stream_can_pause_anywhere_and_take_blocks_of_any_size() {
     // Neither the step rule nor the kernel changes where a stream pauses.
     learners.retain(|learner| !learner.starts_with("general") && !learner.starts_with("pa"));
     learners.dedup_by(|a, b| a.split(" kernel=").next() == b.split(" kernel=").next());
-    let short = Problem::random(FORMS[0], 33, 9, 4).sweep(&learners.join(";"), |_| {});
+    let short = Problem::random(FORMS[0], 33, 9, 4).sweep(&sample(learners, 3).join(";"), |_| {});
     [&starved, &reloaded].into_iter().for_each(|gpu| assert_same_as_cpu(&short, gpu));
     let learners = "pa1 gamma=2 eta=0.1 budget=70 when_full=replace; pa1 budget=70";
     assert_same_as_cpu(&Problem::random(FORMS[4], 120, 9, 4).sweep(learners, |_| {}), &starved);

@@ -6,7 +6,7 @@ use streamsweep::{Backend, Engine, Memory, Simd, Sweep, Task, instruction_sets};
 
 use crate::conformance::settings;
 use crate::generate::{FORMS, Problem, Random, kernel_learners, linear_learners, rivals, scaled_kernels};
-use crate::support::{assert_same_lines, cpu, engine, gpu, tables};
+use crate::support::{assert_same_lines, cpu, engine, gpu, sample, stride, tables};
 
 fn scalar() -> Engine {
     engine(Backend::Cpu, |options| (options.simd, options.threads) = (Some(Simd::Scalar), Some(1)))
@@ -42,13 +42,13 @@ pub fn seeded(cases: u32) -> TestRunner {
     })
 }
 
-fn every_learner() -> impl Iterator<Item = Sweep> {
-    FORMS.into_iter().map(|form| {
+fn every_learner(every: usize) -> impl Iterator<Item = Sweep> {
+    FORMS.into_iter().map(move |form| {
         let sweep =
             |experiment: &mut streamsweep::Experiment| (experiment.permutations, experiment.epochs) = (2, 2);
         let mut learners = linear_learners(form.0);
         learners.extend(kernel_learners(form.0).into_iter().filter(|_| !form.1));
-        Problem::random(form, 71, 13, 5).sweep(&learners.join(";"), sweep)
+        Problem::random(form, 71, 13, 5).sweep(&sample(learners, every).join(";"), sweep)
     })
 }
 
@@ -106,13 +106,13 @@ fn random_linear_sweeps() -> impl Strategy<Value = Sweep> {
 #[test]
 fn every_learner_has_the_same_bits_however_the_cpu_runs_it() {
     let engines = cpu_variants();
-    every_learner().for_each(|sweep| assert_parity(&sweep, &engines));
+    every_learner(1).for_each(|sweep| assert_parity(&sweep, &engines));
 }
 
 #[test]
-fn every_learner_has_the_same_bits_on_the_gpu() {
+fn shuffled_epochs_have_the_same_bits_on_the_gpu() {
     let Some(gpu) = gpu() else { return };
-    let some = every_learner().step_by(4);
+    let some = every_learner(7).step_by(4);
     some.for_each(|sweep| assert_same_lines(&tables(&sweep, gpu), &tables(&sweep, cpu()), "gpu"));
 }
 
@@ -136,7 +136,7 @@ fn random_sweeps_have_the_same_bits_on_the_gpu() {
         all.borrow_mut().push_str(&expected);
         Ok(())
     };
-    seeded(40).run(&random_sweeps(), check).unwrap();
+    seeded(96 / stride(4) as u32).run(&random_sweeps(), check).unwrap();
     let all = all.into_inner();
     assert!(
         [",ok,", ",overflow,", ",underflow,"].iter().all(|status| all.contains(status)),

@@ -17,6 +17,16 @@ fn is_set(variable: &str) -> bool {
     std::env::var(variable).is_ok_and(|value| value == "1")
 }
 
+/// A software driver takes seconds to compile each shader, so a GPU test runs one in `every` of its cases, unless
+/// `STREAMSWEEP_THOROUGH=1`. The test of `streamsweep parity` always has every learner on every task.
+pub fn stride(every: usize) -> usize {
+    if is_set("STREAMSWEEP_THOROUGH") { 1 } else { every }
+}
+
+pub fn sample<T>(cases: impl IntoIterator<Item = T>, every: usize) -> Vec<T> {
+    cases.into_iter().step_by(stride(every)).collect()
+}
+
 pub fn engine(backend: Backend, change: impl FnOnce(&mut RunOptions)) -> Engine {
     let mut options = RunOptions::default();
     options.backend = backend;

@@ -1,5 +1,6 @@
 //! Checks that every shader translates, and that its structs are those of the host.
 
+use std::collections::HashSet;
 use std::mem::offset_of;
 
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
@@ -119,8 +120,15 @@ fn every_file_in_the_folder_is_part_of_a_checked_shader() {
 
 #[test]
 fn every_shader_translates_to_msl_hlsl_and_spirv() {
+    let mut seen = HashSet::new();
     for (shader, has_coherent) in all_shaders().iter().flat_map(|shader| [(shader, false), (shader, true)]) {
-        let (module, info) = parse(&shader.source(Dialect { has_coherent, ..Dialect::default() }));
+        let source = shader.source(Dialect { has_coherent, ..Dialect::default() });
+        let hands_over = matches!(shader, Shader::Solve | Shader::Scan(..) | Shader::Admit(_));
+        // What the oldest Metal takes, a later one takes too.
+        if !seen.insert((source.clone(), has_coherent && hands_over)) {
+            continue;
+        }
+        let (module, info) = parse(&source);
         let lang_version = if has_coherent { (3, 2) } else { (2, 1) };
         let options = back::msl::Options { lang_version, ..Default::default() };
         let (msl, translated) =
@@ -140,7 +148,6 @@ fn every_shader_translates_to_msl_hlsl_and_spirv() {
 
         let spirv = back::spv::write_vec(&module, &info, &Default::default(), None).unwrap();
         assert_eq!(spirv[0], 0x0723_0203, "{shader:?}");
-        let hands_over = matches!(shader, Shader::Solve | Shader::Scan(..) | Shader::Admit(_));
         assert_eq!(hlsl.contains("globallycoherent"), has_coherent && hands_over, "{shader:?}");
     }
 }

@@ -78,5 +78,5 @@ fn kernel_learners_on_the_cpu_agree_with_the_reference() {
 
 #[test]
 fn kernel_learners_on_the_gpu_agree_with_the_reference() {
-    gpu().inspect(|gpu| kernels_agree_with_the_reference(gpu, &[FORMS[0], FORMS[4]], 7));
+    gpu().inspect(|gpu| kernels_agree_with_the_reference(gpu, &sample([FORMS[0], FORMS[4]], 2), 7));
 }

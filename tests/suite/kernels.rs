@@ -6,7 +6,9 @@ use streamsweep::{Backend, Cell, Dataset, Error, Labels, Memory, Sweep};
 
 use crate::generate::{FORMS, Problem, Random, rivals};
 use crate::parity::seeded;
-use crate::support::{assert_close, assert_same_lines, cell, cpu, engine, gpu, number, sweep, tables};
+use crate::support::{
+    assert_close, assert_same_lines, cell, cpu, engine, gpu, is_thorough, number, sweep, tables,
+};
 
 /// Points in the plane on either side of a wave, which may move along it. Some labels are flipped.
 fn plane(count: usize, noise: f64, speed: f64, shift: f64) -> Dataset {
@@ -166,32 +168,33 @@ fn replacing_rows_follows_a_drifting_stream_where_projecting_alone_cannot() {
     }
 }
 
-fn assert_large_support_has_parity(learners: &str) {
+fn assert_large_support_has_parity(learners: &str, on_gpu: bool) {
     let sweep = Problem::random(FORMS[0], 1700, 9, 4).sweep(learners, |_| {});
     let support = column(&sweep, "support");
     assert!(support.iter().all(|&rows| rows > 1000.0 && rows % 4.0 != 0.0), "{support:?}");
     let spread = engine(Backend::Cpu, |options| (options.threads, options.tuning.block) = (Some(5), Some(7)));
     let expected = tables(&sweep, cpu());
-    for engine in [&spread].into_iter().chain(gpu()) {
+    for engine in [&spread].into_iter().chain(gpu().filter(|_| on_gpu)) {
         assert_same_lines(&tables(&sweep, engine), &expected, learners);
     }
 }
 
 #[test]
 fn support_sets_that_grow_past_a_thousand_rows_have_the_same_bits_everywhere() {
-    assert_large_support_has_parity("pa1 gamma=2 c=0.1 kernel=gaussian; pa1 gamma=2 c=0.1 eta=0.2");
+    assert_large_support_has_parity("pa1 gamma=2 c=0.1 kernel=gaussian; pa1 gamma=2 c=0.1 eta=0.2", true);
 }
 
 #[test]
-fn budgets_past_a_thousand_rows_have_the_same_bits_everywhere() {
+fn budgets_past_a_thousand_rows_keep_their_bits() {
     let rivals =
         ["pa1 c=0.1", "norma", "silk", "budget-perceptron beta=9", "tighter-budget beta=9 window=150"];
-    assert_large_support_has_parity(&rivals.map(|rival| format!("{rival} gamma=2 budget=1021")).join(";"));
+    let learners = rivals.map(|rival| format!("{rival} gamma=2 budget=1021")).join(";");
+    assert_large_support_has_parity(&learners, is_thorough());
 }
 
 #[test]
-fn swaps_among_over_a_thousand_rows_have_the_same_bits_everywhere() {
-    assert_large_support_has_parity("pa1 gamma=2 c=0.1 eta=0.2 budget=1241 when_full=replace");
+fn swaps_among_over_a_thousand_rows_keep_their_bits() {
+    assert_large_support_has_parity("pa1 gamma=2 c=0.1 eta=0.2 budget=1241 when_full=replace", is_thorough());
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use streamsweep::{Backend, Memory};
 
 use crate::generate::{FORMS, Problem};
-use crate::support::{Workspace, assert_close, assert_same_lines, cpu, engine, gpu, tables};
+use crate::support::{Workspace, assert_close, assert_same_lines, cpu, engine, gpu, is_thorough, tables};
 
 /// `pa` learns w = (1, −1), and `perceptron` too.
 fn files() -> Workspace {
@@ -95,7 +95,7 @@ fn figures_are_the_same_on_any_backend_and_under_any_cap() {
         problem.examples.iter_mut().step_by(11).for_each(|example| example.y = 9.0);
         let sweep = sweep.with_test(&problem.dataset()).unwrap();
         assert!(sweep.run(cpu()).unwrap().streams().numbers("test_f1").unwrap().iter().all(|&f1| f1 > 0.0));
-        for engine in [&small].into_iter().chain(gpu()) {
+        for engine in [&small].into_iter().chain(gpu().filter(|_| form == 0 || is_thorough())) {
             assert_same_lines(&tables(&sweep, engine), &tables(&sweep, cpu()), "figures");
         }
     }

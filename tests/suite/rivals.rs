@@ -5,7 +5,9 @@ use streamsweep::{Backend, Dataset, Labels, Task};
 
 use crate::generate::{FORMS, Problem};
 use crate::parity::{assert_parity, cpu_variants, unevenly_scaled};
-use crate::support::{Workspace, assert_close, assert_same_lines, cpu, engine, gpu, sweep, tables};
+use crate::support::{
+    Workspace, assert_close, assert_same_lines, cpu, engine, gpu, is_thorough, sweep, tables,
+};
 
 #[track_caller]
 fn assert_weights(data: &Dataset, task: Task, learner: &str, expected: &[f64]) {
@@ -89,7 +91,8 @@ fn rows_of_any_scale_give_the_same_bits_everywhere() {
             let sweep = problem.sweep(&learners, |experiment| experiment.permutations = 2);
             assert_parity(&sweep, &engines);
             let expected = tables(&sweep, cpu());
-            gpu().inspect(|gpu| assert_same_lines(&tables(&sweep, gpu), &expected, "gpu"));
+            let gpu = gpu().filter(|_| form == 0 || is_thorough());
+            gpu.inspect(|gpu| assert_same_lines(&tables(&sweep, gpu), &expected, "gpu"));
             all += &expected;
         }
     }

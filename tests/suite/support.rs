@@ -20,7 +20,11 @@ fn is_set(variable: &str) -> bool {
 /// A software driver takes seconds to compile each shader, so a GPU test runs one in `every` of its cases, unless
 /// `STREAMSWEEP_THOROUGH=1`. The test of `streamsweep parity` always has every learner on every task.
 pub fn stride(every: usize) -> usize {
-    if is_set("STREAMSWEEP_THOROUGH") { 1 } else { every }
+    if is_thorough() { 1 } else { every }
+}
+
+pub fn is_thorough() -> bool {
+    is_set("STREAMSWEEP_THOROUGH")
 }
 
 pub fn sample<T>(cases: impl IntoIterator<Item = T>, every: usize) -> Vec<T> {

@@ -132,7 +132,8 @@ fn go_on() -> bool {
 }
 
 @compute @workgroup_size(COLUMNS)
-fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
+fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) index: u32) {
+    let thread = sign_on(index, COLUMNS);
     stream = group.x;
     if thread == 0u {
         take_up_stream();

@@ -102,7 +102,8 @@ fn play_own_rows(order: Order) {
 }
 
 @compute @workgroup_size(THREADS)
-fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
+fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) index: u32) {
+    let thread = sign_on(index, THREADS);
     let seat = take_seat(group.x, thread);
     if STAGED > 0u {
         play_staged_rows(seat.order, thread);

@@ -101,7 +101,8 @@ fn apply(update: Update, column: u32, held: u32) {
 }
 
 @compute @workgroup_size(WORKGROUP)
-fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
+fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) index: u32) {
+    let thread = sign_on(index, WORKGROUP);
     places = streams[group.y].places;
     if thread == 0u {
         let first = streams[group.y].handout.first;

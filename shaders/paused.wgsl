@@ -39,7 +39,8 @@ fn run_phases(order: Order) {
 }
 
 @compute @workgroup_size(THREADS)
-fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
+fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) index: u32) {
+    let thread = sign_on(index, THREADS);
     let seat = take_seat(group.x, thread);
     if seat.stream != NO_STREAM {
         cursor = streams[seat.stream].cursor;

@@ -1,6 +1,6 @@
 // The arithmetic contract on a GPU; `src/math` is the twin. No other shader may use a float operator, or look at a
 // float's bits.
-//import request
+//import progress
 
 const SIGN = 0x80000000u;
 
@@ -11,7 +11,7 @@ fn bits_of(x: f32) -> u32 { return select(bitcast<u32>(x), 0u, TIDIES && bitcast
 fn tidy(x: f32) -> f32 { return bitcast<f32>(bits_of(x)); }
 
 // A compiler cannot fuse or reassociate across an OR with a zero that it cannot see, nor fold a literal behind one.
-fn pin(x: f32) -> f32 { return from_bits(bitcast<u32>(x) | request.zero); }
+fn pin(x: f32) -> f32 { return from_bits(bitcast<u32>(x) | zero); }
 fn mul(a: f32, b: f32) -> f32 { return pin(a * b); }
 fn add(a: f32, b: f32) -> f32 { return pin(a + b); }
 fn sub(a: f32, b: f32) -> f32 { return pin(a - b); }

@@ -7,7 +7,8 @@ struct Case { a: f32, b: f32, c: f32, results: array<u32, PRIMITIVES> }
 @group(0) @binding(6) var<storage, read_write> cases: array<Case>;
 
 @compute @workgroup_size(WORKGROUP)
-fn main(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {
+fn main(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocation_index) index: u32) {
+    let thread = sign_on(index, WORKGROUP);
     let a = cases[id.x].a;
     let b = cases[id.x].b;
     let c = cases[id.x].c;

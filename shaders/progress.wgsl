@@ -11,11 +11,30 @@ struct Progress {
     cut_short: atomic<u32>,
     // Set if a stream waits for more room.
     cramped: atomic<u32>,
+    // Always 0.
+    zero: u32,
 }
 
 @group(0) @binding(7) var<storage, read_write> progress: Progress;
 
 var<private> fuel: i32;
+// A zero that no compiler can see through; `pin` says what for. It comes from a storage buffer because a driver may
+// compile a shader again for the values in its uniforms, as lavapipe 22 does.
+var<private> zero: u32;
+
+// Every entry point starts with this. It gives the thread's number in a workgroup of so many `threads`.
+//
+// Software drivers run threads in ascending order, which hides most missing barriers. So tests can renumber them.
+fn sign_on(index: u32, threads: u32) -> u32 {
+    zero = progress.zero;
+    if THREAD_ORDER == REVERSED {
+        return threads - 1u - index;
+    } else if THREAD_ORDER == SCATTERED {
+        // The factor is a prime above the size of any workgroup.
+        return (1061u * index + 11u) % threads;
+    }
+    return index;
+}
 
 // Pays for part of a loop from `at` to `length`, and says where to stop. There is always some headway.
 fn afford(at: u32, length: u32) -> u32 {
@@ -27,7 +46,7 @@ fn afford(at: u32, length: u32) -> u32 {
 // Once a driver's own iteration limit is spent, every later loop ends early, this one included.
 fn sign_off(thread: u32) {
     var canary = 1u;
-    for (var turn = 0u; turn < request.zero + 3u; turn++) {
+    for (var turn = 0u; turn < zero + 3u; turn++) {
         canary = canary * canary + 1u;
     }
     if canary != 26u {

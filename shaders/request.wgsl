@@ -1,8 +1,6 @@
 // What the host asks of a dispatch.
 
 struct Request {
-    // Always 0; see `pin`.
-    zero: u32,
     streams: u32,
     // The rounds that linear streams have done, and those that every stream is to reach.
     start: u32,

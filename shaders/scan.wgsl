@@ -5,7 +5,8 @@
 var<workgroup> shared_slice: Slice;
 
 @compute @workgroup_size(WORKGROUP)
-fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
+fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) index: u32) {
+    let thread = sign_on(index, WORKGROUP);
     stream = group.x;
     if thread == 0u {
         take_up_stream();
@@ -15,6 +16,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) th
         if thread == 0u {
             shared_slice = lead();
         }
+        // Hardware only: the load below already waits for the leader, but does not publish its writes to the arena.
         storageBarrier();
         let slice = workgroupUniformLoad(&shared_slice);
         if slice.groups.y == 0u {
@@ -23,8 +25,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) th
         for (var item = slice.groups.x * WORKGROUP + thread; item < min(slice.groups.y * WORKGROUP, slice.items); item += WORKGROUP) {
             run_item(item, slice.terms);
         }
-        storageBarrier();
-        workgroupBarrier();
+        storageBarrier(); workgroupBarrier();
     }
     if thread == 0u {
         put_down_stream();

@@ -21,7 +21,7 @@ fn norms_of(line: u32) -> f32 {
 }
 
 fn start_quad(line: u32) -> Quad {
-    var products = request.zero;
+    var products = zero;
     for (var at = 0u; at < 4u; at++) {
         products |= u32(multiplies(kernel, norms_of(line + at))) << at;
     }
@@ -35,7 +35,7 @@ fn lines_of(quad: Quad, feature: u32) -> vec4f {
 // For a quad with any pair that sums differences. A loop that cannot be unrolled keeps one flag at a time.
 fn add_mixed_terms(quad: Quad, count: u32) -> vec4f {
     var sums = quad.sums;
-    for (var at = request.zero; at < 4u; at++) {
+    for (var at = zero; at < 4u; at++) {
         let is_product = ((quad.products >> at) & 1u) != 0u;
         var sum = sums.x;
         for (var feature = 0u; feature < count; feature++) {
@@ -61,7 +61,7 @@ fn stage(thread: u32, first_feature: u32, at: u32, end: u32) -> u32 {
 fn finish_quad(block: Block, first: u32, quad: Quad) {
     let lines = select(0u, block.rows + block.history + request.block, column < request.block);
     var sums = quad.sums;
-    for (var at = request.zero; at < 4u && first + quad.line + at < lines; at++) {
+    for (var at = zero; at < 4u && first + quad.line + at < lines; at++) {
         let value = carry(kernel, ((quad.products >> at) & 1u) != 0u, norms_of(quad.line + at), sums.x);
         store(tile_at(block, first + quad.line + at, column), value);
         sums = sums.yzwx;
@@ -106,8 +106,9 @@ fn multiply(block: Block, first: u32, thread: u32) {
 fn main(
     @builtin(workgroup_id) group: vec3u,
     @builtin(num_workgroups) groups: vec3u,
-    @builtin(local_invocation_index) thread: u32,
+    @builtin(local_invocation_index) index: u32,
 ) {
+    let thread = sign_on(index, TILE_THREADS);
     if thread == 0u {
         shared_block = streams[group.y].block;
     }

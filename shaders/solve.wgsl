@@ -97,7 +97,8 @@ fn take_terms(panel: u32, terms: u32) {
 }
 
 @compute @workgroup_size(SIDE * SIDE)
-fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) thread: u32) {
+fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) index: u32) {
+    let thread = sign_on(index, SIDE * SIDE);
     if thread == 0u {
         shared_block = streams[group.x].block;
     }

@@ -17,10 +17,12 @@ fn take_seat(workgroup: u32, thread: u32) -> Seat {
     let members = streams[workgroup].members;
     let stream = members.first + min(thread, members.size - 1u);
     tally.status = OVERFLOW;
+    // An idle thread may still read its column of the cache, which must not be one that another thread writes.
+    column = thread;
     if thread < members.size {
         setting = streams[stream].setting;
         tally = tallies[stream];
-        open_weights(stream, thread);
+        open_weights(stream);
     }
     return Seat(select(NO_STREAM, stream, thread < members.size), streams[stream].order);
 }

@@ -43,8 +43,9 @@ fn evaluate(kernel: Kernel, a: Row, b: Row, part: u32, at: u32) {
 fn main(
     @builtin(workgroup_id) group: vec3u,
     @builtin(num_workgroups) groups: vec3u,
-    @builtin(local_invocation_index) thread: u32,
+    @builtin(local_invocation_index) index: u32,
 ) {
+    let thread = sign_on(index, TILE_THREADS);
     let block = streams[group.y].block;
     let column = thread % COLUMNS;
     let first = (block.pieces / request.parts * groups.x + group.x) * TILE_ROWS + thread / COLUMNS;

@@ -18,12 +18,14 @@ fn retire(item: u32) {
     if PROJECTS {
         let alpha = coordinate(load(places.sums + slot * lanes() + request.outputs + output), load(factor_at(slot, slot)));
         store(retired_at(slot, output), add(load(retired_at(slot, output)), alpha));
+        arena[at] = 0u;
+        arena[at + 1u] = 0u;
     } else {
+        let last = total_at(cursor.rows - 1u, output);
         arena[retired_at(slot, output)] = arena[at];
+        arena[at] = arena[last];
+        arena[at + 1u] = arena[last + 1u];
     }
-    let last = total_at(cursor.rows - 1u, output);
-    arena[at] = select(arena[last], 0u, PROJECTS);
-    arena[at + 1u] = select(arena[last + 1u], 0u, PROJECTS);
 }
 
 // w += τ z, and L gains the row z if the example joins.

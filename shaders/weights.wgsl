@@ -13,8 +13,7 @@ var<workgroup> cache: array<f32, max(CACHED * LANES, 1u) * THREADS>;
 var<private> column: u32;
 var<private> first_weight: u32;
 
-fn open_weights(stream: u32, thread: u32) {
-    column = thread;
+fn open_weights(stream: u32) {
     first_weight = stream / request.width * request.width * request.slots * LANES + stream % request.width;
     for (var line = 0u; line < CACHED * LANES; line++) {
         cache[line * THREADS + column] = from_bits(weights[first_weight + line * request.width]);

@@ -53,7 +53,7 @@ pub use experiment::{
     Backend, Curves, Experiment, Learner, Memory, Models, RunOptions, Search, Shard, Simd, Sweep, Values,
 };
 #[doc(hidden)]
-pub use experiment::{Fault, Tuning};
+pub use experiment::{Fault, ThreadOrder, Tuning};
 pub use model::{Model, Prediction};
 pub use ndarray;
 pub use online::Online;

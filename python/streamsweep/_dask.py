@@ -1,5 +1,6 @@
 """Runs a sweep's shards on a Dask cluster."""
 
+import sys
 import warnings
 from collections.abc import Mapping
 from typing import Any
@@ -17,7 +18,11 @@ def _share_of_worker(options: Mapping[str, Any]) -> dict[str, Any]:
 
     worker = get_worker()
     limit = worker.memory_manager.memory_limit
-    return {"threads": 1, "memory": limit // (2 * worker.state.nthreads) if limit else None, **options}
+    share: dict[str, Any] = {"threads": 1, "memory": limit // (2 * worker.state.nthreads) if limit else None}
+    # dask-cuda shows each of its workers every card of the machine, with the worker's own card first.
+    if "dask_cuda" in sys.modules:
+        share["device"] = "first"
+    return {**share, **options}
 
 
 def _run_shard(packed: bytes, shard: str, options: Mapping[str, Any]) -> bytes:

@@ -57,3 +57,21 @@ def test_a_shard_keeps_to_its_share_of_the_workers_memory():
     with LocalCluster(**options) as cluster, closing(Client(cluster, set_as_default=False)) as client:
         with pytest.raises(ValueError, match="memory is 125000000 bytes"):
             streamsweep.sweep(wide, list(range(2000)), "pa", task="multiclass", client=client, quiet=True)
+
+
+def test_a_worker_of_dask_cuda_takes_only_its_first_card(client, digits):
+    def pretend():
+        import sys
+        import types
+
+        sys.modules["dask_cuda"] = types.ModuleType("dask_cuda")
+
+    def device(options):
+        return client.submit(streamsweep._dask._share_of_worker, options, pure=False).result().get("device")
+
+    assert device({}) is None
+    client.run(pretend)
+    assert (device({}), device({"device": "all"})) == ("first", "all")
+    # A worker that finds no card still does its shards.
+    arguments = {"c": [0.1, 1], "quiet": True}
+    assert_same(streamsweep.sweep(*digits, "pa1", client=client, **arguments), streamsweep.sweep(*digits, "pa1", **arguments))

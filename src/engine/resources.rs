@@ -50,7 +50,7 @@ impl Engine {
         match backend {
             Backend::Gpu if let [only] = engine.cards()? => drop(engine.open(only)?),
             Backend::Both => drop(engine.cards()?),
-            Backend::Auto if options.device.is_some() => drop(engine.cards()?),
+            Backend::Auto if options.device.as_deref().is_some_and(|named| named != "first") => drop(engine.cards()?),
             _ => {}
         }
         Ok(engine)
@@ -105,16 +105,15 @@ impl Engine {
             adapters.retain(|adapter| !adapter.is_software() || tuning.as_hardware == Some(true));
             adapters
         };
-        let all_hardware = || hardware(Adapter::choose(Some("all")).unwrap_or_default());
+        let found = |wanted| hardware(Adapter::choose(Some(wanted)).unwrap_or_default());
+        let may_have_hardware = || Adapter::may_have_hardware() || tuning.as_hardware.is_some();
         match (backend, device.as_deref()) {
             (Backend::Cpu, _) => Ok(Vec::new()),
-            (Backend::Auto, None) if !Adapter::may_have_hardware() && tuning.as_hardware.is_none() => {
-                Ok(Vec::new())
-            }
-            (Backend::Auto, None) => Ok(all_hardware()),
+            (Backend::Auto, None | Some("first")) if !may_have_hardware() => Ok(Vec::new()),
+            (Backend::Auto, None) => Ok(found("all")),
+            (Backend::Auto, Some("first")) => Ok(found("first")),
             (Backend::Auto, named) => Adapter::choose(named).map(hardware),
-            (Backend::Both, None) if let found @ [_, ..] = &all_hardware()[..] => Ok(found.into()),
-            (Backend::Both, None) => Adapter::choose(Some("all")).map(|all| all[..1].into()),
+            (Backend::Both, None) if let all @ [_, ..] = &found("all")[..] => Ok(all.into()),
             (_, named) => Adapter::choose(named),
         }
     }

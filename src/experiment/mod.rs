@@ -24,5 +24,5 @@ pub use learner::Learner;
 pub use run_options::{Backend, Memory, RunOptions, Shard, Simd};
 pub use study::Study;
 pub use sweep::Sweep;
-pub use tuning::{Fault, Tuning};
+pub use tuning::{Fault, ThreadOrder, Tuning};
 pub use values::Values;

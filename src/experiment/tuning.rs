@@ -58,6 +58,10 @@ tuning! {
     checked: bool,
     /// Give every zero in a shader a minus sign.
     negative_zeros: bool,
+    /// Renumbers the threads of every workgroup.
+    thread_order: ThreadOrder,
+    /// Takes this barrier out of the shaders, counted from 0 through their files in alphabetical order.
+    dropped_barrier: usize,
     /// The most bytes in one GPU binding.
     binding_bytes: u64,
     /// A larger buffer finds the device out of memory.
@@ -110,4 +114,15 @@ pub enum Fault {
     SignedZeros,
     /// The last bit of each linear stream's first weight comes back wrong, with no other sign.
     WrongBit,
+}
+
+/// Not part of the stable interface.
+#[doc(hidden)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[allow(missing_docs)]
+pub enum ThreadOrder {
+    #[default]
+    Ascending,
+    Reversed,
+    Scattered,
 }

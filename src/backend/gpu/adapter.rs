@@ -67,7 +67,7 @@ impl Adapter {
         adapters
     }
 
-    /// The adapters that `--device` names, each card once. Without it, the first.
+    /// The adapters that `--device` names, each card once. Without it, the first that this process was granted.
     pub fn choose(wanted: Option<&str>) -> Result<Vec<Self>> {
         let all = Self::with_twins();
         let listed = Self::without_twins(&all);
@@ -85,9 +85,21 @@ impl Adapter {
             let wanted = excerpt(wanted);
             input_error!("--device `{wanted}` matches no adapter{within}; `streamsweep devices` lists them")
         };
+        let is_slurm_job = std::env::var_os("SLURM_JOB_ID").is_some();
+        let vendors = Vec::from_iter(restrictions().map(|(_, vendor, _)| vendor));
+        let granted = || {
+            let infos = Vec::from_iter(listed.iter().map(|adapter| &adapter.info));
+            let places = visible::usable(&infos, is_slurm_job.then_some(&vendors)).ok_or_else(|| {
+                run_error!(
+                    "Slurm has granted this job no GPU{within}; ask for one with --gpus, name one with --device, or use \
+                     --backend cpu"
+                )
+            });
+            places.map(|places| places.into_iter().map(|at| &listed[at]))
+        };
         let chosen = match wanted {
-            None => Vec::from_iter(listed.first()),
-            Some("all") => listed.iter().filter(|adapter| adapter.is_granted()).collect(),
+            None | Some("first") => granted()?.take(1).collect(),
+            Some("all") => granted()?.collect(),
             // A name may have a comma in it.
             Some(wanted) if let Some(adapter) = find(wanted) => vec![adapter],
             Some(list) => {
@@ -98,7 +110,8 @@ impl Adapter {
         };
         if chosen.is_empty() {
             return Err(run_error!(
-                "no GPU adapter was found{within}; install a Vulkan, Metal or DX12 driver, or use --backend cpu"
+                "no GPU adapter was found{within}; install a Vulkan, Metal or DX12 driver, or use --backend cpu. In an \
+                 NVIDIA container, add `graphics` to NVIDIA_DRIVER_CAPABILITIES"
             ));
         }
         let is_new = |&(at, adapter): &(usize, &&Self)| {
@@ -109,13 +122,6 @@ impl Adapter {
 
     fn is_one_card_with(&self, other: &Self) -> bool {
         self.handle == other.handle || visible::is_one_card(&self.info, &other.info)
-    }
-
-    /// A Slurm job may take only the cards that a variable names for it.
-    fn is_granted(&self) -> bool {
-        self.is_software()
-            || std::env::var_os("SLURM_JOB_ID").is_none()
-            || restrictions().any(|(_, vendor, _)| vendor == self.info.vendor)
     }
 
     /// The bytes of its own memory, which only Vulkan tells.

@@ -17,7 +17,6 @@ pub(super) const MOST_REQUESTS: u32 = 256;
 #[derive(Debug, Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Request {
-    pub zero: u32,
     pub streams: u32,
     pub start: u32,
     pub until: u32,
@@ -56,6 +55,7 @@ pub(super) struct Progress {
     pub finished: u32,
     pub cut_short: u32,
     pub cramped: u32,
+    pub zero: u32,
 }
 
 /// The entries, rows, examples and marks.

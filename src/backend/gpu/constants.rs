@@ -7,6 +7,7 @@ use super::primitives::PRIMITIVES;
 use super::sizes::{COLUMNS, NOTE_WORDS, TILE_ROWS, TILE_THREADS, WORKGROUP};
 use super::{Layout, Parameters};
 use crate::data::Task;
+use crate::experiment::ThreadOrder::{Reversed, Scattered};
 use crate::learner::{
     CHAINS, Design, Kernel, KernelKind, Representation, Rule, Scales, Status, budget, confidence, formula,
     projection,
@@ -15,7 +16,7 @@ use crate::math;
 
 type Constant = (String, String);
 
-fn whole(name: &str, value: usize) -> Constant {
+pub(super) fn whole(name: &str, value: usize) -> Constant {
     (name.into(), format!("{value}u"))
 }
 
@@ -81,6 +82,7 @@ pub(super) fn shared_constants() -> Vec<Constant> {
         .extend(Representation::ALL.map(|representation| variant(representation, representation as usize)));
     constants.extend(KernelKind::ALL.map(|kind| variant(kind, kind as usize)));
     constants.extend(Status::ALL.map(|status| variant(status, status as usize)));
+    constants.extend([Reversed, Scattered].map(|order| variant(order, order as usize)));
     constants
 }
 

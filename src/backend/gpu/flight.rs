@@ -1,6 +1,7 @@
 //! Keeps several submissions on the device, so that it never waits for the host, and checks that each ran in full.
 
 use std::collections::VecDeque;
+use std::mem::offset_of;
 use std::time::{Duration, Instant};
 
 use bytemuck::{bytes_of, pod_read_unaligned};
@@ -76,10 +77,12 @@ impl<'a> Flight<'a> {
         let gpu = self.gpu;
         let fault = requests.last().and_then(|last| gpu.inject_fault(last.until));
         let mut bytes = vec![0; requests.len() * REQUEST_STRIDE];
-        for (place, &request) in bytes.chunks_mut(REQUEST_STRIDE).zip(&requests) {
+        for (place, request) in bytes.chunks_mut(REQUEST_STRIDE).zip(&requests) {
+            place[..size_of::<Request>()].copy_from_slice(bytes_of(request));
+        }
+        if fault == Some(Fault::WrongArithmetic) {
             // A pin that is not 0 spoils the last bit of every result.
-            let zero = u32::from(fault == Some(Fault::WrongArithmetic));
-            place[..size_of::<Request>()].copy_from_slice(bytes_of(&Request { zero, ..request }));
+            gpu.write(&self.channel.progress, offset_of!(Progress, zero), &[1_u32])?;
         }
         gpu.write(&self.channel.requests, 0, &bytes)?;
 

@@ -147,6 +147,18 @@ fn no_shader_breaches_the_contract() {
 }
 
 #[test]
+fn every_entry_point_first_reads_the_zero_that_pins_its_arithmetic() {
+    for shader in all_shaders() {
+        let (module, _) = parse(&text_of(&shader));
+        let first_call = module.entry_points[0].function.body.iter().find_map(|statement| match statement {
+            Statement::Call { function, .. } => module.functions[*function].name.as_deref(),
+            _ => None,
+        });
+        assert_eq!(first_call, Some("sign_on"), "{shader:?}");
+    }
+}
+
+#[test]
 fn each_kind_of_breach_is_found() {
     for (body, breach) in [
         ("let c = a * b;", Breach::Unpinned),

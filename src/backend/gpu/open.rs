@@ -34,7 +34,9 @@ impl Gpu {
         let description = adapter.describe();
         let limits =
             if tuning.default_limits == Some(true) { wgpu::Limits::default() } else { adapter.limits() };
-        let mut wanted = Features::MEMORY_DECORATION_COHERENT;
+        let mut wanted = Features::empty();
+        // Metal and DX12 keep a workgroup's writes coherent anyway. There the mark would only bypass a cache.
+        wanted.set(Features::MEMORY_DECORATION_COHERENT, adapter.info.backend == wgpu::Backend::Vulkan);
         wanted.set(Features::TIMESTAMP_QUERY, tuning.timestamps);
         let required_features = adapter.handle.features() & wanted;
         let descriptor = wgpu::DeviceDescriptor {
@@ -56,6 +58,8 @@ impl Gpu {
             has_coherent: required_features.contains(Features::MEMORY_DECORATION_COHERENT),
             negative_zeros: keeps_zero_signs || tuning.negative_zeros == Some(true),
             keeps_zero_signs,
+            thread_order: tuning.thread_order.unwrap_or_default(),
+            dropped_barrier: tuning.dropped_barrier,
         };
         let mut gpu = Self {
             description,

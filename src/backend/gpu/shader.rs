@@ -2,9 +2,10 @@
 
 use std::fmt::{Debug, Write};
 
-use super::constants::{design_constants, flag, layout_constants, parameter_constants, shared_constants};
+use super::constants::{design_constants, flag, layout_constants, parameter_constants, shared_constants, whole};
 use super::{Layout, Parameters};
 use crate::data::Problem;
+use crate::experiment::ThreadOrder;
 use crate::learner::formula::Node;
 use crate::learner::{Design, Representation, Rule};
 
@@ -38,9 +39,11 @@ pub(super) enum Shader {
 #[derive(Debug, Clone, Copy, Default)]
 pub(super) struct Dialect {
     pub has_coherent: bool,
-    /// These two are for tests.
+    /// The rest are for tests.
     pub negative_zeros: bool,
     pub keeps_zero_signs: bool,
+    pub thread_order: ThreadOrder,
+    pub dropped_barrier: Option<usize>,
 }
 
 impl Shader {
@@ -61,6 +64,7 @@ impl Shader {
         let flags = [
             flag("NEGATIVE_ZEROS", dialect.negative_zeros),
             flag("TIDIES", !dialect.keeps_zero_signs),
+            whole("THREAD_ORDER", dialect.thread_order as usize),
             flag("DISCARDS", matches!(self, Self::Scan(_, true))),
         ];
         let own = match self {
@@ -72,6 +76,9 @@ impl Shader {
         }
         let mut imported = Vec::new();
         import(file, &mut imported, &mut source);
+        if let Some((file, dropped)) = dialect.dropped_barrier.and_then(without_barrier) {
+            source = source.replace(file, &dropped);
+        }
         if imported.contains(&"formula") {
             write_formula(
                 design.formula.as_ref().map_or(&[Node::Number(0)], |formula| &formula.nodes),
@@ -92,13 +99,25 @@ impl Shader {
     }
 }
 
+/// Counts the lines with a barrier through all the files, and gives the file with this one, before and after it is
+/// taken out. Tests show in this way that they would notice each barrier's loss.
+fn without_barrier(number: usize) -> Option<(&'static str, String)> {
+    let lines = FILES.iter().flat_map(|&(_, text)| text.lines().enumerate().map(move |line| (text, line)));
+    let waits = |line: &str| line.contains("Barrier()") || line.contains("workgroupUniformLoad(");
+    let (text, (at, line)) = lines.filter(|(_, (_, line))| waits(line)).nth(number)?;
+    let plain = if line.contains("Barrier()") { String::new() } else { line.replace("workgroupUniformLoad(&", "(") };
+    let mut lines = Vec::from_iter(text.lines());
+    lines[at] = &plain;
+    Some((text, lines.join("\n") + "\n"))
+}
+
 /// Writes `propose` from the parsed operations. No text that the user typed comes near it.
 fn write_formula(nodes: &[Node], source: &mut String) {
     source.push_str("fn propose(variables: Variables) -> f32 {\n");
     let lower = |name: &dyn Debug| format!("{name:?}").to_lowercase();
     for (at, node) in nodes.iter().enumerate() {
         let value = match node {
-            Node::Number(bits) => format!("bitcast<f32>({bits}u | request.zero)"),
+            Node::Number(bits) => format!("bitcast<f32>({bits}u | zero)"),
             Node::Variable(variable) => format!("variables.{}", lower(variable)),
             Node::Named(name) => format!("setting.named[{name}]"),
             Node::Root(x) => format!("formula_root(value{x})"),

@@ -14,36 +14,37 @@ fn has_rounds_left() -> bool {
     return tally.rounds < request.until && tally.status == OK;
 }
 
-// A block is taken up once it is solved, and the streams have had all of the one before.
 fn columns_to_admit() -> u32 {
-    if handout.first < handout.end && handout.is_wanted == 0u {
+    if handout.first < handout.end && atomicExchange(&streams[stream].is_wanted, 0u) == 0u {
         stop(true, MAX_SUPPORT);
         handout.turns = handout.end;
     }
     if cursor.phase == AWAIT && await_block() {
         cursor.phase = MEASURE;
     }
-    let is_due = cursor.phase == MEASURE && handout.end == handout.turns && has_rounds_left();
-    return select(0u, min(request.block, request.until - tally.rounds), is_due);
+    return select(0u, min(request.block, request.until - tally.rounds), cursor.phase == MEASURE && has_rounds_left());
 }
 
-// z·z of a column. Its coordinates are copied to its line on the way.
-fn measure(column: u32, held: u32) -> f32 {
-    var p = 0.0;
-    for (var slot = 0u; slot < held; slot++) {
-        let carried = load(coordinate_at(slot, column));
-        let z = plain(kernel, carried);
-        store(line_at(column, slot), carried);
-        p = add(p, mul(z, z));
+// Four terms of a row of the solve, or 0 past the last. Their loads wait together.
+fn four_terms(first: u32, column: u32, joiner: u32, held: u32) -> vec4f {
+    var terms = vec4f();
+    for (var at = 0u; at < 4u; at++) {
+        let term = min(first + at, held - 1u);
+        let product = mul(plain(kernel, load(coordinate_at(term, joiner))), load(coordinate_at(term, column)));
+        terms = vec4(terms.yzw, keep(product, first + at < held));
     }
-    return p;
+    return terms;
+}
+
+fn subtract_in_turn(sum: f32, terms: vec4f) -> f32 {
+    return sub(sub(sub(sub(sum, terms.x), terms.y), terms.z), terms.w);
 }
 
 // A column's coordinate along the row that has just joined.
 fn solve_row(column: u32, joiner: u32, held: u32) -> f32 {
     var sum = load(recent_value_at(joiner, column));
-    for (var term = 0u; term < held; term++) {
-        sum = sub(sum, mul(plain(kernel, load(coordinate_at(term, joiner))), load(coordinate_at(term, column))));
+    for (var term = 0u; term < held; term += 8u) {
+        sum = subtract_in_turn(subtract_in_turn(sum, four_terms(term, column, joiner, held)), four_terms(term + 4u, column, joiner, held));
     }
     let carried = coordinate(sum, shared_delta);
     store(coordinate_at(held, column), carried);
@@ -63,13 +64,16 @@ fn add_slot(column: u32, held: u32, delta: f32) {
 // Gives the columns that are settled, which are fewer if the fuel runs out, and the rows that are then held.
 fn admit(column: u32, columns: u32, held_before: u32) -> vec2u {
     let example = recent_example(min(column, columns - 1u));
-    let q = rows[example].q;
-    var p = measure(column, select(0u, held_before, column < columns));
+    let unprojected = geometry_of(kernel, rows[example].q);
+    var p = load(score_at(0u, column));
     var settled = 0u;
     var held = held_before;
-    var spent = held;
+    // The coordinates in this column's line.
+    var length = held;
+    var spent = 0u;
     while settled < columns && (spent < request.fuel || settled == 0u) {
-        let novelty = novelty_of(kernel, held, q, p);
+        var row = projected(unprojected, p);
+        let novelty = novelty_of(row, held);
         let is_open = settled <= column && column < columns;
         if is_open && novelty.joins {
             atomicMax(&joiners, columns - column);
@@ -80,10 +84,12 @@ fn admit(column: u32, columns: u32, held_before: u32) -> vec2u {
         }
         let joiner = workgroupUniformLoad(&shared_joiner);
         if is_open && column <= joiner {
-            write_note(column, Note(example, held + u32(novelty.joins), novelty));
             if novelty.joins {
-                add_slot(column, held, novelty.delta);
+                add_slot(column, held, row.delta);
+                row = Geometry(row.direction, row.is_faint, row.direction.q, 0.0);
             }
+            length = held + u32(novelty.joins);
+            write_note(column, Note(example, length, novelty, row));
         }
         workgroupBarrier();
         if joiner < columns {
@@ -96,9 +102,15 @@ fn admit(column: u32, columns: u32, held_before: u32) -> vec2u {
             }
             held++;
         }
+        // Hardware only: the next joiner's coordinates are read from the arena, after other barriers.
         storageBarrier();
         settled = min(joiner + 1u, columns);
-        spent += held + held / COLUMNS + 16u;
+        // FXC takes `held` to differ between threads, and allows no barrier in a loop that depends on it.
+        spent += (held_before + settled) / 4u + 16u;
+    }
+    // The streams take whole stripes of every line, and a zero changes nothing.
+    for (var slot = length; slot < stripes_in(held) * STRIPE; slot++) {
+        arena[line_at(column, slot)] = 0u;
     }
     return vec2(settled, held);
 }
@@ -110,15 +122,16 @@ fn hand_out() {
     let cost = select(2u, 3u, HAS_VARIANCES) * runs + covariances + 32u;
     handout.first = handout.end;
     handout.end = min(handout.turns, handout.first + max(handout.ration / cost, 1u));
-    handout.is_wanted = 0u;
 }
 
 // Says whether a block was opened, whose examples are then still to be found.
 fn go_on() -> bool {
+    // The next solve writes over the lines, so it waits until the streams have been given their last turns.
+    if handout.end < handout.turns {
+        return false;
+    }
     if !has_rounds_left() {
-        if handout.end == handout.turns {
-            report_finished();
-        }
+        report_finished();
     } else if cursor.phase == ROUND {
         if has_room_for_block() {
             open_block();
@@ -145,12 +158,11 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) in
     if task.x > 0u {
         task = admit(thread, task.x, task.y);
     }
-    workgroupBarrier();
     if thread == 0u {
         if task.x > 0u {
             tally.rounds += task.x;
             tally.support = task.y;
-            handout = Handout(handout.ration, 0u, 0u, task.x * request.outputs, 0u);
+            handout = Handout(handout.ration, 0u, 0u, task.x * request.outputs);
             cursor.phase = ROUND;
         }
         hand_out();

@@ -30,7 +30,12 @@ struct Places {
     // The streams on a dictionary, and where their records start.
     members: u32,
     first_member: u32,
+    // Set if their weights fit in workgroup memory.
+    is_cached: u32,
 }
+
+// The solve has finished these rows, and taken these terms from the next ones.
+struct Solved { rows: u32, terms: u32 }
 
 // What the three stages tell each other about a block.
 struct Block {
@@ -41,9 +46,7 @@ struct Block {
     history: u32,
     // The pieces of the tile that are done: each part of each band.
     pieces: u32,
-    // The solve has finished these rows, and taken these terms from the next ones.
-    solved: u32,
-    terms: u32,
+    solved: Solved,
 }
 
 // The work that a dictionary gives its streams. A turn scores one output in one round of a block.
@@ -54,8 +57,6 @@ struct Handout {
     first: u32,
     end: u32,
     turns: u32,
-    // Set by any stream that has not stopped.
-    is_wanted: u32,
 }
 
 // A stream with its own support set, or a dictionary.
@@ -68,7 +69,11 @@ struct KernelStream {
     tally: Tally,
     slack: f32,
     handout: Handout,
+    // Set by any stream on the dictionary that has not stopped.
+    is_wanted: atomic<u32>,
     block: Block,
+    // The solve reports here, because its other workgroups may still have to read the block.
+    solved: Solved,
     cursor: Cursor,
 }
 
@@ -104,8 +109,12 @@ fn table_at(slot: u32, column: u32) -> u32 { return places.table + slot * places
 fn value_at(slot: u32, column: u32) -> u32 { return places.values + slot * COLUMNS + column; }
 fn recent_value_at(recent: u32, column: u32) -> u32 { return places.recent_values + recent * COLUMNS + column; }
 fn coordinate_at(slot: u32, column: u32) -> u32 { return places.coordinates + slot * COLUMNS + column; }
-// After the outputs comes a projection's p.
+// After the outputs comes a projection's p. A dictionary has only p.
 fn score_at(output: u32, column: u32) -> u32 { return places.scores + output * COLUMNS + column; }
+
+fn stripes_in(rows: u32) -> u32 { return (rows + STRIPE - 1u) / STRIPE; }
+// A dictionary also has each round's carried coordinates side by side, in whole stripes, for its streams to read.
+fn line_at(column: u32, slot: u32) -> u32 { return places.lines + column * stripes_in(places.capacity) * STRIPE + slot; }
 
 // A tile has a line for each support row, and then for each recent round.
 fn example_of_line(block: Block, line: u32) -> u32 {

@@ -26,10 +26,11 @@ fn find_example(recent: u32) {
 fn await_block() -> bool {
     var block = streams[stream].block;
     block.pieces = min(block.pieces + 1u, tile_pieces());
+    block.solved = streams[stream].solved;
     if block.is_awaited == 0u {
-        block = Block(1u, cursor.rows, cursor.history, 0u, 0u, 0u);
+        block = Block(1u, cursor.rows, cursor.history, 0u, Solved());
     }
-    let is_ready = block.pieces == tile_pieces() && (!PROJECTS || block.solved == block.rows);
+    let is_ready = block.pieces == tile_pieces() && (!PROJECTS || block.solved.rows == block.rows);
     block.is_awaited = u32(!is_ready);
     streams[stream].block = block;
     return is_ready;

@@ -2,16 +2,15 @@
 //import arena
 //import decision
 
-struct Novelty { joins: bool, floor_decided: bool, delta: f32, p: f32 }
+struct Novelty { joins: bool, floor_decided: bool }
 
-fn novelty_of(kernel: Kernel, held: u32, q: f32, p: f32) -> Novelty {
-    let own = visible(own_value(kernel, q), q > 0.0);
-    let delta = root(max(sub(own, p), 0.0));
-    let away = select(delta, mul(pin(SQRT_2), delta), HAS_CONTEST);
+// For a row that is projected onto the `held` rows.
+fn novelty_of(row: Geometry, held: u32) -> Novelty {
+    let away = select(row.delta, mul(pin(SQRT_2), row.delta), HAS_CONTEST);
     // Past the largest `max_support` no stream is left.
     let is_new = away > maintenance.eta && held < maintenance.budget && held <= maintenance.max_support;
-    let joins = is_new && delta > mul(pin(FLOOR), root(own));
-    return Novelty(joins, is_new && !joins, delta, select(p, own, joins));
+    let joins = is_new && row.delta > mul(pin(FLOOR), root(row.direction.q));
+    return Novelty(joins, is_new && !joins);
 }
 
 // One stream's part of the round.
@@ -23,23 +22,25 @@ fn decide_on(novelty: Novelty, seen: Encounter) -> Change {
     return change;
 }
 
-// What a dictionary notes of each round for its streams. `held` counts a row that joins.
-struct Note { example: u32, held: u32, novelty: Novelty }
+// What a dictionary notes of each round for its streams. `held` and `row` count a row that joins.
+struct Note { example: u32, held: u32, novelty: Novelty, row: Geometry }
 
 fn write_note(column: u32, note: Note) {
     let at = places.notes + NOTE_WORDS * column;
     arena[at] = note.example;
     arena[at + 1u] = note.held;
-    arena[at + 2u] = u32(note.novelty.joins) + 2u * u32(note.novelty.floor_decided);
-    store(at + 3u, note.novelty.p);
+    arena[at + 2u] = u32(note.novelty.joins) + 2u * u32(note.novelty.floor_decided) + 4u * u32(note.row.is_faint);
+    store(at + 3u, note.row.direction.q);
+    store(at + 4u, note.row.direction.inverse);
+    store(at + 5u, note.row.direction.largest);
+    store(at + 6u, note.row.p);
+    store(at + 7u, note.row.delta);
 }
 
 fn read_note(column: u32) -> Note {
     let at = places.notes + NOTE_WORDS * column;
-    return Note(arena[at], arena[at + 1u], Novelty(arena[at + 2u] == 1u, arena[at + 2u] == 2u, 0.0, load(at + 3u)));
-}
-
-// A round's carried coordinates lie side by side here.
-fn line_at(column: u32, slot: u32) -> u32 {
-    return places.lines + column * places.capacity + slot;
+    let flags = arena[at + 2u];
+    let direction = Direction(load(at + 3u), load(at + 4u), load(at + 5u));
+    let row = Geometry(direction, (flags & 4u) != 0u, load(at + 6u), load(at + 7u));
+    return Note(arena[at], arena[at + 1u], Novelty((flags & 1u) != 0u, (flags & 2u) != 0u), row);
 }

@@ -1,17 +1,62 @@
 // The steps of a dictionary's streams under the rules that keep scales; `src/backend/cpu/kernel/scaled.rs` is the twin.
-//import seat
+//import member_weights
+
+// The signed step, the rounds before it, the outputs to raise and to lower, and that of `rate_after`.
+struct Update { step: f32, age: u32, r: u32, s: u32, rate: f32 }
 
 // With a full Σ: u, and then its factors.
-var<workgroup> spreads: array<array<f32, select(1u, MOST_COVARYING_ROWS, SCALES == COVARIANCES)>, SEATS>;
+var<workgroup> spreads: array<array<f32, select(1u, MOST_COVARYING_ROWS, SCALES == COVARIANCES)>, MOST_SEATS>;
 
-fn scale_at(output: u32, slot: u32) -> u32 {
-    return first_weight(lanes() - request.outputs + output) + slot / CHAINS * run_stride();
+fn scale_lane(output: u32) -> u32 {
+    return lanes() - request.outputs + output;
 }
 
-fn plain_at(column: u32, slot: u32) -> f32 {
-    return plain(kernel, load(line_at(column, slot)));
+// A contest changes two outputs, and any other task one.
+fn count_changed() -> u32 {
+    return select(1u, 2u, HAS_CONTEST) + zero;
 }
 
+// This thread's part of V and of the largest |u|, with a diagonal Σ.
+//
+// The loops here that start at `zero` cannot be unrolled, which keeps the shader small and quick to compile.
+fn spread_output(output: u32, column: u32) -> Direction {
+    var spread = Direction();
+    for (var stripe = 0u; stripe < stripes; stripe++) {
+        let variances = weights_of(scale_lane(output), stripe);
+        let line = line_of(column, stripe);
+        for (var at = zero; at < 4u; at++) {
+            let z = plain(kernel, line[at]);
+            spread = widen(spread, mul(restored(variances[at]), z), z);
+        }
+    }
+    return spread;
+}
+
+fn apply_scaled(update: Update, column: u32) {
+    for (var changed = 0u; changed < count_changed(); changed++) {
+        let output = select(update.r, update.s, changed > 0u);
+        let step = select(update.step, negate(update.step), changed > 0u);
+        for (var stripe = 0u; stripe < stripes; stripe++) {
+            let line = line_of(column, stripe);
+            var scales = weights_of(scale_lane(output), stripe);
+            var increments = vec4f();
+            for (var at = zero; at < 4u; at++) {
+                let rescaled = rescale(scales.x, plain(kernel, line[at]), step, update.rate);
+                scales = vec4(scales.yzw, rescaled.scale);
+                increments = vec4(increments.yzw, rescaled.increment);
+            }
+            set_weights(scale_lane(output), stripe, scales);
+            set_weights(output, stripe, add4(weights_of(output, stripe), increments));
+            if AVERAGES {
+                let total = request.outputs + output;
+                set_weights(total, stripe, add4(weights_of(total, stripe), mul4(increments, vec4(from_count(update.age)))));
+            }
+        }
+    }
+}
+
+// A full Σ is too large for workgroup memory, so the rest of this file works in the arena, a slot at a time.
+//
 // Σ is held in full, so that a thread keeps to its own columns. It lies in square blocks, each shell around the last,
 // and so grows at its end. Its diagonal is with the scales.
 fn covariance_at(row: u32, slot: u32) -> u32 {
@@ -20,63 +65,38 @@ fn covariance_at(row: u32, slot: u32) -> u32 {
     return places.totals + ((block * places.members + member) * CHAINS + row % CHAINS) * CHAINS + chain;
 }
 
-fn multiply_column(slot: u32, column: u32, held: u32) -> f32 {
-    let variance = restored(load(scale_at(0u, slot)));
-    var u = 0.0;
-    for (var row = 0u; row < held; row++) {
-        u = add(u, times_variance(select(load(covariance_at(row, slot)), variance, row == slot), plain_at(column, row)));
-    }
-    spreads[seat][slot] = u;
-    return u;
+fn plain_at(column: u32, slot: u32) -> f32 {
+    return plain(kernel, load(line_at(column, slot)));
 }
 
-// This thread's part of V and of the largest |u|.
-fn spread_chain(pair: Update, column: u32, held: u32) -> Direction {
-    var raised = Direction();
-    var lowered = Direction();
+// This thread's part of V and of the largest |u|. It keeps u for the update.
+fn spread_covariances(column: u32, held: u32) -> Direction {
+    var spread = Direction();
     for (var slot = chain; slot < held; slot += CHAINS) {
-        let z = plain_at(column, slot);
-        if SCALES == COVARIANCES {
-            raised = widen(raised, multiply_column(slot, column, held), z);
-        } else {
-            raised = widen(raised, mul(restored(load(scale_at(pair.r, slot))), z), z);
+        let variance = restored(load(member_weight_at(scale_lane(0u), slot / CHAINS)));
+        var u = 0.0;
+        for (var row = 0u; row < held; row++) {
+            u = add(u, times_variance(select(load(covariance_at(row, slot)), variance, row == slot), plain_at(column, row)));
         }
-        if HAS_CONTEST {
-            lowered = widen(lowered, mul(restored(load(scale_at(pair.s, slot))), z), z);
-        }
+        spreads[seat][slot] = u;
+        spread = widen(spread, u, plain_at(column, slot));
     }
-    return join_spreads(raised, lowered);
+    return spread;
 }
 
-fn increase(output: u32, slot: u32, increment: f32, age: u32) {
-    let at = first_weight(output) + slot / CHAINS * run_stride();
-    store(at, add(load(at), increment));
-    if AVERAGES {
-        let total = at + request.outputs * CHAINS;
-        store(total, add(load(total), mul(increment, from_count(age))));
-    }
-}
-
-fn rescale_weight(update: Update, output: u32, slot: u32, z: f32, step: f32) {
-    let rescaled = rescale(load(scale_at(output, slot)), z, step, update.rate);
-    store(scale_at(output, slot), rescaled.scale);
-    increase(output, slot, rescaled.increment, update.age);
-}
-
-fn apply_scaled(update: Update, column: u32, held: u32) {
+// Updates the weights and the diagonal, and leaves the factors in place of u.
+fn step_along_spread(update: Update, held: u32) {
     for (var slot = chain; slot < held; slot += CHAINS) {
-        if SCALES == COVARIANCES {
-            let factor = factor_of(update.rate, spreads[seat][slot]);
-            increase(0u, slot, snap(mul(update.step, spreads[seat][slot])), update.age);
-            store(scale_at(0u, slot), lessened(load(scale_at(0u, slot)), factor));
-            spreads[seat][slot] = factor;
-            continue;
+        let factor = factor_of(update.rate, spreads[seat][slot]);
+        let increment = snap(mul(update.step, spreads[seat][slot]));
+        let at = member_weight_at(0u, slot / CHAINS);
+        store(at, add(load(at), increment));
+        if AVERAGES {
+            store(at + CHAINS, add(load(at + CHAINS), mul(increment, from_count(update.age))));
         }
-        let z = plain_at(column, slot);
-        rescale_weight(update, update.r, slot, z, update.step);
-        if HAS_CONTEST {
-            rescale_weight(update, update.s, slot, z, negate(update.step));
-        }
+        let variance = member_weight_at(scale_lane(0u), slot / CHAINS);
+        store(variance, lessened(load(variance), factor));
+        spreads[seat][slot] = factor;
     }
 }
 

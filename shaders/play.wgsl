@@ -19,12 +19,14 @@ fn play_round() {
             return;
         }
     }
-    let q = rows[example.first_row].q;
     let f = score_of(cursor.contest.r);
     let verdict = judge(example, request.outputs, f, cursor.contest);
-    let p = keep(load(score_at(request.outputs, cursor.next)), PROJECTS);
+    var row = geometry_of(kernel, rows[example.first_row].q);
+    if PROJECTS {
+        row = projected(row, load(score_at(request.outputs, cursor.next)));
+    }
     let differ = cursor.contest.r != cursor.contest.s;
-    let change = decide(Encounter(verdict, f, own_value(kernel, q), q > 0.0, p, differ, Direction()));
+    let change = decide(Encounter(verdict, f, row, differ, Direction()));
     if tally.status != OK {
         return;
     }
@@ -39,7 +41,7 @@ fn play_round() {
     cursor.next++;
     cursor.step = change.step;
     cursor.joins = change.joins;
-    cursor.delta = change.delta;
+    cursor.delta = row.delta;
     cursor.row = cursor.rows;
     cursor.measured = cursor.rows;
     cursor.scored = select(cursor.rows, 0u, PROJECTS || DECAYS);

@@ -26,6 +26,7 @@ fn reaches(x: f32, least: f32) -> bool { return (bitcast<u32>(x) & ~SIGN) >= bit
 fn keep(x: f32, wanted: bool) -> f32 { return from_bits(select(0u, bitcast<u32>(x), wanted)); }
 fn snap_at(x: f32, least: f32) -> f32 { return keep(x, reaches(x, least)); }
 fn snap(x: f32) -> f32 { return snap_at(x, LEAST_VALUE); }
+fn snap4(x: vec4f) -> vec4f { return vec4(snap(x.x), snap(x.y), snap(x.z), snap(x.w)); }
 fn snap_step(tau: f32) -> f32 { return snap_at(tau, LEAST_STEP); }
 fn cap(x: f32, most: f32) -> f32 { return max(min(x, most), negate(most)); }
 

@@ -2,15 +2,14 @@
 //import maintenance
 //import step
 
-struct Placement { joins: bool, delta: f32, floor_decided: bool }
+struct Placement { joins: bool, floor_decided: bool }
 
 fn twice(x: f32) -> f32 {
     return add(x, x);
 }
 
-fn place(verdict: Verdict, squared_norm: f32, own: f32, is_full: bool, chosen: ptr<function, Step>) -> Placement {
+fn place(verdict: Verdict, squared_norm: f32, delta: f32, own: f32, is_full: bool, chosen: ptr<function, Step>) -> Placement {
     let loss = verdict.loss;
-    let delta = root(max(sub(own, squared_norm), 0.0));
     let p = select(squared_norm, twice(squared_norm), HAS_CONTEST);
     let away = select(delta, mul(pin(SQRT_2), delta), HAS_CONTEST);
     let is_margin_error = LEARNS_MARGINS && !verdict.mistake;
@@ -21,13 +20,13 @@ fn place(verdict: Verdict, squared_norm: f32, own: f32, is_full: bool, chosen: p
     if maintenance.u > 0.0 {
         eta = div(sub(sub(twice(loss), p), pin(0.5)), twice(maintenance.u));
     }
-    let is_new = away > eta && !is_margin_error && (!is_full || maintenance.replaces != 0u);
+    let is_new = !IS_SHARED && away > eta && !is_margin_error && (!is_full || maintenance.replaces != 0u);
     let joins = is_new && delta > mul(pin(FLOOR), root(own));
     if !joins && p == 0.0 {
         (*chosen).tau = 0.0;
         (*chosen).is_due = false;
     }
-    return Placement(joins, delta, is_new && !joins);
+    return Placement(joins, is_new && !joins);
 }
 
 fn margin_step(loss: f32, p: f32, delta: f32) -> f32 {

@@ -1,90 +1,131 @@
-// The second stage of a projection's block: Z = L⁻¹K, one workgroup a stream. `src/backend/cpu/kernel/solve.rs` is
-// the twin.
+// The second stage of a projection's block: Z = L⁻¹K. `src/backend/cpu/kernel/solve.rs` is the twin.
 //
-// A panel of 64 rows by the block's 64 columns stays in registers, 4 by 4 in each thread, while tiles of L and of the
-// solved Z pass through workgroup memory.
+// A workgroup solves one strip of the block's columns. A panel of the strip's rows stays in registers, four rows in each
+// thread, while tiles of L and of the solved Z pass through workgroup memory.
+//
+// Streams with their own support sets are many, so each has a single strip of all 64 columns. Dictionaries are few, and
+// would leave most of a large card idle, so each has 16 strips. Their solve also sums p = z·z, and writes their lines.
 //import arena
 
-const SIDE = 16u;
-const PANEL = 4u * SIDE;
+const STRIP = select(COLUMNS, COLUMNS / DICTIONARY_STRIPS, IS_SHARED);
+// The columns of one thread, and the threads across and down a panel.
+const WIDTH = select(4u, 1u, IS_SHARED);
+const ACROSS = STRIP / WIDTH;
+const DOWN = select(16u, 32u, IS_SHARED);
+const PANEL = 4u * DOWN;
+// The terms in a tile.
+const TERMS = 16u;
 
-// [term][four rows] and [term][four columns]
-var<workgroup> factor_tile: array<array<vec4f, SIDE>, SIDE>;
-var<workgroup> known_tile: array<array<vec4f, SIDE>, SIDE>;
+// [term][four rows]. The spare entry spreads a term's neighbours over the memory's banks.
+var<workgroup> factor_tile: array<array<vec4f, DOWN + 1u>, TERMS>;
+// [term][thread across][its columns]
+var<workgroup> known_tile: array<array<array<f32, WIDTH>, ACROSS>, TERMS>;
 var<workgroup> shared_block: Block;
 
-var<private> sums: array<vec4f, 4>;
+// Four rows of each of this thread's columns.
+var<private> sums: array<vec4f, WIDTH>;
 var<private> support_rows: u32;
-// This thread's place down and across the panel.
+var<private> kernel: Kernel;
 var<private> down: u32;
 var<private> across: u32;
+var<private> first_column: u32;
+// For a dictionary, in the bottom thread of each column.
+var<private> p: f32;
 
-fn load_four(first: u32, row: u32) -> vec4f {
-    let at = first + min(row, support_rows - 1u) * COLUMNS + 4u * across;
-    return vec4(load(at), load(at + 1u), load(at + 2u), load(at + 3u));
+// A panel that paused has left its sums in the place of its coordinates. Rows past the end are read from the kernel
+// values, which no thread writes.
+fn load_sum(row: u32, column: u32, is_resumed: bool) -> f32 {
+    let first = select(places.values, places.coordinates, is_resumed && row < support_rows);
+    return load(first + min(row, support_rows - 1u) * COLUMNS + column);
 }
 
-fn store_four(row: u32, values: vec4f) {
-    if row < support_rows {
-        let at = coordinate_at(row, 4u * across);
-        store(at, values.x);
-        store(at + 1u, values.y);
-        store(at + 2u, values.z);
-        store(at + 3u, values.w);
+fn start_panel(row: u32, is_resumed: bool) {
+    for (var own = 0u; own < WIDTH; own++) {
+        let column = first_column + own;
+        sums[own] = vec4(
+            load_sum(row, column, is_resumed),
+            load_sum(row + 1u, column, is_resumed),
+            load_sum(row + 2u, column, is_resumed),
+            load_sum(row + 3u, column, is_resumed),
+        );
     }
 }
 
-fn below_diagonal(row: u32, term: u32) -> f32 {
-    if term < row && row < support_rows {
-        return load(factor_at(row, term));
+fn pause_panel(row: u32) {
+    for (var at = zero; at < 4u && row + at < support_rows; at++) {
+        for (var own = 0u; own < WIDTH; own++) {
+            let sum = sums[own];
+            store(coordinate_at(row + at, first_column + own), sum[at]);
+        }
     }
-    return 0.0;
 }
 
+// One term of four rows of L, the diagonal included. Above the diagonal or past the last row it gives some other entry,
+// which reaches only sums that are never used.
+fn below_diagonal(row: u32, term: u32) -> vec4f {
+    let at = min(factor_at(row, term) + row * vec4(0u, 1u, 2u, 3u) + vec4(0u, 1u, 3u, 6u), vec4(factor_at(support_rows, 0u) - 1u));
+    return vec4(load(at.x), load(at.y), load(at.z), load(at.w));
+}
+
+fn load_tiles(panel: u32, terms: u32, thread: u32) {
+    for (var turn = 0u; turn < TERMS / ACROSS; turn++) {
+        let quad = thread / TERMS + turn * (DOWN * ACROSS / TERMS);
+        factor_tile[thread % TERMS][quad] = below_diagonal(panel + 4u * quad, terms + thread % TERMS);
+    }
+    if terms < panel && down < TERMS {
+        for (var own = 0u; own < WIDTH; own++) {
+            known_tile[down][across][own] = load(coordinate_at(terms + down, first_column + own));
+        }
+    }
+}
+
+// The sum of a row that is already solved is spoilt by this, but is never used again.
 fn subtract(term: u32) {
-    let entry = factor_tile[term][down];
-    let known = known_tile[term][across];
-    sums[0] = sub4(sums[0], mul4(entry.xxxx, known));
-    sums[1] = sub4(sums[1], mul4(entry.yyyy, known));
-    sums[2] = sub4(sums[2], mul4(entry.zzzz, known));
-    sums[3] = sub4(sums[3], mul4(entry.wwww, known));
+    let entries = factor_tile[term][down];
+    for (var own = 0u; own < WIDTH; own++) {
+        sums[own] = sub4(sums[own], mul4(entries, vec4(known_tile[term][across][own])));
+    }
 }
 
-fn finish_row(row: u32, sum: vec4f) {
-    let last = min(row, support_rows - 1u);
-    let diagonal = load(factor_at(last, last));
-    let z = vec4(
-        coordinate(sum.x, diagonal),
-        coordinate(sum.y, diagonal),
-        coordinate(sum.z, diagonal),
-        coordinate(sum.w, diagonal),
-    );
-    store_four(row, z);
-    known_tile[row % SIDE][across] = z;
-    subtract(row % SIDE);
+// Solves this thread's four rows, which are the tile's terms from `first` on. Every other thread waits for this.
+fn finish_rows(first: u32) {
+    for (var at = zero; at < 4u; at++) {
+        let entries = factor_tile[first + at][down];
+        for (var own = 0u; own < WIDTH; own++) {
+            let sum = sums[own];
+            known_tile[first + at][across][own] = coordinate(sum[at], entries[at]);
+        }
+        subtract(first + at);
+    }
+}
+
+// For a tile that has just been solved, from row `first` on.
+fn store_tile(first: u32) {
+    let count = min(TERMS, support_rows - first);
+    if down < count {
+        for (var own = 0u; own < WIDTH; own++) {
+            store(coordinate_at(first + down, first_column + own), known_tile[down][across][own]);
+        }
+        if IS_SHARED {
+            store(line_at(first_column, first + down), known_tile[down][across][0]);
+        }
+    }
+    if IS_SHARED && down == DOWN - 1u {
+        for (var term = 0u; term < TERMS; term++) {
+            let z = plain(kernel, keep(known_tile[term][across][0], term < count));
+            p = add(p, mul(z, z));
+        }
+    }
 }
 
 // Takes a tile of terms from the panel that starts at `panel`. Within the panel, it solves for them first.
-fn take_terms(panel: u32, terms: u32) {
-    let row = panel + 4u * down;
-    let term = terms + across;
-    factor_tile[across][down] = vec4(
-        below_diagonal(row, term),
-        below_diagonal(row + 1u, term),
-        below_diagonal(row + 2u, term),
-        below_diagonal(row + 3u, term),
-    );
-    if terms < panel {
-        known_tile[down][across] = load_four(places.coordinates, terms + down);
-    }
+fn take_terms(panel: u32, terms: u32, thread: u32) {
+    load_tiles(panel, terms, thread);
     workgroupBarrier();
-    for (var quad = 0u; quad < SIDE; quad += 4u) {
+    for (var quad = 0u; quad < TERMS; quad += 4u) {
         if terms >= panel {
-            if row == terms + quad {
-                finish_row(row, sums[0]);
-                finish_row(row + 1u, sums[1]);
-                finish_row(row + 2u, sums[2]);
-                finish_row(row + 3u, sums[3]);
+            if panel + 4u * down == terms + quad {
+                finish_rows(quad);
             }
             workgroupBarrier();
         }
@@ -93,47 +134,53 @@ fn take_terms(panel: u32, terms: u32) {
         subtract(quad + 2u);
         subtract(quad + 3u);
     }
+    if terms >= panel {
+        store_tile(terms);
+    }
     workgroupBarrier();
 }
 
-@compute @workgroup_size(SIDE * SIDE)
+@compute @workgroup_size(DOWN * ACROSS)
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) index: u32) {
-    let thread = sign_on(index, SIDE * SIDE);
+    let thread = sign_on(index, DOWN * ACROSS);
     if thread == 0u {
         shared_block = streams[group.x].block;
     }
-    var block = workgroupUniformLoad(&shared_block);
+    let block = workgroupUniformLoad(&shared_block);
     places = streams[group.x].places;
+    kernel = streams[group.x].kernel;
     support_rows = block.rows;
-    down = thread / SIDE;
-    across = thread % SIDE;
+    down = thread / ACROSS;
+    across = thread % ACROSS;
+    first_column = group.y * STRIP + across * WIDTH;
+    let sums_p = IS_SHARED && down == DOWN - 1u;
+    if sums_p {
+        p = keep(load(score_at(0u, first_column)), block.solved.rows > 0u);
+    }
+    var solved = block.solved;
     var spent = 0u;
-    while block.is_awaited != 0u && block.pieces + 1u >= tile_pieces()
-        && block.solved < block.rows && spent < request.fuel {
-        // A panel that paused has left its sums in the place of its coordinates.
-        let source = select(places.coordinates, places.values, block.terms == 0u);
-        let row = block.solved + 4u * down;
-        sums = array(load_four(source, row), load_four(source, row + 1u), load_four(source, row + 2u), load_four(source, row + 3u));
-        storageBarrier();
-        let end = min(block.solved + PANEL, block.rows);
-        while block.terms < end && (spent < request.fuel || block.terms >= block.solved) {
-            take_terms(block.solved, block.terms);
-            block.terms += SIDE;
-            spent += 4u;
+    while block.is_awaited != 0u && block.pieces + 1u >= tile_pieces() && solved.rows < block.rows && spent < request.fuel {
+        start_panel(solved.rows + 4u * down, solved.terms > 0u);
+        let end = min(solved.rows + PANEL, block.rows);
+        while solved.terms < end && (spent < request.fuel || solved.terms >= solved.rows) {
+            take_terms(solved.rows, solved.terms, thread);
+            solved.terms += TERMS;
+            spent += 8u;
         }
-        if block.terms < end {
-            store_four(row, sums[0]);
-            store_four(row + 1u, sums[1]);
-            store_four(row + 2u, sums[2]);
-            store_four(row + 3u, sums[3]);
+        if solved.terms < end {
+            pause_panel(solved.rows + 4u * down);
         } else {
-            block.solved = end;
-            block.terms = 0u;
+            solved = Solved(end, 0u);
         }
+        // Hardware only: the threads have just met, but the next panel reads this one's Z from the arena.
         storageBarrier();
     }
-    if thread == 0u {
-        streams[group.x].block = block;
+    if sums_p {
+        store(score_at(0u, first_column), p);
+    }
+    // Every strip gets equally far.
+    if thread == 0u && group.y == 0u {
+        streams[group.x].solved = solved;
     }
     sign_off(thread);
 }

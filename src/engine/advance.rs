@@ -12,12 +12,15 @@ use super::resources::Card;
 use super::running::{MEASURING_SECONDS, Place};
 use super::session::is_sound;
 use super::{Event, Pass, Recorder, Scoring, Session, Wave};
+use crate::backend::gpu::has_cached_pipelines;
 use crate::error::{Kind, Result, run_error};
 use crate::experiment::Backend;
 
 /// Under `auto`, GPUs join a run that has long enough left to pay for opening them, and then each pass that pays for
 /// its pipelines and their test.
-pub(super) const OPENING_SECONDS: f64 = 3.0;
+const OPENING_SECONDS: f64 = 3.0;
+/// The same, where an earlier run has left its pipelines on disk.
+const REOPENING_SECONDS: f64 = 1.5;
 const PREPARING_SECONDS: f64 = 1.0;
 
 /// A device with its seat and its usage on the board. The CPU has no card.
@@ -130,7 +133,12 @@ impl Session<'_> {
 }
 
 fn is_worth_gpus(crew: &Crew, [pass, run]: [f64; 2]) -> bool {
-    pass > PREPARING_SECONDS && (run > OPENING_SECONDS || crew.engine.has_open_card())
+    pass > PREPARING_SECONDS && (crew.engine.open_gpus().next().is_some() || pays_for_opening(run))
+}
+
+/// Whether a run with so many `seconds` to go gains from opening GPUs.
+pub(super) fn pays_for_opening(seconds: f64) -> bool {
+    seconds > OPENING_SECONDS || (seconds > REOPENING_SECONDS && has_cached_pipelines())
 }
 
 fn seat_cards<'e>(crew: &Crew<'e>, board: &mut Board, cards: &'e [Card]) -> Vec<Seated<'e>> {

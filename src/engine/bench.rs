@@ -1,5 +1,6 @@
 //! Times the workloads on either backend.
 
+use std::collections::BTreeMap;
 use std::time::Instant;
 
 use super::workloads::{Effort, WORKLOADS, Workload};
@@ -35,6 +36,8 @@ pub struct Measurement {
     pub device_seconds: f64,
     /// The time that a GPU's dispatches took by its own timestamps, if it has them.
     pub timestamp_seconds: Option<f64>,
+    /// The same time, for each stage.
+    pub stage_seconds: BTreeMap<&'static str, f64>,
     /// How a linear learner ran on a GPU, in the words of `STREAMSWEEP_GPU`.
     pub layout: Option<String>,
     /// Those of all streams together, which are the same on every backend.
@@ -130,7 +133,8 @@ impl Bench {
             rounds: examples.len(),
             seconds,
             device_seconds,
-            timestamp_seconds: (!traffic.stamped.is_zero()).then_some(traffic.stamped.as_secs_f64()),
+            timestamp_seconds: (!traffic.stamped.is_empty()).then(|| traffic.stamped.values().sum()),
+            stage_seconds: traffic.stamped,
             layout,
             mistakes,
             stream_rounds_per_second: sweep.streams() as f64 * f64::from(examples.len()) / device_seconds,

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use super::advance::OPENING_SECONDS;
+use super::advance::pays_for_opening;
 use super::loaded::Loaded;
 use super::{Engine, Pass, Wave, stream_of};
 use crate::backend::Processor;
@@ -53,7 +53,7 @@ impl Engine {
             let processor = program.as_ref().map_or(&cpu as &dyn Processor, |program| program);
             seconds = time_of(processor, sweep, pass, &sample, trial)? * streams as f64 / sample.len() as f64;
         }
-        let joins = matches!(backend, Backend::Gpu | Backend::Both) || seconds > OPENING_SECONDS;
+        let joins = matches!(backend, Backend::Gpu | Backend::Both) || pays_for_opening(seconds);
         let cards = if joins { self.cards()? } else { &[] };
         let devices = (backend != Backend::Gpu).then_some(None).into_iter().chain(cards.iter().map(Some));
         let names = Vec::from_iter(devices.map(|card| self.describe(card).1)).join(" + ");

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use super::memory::Footprint;
-use super::{Mark, Outcome, Pass, Scoring, Wave};
+use super::{Learnt, Mark, Outcome, Pass, Scoring, Wave};
 use crate::backend::cpu::Cpu;
 use crate::backend::{Batch, Function, Job, Processor, State, Stream, gather};
 use crate::error::Result;
@@ -16,7 +16,7 @@ const FIRST_STRIDE: u32 = 256;
 const SMALL_STATE_BYTES: u64 = 1 << 24;
 
 /// The outcome of each stream of a wave, and its function if that is wanted.
-pub(super) type Findings = Vec<(Outcome, Option<Function>)>;
+pub(super) type Findings = Vec<(Outcome, Option<Learnt>)>;
 
 pub(super) struct Loaded<'a> {
     processor: &'a dyn Processor,
@@ -138,18 +138,23 @@ impl<'a> Loaded<'a> {
             let (hash, history) = (state.hash(job.data), histories[at].as_slice().into());
             let outcome =
                 Outcome { tally: state.tally, hash, norm: state.norm(), history, ..Outcome::default() };
-            let is_needed = needs_all || (pass.wants_function)(numbers[at]);
-            (outcome, is_needed.then(|| Function::of(job, &job.streams[at], &state)))
+            let is_wanted = (pass.wants_function)(numbers[at]);
+            let is_member = pass.defers_functions && state.dictionary.is_some();
+            let function = (needs_all || (is_wanted && !is_member)).then(|| Function::of(job, &job.streams[at], &state));
+            (outcome, (function, (is_wanted && is_member).then(|| Box::new(state))))
         };
-        let found = gather(job.streams.len(), |receive| batch.read(receive), sum_up)?;
+        let (mut outcomes, (functions, members)): (Vec<_>, (Vec<_>, Vec<_>)) =
+            gather(job.streams.len(), |receive| batch.read(receive), sum_up)?.into_iter().unzip();
         drop(batch);
-        let Some((scoring, held_out)) = scoring.zip(pass.held_out) else { return Ok(found) };
-        let (mut outcomes, functions): (Vec<_>, Vec<_>) =
-            found.into_iter().map(|(outcome, function)| (outcome, function.unwrap_or_default())).unzip();
-        let scored = in_place.map_or_else(|| scoring.of(processor, job.streams, &functions), Ok)?;
-        scoring.enter(held_out, &mut outcomes, &scored);
-        scoring.enter_sorted(host, &mut outcomes, (job.streams, &functions))?;
-        let wanted = |(function, &stream)| (pass.wants_function)(stream).then_some(function);
-        Ok(outcomes.into_iter().zip(functions.into_iter().zip(&numbers).map(wanted)).collect())
+        let functions = Vec::from_iter(functions.into_iter().map(Option::unwrap_or_default));
+        if let Some((scoring, held_out)) = scoring.zip(pass.held_out) {
+            let scored = in_place.map_or_else(|| scoring.of(processor, job.streams, &functions), Ok)?;
+            scoring.enter(held_out, &mut outcomes, &scored);
+            scoring.enter_sorted(host, &mut outcomes, (job.streams, &functions))?;
+        }
+        let learnt = functions.into_iter().zip(members).zip(numbers).map(|((function, member), stream)| {
+            (pass.wants_function)(stream).then(|| member.map_or(Learnt::Function(function), Learnt::Member))
+        });
+        Ok(outcomes.into_iter().zip(learnt).collect())
     }
 }

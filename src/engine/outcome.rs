@@ -1,6 +1,7 @@
 //! What is kept of a stream once its function is let go.
 
 use super::Figures;
+use crate::backend::{Function, State};
 use crate::data::Task;
 use crate::learner::{Design, Status, Tally};
 
@@ -37,6 +38,13 @@ impl Outcome {
 /// Whether a tally may be of the first release, which counted no positives under costs.
 pub(crate) fn lacks_positives(design: &Design, tally: &Tally) -> bool {
     design.has_two_classes && design.problem.task == Task::CostSensitive && tally.positives == 0
+}
+
+/// What a finished stream has learnt.
+pub(crate) enum Learnt {
+    Function(Function),
+    /// A stream on a dictionary. Its function takes a back-substitution, which is worth doing only for the few that are used.
+    Member(Box<State>),
 }
 
 /// A stream's figures so far, for its curves.

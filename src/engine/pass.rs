@@ -2,8 +2,8 @@
 
 use std::time::Instant;
 
-use super::{Outcome, Wave};
-use crate::backend::{Function, Observer, Stream};
+use super::{Learnt, Outcome, Wave};
+use crate::backend::{Observer, Stream};
 use crate::data::{Examples, HeldOut};
 use crate::error::Result;
 use crate::experiment::{Grid, Sweep};
@@ -21,6 +21,8 @@ pub(crate) struct Pass<'a> {
     pub stops: &'a [u32],
     /// Whether the recorder wants a stream's function.
     pub wants_function: &'a (dyn Fn(usize) -> bool + Sync),
+    /// A stream on a dictionary then gives its state, from which the recorder can work the function out.
+    pub defers_functions: bool,
     /// Is shown every round, which keeps the pass on the CPU. A stream that is short of memory may start again.
     pub observer: Option<&'a Observer<'a>>,
 }
@@ -35,6 +37,7 @@ impl<'a> Pass<'a> {
             last: u32::MAX,
             stops: &[],
             wants_function: &|_| false,
+            defers_functions: false,
             observer: None,
         }
     }
@@ -42,7 +45,7 @@ impl<'a> Pass<'a> {
 
 /// Receives what a pass finds, and keeps its checkpoints.
 pub(crate) trait Recorder: Send {
-    fn finish(&mut self, stream: usize, outcome: Outcome, function: Option<Function>);
+    fn finish(&mut self, stream: usize, outcome: Outcome, function: Option<Learnt>);
 
     fn is_checkpoint_due(&self) -> bool {
         false
@@ -54,8 +57,8 @@ pub(crate) trait Recorder: Send {
     }
 }
 
-impl<F: FnMut(usize, Outcome, Option<Function>) + Send> Recorder for F {
-    fn finish(&mut self, stream: usize, outcome: Outcome, function: Option<Function>) {
+impl<F: FnMut(usize, Outcome, Option<Learnt>) + Send> Recorder for F {
+    fn finish(&mut self, stream: usize, outcome: Outcome, function: Option<Learnt>) {
         self(stream, outcome, function);
     }
 }

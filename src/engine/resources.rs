@@ -95,8 +95,8 @@ impl Engine {
         cards.as_deref().map_err(Clone::clone)
     }
 
-    pub(super) fn has_open_card(&self) -> bool {
-        self.cards.get().into_iter().flatten().flatten().any(|card| card.gpu.get().is_some())
+    pub(super) fn open_gpus(&self) -> impl Iterator<Item = &Gpu> {
+        self.cards.get().into_iter().flatten().flatten().filter_map(|card| card.gpu.get()?.as_ref().ok())
     }
 
     fn adapters(&self) -> Result<Vec<Adapter>> {

@@ -26,7 +26,9 @@ impl Engine {
         let key = (trial.grid.design.clone(), program.layouts(), program.fit, held_out.is_some());
         let mut tested = locked(&card.tested);
         if !tested.contains(&key) {
-            self_test(self.host()?, &program, trial)?;
+            for program in [&program].into_iter().chain(&program.spilled()) {
+                self_test(self.host()?, program, trial)?;
+            }
             tested.insert(key);
         }
         Ok(program)

@@ -45,6 +45,15 @@ impl<'a> Session<'a> {
         self.used.iter().map(|usage| usage.advancing).sum()
     }
 
+    /// Tells how long each stage has taken on each GPU, self-tests included, if the tuning asked for timestamps.
+    pub fn report_stages(&mut self) {
+        for gpu in self.engine.open_gpus().filter(|_| self.engine.options.tuning.timestamps) {
+            let stages = gpu.take_traffic().stamped.into_iter().map(|(stage, seconds)| format!("{stage} {seconds:.4}"));
+            let stages = Vec::from_iter(stages).join(", ");
+            self.tell(Event::Note(&format!("seconds by stage: {stages}; on {}", gpu.description)));
+        }
+    }
+
     /// Tells of a failed audit, or ends with it if no device is left.
     pub fn go_on_after(&mut self, audit: Failure) -> Result<()> {
         let is_sound = |card| is_sound(&self.used, card);

@@ -21,8 +21,8 @@ macro_rules! tuning {
             /// Save the state at every stop, and load it into a new batch.
             #[serde(skip)]
             pub reload: bool,
-            /// Time each submission by the device's own clock.
-            #[serde(skip)]
+            /// Time each stage by the device's own clock.
+            #[serde(default)]
             pub timestamps: bool,
             /// `auto` acts as `both`, and no device hands back a wave for being slow.
             #[serde(default)]
@@ -31,17 +31,19 @@ macro_rules! tuning {
 
         impl Tuning {
             fn or(self, other: Self) -> Self {
-                Self { $($key: self.$key.or(other.$key),)+ eager: self.eager || other.eager, ..self }
+                Self { $($key: self.$key.or(other.$key),)+ eager: self.eager || other.eager, timestamps: self.timestamps || other.timestamps, ..self }
             }
         }
     };
 }
 
 tuning! {
-    /// Threads in a linear learner's workgroup.
+    /// Threads in a workgroup of linear learners, or of a dictionary's streams.
     workgroup: NonZeroUsize,
     /// The most features whose weights lie in workgroup memory.
     cached: usize,
+    /// The most stripes of 64 words in the workgroup memory of a dictionary's streams.
+    cached_stripes: usize,
     /// Rounds that a workgroup stages at once. With 0, each thread reads rows of its own.
     staged: usize,
     /// Whether short rows are padded to one length, which unrolls their loops.
@@ -54,7 +56,9 @@ tuning! {
     timeout_ms: NonZeroU32,
     /// Use no more than wgpu's default limits, which every device has.
     default_limits: bool,
-    /// Keep the bounds checks in linear learners' shaders.
+    /// Keep compiled pipelines on disk, for later runs.
+    pipeline_cache: bool,
+    /// Keep the bounds checks in the shaders of linear learners, and of a dictionary's streams.
     checked: bool,
     /// Give every zero in a shader a minus sign.
     negative_zeros: bool,

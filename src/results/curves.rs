@@ -6,7 +6,7 @@ use crate::engine::{Mark, Outcome};
 use crate::experiment::Sweep;
 use crate::learner::Design;
 
-const POINTS: u32 = 64;
+pub(crate) const POINTS: u32 = 64;
 /// Curves average no more of a setting's streams than this, which bounds the memory for their histories.
 pub(crate) const MOST_ORDERS: usize = 1024;
 

@@ -65,6 +65,7 @@ impl Run<'_, '_> {
                 let pass = Pass {
                     held_out: data.held_out.as_ref(),
                     wants_function,
+                    defers_functions: true,
                     ..Pass::new(grid, &data.examples)
                 };
                 let (with, without) =
@@ -87,6 +88,8 @@ impl Run<'_, '_> {
         let mut missing =
             Vec::from_iter(streams.iter().copied().filter(|at| !self.ledger.functions.contains_key(at)));
         missing.sort_unstable();
+        self.ledger.functions.extend(self.ledger.shortlist.functions(&data.examples, &missing));
+        missing.retain(|stream| !self.ledger.functions.contains_key(stream));
         for grid in &sweep.grids {
             let pass = Pass { wants_function: &|_| true, ..Pass::new(grid, &data.examples) };
             self.finish(purpose, &pass, sweep.within(grid, &missing).into())?;

@@ -11,7 +11,7 @@ use super::ledger::Ledger;
 use crate::backend::{Function, Stretch};
 use crate::bounds::{Comparator, Loss, Supplied, has_statements};
 use crate::data::{Prepared, Task};
-use crate::engine::{Event, Outcome, Pass, Recorder, Wave, stream_of};
+use crate::engine::{Event, Learnt, Outcome, Pass, Recorder, Wave, stream_of};
 use crate::error::{Failure, Result, input_error};
 use crate::experiment::{Grid, Sweep};
 use crate::learner::Kernel;
@@ -168,7 +168,7 @@ struct Certifying<'a, 'k> {
 }
 
 impl Recorder for Certifying<'_, '_> {
-    fn finish(&mut self, stream: usize, outcome: Outcome, _: Option<Function>) {
+    fn finish(&mut self, stream: usize, outcome: Outcome, _: Option<Learnt>) {
         self.ledger.certify(stream, self.key, self.hearing.conclude(stream, &outcome.tally));
     }
 

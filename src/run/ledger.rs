@@ -1,14 +1,16 @@
 //! The work of a run that is done so far, and its way into checkpoints.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Instant;
 
+use super::shortlist::Shortlist;
 use crate::backend::{Function, Job};
 use crate::bounds::Certificate;
-use crate::engine::{Outcome, Pass, Recorder, Wave, lacks_positives, stream_of};
+use crate::engine::{Learnt, Outcome, Pass, Recorder, Wave, lacks_positives, stream_of};
 use crate::error::{Result, filled};
 use crate::experiment::Sweep;
 use crate::learner::Status;
+use crate::results::curves::{MOST_ORDERS, POINTS};
 use crate::store::{Checkpoints, Finished, Purpose};
 
 pub(super) struct Ledger<'k> {
@@ -20,6 +22,7 @@ pub(super) struct Ledger<'k> {
     pub waves: (Purpose, Vec<Wave>),
     /// By stream.
     pub functions: BTreeMap<usize, Function>,
+    pub shortlist: Shortlist<'k>,
     pub purpose: Purpose,
     /// The streams that are running end before their last round.
     pub drops: bool,
@@ -30,13 +33,14 @@ pub(super) struct Ledger<'k> {
 }
 
 impl<'k> Ledger<'k> {
-    pub fn new(sweep: &Sweep, checkpoints: Option<&'k mut Checkpoints>) -> Result<Self> {
+    pub fn new(sweep: &Sweep, shortlist: Shortlist<'k>, checkpoints: Option<&'k mut Checkpoints>) -> Result<Self> {
         Ok(Self {
             outcomes: filled(None, sweep.streams(), "the results")?,
             certificates: BTreeMap::new(),
             checkpoints,
             waves: (Purpose::Outcome, Vec::new()),
             functions: BTreeMap::new(),
+            shortlist,
             purpose: Purpose::Outcome,
             drops: false,
             resumed: Vec::new(),
@@ -74,6 +78,7 @@ impl<'k> Ledger<'k> {
             self.outcomes.get_mut(stream).map(Option::take);
         }
         (self.functions, self.certificates, self.waves, self.unsaved_certificates) = Default::default();
+        self.shortlist.clear();
         self.unsaved_outcomes = self.finished().collect();
         self.checkpoints.as_ref().map_or(Ok(()), |checkpoints| checkpoints.discard())?;
         self.checkpoint(&[], Instant::now())
@@ -87,6 +92,18 @@ impl<'k> Ledger<'k> {
         let under_way = under_way.filter(|&(&stream, _)| is_new(stream)).map(|(_, state)| &state.tally);
         let finished = self.outcomes.iter().flatten().map(|outcome| &outcome.tally);
         finished.chain(under_way).map(|tally| u64::from(tally.rounds)).sum()
+    }
+
+    /// The settings whose stored work has no curves. Running only the leaders again is cheaper than starting them all anew.
+    pub fn settings_without_curves(&self, sweep: &Sweep) -> BTreeSet<usize> {
+        let is_bare = |&stream: &usize| {
+            self.outcomes[stream].as_ref().is_some_and(|own| own.tally.running() && own.history.is_empty())
+        };
+        let first_stop = sweep.rounds_by_fold().into_iter().max().unwrap_or(0).div_ceil(POINTS);
+        let waves = self.waves.1.iter().filter(|_| self.waves.0 == Purpose::Outcome);
+        let waves = waves.filter(|wave| wave.rounds >= first_stop && wave.histories.iter().all(Vec::is_empty));
+        let streams = self.finished().filter(is_bare).chain(waves.flat_map(|wave| wave.streams.iter().copied()));
+        streams.filter(|stream| stream % sweep.orders() < MOST_ORDERS).map(|stream| sweep.setting_of(stream)).collect()
     }
 
     /// The stored waves that a pass can go on with. Their streams are taken out of `streams`, which ascend.
@@ -122,9 +139,13 @@ impl<'k> Ledger<'k> {
 }
 
 impl Recorder for Ledger<'_> {
-    fn finish(&mut self, stream: usize, mut outcome: Outcome, function: Option<Function>) {
+    fn finish(&mut self, stream: usize, mut outcome: Outcome, learnt: Option<Learnt>) {
         outcome.tally.stop(self.drops, Status::Dropped);
-        self.functions.extend(function.filter(|_| !outcome.failed()).map(|function| (stream, function)));
+        match learnt.filter(|_| !outcome.failed()) {
+            Some(Learnt::Function(function)) => drop(self.functions.insert(stream, function)),
+            Some(Learnt::Member(state)) => self.shortlist.offer(stream, &outcome, state),
+            None => {}
+        }
         if self.purpose == Purpose::Outcome {
             self.outcomes[stream] = Some(outcome);
             self.unsaved_outcomes.extend(self.checkpoints.is_some().then_some(stream));

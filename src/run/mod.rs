@@ -10,6 +10,7 @@ mod methods;
 mod plan;
 mod replay;
 mod score;
+mod shortlist;
 mod stages;
 mod study;
 

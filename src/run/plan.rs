@@ -14,6 +14,7 @@ use crate::words::{counted, size_text, time_text};
 /// The leaders that get curves, unless all settings do.
 pub(super) const BEST_CURVES: usize = 100;
 /// A grid up to these sizes records all its curves as it runs. For a larger one it is cheaper to run the best again.
+/// Only the second limit holds for dictionaries, where running a few streams again repeats most of the work.
 const MOST_RECORDED_SETTINGS: usize = 512;
 const MOST_RECORDED_STREAMS: usize = 1 << 16;
 /// Such a grid also keeps a function for each setting, if they take no more than this or an eighth of the memory.
@@ -54,18 +55,18 @@ impl<'a> Plan<'a> {
     /// Whether a stream's function is kept in case it wins, which saves running a long stream twice.
     pub fn keeps_function(&self, stream: usize, memory: u64) -> bool {
         let (sweep, grid) = (self.sweep, self.sweep.grid_of_stream(stream));
-        if grid.settings.len() > MOST_RECORDED_SETTINGS
-            || self.is_shard()
-            || !self.is_whole
-            || sweep.folds() > 1
-        {
+        if self.is_shard() || !self.is_whole || sweep.folds() > 1 || !stream.is_multiple_of(sweep.orders()) {
             return false;
+        }
+        // The shortlist keeps these within its own limit.
+        if grid.design.representation.is_shared() {
+            return true;
         }
         let data = &sweep.whole.examples;
         let words =
             if grid.design.has_kernel() { data.examples.len() * (1 + data.outputs) } else { data.weights() };
         let most = MOST_KEPT_BYTES.min(memory / 8 / sweep.grids.len() as u64);
-        stream.is_multiple_of(sweep.orders())
+        grid.settings.len() <= MOST_RECORDED_SETTINGS
             && (sweep.settings() == 1 || (4 * words * grid.settings.len()) as u64 <= most)
     }
 }
@@ -73,8 +74,9 @@ impl<'a> Plan<'a> {
 pub(super) fn records_curves(sweep: &Sweep, grid: &Grid) -> bool {
     let settings = grid.settings.len() / if sweep.experiment.search == Search::Halving { 16 } else { 1 };
     let streams = settings * sweep.orders().min(curves::MOST_ORDERS);
+    let is_small = settings <= MOST_RECORDED_SETTINGS || grid.design.representation.is_shared();
     sweep.experiment.curves == Curves::All
-        || (settings <= MOST_RECORDED_SETTINGS && streams <= MOST_RECORDED_STREAMS)
+        || (is_small && streams <= MOST_RECORDED_STREAMS)
 }
 
 /// How many times a stream will be run in all, for so many streams of a grid.

@@ -5,7 +5,7 @@ use std::sync::mpsc;
 use ndarray::Array2;
 
 use crate::backend::{Round, Stretch};
-use crate::engine::{Engine, Event, Outcome, Pass, Session};
+use crate::engine::{Engine, Event, Learnt, Outcome, Pass, Session};
 use crate::error::{Result, refuse, run_error};
 use crate::experiment::Sweep;
 use crate::results::Cell;
@@ -62,7 +62,11 @@ pub(super) fn weights(sweep: &Sweep, engine: &Engine, stream: usize) -> Result<A
         refuse!("stream {stream} has a kernel, so no weight vector; choose a stream of a linear learner");
     }
     let (pass, mut found) = (Pass { wants_function: &|_| true, ..Pass::new(grid, data) }, None);
-    let keep = &mut |_, _: Outcome, function| found = function;
+    let keep = &mut |_, _: Outcome, learnt| {
+        if let Some(Learnt::Function(function)) = learnt {
+            found = Some(function);
+        }
+    };
     Session::new(engine, sweep, &mut |_| {}).advance(
         &pass,
         (vec![stream], Vec::new()),

@@ -7,6 +7,7 @@ use super::halving::halve;
 use super::ledger::Ledger;
 use super::plan::{Plan, records_curves, runs_of};
 use super::score::{Scored, score};
+use super::shortlist::Shortlist;
 use crate::engine::{Engine, Event, Outcome, Session};
 use crate::error::{Kind, Result, run_error};
 use crate::experiment::Search;
@@ -29,7 +30,7 @@ pub(super) fn run<'a>(
     observer: &mut dyn FnMut(Event),
 ) -> Result<Results<'a>> {
     let (sweep, started) = (plan.sweep, Instant::now());
-    let ledger = Ledger::new(sweep, checkpoints)?;
+    let ledger = Ledger::new(sweep, Shortlist::new(sweep, plan.metric, engine.memory()), checkpoints)?;
     let mut run = Run { session: Session::new(engine, sweep, observer), ledger };
     let streams = sweep.streams_of(sweep.experiment.run.shard);
 
@@ -50,6 +51,7 @@ pub(super) fn run<'a>(
             ended => break ended?,
         }
     };
+    run.session.report_stages();
     summarise(run, plan, streams, scored, started)
 }
 
@@ -64,8 +66,10 @@ fn advance_and_score(
     let survivors = (sweep.experiment.search == Search::Halving).then(|| halve(run)).transpose()?;
     let streams = survivors.as_deref().unwrap_or(streams);
     *earlier_rounds += reuse(run, plan, streams);
+    let begun_without = run.ledger.settings_without_curves(sweep);
     let has_curves = |setting| {
         plan.has_curves
+            && !begun_without.contains(&setting)
             && !plan.reused.outcomes.contains_key(&setting)
             && records_curves(sweep, sweep.grid_of(setting))
     };

@@ -3,8 +3,9 @@
 use std::f32::consts::SQRT_2;
 use std::fmt::Debug;
 
+use super::layout::Seating;
 use super::primitives::PRIMITIVES;
-use super::sizes::{COLUMNS, NOTE_WORDS, TILE_ROWS, TILE_THREADS, WORKGROUP};
+use super::sizes::{COLUMNS, DICTIONARY_STRIPS, NOTE_WORDS, STRIPE, TILE_ROWS, TILE_THREADS, WORKGROUP};
 use super::{Layout, Parameters};
 use crate::data::Task;
 use crate::experiment::ThreadOrder::{Reversed, Scattered};
@@ -47,6 +48,8 @@ pub(super) fn shared_constants() -> Vec<Constant> {
         whole("TILE_THREADS", TILE_THREADS),
         whole("TILE_ROWS", TILE_ROWS),
         whole("NOTE_WORDS", NOTE_WORDS),
+        whole("DICTIONARY_STRIPS", DICTIONARY_STRIPS),
+        whole("STRIPE", STRIPE),
         whole("CHAINS", CHAINS),
         whole("PRIMITIVES", PRIMITIVES.len()),
         whole("SPAN", math::SPAN as usize),
@@ -110,6 +113,10 @@ pub(super) fn design_constants(
 
 pub(super) fn parameter_constants(Parameters { has_floor, has_gamma1 }: Parameters) -> [Constant; 2] {
     [flag("HAS_FLOOR", has_floor), flag("HAS_GAMMA1", has_gamma1)]
+}
+
+pub(super) fn seating_constants(Seating { threads, stripes }: Seating) -> [Constant; 3] {
+    [whole("THREADS", threads), whole("CACHED_STRIPES", stripes), flag("IS_CACHED", stripes > 0)]
 }
 
 pub(super) fn layout_constants(

@@ -7,9 +7,10 @@ use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use rayon::ThreadPool;
+use rayon::prelude::*;
 use wgpu::wgc::device::WaitIdleError;
 
-use super::pipelines::Pipelines;
+use super::pipelines::{Pipeline, Pipelines};
 use super::shader::Shader;
 use super::staging::Transfers;
 use crate::error::{Failure, Kind, Result, interruption, run_error};
@@ -53,16 +54,24 @@ pub(crate) struct Gpu {
 }
 
 impl Gpu {
-    pub(super) fn pipeline(&self, shader: &Shader) -> Result<wgpu::ComputePipeline> {
-        let mut compiled = locked(&self.pipelines.compiled);
-        if !compiled.contains_key(shader) {
-            if compiled.len() >= MOST_PIPELINES {
-                compiled.clear();
-            }
-            compiled
-                .insert(shader.clone(), self.guarded(|| Ok(self.pipelines.compile(&self.device, shader)))?);
+    pub(super) fn pipeline(&self, shader: &Shader) -> Result<Pipeline> {
+        if let Some(known) = locked(&self.pipelines.compiled).get(shader) {
+            return Ok(known.clone());
         }
-        Ok(compiled[shader].clone())
+        let pipeline = self.guarded(|| Ok(self.pipelines.compile(&self.device, shader)))?;
+        let mut compiled = locked(&self.pipelines.compiled);
+        if compiled.len() >= MOST_PIPELINES {
+            compiled.clear();
+        }
+        compiled.insert(shader.clone(), pipeline.clone());
+        Ok(pipeline)
+    }
+
+    /// Compiles several shaders at once, so that [`Self::pipeline`] finds them ready.
+    pub(super) fn compile_together<'s>(&self, shaders: impl Iterator<Item = &'s Shader>) -> Result<()> {
+        let is_new = |shader: &&Shader| !locked(&self.pipelines.compiled).contains_key(shader);
+        let new = Vec::from_iter(shaders.filter(is_new));
+        self.pool.install(|| new.into_par_iter().try_for_each(|shader| self.pipeline(shader).map(drop)))
     }
 
     /// Makes the device fail, if a test asked for that by this round.

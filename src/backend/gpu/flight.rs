@@ -8,15 +8,17 @@ use bytemuck::{bytes_of, pod_read_unaligned};
 use wgpu::BufferUsages;
 
 use super::Gpu;
-use super::bindings::{Buffers, Channel, DataBuffers, Progress, REQUEST_STRIDE, Request};
+use super::bindings::{Buffers, Channel, DataBuffers, MOST_REQUESTS, Progress, REQUEST_STRIDE, Request};
 use super::pace::Pace;
+use super::pipelines::Pipeline;
 use super::staging::Readback;
 use crate::error::Result;
 use crate::experiment::Fault;
 
 const IN_FLIGHT: usize = 3;
 const PROGRESS_BYTES: u64 = size_of::<Progress>() as u64;
-const STAMP_BYTES: u64 = 2 * wgpu::QUERY_SIZE as u64;
+/// A start and an end for each dispatch of a submission. A request has up to five.
+const MOST_STAMPS: u32 = 2 * 5 * MOST_REQUESTS;
 
 /// The work of one submission.
 pub(super) struct Submission<'s> {
@@ -24,7 +26,7 @@ pub(super) struct Submission<'s> {
     /// Each request gets all the stages in turn.
     pub requests: Vec<Request>,
     /// Pipelines, and their numbers of workgroups.
-    pub stages: &'s [(&'s wgpu::ComputePipeline, [u32; 3])],
+    pub stages: &'s [(Pipeline, [u32; 3])],
     /// These two come back in [`Landed`].
     pub part: usize,
     pub work: u64,
@@ -40,6 +42,8 @@ pub(super) struct Landed {
 struct Flying {
     readback: Readback,
     workgroups: u32,
+    /// The stages of each request.
+    stages: Vec<&'static str>,
     part: usize,
     work: u64,
     submitted: Instant,
@@ -57,9 +61,9 @@ impl<'a> Flight<'a> {
     pub fn new(gpu: &'a Gpu) -> Result<Self> {
         let mut clock = None;
         if gpu.device.features().contains(wgpu::Features::TIMESTAMP_QUERY) {
-            let queries = wgpu::QuerySetDescriptor { label: None, ty: wgpu::QueryType::Timestamp, count: 2 };
+            let queries = wgpu::QuerySetDescriptor { label: None, ty: wgpu::QueryType::Timestamp, count: MOST_STAMPS };
             let stamps =
-                gpu.create_buffer(STAMP_BYTES, BufferUsages::QUERY_RESOLVE | BufferUsages::COPY_SRC)?;
+                gpu.create_buffer((MOST_STAMPS * wgpu::QUERY_SIZE).into(), BufferUsages::QUERY_RESOLVE | BufferUsages::COPY_SRC)?;
             clock = Some((gpu.device.create_query_set(&queries), stamps));
         }
         Ok(Self { gpu, channel: Channel::new(gpu)?, flying: VecDeque::new(), clock })
@@ -88,46 +92,51 @@ impl<'a> Flight<'a> {
 
         let (mut encoder, mut workgroups) = (gpu.encoder(), 0_u32);
         encoder.clear_buffer(&self.channel.progress, 0, Some(size_of::<u32>() as u64));
-        let timestamp_writes = self.clock.as_ref().map(|(query_set, _)| wgpu::ComputePassTimestampWrites {
-            query_set,
-            beginning_of_pass_write_index: Some(0),
-            end_of_pass_write_index: Some(1),
-        });
-        let mut pass =
-            encoder.begin_compute_pass(&wgpu::ComputePassDescriptor { label: None, timestamp_writes });
-        for offset in (0..bytes.len() as u32).step_by(REQUEST_STRIDE) {
-            pass.set_bind_group(0, group, &[offset]);
-            for &(pipeline, [x, y, z]) in stages {
-                pass.set_pipeline(pipeline);
+        let offsets = (0..bytes.len() as u32).step_by(REQUEST_STRIDE);
+        let dispatches = Vec::from_iter(offsets.flat_map(|offset| stages.iter().map(move |stage| (offset, stage))));
+        // Every device can take timestamps between passes, so a dispatch that is timed has a pass of its own.
+        let in_a_pass = if self.clock.is_some() { 1 } else { usize::MAX };
+        for (number, dispatches) in (0..).zip(dispatches.chunks(in_a_pass)) {
+            let timestamp_writes = self.clock.as_ref().map(|(query_set, _)| wgpu::ComputePassTimestampWrites {
+                query_set,
+                beginning_of_pass_write_index: Some(2 * number),
+                end_of_pass_write_index: Some(2 * number + 1),
+            });
+            let mut pass = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor { label: None, timestamp_writes });
+            for &(offset, &(ref pipeline, [x, y, z])) in dispatches {
+                pass.set_bind_group(0, group, &[offset]);
+                pass.set_pipeline(&pipeline.handle);
                 if fault != Some(Fault::DroppedDispatch) {
                     pass.dispatch_workgroups(x, y, z);
                 }
                 workgroups = workgroups.wrapping_add(x.wrapping_mul(y).wrapping_mul(z));
             }
         }
-        drop(pass);
-        gpu.traffic().dispatches += (requests.len() * stages.len()) as u64;
+        gpu.traffic().dispatches += dispatches.len() as u64;
 
         let mut sources = vec![(&self.channel.progress, 0..PROGRESS_BYTES)];
         if let Some((queries, stamps)) = &self.clock {
-            encoder.resolve_query_set(queries, 0..2, stamps, 0);
-            sources.push((stamps, 0..STAMP_BYTES));
+            let count = 2 * dispatches.len() as u32;
+            encoder.resolve_query_set(queries, 0..count, stamps, 0);
+            sources.push((stamps, 0..(count * wgpu::QUERY_SIZE).into()));
         }
+        let stages = stages.iter().map(|(pipeline, _)| pipeline.stage).collect();
         let (submitted, readback) = (Instant::now(), gpu.submit(encoder, &sources)?);
-        self.flying.push_back(Flying { readback, workgroups, part, work, submitted });
+        self.flying.push_back(Flying { readback, workgroups, stages, part, work, submitted });
         Ok(())
     }
 
     /// Waits for the oldest submission, if there is one.
     pub fn land(&mut self) -> Result<Option<Landed>> {
-        let Some(Flying { readback, workgroups, part, work, submitted }) = self.flying.pop_front() else {
+        let Some(Flying { readback, workgroups, stages, part, work, submitted }) = self.flying.pop_front() else {
             return Ok(None);
         };
         let gpu = self.gpu;
         let (progress, ticks) = gpu.receive(readback, |bytes| {
             let (progress, stamps) = bytes.split_at(PROGRESS_BYTES as usize);
-            let [start, end]: [u64; 2] = bytemuck::try_pod_read_unaligned(stamps).unwrap_or_default();
-            (pod_read_unaligned::<Progress>(progress), end.saturating_sub(start))
+            let pairs = stamps.chunks(size_of::<[u64; 2]>()).map(pod_read_unaligned::<[u64; 2]>);
+            let ticks = Vec::from_iter(pairs.map(|[start, end]| end.saturating_sub(start)));
+            (pod_read_unaligned::<Progress>(progress), ticks)
         })?;
         if progress.cut_short != 0 {
             return Err(gpu.fail("its driver ended a loop early"));
@@ -138,8 +147,9 @@ impl<'a> Flight<'a> {
         let (mut traffic, now) = (gpu.traffic(), Instant::now());
         let took = now - submitted.max(traffic.busy_until.replace(now).unwrap_or(submitted));
         traffic.busy += took;
-        traffic.stamped +=
-            Duration::from_nanos((ticks as f64 * f64::from(gpu.queue.get_timestamp_period())) as u64);
+        for (ticks, &stage) in ticks.into_iter().zip(stages.iter().cycle()) {
+            *traffic.stamped.entry(stage).or_default() += ticks as f64 * f64::from(gpu.queue.get_timestamp_period()) / 1e9;
+        }
         Ok(Some(Landed { part, work, took, progress }))
     }
 

@@ -1,9 +1,10 @@
-//! The shape of a linear shader. `linear/fit.rs` chooses it.
+//! The shapes of the shaders that are fitted to a device. `linear/fit.rs` and `kernel/stages.rs` choose them.
 
 use std::fmt;
 
 use super::Parameters;
-use crate::learner::Design;
+use super::sizes::STRIPE;
+use crate::learner::{CHAINS, Design};
 
 /// All that a linear pipeline is specialised to.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -57,5 +58,33 @@ impl fmt::Display for Layout {
         let (threads, cached, unroll) = (cache.threads, cache.slots.saturating_sub(1), rows.entries > 0);
         write!(formatter, "workgroup={threads},cached={cached},staged={},unroll={unroll}", stage.rounds)?;
         formatter.write_str(if rows.pauses { ", pausing" } else { "" })
+    }
+}
+
+/// A workgroup of streams on a dictionary.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Seating {
+    pub threads: usize,
+    /// The stripes of weights and lines that its memory holds. With none, they stay in storage.
+    pub stripes: usize,
+}
+
+impl Seating {
+    /// For a dictionary too large for workgroup memory. Small workgroups wait least at their barriers.
+    pub const UNCACHED: Self = Self { threads: 64, stripes: 0 };
+    const STAGED_LINES: usize = 2;
+    /// With fewer streams, most of even one warp would idle.
+    const LEAST_SEATS: usize = 2;
+
+    /// The streams in a workgroup, each with so many `lanes` of `rows`. `count_seats` in `shaders/member_weights.wgsl` is
+    /// the twin.
+    pub fn seats(self, rows: usize, lanes: usize) -> usize {
+        let fitting = (self.stripes / rows.div_ceil(STRIPE).max(1)).saturating_sub(Self::STAGED_LINES) / lanes;
+        (self.threads / CHAINS).min(if self.stripes == 0 { usize::MAX } else { fitting })
+    }
+
+    /// The rows of the largest dictionary whose streams it holds in its memory.
+    pub fn most_rows(self, lanes: usize) -> usize {
+        self.stripes / (Self::STAGED_LINES + Self::LEAST_SEATS * lanes) * STRIPE
     }
 }

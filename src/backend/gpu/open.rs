@@ -9,6 +9,7 @@ use wgpu::Features;
 use super::bindings::{Buffers, DataBuffers, Request};
 use super::device::{failure, loss};
 use super::flight::{Flight, Submission};
+use super::pipeline_cache::PipelineCache;
 use super::pipelines::Pipelines;
 use super::primitives::{CASES, case, disagreement};
 use super::shader::{Dialect, Shader};
@@ -38,6 +39,7 @@ impl Gpu {
         // Metal and DX12 keep a workgroup's writes coherent anyway. There the mark would only bypass a cache.
         wanted.set(Features::MEMORY_DECORATION_COHERENT, adapter.info.backend == wgpu::Backend::Vulkan);
         wanted.set(Features::TIMESTAMP_QUERY, tuning.timestamps);
+        wanted.set(Features::PIPELINE_CACHE, tuning.pipeline_cache != Some(false));
         let required_features = adapter.handle.features() & wanted;
         let descriptor = wgpu::DeviceDescriptor {
             required_limits: limits.clone(),
@@ -61,6 +63,7 @@ impl Gpu {
             thread_order: tuning.thread_order.unwrap_or_default(),
             dropped_barrier: tuning.dropped_barrier,
         };
+        let on_disk = PipelineCache::new(&adapter.info).filter(|_| required_features.contains(Features::PIPELINE_CACHE));
         let mut gpu = Self {
             description,
             is_software: adapter.is_software(),
@@ -72,7 +75,7 @@ impl Gpu {
                 .min(MOST_BINDING_BYTES),
             most_fuel: if adapter.is_software() { SOFTWARE_FUEL } else { HARDWARE_FUEL },
             tuning: Tuning { allocation_bytes: None, ..tuning },
-            pipelines: Pipelines::new(&device, dialect, tuning.checked == Some(true)),
+            pipelines: Pipelines::new(&device, dialect, tuning.checked == Some(true), on_disk),
             transfers: Transfers::new(&device),
             device,
             queue,
@@ -94,7 +97,7 @@ fn check_primitives(gpu: &Gpu) -> Result<()> {
     let buffers = Buffers { streams: gpu.zeros(0)?, functions: gpu.upload(&cases)?, tallies: gpu.zeros(0)? };
     let (mut flight, requests) = (Flight::new(gpu)?, vec![Request::default()]);
     let group = &flight.bind(&buffers, &DataBuffers::upload(gpu, [&[]; 4])?);
-    let stages = &[(&gpu.pipeline(&Shader::Primitives)?, [(CASES / WORKGROUP) as u32, 1, 1])];
+    let stages = &[(gpu.pipeline(&Shader::Primitives)?, [(CASES / WORKGROUP) as u32, 1, 1])];
     flight.launch(Submission { group, requests, stages, part: 0, work: 0 })?;
     // A wrong result says more than any other sign of trouble.
     let landed = flight.land();

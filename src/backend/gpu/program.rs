@@ -19,7 +19,12 @@ impl<'a> Program<'a> {
             Storage::Weights => Some(gpu.guarded(|| Plans::new(gpu, outlook))?),
             Storage::Support(_) | Storage::Dictionary => None,
         };
-        Ok(Self { gpu, linear, fit: KernelFit::new(outlook) })
+        Ok(Self { gpu, linear, fit: KernelFit::new(gpu, outlook) })
+    }
+
+    /// The same program as it runs once its dictionaries have outgrown workgroup memory, if they can.
+    pub fn spilled(&self) -> Option<Self> {
+        Some(Self { gpu: self.gpu, linear: None, fit: self.fit.spilled()? })
     }
 
     /// Those of a linear learner's pipelines: for learning, then any for held-out scoring.

@@ -2,7 +2,8 @@
 
 use std::fmt::{Debug, Write};
 
-use super::constants::{design_constants, flag, layout_constants, parameter_constants, shared_constants, whole};
+use super::constants::{design_constants, flag, layout_constants, parameter_constants, seating_constants, shared_constants, whole};
+use super::layout::Seating;
 use super::{Layout, Parameters};
 use crate::data::Problem;
 use crate::experiment::ThreadOrder;
@@ -17,8 +18,8 @@ macro_rules! files {
 
 pub(super) const FILES: &[(&str, &str)] = files![
     admit arena block budget candidates confidence covariance cursor data decision dictionary discard formula
-    gradient kernel lead linear maintenance member member_scales merge order packed passes paused phases play
-    portable primitives products progress projection replace request round rows scaled scan scanned seat setting
+    gradient kernel lead linear maintenance member member_scales member_weights merge order packed passes paused phases play
+    portable primitives products progress projection replace request round rows scaled scan scanned setting
     sheet slab solve stage step stream tally task tile total update victim weights
 ];
 
@@ -28,11 +29,12 @@ pub(super) enum Shader {
     Linear(Layout),
     Tile,
     Slab,
-    Solve,
+    /// With whether it is a dictionary's.
+    Solve(bool),
     /// With whether any row ever leaves a support set.
     Scan(Design, bool),
     Admit(Design),
-    Member(Design),
+    Member(Design, Seating),
 }
 
 /// What a device changes in the text of every shader.
@@ -47,18 +49,31 @@ pub(super) struct Dialect {
 }
 
 impl Shader {
+    /// That of its file, and so of its stage.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Primitives => "primitives",
+            Self::Linear(layout) if layout.rows.pauses => "paused",
+            Self::Linear(_) => "linear",
+            Self::Tile => "tile",
+            Self::Slab => "slab",
+            Self::Solve(_) => "solve",
+            Self::Scan(..) => "scan",
+            Self::Admit(_) => "admit",
+            Self::Member(..) => "member",
+        }
+    }
+
     pub fn source(&self, dialect: Dialect) -> String {
         // For the shaders that serve every design, which still import files that mention one.
-        let any = Design::plain(Problem::ALL[0], Rule::Pa, Representation::Weights);
-        let (file, design) = match self {
-            Self::Primitives => ("primitives", &any),
-            Self::Linear(layout) => (if layout.rows.pauses { "paused" } else { "linear" }, &layout.design),
-            Self::Tile => ("tile", &any),
-            Self::Slab => ("slab", &any),
-            Self::Solve => ("solve", &any),
-            Self::Scan(design, _) => ("scan", design),
-            Self::Admit(design) => ("admit", design),
-            Self::Member(design) => ("member", design),
+        let any = |representation| Design::plain(Problem::ALL[0], Rule::Pa, representation);
+        let design = match self {
+            Self::Linear(Layout { design, .. })
+            | Self::Scan(design, _)
+            | Self::Admit(design)
+            | Self::Member(design, _) => design,
+            Self::Solve(true) => &any(Representation::Dictionary),
+            _ => &any(Representation::Weights),
         };
         let mut source = String::new();
         let flags = [
@@ -69,13 +84,14 @@ impl Shader {
         ];
         let own = match self {
             Self::Linear(layout) => layout_constants(layout),
+            Self::Member(_, seating) => [&parameter_constants(Parameters::ANY)[..], &seating_constants(*seating)].concat(),
             _ => parameter_constants(Parameters::ANY).into(),
         };
         for (name, value) in [shared_constants(), design_constants(design), own, flags.into()].concat() {
             let _ = writeln!(source, "const {name} = {value};");
         }
         let mut imported = Vec::new();
-        import(file, &mut imported, &mut source);
+        import(self.name(), &mut imported, &mut source);
         if let Some((file, dropped)) = dialect.dropped_barrier.and_then(without_barrier) {
             source = source.replace(file, &dropped);
         }
@@ -95,7 +111,7 @@ impl Shader {
 
     /// Whether a thread reads from the arena what another has written in the same dispatch.
     fn hands_over(&self) -> bool {
-        matches!(self, Self::Solve | Self::Scan(..) | Self::Admit(_))
+        matches!(self, Self::Solve(_) | Self::Scan(..) | Self::Admit(_))
     }
 }
 

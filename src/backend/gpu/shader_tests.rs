@@ -10,7 +10,7 @@ use super::Parameters;
 use super::bindings::{Progress, Request};
 use super::kernel::arena::{Handout, Kernel, KernelStream, Places};
 use super::kernel::members::Member;
-use super::layout::{Cache, Layout, Rows, Stage};
+use super::layout::{Cache, Layout, Rows, Seating, Stage};
 use super::linear::{CURSOR_WORDS, LinearStream};
 use super::primitives::Case;
 use super::shader::{Dialect, FILES, Shader};
@@ -43,9 +43,13 @@ fn linear_shaders(design: &Design) -> [Shader; 3] {
     ]
 }
 
+fn member_shaders(design: Design) -> [Shader; 2] {
+    [Seating::UNCACHED, Seating { threads: 192, stripes: 50 }].map(|seating| Shader::Member(design.clone(), seating))
+}
+
 pub(super) fn all_shaders() -> Vec<Shader> {
     let every_operation = "max(floor, min(upper, -a * 0.5 + weight * loss / sqrt(q + round)))";
-    let mut shaders = vec![Shader::Primitives, Shader::Tile, Shader::Slab, Shader::Solve];
+    let mut shaders = vec![Shader::Primitives, Shader::Tile, Shader::Slab, Shader::Solve(false), Shader::Solve(true)];
     for (problem, rule) in Problem::ALL.into_iter().flat_map(|problem| Rule::ALL.map(|rule| (problem, rule)))
     {
         if !rule.entry().tasks.0.contains(&problem.task) {
@@ -77,11 +81,12 @@ pub(super) fn all_shaders() -> Vec<Shader> {
         shaders.extend(linear_shaders(&design(Representation::Weights)));
         for representation in Representation::ALL.into_iter().filter(exists) {
             if representation.is_shared() {
-                shaders.extend([Shader::Admit, Shader::Member].map(|stage| stage(design(representation))));
+                shaders.push(Shader::Admit(design(representation)));
+                shaders.extend(member_shaders(design(representation)));
                 continue;
             }
             shaders.push(Shader::Scan(design(representation), representation.is_rival() || rule != Rule::Pa));
-            shaders.extend(representation.entry().shared.map(design).map(Shader::Member));
+            shaders.extend(representation.entry().shared.map(design).into_iter().flat_map(member_shaders));
         }
     }
     shaders
@@ -123,7 +128,7 @@ fn every_shader_translates_to_msl_hlsl_and_spirv() {
     let mut seen = HashSet::new();
     for (shader, has_coherent) in all_shaders().iter().flat_map(|shader| [(shader, false), (shader, true)]) {
         let source = shader.source(Dialect { has_coherent, ..Dialect::default() });
-        let hands_over = matches!(shader, Shader::Solve | Shader::Scan(..) | Shader::Admit(_));
+        let hands_over = matches!(shader, Shader::Solve(_) | Shader::Scan(..) | Shader::Admit(_));
         // What the oldest Metal takes, a later one takes too.
         if !seen.insert((source.clone(), has_coherent && hands_over)) {
             continue;
@@ -182,10 +187,10 @@ fn structs_have_one_layout_in_rust_and_wgsl() {
     assert_eq!(in_wgsl("PausedStream").1, size_of::<LinearStream>() + 4 * CURSOR_WORDS);
     same_layout!(Kernel: kind, gamma, coef0, degree);
     same_layout!(Maintenance: eta, u, margin, retention, rate, budget, max_support, window, replaces);
-    same_layout!(Places: capacity, table_width, horizon, slots, weights, factor, table, totals, retired, recent, values, recent_values, coordinates, scores, sums, keys, leaders, lines, notes, members, first_member);
-    same_layout!(Handout: ration, first, end, turns, is_wanted);
+    same_layout!(Places: capacity, table_width, horizon, slots, weights, factor, table, totals, retired, recent, values, recent_values, coordinates, scores, sums, keys, leaders, lines, notes, members, first_member, is_cached);
+    same_layout!(Handout: ration, first, end, turns);
     same_layout!(Member: setting, max_support, tally, contest);
-    same_layout!(KernelStream: setting, kernel, maintenance, order, places, tally, slack, handout, block, cursor);
+    same_layout!(KernelStream: setting, kernel, maintenance, order, places, tally, slack, handout, is_wanted, block, solved, cursor);
     let slot =
         [offset_of!(Slot, example), offset_of!(Slot, born), offset_of!(Slot, statistic), size_of::<Slot>()];
     for (name, bytes) in ["EXAMPLE", "BORN", "STATISTIC", "SLOT_WORDS"].into_iter().zip(slot) {

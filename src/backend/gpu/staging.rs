@@ -1,6 +1,6 @@
 //! What a device keeps of the copies on their way to and from it.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::sync::atomic::AtomicBool;
 use std::sync::{Mutex, mpsc};
 use std::time::{Duration, Instant};
@@ -22,8 +22,8 @@ pub(crate) struct Traffic {
     /// The time in which the device had dispatches to run, by the host's clock.
     pub busy: Duration,
     pub(super) busy_until: Option<Instant>,
-    /// The time that they took, by the device's timestamps.
-    pub stamped: Duration,
+    /// The seconds that each stage took, by the device's timestamps.
+    pub stamped: BTreeMap<&'static str, f64>,
 }
 
 pub(super) struct Transfers {

@@ -4,6 +4,7 @@
 
 use bytemuck::{Pod, Zeroable, cast_slice};
 
+use crate::backend::gpu::sizes::STRIPE;
 use crate::backend::{Job, Slot, State, Stream, Support};
 use crate::data::Order;
 use crate::learner::{CHAINS, Maintenance, Scales, Setting, Sizes, Tally};
@@ -34,6 +35,7 @@ pub(in crate::backend::gpu) struct Places {
     pub notes: u32,
     pub members: u32,
     pub first_member: u32,
+    pub is_cached: u32,
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -43,7 +45,6 @@ pub(in crate::backend::gpu) struct Handout {
     pub first: u32,
     pub end: u32,
     pub turns: u32,
-    pub is_wanted: u32,
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -66,8 +67,10 @@ pub(in crate::backend::gpu) struct KernelStream {
     pub tally: Tally,
     pub slack: f32,
     pub handout: Handout,
-    /// These two are the shaders' own, and start as zeros.
+    /// The rest are the shaders' own, and start as zeros.
+    pub is_wanted: u32,
     pub block: [u32; 6],
+    pub solved: [u32; 2],
     pub cursor: [u32; 32],
 }
 
@@ -156,9 +159,13 @@ impl KernelStream {
 
 /// The words of all the streams on a dictionary: for their weights, totals and scales, and for any full Σ.
 pub(super) fn shared_words(job: Job, rows: usize, members: usize) -> (usize, usize) {
-    let (rows, is_full) = (rows.next_multiple_of(CHAINS), job.design.rule.scales() == Scales::Covariances);
-    let lanes = job.data.outputs * job.design.layout().words_a_weight();
-    (rows * members * lanes, if is_full { rows * rows * members } else { 0 })
+    let side = if job.design.rule.scales() == Scales::Covariances { rows.next_multiple_of(CHAINS) } else { 0 };
+    (rows.next_multiple_of(STRIPE) * members * lanes(job), side * side * members)
+}
+
+/// The words that a stream on a dictionary has for each row.
+pub(super) fn lanes(job: Job) -> usize {
+    job.data.outputs * job.design.layout().words_a_weight()
 }
 
 fn floats(arena: &[u32], at: u32, count: usize) -> Vec<f32> {

@@ -13,7 +13,7 @@ use crate::learner::Tally;
 pub(in crate::backend::gpu) struct KernelBatch<'a> {
     gpu: &'a Gpu,
     job: Job<'a>,
-    stages: Stages,
+    stages: Stages<'a>,
     data: DataBuffers,
     parts: Vec<Part<'a>>,
     flight: Flight<'a>,
@@ -51,15 +51,16 @@ impl<'a> KernelBatch<'a> {
 
     /// Submits until every stream of a part has reached `until`, or one needs room. Says which.
     fn run(&mut self, part: usize, until: u32) -> Result<bool> {
-        let Part { groups, buffers, tile_groups, .. } = &self.parts[part];
+        let Part { groups, buffers, tile_groups, rounds, .. } = &self.parts[part];
         let bands = tile_groups.div_ceil(self.stages.tile_ration / groups.len());
-        let members = groups.iter().map(|(streams, _)| streams.len()).max().unwrap_or(0);
-        let sizes = [groups.len(), tile_groups.div_ceil(bands), members].map(|size| size as u32);
-        let (stages, group) = (&self.stages.dispatches(sizes), &self.flight.bind(buffers, &self.data));
-        let request = Request { streams: sizes[0], until, bands: bands as u32, ..self.stages.request };
+        let places = Vec::from_iter(groups.iter().map(|(_, record)| record.places));
+        let stages = &self.stages.dispatches(&places, tile_groups.div_ceil(bands))?;
+        let group = &self.flight.bind(buffers, &self.data);
+        let request = Request { streams: groups.len() as u32, until, bands: bands as u32, ..self.stages.request };
+        // One cycle of the stages opens a block, and each later one plays it and opens the next. More would mostly idle.
+        let cycles = (until.saturating_sub(*rounds).div_ceil(request.block) + 2).min(MOST_REQUESTS);
         self.flight.run_to_end(request.streams, &mut self.pace, |work| {
-            // To bring streams to the end of their rounds takes few cycles.
-            let work = work.min(if until == 0 { 2 } else { MOST_REQUESTS.into() });
+            let work = work.min(cycles.into());
             Submission { group, requests: vec![request; work as usize], stages, part, work }
         })
     }

@@ -42,7 +42,7 @@ pub(super) struct Part<'a> {
 pub(super) struct Arenas<'s, 'a> {
     pub gpu: &'a Gpu,
     pub job: Job<'a>,
-    pub stages: &'s Stages,
+    pub stages: &'s Stages<'a>,
 }
 
 /// The state that holds all of a group's support set.
@@ -54,7 +54,7 @@ fn longest(states: &[State]) -> &State {
 
 impl<'a> Arenas<'_, 'a> {
     fn room(&self, (streams, record): &Group) -> Room<'a> {
-        Room::fitting(self.job, record, streams.len(), self.gpu.binding_bytes as usize / 4)
+        Room::fitting(self.job, record, streams.len(), self.gpu.binding_bytes as usize / 4, self.stages.cached_rows)
     }
 
     /// Whether so many words, support sets and streams on dictionaries make one part.
@@ -97,7 +97,7 @@ impl<'a> Arenas<'_, 'a> {
         let (mut next, members) = ([0, state_words, 0], rooms.iter().map(|room| room.members).sum());
         for ((_, record), room) in groups.iter_mut().zip(rooms) {
             (record.places, record.handout.ration) =
-                (room.claim(&mut next), self.stages.member_ration(members));
+                (room.claim(&mut next), self.stages.member_ration(members, room.is_cached));
         }
         let buffers = Buffers {
             streams: self.gpu.upload(&Vec::from_iter(groups.iter().map(|&(_, record)| record)))?,

@@ -2,7 +2,7 @@
 
 use super::arena::{KernelStream, Places, SLOT_WORDS, shared_words};
 use crate::backend::Job;
-use crate::backend::gpu::sizes::{COLUMNS, NOTE_WORDS, WORKGROUP};
+use crate::backend::gpu::sizes::{COLUMNS, NOTE_WORDS, STRIPE, WORKGROUP};
 use crate::learner::Extent;
 
 #[derive(Clone, Copy)]
@@ -11,25 +11,31 @@ pub(super) struct Room<'a> {
     extent: Extent,
     /// The streams on a dictionary, or 0.
     pub members: usize,
+    /// Their weights fit in workgroup memory.
+    pub is_cached: bool,
 }
 
 impl<'a> Room<'a> {
     /// Room to grow by half, or as much of that as fits in `most_words`, but at least enough for a block.
-    pub fn fitting(job: Job<'a>, record: &KernelStream, streams: usize, most_words: usize) -> Self {
+    ///
+    /// A dictionary gets room for more than `cached_rows` only once it needs it, since its streams then run more slowly.
+    pub fn fitting(job: Job<'a>, record: &KernelStream, streams: usize, most_words: usize, cached_rows: usize) -> Self {
         let KernelStream { maintenance, tally, .. } = record;
+        let most_rows = maintenance.most_support() as usize + 1;
+        let is_cached = most_rows.min(tally.support as usize + COLUMNS) <= cached_rows;
         let members = if job.design.representation.is_shared() { streams } else { 0 };
         let with_spare = |spare: usize| {
             let grown =
                 |now: u32, most: usize| most.min(now as usize + COLUMNS + ((now as usize / 2 + 64) >> spare));
             let extent = Extent {
-                rows: grown(tally.support, maintenance.most_support() as usize + 1),
+                rows: grown(tally.support, if is_cached { most_rows.min(cached_rows) } else { most_rows }),
                 window: grown(tally.rounds, maintenance.window as usize),
                 retired: grown(
                     tally.rounds,
                     if job.design.layout().retires(maintenance) { usize::MAX } else { 0 },
                 ),
             };
-            Self { job, extent, members }
+            Self { job, extent, members, is_cached }
         };
         (0..32).map(with_spare).find(|room| room.words() <= most_words).unwrap_or(with_spare(31))
     }
@@ -45,7 +51,7 @@ impl<'a> Room<'a> {
         let mut work = [recent, values, recent_values, coordinates, scores, sums, rows, WORKGROUP, 0, 0];
         if self.members > 0 {
             (sizes.weights, sizes.totals) = shared_words(self.job, rows, self.members);
-            work[4..].copy_from_slice(&[0, 0, 0, 0, coordinates, NOTE_WORDS * COLUMNS]);
+            work[4..].copy_from_slice(&[COLUMNS, 0, 0, 0, rows.next_multiple_of(STRIPE) * COLUMNS, NOTE_WORDS * COLUMNS]);
         }
         let table = sizes.table_rows * sizes.table_width;
         ([rows * SLOT_WORDS, sizes.weights, sizes.factor, table, sizes.totals, sizes.retired], work)
@@ -98,6 +104,7 @@ impl<'a> Room<'a> {
             notes,
             members: self.members as u32,
             first_member: take(next_member, self.members),
+            is_cached: self.is_cached.into(),
         }
     }
 }

@@ -2,19 +2,29 @@
 
 use std::cmp::Reverse;
 
+use super::arena::{Places, lanes};
 use crate::backend::Job;
 use crate::backend::gpu::bindings::Request;
+use crate::backend::gpu::layout::Seating;
+use crate::backend::gpu::pipelines::Pipeline;
 use crate::backend::gpu::shader::Shader;
-use crate::backend::gpu::sizes::{COLUMNS, MOST_WORKGROUPS, TILE_ROWS, WORKGROUP};
+use crate::backend::gpu::sizes::{COLUMNS, DICTIONARY_STRIPS, MOST_WORKGROUPS, STRIPE, TILE_ROWS};
 use crate::backend::gpu::{Gpu, Outlook};
 use crate::error::Result;
-use crate::learner::{CHAINS, Design, Representation, Rule};
+use crate::learner::{CHAINS, Design, Representation, Rule, Scales};
 
 const MOST_FUEL: u32 = 1 << 15;
 /// The loop iterations of all the threads of one wide dispatch on a small card, for each unit of fuel.
 const STEPS: u64 = 1 << 15;
 /// A term of a matrix product takes about this many times fewer instructions than an entry of two merged rows.
 const PRODUCT_GAIN: usize = 8;
+/// Twelve streams of a dictionary. At 48 KiB each, four such workgroups fill both the memory and the registers of one of an
+/// H100's multiprocessors.
+const MEMBER_THREADS: usize = 192;
+const MOST_WORKGROUP_BYTES: usize = 1 << 16;
+/// What `shaders/member.wgsl` keeps in workgroup memory beside its cache, at most: for each thread, and once.
+const MEMBER_THREAD_BYTES: usize = 10;
+const MEMBER_BYTES: usize = 256;
 
 /// All that a kernel learner's pipelines are fitted to, beside its design.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -22,19 +32,50 @@ pub(crate) struct KernelFit {
     /// The tile is a matrix product.
     is_dense: bool,
     discards: bool,
+    /// For the streams of dictionaries that fit in workgroup memory, if any do.
+    cached: Option<Seating>,
+    /// Some dictionary may outgrow that.
+    may_spill: bool,
 }
 
 impl KernelFit {
-    pub fn new(&Outlook { data, discards, .. }: &Outlook) -> Self {
-        Self { is_dense: data.features * data.rows.len() <= PRODUCT_GAIN * 2 * data.entries.len(), discards }
+    pub fn new(gpu: &Gpu, &Outlook { data, design, discards, .. }: &Outlook) -> Self {
+        let is_dense = data.features * data.rows.len() <= PRODUCT_GAIN * 2 * data.entries.len();
+        let lanes = lanes(Job { data, design, streams: &[] });
+        let caches = design.representation.is_shared() && design.rule.scales() != Scales::Covariances;
+        let cached = Some(cached_seating(gpu)).filter(|seating| caches && seating.most_rows(lanes) > 0);
+        // No row joins a dictionary twice.
+        let may_spill = cached.is_some_and(|seating| seating.most_rows(lanes) < data.rows.len() + COLUMNS);
+        Self { is_dense, discards, cached, may_spill }
+    }
+
+    /// The fit that treats every dictionary as too large for workgroup memory, if this one may meet such a dictionary.
+    pub(in crate::backend::gpu) fn spilled(self) -> Option<Self> {
+        self.may_spill.then_some(Self { cached: None, may_spill: false, ..self })
     }
 }
 
-pub(super) struct Stages {
-    tile: wgpu::ComputePipeline,
-    /// These have one workgroup for each support set.
-    later: Vec<wgpu::ComputePipeline>,
-    member: Option<wgpu::ComputePipeline>,
+fn cached_seating(gpu: &Gpu) -> Seating {
+    let limits = gpu.device.limits();
+    let most_threads = limits.max_compute_invocations_per_workgroup.min(limits.max_compute_workgroup_size_x);
+    let wanted = gpu.tuning.workgroup.map_or(MEMBER_THREADS, usize::from);
+    // The judges of all its streams must fit in the first warp.
+    let threads = wanted.min(most_threads as usize).clamp(Seating::UNCACHED.threads, 32 * CHAINS) / CHAINS * CHAINS;
+    let bytes = MOST_WORKGROUP_BYTES.min(limits.max_compute_workgroup_storage_size as usize);
+    let stripes = (bytes - MEMBER_BYTES - threads * MEMBER_THREAD_BYTES) / (STRIPE * size_of::<f32>());
+    Seating { threads, stripes: stripes.min(gpu.tuning.cached_stripes.unwrap_or(usize::MAX)) }
+}
+
+pub(super) struct Stages<'a> {
+    gpu: &'a Gpu,
+    tile: Pipeline,
+    /// The solve of a projection, and then the scan or the admitting. Each has so many workgroups for a support set.
+    later: Vec<(Pipeline, usize)>,
+    /// What the streams on a dictionary are compiled for, and their words for each row.
+    member: Option<(Design, usize)>,
+    cached: Option<Seating>,
+    /// The rows of the largest dictionary whose streams are in workgroup memory.
+    pub cached_rows: usize,
     /// All but the streams and the round to reach.
     pub request: Request,
     /// The most workgroups in a dispatch of the tile.
@@ -42,8 +83,8 @@ pub(super) struct Stages {
     steps: u64,
 }
 
-impl Stages {
-    pub fn new(gpu: &Gpu, Job { data, design, .. }: Job, fit: KernelFit) -> Result<Self> {
+impl<'a> Stages<'a> {
+    pub fn new(gpu: &'a Gpu, job @ Job { data, design, .. }: Job, fit: KernelFit) -> Result<Self> {
         let (fuel, features) = (gpu.most_fuel.min(MOST_FUEL), data.features as u32);
         let mut lengths: Vec<_> = data.rows.iter().map(|row| row.end - row.start).collect();
         let widest = lengths.iter().copied().max().unwrap_or(0);
@@ -64,37 +105,53 @@ impl Stages {
         // Admitting hands out turns, whose cost depends on the rule's scales alone.
         let costed = if design.rule.scales().has_variances() { design.rule } else { Rule::Pa };
         let admit = Shader::Admit(Design::plain(design.problem, costed, Representation::Dictionary));
-        let (last, member) = match design.representation.is_shared() {
-            true => (admit, Some(gpu.pipeline(&Shader::Member(compiled))?)),
-            false => (Shader::Scan(compiled, fit.discards && design.rule != Rule::Evaluate), None),
-        };
-        let later = design.representation.projects().then_some(Shader::Solve).into_iter().chain([last]);
+        let is_shared = design.representation.is_shared();
+        let cached = fit.cached.filter(|_| is_shared);
+        let solve = (Shader::Solve(is_shared), if is_shared { DICTIONARY_STRIPS } else { 1 });
+        let scan = Shader::Scan(compiled.clone(), fit.discards && design.rule != Rule::Evaluate);
+        let solve = design.representation.projects().then_some(solve);
+        let later = Vec::from_iter(solve.into_iter().chain([(if is_shared { admit } else { scan }, 1)]));
+        let tile = if is_product { Shader::Slab } else { Shader::Tile };
+        let member = is_shared.then(|| Shader::Member(compiled.clone(), cached.unwrap_or(Seating::UNCACHED)));
+        gpu.compile_together(later.iter().map(|(shader, _)| shader).chain([&tile]).chain(&member))?;
         // A card's memory is the only sign of its size.
         let size = gpu.memory.filter(|_| gpu.is_discrete).map_or(1, |bytes| (bytes >> 32).clamp(1, 16));
         let steps = size * u64::from(gpu.tuning.fuel.unwrap_or(MOST_FUEL).min(MOST_FUEL)) * STEPS;
         Ok(Self {
-            tile: gpu.pipeline(if is_product { &Shader::Slab } else { &Shader::Tile })?,
-            later: later.map(|shader| gpu.pipeline(&shader)).collect::<Result<_>>()?,
-            member,
+            gpu,
+            tile: gpu.pipeline(&tile)?,
+            later: later.iter().map(|(shader, count)| Ok((gpu.pipeline(shader)?, *count))).collect::<Result<_>>()?,
+            member: is_shared.then(|| (compiled, lanes(job))),
+            cached,
+            cached_rows: cached.map_or(0, |seating| seating.most_rows(lanes(job))),
             request,
             tile_ration: ((steps / tile_steps(&mut lengths, fuel)) as usize).clamp(1, MOST_WORKGROUPS),
             steps,
         })
     }
 
-    /// The iterations of each thread, where so many streams are on dictionaries.
-    pub fn member_ration(&self, members: usize) -> u32 {
-        (self.steps / (CHAINS * members.max(1)) as u64).min(self.request.fuel.into()) as u32
+    /// The iterations of each thread, where so many streams are on dictionaries. In workgroup memory they cost less.
+    pub fn member_ration(&self, members: usize, is_cached: bool) -> u32 {
+        let steps = self.steps * if is_cached { 2 } else { 1 };
+        (steps / (CHAINS * members.max(1)) as u64).min(self.request.fuel.into()) as u32
     }
 
-    /// Each pipeline and its workgroups, for so many support sets, workgroups in a band of the tile and streams on one.
-    pub fn dispatches(&self, [groups, band, members]: [u32; 3]) -> Vec<(&wgpu::ComputePipeline, [u32; 3])> {
-        let later = self.later.iter().map(|stage| (stage, [groups, 1, 1]));
-        let member = self
-            .member
-            .iter()
-            .map(|stage| (stage, [members.div_ceil((WORKGROUP / CHAINS) as u32), groups, 1]));
-        [(&self.tile, [band, groups, 1])].into_iter().chain(later).chain(member).collect()
+    /// Each pipeline and its workgroups, for support sets with these places and so many workgroups in a `band` of the tile.
+    pub fn dispatches(&self, places: &[Places], band: usize) -> Result<Vec<(Pipeline, [u32; 3])>> {
+        let sets = places.len();
+        let mut all = vec![(self.tile.clone(), [band, sets, 1])];
+        all.extend(self.later.iter().map(|(pipeline, count)| (pipeline.clone(), [sets, *count, 1])));
+        if let Some((design, lanes)) = &self.member {
+            for seating in self.cached.into_iter().chain([Seating::UNCACHED]) {
+                let own = places.iter().filter(|own| (own.is_cached != 0) == (seating != Seating::UNCACHED));
+                // As many as a dictionary needs when it has filled its room. Until then, the last ones have no streams.
+                let needed = |own: &Places| (own.members as usize).div_ceil(seating.seats(own.capacity as usize, *lanes));
+                if let Some(most) = own.map(needed).max() {
+                    all.push((self.gpu.pipeline(&Shader::Member(design.clone(), seating))?, [most, sets, 1]));
+                }
+            }
+        }
+        Ok(all.into_iter().map(|(pipeline, counts)| (pipeline, counts.map(|count| count as u32))).collect())
     }
 }
 

@@ -125,7 +125,7 @@ impl<'a> LinearBatch<'a> {
     fn run(&mut self, part: usize, window: &Window, mut request: Request) -> Result<()> {
         let (plan, Part { job, buffers, workgroups, .. }) = (self.plan, &self.parts[part]);
         let (group, stages) =
-            (&self.flight.bind(buffers, &window.buffers), &[(&plan.pipeline, [*workgroups, 1, 1])]);
+            (&self.flight.bind(buffers, &window.buffers), &[(plan.pipeline.clone(), [*workgroups, 1, 1])]);
         if plan.layout.rows.pauses {
             let most_fuel = u64::from(self.gpu.most_fuel);
             let submission = |work: u64| {

@@ -4,6 +4,7 @@ use super::cost::{self, Costs};
 use super::packed::Packed;
 use super::slots::Slots;
 use crate::backend::gpu::bindings::DataBuffers;
+use crate::backend::gpu::pipelines::Pipeline;
 use crate::backend::gpu::shader::Shader;
 use crate::backend::gpu::{Gpu, Layout, Outlook};
 use crate::data::Examples;
@@ -21,7 +22,7 @@ pub(in crate::backend::gpu) struct Plans<'a> {
 pub(super) struct Plan<'a> {
     pub(super) data: &'a Examples,
     pub(super) layout: Layout,
-    pub(super) pipeline: wgpu::ComputePipeline,
+    pub(super) pipeline: Pipeline,
     /// The most rounds in a dispatch.
     pub(super) most_rounds: u32,
     /// `None` where the data goes in windows.

@@ -1,0 +1,79 @@
+//! The best streams on dictionaries so far. If one of them wins, its model needs no second run, which would repeat the
+//! whole of its dictionary's work.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use crate::backend::{Function, Job, State};
+use crate::data::Examples;
+use crate::engine::{Outcome, stream_of};
+use crate::experiment::Sweep;
+use crate::results::Metric;
+
+/// The most that the states may take, or else an eighth of the memory.
+const MOST_BYTES: u64 = 1 << 27;
+
+pub(super) struct Shortlist<'a> {
+    sweep: &'a Sweep,
+    metric: &'a Metric,
+    /// By their own outcome, the best first, and then by stream.
+    states: BTreeMap<(i64, usize), Box<State>>,
+    /// The streams that hold each dictionary, by its address.
+    holders: BTreeMap<usize, usize>,
+    bytes: u64,
+    most_bytes: u64,
+}
+
+impl<'a> Shortlist<'a> {
+    pub fn new(sweep: &'a Sweep, metric: &'a Metric, memory: u64) -> Self {
+        let (states, holders) = Default::default();
+        Self { sweep, metric, states, holders, bytes: 0, most_bytes: MOST_BYTES.min(memory / 8) }
+    }
+
+    /// Takes a stream in, and lets the worst go while they take too much. The best one always stays.
+    pub fn offer(&mut self, stream: usize, outcome: &Outcome, state: Box<State>) {
+        let figure = self.metric.of(&self.sweep.grid_of_stream(stream).design, outcome).number();
+        // The bits of a float order as the float does, once those of a negative one are reversed.
+        let bits = self.metric.badness(figure).to_bits() as i64;
+        let key = (if bits < 0 { bits ^ i64::MAX } else { bits }, stream);
+        if self.states.contains_key(&key) {
+            return;
+        }
+        self.bytes += self.count(&state, 1);
+        self.states.insert(key, state);
+        while self.bytes > self.most_bytes
+            && self.states.len() > 1
+            && let Some((_, worst)) = self.states.pop_last()
+        {
+            self.bytes -= self.count(&worst, -1);
+        }
+    }
+
+    /// Counts a state in or out, and gives the bytes that come or go with it.
+    fn count(&mut self, state: &State, change: isize) -> u64 {
+        let mut bytes = size_of::<State>() + size_of_val(&state.weights[..]) + size_of_val(&state.totals[..]);
+        if let Some(dictionary) = &state.dictionary {
+            let holders = self.holders.entry(Arc::as_ptr(dictionary).addr()).or_default();
+            let before = std::mem::replace(holders, holders.saturating_add_signed(change));
+            if before.min(*holders) == 0 {
+                bytes += size_of_val(&dictionary.factor[..]) + size_of_val(&dictionary.slots[..]);
+            }
+        }
+        bytes as u64
+    }
+
+    /// The functions of those of some ascending streams that it holds, which learnt from `data`.
+    pub fn functions(&self, data: &Examples, streams: &[usize]) -> Vec<(usize, Function)> {
+        let wanted = self.states.iter().filter(|((_, stream), _)| streams.binary_search(stream).is_ok());
+        let function = |(&(_, stream), state): (&(i64, usize), &Box<State>)| {
+            let grid = self.sweep.grid_of_stream(stream);
+            let job = Job { data, design: &grid.design, streams: &[] };
+            (stream, Function::of(job, &stream_of(self.sweep, grid, stream), state))
+        };
+        wanted.map(function).collect()
+    }
+
+    pub fn clear(&mut self) {
+        (self.states, self.holders, self.bytes) = Default::default();
+    }
+}

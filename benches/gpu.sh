@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
-# Checks a GPU's bits, then times it beside the CPU, JAX and a CUDA kernel, in under 8 minutes and with no network.
-# Usage: benches/gpu.sh [--device NAME] [--size SIZE] [--tune [TUNING]...] [--workload NAME]
+# Times the main job on a GPU and on the CPU, checks the GPU's bits, and times other workloads beside the CPU, JAX and a
+# CUDA kernel. It takes under 8 minutes, and needs no network.
+# Usage: benches/gpu.sh [--device NAME] [--data A9A] [--size SIZE] [--tune [TUNING]...] [--workload NAME]
 # STREAMSWEEP names another binary than the release build, and PYTHON another interpreter than python3.
 set -euo pipefail
 

@@ -18,6 +18,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) in
         }
         // Hardware only: the load below already waits for the leader, but does not publish its writes to the arena.
         storageBarrier();
+        // Hardware only: the barrier above already waits for the leader, but does not publish workgroup memory.
         let slice = workgroupUniformLoad(&shared_slice);
         if slice.groups.y == 0u {
             break;

@@ -74,4 +74,6 @@ def test_a_worker_of_dask_cuda_takes_only_its_first_card(client, digits):
     assert (device({}), device({"device": "all"})) == ("first", "all")
     # A worker that finds no card still does its shards.
     arguments = {"c": [0.1, 1], "quiet": True}
-    assert_same(streamsweep.sweep(*digits, "pa1", client=client, **arguments), streamsweep.sweep(*digits, "pa1", **arguments))
+    assert_same(
+        streamsweep.sweep(*digits, "pa1", client=client, **arguments), streamsweep.sweep(*digits, "pa1", **arguments)
+    )

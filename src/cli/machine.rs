@@ -13,6 +13,7 @@ pub fn list_devices() -> Result<()> {
     let devices = devices();
     if devices.is_empty() {
         print("GPU: no adapter was found, so sweeps run on the CPU")?;
+        print("In an NVIDIA container, Vulkan needs `graphics` among the NVIDIA_DRIVER_CAPABILITIES.")?;
     }
     for (number, device) in devices.iter().enumerate() {
         print(format!("GPU {number}: {}", device.description))?;

@@ -140,7 +140,8 @@ impl<'a> Loaded<'a> {
                 Outcome { tally: state.tally, hash, norm: state.norm(), history, ..Outcome::default() };
             let is_wanted = (pass.wants_function)(numbers[at]);
             let is_member = pass.defers_functions && state.dictionary.is_some();
-            let function = (needs_all || (is_wanted && !is_member)).then(|| Function::of(job, &job.streams[at], &state));
+            let function =
+                (needs_all || (is_wanted && !is_member)).then(|| Function::of(job, &job.streams[at], &state));
             (outcome, (function, (is_wanted && is_member).then(|| Box::new(state))))
         };
         let (mut outcomes, (functions, members)): (Vec<_>, (Vec<_>, Vec<_>)) =

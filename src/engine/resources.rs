@@ -48,9 +48,11 @@ impl Engine {
             host: OnceLock::new(),
         };
         match backend {
-            Backend::Gpu if let [only] = engine.cards()? => drop(engine.open(only)?),
-            Backend::Both => drop(engine.cards()?),
-            Backend::Auto if options.device.as_deref().is_some_and(|named| named != "first") => drop(engine.cards()?),
+            Backend::Gpu if let [only] = engine.cards()? => _ = engine.open(only)?,
+            Backend::Both => _ = engine.cards()?,
+            Backend::Auto if options.device.as_deref().is_some_and(|named| named != "first") => {
+                _ = engine.cards()?
+            }
             _ => {}
         }
         Ok(engine)

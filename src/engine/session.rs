@@ -48,7 +48,11 @@ impl<'a> Session<'a> {
     /// Tells how long each stage has taken on each GPU, self-tests included, if the tuning asked for timestamps.
     pub fn report_stages(&mut self) {
         for gpu in self.engine.open_gpus().filter(|_| self.engine.options.tuning.timestamps) {
-            let stages = gpu.take_traffic().stamped.into_iter().map(|(stage, seconds)| format!("{stage} {seconds:.4}"));
+            let stages = gpu
+                .take_traffic()
+                .stamped
+                .into_iter()
+                .map(|(stage, seconds)| format!("{stage} {seconds:.4}"));
             let stages = Vec::from_iter(stages).join(", ");
             self.tell(Event::Note(&format!("seconds by stage: {stages}; on {}", gpu.description)));
         }

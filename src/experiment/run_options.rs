@@ -93,7 +93,7 @@ impl std::fmt::Display for Shard {
 pub struct RunOptions {
     /// Where the learners run.
     pub backend: Backend,
-    /// The GPUs: `all`, or a comma list of numbers in [`devices`](crate::devices) or parts of names.
+    /// The GPUs: `all`, `first`, or a comma list of numbers in [`devices`](crate::devices) or parts of names.
     pub device: Option<String>,
     /// CPU threads; by default one for each core.
     pub threads: Option<usize>,

@@ -33,7 +33,11 @@ pub(super) struct Ledger<'k> {
 }
 
 impl<'k> Ledger<'k> {
-    pub fn new(sweep: &Sweep, shortlist: Shortlist<'k>, checkpoints: Option<&'k mut Checkpoints>) -> Result<Self> {
+    pub fn new(
+        sweep: &Sweep,
+        shortlist: Shortlist<'k>,
+        checkpoints: Option<&'k mut Checkpoints>,
+    ) -> Result<Self> {
         Ok(Self {
             outcomes: filled(None, sweep.streams(), "the results")?,
             certificates: BTreeMap::new(),
@@ -101,9 +105,14 @@ impl<'k> Ledger<'k> {
         };
         let first_stop = sweep.rounds_by_fold().into_iter().max().unwrap_or(0).div_ceil(POINTS);
         let waves = self.waves.1.iter().filter(|_| self.waves.0 == Purpose::Outcome);
-        let waves = waves.filter(|wave| wave.rounds >= first_stop && wave.histories.iter().all(Vec::is_empty));
-        let streams = self.finished().filter(is_bare).chain(waves.flat_map(|wave| wave.streams.iter().copied()));
-        streams.filter(|stream| stream % sweep.orders() < MOST_ORDERS).map(|stream| sweep.setting_of(stream)).collect()
+        let waves =
+            waves.filter(|wave| wave.rounds >= first_stop && wave.histories.iter().all(Vec::is_empty));
+        let streams =
+            self.finished().filter(is_bare).chain(waves.flat_map(|wave| wave.streams.iter().copied()));
+        streams
+            .filter(|stream| stream % sweep.orders() < MOST_ORDERS)
+            .map(|stream| sweep.setting_of(stream))
+            .collect()
     }
 
     /// The stored waves that a pass can go on with. Their streams are taken out of `streams`, which ascend.

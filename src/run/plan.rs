@@ -75,8 +75,7 @@ pub(super) fn records_curves(sweep: &Sweep, grid: &Grid) -> bool {
     let settings = grid.settings.len() / if sweep.experiment.search == Search::Halving { 16 } else { 1 };
     let streams = settings * sweep.orders().min(curves::MOST_ORDERS);
     let is_small = settings <= MOST_RECORDED_SETTINGS || grid.design.representation.is_shared();
-    sweep.experiment.curves == Curves::All
-        || (is_small && streams <= MOST_RECORDED_STREAMS)
+    sweep.experiment.curves == Curves::All || (is_small && streams <= MOST_RECORDED_STREAMS)
 }
 
 /// How many times a stream will be run in all, for so many streams of a grid.

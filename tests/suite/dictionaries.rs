@@ -115,6 +115,51 @@ fn large_dictionaries_have_the_same_bits_however_they_are_divided() {
 }
 
 #[test]
+fn dictionaries_that_outgrow_workgroup_memory_keep_their_bits_beside_those_that_fit() {
+    let Some(_) = gpu() else { return };
+    // This holds the streams of 128 rows.
+    let small = engine(Backend::Gpu, |options| options.tuning.cached_stripes = Some(8));
+    let sweep = Problem::random(FORMS[0], 400, 9, 4)
+        .sweep("pa1 gamma=0.2 eta=0.1,0.9 join=novel c=log:0.01:1:5", |_| {});
+    let support = sweep.run(cpu()).unwrap().streams().numbers("support").unwrap();
+    assert!(support.iter().any(|&rows| rows > 200.0) && support.iter().any(|&rows| rows < 60.0), "{support}");
+    assert_same_lines(&tables(&sweep, &small), &tables(&sweep, cpu()), "spilled");
+}
+
+/// More settings than a linear grid records curves for.
+const LARGE_GRID: &str =
+    "sweep data general gamma=0.3 eta=0.4,0.6 join=novel gamma1=lin:0.1:1.9:20 kappa=log:0.01:1:14";
+
+/// The sum of a count over the manifest's devices.
+fn total(workspace: &Workspace, folder: &str, count: &str) -> u64 {
+    let manifest: serde_json::Value =
+        serde_json::from_str(&workspace.read(&format!("{folder}/manifest.json"))).unwrap();
+    manifest["devices"].as_array().unwrap().iter().map(|own| own[count].as_u64().unwrap()).sum()
+}
+
+#[test]
+fn no_stream_of_a_large_grid_runs_again_for_its_curves_or_the_model() {
+    let workspace = with_rows(130);
+    for backend in ["cpu"].into_iter().chain(gpu().map(|_| "gpu")) {
+        workspace.succeed(&format!("{LARGE_GRID} --permutations 2 --backend {backend} --out {backend}"));
+        assert_eq!(total(&workspace, backend, "stream_rounds"), 560 * 2 * 130, "{backend}");
+        for file in ["curves.csv", "model.json"] {
+            assert_eq!(workspace.read(&format!("{backend}/{file}")), workspace.read(&format!("cpu/{file}")));
+        }
+    }
+}
+
+#[test]
+fn a_winner_whose_state_was_not_kept_runs_again_and_gives_the_same_model() {
+    let workspace = with_rows(130);
+    // States are kept by the result of their first order, and the winner is chosen on all six.
+    workspace.succeed(&format!("{LARGE_GRID} --permutations 6 --backend cpu --out roomy"));
+    workspace.succeed(&format!("{LARGE_GRID} --permutations 6 --backend cpu --memory 150K --out tight"));
+    assert_eq!(["roomy", "tight"].map(|folder| total(&workspace, folder, "streams")), [560 * 6, 560 * 6 + 1]);
+    assert_eq!(workspace.read("tight/model.json"), workspace.read("roomy/model.json"));
+}
+
+#[test]
 fn what_depends_on_the_function_is_refused_with_the_reason() {
     let workspace = Workspace::new().with("tiny", "+1 1:2\n-1 1:1\n");
     for (learner, name) in [

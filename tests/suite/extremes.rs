@@ -3,11 +3,13 @@
 //! Each case follows from its number. `STREAMSWEEP_CASES=FIRST..END` runs a campaign in place of the quick slice.
 
 use std::num::NonZeroUsize;
+use std::ops::Range;
 
-use streamsweep::{Backend, DataOptions, Dataset, Sweep, Task, Tuning};
+use streamsweep::{Backend, DataOptions, Dataset, Sweep, Task, ThreadOrder, Tuning};
 
-use crate::generate::{FORMS, Problem, Random, scaled_kernels};
-use crate::support::{assert_same_lines, cpu, engine, gpu, shipped, stride, sweep, tables};
+use crate::cases::case;
+use crate::generate::{FORMS, Problem, Random, linear_learners, scaled_kernels};
+use crate::support::{Workspace, assert_same_lines, cpu, engine, gpu, shipped, stride, sweep, tables};
 
 const TINY_TO_HUGE: &[&str] = &["1e-12", "1e-6", "0.3", "1", "1e6", "1e12"];
 const ZERO_TO_HUGE: &[&str] = &["0", "1e-12", "0.02", "0.5", "1", "1e12"];
@@ -20,6 +22,7 @@ const FORMULAS: &[&str] = &[
     "sqrt(a*loss*loss)/q",
     "upper/(0*a)+1*a",
 ];
+const MOST_FEATURES: usize = 400;
 
 struct Case(Random);
 
@@ -53,6 +56,23 @@ impl Case {
             Task::Binary => text,
             Task::Regression => text + &self.axis("epsilon", TINY_TO_HUGE),
             _ => text + &self.axis("gamma2", &["1e-6", "0.5", "1"]),
+        }
+    }
+
+    /// A rule that is no Passive-Aggressive one.
+    fn gradient_or_confidence_rule(&mut self, task: Task, features: usize) -> String {
+        let has_margin = task != Task::Regression;
+        let surrogate = if has_margin { self.pick(&["", " surrogate=logistic"]) } else { "" };
+        let may_covary = matches!(task, Task::Binary | Task::Regression) && features <= 40;
+        let covariance = if may_covary { self.pick(&["", "", " covariance=full"]) } else { "" };
+        match self.0.below(4) {
+            0 => format!("ogd{surrogate}{}", self.axis("rate", TINY_TO_HUGE)),
+            1 => format!("adagrad{surrogate}{}", self.axis("rate", &TINY_TO_HUGE[1..])),
+            2 if has_margin => {
+                let confidence = self.axis("confidence", &["0.500001", "0.75", "0.999999"]);
+                format!("scw{covariance}{confidence}{}", self.axis("c", STEPS))
+            }
+            _ => format!("arow{covariance}{}", self.axis("r", TINY_TO_HUGE)),
         }
     }
 
@@ -105,7 +125,9 @@ impl Case {
         let (kernel, budget) = (self.kernel(), self.axis("budget", &["1", "2", "7", "1e9"]));
         let projection = format!("{} when_full=project,replace", self.axis("eta", ZERO_TO_HUGE));
         let projectron = self.pick(&["projectron", "projectron++"]);
-        let own = match (self.0.below(10), task) {
+        let own = match (self.0.below(14), task) {
+            (10 | 11, _) => self.step_rule(task) + &self.axis("eta", ZERO_TO_HUGE) + " join=novel",
+            (12.., _) => self.gradient_or_confidence_rule(task, 0) + &self.axis("eta", ZERO_TO_HUGE),
             (0..5, Task::Binary) => self.rival(),
             (5, Task::Binary) => format!("{projectron}{}", self.axis("u", TINY_TO_HUGE)),
             (6 | 7, task) if task != Task::Regression => format!("{projectron}{projection}"),
@@ -116,8 +138,8 @@ impl Case {
     }
 
     /// Values that are all 1, or whole so that sums cancel, or anywhere from the least that counts to the largest.
-    fn problem(&mut self, form: (Task, bool)) -> Problem {
-        let (examples, features) = (self.pick(&[4, 9, 40, 70, 150]), self.pick(&[1, 3, 8, 17, 40, 300]));
+    fn problem(&mut self, form: (Task, bool), features: usize) -> Problem {
+        let examples = self.pick(&[4, 9, 40, 70, 150]);
         let mut problem = Problem::random(form, examples, features, self.0.below(1 << 30) as u64);
         let (kind, spread) = (self.0.below(4), self.pick(&[0.0, 0.0, 6.0, 45.0]));
         let (centre, targets) =
@@ -149,7 +171,13 @@ impl Case {
 
     fn sweep(&mut self, has_kernel: bool) -> (String, Sweep) {
         let form = FORMS[if has_kernel { self.pick(&[0, 0, 0, 0, 1, 2, 2, 3, 4]) } else { self.0.below(8) }];
-        let mut text = if has_kernel { self.kernel_learner(form.0) } else { self.step_rule(form.0) };
+        let most_features = self.pick(&[3, 20, 100, MOST_FEATURES]);
+        let features = 1 + self.0.below(most_features);
+        let mut text = match self.0.below(3) {
+            _ if has_kernel => self.kernel_learner(form.0),
+            0 => self.gradient_or_confidence_rule(form.0, features),
+            _ => self.step_rule(form.0),
+        };
         if form.0 == Task::CostSensitive {
             text += &self.axis("update", &["prediction", "max-loss"]);
         }
@@ -157,7 +185,7 @@ impl Case {
             // Enough settings to fill a workgroup.
             text = text.replace(" kappa=", " kappa=log:1e-20:1e20:21,");
         }
-        let problem = self.problem(form);
+        let problem = self.problem(form, features);
         let sweep = problem.sweep(&text, |experiment| {
             experiment.permutations = if has_kernel { self.pick(&[0, 2]) } else { self.pick(&[0, 3, 37]) };
             (experiment.epochs, experiment.average) = (self.pick(&[1, 1, 3]), self.0.below(3) == 0);
@@ -172,6 +200,8 @@ impl Case {
         tuning.checked = self.pick(&[None, Some(true)]);
         tuning.workgroup = NonZeroUsize::new(self.pick(&[0, 0, 0, 8, 96]));
         tuning.cached = self.pick(&[None, None, Some(0), Some(2)]);
+        tuning.cached_stripes = self.pick(&[None, None, Some(0), Some(9)]);
+        tuning.thread_order = self.pick(&[None, Some(ThreadOrder::Reversed), Some(ThreadOrder::Scattered)]);
         tuning.staged = self.pick(&[None, None, Some(0), Some(3)]);
         tuning.unroll = self.pick(&[None, Some(true), Some(false)]);
         tuning.fuel = self.pick(&[None, None, None, None, Some(40)]);
@@ -190,14 +220,17 @@ fn kernel_sweeps_at_the_ends_of_their_ranges_have_the_same_bits_on_the_gpu() {
     campaign(true);
 }
 
+fn chosen_cases() -> Option<Range<u64>> {
+    let cases = std::env::var("STREAMSWEEP_CASES").ok()?;
+    let (first, end) = cases.split_once("..").expect("STREAMSWEEP_CASES is FIRST..END");
+    Some(first.parse().unwrap()..end.parse().unwrap())
+}
+
 /// The odd cases have a kernel.
 fn campaign(has_kernel: bool) {
     let Some(_) = gpu() else { return };
     let usual = 0..48 / stride(2) as u64;
-    let cases = std::env::var("STREAMSWEEP_CASES").map_or(usual.clone(), |cases| {
-        let (first, end) = cases.split_once("..").expect("STREAMSWEEP_CASES is FIRST..END");
-        first.parse().unwrap()..end.parse().unwrap()
-    });
+    let cases = chosen_cases().unwrap_or(usual.clone());
     let (mut statuses, mut failures) =
         ([",ok,", ",overflow,", ",underflow,"].map(|status| (status, 0)), Vec::new());
     for number in cases.clone().filter(|number| number % 2 == u64::from(has_kernel)) {
@@ -216,6 +249,39 @@ fn campaign(has_kernel: bool) {
     assert_eq!(failures, [0_u64; 0]);
     // A short range of one's own choice may lack a status by chance.
     assert!(cases != usual || statuses.iter().all(|&(_, count)| count > 0), "the cases are too tame");
+}
+
+/// The layout of a linear shader follows from the number of features, the rule and averaging. Here a case's number is its
+/// number of features, so a campaign meets every boundary between layouts with every rule.
+#[test]
+fn every_number_of_features_has_the_same_bits_on_the_gpu_with_every_rule() {
+    let Some(gpu) = gpu() else { return };
+    let learners = linear_learners(Task::Binary);
+    for features in chosen_cases().unwrap_or(90..91).map(|number| 1 + number as usize % MOST_FEATURES) {
+        let problem = Problem::random(FORMS[0], 40, features, features as u64);
+        let cases =
+            [false, true].into_iter().flat_map(|average| learners.iter().map(move |own| (own, average)));
+        for (learner, average) in cases.step_by(if chosen_cases().is_some() { 1 } else { stride(5) }) {
+            let sweep =
+                problem.sweep(&learner.replace(",full", ""), |experiment| experiment.average = average);
+            let what = format!("{learner} on {features} features, average {average}");
+            assert_same_lines(&tables(&sweep, gpu), &tables(&sweep, cpu()), &what);
+        }
+    }
+}
+
+/// Lavapipe 22 specialises a shader to the values of its uniforms. These sweeps differ if it can see that the pin is 0.
+#[test]
+fn linear_sweeps_that_tempt_a_driver_to_simplify_the_loss_have_the_same_bits() {
+    let Some(_) = gpu() else { return };
+    for (file, learner) in [("ninety-features.svm", "adagrad --average"), ("large-values.svm", "scw")] {
+        let workspace = Workspace::new().with(file, case(file));
+        let [on_gpu, on_cpu] = ["gpu", "cpu"].map(|backend| {
+            workspace.succeed(&format!("sweep {file} {learner} --backend {backend} --out {backend}"));
+            workspace.read(&format!("{backend}/streams.csv"))
+        });
+        assert_eq!(on_gpu, on_cpu);
+    }
 }
 
 #[test]

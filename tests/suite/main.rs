@@ -4,6 +4,7 @@ mod architecture;
 mod archives;
 mod arff;
 mod auto_gamma;
+mod barriers;
 mod bounds;
 mod browser;
 mod cases;

@@ -61,9 +61,12 @@ impl<'a> Flight<'a> {
     pub fn new(gpu: &'a Gpu) -> Result<Self> {
         let mut clock = None;
         if gpu.device.features().contains(wgpu::Features::TIMESTAMP_QUERY) {
-            let queries = wgpu::QuerySetDescriptor { label: None, ty: wgpu::QueryType::Timestamp, count: MOST_STAMPS };
-            let stamps =
-                gpu.create_buffer((MOST_STAMPS * wgpu::QUERY_SIZE).into(), BufferUsages::QUERY_RESOLVE | BufferUsages::COPY_SRC)?;
+            let queries =
+                wgpu::QuerySetDescriptor { label: None, ty: wgpu::QueryType::Timestamp, count: MOST_STAMPS };
+            let stamps = gpu.create_buffer(
+                (MOST_STAMPS * wgpu::QUERY_SIZE).into(),
+                BufferUsages::QUERY_RESOLVE | BufferUsages::COPY_SRC,
+            )?;
             clock = Some((gpu.device.create_query_set(&queries), stamps));
         }
         Ok(Self { gpu, channel: Channel::new(gpu)?, flying: VecDeque::new(), clock })
@@ -93,16 +96,19 @@ impl<'a> Flight<'a> {
         let (mut encoder, mut workgroups) = (gpu.encoder(), 0_u32);
         encoder.clear_buffer(&self.channel.progress, 0, Some(size_of::<u32>() as u64));
         let offsets = (0..bytes.len() as u32).step_by(REQUEST_STRIDE);
-        let dispatches = Vec::from_iter(offsets.flat_map(|offset| stages.iter().map(move |stage| (offset, stage))));
+        let dispatches =
+            Vec::from_iter(offsets.flat_map(|offset| stages.iter().map(move |stage| (offset, stage))));
         // Every device can take timestamps between passes, so a dispatch that is timed has a pass of its own.
         let in_a_pass = if self.clock.is_some() { 1 } else { usize::MAX };
         for (number, dispatches) in (0..).zip(dispatches.chunks(in_a_pass)) {
-            let timestamp_writes = self.clock.as_ref().map(|(query_set, _)| wgpu::ComputePassTimestampWrites {
-                query_set,
-                beginning_of_pass_write_index: Some(2 * number),
-                end_of_pass_write_index: Some(2 * number + 1),
-            });
-            let mut pass = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor { label: None, timestamp_writes });
+            let timestamp_writes =
+                self.clock.as_ref().map(|(query_set, _)| wgpu::ComputePassTimestampWrites {
+                    query_set,
+                    beginning_of_pass_write_index: Some(2 * number),
+                    end_of_pass_write_index: Some(2 * number + 1),
+                });
+            let mut pass =
+                encoder.begin_compute_pass(&wgpu::ComputePassDescriptor { label: None, timestamp_writes });
             for &(offset, &(ref pipeline, [x, y, z])) in dispatches {
                 pass.set_bind_group(0, group, &[offset]);
                 pass.set_pipeline(&pipeline.handle);
@@ -128,7 +134,8 @@ impl<'a> Flight<'a> {
 
     /// Waits for the oldest submission, if there is one.
     pub fn land(&mut self) -> Result<Option<Landed>> {
-        let Some(Flying { readback, workgroups, stages, part, work, submitted }) = self.flying.pop_front() else {
+        let Some(Flying { readback, workgroups, stages, part, work, submitted }) = self.flying.pop_front()
+        else {
             return Ok(None);
         };
         let gpu = self.gpu;
@@ -148,7 +155,8 @@ impl<'a> Flight<'a> {
         let took = now - submitted.max(traffic.busy_until.replace(now).unwrap_or(submitted));
         traffic.busy += took;
         for (ticks, &stage) in ticks.into_iter().zip(stages.iter().cycle()) {
-            *traffic.stamped.entry(stage).or_default() += ticks as f64 * f64::from(gpu.queue.get_timestamp_period()) / 1e9;
+            *traffic.stamped.entry(stage).or_default() +=
+                ticks as f64 * f64::from(gpu.queue.get_timestamp_period()) / 1e9;
         }
         Ok(Some(Landed { part, work, took, progress }))
     }

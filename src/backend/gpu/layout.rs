@@ -79,7 +79,8 @@ impl Seating {
     /// The streams in a workgroup, each with so many `lanes` of `rows`. `count_seats` in `shaders/member_weights.wgsl` is
     /// the twin.
     pub fn seats(self, rows: usize, lanes: usize) -> usize {
-        let fitting = (self.stripes / rows.div_ceil(STRIPE).max(1)).saturating_sub(Self::STAGED_LINES) / lanes;
+        let fitting =
+            (self.stripes / rows.div_ceil(STRIPE).max(1)).saturating_sub(Self::STAGED_LINES) / lanes;
         (self.threads / CHAINS).min(if self.stripes == 0 { usize::MAX } else { fitting })
     }
 

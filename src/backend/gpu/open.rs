@@ -63,7 +63,8 @@ impl Gpu {
             thread_order: tuning.thread_order.unwrap_or_default(),
             dropped_barrier: tuning.dropped_barrier,
         };
-        let on_disk = PipelineCache::new(&adapter.info).filter(|_| required_features.contains(Features::PIPELINE_CACHE));
+        let on_disk = PipelineCache::new(&adapter.info)
+            .filter(|_| required_features.contains(Features::PIPELINE_CACHE));
         let mut gpu = Self {
             description,
             is_software: adapter.is_software(),

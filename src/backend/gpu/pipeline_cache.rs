@@ -30,7 +30,10 @@ pub(crate) fn has_cached_pipelines() -> bool {
 impl PipelineCache {
     pub fn new(adapter: &wgpu::AdapterInfo) -> Option<Self> {
         let key = wgpu::util::pipeline_cache_key(adapter)?;
-        Some(Self { folder: user_folder()?, adapter: format!("{key} {} {}", adapter.driver, adapter.driver_info) })
+        Some(Self {
+            folder: user_folder()?,
+            adapter: format!("{key} {} {}", adapter.driver, adapter.driver_info),
+        })
     }
 
     /// The file for a shader's text, compiled with or without bounds checks.
@@ -43,7 +46,10 @@ impl PipelineCache {
     pub fn read(path: &Path) -> Option<Vec<u8>> {
         let bytes = std::fs::read(path).ok()?;
         let (hash, data) = bytes.split_first_chunk()?;
-        let _ = std::fs::File::options().write(true).open(path).and_then(|file| file.set_modified(SystemTime::now()));
+        let _ = std::fs::File::options()
+            .write(true)
+            .open(path)
+            .and_then(|file| file.set_modified(SystemTime::now()));
         (XxHash3_64::oneshot(data) == u64::from_le_bytes(*hash)).then(|| data.into())
     }
 
@@ -71,7 +77,8 @@ mod tests {
         for number in 0..MOST_FILES {
             cache.write(&path(number), b"code").unwrap();
             let file = std::fs::File::options().write(true).open(path(number)).unwrap();
-            file.set_modified(SystemTime::UNIX_EPOCH + std::time::Duration::from_secs(number as u64)).unwrap();
+            file.set_modified(SystemTime::UNIX_EPOCH + std::time::Duration::from_secs(number as u64))
+                .unwrap();
         }
         assert_eq!(PipelineCache::read(&path(0)).unwrap(), b"code");
         cache.write(&path(MOST_FILES), b"code").unwrap();

@@ -35,14 +35,20 @@ fn binding_layout(device: &wgpu::Device) -> wgpu::BindGroupLayout {
 }
 
 impl Pipelines {
-    pub fn new(device: &wgpu::Device, dialect: Dialect, checks_all: bool, on_disk: Option<PipelineCache>) -> Self {
+    pub fn new(
+        device: &wgpu::Device,
+        dialect: Dialect,
+        checks_all: bool,
+        on_disk: Option<PipelineCache>,
+    ) -> Self {
         Self { layout: binding_layout(device), dialect, checks_all, on_disk, compiled: Mutex::default() }
     }
 
     #[allow(unsafe_code)]
     pub fn compile(&self, device: &wgpu::Device, shader: &Shader) -> Pipeline {
         let text = shader.source(self.dialect);
-        let source = wgpu::ShaderModuleDescriptor { label: None, source: wgpu::ShaderSource::Wgsl((&text).into()) };
+        let source =
+            wgpu::ShaderModuleDescriptor { label: None, source: wgpu::ShaderSource::Wgsl((&text).into()) };
         let is_checked = self.checks_all || !matches!(shader, Shader::Linear(_) | Shader::Member(..));
         let checks = wgpu::ShaderRuntimeChecks {
             force_loop_bounding: false,
@@ -58,7 +64,8 @@ impl Pipelines {
         };
         let path = self.on_disk.as_ref().map(|on_disk| on_disk.path(&text, is_checked));
         let stored = path.as_deref().and_then(PipelineCache::read);
-        let descriptor = wgpu::PipelineCacheDescriptor { label: None, data: stored.as_deref(), fallback: true };
+        let descriptor =
+            wgpu::PipelineCacheDescriptor { label: None, data: stored.as_deref(), fallback: true };
         // SAFETY: the bytes are those that `get_data` gave below, for this card and driver, as their hash has shown.
         let cache = path.is_some().then(|| unsafe { device.create_pipeline_cache(&descriptor) });
         let handle = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
@@ -72,7 +79,8 @@ impl Pipelines {
             },
             cache: cache.as_ref(),
         });
-        if let (Some(on_disk), Some(path), Some(data)) = (&self.on_disk, path, cache.and_then(|cache| cache.get_data()))
+        if let (Some(on_disk), Some(path), Some(data)) =
+            (&self.on_disk, path, cache.and_then(|cache| cache.get_data()))
             && stored.as_ref() != Some(&data)
         {
             let _ = on_disk.write(&path, &data);

@@ -2,7 +2,9 @@
 
 use std::fmt::{Debug, Write};
 
-use super::constants::{design_constants, flag, layout_constants, parameter_constants, seating_constants, shared_constants, whole};
+use super::constants::{
+    design_constants, flag, layout_constants, parameter_constants, seating_constants, shared_constants, whole,
+};
 use super::layout::Seating;
 use super::{Layout, Parameters};
 use crate::data::Problem;
@@ -84,7 +86,9 @@ impl Shader {
         ];
         let own = match self {
             Self::Linear(layout) => layout_constants(layout),
-            Self::Member(_, seating) => [&parameter_constants(Parameters::ANY)[..], &seating_constants(*seating)].concat(),
+            Self::Member(_, seating) => {
+                [&parameter_constants(Parameters::ANY)[..], &seating_constants(*seating)].concat()
+            }
             _ => parameter_constants(Parameters::ANY).into(),
         };
         for (name, value) in [shared_constants(), design_constants(design), own, flags.into()].concat() {
@@ -121,7 +125,8 @@ fn without_barrier(number: usize) -> Option<(&'static str, String)> {
     let lines = FILES.iter().flat_map(|&(_, text)| text.lines().enumerate().map(move |line| (text, line)));
     let waits = |line: &str| line.contains("Barrier()") || line.contains("workgroupUniformLoad(");
     let (text, (at, line)) = lines.filter(|(_, (_, line))| waits(line)).nth(number)?;
-    let plain = if line.contains("Barrier()") { String::new() } else { line.replace("workgroupUniformLoad(&", "(") };
+    let plain =
+        if line.contains("Barrier()") { String::new() } else { line.replace("workgroupUniformLoad(&", "(") };
     let mut lines = Vec::from_iter(text.lines());
     lines[at] = &plain;
     Some((text, lines.join("\n") + "\n"))

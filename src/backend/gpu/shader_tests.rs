@@ -44,12 +44,14 @@ fn linear_shaders(design: &Design) -> [Shader; 3] {
 }
 
 fn member_shaders(design: Design) -> [Shader; 2] {
-    [Seating::UNCACHED, Seating { threads: 192, stripes: 50 }].map(|seating| Shader::Member(design.clone(), seating))
+    [Seating::UNCACHED, Seating { threads: 192, stripes: 50 }]
+        .map(|seating| Shader::Member(design.clone(), seating))
 }
 
 pub(super) fn all_shaders() -> Vec<Shader> {
     let every_operation = "max(floor, min(upper, -a * 0.5 + weight * loss / sqrt(q + round)))";
-    let mut shaders = vec![Shader::Primitives, Shader::Tile, Shader::Slab, Shader::Solve(false), Shader::Solve(true)];
+    let mut shaders =
+        vec![Shader::Primitives, Shader::Tile, Shader::Slab, Shader::Solve(false), Shader::Solve(true)];
     for (problem, rule) in Problem::ALL.into_iter().flat_map(|problem| Rule::ALL.map(|rule| (problem, rule)))
     {
         if !rule.entry().tasks.0.contains(&problem.task) {

@@ -92,7 +92,8 @@ mod tests {
     #[test]
     fn a_slurm_job_takes_only_what_it_was_granted() {
         let software = AdapterInfo::new(DeviceType::Cpu, Backend::Vulkan);
-        let all = [&adapter(0x1002, Backend::Vulkan, "01"), &adapter(NVIDIA, Backend::Vulkan, "02"), &software];
+        let all =
+            [&adapter(0x1002, Backend::Vulkan, "01"), &adapter(NVIDIA, Backend::Vulkan, "02"), &software];
         assert_eq!(usable(&all, None), Some(vec![0, 1, 2]));
         assert_eq!(usable(&all, Some(&[NVIDIA])), Some(vec![1, 2]));
         assert_eq!(usable(&all, Some(&[])), None);

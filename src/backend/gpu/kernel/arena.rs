@@ -159,7 +159,8 @@ impl KernelStream {
 
 /// The words of all the streams on a dictionary: for their weights, totals and scales, and for any full Σ.
 pub(super) fn shared_words(job: Job, rows: usize, members: usize) -> (usize, usize) {
-    let side = if job.design.rule.scales() == Scales::Covariances { rows.next_multiple_of(CHAINS) } else { 0 };
+    let side =
+        if job.design.rule.scales() == Scales::Covariances { rows.next_multiple_of(CHAINS) } else { 0 };
     (rows.next_multiple_of(STRIPE) * members * lanes(job), side * side * members)
 }
 

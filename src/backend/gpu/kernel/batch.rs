@@ -56,7 +56,8 @@ impl<'a> KernelBatch<'a> {
         let places = Vec::from_iter(groups.iter().map(|(_, record)| record.places));
         let stages = &self.stages.dispatches(&places, tile_groups.div_ceil(bands))?;
         let group = &self.flight.bind(buffers, &self.data);
-        let request = Request { streams: groups.len() as u32, until, bands: bands as u32, ..self.stages.request };
+        let request =
+            Request { streams: groups.len() as u32, until, bands: bands as u32, ..self.stages.request };
         // One cycle of the stages opens a block, and each later one plays it and opens the next. More would mostly idle.
         let cycles = (until.saturating_sub(*rounds).div_ceil(request.block) + 2).min(MOST_REQUESTS);
         self.flight.run_to_end(request.streams, &mut self.pace, |work| {

@@ -54,7 +54,13 @@ fn longest(states: &[State]) -> &State {
 
 impl<'a> Arenas<'_, 'a> {
     fn room(&self, (streams, record): &Group) -> Room<'a> {
-        Room::fitting(self.job, record, streams.len(), self.gpu.binding_bytes as usize / 4, self.stages.cached_rows)
+        Room::fitting(
+            self.job,
+            record,
+            streams.len(),
+            self.gpu.binding_bytes as usize / 4,
+            self.stages.cached_rows,
+        )
     }
 
     /// Whether so many words, support sets and streams on dictionaries make one part.

@@ -19,7 +19,13 @@ impl<'a> Room<'a> {
     /// Room to grow by half, or as much of that as fits in `most_words`, but at least enough for a block.
     ///
     /// A dictionary gets room for more than `cached_rows` only once it needs it, since its streams then run more slowly.
-    pub fn fitting(job: Job<'a>, record: &KernelStream, streams: usize, most_words: usize, cached_rows: usize) -> Self {
+    pub fn fitting(
+        job: Job<'a>,
+        record: &KernelStream,
+        streams: usize,
+        most_words: usize,
+        cached_rows: usize,
+    ) -> Self {
         let KernelStream { maintenance, tally, .. } = record;
         let most_rows = maintenance.most_support() as usize + 1;
         let is_cached = most_rows.min(tally.support as usize + COLUMNS) <= cached_rows;
@@ -51,7 +57,14 @@ impl<'a> Room<'a> {
         let mut work = [recent, values, recent_values, coordinates, scores, sums, rows, WORKGROUP, 0, 0];
         if self.members > 0 {
             (sizes.weights, sizes.totals) = shared_words(self.job, rows, self.members);
-            work[4..].copy_from_slice(&[COLUMNS, 0, 0, 0, rows.next_multiple_of(STRIPE) * COLUMNS, NOTE_WORDS * COLUMNS]);
+            work[4..].copy_from_slice(&[
+                COLUMNS,
+                0,
+                0,
+                0,
+                rows.next_multiple_of(STRIPE) * COLUMNS,
+                NOTE_WORDS * COLUMNS,
+            ]);
         }
         let table = sizes.table_rows * sizes.table_width;
         ([rows * SLOT_WORDS, sizes.weights, sizes.factor, table, sizes.totals, sizes.retired], work)

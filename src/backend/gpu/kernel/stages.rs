@@ -60,7 +60,8 @@ fn cached_seating(gpu: &Gpu) -> Seating {
     let most_threads = limits.max_compute_invocations_per_workgroup.min(limits.max_compute_workgroup_size_x);
     let wanted = gpu.tuning.workgroup.map_or(MEMBER_THREADS, usize::from);
     // The judges of all its streams must fit in the first warp.
-    let threads = wanted.min(most_threads as usize).clamp(Seating::UNCACHED.threads, 32 * CHAINS) / CHAINS * CHAINS;
+    let threads =
+        wanted.min(most_threads as usize).clamp(Seating::UNCACHED.threads, 32 * CHAINS) / CHAINS * CHAINS;
     let bytes = MOST_WORKGROUP_BYTES.min(limits.max_compute_workgroup_storage_size as usize);
     let stripes = (bytes - MEMBER_BYTES - threads * MEMBER_THREAD_BYTES) / (STRIPE * size_of::<f32>());
     Seating { threads, stripes: stripes.min(gpu.tuning.cached_stripes.unwrap_or(usize::MAX)) }
@@ -120,7 +121,10 @@ impl<'a> Stages<'a> {
         Ok(Self {
             gpu,
             tile: gpu.pipeline(&tile)?,
-            later: later.iter().map(|(shader, count)| Ok((gpu.pipeline(shader)?, *count))).collect::<Result<_>>()?,
+            later: later
+                .iter()
+                .map(|(shader, count)| Ok((gpu.pipeline(shader)?, *count)))
+                .collect::<Result<_>>()?,
             member: is_shared.then(|| (compiled, lanes(job))),
             cached,
             cached_rows: cached.map_or(0, |seating| seating.most_rows(lanes(job))),
@@ -145,7 +149,9 @@ impl<'a> Stages<'a> {
             for seating in self.cached.into_iter().chain([Seating::UNCACHED]) {
                 let own = places.iter().filter(|own| (own.is_cached != 0) == (seating != Seating::UNCACHED));
                 // As many as a dictionary needs when it has filled its room. Until then, the last ones have no streams.
-                let needed = |own: &Places| (own.members as usize).div_ceil(seating.seats(own.capacity as usize, *lanes));
+                let needed = |own: &Places| {
+                    (own.members as usize).div_ceil(seating.seats(own.capacity as usize, *lanes))
+                };
                 if let Some(most) = own.map(needed).max() {
                     all.push((self.gpu.pipeline(&Shader::Member(design.clone(), seating))?, [most, sets, 1]));
                 }

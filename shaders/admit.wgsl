@@ -118,7 +118,7 @@ fn admit(column: u32, columns: u32, held_before: u32) -> vec2u {
 // As many turns as the ration allows, and at least one.
 fn hand_out() {
     let runs = tally.support / CHAINS;
-    let covariances = select(0u, 2u * (runs + 1u) * (tally.support + 2u), SCALES == COVARIANCES);
+    let covariances = select(0u, 2u * (runs + 1u) * (tally.support + 2u), RULE_STATE == COVARIANCES);
     let cost = select(2u, 3u, HAS_VARIANCES) * runs + covariances + 32u;
     handout.first = handout.end;
     handout.end = min(handout.turns, handout.first + max(handout.ration / cost, 1u));

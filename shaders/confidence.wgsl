@@ -1,7 +1,7 @@
 // AROW and SCW-I; `src/learner/confidence.rs` is the twin.
 //import gradient
 
-const HAS_VARIANCES = SCALES == VARIANCES || SCALES == COVARIANCES;
+const HAS_VARIANCES = RULE_STATE == VARIANCES || RULE_STATE == COVARIANCES;
 const IS_AROW = RULE == AROW || RULE == FULL_AROW;
 
 // While Σv is measured, `q` gathers V.
@@ -60,14 +60,11 @@ fn rate_after(verdict: Verdict, alpha: f32, q: f32) -> f32 {
     return snap_at(min(div(div(a, add(s, a)), variance), MOST_RATE), LEAST_PRODUCT);
 }
 
-// For a G, or a diagonal σ as it is stored.
-fn rescale(scale: f32, x: f32, step: f32, rate: f32) -> Rescaled {
-    if !HAS_VARIANCES {
-        return adapt(scale, rate, mul(step, x));
-    }
-    let u = mul(restored(scale), x);
-    let kept = max(sub(pin(1.0), mul(rate, times_variance(u, x))), LEAST_KEPT);
-    return Rescaled(stored(max(mul(restored(scale), kept), LEAST_VARIANCE)), snap(mul(step, u)));
+// The update of a diagonal σ, which is given and returned as it is stored.
+fn shrink(variance: f32, x: f32, step: f32, beta: f32) -> Updated {
+    let u = mul(restored(variance), x);
+    let kept = max(sub(pin(1.0), mul(beta, times_variance(u, x))), LEAST_KEPT);
+    return Updated(vec2(stored(max(mul(restored(variance), kept), LEAST_VARIANCE)), 0.0), snap(mul(step, u)));
 }
 
 fn factor_of(beta: f32, u: f32) -> f32 {

@@ -5,7 +5,8 @@ const IS_PACED = RULE == OGD || RULE == LOGISTIC_OGD;
 const IS_LOGISTIC = RULE == LOGISTIC_OGD || RULE == LOGISTIC_ADAGRAD;
 
 // A weight's G or σ after a step, and its increment.
-struct Rescaled { scale: f32, increment: f32 }
+// A weight's new words of rule state, and its increment.
+struct Updated { words: vec2f, increment: f32 }
 
 fn pace(round_number: u32) -> f32 {
     return div(1.0, root(from_count(round_number)));
@@ -20,8 +21,8 @@ fn slope(verdict: Verdict) -> f32 {
     return mul(verdict.weight, div(select(e, 1.0, verdict.margin < 0.0), add(pin(1.0), e)));
 }
 
-fn adapt(before: f32, rate: f32, unsnapped: f32) -> Rescaled {
+fn adapt(before: f32, rate: f32, unsnapped: f32) -> Updated {
     let gradient = snap(unsnapped);
     let squares = add(before, mul(gradient, gradient));
-    return Rescaled(squares, snap(mul(rate, div(gradient, root(max(squares, LEAST_STEP))))));
+    return Updated(vec2(squares, 0.0), snap(mul(rate, div(gradient, root(max(squares, LEAST_STEP))))));
 }

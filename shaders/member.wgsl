@@ -12,7 +12,7 @@ struct Round { note: Note, example: Example }
 // The first thread of the second warp.
 const FIRST_HELPER = 32u;
 // One pass over the weights serves both a round's update and the next round's score.
-const FUSES = !HAS_CONTEST && SCALES == UNSCALED;
+const FUSES = !HAS_CONTEST && RULE_WORDS == 0u;
 
 @group(0) @binding(8) var<storage, read_write> members: array<Member>;
 
@@ -111,10 +111,10 @@ fn measure_spread(judges: bool, is_wanted: bool, is_seated: bool, column: u32, t
     workgroupBarrier();
     var own = Direction();
     if is_seated && updates[seat].step != 0.0 {
-        if SCALES == COVARIANCES {
+        if RULE_STATE == COVARIANCES {
             own = spread_covariances(column, rounds[column % STAGED_LINES].note.held);
         }
-        for (var changed = 0u; SCALES != COVARIANCES && changed < count_changed(); changed++) {
+        for (var changed = 0u; RULE_STATE != COVARIANCES && changed < count_changed(); changed++) {
             own = join_spreads(own, spread_output(select(updates[seat].r, updates[seat].s, changed > 0u), column));
         }
     }
@@ -171,12 +171,12 @@ fn play_turns(turns: vec2u, taken: u32, thread: u32) {
         }
         workgroupBarrier();
         let is_moved = is_seated && updates[seat].step != 0.0;
-        if SCALES == COVARIANCES {
+        if RULE_STATE == COVARIANCES {
             let held = select(0u, rounds[column % STAGED_LINES].note.held, is_moved);
             step_along_spread(updates[seat], held);
             workgroupBarrier();
             lessen_covariances(held);
-        } else if is_moved && SCALES != UNSCALED {
+        } else if is_moved && RULE_WORDS > 0u {
             apply_scaled(updates[seat], column);
         } else if is_moved {
             chains[thread] = apply(updates[seat], column, next);

@@ -1,14 +1,15 @@
 // The steps of a dictionary's streams under the rules that keep scales; `src/backend/cpu/kernel/scaled.rs` is the twin.
+//import coordinate
 //import member_weights
 
 // The signed step, the rounds before it, the outputs to raise and to lower, and that of `rate_after`.
 struct Update { step: f32, age: u32, r: u32, s: u32, rate: f32 }
 
 // With a full Σ: u, and then its factors.
-var<workgroup> spreads: array<array<f32, select(1u, MOST_COVARYING_ROWS, SCALES == COVARIANCES)>, MOST_SEATS>;
+var<workgroup> spreads: array<array<f32, select(1u, MOST_COVARYING_ROWS, RULE_STATE == COVARIANCES)>, MOST_SEATS>;
 
 fn scale_lane(output: u32) -> u32 {
-    return lanes() - request.outputs + output;
+    return FIRST_RULE_WORD * request.outputs + output;
 }
 
 // A contest changes two outputs, and any other task one.
@@ -38,14 +39,22 @@ fn apply_scaled(update: Update, column: u32) {
         let step = select(update.step, negate(update.step), changed > 0u);
         for (var stripe = 0u; stripe < stripes; stripe++) {
             let line = line_of(column, stripe);
-            var scales = weights_of(scale_lane(output), stripe);
+            var firsts = weights_of(scale_lane(output), stripe);
+            var seconds = vec4f();
+            if RULE_WORDS > 1u {
+                seconds = weights_of(scale_lane(output) + request.outputs, stripe);
+            }
             var increments = vec4f();
             for (var at = zero; at < 4u; at++) {
-                let rescaled = rescale(scales.x, plain(kernel, line[at]), step, update.rate);
-                scales = vec4(scales.yzw, rescaled.scale);
-                increments = vec4(increments.yzw, rescaled.increment);
+                let updated = update_coordinate(vec2(firsts.x, seconds.x), plain(kernel, line[at]), step, update.rate);
+                firsts = vec4(firsts.yzw, updated.words.x);
+                seconds = vec4(seconds.yzw, updated.words.y);
+                increments = vec4(increments.yzw, updated.increment);
             }
-            set_weights(scale_lane(output), stripe, scales);
+            set_weights(scale_lane(output), stripe, firsts);
+            if RULE_WORDS > 1u {
+                set_weights(scale_lane(output) + request.outputs, stripe, seconds);
+            }
             set_weights(output, stripe, add4(weights_of(output, stripe), increments));
             if AVERAGES {
                 let total = request.outputs + output;

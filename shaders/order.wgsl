@@ -23,9 +23,6 @@ fn feistel(position: u32, bits: u32, keys: vec2u) -> u32 {
 }
 
 fn example_at(order: Order, round_number: u32) -> u32 {
-    if request.is_windowed != 0u {
-        return round_number - request.window_start;
-    }
     let epoch = round_number / request.examples;
     var position = round_number % request.examples;
     if order.permutation == 0u {

@@ -152,7 +152,7 @@ fn measure(head: Head) {
     var is_over: bool;
     if CANDIDATES {
         is_over = walk_difference(head.example);
-    } else if SCALES == COVARIANCES {
+    } else if RULE_STATE == COVARIANCES {
         is_over = walk_covariance(head.row, may_move(verdict_of(head.example)));
     } else {
         is_over = walk_variances(head.row);
@@ -173,7 +173,7 @@ fn update(head: Head) -> bool {
     scale_rate = cursor.scale_rate;
     if CANDIDATES {
         return walk_difference(head.example);
-    } else if SCALES == COVARIANCES {
+    } else if RULE_STATE == COVARIANCES {
         return walk_covariance(head.row, cursor.tau != 0.0);
     }
     let row = head.row;

@@ -3,7 +3,7 @@
 //import stage
 
 // A short row's weights stay in registers from its score to its update.
-const HOLDS = ROW_ENTRIES > 0u && !HAS_CONTEST && SCALES == UNSCALED;
+const HOLDS = ROW_ENTRIES > 0u && !HAS_CONTEST && RULE_WORDS == 0u;
 const HELD_QUADS = max((ROW_ENTRIES + 3u) / 4u, 1u);
 
 var<private> held_quads: array<Quad, HELD_QUADS>;
@@ -111,7 +111,7 @@ fn update_scaled(row: Row, output: u32, tau: f32) {
 }
 
 fn update(row: Row, output: u32, tau: f32) {
-    if SCALES != UNSCALED {
+    if RULE_WORDS > 0u {
         update_scaled(row, output, tau);
         return;
     }

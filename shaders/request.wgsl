@@ -13,9 +13,6 @@ struct Request {
     outputs: u32,
     // Streams whose weights are interleaved.
     width: u32,
-    // Where the data exceeds a binding, the host lays out the examples of some rounds, from this one on.
-    window_start: u32,
-    is_windowed: u32,
     // The rounds in a kernel learner's block.
     block: u32,
     // Rows too wide for one dispatch are walked in parts, each of this many features.

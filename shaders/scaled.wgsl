@@ -1,9 +1,10 @@
 // What one entry does to a linear stream's direction and weights, under a rule that keeps scales or any other;
 // `src/backend/cpu/linear/scaled.rs` is the twin.
 //import candidates
+//import coordinate
 //import weights
 
-const FIRST_SCALE = OUTPUTS * (1u + u32(AVERAGES));
+const FIRST_SCALE = OUTPUTS * FIRST_RULE_WORD;
 
 // That of `rate_after`, for the latest step.
 var<private> scale_rate: f32;
@@ -39,10 +40,18 @@ fn increase(slot: u32, output: u32, increment: f32) {
 }
 
 fn update_entry(entry: Entry, output: u32, tau: f32) {
-    if SCALES != UNSCALED {
-        let rescaled = rescale(weight(entry.feature, FIRST_SCALE + output), entry.value, tau, scale_rate);
-        set_weight(entry.feature, FIRST_SCALE + output, rescaled.scale);
-        increase(entry.feature, output, rescaled.increment);
+    if RULE_WORDS > 0u {
+        let lane = FIRST_SCALE + output;
+        var words = vec2(weight(entry.feature, lane), 0.0);
+        if RULE_WORDS > 1u {
+            words.y = weight(entry.feature, lane + OUTPUTS);
+        }
+        let updated = update_coordinate(words, entry.value, tau, scale_rate);
+        set_weight(entry.feature, lane, updated.words.x);
+        if RULE_WORDS > 1u {
+            set_weight(entry.feature, lane + OUTPUTS, updated.words.y);
+        }
+        increase(entry.feature, output, updated.increment);
         return;
     }
     add_entry(entry, output, tau);

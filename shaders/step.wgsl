@@ -15,7 +15,7 @@ fn choose_step(verdict: Verdict, direction: Direction, round_number: u32) -> Ste
     var is_due = verdict.significant & (setting.must_move > 0.0);
     if IS_PACED {
         tau = snap_step(mul(mul(setting.shape, pace(round_number)), slope(verdict)));
-    } else if SCALES == GRADIENTS {
+    } else if RULE_STATE == GRADIENTS {
         tau = snap_step(slope(verdict));
     } else if IS_AROW {
         tau = arow_step(verdict, loss, direction.q);

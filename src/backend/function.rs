@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Job, Slot, State, Stream, Support};
-use crate::learner::{Storage, Tally, triangle};
+use crate::learner::{Section, Storage, Tally, triangle};
 use crate::math::{LEAST_COEFFICIENT, MOST_INCREMENT, cap, snap, snap_at};
 
 /// A weight vector `[output][feature]`, or an expansion: rows of the training data and their α, `[row][output]`.
@@ -18,20 +18,21 @@ impl Function {
     pub fn of(job: Job, stream: &Stream, state: &State) -> Self {
         let (rounds, outputs) = (f64::from(state.tally.rounds.max(1)), job.data.outputs);
         let mean = |w: f32, total: f32| f64::from(w) - f64::from(total) / rounds;
+        let totals =
+            if job.design.averages { state.starting_at(job.design.layout(), Section::Average) } else { &[] };
         if job.design.storage() == Storage::Weights {
             let averaged = |(&w, &total): (&f32, &f32)| snap(mean(w, total) as f32);
             let weights = match job.design.averages {
-                true => state.weights.iter().zip(&state.totals).map(averaged).collect(),
+                true => state.weights.iter().zip(totals).map(averaged).collect(),
                 false => state.weights.clone(),
             };
             return Self { rows: Vec::new(), weights };
         }
         let mut weights: Vec<_> = state.weights.iter().map(|&w| f64::from(w)).collect();
         if job.design.representation.is_shared() {
-            let totals = state.totals.iter().take_while(|_| job.design.averages);
             weights.iter_mut().zip(totals).for_each(|(w, &total)| *w = mean(*w as f32, total));
         } else {
-            for (w, &[total, excess]) in weights.iter_mut().zip(state.totals.as_chunks().0) {
+            for (w, &[total, excess]) in weights.iter_mut().zip(totals.as_chunks().0) {
                 *w = (*w + (f64::from(total) - f64::from(excess))) / rounds;
             }
         }

@@ -7,6 +7,7 @@ pub(crate) mod gpu;
 mod job;
 mod round;
 mod state;
+mod window;
 
 use self::batch::rounds_reached;
 pub(crate) use self::batch::{Batch, Processor, Receive, gather};
@@ -14,3 +15,4 @@ pub(crate) use self::function::Function;
 pub(crate) use self::job::{Job, SMALLER_SUPPORT, Stream};
 pub(crate) use self::round::{Observer, Round, Stretch};
 pub(crate) use self::state::{Slot, State, Support};
+pub(crate) use self::window::{Picks, Window};

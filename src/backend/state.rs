@@ -9,19 +9,15 @@ use twox_hash::XxHash3_64;
 
 use super::{Job, Stream};
 use crate::data::Examples;
-use crate::learner::{Tally, triangle};
+use crate::learner::{Section, StateLayout, Tally, triangle};
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct State {
     pub tally: Tally,
     /// A weight vector `[output][feature]`, or for a kernel learner its α or w, `[slot][output]`.
     pub weights: Vec<f32>,
-    /// For the averaged function. A weight vector, or a stream on a dictionary, has Σ (t − 1) Δw over its rounds t.
-    /// Other kernel learners have the sum of each weight over the rounds before the latest, and what that rounded off.
-    ///
-    /// After those come a rule's scales: a G or a stored σ for each weight, then the rows of Σ up to its diagonal.
-    /// A stream that counts its predictions has only those: the right and the wrong ones of each class.
-    pub totals: Vec<f32>,
+    /// The other [`Section`]s, one after another.
+    pub extra: Vec<f32>,
     pub support: Support,
     /// In place of its own `support`: one that other streams hold too. A stream that stopped has only its first rows.
     pub dictionary: Option<Arc<Support>>,
@@ -55,7 +51,15 @@ pub(crate) struct Slot {
 impl State {
     /// That of a linear learner, from all of [`Job::weights`].
     pub(super) fn linear(job: Job, tally: Tally, mut weights: Vec<f32>) -> Self {
-        Self { tally, totals: weights.split_off(job.data.weights()), weights, ..Self::default() }
+        Self { tally, extra: weights.split_off(job.data.weights()), weights, ..Self::default() }
+    }
+
+    /// The words from the start of a section on.
+    pub fn starting_at(&self, layout: StateLayout, section: Section) -> &[f32] {
+        match layout.place(section) {
+            0 => &self.weights,
+            place => &self.extra[(place - 1) * self.weights.len()..],
+        }
     }
 
     fn held(&self) -> &Support {
@@ -132,7 +136,7 @@ impl State {
             bytes_of(slack),
         ]
         .into_iter()
-        .chain([&self.totals, retired].into_iter().chain(table).map(|values| cast_slice(values)))
+        .chain([&self.extra, retired].into_iter().chain(table).map(|values| cast_slice(values)))
     }
 
     /// Whether a state from a file has the shape that a stream of the job would have after `rounds`.
@@ -150,8 +154,8 @@ impl State {
             && slots.len() == tally.support as usize
             && tally.support <= if layout.grows() { stream.maintenance.most_support() } else { 0 }
             && slots.iter().all(|slot| slot.example < job.data.len() && slot.born < tally.rounds)
-            && [self.weights.len(), self.totals.len(), factor.len(), retired.len(), table.len()]
-                == [sizes.weights, sizes.totals, sizes.factor, sizes.retired, sizes.table_rows]
+            && [self.weights.len(), self.extra.len(), factor.len(), retired.len(), table.len()]
+                == [sizes.weights, sizes.extra, sizes.factor, sizes.retired, sizes.table_rows]
             && table.iter().all(|row| row.len() == sizes.table_width)
     }
 

@@ -260,6 +260,20 @@ impl Examples {
         }
     }
 
+    /// The example with a number. Past the last example come bare rows: the support set of a function that is evaluated.
+    fn numbered(&self, number: u32) -> Example {
+        let bare = Example { first_row: number, rows: 1, ..Example::default() };
+        self.examples.get(number as usize).copied().unwrap_or(bare)
+    }
+
+    pub fn bytes_of_number(&self, number: u32) -> usize {
+        self.bytes_of(&self.numbered(number))
+    }
+
+    pub fn push_number(&mut self, source: &Self, number: u32) {
+        self.push_from(source, &source.numbered(number));
+    }
+
     pub fn bytes(&self) -> usize {
         self.sections().iter().map(|section| section.len()).sum()
     }

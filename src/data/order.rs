@@ -26,6 +26,11 @@ impl Order {
         Self { key_low: key as u32, key_high: (key >> 32) as u32, permutation }
     }
 
+    /// File order with the same keys, which still seed the Randomized Budget Perceptron.
+    pub fn unshuffled(self) -> Self {
+        Self { permutation: 0, ..self }
+    }
+
     /// The examples, out of `count`, that come in the rounds from `first` on. Each epoch is shuffled anew.
     ///
     /// It is inlined so that it gains from the caller's instruction set.

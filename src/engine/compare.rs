@@ -86,7 +86,7 @@ impl<'a> Trial<'a> {
         if let Some(held_out) = self.held_out {
             let scoring = Scoring::after(job.design, job.data, held_out).at_most(rounds);
             let function = |(stream, state)| Function::of(job, stream, state);
-            scored = match scoring.in_place(&mut *batch, streams)? {
+            scored = match scoring.in_place(processor, &mut *batch, streams)? {
                 Some(scored) => scored,
                 None => scoring.of(
                     processor,

@@ -26,6 +26,29 @@ pub(crate) struct Scored {
     pub predictions: Vec<[u32; 2]>,
 }
 
+impl Scored {
+    /// Takes the counts of two classes from the tally of all the rounds so far.
+    pub(super) fn set_two_classes(&mut self, tally: Tally, are_labels_known: bool) {
+        let (missed, false_alarms) = (tally.false_negatives, tally.mistakes - tally.false_negatives);
+        let right = [(tally.rounds - tally.positives).saturating_sub(false_alarms), tally.positives - missed];
+        for (own, (right, wrong)) in
+            self.predictions.iter_mut().zip(right.into_iter().zip([missed, false_alarms]))
+        {
+            *own = [if are_labels_known { right } else { own[0] }, right + wrong];
+        }
+        self.tally = if are_labels_known { tally } else { self.tally };
+    }
+
+    /// Adds the right and the wrong predictions of each class in some more rounds.
+    pub(super) fn add_counts(&mut self, tally: Tally, counts: &[f32], are_labels_known: bool) {
+        for (own, &[right, wrong]) in self.predictions.iter_mut().zip(counts.as_chunks().0) {
+            own[0] += if are_labels_known { right as u32 } else { 0 };
+            own[1] += right as u32 + wrong as u32;
+        }
+        self.tally = if are_labels_known { tally } else { self.tally };
+    }
+}
+
 /// 0 where there is nothing to divide by.
 fn share(part: u32, whole: impl Into<f64>) -> f64 {
     f64::from(part) / whole.into().max(1.0)
@@ -57,7 +80,7 @@ impl Figures {
             return Self { rmse: Some(rmse), ..Self::default() };
         }
         let predicted: u64 = predictions.iter().map(|&[_, all]| u64::from(all)).sum();
-        // A count in f32 stops at 2^24, and a stream may stop at a stranger.
+        // A stream may have stopped at an example with an unseen label.
         if counts.is_empty() || predicted != u64::from(held_out.examples.len()) {
             return Self::default();
         }

@@ -11,7 +11,7 @@ use crate::backend::cpu::Cpu;
 use crate::backend::{Batch, Function, Job, Processor, State, Stream, Stretch, gather};
 use crate::data::{Examples, HeldOut, Order, Task};
 use crate::error::Result;
-use crate::learner::{Design, Kernel, Maintenance, Setting, Tally};
+use crate::learner::{Design, Kernel, Maintenance, Section, Setting, Tally};
 use crate::locks::locked;
 
 /// So many streams for each thread fill the widest tile.
@@ -24,6 +24,8 @@ pub(crate) struct Scoring<'a> {
     first_support_row: usize,
     /// The examples with known labels, and all.
     rounds: [u32; 2],
+    /// Backends count predictions in f32, so the host takes the counts over after so many rounds.
+    span: u32,
     /// Where scores are to be sorted, the memory that they may take.
     pub(super) sorting: Option<u64>,
 }
@@ -39,6 +41,7 @@ impl<'a> Scoring<'a> {
             design,
             first_support_row: examples.rows.len(),
             rounds: [examples.len(); 2],
+            span: 1 << f32::MANTISSA_DIGITS,
             sorting: None,
         }
     }
@@ -71,9 +74,14 @@ impl<'a> Scoring<'a> {
     }
 
     /// Scores a batch's functions where they lie, if its backend can.
-    pub fn in_place(&self, batch: &mut dyn Batch, learnt: &[Stream]) -> Result<Option<Vec<Scored>>> {
+    pub fn in_place(
+        &self,
+        processor: &dyn Processor,
+        batch: &mut dyn Batch,
+        learnt: &[Stream],
+    ) -> Result<Option<Vec<Scored>>> {
         let streams = Self::evaluators(learnt);
-        batch.evaluator(self.job(&streams))?.map(|batch| self.finish(batch, streams.len())).transpose()
+        batch.evaluator(self.job(&streams))?.map(|batch| self.finish(processor, &streams, batch)).transpose()
     }
 
     /// Scores functions that the host has.
@@ -84,7 +92,7 @@ impl<'a> Scoring<'a> {
         functions: &[Function],
     ) -> Result<Vec<Scored>> {
         let streams = Self::evaluators(learnt);
-        self.finish(self.load(processor, &streams, functions)?, streams.len())
+        self.finish(processor, &streams, self.load(processor, &streams, functions)?)
     }
 
     fn evaluators(learnt: &[Stream]) -> Vec<Stream> {
@@ -100,44 +108,47 @@ impl<'a> Scoring<'a> {
         processor.load(self.job(streams), Some(&Vec::from_iter(functions.iter().map(|own| self.state(own)))))
     }
 
-    fn finish(&self, mut batch: Box<dyn Batch + '_>, streams: usize) -> Result<Vec<Scored>> {
+    /// Runs the examples with known labels, and then the others, which count only as predictions.
+    fn finish<'s>(
+        &'s self,
+        processor: &'s dyn Processor,
+        streams: &'s [Stream],
+        mut batch: Box<dyn Batch + 's>,
+    ) -> Result<Vec<Scored>> {
         let [known, all] = self.rounds;
-        let mut scored = self.advance(&mut *batch, streams, known)?;
-        if all > known {
-            for (scored, later) in scored.iter_mut().zip(self.advance(&mut *batch, streams, all)?) {
-                scored.predictions.resize(later.predictions.len(), [0; 2]);
+        let classes = if self.design.counts_predictions() { self.data.outputs } else { 2 };
+        let mut scored =
+            vec![Scored { tally: Tally::default(), predictions: vec![[0; 2]; classes] }; streams.len()];
+        let mut done = 0;
+        while done < all {
+            done = done.saturating_add(self.span).min(if done < known { known } else { all });
+            batch.advance(done)?;
+            let is_known = done <= known;
+            if !self.design.counts_predictions() {
                 scored
-                    .predictions
                     .iter_mut()
-                    .zip(later.predictions)
-                    .for_each(|(own, later)| own[1] = later[1]);
+                    .zip(batch.tallies()?)
+                    .for_each(|(own, tally)| own.set_two_classes(tally, is_known));
+                continue;
+            }
+            let take_counts = |_, mut state: State| {
+                let counts = state.starting_at(self.design.layout(), Section::Predictions).to_vec();
+                state.extra.fill(0.0);
+                (state.tally, counts, (done < all).then_some(state))
+            };
+            let mut states = Vec::new();
+            for (own, (tally, counts, state)) in
+                scored.iter_mut().zip(gather(streams.len(), |receive| batch.read(receive), take_counts)?)
+            {
+                own.add_counts(tally, &counts, is_known);
+                states.extend(state);
+            }
+            if done < all {
+                drop(batch);
+                batch = processor.load(self.job(streams), Some(&states))?;
             }
         }
         Ok(scored)
-    }
-
-    fn advance(&self, batch: &mut dyn Batch, streams: usize, rounds: u32) -> Result<Vec<Scored>> {
-        if rounds > 0 {
-            batch.advance(rounds)?;
-        }
-        if self.design.counts_predictions() {
-            let by_class = |_, State { tally, mut totals, .. }: State| {
-                totals.resize(2 * self.data.outputs, 0.0);
-                let both = |&[right, wrong]: &[f32; 2]| [right as u32, right as u32 + wrong as u32];
-                Scored { tally, predictions: totals.as_chunks().0.iter().map(both).collect() }
-            };
-            return gather(streams, |receive| batch.read(receive), by_class);
-        }
-        let of_two = |tally: Tally| {
-            let (missed, false_alarms) = (tally.false_negatives, tally.mistakes - tally.false_negatives);
-            let right =
-                [(tally.rounds - tally.positives).saturating_sub(false_alarms), tally.positives - missed];
-            Scored {
-                tally,
-                predictions: vec![[right[0], right[0] + missed], [right[1], right[1] + false_alarms]],
-            }
-        };
-        Ok(batch.tallies()?.into_iter().map(of_two).collect())
     }
 
     /// The task's ranking metric. There is none where a score left the range of the arithmetic.
@@ -193,5 +204,26 @@ impl<'a> Scoring<'a> {
             cpu.pool.install(|| outcomes.par_iter_mut().zip(&scores).for_each(sort));
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use bytemuck::Zeroable;
+
+    use super::*;
+    use crate::data::{Problem, synthetic};
+
+    #[test]
+    fn predictions_add_up_over_spans() {
+        let data = synthetic::examples(Problem { task: Task::Multiclass, candidates: false }, 100).unwrap();
+        let weights = (0..data.weights()).map(|at| (at * 7 % 5) as f32 - 2.0).collect();
+        let (cpu, functions) = (Cpu::new(None, Some(1)).unwrap(), [Function { rows: Vec::new(), weights }]);
+        let streams = [Scoring::stream(Setting::zeroed(), Kernel::UNUSED)];
+        let [whole, in_spans] = [1000, 7].map(|span| {
+            Scoring { span, ..Scoring::new(&data, None).knowing(90) }.of(&cpu, &streams, &functions).unwrap()
+        });
+        assert_eq!(whole[0].predictions.iter().map(|[_, all]| all).sum::<u32>(), 100);
+        assert_eq!(whole, in_spans);
     }
 }

@@ -131,8 +131,10 @@ impl<'a> Loaded<'a> {
     /// Reads the finished wave and scores it.
     pub fn conclude(self, scoring: Option<&Scoring>, host: &Cpu) -> Result<Findings> {
         let Self { processor, pass, job, mut batch, numbers, histories, .. } = self;
-        let in_place =
-            scoring.map(|scoring| scoring.in_place(&mut *batch, job.streams)).transpose()?.flatten();
+        let in_place = scoring
+            .map(|scoring| scoring.in_place(processor, &mut *batch, job.streams))
+            .transpose()?
+            .flatten();
         let needs_all = scoring.is_some_and(|scoring| in_place.is_none() || scoring.sorting.is_some());
         let sum_up = |at: usize, state: State| {
             let (hash, history) = (state.hash(job.data), histories[at].as_slice().into());

@@ -1,4 +1,4 @@
-//! One wave on one device, from stride to stride: when it is saved, shrunk, audited or handed back.
+//! One wave on one device, from stride to stride: when it is saved, shrunk or audited.
 
 use std::sync::Arc;
 use std::time::Instant;
@@ -8,7 +8,6 @@ use super::audit::{Audit, allowance};
 use super::board::Ticket;
 use super::crew::Crew;
 use super::loaded::Loaded;
-use super::shares::Move;
 use crate::backend::cpu::Cpu;
 use crate::backend::gpu::{Gpu, Program};
 use crate::backend::{Processor, Stream};
@@ -99,15 +98,15 @@ impl<'s, 'b> Running<'s, 'b> {
 
     /// Runs as far as was asked, or gives the wave back. `most` learns of the size that it shrinks to.
     pub fn run(mut self, look: &mut dyn FnMut(), most: &mut usize) -> Result<Option<Ended<'s, 'b>>, Halt> {
-        let (Place { crew, seat, .. }, ticket) = (self.place, self.ticket);
+        let (crew, ticket) = (self.place.crew, self.ticket);
         while self.loaded.rounds < crew.until {
             self.stride()?;
             look();
             crew.heed_interrupt();
-            let (count, (kept, turn, is_asked)) = (self.loaded.numbers.len(), self.review());
+            let (count, (kept, is_stopping, is_asked)) = (self.loaded.numbers.len(), self.review());
             let is_due = is_asked && self.loaded.is_worth_saving(crew.until);
             let reloads = kept < count || crew.engine.options.tuning.reload;
-            let saved = (reloads || is_due || turn != Move::Keep).then(|| self.save(kept)).transpose()?;
+            let saved = (reloads || is_due || is_stopping).then(|| self.save(kept)).transpose()?;
             if kept < count {
                 // The others start again later, since their state would take the memory.
                 *most = kept.min(*most);
@@ -116,12 +115,9 @@ impl<'s, 'b> Running<'s, 'b> {
             if is_asked {
                 crew.board().checkpoint_if_ready(Some(ticket)).map_err(Halt::Host)?;
             }
-            if turn != Move::Keep {
+            if is_stopping {
                 drop((saved, self));
-                crew.change(|board| {
-                    board.shares.0[seat].has_yielded |= turn == Move::Yield;
-                    board.put_back(ticket);
-                });
+                crew.change(|board| board.put_back(ticket));
                 return Ok(None);
             }
             if let Some(wave) = saved.filter(|_| reloads) {
@@ -157,30 +153,26 @@ impl<'s, 'b> Running<'s, 'b> {
         seat.left = streams as f64 * f64::from(crew.until - rounds);
         if seat.rate.is_none() || seconds > MEASURING_SECONDS || rounds == crew.until {
             seat.rate = Some(self.work as f64 / seconds);
-            seat.latency =
-                if place.gpu().is_some() { seconds * streams as f64 / self.work as f64 } else { 0.0 };
         }
         Ok(())
     }
 
-    /// The streams that may go on, whether they should here, and whether a checkpoint waits for them.
-    fn review(&self) -> (usize, Move, bool) {
+    /// The streams that may go on, whether the pass is stopping, and whether a checkpoint waits for them.
+    fn review(&self) -> (usize, bool, bool) {
         let (Place { crew, seat, .. }, engine) = (self.place, self.place.crew.engine);
         let (streams, left) = (self.loaded.numbers.len(), crew.until - self.loaded.rounds);
-        let (now, moving) = (self.loaded.footprint(), 2.0 * self.loaded.seconds_to_save());
+        let now = self.loaded.footprint();
         crew.change(|board| {
             let cap = engine.memory() / board.shares.present().max(1) as u64;
             board.shares.0[seat].reserved = board.shares.0[seat].reserved.min(cap);
             let fitting = engine.streams_that_fit(streams, now, (self.place.gpu(), cap));
             let kept = fitting.map_err(|error| board.halt(error)).unwrap_or(streams);
-            let may_move = left > 0 && board.queue.first().is_none() && !engine.options.tuning.eager;
-            let turn = match board.stop {
-                Some(_) => Move::Yield,
-                None if may_move => board.shares.review(seat, (kept, left), self.place.grain(), moving),
-                None => Move::Keep,
-            };
             // A wave that has done its rounds is collected, whatever its size.
-            (if left > 0 { kept } else { streams }, turn, left > 0 && board.awaits(self.ticket))
+            (
+                if left > 0 { kept } else { streams },
+                board.stop.is_some(),
+                left > 0 && board.awaits(self.ticket),
+            )
         })
     }
 

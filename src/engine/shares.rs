@@ -1,11 +1,7 @@
-//! How devices share a pass: who takes how much, and who gives a wave back. Work is counted in stream-rounds.
+//! How devices share a pass: how many streams and how much memory each takes. Work is counted in stream-rounds.
 
 /// A piece is half of what a device could do before the end, until that is so near.
 const LAST_PIECE_SECONDS: f64 = 0.25;
-/// Less of a gain is not worth moving a wave for.
-const LEAST_GAIN_SECONDS: f64 = 0.05;
-/// A wave is divided with an idle device if it has so long to go.
-const DIVIDING_SECONDS: f64 = 2.0;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(super) enum Activity {
@@ -21,36 +17,14 @@ pub(super) enum Activity {
 #[derive(Debug, Clone, Default)]
 pub(super) struct Seat {
     pub activity: Activity,
-    /// On its latest wave: work a second, and for a GPU the seconds that one round takes however few the streams.
+    /// On its latest wave: work a second.
     pub rate: Option<f64>,
-    pub latency: f64,
     /// What its wave has left.
     pub left: f64,
     /// Streams that are kept for it while it prepares.
     pub owed: usize,
-    /// It was too slow, and works again only if no other is left.
-    pub has_yielded: bool,
     /// The bytes that its waves may come to.
     pub reserved: u64,
-}
-
-impl Seat {
-    fn seconds_for(&self, streams: usize, rounds: u32) -> Option<f64> {
-        Some(f64::from(rounds) * self.latency.max(streams as f64 / self.rate?))
-    }
-
-    fn takes_part(&self) -> bool {
-        self.activity != Activity::Gone && !self.has_yielded
-    }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Move {
-    Keep,
-    /// An idle device would end the wave far sooner.
-    Yield,
-    /// An idle device could take a part of it.
-    Divide,
 }
 
 #[derive(Debug, Default)]
@@ -71,7 +45,7 @@ impl Shares {
 
     /// Until the `queued` work and all that is running is done, at the rates known.
     pub fn seconds_left(&self, queued: f64) -> Option<f64> {
-        let rate: f64 = self.0.iter().filter(|seat| seat.takes_part()).filter_map(|seat| seat.rate).sum();
+        let rate: f64 = self.0.iter().filter_map(|seat| seat.rate).sum();
         (rate > 0.0).then(|| self.work_left(queued) / rate)
     }
 
@@ -83,11 +57,10 @@ impl Shares {
     /// How many of the `waiting` streams a device takes, in whole grains. The first have `rounds` to go.
     pub fn piece(&self, seat: usize, (waiting, queued): (usize, f64), rounds: u32, grain: usize) -> usize {
         let own = &self.0[seat];
-        if !self.others(seat).any(Seat::takes_part) {
+        if self.others(seat).all(|other| other.activity == Activity::Gone) {
             return waiting;
         }
         let wanted = match own.rate.zip(self.seconds_left(queued)) {
-            _ if own.has_yielded => 0,
             None => self.first_piece(waiting),
             Some((rate, left)) => (rate * (left / 2.0).max(left.min(LAST_PIECE_SECONDS))
                 / f64::from(rounds.max(1)))
@@ -105,28 +78,6 @@ impl Shares {
 
     pub fn has_other_busy(&self, seat: usize) -> bool {
         self.others(seat).any(|other| other.activity == Activity::Busy)
-    }
-
-    /// What becomes of a running wave once the queue is empty. `moving` is the time to save it and load it again.
-    pub fn review(&self, seat: usize, (streams, rounds): (usize, u32), grain: usize, moving: f64) -> Move {
-        let own = &self.0[seat];
-        let Some(left) = own.seconds_for(streams, rounds) else { return Move::Keep };
-        let idle =
-            || self.others(seat).filter(|other| other.activity == Activity::Idle && !other.has_yielded);
-        let is_faster = |other: &Seat| {
-            other
-                .seconds_for(streams, rounds)
-                .is_some_and(|theirs| 2.0 * (theirs + moving) + LEAST_GAIN_SECONDS < left)
-        };
-        let would_help =
-            |other: &Seat| other.seconds_for(streams / 4, rounds).is_none_or(|theirs| theirs < left / 2.0);
-        if idle().any(is_faster) {
-            Move::Yield
-        } else if streams >= 2 * grain && left > DIVIDING_SECONDS + 8.0 * moving && idle().any(would_help) {
-            Move::Divide
-        } else {
-            Move::Keep
-        }
     }
 }
 
@@ -159,22 +110,5 @@ mod tests {
             let (end, ideal) = (ends.iter().copied().fold(0.0, f64::max), 1e10 / rates.iter().sum::<f64>());
             assert!(end < 1.01 * ideal && pieces < 100, "{rates:?}: {end} for {ideal}, in {pieces} pieces");
         }
-    }
-
-    #[test]
-    fn a_slow_device_yields_its_wave_and_an_equal_one_divides_it() {
-        let review = |rates: &[f64], streams, moving| shares(rates).review(0, (streams, 10_000), 64, moving);
-        assert_eq!(review(&[1e6, 1e8], 1000, 0.0), Move::Yield);
-        assert_eq!(review(&[1e6, 1e8], 1000, 6.0), Move::Keep);
-        assert_eq!(review(&[1e6, 1e6], 1000, 0.0), Move::Divide);
-        assert_eq!(review(&[1e6, 1e6], 100, 0.0), Move::Keep);
-        assert_eq!(review(&[1e6, 1e4], 1000, 0.0), Move::Keep);
-    }
-
-    #[test]
-    fn a_card_that_is_fast_only_on_many_streams_is_not_given_a_few() {
-        let mut shares = shares(&[1e6, 1e10]);
-        shares.0[1].latency = 1e-4;
-        assert_eq!(shares.review(0, (100, 10_000), 64, 0.0), Move::Keep);
     }
 }

@@ -9,8 +9,8 @@ use crate::data::{Examples, Task, is_weight};
 use crate::error::{Result, refuse};
 use crate::learner::confidence::{MOST_COVARYING_FEATURES, check_covariance};
 use crate::learner::{
-    Algorithm, Axis, CheckedLearner, Design, Kernel, KernelKind, Maintenance, Name, Parameter, Point, Scales,
-    Value, dictionary_key,
+    Algorithm, Axis, CheckedLearner, Design, Kernel, KernelKind, Maintenance, Name, Parameter, Point, Value,
+    dictionary_key,
 };
 
 #[derive(Debug, Clone)]
@@ -40,7 +40,7 @@ impl Grid {
     pub fn fit_to(&mut self, data: &Examples) -> Result<()> {
         let design = &mut self.design;
         design.has_two_classes |= design.problem.task == Task::CostSensitive && data.outputs == 2;
-        if design.rule.scales() == Scales::Covariances && !design.has_kernel() {
+        if design.rule.state().has_covariances() && !design.has_kernel() {
             check_covariance(data.features, (MOST_COVARYING_FEATURES, "features"), "use fewer features")?;
         }
         if !data.has_weights() {

@@ -24,7 +24,7 @@ macro_rules! tuning {
             /// Time each stage by the device's own clock.
             #[serde(default)]
             pub timestamps: bool,
-            /// `auto` acts as `both`, and no device hands back a wave for being slow.
+            /// `auto` acts as `both`.
             #[serde(default)]
             pub eager: bool,
         }

@@ -1,97 +1,192 @@
-//! What a round does to the support set of a kernel learner.
+//! What a round does to a kernel learner: whether its row joins the support set, and how far the function steps.
+//!
+//! The same code serves a stream with its own support set, and a vector of streams on a shared dictionary. There, rows join by
+//! their novelty alone (Engel, Mannor and Meir, 2004).
+
+use std::array::from_ref;
+use std::f32::consts::SQRT_2;
 
 use super::catalogue::{Representation, Rule};
-use super::projection::{self, Placement};
+use super::projection::{FLOOR, margin_step};
 use super::task::Verdict;
-use super::{Design, Direction, Interval, Maintenance, Setting, Status, Tally, budget, choose_step, settle};
-use crate::math::{LEAST_VALUE, MOST_KERNEL};
+use super::{
+    Design, Direction, Interval, Kernel, Maintenance, Setting, Status, Tally, budget, choose_step, gradient,
+    settle,
+};
+use crate::math::{LEAST_VALUE, Lanes, MOST_KERNEL};
+
+/// A round's row in the kernel's space.
+#[derive(Clone, Copy)]
+pub(crate) struct Geometry {
+    /// k(x, x), raised to the arithmetic's least value if the row `is_faint`.
+    own: f32,
+    /// The row has features, but k(x, x) is too small for the arithmetic.
+    is_faint: bool,
+    /// For a projection: the squared norm of the row's projection onto the support set, and its distance from their span.
+    p: f32,
+    pub delta: f32,
+    has_classes: bool,
+}
+
+/// Whether a row is to join the support set.
+#[derive(Clone, Copy)]
+pub(crate) struct Placement {
+    pub joins: bool,
+    /// η alone would have let the row join, but the floor under η kept it out.
+    floor_decided: bool,
+}
+
+impl Geometry {
+    /// For a row with ‖x‖² = `q`.
+    #[inline(always)]
+    pub fn new(design: &Design, kernel: &Kernel, q: f32, p: f32) -> Self {
+        let is_faint = q > 0.0 && kernel.own(q) == 0.0;
+        let own = if is_faint { LEAST_VALUE } else { kernel.own(q) };
+        let delta = if design.representation.projects() { (own - p).max(0.0).sqrt() } else { 0.0 };
+        Self { own, is_faint, p, delta, has_classes: !design.problem.has_one_score() }
+    }
+
+    /// p and δ of the update's direction. Between two classes, that direction is √2 times as long as the row.
+    #[inline(always)]
+    fn of_direction(&self, has_joined: bool) -> (f32, f32) {
+        let (p, delta) = if has_joined { (self.own, 0.0) } else { (self.p, self.delta) };
+        if self.has_classes { (p + p, SQRT_2 * delta) } else { (p, delta) }
+    }
+
+    /// The Projectron's test: a row that `may_join` does so if it is further than η from the span.
+    #[inline(always)]
+    pub fn place(&self, eta: f32, may_join: bool) -> Placement {
+        let is_new = may_join && self.of_direction(false).1 > eta;
+        let joins = is_new && self.delta > FLOOR * self.own.sqrt();
+        Placement { joins, floor_decided: is_new && !joins }
+    }
+
+    /// The same for a stream with its own support set of so many `rows`. An expansion takes every row that it steps on.
+    #[inline(always)]
+    pub fn place_for_one(
+        &self,
+        design: &Design,
+        limits: &Maintenance,
+        verdict: &Verdict<f32>,
+        rows: u32,
+    ) -> Placement {
+        if !design.representation.projects() {
+            return Placement { joins: true, floor_decided: false };
+        }
+        let &Maintenance { eta, u, budget, replaces, .. } = limits;
+        let eta = if u > 0.0 {
+            (verdict.loss + verdict.loss - self.of_direction(false).0 - 0.5) / (u + u)
+        } else {
+            eta
+        };
+        let is_margin_error = design.representation.learns_margins() && !verdict.mistake;
+        self.place(eta, !is_margin_error && (rows < budget || replaces != 0))
+    }
+}
 
 /// What a round has found out about its row.
-pub(crate) struct Encounter {
-    pub verdict: Verdict<f32>,
+pub(crate) struct Encounter<'a, V: Lanes> {
+    /// From 1.
+    pub round: u32,
+    pub row: Geometry,
+    pub placement: Placement,
+    /// The size of the support set before the round.
+    pub rows: u32,
+    pub verdict: &'a Verdict<V>,
     /// The score, or that of the class to raise.
-    pub f: f32,
-    /// k(x, x), and whether the row has any features.
-    pub own: f32,
-    pub has_features: bool,
-    /// The squared norm of the row's projection onto the support set.
-    pub p: f32,
+    pub f: V,
     /// For a task with classes, whether the one to raise differs from the one to lower.
-    pub classes_differ: Option<bool>,
+    pub classes_differ: Option<V::Mask>,
+    /// The direction Σv, under a rule with variances.
+    pub spread: Option<Direction<V>>,
 }
 
-/// What is to be done to the function.
-#[derive(Default)]
-pub(crate) struct Change {
+/// The streams that decide together: one, or a vector of them on one dictionary.
+pub(crate) struct Streams<'a, V: Lanes> {
+    /// As it is in the present round.
+    pub setting: &'a Setting<V>,
+    pub max_support: V,
+    pub tally: &'a mut Tally<V>,
+    /// Room for the values of a formula's operations.
+    pub formula_values: &'a mut [[V; 1]],
+}
+
+pub(crate) struct Change<V> {
     /// τ, with its sign.
-    pub step: f32,
-    pub joins: bool,
-    /// The row's distance from the span of the support set.
-    pub delta: f32,
+    pub step: V,
     /// ‖v‖²
-    pub q: f32,
+    pub q: V,
 }
 
-/// k(x, x), or for a row that is too faint the least that the arithmetic has.
+/// Chooses the step, and counts the round or stops the stream.
 #[inline(always)]
-pub(super) fn visible(own: f32, has_features: bool) -> f32 {
-    if has_features && own == 0.0 { LEAST_VALUE } else { own }
-}
-
-/// Chooses the step, decides whether the row joins the support set, and counts the round or stops the stream.
-pub(crate) fn decide(
+pub(crate) fn decide<V: Lanes>(
     design: &Design,
-    (setting, maintenance): (&Setting, &Maintenance),
-    seen: &Encounter,
-    tally: &mut Tally,
-) -> Change {
-    let (representation, verdict) = (design.representation, &seen.verdict);
+    maintenance: &Maintenance,
+    streams: Streams<V>,
+    seen: &Encounter<V>,
+) -> Change<V> {
+    let Streams { setting, max_support, tally, formula_values } = streams;
+    let &Encounter { round, row, placement, rows, verdict, f, .. } = seen;
+    let (representation, zero, token) = (design.representation, f.like(0.0), f.token());
+    let is_at_limit = f.like(rows as f32).ge(max_support);
+    // A dictionary has taken its row before the round, whether or not the stream steps.
+    if representation.is_shared() && placement.joins {
+        tally.stop(is_at_limit, Status::MaxSupport);
+    }
     // One faint row among others does no harm, but a stream that sees nothing of it is too faint to learn.
-    let is_faint = seen.has_features && seen.own == 0.0;
-    let learns = design.rule != Rule::Evaluate && setting.weight > 0.0;
-    tally.stop(
-        learns && is_faint && tally.support > 0 && seen.f == 0.0 && verdict.loss > 0.0,
-        Status::Underflow,
-    );
-    tally.stop(seen.own >= MOST_KERNEL, Status::Overflow);
+    if row.is_faint && rows > 0 && design.rule != Rule::Evaluate {
+        tally.stop(f.eq(zero) & verdict.loss.is_positive() & setting.weight.is_positive(), Status::Underflow);
+    }
+    if row.own >= MOST_KERNEL {
+        tally.stop(!f.nowhere(), Status::Overflow);
+    }
 
-    let own = visible(seen.own, seen.has_features);
-    let mut direction = Direction::in_kernel_space((), own);
+    let mut direction = Direction::in_kernel_space(token, row.own);
     if let Some(differ) = seen.classes_differ {
         direction = direction.between_classes(differ);
     }
-    let interval = Interval::new(setting, verdict, &direction);
-    let proposal =
-        design.formula.as_ref().map_or(0.0, |f| f.propose_one(setting, interval, tally.rounds + 1));
+    let direction = seen.spread.unwrap_or(direction);
+    let (interval, mut proposal) = (Interval::new(setting, verdict, &direction), zero);
+    if design.rule.is_paced() {
+        proposal = zero.like(gradient::pace(round));
+    }
+    if let Some(formula) = &design.formula {
+        [proposal] = formula.propose(from_ref(setting), &[interval], round, formula_values);
+    }
     let mut step = choose_step(design.rule, setting, verdict, interval, proposal);
 
-    let is_full = tally.support >= maintenance.budget;
-    let mut placement = Placement { joins: true, ..Default::default() };
-    if representation.projects() {
-        placement = projection::place(
+    let (is_full, (p, distance)) = (rows >= maintenance.budget, row.of_direction(placement.joins));
+    if representation.projects() && p == 0.0 {
+        (step.tau, step.is_due) = (zero, f.nowhere());
+    } else if representation.learns_margins() {
+        let is_margin_error = !verdict.mistake & verdict.loss.is_positive();
+        step.tau = V::select(is_margin_error, margin_step(maintenance, verdict.loss, p, distance), step.tau);
+    } else if representation.is_rival() {
+        // A rival never shares its support set, so there is one lane.
+        step.tau = zero.like(budget::step(
             representation,
             maintenance,
-            verdict,
-            (seen.p, own),
-            seen.classes_differ.is_some(),
+            (verdict.sign * f).lane(0),
+            row.own,
             is_full,
-            &mut step,
-        );
-    } else if representation.is_rival() {
-        step.tau = budget::step(representation, maintenance, verdict.sign * seen.f, own, is_full);
-        step.is_due = step.tau > 0.0
-            && (representation != Representation::Silk || verdict.mistake && maintenance.margin >= 1.0);
+        ));
+        step.is_due = step.tau.is_positive();
+        if representation == Representation::Silk {
+            step.is_due = step.is_due & verdict.mistake & V::uniform(token, maintenance.margin >= 1.0);
+        }
     }
-    let grows = placement.joins && direction.moves(step.tau) && !is_full;
-    tally.stop(grows && tally.support >= maintenance.max_support, Status::MaxSupport);
+    let grows = placement.joins && !is_full;
+    if grows && !representation.is_shared() {
+        tally.stop(direction.moves(step.tau) & is_at_limit, Status::MaxSupport);
+    }
 
     let tau = settle(design.problem.task, verdict, &step, &direction, tally);
-    tally.support += u32::from(tau > 0.0 && grows);
-    tally.floor_decisions += u32::from(tau > 0.0 && placement.floor_decided);
-    Change {
-        step: verdict.sign * tau,
-        joins: tau > 0.0 && placement.joins,
-        delta: placement.delta,
-        q: direction.q,
+    let counts = if representation.is_shared() { tally.running() } else { tau.is_positive() };
+    if grows {
+        V::count(&mut tally.support, counts);
+    } else if placement.floor_decided {
+        V::count(&mut tally.floor_decisions, counts);
     }
+    Change { step: verdict.sign * tau, q: direction.q }
 }

@@ -44,6 +44,11 @@ impl Design {
         self.has_two_classes || (self.problem.task == Task::Multiclass && !self.problem.candidates)
     }
 
+    /// The operations in its formula, each of which needs room for its value.
+    pub fn formula_length(&self) -> usize {
+        self.formula.as_ref().map_or(0, |formula| formula.nodes.len())
+    }
+
     pub fn has_kernel(&self) -> bool {
         self.representation.has_kernel()
     }

@@ -1,18 +1,36 @@
 //! The layout of a stream's state.
 
-use super::catalogue::{Basis, Scales, Storage, TableOf};
+use super::catalogue::{Basis, RuleState, Storage, TableOf};
 use super::{Design, Maintenance, NO_LIMIT, Tally};
 use crate::data::Examples;
 
-/// The sections of a stream's state. Backends, checkpoints and the memory cap all size a state by this.
+/// On a dictionary, a score is summed in this many chains, with coordinate j in chain j mod 16. Then the upper half of the
+/// chains is added to the lower, until one is left.
+pub(crate) const CHAINS: usize = 16;
+
+/// A part of a stream's state. The sections follow each other in this order, and a stream has only those that it needs.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Section {
+    Weights,
+    /// For the averaged function. Weights and dictionaries keep Σ (t − 1) Δw over the rounds t. Other kernel learners keep a
+    /// pair for each weight: its sum over the rounds before the latest, and the rounding error of that sum.
+    Average,
+    /// One of the words that the rule keeps for each weight.
+    Rule(usize),
+    /// The rows of a full Σ, each up to its diagonal.
+    Covariances,
+    /// In held-out scoring: how often each class was predicted rightly, and how often wrongly.
+    Predictions,
+}
+
+/// Where the sections lie. Backends, checkpoints and the memory cap all size a state by this.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct StateLayout {
     storage: Storage,
-    /// The words that are kept with each weight, for averaging or for the step rule.
-    beside_a_weight: usize,
-    scales: Scales,
+    /// The words of [`Section::Average`] for each weight.
+    average_words: usize,
+    rule: RuleState,
     table: Option<TableOf>,
-    averages: bool,
     counts_predictions: bool,
 }
 
@@ -30,7 +48,8 @@ pub(crate) struct Extent {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Sizes {
     pub weights: usize,
-    pub totals: usize,
+    /// The sections after the weights.
+    pub extra: usize,
     pub retired: usize,
     pub table_rows: usize,
     pub table_width: usize,
@@ -45,39 +64,42 @@ pub(crate) fn triangle(row: usize) -> usize {
 
 impl Design {
     pub fn layout(&self) -> StateLayout {
-        let for_averaging = match self.storage() {
+        let average_words = match self.storage() {
             _ if !self.averages => 0,
             Storage::Weights | Storage::Dictionary => 1,
-            // A total, and what it has rounded off.
             Storage::Support(_) => 2,
         };
-        let table = self.representation.entry().table;
-        let scales = self.rule.scales();
-        let beside_a_weight = for_averaging + usize::from(scales != Scales::Unscaled);
         StateLayout {
             storage: self.storage(),
-            beside_a_weight,
-            scales,
-            table,
-            averages: self.averages,
+            average_words,
+            rule: self.rule.state(),
+            table: self.representation.entry().table,
             counts_predictions: self.counts_predictions(),
         }
     }
 }
 
 impl StateLayout {
-    pub fn words_a_weight(self) -> usize {
-        1 + self.beside_a_weight
+    /// The words for each weight that come before a section. Times the number of weights, that is where it starts.
+    #[inline]
+    pub fn place(self, section: Section) -> usize {
+        match section {
+            Section::Weights => 0,
+            Section::Average => 1,
+            Section::Rule(word) => 1 + self.average_words + word,
+            // No stream has both.
+            Section::Covariances | Section::Predictions => self.words_a_weight(),
+        }
     }
 
-    /// Its present function, and the sum of all so far if it averages.
-    pub fn functions(self) -> usize {
-        1 + usize::from(self.averages)
+    #[inline]
+    pub fn words_a_weight(self) -> usize {
+        1 + self.average_words + self.rule.words()
     }
 
     /// The entries of Σ below its diagonal, for so many features or rows.
     pub fn covariances(self, dimensions: usize) -> usize {
-        if self.scales == Scales::Covariances { triangle(dimensions.saturating_sub(1)) } else { 0 }
+        if self.rule.has_covariances() { triangle(dimensions.saturating_sub(1)) } else { 0 }
     }
 
     /// The counts of held-out predictions, for so many outputs.
@@ -98,7 +120,7 @@ impl StateLayout {
 
     /// Whether a stream keeps a total for the rows that have left its support set.
     pub fn retires(self, maintenance: &Maintenance) -> bool {
-        self.averages && maintenance.budget != NO_LIMIT && self.storage != Storage::Dictionary
+        self.average_words > 0 && maintenance.budget != NO_LIMIT && self.storage != Storage::Dictionary
     }
 
     pub fn extent(self, maintenance: &Maintenance, tally: &Tally) -> Extent {
@@ -122,9 +144,10 @@ impl StateLayout {
             Some(TableOf::Support) => (rows, rows),
             Some(TableOf::Window) => (rows, window),
         };
-        let totals =
-            weights * self.beside_a_weight + self.covariances(weights) + self.predictions(data.outputs);
+        let extra = weights * (self.words_a_weight() - 1)
+            + self.covariances(weights)
+            + self.predictions(data.outputs);
         let retired = retired * data.outputs;
-        Sizes { weights, totals, retired, table_rows, table_width, factor }
+        Sizes { weights, extra, retired, table_rows, table_width, factor }
     }
 }

@@ -2,13 +2,13 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::Point;
 use super::catalogue::Parameter::{
     Beta, Budget, C, Covariance, Decay, Eta, Lambda, Margin, MatchBudget, MaxSupport, Rate, U, WhenFull,
     Window,
 };
 use super::catalogue::Representation;
 use super::confidence::MOST_COVARYING_ROWS;
+use super::{Kernel, Point};
 
 pub(crate) const NO_LIMIT: u32 = u32::MAX;
 
@@ -65,4 +65,9 @@ impl Maintenance {
     pub fn most_support(&self) -> u32 {
         self.budget.min(self.max_support)
     }
+}
+
+/// All that a dictionary depends on, beside the data and its order.
+pub(crate) fn dictionary_key(kernel: &Kernel, maintenance: &Maintenance) -> ([u32; 4], [u32; 2]) {
+    (kernel.key(), [maintenance.eta.to_bits(), maintenance.budget])
 }

@@ -8,9 +8,9 @@ pub(crate) mod cases;
 pub(crate) mod catalogue;
 mod checked;
 pub(crate) mod confidence;
+mod coordinate;
 mod decision;
 mod design;
-mod dictionary;
 mod direction;
 pub(crate) mod formula;
 pub(crate) mod gradient;
@@ -26,16 +26,18 @@ mod step;
 mod tally;
 pub(crate) mod task;
 
-pub(crate) use catalogue::{Algorithm, KernelKind, Parameter, Representation, Rule, Scales, Storage, Value};
+pub(crate) use catalogue::{
+    Algorithm, KernelKind, Parameter, Representation, Rule, RuleState, Storage, Value,
+};
 pub(crate) use checked::CheckedLearner;
-pub(crate) use decision::{Change, Encounter, decide};
+pub(crate) use coordinate::{update_coordinate, with_rule_state};
+pub(crate) use decision::{Change, Encounter, Geometry, Placement, Streams, decide};
 pub(crate) use design::Design;
-pub(crate) use dictionary::{CHAINS, Members, Novelty, dictionary_key};
 pub(crate) use direction::Direction;
 pub(crate) use formula::Formula;
 pub(crate) use kernel::{Kernel, Pairs};
-pub(crate) use layout::{Extent, Sizes, triangle};
-pub(crate) use maintenance::{Maintenance, NO_LIMIT};
+pub(crate) use layout::{CHAINS, Extent, Section, Sizes, StateLayout, triangle};
+pub(crate) use maintenance::{Maintenance, NO_LIMIT, dictionary_key};
 pub(crate) use point::{Axis, Name, Point};
 pub(crate) use round::{count_round, overflows, settle};
 pub(crate) use setting::Setting;

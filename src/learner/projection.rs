@@ -1,62 +1,15 @@
-//! The Projectron's test (Orabona, Keshet and Caputo, 2008), and the mathematics of replacing a row.
+//! The Projectron's mathematics (Orabona, Keshet and Caputo, 2008), and that of replacing a row.
 //!
 //! With L the Cholesky factor of the support set's kernel matrix and k a row's kernel values, z = L⁻¹k, p = z·z and
 //! δ = √(k(x,x) − p).
 
-use std::f32::consts::SQRT_2;
-
-use super::task::Verdict;
-use super::{Maintenance, Representation, Step};
+use super::Maintenance;
 use crate::math::{Lanes, MOST_COORDINATE, MOST_KERNEL, cap, snap, snap_at, snap_step, two_to};
 
 /// Below this share of √k(x,x), δ is rounding noise.
 pub(crate) const FLOOR: f32 = two_to(-6);
 /// How fast a row's usage follows its squared kernel value.
 pub(crate) const USAGE_RATE: f32 = 0.03;
-
-#[derive(Default)]
-pub(super) struct Placement {
-    pub joins: bool,
-    pub delta: f32,
-    /// η alone would have let the row join.
-    pub floor_decided: bool,
-}
-
-/// Decides between joining and projecting, and gives Projectron++ its step on a margin error.
-#[inline(always)]
-pub(super) fn place(
-    representation: Representation,
-    maintenance: &Maintenance,
-    verdict: &Verdict<f32>,
-    (p, own): (f32, f32),
-    has_classes: bool,
-    is_full: bool,
-    step: &mut Step<f32>,
-) -> Placement {
-    let (loss, delta) = (verdict.loss, (own - p).max(0.0).sqrt());
-    let (p, distance) = between_classes(has_classes, p, delta);
-    let is_margin_error = representation.learns_margins() && !verdict.mistake;
-    if is_margin_error && loss > 0.0 && p > 0.0 {
-        step.tau = margin_step(maintenance, loss, p, distance);
-    }
-    let eta = if maintenance.u > 0.0 {
-        (loss + loss - p - 0.5) / (maintenance.u + maintenance.u)
-    } else {
-        maintenance.eta
-    };
-    let is_new = distance > eta && !is_margin_error && (!is_full || maintenance.replaces != 0);
-    let joins = is_new && delta > FLOOR * own.sqrt();
-    if !joins && p == 0.0 {
-        (step.tau, step.is_due) = (0.0, false);
-    }
-    Placement { joins, delta, floor_decided: is_new && !joins }
-}
-
-/// p and δ of a direction, which between two classes is √2 times as long as the row.
-#[inline(always)]
-pub(super) fn between_classes(has_classes: bool, p: f32, delta: f32) -> (f32, f32) {
-    if has_classes { (p + p, SQRT_2 * delta) } else { (p, delta) }
-}
 
 /// Projectron++'s step on a margin error, where p is not 0.
 #[inline(always)]

@@ -58,6 +58,15 @@ impl Setting {
             named: std::array::from_fn(|at| named(at).unwrap_or(0.0) as f32),
         }
     }
+
+    /// The same setting in every lane.
+    #[inline(always)]
+    pub fn splat<V: Lanes>(&self, token: V::Token) -> Setting<V> {
+        Setting::from_fields(
+            #[inline(always)]
+            |get| V::splat(token, get(self)),
+        )
+    }
 }
 
 impl<V: Lanes> Setting<V> {
@@ -78,18 +87,26 @@ impl<V: Lanes> Setting<V> {
     }
 
     pub fn gather(token: V::Token, setting: impl Fn(usize) -> Setting) -> Self {
-        let field = |get: fn(Setting) -> f32| V::from_fn(token, |lane| get(setting(lane)));
+        Self::from_fields(|get| V::from_fn(token, |lane| get(&setting(lane))))
+    }
+
+    #[inline(always)]
+    fn from_fields(field: impl Fn(&dyn Fn(&Setting) -> f32) -> V) -> Self {
+        let mut named = [field(&|_| 0.0); MOST_NAMES];
+        for (at, value) in named.iter_mut().enumerate() {
+            *value = field(&|setting| setting.named[at]);
+        }
         Self {
-            gamma1: field(|setting| setting.gamma1),
-            kappa: field(|setting| setting.kappa),
-            shape: field(|setting| setting.shape),
-            theta: field(|setting| setting.theta),
-            max_loss: field(|setting| setting.max_loss),
-            must_move: field(|setting| setting.must_move),
-            phi: field(|setting| setting.phi),
-            positive_weight: field(|setting| setting.positive_weight),
-            weight: field(|setting| setting.weight),
-            named: std::array::from_fn(|at| V::from_fn(token, |lane| setting(lane).named[at])),
+            gamma1: field(&|setting| setting.gamma1),
+            kappa: field(&|setting| setting.kappa),
+            shape: field(&|setting| setting.shape),
+            theta: field(&|setting| setting.theta),
+            max_loss: field(&|setting| setting.max_loss),
+            must_move: field(&|setting| setting.must_move),
+            phi: field(&|setting| setting.phi),
+            positive_weight: field(&|setting| setting.positive_weight),
+            weight: field(&|setting| setting.weight),
+            named,
         }
     }
 }

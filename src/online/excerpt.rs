@@ -2,7 +2,7 @@
 
 use crate::backend::State;
 use crate::data::Examples;
-use crate::learner::{Design, Scales, Storage};
+use crate::learner::{Design, Storage};
 
 pub(super) struct Excerpt {
     /// Ascending, and all that the learner has.
@@ -13,8 +13,7 @@ pub(super) struct Excerpt {
 impl Excerpt {
     /// Numbers the features of `data` anew, in the same order, where that saves work and changes no bit.
     pub fn take(design: &Design, data: &mut Examples) -> Option<Self> {
-        let is_separable =
-            design.storage() == Storage::Weights && design.rule.scales() != Scales::Covariances;
+        let is_separable = design.storage() == Storage::Weights && !design.rule.state().has_covariances();
         if !is_separable || !(1..data.features / 8).contains(&data.entries.len().max(1)) {
             return None;
         }
@@ -40,14 +39,14 @@ impl Excerpt {
         State {
             tally: whole.tally,
             weights: part(&whole.weights),
-            totals: part(&whole.totals),
+            extra: part(&whole.extra),
             ..State::default()
         }
     }
 
     pub fn put_back(&self, part: State, whole: &mut State) {
         whole.tally = part.tally;
-        for (words, own) in [(&mut whole.weights, part.weights), (&mut whole.totals, part.totals)] {
+        for (words, own) in [(&mut whole.weights, part.weights), (&mut whole.extra, part.extra)] {
             self.places(words.len()).zip(own).for_each(|(at, word)| words[at] = word);
         }
     }

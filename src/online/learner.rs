@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::excerpt::Excerpt;
-use crate::backend::{Function, Job, Processor, State, Stream};
+use crate::backend::{Function, Job, Picks, State, Stream, Window};
 use crate::data::{ClassWeight, Coding, Dataset, Entry, Examples, Label, Labels, Order, Prepared, Source};
 use crate::engine::{Engine, Event, Scoring};
 use crate::error::{Error, Kind, Result, input_error, refuse};
@@ -72,8 +72,9 @@ impl Online {
         let kept = Examples::empty(coding.problem, coding.transform.features(), coding.outputs());
         let grid = only_grid(experiment, &coding)?;
         let sizes = grid.design.layout().sizes(&kept, Extent::default());
-        let (weights, totals) = (vec![0.0; sizes.weights], vec![0.0; sizes.totals]);
-        let (seen, state) = (vec![false; kept.features], State { weights, totals, ..State::default() });
+        let (weights, totals) = (vec![0.0; sizes.weights], vec![0.0; sizes.extra]);
+        let (seen, state) =
+            (vec![false; kept.features], State { weights, extra: totals, ..State::default() });
         Ok(Self { experiment: experiment.clone(), grid, learnt: Learnt { coding, seen, kept, state } })
     }
 
@@ -88,41 +89,21 @@ impl Online {
         Ok(Self { grid: only_grid(&experiment, &learnt.coding)?, experiment, learnt })
     }
 
+    /// Its examples come in their order already.
     fn stream(&self) -> Stream {
-        Stream::new(&self.grid.design, &self.grid.point(0), self.order())
+        let order = Order::new(self.experiment.seed, self.experiment.first_permutation());
+        Stream::new(&self.grid.design, &self.grid.point(0), order.unshuffled())
     }
 
-    /// The examples are laid out in their order already. RBP's randomness still follows the shuffle's key.
-    fn order(&self) -> Order {
-        Order { permutation: 0, ..Order::new(self.experiment.seed, self.experiment.first_permutation()) }
-    }
-
-    /// The latest rounds whose examples the state needs, beside those of its support set.
-    fn remembered(&self, rounds: u32) -> u32 {
-        let (stream, job) =
-            (self.stream(), Job { data: &self.learnt.kept, design: &self.grid.design, streams: &[] });
-        if job.retires(&stream) { rounds } else { rounds.min(stream.maintenance.window.saturating_sub(1)) }
-    }
-
-    /// Lays out the examples that `state` needs from `source`, and the `fresh` ones for its next rounds.
-    ///
-    /// A stream in file order meets example t modulo their number in round t, so each goes to that place, and the
-    /// support set's rows fill the gap.
-    fn arrange(&self, state: &mut State, source: &Examples, (fresh, picks): (&Examples, &[u32])) -> Examples {
-        let rounds = state.tally.rounds;
-        let (first, slots) = (rounds - self.remembered(rounds), &mut state.support.slots);
-        let remembered = (first..rounds).map(|round| (source, round % source.len()));
-        let support = slots.iter().map(|slot| (source, slot.example));
-        let mut line: Vec<_> =
-            remembered.chain(picks.iter().map(|&pick| (fresh, pick))).chain(support).collect();
-        let (count, mut arranged) = (line.len(), fresh.empty_like());
-        let turn = first as usize % count.max(1);
-        line.rotate_right(turn);
-        for (slot, place) in slots.iter_mut().rev().zip((0..count).rev()) {
-            slot.example = ((place + turn) % count) as u32;
-        }
-        line.into_iter().for_each(|(from, at)| arranged.push_from(from, &from.examples[at as usize]));
-        arranged
+    /// A window with the `next` examples, and with those of `earlier` that `state` still needs.
+    fn window(&self, state: &mut State, earlier: &Examples, next: &Picks) -> Window {
+        let (stream, rounds) = (self.stream(), state.tally.rounds);
+        // The averaged function of a budgeted learner refers to every row that was ever in its support set.
+        let needs_all = self.grid.design.layout().retires(&stream.maintenance);
+        let first =
+            if needs_all { 0 } else { rounds.saturating_sub(stream.maintenance.window.saturating_sub(1)) };
+        let recent = Picks::of_rounds(earlier, stream.order, first..rounds, usize::MAX);
+        Window::new(std::slice::from_mut(state), rounds, &recent, next)
     }
 
     /// Learns from each example in turn. After an error, or an interruption, the learner is as it was.
@@ -183,19 +164,19 @@ impl Online {
         else {
             refuse!("a learner can take 4e9 rounds in all; start a new one");
         };
-        let mut picks = vec![0; (end - start) as usize];
-        Order::new(self.experiment.seed, permutation).fill(0, fresh.len(), &mut picks);
-        let data = self.arrange(&mut state, &self.learnt.kept, (&fresh, &picks));
-
-        let streams = [self.stream()];
-        let job = Job { data: &data, design: &grid.design, streams: &streams };
-        let mut batch = engine.cpu.load(job, Some(&[state]))?;
-        for until in (start..end).step_by(STRIDE as usize).map(|from| end.min(from + STRIDE)) {
-            batch.advance(until)?;
+        let next = Picks::of_rounds(
+            &fresh,
+            Order::new(self.experiment.seed, permutation),
+            0..end - start,
+            usize::MAX,
+        );
+        let window = self.window(&mut state, &self.learnt.kept, &next);
+        let report = |until: u32| {
             observer(Event::Progress(f64::from(until - start) / f64::from(end - start)));
-            engine.check_interrupt()?;
-        }
-        let mut state = batch.states(1)?.pop().unwrap_or_default().unshared();
+            engine.check_interrupt()
+        };
+        let mut states = window.run(&engine.cpu, &grid.design, &[self.stream()], &[state], STRIDE, report)?;
+        let mut state = states.pop().unwrap_or_default().unshared();
         if let (status, Some(advice)) = (state.tally.status(), state.tally.status().advice()) {
             let stop = input_error!(
                 "the learner stopped with status {status} after {} rounds: {advice}",
@@ -210,7 +191,7 @@ impl Online {
         if let Some(excerpt) = excerpt {
             excerpt.put_back(state, &mut self.learnt.state);
         } else {
-            self.learnt.kept = self.arrange(&mut state, &data, (&data, &[]));
+            self.learnt.kept = self.window(&mut state, &window.data, &Picks::none(&window.data)).data;
             self.learnt.state = state;
         }
         occurring.into_iter().for_each(|feature| self.learnt.seen[feature as usize] = true);

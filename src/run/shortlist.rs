@@ -51,7 +51,7 @@ impl<'a> Shortlist<'a> {
 
     /// Counts a state in or out, and gives the bytes that come or go with it.
     fn count(&mut self, state: &State, change: isize) -> u64 {
-        let mut bytes = size_of::<State>() + size_of_val(&state.weights[..]) + size_of_val(&state.totals[..]);
+        let mut bytes = size_of::<State>() + size_of_val(&state.weights[..]) + size_of_val(&state.extra[..]);
         if let Some(dictionary) = &state.dictionary {
             let holders = self.holders.entry(Arc::as_ptr(dictionary).addr()).or_default();
             let before = std::mem::replace(holders, holders.saturating_add_signed(change));

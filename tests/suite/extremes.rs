@@ -251,17 +251,20 @@ fn campaign(has_kernel: bool) {
     assert!(cases != usual || statuses.iter().all(|&(_, count)| count > 0), "the cases are too tame");
 }
 
-/// The layout of a linear shader follows from the number of features, the rule and averaging. Here a case's number is its
-/// number of features, so a campaign meets every boundary between layouts with every rule.
+/// The layout of a linear shader follows from the number of features, the rule and averaging. Here the number of features
+/// follows a case's number, so a thorough campaign meets every boundary between layouts with every rule.
 #[test]
 fn every_number_of_features_has_the_same_bits_on_the_gpu_with_every_rule() {
     let Some(gpu) = gpu() else { return };
     let learners = linear_learners(Task::Binary);
-    for features in chosen_cases().unwrap_or(90..91).map(|number| 1 + number as usize % MOST_FEATURES) {
+    for number in chosen_cases().unwrap_or(89..90).map(|number| number as usize) {
+        let features = 1 + number % MOST_FEATURES;
         let problem = Problem::random(FORMS[0], 40, features, features as u64);
         let cases =
             [false, true].into_iter().flat_map(|average| learners.iter().map(move |own| (own, average)));
-        for (learner, average) in cases.step_by(if chosen_cases().is_some() { 1 } else { stride(5) }) {
+        for (learner, average) in
+            cases.skip((number + number / MOST_FEATURES) % stride(11)).step_by(stride(11))
+        {
             let sweep =
                 problem.sweep(&learner.replace(",full", ""), |experiment| experiment.average = average);
             let what = format!("{learner} on {features} features, average {average}");

@@ -25,8 +25,6 @@ pub(super) struct Request {
     pub slots: u32,
     pub outputs: u32,
     pub width: u32,
-    pub window_start: u32,
-    pub is_windowed: u32,
     pub block: u32,
     pub parts: u32,
     pub part_features: u32,

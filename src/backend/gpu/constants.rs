@@ -9,8 +9,9 @@ use super::sizes::{COLUMNS, DICTIONARY_STRIPS, NOTE_WORDS, STRIPE, TILE_ROWS, TI
 use super::{Layout, Parameters};
 use crate::data::Task;
 use crate::experiment::ThreadOrder::{Reversed, Scattered};
+use crate::learner::Section;
 use crate::learner::{
-    CHAINS, Design, Kernel, KernelKind, Representation, Rule, Scales, Status, budget, confidence, formula,
+    CHAINS, Design, Kernel, KernelKind, Representation, Rule, RuleState, Status, budget, confidence, formula,
     projection,
 };
 use crate::math;
@@ -79,7 +80,7 @@ pub(super) fn shared_constants() -> Vec<Constant> {
         float("ALLOWANCE", budget::ALLOWANCE),
     ];
     constants.extend(Task::ALL.iter().map(|&task| variant(task, task as usize)));
-    constants.extend(Scales::ALL.map(|scales| variant(scales, scales as usize)));
+    constants.extend(RuleState::ALL.map(|state| variant(state, state as usize)));
     constants.extend(Rule::ALL.map(|rule| variant(rule, rule as usize)));
     constants
         .extend(Representation::ALL.map(|representation| variant(representation, representation as usize)));
@@ -101,7 +102,9 @@ pub(super) fn design_constants(
         flag("WEIGHTED", design.is_weighted),
         flag("COUNTS_PREDICTIONS", design.counts_predictions()),
         flag("MOVES_WITHOUT_LOSS", rule.entry().moves_without_loss),
-        whole("SCALES", rule.scales() as usize),
+        whole("RULE_STATE", rule.state() as usize),
+        whole("RULE_WORDS", rule.state().words()),
+        whole("FIRST_RULE_WORD", design.layout().place(Section::Rule(0))),
         whole("WORDS_A_WEIGHT", design.layout().words_a_weight()),
         flag("PROJECTS", representation.projects()),
         flag("IS_SHARED", representation.is_shared()),

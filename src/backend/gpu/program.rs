@@ -39,7 +39,7 @@ impl Processor for Program<'_> {
         self.gpu.guarded(|| {
             Ok(match &self.linear {
                 None if fits => Box::new(KernelBatch::new(self.gpu, job, self.fit, saved)?) as Box<dyn Batch>,
-                None => Box::new(WindowedBatch::new(self.gpu, job, self.fit, saved)),
+                None => Box::new(WindowedBatch::new(self, job, saved)),
                 Some(plans) => Box::new(LinearBatch::new(self.gpu, plans, job, saved)?),
             })
         })

@@ -19,7 +19,7 @@ macro_rules! files {
 }
 
 pub(super) const FILES: &[(&str, &str)] = files![
-    admit arena block budget candidates confidence covariance cursor data decision dictionary discard formula
+    admit arena block budget candidates confidence coordinate covariance cursor data decision dictionary discard formula
     gradient kernel lead linear maintenance member member_scales member_weights merge order packed passes paused phases play
     portable primitives products progress projection replace request round rows scaled scan scanned setting
     sheet slab solve stage step stream tally task tile total update victim weights

@@ -175,7 +175,7 @@ fn structs_have_one_layout_in_rust_and_wgsl() {
             assert_eq!(in_wgsl(stringify!($rust)), in_rust);
         };
     }
-    same_layout!(Request: streams, start, until, fuel, examples, slots, outputs, width, window_start, is_windowed, block, parts, part_features, bands, rule, features);
+    same_layout!(Request: streams, start, until, fuel, examples, slots, outputs, width, block, parts, part_features, bands, rule, features);
     same_layout!(Progress: visits, finished, cut_short, cramped, zero);
     same_layout!(Entry: feature, value);
     same_layout!(Row: start, end, q, inverse, smallest, largest);

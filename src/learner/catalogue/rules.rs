@@ -8,10 +8,10 @@ use crate::data::Task;
 
 pub(super) const WITH_A_MARGIN: &[Task] = &[Task::Binary, Task::Multiclass, Task::Multilabel];
 
-/// What a rule keeps beside the weights, to scale each one's increments by.
+/// What a rule keeps beside the weights. `learner/coordinate.rs` updates it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Scales {
-    Unscaled,
+pub(crate) enum RuleState {
+    Stateless,
     /// G, the sum of a weight's squared gradients.
     Gradients,
     /// σ, the diagonal of Σ.
@@ -20,13 +20,29 @@ pub(crate) enum Scales {
     Covariances,
 }
 
-impl Scales {
-    pub const ALL: [Self; 4] = [Self::Unscaled, Self::Gradients, Self::Variances, Self::Covariances];
+impl RuleState {
+    pub const ALL: [Self; 4] = [Self::Stateless, Self::Gradients, Self::Variances, Self::Covariances];
+    /// The most words that a rule may keep for each weight.
+    pub const MOST_WORDS: usize = 2;
 
-    /// Whether a step goes along Σv.
+    /// The words that it has for each weight.
+    #[inline]
+    pub const fn words(self) -> usize {
+        match self {
+            Self::Stateless => 0,
+            Self::Gradients | Self::Variances | Self::Covariances => 1,
+        }
+    }
+
+    /// Whether a step goes along Σv. The first word of each weight is then its σ.
     #[inline]
     pub fn has_variances(self) -> bool {
         matches!(self, Self::Variances | Self::Covariances)
+    }
+
+    #[inline]
+    pub fn has_covariances(self) -> bool {
+        self == Self::Covariances
     }
 }
 
@@ -39,7 +55,7 @@ pub(crate) struct Entry {
     /// Whether with that shape it may choose τ = 0 though ℓ ≥ θ, where κ allows that.
     pub may_rest: fn(f64) -> bool,
     pub other_parameters: &'static [Parameter],
-    pub scales: Scales,
+    pub state: RuleState,
     /// It may step in a round that has no loss.
     pub moves_without_loss: bool,
     /// The rule that it becomes where a parameter has a word.
@@ -54,7 +70,7 @@ const PLAIN: Entry = Entry {
     shape: |value| value,
     may_rest: |_| false,
     other_parameters: &[],
-    scales: Scales::Unscaled,
+    state: RuleState::Stateless,
     moves_without_loss: false,
     variant: None,
     tasks: (Task::ALL, ""),
@@ -67,7 +83,7 @@ const LOGISTIC: Entry = Entry { moves_without_loss: true, tasks: (WITH_A_MARGIN,
 const AROW: Entry = Entry {
     own_parameter: Some(R),
     other_parameters: &[Covariance, Epsilon],
-    scales: Scales::Variances,
+    state: RuleState::Variances,
     ..PLAIN
 };
 const SCW: Entry = Entry {
@@ -78,7 +94,11 @@ const SCW: Entry = Entry {
 };
 
 const fn full(diagonal: Entry) -> Entry {
-    Entry { scales: Scales::Covariances, tasks: (&[Task::Binary, Task::Regression], "one score"), ..diagonal }
+    Entry {
+        state: RuleState::Covariances,
+        tasks: (&[Task::Binary, Task::Regression], "one score"),
+        ..diagonal
+    }
 }
 
 catalogue! {
@@ -102,11 +122,11 @@ catalogue! {
         LogisticOgd => LOGISTIC,
         /// τ = g, and each increment is then scaled by rate/√G
         Adagrad => Entry {
-            scales: Scales::Gradients,
+            state: RuleState::Gradients,
             variant: Some((Surrogate, "logistic", Rule::LogisticAdagrad)),
             ..HINGE
         },
-        LogisticAdagrad => Entry { scales: Scales::Gradients, ..LOGISTIC },
+        LogisticAdagrad => Entry { state: RuleState::Gradients, ..LOGISTIC },
         /// τ = ℓ / (V + r), along Σv
         Arow => Entry { variant: Some((Covariance, "full", Rule::FullArow)), ..AROW },
         FullArow => full(AROW),
@@ -122,8 +142,8 @@ impl Rule {
     }
 
     #[inline]
-    pub fn scales(self) -> Scales {
-        self.entry().scales
+    pub fn state(self) -> RuleState {
+        self.entry().state
     }
 
     /// Whether its steps fall with the number of the round.

@@ -1,6 +1,6 @@
 //! The value of a formula, which stays finite and normal whatever the formula. `shaders/formula.wgsl` is the twin.
 
-use super::tree::{Formula, MOST_NODES, Node, Operator, Variable};
+use super::tree::{Formula, Node, Operator, Variable};
 use crate::learner::{Interval, Setting};
 use crate::math::{Lanes, cap, snap_at, two_to};
 
@@ -64,10 +64,6 @@ impl Formula {
         }
         values[self.nodes.len() - 1]
     }
-
-    pub fn propose_one(&self, setting: &Setting, interval: Interval<f32>, round: u32) -> f32 {
-        self.propose(&[*setting], &[interval], round, &mut [[0.0]; MOST_NODES])[0]
-    }
 }
 
 #[cfg(test)]
@@ -79,7 +75,8 @@ mod tests {
     fn value(text: &str) -> f32 {
         let setting = Setting { named: [10.0, 100.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0], ..Setting::zeroed() };
         let interval = Interval { loss: 2.0, q: 4.0, upper: 0.5, floor: 0.25 };
-        Formula::parse(text, |_| Ok(()), &[]).unwrap().propose_one(&setting, interval, 9)
+        Formula::parse(text, |_| Ok(()), &[]).unwrap().propose(&[setting], &[interval], 9, &mut [[0.0]; 128])
+            [0]
     }
 
     #[test]

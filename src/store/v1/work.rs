@@ -46,7 +46,7 @@ pub(in crate::store) struct State {
 
 impl State {
     fn with(live: &backend::State, support: &backend::Support) -> Self {
-        let (weights, totals) = (live.weights.clone(), live.totals.clone());
+        let (weights, totals) = (live.weights.clone(), live.extra.clone());
         Self { tally: Tally::freeze(&live.tally), weights, totals, support: Support::freeze(support) }
     }
 }
@@ -60,7 +60,13 @@ impl Wire for State {
 
     fn thaw(self) -> backend::State {
         let Self { tally, weights, totals, support } = self;
-        backend::State { tally: tally.thaw(), weights, totals, support: support.thaw(), dictionary: None }
+        backend::State {
+            tally: tally.thaw(),
+            weights,
+            extra: totals,
+            support: support.thaw(),
+            dictionary: None,
+        }
     }
 }
 

@@ -16,7 +16,7 @@ use super::sheet::Sheet;
 use crate::backend::cpu::workers::Workers;
 use crate::backend::{Batch, Job, Observer, Receive, Slot, State, Stream, Support, rounds_reached};
 use crate::error::Result;
-use crate::learner::{CHAINS, Novelty, Tally};
+use crate::learner::{CHAINS, Geometry, Tally};
 use crate::math::Lanes;
 
 /// The streams that a thread takes at once.
@@ -120,20 +120,21 @@ impl<'a> Group<'a> {
         for column in 0..sheet.tile.examples.len() {
             let (example, rows) = (sheet.tile.examples[column], dictionary.slots.len());
             let q = job.data.rows[example as usize].q;
-            let novelty = Novelty::new(job.design, (kernel, maintenance), rows as u32, [q, sheet.p(column)]);
+            let row = Geometry::new(job.design, kernel, q, sheet.p(column));
+            let placement = row.place(maintenance.eta, (rows as u32) < maintenance.budget);
             let start = block.coordinates.len();
-            let runs = start..start + (rows + usize::from(novelty.joins)).div_ceil(CHAINS);
+            let runs = start..start + (rows + usize::from(placement.joins)).div_ceil(CHAINS);
             block.coordinates.resize(runs.end, Run::default());
             let line: &mut [f32] = cast_slice_mut(&mut block.coordinates[runs.clone()]);
             line.iter_mut().zip(sheet.carried_coordinates(column)).for_each(|(place, z)| *place = z);
-            if novelty.joins {
-                line[rows] = novelty.delta / kernel.unit();
+            if placement.joins {
+                line[rows] = row.delta / kernel.unit();
                 make_room(&mut dictionary.factor, rows + 1)?;
-                dictionary.factor.extend(sheet.coordinates(column).chain([novelty.delta]));
+                dictionary.factor.extend(sheet.coordinates(column).chain([row.delta]));
                 dictionary.slots.push(Slot { example, born: done + column as u32, statistic: 0.0 });
                 sheet.catch_up(dictionary, column + 1);
             }
-            block.turns.push(Turn { example, novelty, runs });
+            block.turns.push(Turn { example, row, placement, rows: rows as u32, runs });
         }
         Ok(())
     }

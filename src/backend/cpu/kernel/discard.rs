@@ -89,7 +89,7 @@ impl<V: Lanes, const N: usize> Scan<'_, '_, V, N> {
                 scale(state, phi);
             }
         }
-        let State { weights, totals, support, .. } = state;
+        let State { weights, extra: totals, support, .. } = state;
         let last = weights.len() - outputs;
         if !totals.is_empty() {
             let retired = &mut support.retired[support.slots[victim].born as usize * outputs..];

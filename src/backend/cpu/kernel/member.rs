@@ -9,7 +9,7 @@ use super::scan::make_room;
 use crate::backend::{Job, State, Stream};
 use crate::error::Result;
 use crate::learner::confidence::{restored, stored};
-use crate::learner::{CHAINS, Scales, Tally, triangle};
+use crate::learner::{CHAINS, Section, Tally, triangle};
 use crate::math::Lanes;
 
 pub(super) struct Member<'a> {
@@ -26,8 +26,8 @@ pub(super) struct Member<'a> {
 
 /// The first of a member's lines that holds σ, or else a number past its last.
 fn first_variance(job: Job) -> usize {
-    match job.design.rule.scales().has_variances() {
-        true => job.data.outputs * job.design.layout().functions(),
+    match job.design.rule.state().has_variances() {
+        true => job.data.outputs * job.design.layout().place(Section::Rule(0)),
         false => usize::MAX,
     }
 }
@@ -38,7 +38,7 @@ impl<'a> Member<'a> {
         let runs = (count / outputs).div_ceil(CHAINS);
         let line = |lane: usize| {
             let values =
-                (lane / outputs).checked_sub(1).map_or(&state.weights[..], |at| &state.totals[at * count..]);
+                (lane / outputs).checked_sub(1).map_or(&state.weights[..], |at| &state.extra[at * count..]);
             let mut line = vec![Run::default(); runs];
             let (own, places) = (values[..count].iter().skip(lane % outputs), cast_slice_mut(&mut line));
             places.iter_mut().zip(own.step_by(outputs)).for_each(|(place, &value)| *place = value);
@@ -48,7 +48,7 @@ impl<'a> Member<'a> {
             line
         };
         let lines = Vec::from_iter((0..outputs * job.design.layout().words_a_weight()).map(line));
-        let below = &state.totals[state.totals.len() - job.design.layout().covariances(count)..];
+        let below = state.starting_at(job.design.layout(), Section::Covariances);
         let entry = |row: usize, column: usize| match (row.min(column), row.max(column)) {
             _ if row == column => cast_slice(&lines[lines.len() - 1])[row],
             (low, high) if high < count => below[triangle(high - 1) + low],
@@ -56,7 +56,7 @@ impl<'a> Member<'a> {
         };
         let row =
             |row| Vec::from_iter((0..runs).map(|run| Run(from_fn(|chain| entry(row, run * CHAINS + chain)))));
-        let rows = if job.design.rule.scales() == Scales::Covariances { runs * CHAINS } else { 0 };
+        let rows = if job.design.rule.state().has_covariances() { runs * CHAINS } else { 0 };
         let covariance = (0..rows).map(row).collect();
         Self { index, stream: &job.streams[index], tally: state.tally, lines, covariance, spread: Vec::new() }
     }
@@ -73,9 +73,9 @@ impl<'a> Member<'a> {
         };
         let below =
             self.covariance.iter().take(rows).enumerate().flat_map(|(at, row)| &cast_slice(row)[..at]);
-        let totals =
+        let extra =
             (outputs..self.lines.len()).step_by(outputs).flat_map(by_slot).chain(below.copied()).collect();
-        State { tally: self.tally, weights: by_slot(0).collect(), totals, ..State::default() }
+        State { tally: self.tally, weights: by_slot(0).collect(), extra, ..State::default() }
     }
 
     pub fn bytes(&self) -> usize {
@@ -92,7 +92,7 @@ impl<'a> Member<'a> {
             extend(line, f32::from(lane >= first_variance(job)))?;
         }
         let before = self.covariance.len();
-        if job.design.rule.scales() == Scales::Covariances && before < runs * CHAINS {
+        if job.design.rule.state().has_covariances() && before < runs * CHAINS {
             self.covariance.resize(runs * CHAINS, Vec::new());
             self.covariance.iter_mut().try_for_each(|row| extend(row, 0.0))?;
             (before..runs * CHAINS).for_each(|row| cast_slice_mut(&mut self.covariance[row])[row] = 1.0_f32);

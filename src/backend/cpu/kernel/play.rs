@@ -16,7 +16,9 @@ use crate::data::Task;
 use crate::error::Result;
 use crate::learner::confidence::{Spread, beta};
 use crate::learner::task::Verdict;
-use crate::learner::{Direction, Members, Novelty, Scales, Setting, Tally, task};
+use crate::learner::{
+    Change, Direction, Encounter, Geometry, Placement, Setting, Streams, Tally, decide, task,
+};
 use crate::math::{LEAST_COEFFICIENT, Lanes, MOST_LANES, SPAN, snap_at};
 
 /// Streams that are scored together.
@@ -27,7 +29,10 @@ const TILE_BYTES: usize = 28 << 10;
 /// A round as the dictionary left it.
 pub(super) struct Turn {
     pub example: u32,
-    pub novelty: Novelty,
+    pub row: Geometry,
+    pub placement: Placement,
+    /// The size of the dictionary before the round.
+    pub rows: u32,
     /// Where its carried coordinates lie among the block's.
     pub runs: Range<usize>,
 }
@@ -57,9 +62,9 @@ impl Block {
             self.play_tile::<V>(token, job, tile, &mut logs);
             for (member, rounds) in tile.iter().zip(&logs) {
                 let coordinates = &|column: usize| {
-                    let Turn { novelty, runs, .. } = &self.turns[column];
+                    let Turn { rows, placement, runs, .. } = &self.turns[column];
                     let line: &[f32] = cast_slice(&self.coordinates[runs.clone()]);
-                    let held = &line[..novelty.rows as usize + usize::from(novelty.joins)];
+                    let held = &line[..*rows as usize + usize::from(placement.joins)];
                     held.iter().map(|&carried| member.stream.kernel.plain(carried)).collect()
                 };
                 observe.inspect(|observe| {
@@ -74,14 +79,12 @@ impl Block {
     fn play_tile<V: Lanes>(&self, token: V::Token, job: Job, tile: &mut [Member], logs: &mut [Vec<Round>]) {
         let (Job { data, design, .. }, zero, first) = (job, V::splat(token, 0.0), tile[0].stream);
         let member = |lane: usize| &tile[lane.min(tile.len() - 1)];
-        let mut members = Members::<V> {
-            setting: Setting::gather(token, |lane| member(lane).stream.setting),
-            max_support: V::from_fn(token, |lane| member(lane).stream.maintenance.max_support as f32),
-            tally: Tally::gather(token, |lane| member(lane).tally),
-            formula_values: vec![[zero]; design.formula.as_ref().map_or(0, |formula| formula.nodes.len())],
-        };
-        let (mut scores, unit) = (vec![zero; data.outputs], first.kernel.unit());
-        let (unweighted, scales) = (members.setting, design.rule.scales());
+        let unweighted = Setting::<V>::gather(token, |lane| member(lane).stream.setting);
+        let max_support = V::from_fn(token, |lane| member(lane).stream.maintenance.max_support as f32);
+        let (mut setting, mut tally) = (unweighted, Tally::<V>::gather(token, |lane| member(lane).tally));
+        let (mut scores, mut formula_values) =
+            (vec![zero; data.outputs], vec![[zero]; design.formula_length()]);
+        let (unit, state) = (first.kernel.unit(), design.rule.state());
         V::vectorize(
             token,
             #[inline(always)]
@@ -93,10 +96,10 @@ impl Block {
                         *f = snap_at(score::<V>(token, tile, output, z), LEAST_COEFFICIENT) * zero.like(unit);
                     }
                     if design.is_weighted {
-                        members.setting =
+                        setting =
                             unweighted.weighted(design.rule, zero.like(example.y), zero.like(example.weight));
                     }
-                    let (y, f, setting) = (zero.like(example.y), scores[0], &members.setting);
+                    let (y, f, setting) = (zero.like(example.y), scores[0], &setting);
                     let (verdict, f, contest) = match data.problem.task {
                         Task::Binary => (task::binary(f, y), f, None),
                         Task::Regression => (task::regression(f, y, setting.theta), f, None),
@@ -113,24 +116,34 @@ impl Block {
                         }
                     };
                     let mut spread = None;
-                    if scales.has_variances() {
+                    if state.has_variances() {
                         spread = Some(measure(job, tile, z, (&verdict, contest), !logs.is_empty()));
                     }
-                    let (steps, q) = members.decide(
-                        (design, &first.maintenance),
-                        (round, &turn.novelty),
-                        (&verdict, f),
-                        (contest.map(|(.., differ)| differ), spread),
-                    );
-                    let betas = if scales.has_variances() {
-                        beta(design.rule, &members.setting, steps.abs(), q)
-                    } else {
-                        zero
+                    let &Turn { row, placement, rows, .. } = turn;
+                    let classes_differ = contest.map(|(.., differ)| differ);
+                    let seen = Encounter {
+                        round,
+                        row,
+                        placement,
+                        rows,
+                        verdict: &verdict,
+                        f,
+                        classes_differ,
+                        spread,
                     };
+                    let streams = Streams {
+                        setting,
+                        max_support,
+                        tally: &mut tally,
+                        formula_values: &mut formula_values,
+                    };
+                    let Change { step: steps, q } = decide(design, &first.maintenance, streams, &seen);
+                    let betas =
+                        if state.has_variances() { beta(design.rule, setting, steps.abs(), q) } else { zero };
                     for (lane, member) in tile.iter_mut().enumerate() {
                         match (steps.lane(lane), &contest) {
                             (0.0, _) => {}
-                            (step, _) if scales != Scales::Unscaled => {
+                            (step, _) if state.words() > 0 => {
                                 let (outputs, count) = outputs_of(&contest, lane);
                                 for (output, step) in outputs.into_iter().zip([step, -step]).take(count) {
                                     member.add_scaled::<V>(
@@ -149,26 +162,20 @@ impl Block {
                         }
                     }
                     if round.is_multiple_of(SPAN) {
-                        members.tally.fold(data.problem.task);
+                        tally.fold(data.problem.task);
                     }
                     for (lane, log) in logs.iter_mut().enumerate() {
-                        if V::count_lane(&members.tally.status, lane) == 0 {
+                        if V::count_lane(&tally.status, lane) == 0 {
                             log.push(
-                                Logged::new(
-                                    &verdict,
-                                    steps,
-                                    q,
-                                    zero.like(turn.novelty.delta),
-                                    members.setting.weight,
-                                )
-                                .lane(lane, turn.example),
+                                Logged::new(&verdict, steps, q, zero.like(row.delta), setting.weight)
+                                    .lane(lane, turn.example),
                             );
                         }
                     }
                 }
             },
         );
-        tile.iter_mut().enumerate().for_each(|(lane, member)| member.tally = members.tally.lane(lane));
+        tile.iter_mut().enumerate().for_each(|(lane, member)| member.tally = tally.lane(lane));
     }
 }
 

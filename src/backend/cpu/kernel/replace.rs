@@ -5,7 +5,7 @@ use crate::learner::projection::{Rotation, coordinate, worth};
 use crate::learner::triangle;
 
 pub(super) fn remove_least_worth(state: &mut State, outputs: usize) {
-    if !state.totals.is_empty() {
+    if !state.extra.is_empty() {
         retire_totals(state, outputs);
     }
     let slots = &state.support.slots;
@@ -38,7 +38,7 @@ fn shares<'w>(factor: &[f32], w: impl Iterator<Item = &'w f32>) -> Vec<f32> {
 }
 
 /// The totals for the averaged function are in a basis that is about to shrink, so they are banked as Σα.
-fn retire_totals(State { totals, support, .. }: &mut State, outputs: usize) {
+fn retire_totals(State { extra: totals, support, .. }: &mut State, outputs: usize) {
     for output in 0..outputs {
         let shares = shares(&support.factor, totals.iter().skip(2 * output).step_by(2 * outputs));
         for (row, (share, slot)) in shares.into_iter().zip(&support.slots).enumerate() {

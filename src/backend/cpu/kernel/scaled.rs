@@ -7,9 +7,8 @@ use bytemuck::{cast_slice, cast_slice_mut};
 use super::line::Run;
 use super::member::Member;
 use crate::backend::Job;
-use crate::learner::confidence::{Spread, factor, lessened, product, shrink};
-use crate::learner::gradient::adapt;
-use crate::learner::{CHAINS, Scales};
+use crate::learner::confidence::{Spread, factor, lessened, product};
+use crate::learner::{CHAINS, RuleState, Section, update_coordinate, with_rule_state};
 use crate::math::{Lanes, snap};
 
 /// A step of one stream along z.
@@ -31,12 +30,12 @@ impl Member<'_> {
         outputs: &[usize],
         z: &[Run],
     ) -> Spread<f32> {
-        let is_full = job.design.rule.scales() == Scales::Covariances;
+        let is_full = job.design.rule.state().has_covariances();
         if is_full {
             self.multiply::<V>(token, z);
         }
         let (first_scale, mut chains, mut peaks) =
-            (self.lines.len() - job.data.outputs, Run::default(), Run::default());
+            (job.design.layout().place(Section::Rule(0)) * job.data.outputs, Run::default(), Run::default());
         for first in (0..CHAINS).step_by(V::LEN) {
             let mut all = Spread::<V>::none(token);
             for output in outputs {
@@ -75,29 +74,36 @@ impl Member<'_> {
 
     #[inline(always)]
     pub fn add_scaled<V: Lanes>(&mut self, token: V::Token, job: Job, z: &[Run], taken: Move) {
-        let (Move { round, output, step, beta }, scales) = (taken, job.design.rule.scales());
-        let (step, beta, rate) =
-            (V::splat(token, step), V::splat(token, beta), V::splat(token, self.stream.setting.shape));
-        let (line, root) = (self.lines.len() - job.data.outputs + output, beta.sqrt());
+        let (Move { round, output, step, beta }, state) = (taken, job.design.rule.state());
+        let (step, beta, setting) =
+            (V::splat(token, step), V::splat(token, beta), self.stream.setting.splat(token));
+        let line_of = |section| job.design.layout().place(section) * job.data.outputs + output;
+        let (line, average, root) = (line_of(Section::Rule(0)), line_of(Section::Average), beta.sqrt());
         for (run, z) in z.iter().enumerate() {
             for first in (0..CHAINS).step_by(V::LEN) {
-                let z = self.stream.kernel.plain(V::load(token, &z.0[first..]));
-                let mut scale = V::load(token, &self.lines[line][run].0[first..]);
-                let increment = match scales {
-                    Scales::Covariances => {
-                        let u = V::load(token, &self.spread[run].0[first..]);
-                        scale = lessened(scale, factor(root, u));
-                        factor(root, u).store(&mut self.spread[run].0[first..]);
-                        snap(step * u)
+                let mut increment = step;
+                with_rule_state!(state, STATE => {
+                    let z = self.stream.kernel.plain(V::load(token, &z.0[first..]));
+                    let mut words = [z; RuleState::MOST_WORDS];
+                    for word in 0..STATE.words() {
+                        words[word] = V::load(token, &self.lines[line + word * job.data.outputs][run].0[first..]);
                     }
-                    Scales::Variances => shrink(&mut scale, z, step, beta),
-                    _ => adapt(&mut scale, rate, step * z),
-                };
-                scale.store(&mut self.lines[line][run].0[first..]);
+                    increment = update_coordinate(STATE, &setting, &mut words, z, step, beta);
+                    for word in 0..STATE.words() {
+                        words[word].store(&mut self.lines[line + word * job.data.outputs][run].0[first..]);
+                    }
+                });
+                if state.has_covariances() {
+                    let (u, variances) =
+                        (V::load(token, &self.spread[run].0[first..]), &mut self.lines[line][run].0[first..]);
+                    lessened(V::load(token, variances), factor(root, u)).store(variances);
+                    factor(root, u).store(&mut self.spread[run].0[first..]);
+                    increment = snap(step * u);
+                }
                 let weights = &mut self.lines[output][run].0[first..];
                 (V::load(token, weights) + increment).store(weights);
                 if job.design.averages {
-                    let totals = &mut self.lines[job.data.outputs + output][run].0[first..];
+                    let totals = &mut self.lines[average][run].0[first..];
                     (V::load(token, totals) + increment * step.like((round - 1) as f32)).store(totals);
                 }
             }

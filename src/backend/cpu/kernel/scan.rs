@@ -10,7 +10,7 @@ use crate::data::{Example, Task};
 use crate::error::{Result, run_error};
 use crate::learner::projection::update_usage;
 use crate::learner::task::{self, Verdict};
-use crate::learner::{Change, Encounter, Setting, decide};
+use crate::learner::{Encounter, Geometry, Setting, Streams, decide};
 use crate::math::{Lanes, SPAN, snap};
 
 pub(super) struct Scan<'s, 'a, V: Lanes, const N: usize> {
@@ -18,6 +18,17 @@ pub(super) struct Scan<'s, 'a, V: Lanes, const N: usize> {
     pub stream: &'s Stream,
     pub state: &'s mut State,
     pub sheet: &'s mut Sheet<'a, V, N>,
+}
+
+/// What is to be done to the function.
+struct Change {
+    /// τ, with its sign.
+    step: f32,
+    joins: bool,
+    /// The row's distance from the span of the support set.
+    delta: f32,
+    /// ‖v‖²
+    q: f32,
 }
 
 /// The output to raise, and for a task with classes the one to lower.
@@ -30,8 +41,9 @@ impl<V: Lanes, const N: usize> Scan<'_, '_, V, N> {
         }
         self.sheet.catch_up(&self.state.support, 0);
         self.rescore_all();
+        let mut formula_values = vec![[0.0]; self.job.design.formula_length()];
         for column in 0..self.sheet.tile.examples.len() {
-            let (verdict, change, outputs) = self.count_round(column);
+            let (verdict, change, outputs) = self.count_round(column, &mut formula_values);
             if !self.state.tally.running() {
                 break;
             }
@@ -44,8 +56,8 @@ impl<V: Lanes, const N: usize> Scan<'_, '_, V, N> {
             if let (r, Some(s)) = outputs
                 && self.job.design.counts_predictions()
             {
-                self.state.totals.resize(2 * self.job.data.outputs, 0.0);
-                self.state.totals[if verdict.mistake { 2 * s + 1 } else { 2 * r }] += 1.0;
+                self.state.extra.resize(2 * self.job.data.outputs, 0.0);
+                self.state.extra[if verdict.mistake { 2 * s + 1 } else { 2 * r }] += 1.0;
             }
             if self.job.design.averages {
                 self.accumulate()?;
@@ -69,24 +81,31 @@ impl<V: Lanes, const N: usize> Scan<'_, '_, V, N> {
         if design.is_weighted { setting.weighted(design.rule, example.y, example.weight) } else { *setting }
     }
 
-    fn count_round(&mut self, column: usize) -> (Verdict<f32>, Change, Outputs) {
+    fn count_round(
+        &mut self,
+        column: usize,
+        formula_values: &mut [[f32; 1]],
+    ) -> (Verdict<f32>, Change, Outputs) {
         let (Job { data, design, .. }, stream) = (self.job, self.stream);
         let example = self.sheet.tile.examples[column] as usize;
         let (verdict, (r, s)) = self.judge(&data.examples[example], column);
-        let (verdict, q) = (verdict.under(design.rule), data.rows[example].q);
+        let (verdict, rows) = (verdict.under(design.rule), self.state.tally.support);
+        let row = Geometry::new(design, &stream.kernel, data.rows[example].q, self.sheet.p(column));
         let seen = Encounter {
-            verdict,
+            round: self.state.tally.rounds + 1,
+            row,
+            placement: row.place_for_one(design, &stream.maintenance, &verdict, rows),
+            rows,
+            verdict: &verdict,
             f: self.sheet.score(r, column),
-            own: stream.kernel.own(q),
-            has_features: q > 0.0,
-            p: self.sheet.p(column),
             classes_differ: s.map(|s| s != r),
+            spread: None,
         };
-        (
-            verdict,
-            decide(design, (&self.setting(column), &stream.maintenance), &seen, &mut self.state.tally),
-            (r, s),
-        )
+        let (setting, max_support) = (&self.setting(column), stream.maintenance.max_support as f32);
+        let streams = Streams { setting, max_support, tally: &mut self.state.tally, formula_values };
+        let change = decide(design, &stream.maintenance, streams, &seen);
+        let joins = change.step != 0.0 && seen.placement.joins;
+        (verdict, Change { step: change.step, joins, delta: row.delta, q: change.q }, (r, s))
     }
 
     fn judge(&self, example: &Example, column: usize) -> (Verdict<f32>, Outputs) {
@@ -105,7 +124,7 @@ impl<V: Lanes, const N: usize> Scan<'_, '_, V, N> {
 
     /// Adds every weight to its total, by Kahan's summation.
     fn accumulate(&mut self) -> Result<()> {
-        let State { weights, totals, support, tally, .. } = self.state;
+        let State { weights, extra: totals, support, tally, .. } = self.state;
         for (&weight, [total, excess]) in weights.iter().zip(totals.as_chunks_mut().0) {
             let term = weight - *excess;
             let sum = *total + term;
@@ -172,7 +191,7 @@ impl<V: Lanes, const N: usize> Scan<'_, '_, V, N> {
     }
 
     fn join(&mut self, column: usize, change: &Change, (r, s): Outputs) -> Result<()> {
-        let (State { weights, totals, support, tally, .. }, outputs) =
+        let (State { weights, extra: totals, support, tally, .. }, outputs) =
             (&mut *self.state, self.job.data.outputs);
         let projects = self.job.design.representation.projects();
         let weight = if projects { snap(change.step * change.delta) } else { change.step };

@@ -3,14 +3,15 @@
 use super::tile::Tile;
 use crate::data::Entry;
 use crate::learner::confidence::{Spread, factor, lessened, product};
-use crate::learner::{Direction, triangle};
+use crate::learner::{Direction, Section, triangle};
 use crate::math::{Lanes, snap};
 
 impl<V: Lanes, const N: usize> Tile<'_, V, N> {
     /// Works out u = Σx, and keeps it for the update.
     #[inline(always)]
     pub fn covarying_directions(&mut self, entries: &[Entry]) -> [Direction<V>; N] {
-        let (features, zero, first) = (self.job.data.features, V::splat(self.token, 0.0), self.first_scale());
+        let (features, zero, first) =
+            (self.job.data.features, V::splat(self.token, 0.0), self.start_of(Section::Rule(0)));
         let (diagonal, below) = self.weights[first..].split_at(features);
         self.spread.clear();
         self.spread.resize(features, [zero; N]);
@@ -53,7 +54,7 @@ impl<V: Lanes, const N: usize> Tile<'_, V, N> {
         for root in &mut roots {
             *root = root.sqrt();
         }
-        let (features, first) = (self.job.data.features, self.first_scale());
+        let (features, first) = (self.job.data.features, self.start_of(Section::Rule(0)));
         for own in 0..features {
             let (u, mut increments) = (&mut self.spread[own], steps);
             for at in 0..N {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::spread;
 use crate::backend::Job;
 use crate::backend::cpu::workers::Workers;
-use crate::learner::Scales;
+use crate::learner::RuleState;
 
 /// Vectors in a full tile: enough independent sums to hide the latency of an addition.
 pub(super) const FULL: usize = 8;
@@ -84,7 +84,7 @@ impl Cutter<'_> {
     /// The form for streams that hardly share their orders, if one is faster than tiles would be.
     fn for_mixed_orders(&self, orders: usize, a_thread: usize, pads: bool) -> Option<Form> {
         let Job { data, design, streams } = self.job;
-        if !design.problem.has_one_score() || orders < 2 || design.rule.scales() != Scales::Unscaled {
+        if !design.problem.has_one_score() || orders < 2 || design.rule.state().words() > 0 {
             return None;
         }
         // The times of one stream's round, in about the time that one entry takes in plain numbers.
@@ -107,9 +107,9 @@ impl Cutter<'_> {
     }
 
     fn for_one_order(&self, streams: usize, pads: bool) -> Form {
-        let widest = match self.job.design.rule.scales() {
+        let widest = match self.job.design.rule.state() {
             // An update visits all of a full Σ, and none of its sums waits for another.
-            Scales::Covariances => 1,
+            RuleState::Covariances => 1,
             _ if FULL * self.vector * self.stream_bytes() <= MOST_FULL_BYTES => FULL,
             _ => HALF,
         };

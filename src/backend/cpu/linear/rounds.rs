@@ -7,21 +7,21 @@ use super::tile::Tile;
 use super::weights::{Features, reach, score, update, update_and_score};
 use crate::data::{Entry, Example, Examples, Row, Task};
 use crate::learner::task::{self, Contest, Verdict};
-use crate::learner::{Direction, Rule};
+use crate::learner::{Direction, Rule, Section};
 use crate::math::Lanes;
 
 impl<V: Lanes, const N: usize> Tile<'_, V, N> {
     /// Adds steps along a row to an output.
     #[inline(always)]
     pub fn add(&mut self, output: usize, row: &Row, entries: &[Entry], mut steps: [V; N]) {
-        let (first, count) = (output * self.job.data.features, self.job.data.weights());
+        let (first, average) = (output * self.job.data.features, self.start_of(Section::Average));
         let x = Features { entries, are_ones: self.are_ones };
         update(&mut self.weights[first..], x, row, steps);
         if self.job.design.averages {
             for step in &mut steps {
                 *step = *step * step.like((self.round - 1) as f32);
             }
-            update(&mut self.weights[count + first..], x, row, steps);
+            update(&mut self.weights[average + first..], x, row, steps);
         }
     }
 
@@ -96,7 +96,7 @@ impl<V: Lanes, const N: usize> Tile<'_, V, N> {
 
     #[inline(always)]
     fn count_predictions(&mut self, contests: &[Contest<V>; N], verdicts: &[Verdict<V>; N]) {
-        let (one, first) = (V::splat(self.token, 1.0), self.job.data.weights());
+        let (one, first) = (V::splat(self.token, 1.0), self.start_of(Section::Predictions));
         for at in 0..N {
             let (Contest { r, s, .. }, running) = (contests[at], self.tallies[at].running());
             let place = V::select(verdicts[at].under(Rule::Evaluate).mistake, s + s + one, r + r);

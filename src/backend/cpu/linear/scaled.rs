@@ -3,10 +3,9 @@
 use super::tile::Tile;
 use super::weights::{Features, score};
 use crate::data::{Entry, Example, Examples, Row, Task};
-use crate::learner::confidence::{Spread, beta, shrink};
-use crate::learner::gradient::adapt;
+use crate::learner::confidence::{Spread, beta};
 use crate::learner::task::{self, Contest, Verdict};
-use crate::learner::{Direction, Scales};
+use crate::learner::{Direction, RuleState, Section, update_coordinate, with_rule_state};
 use crate::math::Lanes;
 
 impl<V: Lanes, const N: usize> Tile<'_, V, N> {
@@ -29,7 +28,7 @@ impl<V: Lanes, const N: usize> Tile<'_, V, N> {
         ) {
             return;
         }
-        let is_full = self.job.design.rule.scales() == Scales::Covariances;
+        let is_full = self.job.design.rule.state().has_covariances();
         let directions =
             if is_full { self.covarying_directions(entries) } else { self.directions(row, entries) };
         let steps = self.settle_scaled(task, &verdicts, &directions);
@@ -50,7 +49,7 @@ impl<V: Lanes, const N: usize> Tile<'_, V, N> {
         verdicts: &[Verdict<V>; N],
     ) {
         let (zero, row) = (V::splat(self.token, 0.0), &data.rows[example.first_row as usize]);
-        let (entries, has_variances) = (data.entries_of(row), self.job.design.rule.scales().has_variances());
+        let (entries, has_variances) = (data.entries_of(row), self.job.design.rule.state().has_variances());
         let mut spreads = [Spread::none(self.token); N];
         for output in 0..if has_variances { data.outputs } else { 0 } {
             let (class, mut chosen, mut is_wanted) = (zero.like(output as f32), [zero.nowhere(); N], false);
@@ -97,15 +96,9 @@ impl<V: Lanes, const N: usize> Tile<'_, V, N> {
         )
     }
 
-    /// Where the scales start among the words of a stream.
-    #[inline(always)]
-    pub fn first_scale(&self) -> usize {
-        self.job.data.weights() * (1 + usize::from(self.job.design.averages))
-    }
-
     #[inline(always)]
     fn spreads(&self, output: usize, entries: &[Entry]) -> [Spread<V>; N] {
-        let variances = &self.weights[self.first_scale() + output * self.job.data.features..];
+        let variances = &self.weights[self.start_of(Section::Rule(0)) + output * self.job.data.features..];
         let mut spreads = [Spread::none(self.token); N];
         for entry in entries {
             let (own, x) = (&variances[entry.feature as usize], V::splat(self.token, entry.value));
@@ -120,7 +113,7 @@ impl<V: Lanes, const N: usize> Tile<'_, V, N> {
     #[inline(always)]
     pub fn directions(&self, row: &Row, entries: &[Entry]) -> [Direction<V>; N] {
         let mut directions = [Direction::along(self.token, row); N];
-        if self.job.design.rule.scales().has_variances() {
+        if self.job.design.rule.state().has_variances() {
             let spreads = self.spreads(0, entries);
             for at in 0..N {
                 directions[at] = spreads[at].direction(V::uniform(self.token, true));
@@ -139,7 +132,7 @@ impl<V: Lanes, const N: usize> Tile<'_, V, N> {
         if !V::any(moving) {
             return None;
         }
-        for at in 0..if rule.scales().has_variances() { N } else { 0 } {
+        for at in 0..if rule.state().has_variances() { N } else { 0 } {
             betas[at] = beta(rule, &self.settings[at], steps[at].abs(), directions[at].q);
         }
         Some(betas)
@@ -154,22 +147,23 @@ impl<V: Lanes, const N: usize> Tile<'_, V, N> {
         directions: &[Direction<V>; N],
     ) {
         let Some(betas) = self.betas(steps, directions) else { return };
-        let (first, scales) = (output * self.job.data.features, self.first_scale());
-        let has_variances = self.job.design.rule.scales().has_variances();
-        for entry in entries {
+        let (first, first_word) = (output * self.job.data.features, self.start_of(Section::Rule(0)));
+        let stride = self.job.data.weights();
+        with_rule_state!(self.job.design.rule.state(), STATE => for entry in entries {
             let (place, x) = (first + entry.feature as usize, V::splat(self.token, entry.value));
-            let (own, mut increments) = (&mut self.weights[scales + place], steps);
-            if has_variances {
-                for at in 0..N {
-                    increments[at] = shrink(&mut own[at], x, steps[at], betas[at]);
+            let mut increments = steps;
+            for at in 0..N {
+                let mut words = [x; RuleState::MOST_WORDS];
+                for word in 0..STATE.words() {
+                    words[word] = self.weights[first_word + word * stride + place][at];
                 }
-            } else {
-                for at in 0..N {
-                    increments[at] = adapt(&mut own[at], self.settings[at].shape, steps[at] * x);
+                increments[at] = update_coordinate(STATE, &self.settings[at], &mut words, x, steps[at], betas[at]);
+                for word in 0..STATE.words() {
+                    self.weights[first_word + word * stride + place][at] = words[word];
                 }
             }
             self.increase(place, increments);
-        }
+        });
     }
 
     /// Adds to a weight, and to its total.
@@ -181,7 +175,8 @@ impl<V: Lanes, const N: usize> Tile<'_, V, N> {
         }
         if self.job.design.averages {
             let age = V::splat(self.token, (self.round - 1) as f32);
-            let total = &mut self.weights[self.job.data.weights() + place];
+            let first = self.start_of(Section::Average);
+            let total = &mut self.weights[first + place];
             for at in 0..N {
                 total[at] = total[at] + increments[at] * age;
             }

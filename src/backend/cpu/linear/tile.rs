@@ -12,7 +12,7 @@ use crate::backend::{Job, State};
 use crate::data::{Entry, Example, Row, Task};
 use crate::error::{Result, filled};
 use crate::learner::confidence::{restored, stored};
-use crate::learner::{Scales, Setting, Tally};
+use crate::learner::{Section, Setting, StateLayout, Tally};
 use crate::math::{Lanes, SPAN};
 
 /// Weights beyond this size are fetched a round ahead.
@@ -28,7 +28,9 @@ pub(super) struct Tile<'a, V: Lanes, const N: usize> {
     pub tallies: [Tally<V>; N],
     /// Whether any of its streams has.
     pub has_stopped: bool,
+    /// Every section of the streams' state.
     pub weights: Vec<[V; N]>,
+    layout: StateLayout,
     /// Every value that it steps along is 1.
     pub are_ones: bool,
     /// Room for the pairs of candidates that a round chose, and for the entries of their differences.
@@ -45,15 +47,15 @@ pub(super) struct Tile<'a, V: Lanes, const N: usize> {
 
 /// Where a stream's σ lie among its words, if it has any.
 fn variances(job: Job) -> Range<usize> {
-    let first = job.data.weights() * job.design.layout().functions();
-    if job.design.rule.scales().has_variances() { first..first + job.data.weights() } else { 0..0 }
+    let first = job.data.weights() * job.design.layout().place(Section::Rule(0));
+    if job.design.rule.state().has_variances() { first..first + job.data.weights() } else { 0..0 }
 }
 
 impl<'a, V: Lanes, const N: usize> Tile<'a, V, N> {
     pub fn new(token: V::Token, job: Job<'a>, saved: Option<&[State]>) -> Result<Self> {
         let mut weights = filled([V::splat(token, 0.0); N], job.weights(), "the weights")?;
         for (stream, state) in saved.into_iter().flatten().enumerate() {
-            for (weight, &value) in weights.iter_mut().zip(state.weights.iter().chain(&state.totals)) {
+            for (weight, &value) in weights.iter_mut().zip(state.weights.iter().chain(&state.extra)) {
                 weight[stream / V::LEN].set_lane(stream % V::LEN, value);
             }
         }
@@ -61,6 +63,12 @@ impl<'a, V: Lanes, const N: usize> Tile<'a, V, N> {
             *variance = V::from_fn(token, |lane| restored(variance.lane(lane)));
         }
         Ok(Self { weights, ..Self::without_weights(token, job, saved) })
+    }
+
+    /// Where a section starts in [`Self::weights`].
+    #[inline(always)]
+    pub fn start_of(&self, section: Section) -> usize {
+        self.job.data.weights() * self.layout.place(section)
     }
 
     pub fn on_ones(self, are_ones: bool) -> Self {
@@ -83,15 +91,13 @@ impl<'a, V: Lanes, const N: usize> Tile<'a, V, N> {
             tallies: from_fn(|vector| Tally::gather(token, |lane| tally(stream(vector, lane)))),
             has_stopped: saved.into_iter().flatten().any(|state| !state.tally.running()),
             weights: Vec::new(),
+            layout: job.design.layout(),
             are_ones: false,
             pairs: Vec::new(),
             difference: Vec::new(),
             round: 0,
             log: None,
-            formula_values: vec![
-                [V::splat(token, 0.0); N];
-                job.design.formula.as_ref().map_or(0, |f| f.nodes.len())
-            ],
+            formula_values: vec![[V::splat(token, 0.0); N]; job.design.formula_length()],
         }
     }
 
@@ -178,7 +184,7 @@ impl<V: Lanes, const N: usize> Unit for Tile<'_, V, N> {
             };
         }
         match self.job.design.problem.task {
-            task if self.job.design.rule.scales() != Scales::Unscaled => run!(scaled_round, task),
+            task if self.job.design.rule.state().words() > 0 => run!(scaled_round, task),
             Task::Binary => run!(one_score_round, Task::Binary, &mut scored),
             Task::Regression => run!(one_score_round, Task::Regression, &mut scored),
             Task::Multiclass | Task::Multilabel => run!(contest_round<false>, Task::Multilabel),

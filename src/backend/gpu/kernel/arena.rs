@@ -7,7 +7,7 @@ use bytemuck::{Pod, Zeroable, cast_slice};
 use crate::backend::gpu::sizes::STRIPE;
 use crate::backend::{Job, Slot, State, Stream, Support};
 use crate::data::Order;
-use crate::learner::{CHAINS, Maintenance, Scales, Setting, Sizes, Tally};
+use crate::learner::{CHAINS, Maintenance, Setting, Sizes, Tally};
 
 pub(super) const SLOT_WORDS: usize = size_of::<Slot>() / 4;
 
@@ -98,7 +98,7 @@ impl KernelStream {
         put(self.places.slots, cast_slice(state.slots()));
         if self.places.members == 0 {
             put(self.places.weights, cast_slice(&state.weights));
-            put(self.places.totals, cast_slice(&state.totals));
+            put(self.places.totals, cast_slice(&state.extra));
         }
         put(self.places.retired, cast_slice(&state.support.retired));
         put(self.places.factor, cast_slice(state.factor()));
@@ -127,9 +127,9 @@ impl KernelStream {
     /// That of a stream with its own support set.
     pub fn read(&self, job: Job, arena: &[u32]) -> State {
         let (places, sizes) = (&self.places, self.sizes(job));
-        let (weights, totals) =
-            (floats(arena, places.weights, sizes.weights), floats(arena, places.totals, sizes.totals));
-        State { tally: self.tally, weights, totals, support: self.support(job, arena), dictionary: None }
+        let (weights, extra) =
+            (floats(arena, places.weights, sizes.weights), floats(arena, places.totals, sizes.extra));
+        State { tally: self.tally, weights, extra, support: self.support(job, arena), dictionary: None }
     }
 
     fn sizes(&self, job: Job) -> Sizes {
@@ -142,12 +142,12 @@ impl KernelStream {
         let (from, to, rows, mut sizes) =
             (&self.places, &moved.places, self.tally.support as usize, self.sizes(job));
         if from.members > 0 {
-            (sizes.weights, sizes.totals) = shared_words(job, rows, from.members as usize);
+            (sizes.weights, sizes.extra) = shared_words(job, rows, from.members as usize);
         }
         let sections = [
             (from.slots, to.slots, rows * SLOT_WORDS),
             (from.weights, to.weights, sizes.weights),
-            (from.totals, to.totals, sizes.totals),
+            (from.totals, to.totals, sizes.extra),
             (from.retired, to.retired, sizes.retired),
             (from.factor, to.factor, sizes.factor),
         ];
@@ -159,8 +159,7 @@ impl KernelStream {
 
 /// The words of all the streams on a dictionary: for their weights, totals and scales, and for any full Σ.
 pub(super) fn shared_words(job: Job, rows: usize, members: usize) -> (usize, usize) {
-    let side =
-        if job.design.rule.scales() == Scales::Covariances { rows.next_multiple_of(CHAINS) } else { 0 };
+    let side = if job.design.rule.state().has_covariances() { rows.next_multiple_of(CHAINS) } else { 0 };
     (rows.next_multiple_of(STRIPE) * members * lanes(job), side * side * members)
 }
 

@@ -39,12 +39,6 @@ impl<'a> KernelBatch<'a> {
         })
     }
 
-    /// Its examples are those of the rounds from `start` on, in their order.
-    pub(super) fn in_window(mut self, start: u32) -> Self {
-        (self.stages.request.is_windowed, self.stages.request.window_start) = (1, start);
-        self
-    }
-
     fn arenas(&self) -> Arenas<'_, 'a> {
         Arenas { gpu: self.gpu, job: self.job, stages: &self.stages }
     }

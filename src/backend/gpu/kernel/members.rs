@@ -50,7 +50,7 @@ fn positions(
 
 pub(super) fn write(job: Job, places: &Places, member: usize, state: &State, arena: &mut [u32]) {
     let all = positions(job, places, member, state.tally.support as usize);
-    for (value, [at, mirrored]) in state.weights.iter().chain(&state.totals).zip(all) {
+    for (value, [at, mirrored]) in state.weights.iter().chain(&state.extra).zip(all) {
         (arena[at], arena[mirrored]) = (value.to_bits(), value.to_bits());
     }
 }
@@ -60,5 +60,5 @@ pub(super) fn read(job: Job, places: &Places, member: usize, tally: Tally, arena
     let rows = tally.support as usize;
     let mut values = positions(job, places, member, rows).map(|[at, _]| f32::from_bits(arena[at]));
     let weights = values.by_ref().take(rows * job.data.outputs).collect();
-    State { tally, weights, totals: values.collect(), ..State::default() }
+    State { tally, weights, extra: values.collect(), ..State::default() }
 }

@@ -53,10 +53,10 @@ impl<'a> Room<'a> {
         let (solved, recent) = (if sizes.factor > 0 { rows } else { 0 }, window - 1 + COLUMNS);
         let [values, recent_values, coordinates, scores] =
             [rows, recent, solved, data.outputs + 1].map(|n| n * COLUMNS);
-        let sums = sizes.table_width + solved * data.outputs * design.layout().functions();
+        let sums = sizes.table_width + solved * data.outputs * (1 + usize::from(design.averages));
         let mut work = [recent, values, recent_values, coordinates, scores, sums, rows, WORKGROUP, 0, 0];
         if self.members > 0 {
-            (sizes.weights, sizes.totals) = shared_words(self.job, rows, self.members);
+            (sizes.weights, sizes.extra) = shared_words(self.job, rows, self.members);
             work[4..].copy_from_slice(&[
                 COLUMNS,
                 0,
@@ -67,7 +67,7 @@ impl<'a> Room<'a> {
             ]);
         }
         let table = sizes.table_rows * sizes.table_width;
-        ([rows * SLOT_WORDS, sizes.weights, sizes.factor, table, sizes.totals, sizes.retired], work)
+        ([rows * SLOT_WORDS, sizes.weights, sizes.factor, table, sizes.extra, sizes.retired], work)
     }
 
     pub fn state_words(&self) -> usize {

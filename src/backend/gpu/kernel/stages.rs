@@ -11,7 +11,7 @@ use crate::backend::gpu::shader::Shader;
 use crate::backend::gpu::sizes::{COLUMNS, DICTIONARY_STRIPS, MOST_WORKGROUPS, STRIPE, TILE_ROWS};
 use crate::backend::gpu::{Gpu, Outlook};
 use crate::error::Result;
-use crate::learner::{CHAINS, Design, Representation, Rule, Scales};
+use crate::learner::{CHAINS, Design, Representation, Rule};
 
 const MOST_FUEL: u32 = 1 << 15;
 /// The loop iterations of all the threads of one wide dispatch on a small card, for each unit of fuel.
@@ -42,7 +42,7 @@ impl KernelFit {
     pub fn new(gpu: &Gpu, &Outlook { data, design, discards, .. }: &Outlook) -> Self {
         let is_dense = data.features * data.rows.len() <= PRODUCT_GAIN * 2 * data.entries.len();
         let lanes = lanes(Job { data, design, streams: &[] });
-        let caches = design.representation.is_shared() && design.rule.scales() != Scales::Covariances;
+        let caches = design.representation.is_shared() && !design.rule.state().has_covariances();
         let cached = Some(cached_seating(gpu)).filter(|seating| caches && seating.most_rows(lanes) > 0);
         // No row joins a dictionary twice.
         let may_spill = cached.is_some_and(|seating| seating.most_rows(lanes) < data.rows.len() + COLUMNS);
@@ -104,7 +104,7 @@ impl<'a> Stages<'a> {
             matches!(design.rule, Rule::General | Rule::Pa1 | Rule::Pa2 | Rule::Perceptron | Rule::Evaluate);
         let compiled = Design { rule: if is_simple { Rule::Pa } else { design.rule }, ..design.clone() };
         // Admitting hands out turns, whose cost depends on the rule's scales alone.
-        let costed = if design.rule.scales().has_variances() { design.rule } else { Rule::Pa };
+        let costed = if design.rule.state().has_variances() { design.rule } else { Rule::Pa };
         let admit = Shader::Admit(Design::plain(design.problem, costed, Representation::Dictionary));
         let is_shared = design.representation.is_shared();
         let cached = fit.cached.filter(|_| is_shared);

@@ -4,14 +4,14 @@ use std::ops::Range;
 
 use super::packed::Packed;
 use super::part::{Part, RECORD_BYTES, WIDTH, workgroups};
-use super::plans::{Plan, Plans, Window};
+use super::plans::{DeviceRows, Plan, Plans};
 use crate::backend::gpu::Gpu;
 use crate::backend::gpu::bindings::{MOST_REQUESTS, Request};
 use crate::backend::gpu::flight::{Flight, Submission};
 use crate::backend::gpu::pace::Pace;
 use crate::backend::gpu::sizes::MOST_WORKGROUPS;
 use crate::backend::gpu::transfer::PIECE_BYTES;
-use crate::backend::{Batch, Job, Receive, State, Stream, rounds_reached};
+use crate::backend::{Batch, Job, Picks, Receive, State, Stream, Window, rounds_reached};
 use crate::error::Result;
 use crate::learner::{Rule, Tally};
 
@@ -67,8 +67,7 @@ impl<'a> LinearBatch<'a> {
                     .take(MOST_WORKGROUPS)
                     .map(<[_]>::len)
                     .sum();
-                let part =
-                    Part::new(gpu, Job { streams: &rest[..count], ..job }, &plan.layout, &plans.slots, None)?;
+                let part = Part::new(gpu, Job { streams: &rest[..count], ..job }, plan, &plans.slots, None)?;
                 if let Some(states) = saved.as_mut().and_then(|saved| saved.split_off(..count)) {
                     part.write(gpu, states)?;
                 }
@@ -97,35 +96,31 @@ impl<'a> LinearBatch<'a> {
         if let Some(resident) = &plan.resident {
             return self.run(part, resident, request);
         }
-        // Data too large for a binding reaches the device a window of rounds at a time, already in order.
-        let mut examples = plan.data.empty_like();
+        // Data too large for a binding reaches the device a window at a time. The weights stay where they are.
         while !rounds.is_empty() {
             // Packing adds at most a third.
             let most_bytes = MOST_WINDOW_BYTES.min(gpu.binding_bytes / 4 * 3) as usize;
-            examples.lay_out(plan.data, job.streams[0].order, rounds.clone(), most_bytes);
-            if !Packed::fits(gpu, &examples, plan.layout.rows) {
+            let next = Picks::of_rounds(plan.data, job.streams[0].order, rounds.clone(), most_bytes);
+            let Window { data, rounds: Range { start, end }, .. } =
+                Window::new(&mut [], rounds.start, &Picks::none(plan.data), &next);
+            if !Packed::fits(gpu, &data, plan.layout.rows) {
                 let most = gpu.binding_bytes;
                 return Err(
                     gpu.fail(format!("one example is larger than a buffer, which holds {most} bytes"))
                 );
             }
-            let (start, until) = (rounds.start, rounds.start + examples.len());
-            let window = Window::new(gpu, &examples, &plan.layout, &self.plans.slots)?;
-            self.run(
-                part,
-                &window,
-                Request { start, until, window_start: start, is_windowed: 1, ..request },
-            )?;
-            rounds.start = until;
+            let rows = DeviceRows::new(gpu, &data, &plan.layout, &self.plans.slots)?;
+            self.run(part, &rows, Request { start, until: end, examples: data.len(), ..request })?;
+            rounds.start = end;
         }
         Ok(())
     }
 
     /// Submits the rounds of a request. The last submissions may still be running when this returns.
-    fn run(&mut self, part: usize, window: &Window, mut request: Request) -> Result<()> {
+    fn run(&mut self, part: usize, rows: &DeviceRows, mut request: Request) -> Result<()> {
         let (plan, Part { job, buffers, workgroups, .. }) = (self.plan, &self.parts[part]);
         let (group, stages) =
-            (&self.flight.bind(buffers, &window.buffers), &[(plan.pipeline.clone(), [*workgroups, 1, 1])]);
+            (&self.flight.bind(buffers, &rows.buffers), &[(plan.pipeline.clone(), [*workgroups, 1, 1])]);
         if plan.layout.rows.pauses {
             let most_fuel = u64::from(self.gpu.most_fuel);
             let submission = |work: u64| {
@@ -137,10 +132,10 @@ impl<'a> LinearBatch<'a> {
             };
             return self.flight.run_to_end(request.streams, &mut self.paces[part], submission).map(drop);
         }
-        let is_shuffled = request.is_windowed == 0 && job.streams[0].order.permutation != 0;
+        let is_shuffled = plan.resident.is_some() && job.streams[0].order.permutation != 0;
         while request.start < request.until {
             while self.flight.is_full() && self.land()? {}
-            let (costs, from) = (&window.costs, request.start - request.window_start);
+            let (costs, from) = (&rows.costs, request.start);
             let most = (request.until - request.start).min(plan.most_rounds.saturating_mul(MOST_REQUESTS));
             let count = costs.rounds_within(self.paces[part].work().max(LEAST_WORK), from, most, is_shuffled);
             let end = request.start + count;
@@ -210,13 +205,7 @@ impl Batch for LinearBatch<'_> {
                 let streams;
                 (streams, rest) = rest.split_at(learnt.job.streams.len());
                 let weights = Some(&learnt.buffers.functions);
-                parts.push(Part::new(
-                    self.gpu,
-                    Job { streams, ..job },
-                    &plan.layout,
-                    &self.plans.slots,
-                    weights,
-                )?);
+                parts.push(Part::new(self.gpu, Job { streams, ..job }, plan, &self.plans.slots, weights)?);
             }
             Ok(Some(Box::new(LinearBatch::of(self.gpu, self.plans, plan, parts)?) as Box<dyn Batch>))
         })

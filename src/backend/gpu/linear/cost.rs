@@ -2,7 +2,7 @@
 
 use crate::backend::gpu::Gpu;
 use crate::data::{Example, Examples};
-use crate::learner::{Design, Scales};
+use crate::learner::Design;
 
 /// Threads that run whole rounds keep together, so they may spend more than those that pause and diverge.
 const STEPS_A_FUEL: u64 = 8;
@@ -24,7 +24,7 @@ pub(super) fn rounds_in_dispatch(gpu: &Gpu, data: &Examples, design: &Design) ->
     let shuffle = 8 + 1024 / u64::from(data.len().max(1));
     let longest =
         shuffle + data.examples.iter().map(|example| steps(data, design, example)).max().unwrap_or(0);
-    if longest > LONGEST_ROUND || design.rule.scales() == Scales::Covariances {
+    if longest > LONGEST_ROUND || design.rule.state().has_covariances() {
         0
     } else {
         (STEPS_A_FUEL * u64::from(gpu.most_fuel) / longest) as u32

@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering;
 use bytemuck::{Pod, Zeroable, cast_slice};
 use rayon::prelude::*;
 
+use super::plans::Plan;
 use super::slots::Slots;
 use crate::backend::gpu::Gpu;
 use crate::backend::gpu::bindings::Buffers;
@@ -55,12 +56,16 @@ impl<'a> Part<'a> {
     pub fn new(
         gpu: &Gpu,
         job: Job<'a>,
-        layout: &Layout,
+        plan: &Plan,
         slots: &'a Slots,
         shared: Option<&wgpu::Buffer>,
     ) -> Result<Self> {
-        let record =
-            |&Stream { setting, order, .. }: &Stream| LinearStream { setting, order, members: [0; 2] };
+        let layout = &plan.layout;
+        let record = |&Stream { setting, order, .. }: &Stream| {
+            // A window has its examples in order already.
+            let order = if plan.resident.is_some() { order } else { order.unshuffled() };
+            LinearStream { setting, order, members: [0; 2] }
+        };
         let mut records: Vec<_> = job.streams.iter().map(record).collect();
         let (mut first, mut count) = (0, 0);
         for (record, members) in records.iter_mut().zip(workgroups(job.streams, layout)) {
@@ -108,7 +113,7 @@ impl<'a> Part<'a> {
         gpu.write(&self.buffers.tallies, 0, &states.iter().map(|state| state.tally).collect::<Vec<_>>())?;
         let interleave = |(block, states): (&mut [f32], &[State])| {
             let mut sources: Vec<_> =
-                states.iter().map(|state| state.weights.iter().chain(&state.totals)).collect();
+                states.iter().map(|state| state.weights.iter().chain(&state.extra)).collect();
             for line in self.lines() {
                 let next = sources.iter_mut().flat_map(Iterator::next);
                 block[line].iter_mut().zip(next).for_each(|(place, &weight)| *place = weight);

@@ -9,7 +9,7 @@ use crate::backend::gpu::shader::Shader;
 use crate::backend::gpu::{Gpu, Layout, Outlook};
 use crate::data::Examples;
 use crate::error::Result;
-use crate::learner::{Design, Scales, triangle};
+use crate::learner::{Design, triangle};
 
 /// The plans for learning and for held-out scoring, which agree on where each weight lies.
 pub(in crate::backend::gpu) struct Plans<'a> {
@@ -26,11 +26,11 @@ pub(super) struct Plan<'a> {
     /// The most rounds in a dispatch.
     pub(super) most_rounds: u32,
     /// `None` where the data goes in windows.
-    pub(super) resident: Option<Window>,
+    pub(super) resident: Option<DeviceRows>,
 }
 
 /// Examples on the device.
-pub(super) struct Window {
+pub(super) struct DeviceRows {
     pub(super) buffers: DataBuffers,
     pub(super) costs: Costs,
 }
@@ -40,7 +40,7 @@ impl<'a> Plans<'a> {
         let (layout, mut slots) = Layout::for_learning(gpu, outlook);
         let (evaluating, features) =
             (Design::evaluating(outlook.design.problem, false), outlook.data.features);
-        if outlook.design.rule.scales() == Scales::Covariances {
+        if outlook.design.rule.state().has_covariances() {
             // Σ below its diagonal, and u.
             slots.extra = triangle(features).div_ceil(layout.lanes());
         } else if outlook.held_out.is_some() {
@@ -62,14 +62,14 @@ impl<'a> Plan<'a> {
         Ok(Self {
             pipeline: gpu.pipeline(&Shader::Linear(layout.clone()))?,
             most_rounds: cost::rounds_in_dispatch(gpu, data, &layout.design),
-            resident: is_resident.then(|| Window::new(gpu, data, &layout, slots)).transpose()?,
+            resident: is_resident.then(|| DeviceRows::new(gpu, data, &layout, slots)).transpose()?,
             data,
             layout,
         })
     }
 }
 
-impl Window {
+impl DeviceRows {
     pub fn new(gpu: &Gpu, data: &Examples, layout: &Layout, slots: &Slots) -> Result<Self> {
         let buffers = Packed::new(data, layout, slots)?.upload(gpu, data)?;
         Ok(Self { buffers, costs: Costs::of(data, &layout.design) })

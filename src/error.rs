@@ -1,22 +1,14 @@
 //! Errors, and the wording that their messages share.
 
 use std::fmt;
+use std::sync::LazyLock;
 
-/// Why a sweep could not be set up or finished. The message names the place, the cause and the way out.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum Error {
-    /// A bad command, experiment or data file.
-    #[error("{0}")]
-    Input(String),
-    /// A failure while running, such as a lost GPU or a full disk.
-    #[error("{0}")]
-    Run(String),
-}
+use regex_lite::{Captures, Regex};
 
 /// What went wrong, for code that acts on it or words advice of its own.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
+#[non_exhaustive]
+pub enum ErrorKind {
     /// Any bad input that has no kind of its own.
     Input,
     /// No option or parameter has this name.
@@ -29,7 +21,7 @@ pub enum Kind {
     OutOfRange,
     /// Candidates were asked for, but the rows have no groups.
     NoGroups,
-    /// Any failure while running that has no kind of its own.
+    /// Any failure while running that has no kind of its own, such as a lost GPU or a full disk.
     Run,
     /// The user asked for the stop.
     Interrupted,
@@ -39,26 +31,77 @@ pub enum Kind {
     WrongBits,
 }
 
-/// An error with its kind. It becomes an [`Error`] where it leaves the stable API, whose variants have room for a
-/// message alone.
+impl ErrorKind {
+    /// Whether the cause is a bad command, experiment or data file, and not a failure while running.
+    pub fn is_input(self) -> bool {
+        !matches!(self, Self::Run | Self::Interrupted | Self::DeviceMemory | Self::WrongBits)
+    }
+}
+
+/// How a front end writes the name of an option.
+///
+/// Notes, warnings and [`Error::message`] mark an option as `--rank-by`, or with a value as `--scale=standard`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Spelling {
+    /// `--rank-by` and `--scale standard`, as on the command line.
+    Flag,
+    /// `rank_by` and `scale=standard`, like the fields of Rust and the keywords of Python.
+    Name,
+}
+
+impl Spelling {
+    /// The text with its options in this spelling. What stands in backticks is the user's own, and stays as it is.
+    pub fn apply(self, text: &str) -> String {
+        static MARKS: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"`[^`]*`|(^|[ (])--([a-z][a-z-]*)(?:=([\w.-]*\w)|( [A-Z]+\b))?")
+                .expect("a valid pattern")
+        });
+        let respell = |found: &Captures| {
+            let (Some(before), Some(name)) = (found.get(1), found.get(2)) else { return found[0].to_owned() };
+            let value = found.get(3).map_or(String::new(), |value| format!("={}", value.as_str()));
+            match self {
+                Self::Flag => found[0].replace('=', " "),
+                Self::Name => format!("{}`{}{value}`", before.as_str(), name.as_str().replace('-', "_")),
+            }
+        };
+        MARKS.replace_all(text, respell).into()
+    }
+}
+
+/// Why a sweep could not be set up or finished. The message names the place, the cause and the way out.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[error("{message}")]
-pub struct Failure {
-    /// What went wrong.
-    pub kind: Kind,
-    /// The option or parameter that is at fault, or that mends it.
-    pub option: Option<String>,
+#[error("{}", Spelling::Name.apply(message))]
+pub struct Error {
+    pub(crate) kind: ErrorKind,
+    option: Option<String>,
     message: String,
 }
 
-pub(crate) type Result<T, E = Failure> = std::result::Result<T, E>;
+/// A result whose error is [`Error`].
+pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-impl Failure {
-    pub(crate) fn new(kind: Kind, message: String) -> Self {
-        Self { kind, option: None, message }
+impl Error {
+    /// An error of one's own, for a callback to return.
+    pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self { kind, option: None, message: message.into() }
     }
 
-    pub(crate) fn about(self, kind: Kind, option: &str) -> Self {
+    /// What went wrong.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    /// The option or parameter that is at fault, or that mends it.
+    pub fn option(&self) -> Option<&str> {
+        self.option.as_deref()
+    }
+
+    /// The message with its options marked, for a [`Spelling`].
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+
+    pub(crate) fn about(self, kind: ErrorKind, option: &str) -> Self {
         Self { kind, option: Some(option.into()), ..self }
     }
 
@@ -68,49 +111,31 @@ impl Failure {
     }
 }
 
-impl From<Failure> for Error {
-    fn from(Failure { kind, message, .. }: Failure) -> Self {
-        match kind {
-            Kind::Run | Kind::Interrupted | Kind::DeviceMemory | Kind::WrongBits => Self::Run(message),
-            _ => Self::Input(message),
-        }
-    }
-}
-
-impl From<Error> for Failure {
-    fn from(error: Error) -> Self {
-        match error {
-            Error::Input(message) => Self::new(Kind::Input, message),
-            Error::Run(message) => Self::new(Kind::Run, message),
-        }
-    }
-}
-
 macro_rules! input_error {
-    ($($message:tt)*) => { $crate::error::Failure::new($crate::error::Kind::Input, format!($($message)*)) };
+    ($($message:tt)*) => { $crate::error::Error::new($crate::error::ErrorKind::Input, format!($($message)*)) };
 }
 
 macro_rules! run_error {
-    ($($message:tt)*) => { $crate::error::Failure::new($crate::error::Kind::Run, format!($($message)*)) };
+    ($($message:tt)*) => { $crate::error::Error::new($crate::error::ErrorKind::Run, format!($($message)*)) };
 }
 
-/// Returns an error of input, which may start with `Kind, "option";`.
+/// Returns an error of input, which may start with `ErrorKind, "option";`.
 macro_rules! refuse {
     ($kind:ident, $option:expr; $($message:tt)*) => {
-        return Err($crate::error::input_error!($($message)*).about($crate::error::Kind::$kind, $option).into())
+        return Err($crate::error::input_error!($($message)*).about($crate::error::ErrorKind::$kind, $option))
     };
-    ($($message:tt)*) => { return Err($crate::error::input_error!($($message)*).into()) };
+    ($($message:tt)*) => { return Err($crate::error::input_error!($($message)*)) };
 }
 
 pub(crate) use {input_error, refuse, run_error};
 
 /// The error with which a run ends that the user has stopped.
-pub fn interruption() -> Failure {
-    Failure::new(Kind::Interrupted, "the run was interrupted".into())
+pub(crate) fn interruption() -> Error {
+    Error::new(ErrorKind::Interrupted, "the run was interrupted")
 }
 
 /// An error for a name that is not among `known`, with the nearest one if any is near.
-pub(crate) fn unknown(kind: &str, name: &str, known: &[&str]) -> Failure {
+pub(crate) fn unknown(kind: &str, name: &str, known: &[&str]) -> Error {
     let name = excerpt(name);
     let nearest = known
         .iter()
@@ -156,4 +181,22 @@ pub(crate) fn filled<T: Clone>(value: T, len: usize, purpose: &str) -> Result<Ve
     })?;
     values.resize(len, value);
     Ok(values)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn options_are_spelt_for_each_front_end_and_quoted_text_is_left_alone() {
+        let text = "a--b.csv: `x --y` is odd (--rank-by); pass --test FILE, or --scale=standard.";
+        assert_eq!(
+            Spelling::Flag.apply(text),
+            "a--b.csv: `x --y` is odd (--rank-by); pass --test FILE, or --scale standard."
+        );
+        assert_eq!(
+            Spelling::Name.apply(text),
+            "a--b.csv: `x --y` is odd (`rank_by`); pass `test`, or `scale=standard`."
+        );
+    }
 }

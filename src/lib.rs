@@ -13,15 +13,17 @@
 //! let mut experiment = Experiment::new([Learner::new("pa1").with("c", [0.01, 0.1, 1.0])]);
 //! experiment.permutations = 4;
 //!
-//! let sweep = Sweep::new(&experiment, &data)?;
-//! let results = sweep.run(&Engine::new(&experiment.run)?)?;
+//! let results = Sweep::new(&experiment, &data)?.run(&Engine::new(&experiment.run)?)?;
 //! assert_eq!(results.streams().rows().len(), 12);
-//! println!("the best c is {:?}", results.summary().cell(0, "c"));
+//! println!("the best c is {}", results.best_params()["c"]);
+//!
+//! let model = results.best_model().unwrap();
+//! assert_eq!(model.predict(array![[3.0, 0.0]].view())?[0].to_string(), "cat");
 //! # Ok::<(), streamsweep::Error>(())
 //! ```
 //!
-//! [`Experiment::read`] and [`Dataset::read`] load files, a [`Folder`] runs a sweep with checkpoints and
-//! stores its results, and a [`Model`] predicts.
+//! [`Experiment::read`] and [`Dataset::read`] load files, a [`Folder`] runs a sweep with checkpoints and stores its results,
+//! and an [`Online`] learner takes its data in pieces. The `examples` folder has a whole program for each.
 
 mod backend;
 mod bounds;
@@ -29,10 +31,7 @@ mod data;
 mod engine;
 mod error;
 mod experiment;
-#[doc(hidden)]
-pub mod frontend;
 mod learner;
-mod locks;
 mod machine;
 mod math;
 mod model;
@@ -43,24 +42,37 @@ mod run;
 mod store;
 mod words;
 
+/// The algorithms, parameters and kernels that there are.
+pub mod catalogue {
+    pub use crate::learner::cases::{Case, Samples, all_kernels, cases, kernel_cases};
+    pub use crate::learner::help::{algorithms, help, kernels, parameters};
+}
+
+/// The table of options, from which a front end makes its flags or keywords.
+pub mod options {
+    pub use crate::experiment::given::Given;
+    pub use crate::experiment::options::{Form, Group, OPTIONS, OptionEntry};
+}
+
 pub use data::{ClassWeight, Costs, DataOptions, Dataset, Format, Labels, Limits, Missing, Scale, Task};
+#[cfg(feature = "arrow")]
+pub use data::{Encoded, Frame};
 pub use engine::{
     Bench, Device, Effort, Engine, Event, Interrupter, Measurement, Parity, ParityCase, devices,
     instruction_sets,
 };
-pub use error::Error;
+pub use error::{Error, ErrorKind, Result, Spelling};
 pub use experiment::{
-    Backend, Curves, Experiment, Learner, Memory, Models, RunOptions, Search, Shard, Simd, Sweep, Values,
+    Backend, Curves, Experiment, Learner, Memory, Models, OutputOptions, RunOptions, Search, Shard, Simd,
+    Study, Sweep, Values,
 };
 #[doc(hidden)]
 pub use experiment::{Fault, ThreadOrder, Tuning};
-pub use model::{Model, Prediction};
+pub use model::{Evaluation, Model, Prediction, Rows, Weights};
 pub use ndarray;
 pub use online::Online;
 pub use report::Report;
+pub use results::study::Studied;
 pub use results::{Cell, Results, Table};
-pub use run::Folder;
+pub use run::{Conditions, Folder, Remote};
 pub use store::Stored;
-
-/// A result whose error is [`Error`].
-pub type Result<T> = std::result::Result<T, Error>;

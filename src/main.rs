@@ -4,8 +4,6 @@ mod cli;
 
 use std::process::ExitCode;
 
-use streamsweep::Error;
-
 use crate::cli::Command;
 
 /// Large buffers come and go with every wave, and the system's allocator would fault their pages in each time.
@@ -15,8 +13,8 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 fn main() -> ExitCode {
     quieten_mesa();
     let Err(error) = Command::read().execute() else { return ExitCode::SUCCESS };
-    cli::tell(format!("error: {error}"));
-    ExitCode::from(if matches!(error, Error::Input(_)) { 2 } else { 1 })
+    cli::tell(format!("error: {}", error.message()));
+    ExitCode::from(if error.kind().is_input() { 2 } else { 1 })
 }
 
 /// Mesa's device-selection layer looks for a desktop, and prints errors on a machine that has none.

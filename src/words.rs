@@ -18,7 +18,7 @@ macro_rules! word_enum {
             fn from_str(word: &str) -> Result<Self, Self::Err> {
                 match word {
                     $($word => Ok(Self::$variant),)+
-                    _ => Err($crate::error::unknown($kind, word, &[$($word),+]).into()),
+                    _ => Err($crate::error::unknown($kind, word, &[$($word),+])),
                 }
             }
         }
@@ -135,6 +135,16 @@ pub(crate) fn time_text(seconds: f64) -> String {
         "{} {unit}",
         number_text(to_digits((seconds / length).max(0.1), if seconds < 1.0 { 1 } else { 2 }))
     )
+}
+
+/// Replaces a name wherever it is no part of a longer one.
+pub(crate) fn replace_word(text: &str, old: &str, new: &str) -> String {
+    let is_letter = |letter: char| letter.is_alphanumeric() || letter == '_';
+    let respell = |piece: &str| match piece.strip_prefix(old) {
+        Some(end) if !end.starts_with(is_letter) => format!("{new}{end}"),
+        _ => piece.into(),
+    };
+    text.split_inclusive(|letter| !is_letter(letter)).map(respell).collect()
 }
 
 /// `1 row`, `2 rows`.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use pyo3::prelude::*;
-use streamsweep::{Task, frontend};
+use streamsweep::{Task, catalogue};
 
 type Lists = BTreeMap<&'static str, Vec<String>>;
 
@@ -14,17 +14,17 @@ fn with_tasks(entries: Vec<(&'static str, &[Task])>) -> Lists {
 /// The tasks of each.
 #[pyfunction]
 pub fn algorithms() -> Lists {
-    with_tasks(frontend::algorithms())
+    with_tasks(catalogue::algorithms())
 }
 
 /// The tasks on which each has an effect.
 #[pyfunction]
 pub fn parameters() -> Lists {
-    with_tasks(frontend::parameters())
+    with_tasks(catalogue::parameters())
 }
 
 /// The parameters that each lacks, and other kernels have.
 #[pyfunction]
 pub fn kernels() -> BTreeMap<&'static str, Vec<&'static str>> {
-    frontend::kernels().into_iter().collect()
+    catalogue::kernels().into_iter().collect()
 }

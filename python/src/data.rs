@@ -7,8 +7,9 @@ use arrow_array::ffi_stream::{FFI_ArrowArrayStream, RecordBatchStreamReader};
 use pyo3::buffer::PyBuffer;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+use pyo3::types::{IntoPyDict, PyDict};
 use pyo3::types::{PyCapsule, PyIterator};
-use streamsweep::frontend::{self, Study};
+use streamsweep::{ClassWeight, Study};
 use streamsweep::{Labels, Learner};
 
 use crate::OrRaise;
@@ -94,7 +95,7 @@ impl Dataset {
     }
 
     fn source(&self) -> String {
-        frontend::source(&self.0)
+        self.0.source_json()
     }
 }
 
@@ -102,7 +103,7 @@ impl Dataset {
 type Encoded = ([Vec<u8>; 3], Vec<usize>, Vec<String>);
 
 #[pyclass(frozen, module = "streamsweep._native")]
-pub struct Frame(frontend::Frame);
+pub struct Frame(streamsweep::Frame);
 
 #[pymethods]
 impl Frame {
@@ -114,7 +115,7 @@ impl Frame {
         let reader = unsafe { RecordBatchStreamReader::from_raw(stream.as_ptr()) };
         let reader =
             reader.map_err(|cause| PyValueError::new_err(format!("the frame cannot be read: {cause}")))?;
-        frontend::Frame::new(reader).map(Self).or_raise()
+        streamsweep::Frame::new(reader).map(Self).or_raise()
     }
 
     fn dataset(
@@ -155,6 +156,33 @@ impl Experiment {
         Study::read(&path, Ok).map(|study| Self(study.common)).or_raise()
     }
 
+    #[staticmethod]
+    fn parse(text: &str) -> PyResult<Self> {
+        streamsweep::Experiment::parse(text).map(Self).or_raise()
+    }
+
+    /// The names of the parameters that each learner was given.
+    fn parameters(&self) -> Vec<Vec<&str>> {
+        self.0.learners.iter().map(|learner| learner.parameters().collect()).collect()
+    }
+
+    /// The options that an estimator has too, under its names for them.
+    fn estimator_options<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
+        let (experiment, options) = (&self.0, PyDict::new(py));
+        match &experiment.data.class_weight {
+            Some(ClassWeight::Table(table)) => {
+                options.set_item("class_weight", table.clone().into_py_dict(py)?)?
+            }
+            other => options.set_item("class_weight", other.as_ref().map(|_| "balanced"))?,
+        }
+        options.set_item("intercept", experiment.data.intercept)?;
+        options.set_item("average", experiment.average)?;
+        options.set_item("epochs", experiment.epochs)?;
+        options.set_item("shuffle", experiment.permutations > 0)?;
+        options.set_item("random_state", experiment.seed)?;
+        Ok(options)
+    }
+
     /// Its data will be given in memory.
     fn forget_file(&mut self) {
         (self.0.data.path, self.0.data.source) = (None, None);
@@ -174,7 +202,7 @@ impl Experiment {
 
     /// `value` is as in an experiment file.
     fn set(&mut self, name: &str, value: &str) -> PyResult<()> {
-        frontend::set(&mut self.0, name, value).or_raise()
+        self.0.set(name, value).or_raise()
     }
 
     fn add_learner(&mut self, algorithm: String, parameters: Vec<(String, String)>) {

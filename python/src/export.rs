@@ -2,9 +2,10 @@
 
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict};
-use streamsweep::{Cell, Report, Table, frontend};
+use streamsweep::{Cell, Report, Table};
 
 use crate::learner::Model;
+use crate::respelt;
 
 pub fn table<'py>(py: Python<'py>, table: &Table) -> PyResult<Bound<'py, PyDict>> {
     let columns = PyDict::new(py);
@@ -21,14 +22,14 @@ pub fn run<'py>(
     model: Option<streamsweep::Model>,
     models: Vec<(usize, streamsweep::Model)>,
 ) -> PyResult<Bound<'py, PyDict>> {
-    let (exported, (experiment, notes, warnings)) = (PyDict::new(py), frontend::remarks(report));
-    for (name, own) in frontend::tables(report) {
+    let exported = PyDict::new(py);
+    for (name, own) in report.tables() {
         exported.set_item(name, table(py, own)?)?;
     }
     exported.set_item("streams", table(py, streams)?)?;
-    exported.set_item("experiment", experiment)?;
-    exported.set_item("notes", notes)?;
-    exported.set_item("warnings", warnings)?;
+    exported.set_item("experiment", report.experiment_file())?;
+    exported.set_item("notes", respelt(report.notes()))?;
+    exported.set_item("warnings", respelt(report.warnings()))?;
     exported.set_item("html", py.detach(|| report.html()))?;
     exported.set_item("model", model.map(Model))?;
     exported.set_item(

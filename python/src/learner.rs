@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use pyo3::prelude::*;
-use streamsweep::{Backend, Engine, RunOptions, frontend};
+use streamsweep::{Backend, Engine, RunOptions, Weights};
 
 use crate::data::{Dataset, Experiment, GivenLabels};
 use crate::{OrRaise, watched};
@@ -45,20 +45,25 @@ impl Model {
     }
 
     /// Each example's prediction, and the bytes of all the f32 scores.
-    fn predict(
-        &self,
-        py: Python,
-        data: &Dataset,
-        threads: Option<usize>,
-    ) -> PyResult<(Vec<String>, Vec<u8>)> {
-        let engine = cpu(threads)?;
-        let predictions = py.detach(|| self.0.predict(&engine, &data.0)).or_raise()?;
-        let scores = predictions
-            .iter()
-            .flat_map(|found| &found.scores)
-            .flat_map(|score| score.to_ne_bytes())
-            .collect();
-        Ok((predictions.into_iter().map(|found| found.text).collect(), scores))
+    fn predict(&self, py: Python, data: &Dataset) -> PyResult<(Vec<String>, Vec<u8>)> {
+        let predictions = py.detach(|| self.0.predict_with_scores(&data.0)).or_raise()?;
+        let scores =
+            predictions.iter().flat_map(|(_, scores)| scores).flat_map(|score| score.to_ne_bytes()).collect();
+        Ok((predictions.iter().map(|(prediction, _)| prediction.to_string()).collect(), scores))
+    }
+
+    /// The columns that have weights, the bytes of their f64 coefficients, and the intercepts.
+    fn weights(&self) -> Option<(Vec<u64>, Vec<u8>, Vec<f64>)> {
+        let Weights { columns, coefficients, intercepts, .. } = self.0.weights()?;
+        Some((columns, coefficients.iter().flat_map(|own| own.to_ne_bytes()).collect(), intercepts.to_vec()))
+    }
+
+    fn costs(&self) -> Option<Vec<Vec<f32>>> {
+        Some(self.0.costs()?.rows().into_iter().map(|row| row.to_vec()).collect())
+    }
+
+    fn columns(&self) -> Vec<u64> {
+        self.0.columns()
     }
 }
 
@@ -79,7 +84,7 @@ impl Online {
 
     #[staticmethod]
     fn start(py: Python, experiment: &Experiment, columns: usize, classes: GivenLabels) -> PyResult<Self> {
-        frontend::online(&experiment.0, columns, classes.into_labels(py)?).map(Self).or_raise()
+        streamsweep::Online::new(&experiment.0, columns, classes.into_labels(py)?).map(Self).or_raise()
     }
 
     /// `whole` takes the experiment's epochs and shuffle; otherwise it is one pass in order.
@@ -92,13 +97,15 @@ impl Online {
         listener: Py<PyAny>,
     ) -> PyResult<()> {
         let (engine, learner) = (cpu(threads)?, &mut self.0);
-        watched(py, &engine, listener, |observer| frontend::learn(learner, &engine, &data.0, whole, observer))
+        watched(py, &engine, listener, |observer| match whole {
+            true => learner.learn_epochs(&engine, &data.0, observer),
+            false => learner.learn(&engine, &data.0, observer),
+        })
     }
 
     /// The bytes of all the f32 scores.
-    fn scores(&self, py: Python, data: &Dataset, threads: Option<usize>) -> PyResult<Vec<u8>> {
-        let engine = cpu(threads)?;
-        let scores = py.detach(|| frontend::scores(&self.0, &engine, &data.0)).or_raise()?;
+    fn scores(&self, py: Python, data: &Dataset) -> PyResult<Vec<u8>> {
+        let scores = py.detach(|| self.0.scores(&data.0)).or_raise()?;
         Ok(scores.into_iter().flat_map(f32::to_ne_bytes).collect())
     }
 

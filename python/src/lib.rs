@@ -9,41 +9,42 @@ mod sweep;
 
 use pyo3::exceptions::{PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
-use streamsweep::frontend::Failure;
-use streamsweep::{Engine, Error, Event};
+use streamsweep::{Engine, Error, Event, Spelling};
 
 trait OrRaise<T> {
     fn or_raise(self) -> PyResult<T>;
 }
 
-impl<T, E: Into<Failure>> OrRaise<T> for Result<T, E> {
+impl<T> OrRaise<T> for Result<T, Error> {
     fn or_raise(self) -> PyResult<T> {
-        self.map_err(|error| Python::attach(|py| exception(py, error.into()).unwrap_or_else(|other| other)))
+        self.map_err(|error| Python::attach(|py| exception(py, &error).unwrap_or_else(|other| other)))
     }
 }
 
-/// It has the failure's `kind` and `option`, by which the package adds advice of its own.
-fn exception(py: Python, failure: Failure) -> PyResult<PyErr> {
-    let exception = match failure.clone().into() {
-        Error::Input(message) => PyValueError::new_err(message),
-        other => PyRuntimeError::new_err(other.to_string()),
+/// The exception has the error's `kind` and `option`, by which the package adds advice of its own.
+fn exception(py: Python, error: &Error) -> PyResult<PyErr> {
+    let message = error.to_string();
+    let exception = if error.kind().is_input() {
+        PyValueError::new_err(message)
+    } else {
+        PyRuntimeError::new_err(message)
     };
-    exception.value(py).setattr("kind", format!("{:?}", failure.kind))?;
-    exception.value(py).setattr("option", failure.option)?;
+    exception.value(py).setattr("kind", format!("{:?}", error.kind()))?;
+    exception.value(py).setattr("option", error.option())?;
     Ok(exception)
 }
 
 /// Does `work` without the GIL. Each event looks for Ctrl-C, and goes to `listener` as a kind and a value.
-fn watched<T: Send, E: Into<Failure> + Send>(
+fn watched<T: Send>(
     py: Python,
     engine: &Engine,
     listener: Py<PyAny>,
-    work: impl FnOnce(&mut dyn FnMut(Event)) -> Result<T, E> + Send,
+    work: impl FnOnce(&mut dyn FnMut(Event)) -> Result<T, Error> + Send,
 ) -> PyResult<T> {
     let mut raised = None;
     let tell = |py: Python, event: Event| match event {
         Event::Progress(share) => listener.call1(py, ("progress", share)).map(drop),
-        Event::Warning(warning) => listener.call1(py, ("warning", warning)).map(drop),
+        Event::Warning(warning) => listener.call1(py, ("warning", Spelling::Name.apply(warning))).map(drop),
         _ => Ok(()),
     };
     let outcome = py.detach(|| {
@@ -55,6 +56,11 @@ fn watched<T: Send, E: Into<Failure> + Send>(
         })
     });
     raised.map_or_else(|| outcome.or_raise(), Err)
+}
+
+/// Notes or warnings, with their options spelt as keywords.
+fn respelt(texts: &[String]) -> Vec<String> {
+    texts.iter().map(|text| Spelling::Name.apply(text)).collect()
 }
 
 #[pymodule]

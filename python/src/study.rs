@@ -4,8 +4,7 @@ use std::path::PathBuf;
 
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict};
-use streamsweep::frontend::{self, Conditions, Failure, Remote, Study};
-use streamsweep::{Engine, Sweep};
+use streamsweep::{Conditions, Engine, Error, ErrorKind, Remote, Study, Sweep};
 
 use crate::data::Dataset;
 use crate::{OrRaise, export, watched};
@@ -23,8 +22,8 @@ pub fn study(
     listener: Py<PyAny>,
     remote: Option<Py<PyAny>>,
 ) -> PyResult<Bound<'_, PyDict>> {
-    let change = |mut common| {
-        options.iter().try_for_each(|(name, value)| frontend::set(&mut common, name, value)).map(|()| common)
+    let change = |mut common: streamsweep::Experiment| {
+        options.iter().try_for_each(|(name, value)| common.set(name, value)).map(|()| common)
     };
     let study = Study::read(&path, change).or_raise()?;
     let take = |data: Py<Dataset>| std::mem::take(&mut data.borrow_mut(py).0);
@@ -43,16 +42,19 @@ pub fn study(
             Python::attach(call).map_err(|error: PyErr| {
                 // Only a fault of this one sweep lets the others go on.
                 let is_own = Python::attach(|py| error.value(py).hasattr("kind").unwrap_or(false));
-                let failure = Failure::from(streamsweep::Error::Run(error.to_string()));
+                let stop = Error::new(
+                    if is_own { ErrorKind::Run } else { ErrorKind::Interrupted },
+                    error.to_string(),
+                );
                 raised = (!is_own).then_some(error);
-                if is_own { failure } else { frontend::interruption() }
+                stop
             })
         };
         let data = data.as_ref().map(|all| {
             Vec::from_iter(all.iter().map(|(name, data, test)| (name.clone(), data, test.as_ref())))
         });
         let (remote, writes) =
-            (remote.is_some().then_some(&mut send as &mut Remote), study.common.run.out.is_some());
+            (remote.is_some().then_some(&mut send as &mut Remote), study.common.output.out.is_some());
         study.run(Conditions { data, engine, remote, writes }, observer)
     });
     let ((studied, _), exported) = (raised.map_or(studied, Err)?, PyDict::new(py));

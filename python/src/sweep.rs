@@ -4,18 +4,14 @@ use std::path::PathBuf;
 
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use streamsweep::frontend::{self, Failure};
-use streamsweep::{Engine, Folder, Report, Stored};
+use streamsweep::{Engine, Error, Folder, Report, Stored};
 
 use crate::data::{Dataset, Experiment};
 use crate::learner::{Online, cpu};
-use crate::{OrRaise, export, watched};
+use crate::{OrRaise, export, respelt, watched};
 
 #[pyclass(frozen, module = "streamsweep._native")]
-pub struct Sweep {
-    sweep: streamsweep::Sweep,
-    options: streamsweep::RunOptions,
-}
+pub struct Sweep(streamsweep::Sweep);
 
 #[pymethods]
 impl Sweep {
@@ -28,24 +24,30 @@ impl Sweep {
         test: Option<&Dataset>,
     ) -> PyResult<Self> {
         let (experiment, data) = (&experiment.0, data.map(|mut data| std::mem::take(&mut data.0)));
-        let prepare = || frontend::sweep(experiment, data, test.map(|test| &test.0));
-        Ok(Self { sweep: py.detach(prepare).or_raise()?, options: experiment.run.clone() })
+        let prepare = || match data {
+            Some(data) => streamsweep::Sweep::new(experiment, data),
+            None => streamsweep::Sweep::read(experiment),
+        };
+        let sweep = py.detach(prepare).or_raise()?;
+        let Some(Dataset(test)) = test else { return Ok(Self(sweep)) };
+        let in_test = |error: Error| Error::new(error.kind(), format!("`test`: {}", error.message()));
+        py.detach(|| sweep.with_test(test)).map(Self).map_err(in_test).or_raise()
     }
 
     fn streams(&self) -> usize {
-        self.sweep.streams()
+        self.0.streams()
     }
 
     fn notes(&self) -> Vec<String> {
-        self.sweep.notes().into()
+        respelt(self.0.notes())
     }
 
     fn warnings(&self) -> Vec<String> {
-        self.sweep.warnings().into()
+        respelt(self.0.warnings())
     }
 
     fn pack(&self, py: Python) -> PyResult<Vec<u8>> {
-        py.detach(|| self.sweep.pack()).or_raise()
+        py.detach(|| self.0.pack()).or_raise()
     }
 
     /// Runs it, or joins the `parts` of its shards.
@@ -55,24 +57,25 @@ impl Sweep {
         listener: Py<PyAny>,
         parts: Option<Vec<Vec<u8>>>,
     ) -> PyResult<Bound<'py, PyDict>> {
-        let engine = py.detach(|| Engine::new(&self.options)).or_raise()?;
-        let results = watched(py, &engine, listener, |observer| match (&parts, &self.options.out) {
-            (None, None) => self.sweep.run_with(&engine, observer),
-            (None, Some(_)) => Folder::claim(&self.sweep)?.run(&engine, observer),
-            (Some(parts), None) => self.sweep.merge(&engine, parts, observer),
-            (Some(parts), Some(_)) => {
-                let folder = Folder::claim(&self.sweep)?;
-                self.sweep
-                    .merge(&engine, parts, observer)
-                    .and_then(|results| folder.write(&results).map(|()| results))
-            }
-        })?;
+        let engine = py.detach(|| Engine::new(&self.0.experiment().run)).or_raise()?;
+        let results =
+            watched(py, &engine, listener, |observer| match (&parts, &self.0.experiment().output.out) {
+                (None, None) => self.0.run_with(&engine, observer),
+                (None, Some(_)) => Folder::claim(&self.0)?.run(&engine, observer),
+                (Some(parts), None) => self.0.merge(&engine, parts, observer),
+                (Some(parts), Some(_)) => {
+                    let folder = Folder::claim(&self.0)?;
+                    self.0
+                        .merge(&engine, parts, observer)
+                        .and_then(|results| folder.write(&results).map(|()| results))
+                }
+            })?;
         let (report, models) = (Report::of(&results), results.saved_models().collect());
-        let exported = export::run(py, &report, &results.streams(), results.model(), models)?;
+        let exported = export::run(py, &report, &results.streams(), results.best_model(), models)?;
         if !exported.contains("bounds")? {
             exported.set_item("bounds", export::table(py, &results.bounds())?)?;
         }
-        exported.set_item("about_bounds", frontend::about_bounds(&results))?;
+        exported.set_item("about_bounds", results.about_bounds())?;
         Ok(exported)
     }
 
@@ -81,16 +84,16 @@ impl Sweep {
     fn stored(py: Python, folder: PathBuf) -> PyResult<Self> {
         let prepare = || {
             let stored = Stored::open(folder)?;
-            let sweep = frontend::sweep(&stored.experiment()?, None, None)?;
-            Ok::<_, Failure>(stored.check_matches(&sweep).map(|()| sweep)?)
+            let sweep = streamsweep::Sweep::read(&stored.experiment()?)?;
+            stored.check_matches(&sweep).map(|()| sweep)
         };
-        Ok(Self { sweep: py.detach(prepare).or_raise()?, options: Default::default() })
+        py.detach(prepare).map(Self).or_raise()
     }
 
     /// The learner that goes on from a setting's last round.
     fn go_on(&self, py: Python, setting: usize, columns: Option<usize>) -> PyResult<Online> {
-        let engine = cpu(self.options.threads)?;
-        py.detach(|| frontend::go_on(&self.sweep, setting, &engine, columns)).map(Online).or_raise()
+        let engine = cpu(self.0.experiment().run.threads)?;
+        py.detach(|| streamsweep::Online::after(&self.0, setting, &engine, columns)).map(Online).or_raise()
     }
 }
 
@@ -108,11 +111,7 @@ pub fn run_shard(py: Python, packed: &[u8], shard: &str, experiment: &Experiment
 #[pyfunction]
 pub fn load(py: Python<'_>, folder: PathBuf) -> PyResult<Bound<'_, PyDict>> {
     let stored = Stored::open(folder).or_raise()?;
-    let (report, streams) =
-        py.detach(|| Ok::<_, Failure>((stored.report()?, frontend::stored_streams(&stored)?))).or_raise()?;
-    let (model, mut models) = (|setting| frontend::stored_model(&stored, setting).or_raise(), Vec::new());
-    for setting in frontend::saved_settings(&stored) {
-        models.extend(model(Some(setting))?.map(|model| (setting, model)));
-    }
-    export::run(py, &report, &streams, model(None)?, models)
+    let read = || Ok((stored.report()?, stored.streams()?, stored.best_model()?, stored.saved_models()?));
+    let (report, streams, best, others) = py.detach(read).or_raise()?;
+    export::run(py, &report, &streams, best, others)
 }

@@ -45,8 +45,7 @@ def noting(notes: Mapping[str, str]) -> Iterator[None]:
 def about_arrays(keywords: Mapping[str, Any], is_table: bool) -> list[str]:
     """Warns of the options that do nothing to data that is already in memory."""
     idle = FILE_OPTIONS if is_table else FILE_OPTIONS + COLUMN_OPTIONS
-    options = [name for name in idle if name not in _convert.formula_names(keywords)]
-    given = [name for name in options if keywords.get(name) is not None and np.size(keywords[name])]
+    given = [name for name in idle if keywords.get(name) is not None and np.size(keywords[name])]
     return [f"`{name}` is for data files, and has no effect on X and y; prepare them yourself" for name in given]
 
 

@@ -122,14 +122,9 @@ def set_options(experiment: _native.Experiment, options: Mapping[str, Any]) -> _
     return experiment
 
 
-def formula_names(keywords: Mapping[str, Any]) -> set[str]:
-    """A formula's own parameter hides an option or an argument of its name."""
-    return set(re.findall(r"\w+", str(keywords.get("step") or "")))
-
-
 def experiment(algorithm: str, keywords: Mapping[str, Any]) -> _native.Experiment:
     """Each keyword is an option if there is one of that name, and else a parameter."""
-    options = {name: value for name, value in keywords.items() if name in OPTIONS - formula_names(keywords)}
+    options = {name: value for name, value in keywords.items() if name in OPTIONS}
     made = set_options(_native.Experiment(None), options)
     parameters = {name: values for name, values in keywords.items() if name not in options and values is not None}
     # `lambda` is a keyword of Python's.

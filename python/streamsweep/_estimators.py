@@ -187,7 +187,7 @@ class OnlineLearner(BaseEstimator):
         if not self._is_valid(X := self._aligned(X)):
             check_is_fitted(self)
             X = validate_data(self, X, accept_sparse="csr", reset=False)
-        return _convert.scores(self._learner.scores(_convert.dataset(X), _convert.threads_for(X)), X.shape[0])
+        return _convert.scores(self._learner.scores(_convert.dataset(X)), X.shape[0])
 
     @property
     def model_(self) -> Model:

@@ -43,20 +43,17 @@ class Model:
 
     def _weights(self, columns: int) -> NDArray[np.float64] | None:
         """For each output, the weight of each column before it is centred and divided, and then the intercept."""
-        stored = self._stored()
-        if "weights" not in stored["function"]:
+        if (found := self._native.weights()) is None:
             return None
-        own, features = np.array(stored["function"]["weights"], np.float32).astype(np.float64), stored["features"]
-        source, count = stored["source"], len(features["indices"])
-        first = source.get("first_index", int(source["format"] == "csv"))
-        weights, unscaled = np.zeros((len(own), columns + 1)), own[:, :count] / (features["spreads"] or 1)
-        weights[:, np.array(features["indices"], int) - first] = unscaled
-        weights[:, -1] = own[:, count:].sum(axis=1) - (unscaled * (features["centres"] or 0)).sum(axis=1)
+        occurring, coefficients, intercepts = found
+        weights = np.zeros((len(intercepts), columns + 1))
+        weights[:, occurring] = np.frombuffer(coefficients).reshape(len(intercepts), -1)
+        weights[:, -1] = intercepts
         return weights
 
     def _apply(self, X: Any, groups: Any) -> tuple[list[str], NDArray[np.float64]]:
         rows, _ = self._layout.align(X)
-        texts, raw = self._native.predict(_convert.dataset(rows, None, groups), _convert.threads_for(rows))
+        texts, raw = self._native.predict(_convert.dataset(rows, None, groups))
         return texts, _convert.scores(raw, rows.shape[0])
 
     def decision_function(self, X: Any, groups: Any = None) -> NDArray[np.float64]:

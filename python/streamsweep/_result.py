@@ -1,6 +1,5 @@
 """What a sweep found."""
 
-import tomllib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -67,8 +66,8 @@ class Result(Reported):
         """The winner's values of the parameters that were given, and among several learners its `algorithm`."""
         if self.summary.empty or not self._experiment:
             raise ValueError("this result has no winner's parameters; merge the shards, or run the sweep again")
-        learners = tomllib.loads(self._experiment)["learner"]
-        given = {name for learner in learners for name in learner} - ({"algorithm"} if len(learners) == 1 else set())
+        learners = _native.Experiment.parse(self._experiment).parameters()
+        given = {name for learner in learners for name in learner} | ({"algorithm"} if len(learners) > 1 else set())
         return _winner.parameters(self.summary.iloc[0], given)
 
     @cached_property

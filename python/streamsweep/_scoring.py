@@ -22,24 +22,17 @@ class Split:
         return self.streams[f"test_{metric}"].to_numpy()
 
     def default(self) -> Any:
-        errors = self["error"]
-        return {"regression": -errors, "cost-sensitive": -errors / len(self.y)}.get(self.task, 1 - errors)
-
-    def _hits(self) -> tuple[Any, Any, int, int]:
-        """The right predictions of the first and of the second class, and the rows of each."""
-        first, second = (int((self.y == label).sum()) for label in self.classes)
-        recalls = (1 - self["balanced_error"]) * ((first > 0) + (second > 0))
-        return np.round((recalls - self["recall"]) * first), np.round(self["recall"] * second), first, second
-
-    def accuracy(self) -> Any:
-        return sum(self._hits()[:2]) / len(self.y) if self.task == "cost-sensitive" else 1 - self["error"]
+        if self.task == "regression":
+            return -self["mae"]
+        return -self["cost"] / len(self.y) if self.task == "cost-sensitive" else 1 - self["error"]
 
     def of_positive(self, metric: str) -> Any:
         """scikit-learn's positive label is 1, even where the other one is greater."""
         if self.classes[0] != 1:
             return self[metric]
-        found, others_found, rows, others = self._hits()
-        predicted = found + others - others_found
+        rows = int((self.y == 1).sum())
+        found = rows - self["false_positives"]
+        predicted = found + self["false_negatives"]
         whole = {"precision": predicted, "recall": rows, "f1": (predicted + rows) / 2}[metric]
         return found / np.maximum(whole, 0.5)
 
@@ -51,7 +44,7 @@ class Split:
 TWO_CLASSES = ("binary", "binary cost-sensitive")
 # Each with the kinds of task that have it.
 SCORERS: dict[str, tuple[Callable[[Split], Any], tuple[str, ...]]] = {
-    "accuracy": (Split.accuracy, (*TWO_CLASSES, "multiclass")),
+    "accuracy": (lambda split: 1 - split["error"], (*TWO_CLASSES, "multiclass")),
     "balanced_accuracy": (lambda split: 1 - split["balanced_error"], (*TWO_CLASSES, "multiclass")),
     "f1_macro": (lambda split: split["macro_f1"], (*TWO_CLASSES, "multiclass")),
     "f1": (lambda split: split.of_positive("f1"), TWO_CLASSES),
@@ -59,7 +52,7 @@ SCORERS: dict[str, tuple[Callable[[Split], Any], tuple[str, ...]]] = {
     "recall": (lambda split: split.of_positive("recall"), TWO_CLASSES),
     "roc_auc": (lambda split: split["auc"], ("binary",)),
     "average_precision": (lambda split: split["average_precision"], ("binary",)),
-    "neg_mean_absolute_error": (lambda split: -split["error"], ("regression",)),
+    "neg_mean_absolute_error": (lambda split: -split["mae"], ("regression",)),
     "neg_root_mean_squared_error": (lambda split: -split["rmse"], ("regression",)),
     "neg_mean_squared_error": (lambda split: -(split["rmse"] ** 2), ("regression",)),
     "r2": (Split.r2, ("regression",)),

@@ -35,12 +35,10 @@ def sweep(
     `groups` makes consecutive rows of one group the candidates of one example; `test` then has groups too.
     `sample_weight` has one weight for each row, and `class_weight` is "balanced" or a dict by label.
     """
-    if "sample_weight" in _convert.formula_names(keywords):
-        keywords["sample_weight"], sample_weight = sample_weight, None
     if groups is not None:
         keywords["candidates"] = True
     with _advice.noting(_advice.ONE_VALUE | {"NoGroups": "Here, pass groups=."}):
-        costs = keywords.pop("costs") if "costs" in keywords.keys() - _convert.formula_names(keywords) else None
+        costs = keywords.pop("costs", None)
         experiment = _convert.experiment(algorithm, keywords)
         data = _data.training(X, y, experiment, groups, sample_weight)
         if costs is not None:

@@ -1,6 +1,5 @@
 """A sweep's best setting, as keywords and as an estimator."""
 
-import tomllib
 from collections.abc import Callable, Collection
 from typing import Any
 
@@ -29,31 +28,19 @@ def parameters(row: "pd.Series[Any]", names: Collection[str]) -> dict[str, Any]:
 def estimator(
     model: Model, row: "pd.Series[Any]", experiment: str, prepare: Callable[[], _native.Sweep]
 ) -> OnlineLearner:
-    stored, written, layout = model._stored(), tomllib.loads(experiment), model._layout
-    if stored["task"] == "multilabel" or stored["candidates"]:
+    written, layout, labels = _native.Experiment.parse(experiment), model._layout, model._layout.labels or []
+    task = model._native.task()
+    if task == "multilabel" or (task != "regression" and not labels):
         raise ValueError("an estimator takes neither sets of labels nor candidates; use best_model")
-    options, features, labels = written["data"], stored["features"], layout.labels or []
-    given = parameters(row, {"gamma", *(name for learner in written["learner"] for name in learner)})
+    given, options = parameters(row, {"algorithm", "gamma"}.union(*written.parameters())), written.estimator_options()
     made: OnlineLearner = OnlineClassifier() if labels else OnlineRegressor()
     own = {name: given.pop(name) for name in given.keys() - made.get_params().keys()}
-    weights = options.get("class_weight")
-    if isinstance(weights, dict):
+    if isinstance(weights := options["class_weight"], dict):
         by_value = {_labels.value_of(text): weight for text, weight in weights.items()}
         values = zip(labels, map(_labels.value_of, model._native.labels()), strict=True)
-        weights = {label: by_value[value] for label, value in values if value in by_value}
-    made.set_params(
-        **given,
-        step_parameters=own or None,
-        costs=np.reshape(stored["costs"], (len(labels), -1)) if stored["costs"] else None,
-        class_weight=weights,
-        intercept=features["intercept"],
-        average=options.get("average", False),
-        epochs=options.get("epochs", 1),
-        shuffle="permutations" in options,
-        random_state=int(options.get("seed", 0)),
-    )
-    first = stored["source"].get("first_index", 0)
-    made._adopt(
-        prepare().go_on(int(row["setting"]), layout.width), layout, max(features["indices"], default=0) + 1 - first
-    )
+        options["class_weight"] = {label: by_value[value] for label, value in values if value in by_value}
+    costs = model._native.costs()
+    made.set_params(**given, **options, step_parameters=own or None, costs=costs and np.array(costs))
+    columns = max(model._native.columns(), default=0) + 1
+    made._adopt(prepare().go_on(int(row["setting"]), layout.width), layout, columns)
     return made

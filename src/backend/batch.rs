@@ -27,7 +27,7 @@ pub(crate) trait Batch: Send {
 
     /// The same, and shows every round that counts.
     fn advance_observed(&mut self, _until: u32, _observe: &Observer) -> Result<()> {
-        Err(run_error!("only the CPU can show each round; use --backend cpu"))
+        Err(run_error!("only the CPU can show each round; use --backend=cpu"))
     }
 
     fn tallies(&mut self) -> Result<Vec<Tally>>;

@@ -16,7 +16,7 @@ pub(crate) struct State {
     pub tally: Tally,
     /// A weight vector `[output][feature]`, or for a kernel learner its α or w, `[slot][output]`.
     pub weights: Vec<f32>,
-    /// The other [`Section`]s, one after another.
+    /// Its [`Section`]s, one after another.
     pub extra: Vec<f32>,
     pub support: Support,
     /// In place of its own `support`: one that other streams hold too. A stream that stopped has only its first rows.
@@ -56,10 +56,7 @@ impl State {
 
     /// The words from the start of a section on.
     pub fn starting_at(&self, layout: StateLayout, section: Section) -> &[f32] {
-        match layout.place(section) {
-            0 => &self.weights,
-            place => &self.extra[(place - 1) * self.weights.len()..],
-        }
+        &self.extra[(layout.place(section) - 1) * self.weights.len()..]
     }
 
     fn held(&self) -> &Support {

@@ -137,7 +137,7 @@ impl Subject<'_> {
             (self.design.problem.task == Task::Binary, "it is for the binary task"),
             (!self.design.is_weighted, "it is for steps of 1, which weights change"),
             (!self.has_budget(), "it does not hold under a budget"),
-            (most_q <= 1.0 + 1e-5, "a row has k(x,x) above 1; --scale unit mends that"),
+            (most_q <= 1.0 + 1e-5, "a row has k(x,x) above 1; --scale=unit mends that"),
         ];
         let (u, eta) =
             (f64::from(maintenance.u), f64::from(maintenance.eta).max(f64::from(FLOOR) * most_q.sqrt()));

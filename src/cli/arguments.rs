@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{Args, Parser, ValueEnum};
 use clap_complete::Shell;
-use streamsweep::{Backend, Effort, Error, Experiment, Learner, Result, frontend};
+use streamsweep::{Backend, Effort, Error, Experiment, Learner, Result};
 
 use super::moved::MovedFlags;
 use super::options::{
@@ -22,7 +22,7 @@ runs gamma1 = 0.5, 1, 1.5 against kappa = 0.001, 0.01, 0.1: 9 settings on 5 shuf
 #[command(name = "streamsweep", version)]
 pub enum Command {
     /// Sweep the parameters of one algorithm over a data file
-    #[command(after_help = frontend::help() + SWEEP_EXAMPLE)]
+    #[command(after_help = streamsweep::catalogue::help() + SWEEP_EXAMPLE)]
     Sweep(SweepArguments),
     /// Run an experiment file; options given here override it
     Run(RunArguments),
@@ -215,14 +215,18 @@ impl SweepArguments {
     pub fn experiment(self) -> Result<(Experiment, bool)> {
         if !self.file.exists() && self.file.as_os_str() != "-" && Path::new(&self.algorithm).is_file() {
             let (algorithm, file) = (self.file.display(), self.algorithm);
-            return Err(Error::Input(format!("the file comes first; write `sweep {file} {algorithm}`")));
+            return Err(Error::new(
+                streamsweep::ErrorKind::Input,
+                format!("the file comes first; write `sweep {file} {algorithm}`"),
+            ));
         }
         let mut learner = Learner::new(self.algorithm);
         for parameter in &self.parameters {
             let malformed = || {
-                Error::Input(format!(
-                    "`{parameter}` is not NAME=VALUES; write it without spaces, like c=0.1,1"
-                ))
+                Error::new(
+                    streamsweep::ErrorKind::Input,
+                    format!("`{parameter}` is not NAME=VALUES; write it without spaces, like c=0.1,1"),
+                )
             };
             let (name, values) = parameter.split_once('=').ok_or_else(malformed)?;
             learner = learner.with(name, values);

@@ -1,7 +1,7 @@
 //! The commands that examine this machine: `devices`, `parity` and `bench`.
 
 use comfy_table::{CellAlignment, presets};
-use streamsweep::{Backend, Bench, Error, Parity, Result, RunOptions, devices, instruction_sets};
+use streamsweep::{Backend, Bench, Error, ErrorKind, Parity, Result, RunOptions, devices, instruction_sets};
 
 use super::arguments::BenchArguments;
 use super::output::{print, tell};
@@ -30,9 +30,10 @@ pub fn list_devices() -> Result<()> {
         })?;
     }
     match devices.iter().position(|device| device.self_test.is_err()) {
-        Some(number) => Err(Error::Run(format!(
-            "GPU {number} failed the self-test; choose another with --device, or use --backend cpu"
-        ))),
+        Some(number) => Err(Error::new(
+            ErrorKind::Run,
+            format!("GPU {number} failed the self-test; choose another with --device, or use --backend cpu"),
+        )),
         None => Ok(()),
     }
 }
@@ -50,9 +51,10 @@ pub fn check_parity(options: &RunOptions) -> Result<()> {
         differing += case.differing;
     }
     if differing > 0 {
-        return Err(Error::Run(format!(
-            "{differing} of {streams} streams differ; use --backend cpu, and report this output"
-        )));
+        return Err(Error::new(
+            ErrorKind::Run,
+            format!("{differing} of {streams} streams differ; use --backend cpu, and report this output"),
+        ));
     }
     print(format!("all {streams} streams are equal, bit for bit"))
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use streamsweep::{Costs, Error, Experiment, Result, Stored};
+use streamsweep::{Costs, Error, ErrorKind, Experiment, Result, Stored};
 
 #[derive(Args)]
 pub struct MovedFlags {
@@ -29,10 +29,10 @@ impl MovedFlags {
         experiment.data.costs = self.costs.map(Costs::File).or(experiment.data.costs);
         experiment.comparator = self.comparator.or(experiment.comparator);
         match &experiment.data.path {
-            Some(path) if !path.exists() && path.as_os_str() != "-" => Err(Error::Input(format!(
-                "{}: the data is not there; say where it is with --data",
-                path.display()
-            ))),
+            Some(path) if !path.exists() && path.as_os_str() != "-" => Err(Error::new(
+                ErrorKind::Input,
+                format!("{}: the data is not there; say where it is with --data", path.display()),
+            )),
             _ => Ok(experiment),
         }
     }

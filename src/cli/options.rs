@@ -2,8 +2,8 @@
 
 use clap::builder::{BoolValueParser, OsStringValueParser, TypedValueParser};
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches, ValueHint};
-use streamsweep::frontend::{Form, Given, Group, OPTIONS, OptionEntry};
-use streamsweep::{Experiment, Result};
+use streamsweep::options::{Form, Given, Group, OPTIONS, OptionEntry};
+use streamsweep::{Experiment, Result, Spelling};
 
 const fn only(group: Group) -> u32 {
     1 << group as u32
@@ -48,7 +48,10 @@ fn argument(option: &'static OptionEntry) -> Arg {
     let flag = Arg::new(option.name).long(option.flag()).help(option.help).help_heading(heading);
     let check = move |text| {
         let given = Given::Text(text);
-        option.apply(&mut Experiment::default(), given.clone()).map(|()| given)
+        option
+            .apply(&mut Experiment::default(), given.clone())
+            .map(|()| given)
+            .map_err(|error| Spelling::Flag.apply(error.message()))
     };
     let taking = |name| flag.clone().value_name(name).value_parser(OsStringValueParser::new().try_map(check));
     match option.form {

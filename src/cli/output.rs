@@ -1,21 +1,22 @@
 //! Progress and warnings go to standard error, results to standard output.
 
-use std::io::{BufWriter, ErrorKind, Write};
+use std::io::{BufWriter, Write};
 
-use streamsweep::{Error, Result};
+use streamsweep::{Error, ErrorKind, Result, Spelling};
 
 /// Writes a line to standard error, where there is nobody to report a failure to.
 pub fn tell(line: impl std::fmt::Display) {
-    let _ = writeln!(std::io::stderr(), "{line}");
+    let _ = writeln!(std::io::stderr(), "{}", Spelling::Flag.apply(&line.to_string()));
 }
 
 /// Writes to standard output. A reader that has seen enough, such as `head`, is no failure.
 pub fn output(write: impl FnOnce(&mut dyn Write) -> std::io::Result<()>) -> Result<()> {
     let mut writer = BufWriter::new(std::io::stdout().lock());
     match write(&mut writer).and_then(|()| writer.flush()) {
-        Err(cause) if cause.kind() != ErrorKind::BrokenPipe => {
-            Err(Error::Run(format!("cannot write to standard output: {cause}; send it elsewhere")))
-        }
+        Err(cause) if cause.kind() != std::io::ErrorKind::BrokenPipe => Err(Error::new(
+            ErrorKind::Run,
+            format!("cannot write to standard output: {cause}; send it elsewhere"),
+        )),
         _ => Ok(()),
     }
 }

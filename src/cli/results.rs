@@ -1,6 +1,6 @@
 //! The commands that look at data and results: `inspect`, `predict`, `trace` and `report`.
 
-use streamsweep::{Backend, Engine, Model, Result, RunOptions, Stored, Sweep, frontend};
+use streamsweep::{Backend, Dataset, Engine, Evaluation, Model, Result, RunOptions, Spelling, Stored, Sweep};
 
 use super::arguments::{InspectArguments, PredictArguments, ReportArguments, TableFormat, TraceArguments};
 use super::output::{output, print, tell};
@@ -13,39 +13,35 @@ fn cpu() -> Result<Engine> {
 }
 
 pub fn inspect(arguments: InspectArguments) -> Result<()> {
-    let mut options = arguments.data.over_defaults()?.data;
-    options.path = Some(arguments.file);
-    let lines = frontend::inspect(&options)?;
-    lines.into_iter().try_for_each(|(heading, value)| print(format!("{:<10}{value}", format!("{heading}:"))))
+    let options = arguments.data.over_defaults()?.data;
+    let lines = Dataset::read(arguments.file, &options)?.inspect(&options)?;
+    lines.into_iter().try_for_each(|(heading, value)| {
+        print(format!("{:<10}{}", format!("{heading}:"), Spelling::Flag.apply(&value)))
+    })
 }
 
 pub fn predict(arguments: PredictArguments) -> Result<()> {
-    let (model, engine, options) =
-        (Model::read(&arguments.model)?, cpu()?, arguments.reading.over_defaults()?.data);
+    let (model, options) = (Model::read(&arguments.model)?, arguments.reading.over_defaults()?.data);
     let data = model.read_data(&arguments.file, &options)?;
     data.warnings()
         .iter()
         .chain(&model.warning(&data))
         .for_each(|warning| tell(format!("warning: {warning}")));
-    let predictions = model.predict(&engine, &data)?;
+    let predictions = model.predict_with_scores(&data)?;
     let wanted = predictions.iter().filter(|_| arguments.probabilities);
-    let probabilities = wanted.map(|found| model.probability(found.scores[0])).collect::<Result<Vec<_>>>()?;
+    let probabilities = wanted.map(|(_, scores)| model.probability(scores[0])).collect::<Result<Vec<_>>>()?;
     output(|writer| {
-        predictions.iter().enumerate().try_for_each(|(at, prediction)| {
-            write!(writer, "{}", prediction.text.replace('\n', " "))?;
+        predictions.iter().enumerate().try_for_each(|(at, (prediction, scores))| {
+            write!(writer, "{}", prediction.to_string().replace('\n', " "))?;
             probabilities.get(at).map_or(Ok(()), |probability| write!(writer, "\t{probability:?}"))?;
-            prediction
-                .scores
-                .iter()
-                .filter(|_| arguments.scores)
-                .try_for_each(|score| write!(writer, "\t{score:?}"))?;
+            scores.iter().filter(|_| arguments.scores).try_for_each(|score| write!(writer, "\t{score:?}"))?;
             writeln!(writer)
         })
     })?;
     // Labels that cannot be scored may be mere placeholders, and the predictions stand without them.
-    if let Ok((Some(error), warning)) = model.test_error(&engine, &data) {
+    if let Ok(Evaluation { metric, value: Some(value), warning, .. }) = model.evaluate(&data) {
         warning.inspect(|warning| tell(format!("warning: {warning}")));
-        tell(format!("test_error: {error}"));
+        tell(format!("{metric}: {value}"));
     }
     Ok(())
 }
@@ -53,7 +49,7 @@ pub fn predict(arguments: PredictArguments) -> Result<()> {
 pub fn trace(arguments: TraceArguments) -> Result<()> {
     let stored = Stored::open(&arguments.folder)?;
     let experiment = arguments.moved.experiment(&stored)?;
-    let (sweep, engine) = (frontend::sweep(&experiment, None, None)?, cpu()?);
+    let (sweep, engine) = (Sweep::read(&experiment)?, cpu()?);
     stored.check_matches(&sweep)?;
     let mut traced = Ok(());
     output(|writer| {

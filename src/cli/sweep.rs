@@ -1,7 +1,7 @@
 //! The commands that write a results folder: `sweep`, `run`, `merge`, `study` and `report --rank-by`.
 
-use streamsweep::frontend::{Conditions, Study};
-use streamsweep::{Dataset, Engine, Experiment, Folder, Report, Result, Search, Stored, Sweep, frontend};
+use streamsweep::{Conditions, Study};
+use streamsweep::{Engine, Experiment, Folder, Report, Result, Search, Stored, Sweep};
 
 use super::arguments::{MergeArguments, StudyArguments};
 use super::output::{print, tell};
@@ -13,7 +13,7 @@ const LEADERS: usize = 10;
 pub fn run((experiment, is_dry): (Experiment, bool)) -> Result<()> {
     experiment.check()?;
     let engine = Engine::new(&experiment.run)?;
-    let sweep = frontend::sweep(&experiment, None, None)?;
+    let sweep = Sweep::read(&experiment)?;
     if is_dry {
         drop(Reporter::start(&sweep, true));
         print(format!("streams: {}", sweep.streams()))?;
@@ -26,8 +26,8 @@ pub fn merge(arguments: MergeArguments) -> Result<()> {
     let shards = arguments.shards.iter().map(Stored::open).collect::<Result<Vec<_>>>()?;
     Stored::check_shards(&shards)?;
     let mut experiment = arguments.run.over(arguments.moved.experiment(&shards[0])?)?;
-    experiment.run.out = Some(arguments.out);
-    let sweep = frontend::sweep(&experiment, None, None)?;
+    experiment.output.out = Some(arguments.out);
+    let sweep = Sweep::read(&experiment)?;
     shards[0].check_matches(&sweep)?;
     finish(&experiment, &sweep, &Engine::new(&experiment.run)?, &shards)
 }
@@ -39,14 +39,13 @@ pub fn rank_again(
     metric: String,
     shows_leaders: bool,
 ) -> Result<()> {
-    let data = Dataset::read(&experiment.data)?;
-    stored.check_matches(&Sweep::new(&experiment, &data)?)?;
+    stored.check_matches(&Sweep::read(&experiment)?)?;
     experiment.rank_by = Some(metric);
     let folder = Some(stored.path().to_owned());
-    (experiment.run.reuse, experiment.run.out) = (folder.clone(), folder);
+    (experiment.output.reuse, experiment.output.out) = (folder.clone(), folder);
     // Halving by another metric drops other settings.
-    experiment.run.force = experiment.search == Search::Halving;
-    let (sweep, engine) = (Sweep::new(&experiment, &data)?, Engine::new(&experiment.run)?);
+    experiment.output.force = experiment.search == Search::Halving;
+    let (sweep, engine) = (Sweep::read(&experiment)?, Engine::new(&experiment.run)?);
     if shows_leaders {
         return finish(&experiment, &sweep, &engine, &[]);
     }
@@ -55,7 +54,7 @@ pub fn rank_again(
 
 pub fn study(arguments: StudyArguments) -> Result<()> {
     let study = Study::read(&arguments.study, |common| Ok(arguments.run.over(common)?))?;
-    let (engine, reporter) = (&Engine::new(&study.common.run)?, Reporter::new(study.common.run.quiet));
+    let (engine, reporter) = (&Engine::new(&study.common.run)?, Reporter::new(study.common.output.quiet));
     signals::watch(engine.interrupter());
     let (studied, folder) = study
         .run(Conditions { data: None, engine, remote: None, writes: true }, |event| reporter.show(event))?;
@@ -68,17 +67,17 @@ pub fn study(arguments: StudyArguments) -> Result<()> {
 fn finish(experiment: &Experiment, sweep: &Sweep, engine: &Engine, shards: &[Stored]) -> Result<()> {
     let mut folder = Folder::claim(sweep)?;
     signals::watch(engine.interrupter());
-    let reporter = Reporter::start(sweep, experiment.run.quiet);
+    let reporter = Reporter::start(sweep, experiment.output.quiet);
     let results = match shards {
         [] => folder.run(engine, |event| reporter.show(event))?,
         _ => folder.merge(shards, engine, |event| reporter.show(event))?,
     };
     drop(reporter);
-    match experiment.run.shard {
+    match experiment.output.shard {
         Some(shard) => tell(format!("shard {shard} is done; `streamsweep merge` joins the shards")),
         None => print(Report::of(&results).text(LEADERS).trim_end())?,
     }
-    frontend::about_bounds(&results).into_iter().for_each(tell);
+    results.about_bounds().into_iter().for_each(tell);
     let (seconds, path) = (results.elapsed().as_secs_f64(), folder.path().display());
     tell(format!("ran in {seconds:.2} s; the results are in {path}"));
     Ok(())

@@ -1,10 +1,12 @@
 //! Rows and labels as they were given.
 
+use std::borrow::Cow;
+
 use ndarray::ArrayView2;
 
 use super::matrix::{Matrix, sort_row};
 use super::{Format, Labels, Source};
-use crate::error::{Error, Result, refuse};
+use crate::error::{Result, refuse};
 use crate::machine::has_room;
 use crate::math::snap;
 use crate::words::{number_text, size_text};
@@ -89,12 +91,21 @@ pub struct Dataset {
     pub(crate) remarks: Remarks,
 }
 
+impl From<Dataset> for Cow<'_, Dataset> {
+    fn from(data: Dataset) -> Self {
+        Self::Owned(data)
+    }
+}
+
+impl<'a> From<&'a Dataset> for Cow<'a, Dataset> {
+    fn from(data: &'a Dataset) -> Self {
+        Self::Borrowed(data)
+    }
+}
+
 impl Dataset {
     /// One example for each row of an array.
-    pub fn from_dense<T: Copy + Into<f64>>(
-        features: ArrayView2<'_, T>,
-        labels: Labels,
-    ) -> Result<Self, Error> {
+    pub fn from_dense<T: Copy + Into<f64>>(features: ArrayView2<'_, T>, labels: Labels) -> Result<Self> {
         Self::from_sparse(features.rows().into_iter().map(|row| row.into_iter().copied().enumerate()), labels)
     }
 
@@ -102,7 +113,7 @@ impl Dataset {
     pub fn from_sparse<T: Into<f64>>(
         rows: impl IntoIterator<Item = impl IntoIterator<Item = (usize, T)>>,
         labels: Labels,
-    ) -> Result<Self, Error> {
+    ) -> Result<Self> {
         let (mut data, mut pairs) = (Self { labels, ..Self::default() }, Vec::new());
         for (row, entries) in rows.into_iter().enumerate() {
             pairs.clear();
@@ -157,7 +168,7 @@ impl Dataset {
     }
 
     /// Gives each row a group, as `qid` does in a LIBSVM file, for [`DataOptions::candidates`](super::DataOptions).
-    pub fn with_groups<T: PartialEq>(mut self, groups: &[T]) -> Result<Self, Error> {
+    pub fn with_groups<T: PartialEq>(mut self, groups: &[T]) -> Result<Self> {
         if groups.len() != self.matrix.len() {
             refuse!(
                 "there are {} rows but {} groups; give one for each row",

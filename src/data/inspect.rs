@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::{DataOptions, Dataset, Format, Label, SHUFFLE, Task, prepare, sample};
-use crate::error::{Error, Result, shortlist};
+use crate::error::{Result, shortlist};
 use crate::words::{number_text, to_digits};
 
 fn rough(value: f64) -> String {
@@ -12,12 +12,12 @@ fn rough(value: f64) -> String {
 
 impl Dataset {
     /// Headings and their values: rows, features, task, labels, norms, the κ that those admit, notes and warnings.
-    pub fn inspect(&self, options: &DataOptions) -> Result<Vec<(&'static str, String)>, Error> {
-        Ok(inspect(Cow::Borrowed(self), options)?)
+    pub fn inspect(self, options: &DataOptions) -> Result<Vec<(&'static str, String)>> {
+        inspect(Cow::Owned(self), options)
     }
 }
 
-pub(crate) fn inspect(given: Cow<Dataset>, options: &DataOptions) -> Result<Vec<(&'static str, String)>> {
+fn inspect(given: Cow<Dataset>, options: &DataOptions) -> Result<Vec<(&'static str, String)>> {
     let mut given = sample(given, options, 0)?;
     // A sweep refuses one label, but how the file was read is then just what a user needs to see.
     let rows = given.matrix.len().min(options.rows.unwrap_or(usize::MAX));
@@ -34,7 +34,7 @@ pub(crate) fn inspect(given: Cow<Dataset>, options: &DataOptions) -> Result<Vec<
             inspect(given, &DataOptions { task: Some(Task::Regression), sample: None, ..options.clone() })?;
         lines.push((
             "warning",
-            "there is only one label, so a sweep needs --task regression; check --rows and --label".into(),
+            "there is only one label, so a sweep needs --task=regression; check --rows and --label".into(),
         ));
         return Ok(lines);
     }

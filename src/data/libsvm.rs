@@ -6,10 +6,10 @@ use super::relay::relay;
 use super::text::Text;
 use super::weights::read_weight;
 use super::{DataOptions, Dataset, Format, Source};
-use crate::error::{Failure, Result, excerpt, input_error, refuse};
+use crate::error::{Error, Result, excerpt, input_error, refuse};
 use crate::words::{counted, leading_number, parse_number};
 
-pub(super) const WEIGHTED_LABELS: &str = "if the rows start with `label:weight`, pass --weight label";
+pub(super) const WEIGHTED_LABELS: &str = "if the rows start with `label:weight`, pass --weight=label";
 
 /// A `#` inside a label, as in `C#`, starts no comment.
 pub(super) fn without_comment(line: &str) -> &str {
@@ -119,7 +119,7 @@ impl Reader<'_> {
                 data.origin.place(*number)
             );
         }
-        let locate = |token: &str, error: Failure| {
+        let locate = |token: &str, error: Error| {
             let column = line[..token.as_ptr().addr() - line.as_ptr().addr()].chars().count() + 1;
             let error = if is_label { error } else { input_error!("{error}, or {WEIGHTED_LABELS}") };
             error.at(format!("{}, column {column}", data.origin.place(*number)))
@@ -179,7 +179,7 @@ fn take_plain_pairs<'a>(line: &'a str, pairs: &mut Vec<(u64, f64)>) -> &'a str {
 fn parse_pair(token: &str) -> Result<(u64, f64)> {
     let Some(colon) = token.bytes().position(|byte| byte == b':') else {
         refuse!(
-            "expected `index:value`, found `{}`; correct it, or for a table pass --format csv",
+            "expected `index:value`, found `{}`; correct it, or for a table pass --format=csv",
             excerpt(token)
         );
     };

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::io::{Read, Seek, SeekFrom};
 
 use super::Limits;
-use crate::error::{Failure, Result, input_error, refuse};
+use crate::error::{Error, Result, input_error, refuse};
 
 /// Any compressed file may expand to this.
 const FREE_EXPANSION: u64 = 1 << 28;
@@ -66,7 +66,7 @@ impl<'a> Meter<'a> {
     }
 
     /// Why a read failed.
-    pub fn fault(&self, cause: impl std::fmt::Display) -> Failure {
+    pub fn fault(&self, cause: impl std::fmt::Display) -> Error {
         let file = self.file;
         self.reach(0).err().unwrap_or_else(|| match self.packing.get() {
             Some(format) => {

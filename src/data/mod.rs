@@ -41,7 +41,6 @@ pub use dataset::Dataset;
 pub(crate) use dataset::Remarks;
 pub(crate) use examples::{Cost, Entry, Example, Examples, Problem, Row};
 pub(crate) use input::read_text;
-pub(crate) use inspect::inspect;
 pub(crate) use labels::Label;
 pub use labels::Labels;
 pub use options::{ClassWeight, Costs, DataOptions, Format, Limits, Missing, Scale, Task};

@@ -21,7 +21,7 @@ use crate::words::counted;
 const LEAST_SCALE: f32 = two_to(-24);
 /// Keeps every score finite, and every weight's index within 32 bits.
 const MOST_WEIGHTS: usize = 1 << 30;
-const ADVICE: &str = "pass --scale standard, maxabs or unit";
+const ADVICE: &str = "pass --scale=standard, maxabs or unit";
 
 /// Owned data gives up its rows as they become examples, and keeps all else.
 pub(crate) fn prepare(data: &mut Cow<Dataset>, options: &DataOptions) -> Result<(Prepared, Signs)> {

@@ -6,20 +6,24 @@ use super::input::{Content, Input};
 use super::source::Schema;
 use super::table::{Hindsight, Reading, Wanted, until_settled};
 use super::{DataOptions, Dataset, Format, Source, arff, columnar, csv, libsvm};
-use crate::error::{Error, Result, refuse};
+use crate::error::{Result, refuse};
 
 impl Dataset {
-    /// Reads the LIBSVM, CSV, ARFF, Parquet or Arrow file at `options.path`. It may be compressed with gzip, bzip2, xz
-    /// or zstd, or be the one file in a zip or tar archive.
+    /// Reads a file in any format, or standard input for `-`.
     ///
     /// Where a file with a [`source`](DataOptions::source) is missing, the folder that `STREAMSWEEP_DATA` names is
     /// searched for it.
-    pub fn read(options: &DataOptions) -> Result<Self, Error> {
-        Ok(read(Input::open(&locate(options)?)?, options, None)?)
+    pub fn read(path: impl AsRef<Path>, options: &DataOptions) -> Result<Self> {
+        Self::read_own(&DataOptions { path: Some(path.as_ref().into()), ..options.clone() })
+    }
+
+    /// Reads the file that the options name.
+    pub(crate) fn read_own(options: &DataOptions) -> Result<Self> {
+        read(Input::open(&locate(options)?)?, options, None)
     }
 
     /// The same for a file's contents, already in memory.
-    pub fn parse(bytes: &[u8], options: &DataOptions) -> Result<Self, Error> {
+    pub fn parse(bytes: &[u8], options: &DataOptions) -> Result<Self> {
         Ok(read(Input::of_bytes(bytes), options, None)?)
     }
 
@@ -60,7 +64,7 @@ fn read_content(content: Content, wanted: Wanted) -> Result<Reading> {
             "{file}: --label, --ignore, --categorical and --text name columns, but this is a LIBSVM file; leave them out"
         ),
         Format::Libsvm if options.weight.as_ref().is_some_and(|name| name != "label") => refuse!(
-            "{file}: a LIBSVM file has no columns; start its rows with `label:weight`, and pass --weight label"
+            "{file}: a LIBSVM file has no columns; start its rows with `label:weight`, and pass --weight=label"
         ),
         Format::Libsvm => libsvm::read(text, options).map(|data| Reading::Done(Box::new(data))),
     }

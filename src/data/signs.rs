@@ -5,7 +5,7 @@ use crate::error::excerpt;
 use crate::math::scramble;
 use crate::words::number_text;
 
-pub(crate) const SHUFFLE: &str = "pass --permutations 5. Shuffling suits only data whose order means nothing";
+pub(crate) const SHUFFLE: &str = "pass --permutations=5. Shuffling suits only data whose order means nothing";
 
 pub(crate) struct Signs {
     pub remarks: Remarks,
@@ -38,7 +38,7 @@ impl Signs {
             && classes.len() > 10.max(examples / 3)
         {
             remarks.warnings.push(format!(
-                "there are {} classes in {examples} rows; if the labels are amounts, pass --task regression",
+                "there are {} classes in {examples} rows; if the labels are amounts, pass --task=regression",
                 classes.len()
             ));
         }
@@ -77,7 +77,7 @@ fn lost_digits(data: &Dataset, rows: usize) -> Option<String> {
         let lost = || values.windows(2).filter(|pair| pair[0].1 as f32 == pair[1].1 as f32 && pair[0].1 as f32 != 0.0);
         let pair = lost().next().filter(|_| 10 * lost().count() >= values.len())?;
         Some(format!(
-            "feature `{}`: {} and {} are one 32-bit number, so learners cannot tell them apart; pass --scale standard",
+            "feature `{}`: {} and {} are one 32-bit number, so learners cannot tell them apart; pass --scale=standard",
             excerpt(data.source.feature_names(&[pair[0].0]).first()?),
             number_text(pair[0].1),
             number_text(pair[1].1)

@@ -175,12 +175,12 @@ fn check_fit(
     match (task, options.candidates, &options.costs) {
         (Task::Binary | Task::Regression, true, _) => {
             refuse!(
-                "--candidates does not go with a {task} task; pass --task multiclass, multilabel or cost-sensitive"
+                "--candidates does not go with a {task} task; pass --task=multiclass, multilabel or cost-sensitive"
             )
         }
         (_, true, Some(_)) => {
             refuse!(
-                "with --candidates each row's label is its cost; pass --task cost-sensitive in place of --costs"
+                "with --candidates each row's label is its cost; pass --task=cost-sensitive in place of --costs"
             )
         }
         (Task::CostSensitive, false, None) => {
@@ -202,7 +202,7 @@ fn check_fit(
         refuse!("{name}: the rows have {found}; give examples of at least two, and {way_out}");
     } else if task == Task::Binary && classes.len() > 2 {
         refuse!(
-            "{name}: a binary task needs two labels, but there are {}: {labels}; pass --task multiclass",
+            "{name}: a binary task needs two labels, but there are {}: {labels}; pass --task=multiclass",
             classes.len()
         );
     }
@@ -220,7 +220,7 @@ fn check_shape(
         && let Some(row) = (0..rows).find(|&row| data.labels.of(row).len() != 1)
     {
         let (place, labels) = (data.place(row), data.labels.of(row).len());
-        let way_out = if candidates { "" } else { ", or pass --task multilabel" };
+        let way_out = if candidates { "" } else { ", or pass --task=multilabel" };
         refuse!("{place}: this row has {labels} labels; give it exactly one{way_out}");
     }
     if (candidates || task == Task::Regression) && classes.iter().any(|label| label.as_number().is_none()) {

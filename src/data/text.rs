@@ -5,7 +5,7 @@ use std::io::Read;
 use encoding_rs::{Decoder, DecoderResult, Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 
 use super::meter::Meter;
-use crate::error::{Failure, Result, input_error, refuse};
+use crate::error::{Error, Result, input_error, refuse};
 
 const CHUNK: u64 = 1 << 17;
 /// The layout is told from this many lines, or from fewer that are this long.
@@ -104,7 +104,7 @@ impl<'a> Text<'a> {
         Ok(())
     }
 
-    fn invalid(&self) -> Failure {
+    fn invalid(&self) -> Error {
         let encoding = self.encoding.unwrap_or(UTF_8).name();
         input_error!("{}: the text is not valid {encoding}; save it again as UTF-8", self.meter.file)
     }

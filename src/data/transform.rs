@@ -66,7 +66,7 @@ impl Transform {
             if options.scale == Scale::Standard {
                 if rows.len().saturating_mul(spreads.len()) > MOST_FILLED.max(2 * matrix.entries()) {
                     refuse!(
-                        "--scale standard would fill in {} × {} values; use --scale maxabs, which keeps rows sparse",
+                        "--scale=standard would fill in {} × {} values; use --scale=maxabs, which keeps rows sparse",
                         rows.len(),
                         spreads.len()
                     );

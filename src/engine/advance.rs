@@ -1,8 +1,9 @@
 //! The engine's one verb, and the devices that it calls in.
 
-use std::sync::{Condvar, Mutex};
 use std::thread::Scope;
 use std::time::Instant;
+
+use parking_lot::{Condvar, Mutex};
 
 use super::board::{Board, Message};
 use super::crew::Crew;
@@ -13,7 +14,7 @@ use super::running::{MEASURING_SECONDS, Place};
 use super::session::is_sound;
 use super::{Event, Pass, Recorder, Scoring, Session, Wave};
 use crate::backend::gpu::has_cached_pipelines;
-use crate::error::{Kind, Result, run_error};
+use crate::error::{ErrorKind, Result, run_error};
 use crate::experiment::Backend;
 
 /// Under `auto`, GPUs join a run that has long enough left to pay for opening them, and then each pass that pays for
@@ -71,7 +72,7 @@ impl Session<'_> {
     /// Feeds the first device on this thread, which also reports progress and calls in the others.
     fn lead<'s>(&mut self, crew: &'s Crew, backend: Backend, scope: &'s Scope<'s, '_>) -> Result<()> {
         let mut seated = seat_from_the_start(crew, backend)?.into_iter();
-        let first = seated.next().ok_or_else(|| run_error!("every GPU has failed; use --backend cpu"))?;
+        let first = seated.next().ok_or_else(|| run_error!("every GPU has failed; use --backend=cpu"))?;
         seated.for_each(|other| drop(scope.spawn(move || feed(crew, other, &mut || {}))));
         let (began, mut may_call) = (Instant::now(), backend == Backend::Auto && crew.streams > 1);
         let mut look = || {
@@ -98,7 +99,7 @@ impl Session<'_> {
         // Another thread may still be compiling, which must not hold up the saving.
         let mut board = crew.board();
         let Some(stop) = board.stop.clone() else { return Ok(()) };
-        if stop.kind != Kind::WrongBits {
+        if stop.kind != ErrorKind::WrongBits {
             // The cause matters more than a failure to save.
             let _ = board.checkpoint(Instant::now());
         }

@@ -9,7 +9,7 @@ use super::{Outcome, Pass, Scoring, Wave};
 use crate::backend::Stream;
 use crate::backend::cpu::Cpu;
 use crate::backend::gpu::Gpu;
-use crate::error::{Kind, Result};
+use crate::error::{ErrorKind, Result};
 use crate::math::scramble;
 
 const PERCENT: u32 = 5;
@@ -74,8 +74,14 @@ impl<'a> Audit<'a> {
     }
 
     pub fn check_outcome(self, theirs: &Findings, scoring: Option<&Scoring>, cpu: &Cpu) -> Result<()> {
-        let bits = |Outcome { tally, hash, norm, test_error, figures, .. }: &Outcome| {
-            (bytes_of(tally).to_vec(), *hash, norm.to_bits(), test_error.map(f64::to_bits), figures.clone())
+        let bits = |Outcome { tally, hash, norm, test_error, test_loss, figures, .. }: &Outcome| {
+            (
+                bytes_of(tally).to_vec(),
+                *hash,
+                norm.to_bits(),
+                [test_error, test_loss].map(|own| own.map(f64::to_bits)),
+                figures.clone(),
+            )
         };
         verdict(
             self.gpu,
@@ -88,5 +94,5 @@ impl<'a> Audit<'a> {
 fn verdict(gpu: &Gpu, stream: usize, is_same: bool) -> Result<()> {
     let cause =
         || format!("it failed an audit: stream {stream} differs from the CPU's, so its results are dropped");
-    if is_same { Ok(()) } else { Err(gpu.fail(cause()).about(Kind::WrongBits, "device")) }
+    if is_same { Ok(()) } else { Err(gpu.fail(cause()).about(ErrorKind::WrongBits, "device")) }
 }

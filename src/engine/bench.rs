@@ -7,7 +7,7 @@ use super::workloads::{Effort, WORKLOADS, Workload};
 use super::{Engine, Event, Mark, Outcome, Pass, Session};
 use crate::backend::gpu::Gpu;
 use crate::data::Examples;
-use crate::error::{Error, Result, unknown};
+use crate::error::{Result, unknown};
 use crate::experiment::{Backend, Grid, RunOptions};
 
 const POINTS: u32 = 16;
@@ -60,7 +60,7 @@ pub struct Measurement {
 
 impl Bench {
     /// `auto` takes a hardware GPU if there is one. The default effort suits the device.
-    pub fn new(options: &RunOptions, effort: Option<Effort>) -> Result<Self, Error> {
+    pub fn new(options: &RunOptions, effort: Option<Effort>) -> Result<Self> {
         let mut options = options.clone();
         (options.tuning.timestamps, options.tuning.audit_percent) = (true, Some(0));
         let engine = Engine::on_one_device("bench", &options)?;
@@ -73,7 +73,7 @@ impl Bench {
     }
 
     /// Leaves only the workload of this name.
-    pub fn only(mut self, name: &str) -> Result<Self, Error> {
+    pub fn only(mut self, name: &str) -> Result<Self> {
         let names = WORKLOADS.each_ref().map(|workload| workload.name);
         self.workloads.retain(|workload| workload.name == name);
         if self.workloads.is_empty() { Err(unknown("workload", name, &names).into()) } else { Ok(self) }
@@ -94,13 +94,13 @@ impl Bench {
     }
 
     /// Runs the workloads one by one.
-    pub fn measurements(&self) -> impl Iterator<Item = Result<Measurement, Error>> {
+    pub fn measurements(&self) -> impl Iterator<Item = Result<Measurement>> {
         self.workloads.iter().map(|workload| Ok(self.measure(workload)?))
     }
 
     /// The first workload as JSON, for peers to run. Not part of the stable interface.
     #[doc(hidden)]
-    pub fn linear_grid(&self) -> Result<String, Error> {
+    pub fn linear_grid(&self) -> Result<String> {
         Ok(WORKLOADS[0].as_json(self.effort)?)
     }
 

@@ -8,7 +8,7 @@ use super::loaded::Findings;
 use super::queue::Queue;
 use super::shares::{Activity, Seat, Shares};
 use super::{Recorder, Usage, Wave};
-use crate::error::{Failure, Kind, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::experiment::Backend;
 
 /// Names a wave while a device holds it.
@@ -35,7 +35,7 @@ pub(super) struct Board<'b> {
     pub used: Vec<Usage>,
     pub messages: Vec<Message>,
     /// Why the pass must end.
-    pub stop: Option<Failure>,
+    pub stop: Option<Error>,
     /// Counts the changes that a waiting device should look at.
     pub changes: u64,
     pub suspects: Vec<usize>,
@@ -71,8 +71,11 @@ impl<'b> Board<'b> {
     }
 
     /// The first cause counts, but nothing may hide a failed audit.
-    pub fn halt(&mut self, cause: Failure) {
-        if self.stop.as_ref().is_none_or(|stop| stop.kind != Kind::WrongBits && cause.kind == Kind::WrongBits)
+    pub fn halt(&mut self, cause: Error) {
+        if self
+            .stop
+            .as_ref()
+            .is_none_or(|stop| stop.kind != ErrorKind::WrongBits && cause.kind == ErrorKind::WrongBits)
         {
             self.stop = Some(cause);
         }

@@ -1,12 +1,12 @@
 //! A pass while it runs, as every device's thread sees it.
 
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
+
+use parking_lot::{Condvar, Mutex, MutexGuard};
 
 use super::board::Board;
 use super::{Engine, Pass, Scoring};
 use crate::experiment::Sweep;
-use crate::locks::locked;
 
 /// A waiting thread looks up this often, for progress and interrupts.
 const LOOK: Duration = Duration::from_millis(100);
@@ -31,7 +31,7 @@ pub(super) struct Crew<'p> {
 
 impl<'p> Crew<'p> {
     pub fn board(&self) -> MutexGuard<'_, Board<'p>> {
-        locked(&self.board)
+        self.board.lock()
     }
 
     /// Works on the board, and wakes the waiting devices if that was news to them.
@@ -46,8 +46,7 @@ impl<'p> Crew<'p> {
 
     /// Until the board has had more than `changes`, or for a moment.
     pub fn wait(&self, changes: u64) {
-        let waited = self.changed.wait_timeout_while(self.board(), LOOK, |board| board.changes == changes);
-        drop(waited.unwrap_or_else(PoisonError::into_inner));
+        self.changed.wait_while_for(&mut self.board(), |board| board.changes == changes, LOOK);
         self.heed_interrupt();
     }
 

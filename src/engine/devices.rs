@@ -5,7 +5,7 @@ use super::self_test::{EXAMPLES, self_test};
 use crate::backend::cpu::{self, Cpu};
 use crate::backend::gpu::{Adapter, Gpu};
 use crate::data::{Problem, synthetic};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::experiment::{Experiment, Learner, Simd, Tuning};
 
 /// A GPU adapter, and how it fared in the self-test.
@@ -23,7 +23,7 @@ pub struct Device {
     /// The most bytes of workgroup memory.
     pub workgroup_bytes: u32,
     /// Whether its arithmetic, and a learner's pipeline, gave the CPU's bits.
-    pub self_test: Result<(), Error>,
+    pub self_test: Result<()>,
 }
 
 /// Every GPU adapter, in the order that [`RunOptions::device`](crate::RunOptions::device) numbers them from 0.
@@ -34,7 +34,7 @@ pub fn devices() -> Vec<Device> {
         memory_bytes: adapter.memory(),
         binding_bytes: adapter.limits().max_storage_buffer_binding_size,
         workgroup_bytes: adapter.limits().max_compute_workgroup_storage_size,
-        self_test: test(&adapter).map_err(Error::from),
+        self_test: test(&adapter),
     };
     Adapter::all().into_iter().map(describe).collect()
 }

@@ -13,7 +13,7 @@ use super::running::{Ended, Halt, Place, Running};
 use super::shares::Activity;
 use super::{Wave, stream_of};
 use crate::backend::Stream;
-use crate::error::{Failure, Kind, run_error};
+use crate::error::{Error, ErrorKind, run_error};
 use crate::experiment::Backend;
 use crate::words::counted;
 
@@ -160,21 +160,21 @@ impl<'p, 'b> Feed<'p, 'b> {
 }
 
 /// Takes a GPU out of the run. The pass goes on if another device is left, and the GPU's bits are not in doubt.
-pub(super) fn give_up(board: &mut Board, (seat, usage): (usize, usize), error: Failure) {
+pub(super) fn give_up(board: &mut Board, (seat, usage): (usize, usize), error: Error) {
     board.leave(seat);
-    if error.kind == Kind::Interrupted {
+    if error.kind == ErrorKind::Interrupted {
         return board.halt(error);
     }
     let usage = &mut board.used[usage];
-    let is_news = usage.failure.replace(error.to_string()).is_none();
-    if error.kind == Kind::WrongBits {
+    let is_news = usage.failure.replace(error.message().into()).is_none();
+    if error.kind == ErrorKind::WrongBits {
         board.suspects.append(&mut usage.touched);
         (usage.streams, usage.stream_rounds) = (0, 0);
         board.halt(error);
     } else if board.shares.present() == 0 && !board.is_over() {
         board.halt(error);
     } else if is_news {
-        board.messages.push(Message::Warning(format!("{error}. Going on without it")));
+        board.messages.push(Message::Warning(format!("{}. Going on without it", error.message())));
     }
 }
 

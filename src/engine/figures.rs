@@ -6,6 +6,8 @@ use crate::learner::Tally;
 /// Each is absent where the task lacks it, or where scikit-learn gives NaN.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct Figures {
+    /// The false positives and the false negatives.
+    pub false_predictions: Option<[u32; 2]>,
     pub balanced_error: Option<f64>,
     pub f1: Option<f64>,
     pub macro_f1: Option<f64>,
@@ -98,7 +100,9 @@ impl Figures {
         let has_positive = task != Task::Multiclass;
         Self {
             balanced_error: Some(1.0 - mean(&recall, &|at| counts[at] > 0)),
-            f1: Some(if has_positive { f1(1) } else { macro_f1 }),
+            false_predictions: has_positive
+                .then(|| [predictions[1][1], counts[1]].map(|all| all - predictions[1][0])),
+            f1: has_positive.then(|| f1(1)),
             macro_f1: Some(macro_f1),
             precision: has_positive.then(|| share(predictions[1][0], predictions[1][1])),
             recall: has_positive.then(|| recall(1)),

@@ -1,18 +1,18 @@
 //! Scores finished functions on held-out examples, on the backend that learnt them.
 
 use std::borrow::Cow;
-use std::sync::Mutex;
 
+use ndarray::Array2;
+use parking_lot::Mutex;
 use rayon::prelude::*;
 
 use super::Outcome;
 use super::figures::{Figures, Scored, count_classes};
-use crate::backend::cpu::Cpu;
+use crate::backend::cpu::{self, Cpu};
 use crate::backend::{Batch, Function, Job, Processor, State, Stream, Stretch, gather};
 use crate::data::{Examples, HeldOut, Order, Task};
-use crate::error::Result;
+use crate::error::{Result, run_error};
 use crate::learner::{Design, Kernel, Maintenance, Section, Setting, Tally};
-use crate::locks::locked;
 
 /// So many streams for each thread fill the widest tile.
 const SORTED_TOGETHER: usize = 128;
@@ -71,6 +71,14 @@ impl<'a> Scoring<'a> {
 
     pub fn state(&self, function: &Function) -> State {
         function.state(self.first_support_row)
+    }
+
+    /// The scores that a function gives each row, on the CPU.
+    pub fn scores(&self, stream: Stream, function: &Function) -> Result<Array2<f32>> {
+        let (streams, rows) = ([stream], self.first_support_row);
+        let scores = cpu::scores(self.job(&streams), &self.state(function))?;
+        Array2::from_shape_vec((rows, self.data.outputs), scores)
+            .map_err(|cause| run_error!("{cause}; please report this"))
     }
 
     /// Scores a batch's functions where they lie, if its backend can.
@@ -151,23 +159,28 @@ impl<'a> Scoring<'a> {
         Ok(scored)
     }
 
-    /// The task's ranking metric. There is none where a score left the range of the arithmetic.
-    pub fn error(&self, tally: &Tally) -> Option<f64> {
-        let strangers = f64::from(self.rounds[1] - self.rounds[0]);
+    /// The error rate, and the mean absolute error or total cost, as far as the task has them. An example with an unseen
+    /// label is a mistake at the dearest cost. There are none where a score left the range of the arithmetic.
+    pub fn errors(&self, tally: &Tally) -> [Option<f64>; 2] {
+        let unseen = f64::from(self.rounds[1] - self.rounds[0]);
+        let rate = Some((f64::from(tally.mistakes) + unseen) / (f64::from(tally.rounds) + unseen));
         let dearest = || self.data.costs.iter().fold(0.0, |most, cost| cost.rho.max(most));
-        tally.running().then(|| match self.design.problem.task {
-            Task::Regression => tally.error.value() / f64::from(tally.rounds),
-            Task::CostSensitive if strangers > 0.0 => tally.error.value() + strangers * f64::from(dearest()),
-            Task::CostSensitive => tally.error.value(),
-            _ => (f64::from(tally.mistakes) + strangers) / (f64::from(tally.rounds) + strangers),
-        })
+        match self.design.problem.task {
+            _ if !tally.running() => [None, None],
+            Task::Regression => [None, Some(tally.error.value() / f64::from(tally.rounds))],
+            Task::CostSensitive if unseen > 0.0 => {
+                [rate, Some(tally.error.value() + unseen * f64::from(dearest()))]
+            }
+            Task::CostSensitive => [rate, Some(tally.error.value())],
+            _ => [rate, None],
+        }
     }
 
     pub(super) fn enter(&self, held_out: &HeldOut, outcomes: &mut [Outcome], scored: &[Scored]) {
         let counts = count_classes(held_out);
         for (outcome, scored) in outcomes.iter_mut().zip(scored).filter(|(outcome, _)| !outcome.failed()) {
-            outcome.test_error = self.error(&scored.tally);
-            outcome.figures = outcome.test_error.map(|_| Figures::new(held_out, &counts, scored).into());
+            [outcome.test_error, outcome.test_loss] = self.errors(&scored.tally);
+            outcome.figures = scored.tally.running().then(|| Figures::new(held_out, &counts, scored).into());
         }
     }
 
@@ -176,7 +189,8 @@ impl<'a> Scoring<'a> {
         &self,
         cpu: &Cpu,
         outcomes: &mut [Outcome],
-        (learnt, functions): (&[Stream], &[Function]),
+        learnt: &[Stream],
+        functions: &[Function],
     ) -> Result<()> {
         let (Some(room), [known, _]) = (self.sorting, self.rounds) else { return Ok(()) };
         let examples = &self.data.examples[..known as usize];
@@ -189,7 +203,7 @@ impl<'a> Scoring<'a> {
             let sizes = [examples.len() - positives, positives];
             let scores = Vec::from_iter(learnt.iter().map(|_| Mutex::new(sizes.map(Vec::with_capacity))));
             let note = |at: usize, stretch: Stretch| {
-                let mut own = locked(&scores[at]);
+                let mut own = scores[at].lock();
                 for round in stretch.rounds {
                     own[usize::from(examples[round.example as usize].y > 0.0)].push(round.score);
                 }
@@ -199,7 +213,7 @@ impl<'a> Scoring<'a> {
                 outcome
                     .figures
                     .iter_mut()
-                    .for_each(|figures| figures.add_sorted(std::mem::take(&mut *locked(own))));
+                    .for_each(|figures| figures.add_sorted(std::mem::take(&mut *own.lock())));
             };
             cpu.pool.install(|| outcomes.par_iter_mut().zip(&scores).for_each(sort));
         }

@@ -153,7 +153,7 @@ impl<'a> Loaded<'a> {
         if let Some((scoring, held_out)) = scoring.zip(pass.held_out) {
             let scored = in_place.map_or_else(|| scoring.of(processor, job.streams, &functions), Ok)?;
             scoring.enter(held_out, &mut outcomes, &scored);
-            scoring.enter_sorted(host, &mut outcomes, (job.streams, &functions))?;
+            scoring.enter_sorted(host, &mut outcomes, job.streams, &functions)?;
         }
         let learnt = functions.into_iter().zip(members).zip(numbers).map(|((function, member), stream)| {
             (pass.wants_function)(stream).then(|| member.map_or(Learnt::Function(function), Learnt::Member))

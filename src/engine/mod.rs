@@ -34,7 +34,7 @@ pub use event::Event;
 pub(crate) use figures::Figures;
 pub(crate) use held_out::Scoring;
 pub use interrupter::Interrupter;
-pub(crate) use outcome::{Learnt, Mark, Outcome, lacks_positives};
+pub(crate) use outcome::{Learnt, Mark, Outcome};
 pub use parity::{Parity, ParityCase};
 pub(crate) use pass::{Pass, Recorder, stream_of};
 pub use resources::Engine;

@@ -10,8 +10,10 @@ pub(crate) struct Outcome {
     pub tally: Tally,
     pub hash: u64,
     pub norm: f64,
+    /// On held-out data: the error rate, and the mean absolute error or total cost.
     pub test_error: Option<f64>,
-    /// They come with a `test_error`, except from the first release's files.
+    pub test_loss: Option<f64>,
+    /// The other held-out figures. Stored work may lack them.
     pub figures: Option<Box<Figures>>,
     /// A mark for each stop that the stream reached, if its pass had stops.
     pub history: Box<[Mark]>,
@@ -26,18 +28,19 @@ impl Outcome {
         self.tally.status() == Status::Dropped
     }
 
-    /// Whether it comes from the first release, or from a run that sorted no scores, and so lacks a wanted figure.
+    /// Drops the figures that a run which sorts no scores would not have.
+    pub fn forget_sorted_figures(&mut self) {
+        self.figures.iter_mut().for_each(|own| (own.auc, own.average_precision) = (None, None));
+    }
+
+    /// Whether it was scored on held-out data, but lacks a figure that is wanted now.
     pub fn lacks_figures(&self, design: &Design, sorts_scores: bool) -> bool {
         let is_whole = |figures: &Figures| !sorts_scores || figures.average_precision.is_some();
         let has_figures = design.has_classes() || design.problem.task == Task::Regression;
-        (has_figures && self.test_error.is_some() && !self.figures.as_deref().is_some_and(is_whole))
-            || (lacks_positives(design, &self.tally) && self.tally.running())
+        has_figures
+            && self.test_error.or(self.test_loss).is_some()
+            && !self.figures.as_deref().is_some_and(is_whole)
     }
-}
-
-/// Whether a tally may be of the first release, which counted no positives under costs.
-pub(crate) fn lacks_positives(design: &Design, tally: &Tally) -> bool {
-    design.has_two_classes && design.problem.task == Task::CostSensitive && tally.positives == 0
 }
 
 /// What a finished stream has learnt.

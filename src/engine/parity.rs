@@ -4,7 +4,7 @@ use super::Engine;
 use super::compare::Trial;
 use crate::backend::gpu::Gpu;
 use crate::data::{DataOptions, Dataset, Examples, Problem, prepare, synthetic};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::experiment::{Backend, Experiment, Grid, Learner, RunOptions};
 use crate::learner::Algorithm;
 use crate::learner::cases::{Case, Samples, all_kernels, cases};
@@ -61,7 +61,7 @@ pub struct ParityCase {
 
 impl Parity {
     /// Opens the GPU that `options` selects, even a software one.
-    pub fn new(options: &RunOptions) -> Result<Self, Error> {
+    pub fn new(options: &RunOptions) -> Result<Self> {
         Ok(Self {
             engine: Engine::on_one_device(
                 "parity",
@@ -77,7 +77,7 @@ impl Parity {
     }
 
     /// Runs the cases one by one.
-    pub fn cases(&self) -> impl Iterator<Item = Result<ParityCase, Error>> {
+    pub fn cases(&self) -> impl Iterator<Item = Result<ParityCase>> {
         let gpu = self.engine.first_gpu().ok().flatten();
         gpu.into_iter()
             .flat_map(move |gpu| {

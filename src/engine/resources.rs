@@ -1,12 +1,14 @@
 //! The threads and devices that runs share.
 
 use std::collections::HashSet;
-use std::sync::{Mutex, OnceLock};
+use std::sync::OnceLock;
+
+use parking_lot::Mutex;
 
 use super::Interrupter;
 use crate::backend::cpu::Cpu;
 use crate::backend::gpu::{Adapter, Gpu, KernelFit, Layout};
-use crate::error::{Error, Result, refuse};
+use crate::error::{Result, refuse};
 use crate::experiment::{Backend, RunOptions, Tuning};
 use crate::learner::Design;
 
@@ -34,7 +36,7 @@ pub(super) struct Card {
 
 impl Engine {
     /// Fails if the options ask for a device or an instruction set that is not there.
-    pub fn new(options: &RunOptions) -> Result<Self, Error> {
+    pub fn new(options: &RunOptions) -> Result<Self> {
         let mut cpu = Cpu::new(options.simd, options.threads)?;
         let tuning = options.tuning.with_environment()?;
         cpu.tune(tuning);
@@ -63,7 +65,7 @@ impl Engine {
         let mut engine = Self::new(options)?;
         let cards = engine.cards()?.len();
         if options.backend == Backend::Both || (cards > 1 && options.device.is_some()) {
-            refuse!("{command} takes one device at a time; pass --backend cpu or gpu, and one --device");
+            refuse!("{command} takes one device at a time; pass --backend=cpu or gpu, and one --device");
         }
         engine.options.backend = if cards == 0 { Backend::Cpu } else { Backend::Gpu };
         engine.cards.get_mut().into_iter().flatten().for_each(|cards| cards.truncate(1));

@@ -11,7 +11,7 @@ use super::loaded::Loaded;
 use crate::backend::cpu::Cpu;
 use crate::backend::gpu::{Gpu, Program};
 use crate::backend::{Processor, Stream};
-use crate::error::{Failure, Kind, Result};
+use crate::error::{Error, ErrorKind, Result};
 
 /// A rate from less time than this may be far off.
 pub(super) const MEASURING_SECONDS: f64 = 0.1;
@@ -50,12 +50,12 @@ impl<'p> Place<'p, '_> {
 
 /// Why a wave did not end.
 pub(super) enum Halt {
-    Backend(Failure),
-    Host(Failure),
+    Backend(Error),
+    Host(Error),
 }
 
-impl From<Failure> for Halt {
-    fn from(error: Failure) -> Self {
+impl From<Error> for Halt {
+    fn from(error: Error) -> Self {
         Self::Backend(error)
     }
 }
@@ -195,14 +195,14 @@ impl Ended<'_, '_> {
     pub fn collect(self) -> Result<(), (Ticket, usize, Halt)> {
         let Running { place, ticket, loaded, audit, .. } = self.0;
         let (crew, streams) = (place.crew, loaded.numbers.len());
-        let failed = |error: Failure| (ticket, streams, Halt::Backend(error));
+        let failed = |error: Error| (ticket, streams, Halt::Backend(error));
         let findings = loaded.conclude(crew.scoring, place.host).map_err(failed)?;
         if let Some(audit) = audit {
             place.auditing(|| audit.check_outcome(&findings, crew.scoring, place.host)).map_err(failed)?;
         }
         crew.change(|board| {
             // It may have been running when the device failed an audit.
-            if board.stop.as_ref().is_some_and(|stop| stop.kind == Kind::WrongBits) {
+            if board.stop.as_ref().is_some_and(|stop| stop.kind == ErrorKind::WrongBits) {
                 return board.put_back(ticket);
             }
             board.used[place.usage].streams += if crew.pass.observer.is_none() { streams } else { 0 };

@@ -7,7 +7,6 @@ use crate::backend::cpu::Cpu;
 use crate::backend::gpu::Program;
 use crate::data::synthetic;
 use crate::error::Result;
-use crate::locks::locked;
 
 /// Odd sizes, so that no tile or workgroup comes out even.
 pub(super) const EXAMPLES: usize = 67;
@@ -24,7 +23,7 @@ impl Engine {
         let trial = Trial { grid: pass.grid, data: pass.data, held_out };
         let program = trial.program(self.open(card)?, sharing)?;
         let key = (trial.grid.design.clone(), program.layouts(), program.fit, held_out.is_some());
-        let mut tested = locked(&card.tested);
+        let mut tested = card.tested.lock();
         if !tested.contains(&key) {
             for program in [&program].into_iter().chain(&program.spilled()) {
                 self_test(self.host()?, program, trial)?;

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use super::resources::Card;
 use super::{Engine, Event, Usage};
-use crate::error::{Failure, Result};
+use crate::error::{Error, Result};
 use crate::experiment::{Backend, Sweep};
 
 /// It lasts for all the passes of a run.
@@ -59,12 +59,12 @@ impl<'a> Session<'a> {
     }
 
     /// Tells of a failed audit, or ends with it if no device is left.
-    pub fn go_on_after(&mut self, audit: Failure) -> Result<()> {
+    pub fn go_on_after(&mut self, audit: Error) -> Result<()> {
         let is_sound = |card| is_sound(&self.used, card);
         if self.engine.options.backend == Backend::Gpu && !self.engine.cards()?.iter().any(is_sound) {
             return Err(audit);
         }
-        self.tell(Event::Warning(&format!("{audit}. Doing them again without it")));
+        self.tell(Event::Warning(&format!("{}. Doing them again without it", audit.message())));
         Ok(())
     }
 }

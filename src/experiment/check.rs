@@ -3,16 +3,12 @@
 use super::description::{SORTED_METRICS, needs_sorting};
 use super::{Experiment, Grid, Learner, Search, options};
 use crate::data::{Examples, Problem};
-use crate::error::{Error, Result, excerpt, refuse};
+use crate::error::{Result, excerpt, refuse};
 use crate::words::number_text;
 
 impl Experiment {
     /// Finds the faults that show without the data, so that a large file need not be read first.
-    pub fn check(&self) -> Result<(), Error> {
-        Ok(self.validate()?)
-    }
-
-    pub(crate) fn validate(&self) -> Result<()> {
+    pub fn check(&self) -> Result<()> {
         if self.learners.is_empty() {
             refuse!("the experiment has no learner; add a [[learner]] table with an `algorithm`");
         }
@@ -24,9 +20,9 @@ impl Experiment {
         {
             refuse!("--skip-permutations needs shuffles, fewer than 2^32 in all; set --permutations");
         }
-        if self.search == Search::Halving && self.run.shard.is_some() {
+        if self.search == Search::Halving && self.output.shard.is_some() {
             refuse!(
-                "--search halving compares all the settings at once, so it cannot be split; leave out --shard"
+                "--search=halving compares all the settings at once, so it cannot be split; leave out --shard"
             );
         }
         self.check_names()?;

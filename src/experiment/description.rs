@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use super::{Learner, RunOptions};
-use crate::data::DataOptions;
+use super::{Learner, OutputOptions, RunOptions};
+use crate::data::{DataOptions, Task};
 use crate::error::{Error, Result, excerpt, input_error};
 use crate::words::word_enum;
 
@@ -60,7 +60,7 @@ impl Models {
 impl std::str::FromStr for Models {
     type Err = Error;
 
-    fn from_str(text: &str) -> Result<Self, Error> {
+    fn from_str(text: &str) -> Result<Self> {
         match text {
             "all" => Ok(Self::All),
             _ => text
@@ -116,8 +116,14 @@ pub struct Experiment {
     pub curves: Curves,
     /// An experiment with more streams is refused.
     pub max_streams: u64,
-    /// Where and how to run. These change no result.
+    /// Which work is done, and where it is stored. These change no result.
+    pub output: OutputOptions,
+    /// The options for [`Engine::new`](crate::Engine::new). These change no result either.
     pub run: RunOptions,
+    /// The version of the format that its text stated, if it was read from one that did.
+    pub(crate) version: Option<u32>,
+    /// What is left to do for an experiment of an earlier version, once its task is known.
+    pub(crate) upgrade: Option<fn(&mut Self, Task)>,
 }
 
 impl Default for Experiment {
@@ -139,7 +145,10 @@ impl Default for Experiment {
             comparator: None,
             curves: Curves::default(),
             max_streams: 50_000_000,
+            output: OutputOptions::default(),
             run: RunOptions::default(),
+            version: None,
+            upgrade: None,
         }
     }
 }
@@ -148,6 +157,12 @@ impl Experiment {
     /// An experiment with these learners, and every option at its default.
     pub fn new(learners: impl IntoIterator<Item = Learner>) -> Self {
         Self { learners: learners.into_iter().collect(), ..Self::default() }
+    }
+
+    pub(crate) fn finish_upgrade(&mut self, task: Task) {
+        if let Some(upgrade) = self.upgrade.take() {
+            upgrade(self, task);
+        }
     }
 
     /// The number of its first order; 0 is file order.

@@ -10,22 +10,17 @@ use super::given::{Given, Input};
 use super::learner::Assignment;
 use super::options::{NAMES, OptionEntry};
 use super::{Experiment, Learner};
-use crate::data::{position, read_text};
-use crate::error::{Error, Result, input_error, refuse};
+use crate::data::position;
+use crate::error::{Result, input_error, refuse};
 
-pub(super) const FORMAT_VERSION: u32 = 1;
+pub(super) const FORMAT_VERSION: u32 = 2;
 
 impl Experiment {
-    /// Reads an experiment file. Paths in it are relative to the file.
-    pub fn read(path: impl AsRef<Path>) -> Result<Self, Error> {
-        let path = path.as_ref();
-        let text = read_text(path, Default::default())?;
-        Ok(Reader::read(&text, path)?)
-    }
-
-    /// The same for a file's text. Paths in it are relative to the working directory.
-    pub fn parse(text: &str) -> Result<Self, Error> {
-        Ok(Reader::read(text, Path::new("the experiment"))?)
+    /// Reads the text of a file at `path` as it stands, whatever its version.
+    pub(crate) fn parse_as_written(text: &str, path: &Path) -> Result<Self> {
+        let mut reader = Reader::new(text, path, Self::default());
+        reader.read_table(&reader.parse()?)?;
+        Ok(reader.experiment)
     }
 
     /// The names of the options, which are the keys of a file.
@@ -34,11 +29,7 @@ impl Experiment {
     }
 
     /// Sets one option to a value that is written as in a file, such as `5` or `"standard"`.
-    pub fn set(&mut self, name: &str, value: &str) -> Result<(), Error> {
-        Ok(self.assign(name, value)?)
-    }
-
-    pub(crate) fn assign(&mut self, name: &str, value: &str) -> Result<()> {
+    pub fn set(&mut self, name: &str, value: &str) -> Result<()> {
         let option = OptionEntry::find("option", name, &[])?;
         let value = DeValue::parse(value).map_err(|error| input_error!("{}; correct it", error.message()));
         let done = value.and_then(|value| option.set(self, &value.get_ref().into(), Path::new("")));
@@ -63,12 +54,6 @@ impl<'a> Reader<'a> {
             let place = self.place(error.span().map_or(0, |span| span.start));
             input_error!("{place}: this is not valid TOML: {}; correct it", error.message())
         })
-    }
-
-    fn read(text: &'a str, path: &'a Path) -> Result<Experiment> {
-        let mut reader = Self::new(text, path, Experiment::default());
-        reader.read_table(&reader.parse()?)?;
-        Ok(reader.experiment)
     }
 
     pub fn place(&self, offset: usize) -> String {
@@ -99,9 +84,13 @@ impl<'a> Reader<'a> {
                 ("learner", _) => {
                     refuse!("{place}: write [[learner]], with double brackets, above each learner")
                 }
-                ("version", _) if (Input { given, folder }).whole() == Ok(FORMAT_VERSION) => {}
+                ("version", _)
+                    if let Ok(version @ 1..=FORMAT_VERSION) = (Input { given, folder }).whole() =>
+                {
+                    self.experiment.version = Some(version)
+                }
                 ("version", _) => refuse!(
-                    "{place}: `version`: this streamsweep reads version {FORMAT_VERSION}; correct it, or install a newer one"
+                    "{place}: `version`: this streamsweep reads up to version {FORMAT_VERSION}; correct it, or install a newer one"
                 ),
                 _ => OptionEntry::find("key", &name, &["version", "data", "learner"])
                     .map_err(|error| error.at(&place))?

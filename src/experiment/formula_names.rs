@@ -1,37 +1,44 @@
-//! What a name in a formula stands for.
-//!
-//! These lists belong to version 1 of the experiment format, and never grow. A formula may use the name of any later
-//! option, parameter or column, which it then hides.
+//! What a name in a formula stands for, and which names a formula may not give to a parameter of its own.
 
+use super::options;
 use crate::error::{Result, refuse};
-use crate::learner::{Name, Parameter};
+use crate::learner::{Algorithm, Formula, Name, Parameter};
 
+/// The learner's own parameters that a formula may use.
 const SHARED: [Parameter; 4] = [Parameter::Gamma1, Parameter::Kappa, Parameter::Epsilon, Parameter::Gamma2];
 
-const RESERVED: [(&str, &str); 3] = [
-    ("a parameter with another meaning", "step update"),
-    (
-        "a parameter of kernel learners",
-        "kernel gamma sigma2 degree coef0 eta u match_budget budget when_full max_support",
-    ),
-    ("an option", "task permutations seed epochs rows scale intercept candidates folds test average bounds"),
-];
-
-/// Also with `_mean` or `_sd`.
-const RESERVED_COLUMNS: &str = "stream streams setting failed algorithm permutation fold status rounds mistakes ties \
+/// Those of every result table, without any `_mean` or `_sd`. Every name that starts with `test_` or `window_` is kept too.
+const COLUMNS: &str = "stream streams setting failed dropped learner name algorithm permutation fold status rounds mistakes ties \
     error_rate loss updates support false_positives false_negatives balanced_error f1 mae rmse cost kappa_violations \
-    floor_decisions weight_norm test_error state_hash window_error_rate window_mae window_cost rank mean interval_low \
-    interval_high difference p_value p_adjusted";
+    floor_decisions weight_norm state_hash rank mean interval_low interval_high difference p_value p_adjusted theorem form \
+    observed bound holds kappa_realised gamma1_realised tau_max comparator_norm comparator_loss reason ratio vacuous data \
+    ranked_by failure";
+
+/// What a name means already, if a formula's own parameter may not have it.
+pub(crate) fn other_meaning(name: &str) -> Option<&'static str> {
+    let is_taken = |own: Parameter| {
+        !SHARED.contains(&own)
+            && Algorithm::Custom.representations().iter().any(|&form| Algorithm::Custom.takes(own, form))
+    };
+    let metric = name.strip_suffix("_mean").or(name.strip_suffix("_sd")).unwrap_or(name);
+    let is_column = COLUMNS.split(' ').any(|own| own == metric)
+        || ["test_", "window_"].iter().any(|own| name.starts_with(own));
+    let meanings = [
+        (Formula::variables().contains(&name), "a variable of formulas"),
+        (Parameter::find(name).is_ok_and(is_taken), "a parameter with another meaning"),
+        (options::NAMES.contains(&name), "an option"),
+        (is_column, "a column of the results"),
+    ];
+    meanings.into_iter().find_map(|(applies, meaning)| applies.then_some(meaning))
+}
 
 /// Refuses a name that would mean two things to a custom learner.
 pub(super) fn check(name: &str) -> Result<()> {
-    let is_among = |words: &str, name| words.split(' ').any(|word| word == name);
-    let metric = name.strip_suffix("_mean").or(name.strip_suffix("_sd")).unwrap_or(name);
-    let meaning = RESERVED.iter().find(|(_, words)| is_among(words, name)).map(|&(meaning, _)| meaning);
-    match meaning.or(is_among(RESERVED_COLUMNS, metric).then_some("a column of the results")) {
-        Some(meaning) => {
-            refuse!("`{name}` is {meaning}; choose another name, or one of loss, q, upper, floor and round")
-        }
+    match other_meaning(name) {
+        Some(meaning) => refuse!(
+            "`{name}` is {meaning}; choose another name, or one of {}",
+            Formula::variables().join(", ")
+        ),
         None => Ok(()),
     }
 }

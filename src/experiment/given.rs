@@ -10,7 +10,7 @@ use toml::de::DeValue;
 
 use super::{Curves, Memory, Models, Search};
 use crate::data::{ClassWeight, Costs, Format, Missing, Scale, Task};
-use crate::error::{Error, Failure, Kind, Result, excerpt, input_error, refuse};
+use crate::error::{Error, ErrorKind, Result, excerpt, input_error, refuse};
 use crate::words::parse_number;
 
 /// A value before its option gives it a type.
@@ -56,15 +56,12 @@ impl<'a> Input<'a> {
     fn scalar(self) -> Result<&'a OsString> {
         let (kind, found) = match self.given {
             Given::Text(text) => return Ok(text),
-            Given::Truth(_) => (Kind::Input, "boolean"),
-            Given::List(_) => (Kind::ListForOne, "array"),
-            Given::Table(_) => (Kind::Input, "table"),
-            Given::Other(found) => (Kind::Input, *found),
+            Given::Truth(_) => (ErrorKind::Input, "boolean"),
+            Given::List(_) => (ErrorKind::ListForOne, "array"),
+            Given::Table(_) => (ErrorKind::Input, "table"),
+            Given::Other(found) => (ErrorKind::Input, *found),
         };
-        Err(Failure::new(
-            kind,
-            format!("expected a number or a quoted string, found this {found}; correct it"),
-        ))
+        Err(Error::new(kind, format!("expected a number or a quoted string, found this {found}; correct it")))
     }
 
     fn items(self) -> Option<impl ExactSizeIterator<Item = Self>> {

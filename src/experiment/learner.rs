@@ -2,8 +2,9 @@
 
 use super::{Values, formula_names};
 use crate::data::Task;
-use crate::error::{Failure, Kind, Result, excerpt, input_error, refuse};
+use crate::error::{Error, ErrorKind, Result, excerpt, input_error, refuse};
 use crate::learner::{Algorithm, Axis, CheckedLearner, Formula, Name, Parameter};
+use crate::words::replace_word;
 
 const NAME: &str = "name";
 
@@ -29,7 +30,7 @@ pub(super) struct Assignment {
 }
 
 impl Assignment {
-    pub fn locate(&self, error: Failure) -> Failure {
+    pub fn locate(&self, error: Error) -> Error {
         error.at(self.place.clone().unwrap_or_else(|| format!("parameter `{}`", excerpt(&self.name))))
     }
 }
@@ -47,6 +48,11 @@ impl Learner {
         self
     }
 
+    /// The names of the parameters that it has been given.
+    pub fn parameters(&self) -> impl Iterator<Item = &str> {
+        self.assignments.iter().map(|given| given.name.as_str()).filter(|&name| name != NAME)
+    }
+
     /// One of the program's own, as on the command line.
     pub(crate) fn from_words(text: &str) -> Self {
         let (algorithm, parameters) = text.split_once(' ').unwrap_or((text, ""));
@@ -54,7 +60,7 @@ impl Learner {
         parameters.fold(Self::new(algorithm), |learner, (name, values)| learner.with(name, values))
     }
 
-    pub(super) fn locate(&self, error: Failure) -> Failure {
+    pub(super) fn locate(&self, error: Error) -> Error {
         match &self.place {
             Some(place) => error.at(place),
             None => error,
@@ -66,21 +72,33 @@ impl Learner {
         self.lists().map(|given| given.values.count().map_err(|error| given.locate(error))).product()
     }
 
-    /// What tables and figures call it, if that is given. A formula's own parameter `name` is no such thing.
+    /// What tables and figures call it, if that is given.
     pub(super) fn name(&self) -> Option<&Assignment> {
-        let find = |name| self.assignments.iter().find(|given| given.name == name);
-        let words = find(Parameter::Step.name()).map_or("", |step| step.values.text());
-        find(NAME).filter(|_| {
-            !words.split(|letter: char| !letter.is_alphanumeric() && letter != '_').any(|word| word == NAME)
-        })
+        self.assignments.iter().find(|given| given.name == NAME)
     }
 
     /// Every assignment but a formula and a name.
     fn lists(&self) -> impl Iterator<Item = &Assignment> {
-        let has_name = self.name().is_some();
-        self.assignments
-            .iter()
-            .filter(move |given| given.name != Parameter::Step.name() && !(has_name && given.name == NAME))
+        self.assignments.iter().filter(|given| ![Parameter::Step.name(), NAME].contains(&&*given.name))
+    }
+
+    /// Renames those parameters of its formula for which `rename` has another name, and gives their old names.
+    pub(crate) fn rename_in_formula(&mut self, rename: impl Fn(&str) -> Option<String>) -> Vec<String> {
+        let mut old_names = Vec::new();
+        let Some(step) = self.assignments.iter().position(|given| given.name == Parameter::Step.name())
+        else {
+            return old_names;
+        };
+        for at in (0..self.assignments.len()).filter(|&at| at != step) {
+            let (old, formula) = (&self.assignments[at].name, self.assignments[step].values.text());
+            let Some(new) = rename(old) else { continue };
+            let renamed = replace_word(formula, old, &new);
+            if renamed != formula {
+                self.assignments[step].values = renamed.into();
+                old_names.push(std::mem::replace(&mut self.assignments[at].name, new));
+            }
+        }
+        old_names
     }
 
     /// Checks it for a task, or as far as can be done without one. `options` are easily mistaken for parameters.
@@ -96,8 +114,7 @@ impl Learner {
         }
         let step = self.assignments.iter().find(|given| given.name == Parameter::Step.name());
         if let Some(given) = step {
-            let names = Vec::from_iter(self.lists().map(|given| given.name.as_str()));
-            let parse = |()| Formula::parse(given.values.text(), formula_names::check, &names);
+            let parse = |()| Formula::parse(given.values.text(), formula_names::check);
             let formula = checked.check_takes(Parameter::Step, None).and_then(parse);
             checked.formula = Some(formula.map_err(|error| given.locate(error))?.into());
         }
@@ -125,6 +142,9 @@ fn name_of(name: &str, formula: Option<&Formula>, options: &[&str]) -> Result<Na
     match (formula, Parameter::find(name)) {
         (Some(formula), _) if formula.names.iter().any(|own| own == name) => Ok(formula_names::meaning(name)),
         (_, Ok(parameter)) => Ok(Name::Known(parameter)),
+        (Some(_), _) if Formula::variables().contains(&name) => {
+            refuse!("`{name}` is a variable of formulas; choose another name")
+        }
         _ if options.contains(&name) => refuse!(
             "`{name}` is an option, not a parameter; write --{}, or put it above the first [[learner]]",
             name.replace('_', "-")
@@ -133,7 +153,7 @@ fn name_of(name: &str, formula: Option<&Formula>, options: &[&str]) -> Result<Na
             let names = if formula.names.is_empty() { "none".into() } else { formula.names.join(", ") };
             refuse!("the formula does not mention it; correct the name. The formula's parameters: {names}")
         }
-        (None, Err(unknown)) => Err(unknown.about(Kind::UnknownName, name)),
+        (None, Err(unknown)) => Err(unknown.about(ErrorKind::UnknownName, name)),
     }
 }
 

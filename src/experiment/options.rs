@@ -7,7 +7,7 @@ use toml::Value;
 use super::given::{Given, Input, Written};
 use super::{Backend, Curves, Experiment, Memory, Search, Shard, Simd};
 use crate::data::{Format, Missing, Scale, Task};
-use crate::error::{Kind, Result, unknown};
+use crate::error::{ErrorKind, Result, unknown};
 
 /// Which commands take an option.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -175,11 +175,11 @@ options! {
     }
     Output, unwritten {
         /// The results folder; the same experiment resumes there [default: one under results/]
-        out: File("DIR") => run.out = path;
+        out: File("DIR") => output.out = path;
         /// Take finished streams from this results folder, and run only those that it lacks
-        reuse: File("DIR") => run.reuse = path;
+        reuse: File("DIR") => output.reuse = path;
         /// Run part I of N, counted from 1, for a later merge
-        shard: One("I/N") => run.shard = word::<Shard>;
+        shard: One("I/N") => output.shard = word::<Shard>;
     }
     Run, unwritten {
         /// auto, cpu, gpu or both [default: auto]
@@ -187,13 +187,13 @@ options! {
         /// A cap on learner state, such as 8M or 2G, met by running in waves [default: half of the machine's or the job's]
         memory: One("SIZE") => run.memory = word::<Memory>;
         /// The time between checkpoints [default: 1 to 20, growing with the run]
-        checkpoint_seconds: One("SECONDS") => run.checkpoint_seconds = number;
+        checkpoint_seconds: One("SECONDS") => output.checkpoint_seconds = number;
         /// Replace another experiment's results in the folder
-        force: Switch(None) => run.force = truth;
+        force: Switch(None) => output.force = truth;
         /// Write no report.html
-        no_report: Switch(None) => run.no_report = truth;
+        no_report: Switch(None) => output.no_report = truth;
         /// Show no progress bar
-        quiet: Switch(Some('q')) => run.quiet = truth;
+        quiet: Switch(Some('q')) => output.quiet = truth;
     }
     Machine, unwritten {
         /// The GPUs: all, or a comma list of numbers in `streamsweep devices` or parts of names
@@ -209,7 +209,8 @@ impl OptionEntry {
     /// `kind` is what the name is called in an error.
     pub(super) fn find(kind: &str, name: &str, others: &[&str]) -> Result<&'static Self> {
         let found = OPTIONS.iter().find(|option| option.name == name);
-        found.ok_or_else(|| unknown(kind, name, &[others, NAMES].concat()).about(Kind::UnknownName, name))
+        found
+            .ok_or_else(|| unknown(kind, name, &[others, NAMES].concat()).about(ErrorKind::UnknownName, name))
     }
 
     /// Its flag, without the two dashes in front.

@@ -45,7 +45,7 @@ pub struct Memory(pub u64);
 impl std::str::FromStr for Memory {
     type Err = Error;
 
-    fn from_str(text: &str) -> Result<Self, Error> {
+    fn from_str(text: &str) -> Result<Self> {
         // The parser wants a digit first, but `.5G` is a size too.
         let digits = format!("0{}", text.trim().trim_start_matches('+'));
         match parse_size::Config::new().with_binary().parse_size(digits) {
@@ -66,7 +66,7 @@ pub struct Shard {
 impl std::str::FromStr for Shard {
     type Err = Error;
 
-    fn from_str(text: &str) -> Result<Self, Error> {
+    fn from_str(text: &str) -> Result<Self> {
         let numbers = text
             .split_once('/')
             .and_then(|(part, parts)| part.trim().parse().ok().zip(parts.trim().parse().ok()));
@@ -87,7 +87,7 @@ impl std::fmt::Display for Shard {
     }
 }
 
-/// Where and how an experiment runs. Each field is the command-line option of the same name.
+/// What an [`Engine`](crate::Engine) runs on. Each field is the command-line option of the same name.
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
 pub struct RunOptions {
@@ -101,6 +101,14 @@ pub struct RunOptions {
     pub simd: Option<Simd>,
     /// A cap on learner state and its copies, met by running in waves.
     pub memory: Option<Memory>,
+    #[doc(hidden)]
+    pub tuning: Tuning,
+}
+
+/// Which work of a sweep is done, and where it is stored. Each field is the command-line option of the same name.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct OutputOptions {
     /// The results folder.
     pub out: Option<PathBuf>,
     /// A results folder on the same data and orders, whose streams are not run again.
@@ -115,6 +123,4 @@ pub struct RunOptions {
     pub force: bool,
     /// Show no progress.
     pub quiet: bool,
-    #[doc(hidden)]
-    pub tuning: Tuning,
 }

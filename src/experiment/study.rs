@@ -41,8 +41,11 @@ fn take<T>(
 }
 
 impl Study {
-    /// Reads a study file. `change` sets options over those at its top.
-    pub fn read(path: &Path, change: impl FnOnce(Experiment) -> Result<Experiment>) -> Result<Self> {
+    /// Reads a study file as it stands. `change` sets options over those at its top.
+    pub(crate) fn read_as_written(
+        path: &Path,
+        change: impl FnOnce(Experiment) -> Result<Experiment>,
+    ) -> Result<Self> {
         let text = read_text(path, Default::default())?;
         let mut reader =
             Reader::new(&text, path, Experiment { permutations: PERMUTATIONS, ..Experiment::default() });
@@ -83,7 +86,7 @@ impl Study {
         self.entries = names.map(|name| (name, self.common.clone())).collect();
     }
 
-    pub(crate) fn validate(&self) -> Result<()> {
+    pub(crate) fn check(&self) -> Result<()> {
         if self.entries.is_empty() {
             refuse!("the study has no data; add a [[data]] table with a `path`");
         }
@@ -97,18 +100,18 @@ impl Study {
                     "a study tunes on some shuffles and runs on others; set `tune` and `permutations` to 1 or more"
                 );
             }
-            let Experiment { run, save_models, skip_permutations, .. } = experiment;
+            let Experiment { output, save_models, skip_permutations, .. } = experiment;
             let unfit = [
                 ("bounds", experiment.wants_bounds()),
                 ("save_models", *save_models != Models::Best(0)),
                 ("skip_permutations", *skip_permutations > 0),
-                ("shard", run.shard.is_some()),
-                ("reuse", run.reuse.is_some()),
+                ("shard", output.shard.is_some()),
+                ("reuse", output.reuse.is_some()),
             ];
             if let Some((option, _)) = unfit.iter().find(|(_, is_given)| *is_given) {
                 refuse!("a study does not take `{option}`; leave it out, or run a sweep");
             }
-            Experiment { skip_permutations: self.tune, ..experiment.clone() }.validate()?;
+            Experiment { skip_permutations: self.tune, ..experiment.clone() }.check()?;
         }
         Ok(())
     }

@@ -1,11 +1,12 @@
 //! An experiment checked against its data: the plan of streams.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use super::{Experiment, Grid};
 use crate::data::{DataOptions, Dataset, Examples, Order, Prepared, Remarks, SHUFFLE, Task, prepare, sample};
-use crate::error::{Error, Result, refuse};
-use crate::learner::{Name, Parameter};
+use crate::error::{Result, refuse};
+use crate::learner::Parameter;
 use crate::math::scramble;
 use crate::words::counted;
 
@@ -17,27 +18,30 @@ use crate::words::counted;
 pub struct Sweep {
     pub(crate) experiment: Experiment,
     /// All the training data, and the test file if there is one.
-    pub(crate) whole: Prepared,
+    pub(crate) whole: Arc<Prepared>,
     pub(crate) grids: Vec<Grid>,
     /// For cross-validation: the data, and the fold of each example.
-    pub(crate) folding: Option<(Dataset, Vec<u32>)>,
+    pub(crate) folding: Option<Arc<(Dataset, Vec<u32>)>>,
     remarks: Remarks,
 }
 
 impl Sweep {
     /// Prepares `data` as the experiment says, reads its test file if it names one, and expands its grids.
-    pub fn new(experiment: &Experiment, data: &Dataset) -> Result<Self, Error> {
-        Ok(Self::prepare(experiment, Cow::Borrowed(data))?)
-    }
-
-    /// Owned data is used up, which halves the peak of memory.
-    pub(crate) fn prepare(experiment: &Experiment, data: Cow<Dataset>) -> Result<Self> {
-        experiment.validate()?;
-        let sweep = Self::without_test(experiment, data)?;
+    ///
+    /// `data` is a [`Dataset`] or a reference to one. Owned data is used up, which halves the peak of memory.
+    pub fn new<'a>(experiment: &Experiment, data: impl Into<Cow<'a, Dataset>>) -> Result<Self> {
+        experiment.check()?;
+        let sweep = Self::without_test(experiment, data.into())?;
         match sweep.read_test()? {
-            Some(test) => sweep.holding_out(&test),
+            Some(test) => sweep.with_test(&test),
             None => Ok(sweep),
         }
+    }
+
+    /// The same on the experiment's own data file.
+    pub fn read(experiment: &Experiment) -> Result<Self> {
+        experiment.check()?;
+        Self::new(experiment, Dataset::read_own(&experiment.data)?)
     }
 
     /// The experiment may have no learners yet.
@@ -98,13 +102,19 @@ impl Sweep {
         folding: Option<(Dataset, Vec<u32>)>,
         remarks: Remarks,
     ) -> Result<Self> {
-        let mut sweep =
-            Self { experiment: Experiment::default(), whole, grids: Vec::new(), folding, remarks };
+        let mut sweep = Self {
+            experiment: Experiment::default(),
+            whole: whole.into(),
+            grids: Vec::new(),
+            folding: folding.map(Arc::new),
+            remarks,
+        };
         sweep.plan_anew(experiment).map(|()| sweep)
     }
 
     /// Takes other learners and orders. The experiment must prepare the data as before.
-    pub(crate) fn plan_anew(&mut self, experiment: Experiment) -> Result<()> {
+    pub(crate) fn plan_anew(&mut self, mut experiment: Experiment) -> Result<()> {
+        experiment.finish_upgrade(self.task());
         let mut grids =
             experiment.grids_on(&self.whole.examples, self.whole.coding.transform.indices.len())?;
         // Classes that are even in the whole need not be so in a fold.
@@ -115,14 +125,10 @@ impl Sweep {
         Ok(())
     }
 
-    /// Scores each stream's final function on `test`, as `--test` does for a file.
-    pub fn with_test(self, test: &Dataset) -> Result<Self, Error> {
-        Ok(self.holding_out(test)?)
-    }
-
-    pub(crate) fn holding_out(mut self, test: &Dataset) -> Result<Self> {
+    /// Scores each stream's final function on `test`, as the option `test` does for a file.
+    pub fn with_test(mut self, test: &Dataset) -> Result<Self> {
         if self.folding.is_some() {
-            refuse!("--test and --folds both give `test_error`; pass one of them");
+            refuse!("--test and --folds=both give `test_error`; pass one of them");
         }
         let (held_out, coding) = (self.whole.coding.held_out(test)?, &self.whole.coding);
         held_out.check(test, &coding.classes)?;
@@ -130,8 +136,13 @@ impl Sweep {
         self.remarks.notes.push(format!("{}: {count}", test.name()));
         let doubts = [held_out.warning(test, &coding.classes), coding.doubt_about(test)];
         self.remarks.warnings.extend(test.warnings().iter().cloned().chain(doubts.into_iter().flatten()));
-        self.whole.held_out = Some(held_out);
+        Arc::make_mut(&mut self.whole).held_out = Some(held_out);
         Ok(self)
+    }
+
+    /// The experiment that it runs.
+    pub fn experiment(&self) -> &Experiment {
+        &self.experiment
     }
 
     /// The task, as given or as the labels decided.
@@ -170,9 +181,7 @@ impl Sweep {
 
     /// The parameters that some learner has.
     pub(crate) fn parameters(&self) -> Vec<&str> {
-        let mut names = Vec::from_iter(
-            Parameter::ALL.map(Parameter::name).into_iter().filter(|name| !self.has_own_parameter(name)),
-        );
+        let mut names = Vec::from(Parameter::ALL.map(Parameter::name));
         let formulas = self.grids.iter().filter_map(|grid| grid.design.formula.as_deref());
         for name in formulas.flat_map(|formula| &formula.names) {
             if !names.contains(&name.as_str()) {
@@ -181,14 +190,6 @@ impl Sweep {
         }
         names.retain(|name| self.grids.iter().any(|grid| grid.values(name).next().is_some()));
         names
-    }
-
-    /// Whether a formula brings in this name.
-    pub(crate) fn has_own_parameter(&self, name: &str) -> bool {
-        self.grids
-            .iter()
-            .flat_map(|grid| &grid.axes)
-            .any(|axis| matches!(&axis.name, Name::Own(own) if **own == *name))
     }
 
     /// The grids of each of the experiment's learners.
@@ -243,7 +244,7 @@ impl Sweep {
 
     /// The data that a fold's streams learn from and are scored on.
     pub(crate) fn data_of(&self, fold: usize) -> Result<Cow<'_, Prepared>> {
-        let Some((data, folds)) = &self.folding else { return Ok(Cow::Borrowed(&self.whole)) };
+        let Some((data, folds)) = self.folding.as_deref() else { return Ok(Cow::Borrowed(&self.whole)) };
         let split = self.whole.coding.split(data, &self.experiment.data, |at| folds[at] as usize == fold);
         split.map(Cow::Owned).map_err(|error| error.at(format!("fold {}", fold + 1)))
     }
@@ -257,7 +258,7 @@ impl Sweep {
         let mut rounds = vec![self.rounds_on(&self.whole.examples); self.folds()];
         self.folding
             .iter()
-            .flat_map(|(_, folds)| folds)
+            .flat_map(|folding| &folding.1)
             .for_each(|&fold| rounds[fold as usize] -= self.experiment.epochs);
         rounds
     }

@@ -4,45 +4,46 @@ use crate::error::{Result, excerpt, filled, refuse};
 use crate::learner::{Name, Value};
 use crate::words::{number_text, parse_number, to_digits};
 
-/// The values of a parameter, made from a number, a list of numbers, or text as on the command line:
+/// The values of a parameter, made from a number or a word, a list of them, or text as on the command line:
 /// `"0.1,0.5"`, `"lin:0.05:1.95:32"`, `"log:1e-4:0.1:32"`, `"max-loss"`.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Values(String);
 
-impl From<&str> for Values {
-    fn from(text: &str) -> Self {
-        Self(text.into())
-    }
+/// Each type gives one value, and its slices, arrays and vectors give lists.
+macro_rules! values_from {
+    ($($type:ty: $text:expr;)+) => {$(
+        impl From<$type> for Values {
+            fn from(value: $type) -> Self {
+                [value].into()
+            }
+        }
+
+        impl From<&[$type]> for Values {
+            fn from(values: &[$type]) -> Self {
+                Self(Vec::from_iter(values.iter().cloned().map($text)).join(","))
+            }
+        }
+
+        impl<const N: usize> From<[$type; N]> for Values {
+            fn from(values: [$type; N]) -> Self {
+                values[..].into()
+            }
+        }
+
+        impl From<Vec<$type>> for Values {
+            fn from(values: Vec<$type>) -> Self {
+                values[..].into()
+            }
+        }
+    )+};
 }
 
-impl From<String> for Values {
-    fn from(text: String) -> Self {
-        Self(text)
-    }
-}
-
-impl From<f64> for Values {
-    fn from(value: f64) -> Self {
-        Self(number_text(value))
-    }
-}
-
-impl From<&[f64]> for Values {
-    fn from(values: &[f64]) -> Self {
-        Self(values.iter().map(|&value| number_text(value)).collect::<Vec<_>>().join(","))
-    }
-}
-
-impl<const N: usize> From<[f64; N]> for Values {
-    fn from(values: [f64; N]) -> Self {
-        values[..].into()
-    }
-}
-
-impl From<Vec<f64>> for Values {
-    fn from(values: Vec<f64>) -> Self {
-        values[..].into()
-    }
+values_from! {
+    f64: number_text;
+    i32: |value| value.to_string();
+    usize: |value| value.to_string();
+    &str: String::from;
+    String: String::from;
 }
 
 impl Values {

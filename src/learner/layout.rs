@@ -8,10 +8,9 @@ use crate::data::Examples;
 /// chains is added to the lower, until one is left.
 pub(crate) const CHAINS: usize = 16;
 
-/// A part of a stream's state. The sections follow each other in this order, and a stream has only those that it needs.
+/// A part of a stream's state. The sections follow the weights in this order, and a stream has only those that it needs.
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Section {
-    Weights,
     /// For the averaged function. Weights and dictionaries keep Σ (t − 1) Δw over the rounds t. Other kernel learners keep a
     /// pair for each weight: its sum over the rounds before the latest, and the rounding error of that sum.
     Average,
@@ -84,7 +83,6 @@ impl StateLayout {
     #[inline]
     pub fn place(self, section: Section) -> usize {
         match section {
-            Section::Weights => 0,
             Section::Average => 1,
             Section::Rule(word) => 1 + self.average_words + word,
             // No stream has both.

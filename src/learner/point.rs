@@ -6,7 +6,7 @@ use crate::error::Result;
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Name {
     Known(Parameter),
-    /// One that a formula brings in. It hides a parameter that is spelt alike.
+    /// One that a formula brings in. It may be spelt like another algorithm's parameter, such as `c`.
     Own(String),
 }
 

@@ -2,14 +2,16 @@
 
 use std::collections::BTreeMap;
 
+use ndarray::Array2;
+
 use super::excerpt::Excerpt;
 use crate::backend::{Function, Job, Picks, State, Stream, Window};
 use crate::data::{ClassWeight, Coding, Dataset, Entry, Examples, Label, Labels, Order, Prepared, Source};
 use crate::engine::{Engine, Event, Scoring};
-use crate::error::{Error, Kind, Result, input_error, refuse};
+use crate::error::{ErrorKind, Result, input_error, refuse};
 use crate::experiment::{Experiment, Grid, Sweep};
 use crate::learner::{Extent, Parameter, Status, Storage};
-use crate::model::{Learnt, Model};
+use crate::model::{Model, Resumable, Rows};
 use crate::store;
 use crate::words::counted;
 
@@ -24,7 +26,7 @@ const STRIDE: u32 = 2048;
 pub struct Online {
     experiment: Experiment,
     grid: Grid,
-    learnt: Learnt,
+    learnt: Resumable,
 }
 
 impl Online {
@@ -32,23 +34,14 @@ impl Online {
     /// `class_weight` and `intercept`.
     ///
     /// Rows will have `columns` features, from 0, and `classes` lists every label that they may have.
-    pub fn new(experiment: &Experiment, columns: usize, classes: Labels) -> Result<Self, Error> {
-        Ok(Self::start(experiment, columns, classes)?)
-    }
-
-    pub(crate) fn start(experiment: &Experiment, columns: usize, classes: Labels) -> Result<Self> {
+    pub fn new(experiment: &Experiment, columns: usize, classes: Labels) -> Result<Self> {
         Self::on(experiment, Coding::declared(&experiment.data, columns, classes)?)
     }
 
     /// A sweep's setting at the end of its first stream on all the data, with its classes numbered from 0.
     ///
     /// `columns` are those of the array that the data came from, if it did.
-    pub(crate) fn after(
-        sweep: &Sweep,
-        setting: usize,
-        engine: &Engine,
-        columns: Option<usize>,
-    ) -> Result<Self> {
+    pub fn after(sweep: &Sweep, setting: usize, engine: &Engine, columns: Option<usize>) -> Result<Self> {
         let (mut coding, mut examples) = (sweep.whole.coding.clone(), sweep.whole.examples.clone());
         let mut experiment = Experiment {
             learners: vec![sweep.grid_of(setting).learner_of(setting)],
@@ -75,16 +68,16 @@ impl Online {
         let (weights, totals) = (vec![0.0; sizes.weights], vec![0.0; sizes.extra]);
         let (seen, state) =
             (vec![false; kept.features], State { weights, extra: totals, ..State::default() });
-        Ok(Self { experiment: experiment.clone(), grid, learnt: Learnt { coding, seen, kept, state } })
+        Ok(Self { experiment: experiment.clone(), grid, learnt: Resumable { coding, seen, kept, state } })
     }
 
     /// All that it needs to go on, in a versioned form that later releases will read.
-    pub fn to_bytes(&self) -> Result<Vec<u8>, Error> {
+    pub fn to_bytes(&self) -> Result<Vec<u8>> {
         Ok(store::pack_learner(&self.experiment, &self.learnt)?)
     }
 
     /// Reads what [`Online::to_bytes`] wrote.
-    pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         let (experiment, learnt) = store::unpack_learner(bytes)?;
         Ok(Self { grid: only_grid(&experiment, &learnt.coding)?, experiment, learnt })
     }
@@ -107,12 +100,7 @@ impl Online {
     }
 
     /// Learns from each example in turn. After an error, or an interruption, the learner is as it was.
-    pub fn learn(
-        &mut self,
-        engine: &Engine,
-        data: &Dataset,
-        mut observer: impl FnMut(Event),
-    ) -> Result<(), Error> {
+    pub fn learn(&mut self, engine: &Engine, data: &Dataset, mut observer: impl FnMut(Event)) -> Result<()> {
         Ok(self.take(engine, data, false, &mut observer)?)
     }
 
@@ -122,11 +110,11 @@ impl Online {
         engine: &Engine,
         data: &Dataset,
         mut observer: impl FnMut(Event),
-    ) -> Result<(), Error> {
+    ) -> Result<()> {
         Ok(self.take(engine, data, true, &mut observer)?)
     }
 
-    pub(crate) fn take(
+    fn take(
         &mut self,
         engine: &Engine,
         data: &Dataset,
@@ -185,7 +173,7 @@ impl Online {
             return Err(if status == Status::MaxSupport {
                 stop
             } else {
-                stop.about(Kind::OutOfRange, "scale")
+                stop.about(ErrorKind::OutOfRange, "scale")
             });
         }
         if let Some(excerpt) = excerpt {
@@ -233,20 +221,20 @@ impl Online {
         Ok(Some(Self { grid: only_grid(&experiment, coding)?, experiment, learnt: self.learnt.clone() }))
     }
 
-    /// What its [`Self::model`] would give each row, `[row][output]`, without making that.
-    pub(crate) fn scores(&self, engine: &Engine, data: &Dataset) -> Result<Vec<f32>> {
-        let (Learnt { coding, kept, .. }, design, stream) = (&self.learnt, &self.grid.design, self.stream());
-        let mut examples = coding.unlabelled(data)?;
+    /// The same as [`Model::scores`] of its [`Self::model`], without the cost of making that.
+    pub fn scores<'a>(&self, rows: impl Rows<'a>) -> Result<Array2<f32>> {
+        let (Resumable { coding, kept, .. }, design, stream) =
+            (&self.learnt, &self.grid.design, self.stream());
+        let mut examples = coding.unlabelled(&*rows.into_dataset()?)?;
         let (_, state) = self.state_for(&mut examples);
         let function = Function::of(Job { data: kept, design, streams: &[] }, &stream, &state);
-        let (scoring, streams) =
-            (Scoring::after(design, kept, &examples), [Scoring::stream(stream.setting, stream.kernel)]);
-        Ok(engine.cpu.scores(scoring.job(&streams), &scoring.state(&function)))
+        Scoring::after(design, kept, &examples)
+            .scores(Scoring::stream(stream.setting, stream.kernel), &function)
     }
 
     /// Its present function, or with `average` the mean of all so far.
     pub fn model(&self) -> Model {
-        let Learnt { coding, kept, state, .. } = &self.learnt;
+        let Resumable { coding, kept, state, .. } = &self.learnt;
         let function =
             Function::of(Job { data: kept, design: &self.grid.design, streams: &[] }, &self.stream(), state);
         Model::new(
@@ -277,7 +265,7 @@ impl Online {
 
     /// The `state_hash` that a sweep over the same examples gives, which knows only the features that occur.
     pub fn state_hash(&self) -> String {
-        let Learnt { seen, kept, state, .. } = &self.learnt;
+        let Resumable { seen, kept, state, .. } = &self.learnt;
         let (mut compact, mut state) = (kept.clone(), state.clone());
         let ranks =
             seen.iter().scan(0, |next, &is_seen| Some(std::mem::replace(next, *next + u32::from(is_seen))));
@@ -292,7 +280,7 @@ impl Online {
 }
 
 fn only_grid(experiment: &Experiment, coding: &Coding) -> Result<Grid> {
-    experiment.validate()?;
+    experiment.check()?;
     match <[Grid; 1]>::try_from(experiment.grids(coding.problem, coding.transform.indices.len())?) {
         Ok([mut grid]) if grid.settings.len() == 1 => {
             grid.fit_to(&Examples::empty(coding.problem, coding.transform.features(), coding.outputs()))?;

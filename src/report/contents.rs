@@ -2,7 +2,7 @@
 
 use super::grids::Grid;
 use super::record::Record;
-use crate::results::{Metric, Overview, Results, Table};
+use crate::results::{LEADING_COLUMNS, Metric, Overview, Results, Table};
 
 /// The settings in the page's table and in the exported ones.
 pub(crate) const LEADERS: usize = 200;
@@ -31,6 +31,37 @@ impl<'a> Report<'a> {
         }
     }
 
+    /// The tables that it is made from, by the names of their files.
+    pub fn tables(&self) -> Vec<(&'static str, &Table<'a>)> {
+        let Self { summary, curves, comparisons, importance, bounds, .. } = self;
+        let tables = [
+            ("summary", summary),
+            ("curves", curves),
+            ("comparisons", comparisons),
+            ("importance", importance),
+        ];
+        tables.into_iter().chain(bounds.as_ref().map(|bounds| ("bounds", bounds))).collect()
+    }
+
+    /// The text of an experiment file that gives the same results.
+    pub fn experiment_file(&self) -> &str {
+        &self.overview.experiment_file
+    }
+
+    /// How the data was taken.
+    pub fn notes(&self) -> &[String] {
+        &self.overview.notes
+    }
+
+    /// Signs that the data or the results may mislead.
+    pub fn warnings(&self) -> &[String] {
+        &self.overview.warnings
+    }
+
+    pub(super) fn held_out_metric(&self) -> &'static str {
+        Metric::held_out_of_task(self.overview.task).name
+    }
+
     pub(super) fn metric(&self) -> &str {
         &self.overview.ranked_by
     }
@@ -49,8 +80,12 @@ impl<'a> Report<'a> {
     }
 
     pub(super) fn name_in_full(&self, grids: &[Grid], record: &Record) -> String {
-        let parameters =
-            record.columns.iter().skip(2).map(String::as_str).take_while(|name| !name.ends_with("_mean"));
+        let parameters = record
+            .columns
+            .iter()
+            .skip(LEADING_COLUMNS)
+            .map(String::as_str)
+            .take_while(|name| !name.ends_with("_mean"));
         record.name(label_of(grids, record), parameters)
     }
 }

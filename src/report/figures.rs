@@ -22,7 +22,7 @@ impl Report<'_> {
     /// The figures, and the grids that the page can explore.
     pub(super) fn figures(&self) -> (Vec<Figure>, Vec<Value>) {
         let [mean, sd] = ["mean", "sd"].map(|moment| format!("{}_{moment}", self.metric()));
-        let has_dropped = self.summary.position("dropped") > self.summary.position("failed");
+        let has_dropped = self.summary.position("dropped").is_some();
         let point = |rank: usize, [setting, failed, dropped, mean, sd, support]: [Option<f64>; 6]| {
             let has_finished = failed? == 0.0 && !(has_dropped && dropped > Some(0.0));
             has_finished.then_some(Ranked { setting: setting? as usize, rank, mean: mean?, sd, support })

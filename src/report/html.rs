@@ -5,6 +5,7 @@ use std::fmt::Display;
 use serde_json::Value;
 
 use super::sheet::Sheet;
+use crate::error::Spelling;
 
 /// For HTML, and for Plotly, which reads tags in its text too.
 pub(super) fn escaped(text: impl Display) -> String {
@@ -33,7 +34,11 @@ pub(super) fn table(id: &str, Sheet { header, rows, bold }: &Sheet) -> String {
 }
 
 pub(super) fn warnings(all: &[String]) -> String {
-    if all.is_empty() { String::new() } else { format!("<ul id=warnings>{}</ul>", each("li", all)) }
+    if all.is_empty() {
+        String::new()
+    } else {
+        format!("<ul id=warnings>{}</ul>", each("li", all.iter().map(|text| Spelling::Flag.apply(text))))
+    }
 }
 
 /// Where `report.js` draws.

@@ -5,7 +5,7 @@ use super::contents::label_of;
 use super::grids::Grid;
 use super::record::{Record, records, short};
 use super::sheet::{PAGE_ROWS, Sheet};
-use crate::results::metrics::{SUPPORT, TEST_ERROR, UPDATES};
+use crate::results::metrics::{SUPPORT, UPDATES};
 use crate::results::{Cell, Metric};
 
 /// The most settings in `summary.tex`.
@@ -19,7 +19,7 @@ impl Report<'_> {
         let has = |column: &str| records.iter().any(|record| *record.cell(column) != Cell::Empty);
         let [own, companion] = Metric::of_task(self.overview.task).map(|metric| metric.name);
         let mut metrics = Vec::new();
-        for metric in [self.metric(), own, TEST_ERROR.name, companion, UPDATES.name, SUPPORT.name] {
+        for metric in [self.metric(), own, self.held_out_metric(), companion, UPDATES.name, SUPPORT.name] {
             metrics.extend((has(&format!("{metric}_mean")) && !metrics.contains(&metric)).then_some(metric));
         }
         let parameters: Vec<_> = self.swept().filter(|name| has(name)).collect();

@@ -12,7 +12,7 @@ use super::record::{Record, records, short};
 use super::sheet::Sheet;
 use super::{LEADERS, Report};
 use crate::results::LEVEL;
-use crate::results::metrics::{SUPPORT, TEST_ERROR};
+use crate::results::metrics::SUPPORT;
 
 fn sheet<const N: usize>(header: [&str; N], rows: Vec<Vec<String>>) -> Sheet {
     Sheet { header: header.map(String::from).into(), rows, bold: Vec::new() }
@@ -52,7 +52,7 @@ impl Report<'_> {
 
     fn winner(&self, grids: &[Grid]) -> String {
         let Some(best) = records(&self.summary).next() else { return "<h1>No settings</h1>".into() };
-        let mut metrics = vec![self.metric(), self.online_metric(), TEST_ERROR.name, SUPPORT.name];
+        let mut metrics = vec![self.metric(), self.online_metric(), self.held_out_metric(), SUPPORT.name];
         metrics = (0..metrics.len())
             .filter(|&at| !metrics[..at].contains(&metrics[at]))
             .map(|at| metrics[at])
@@ -97,7 +97,7 @@ impl Report<'_> {
         };
         let rows: Vec<_> = records(&self.comparisons).zip(1..).filter_map(row).collect();
         let body = match rows.is_empty() {
-            true => "<p>One order of the data cannot show how much the order matters. Pass <code>--permutations 5</code>.</p>".into(),
+            true => "<p>One order of the data cannot show how much the order matters. Pass <code>--permutations=5</code>.</p>".into(),
             false => {
                 let header = ["rank", "setting", self.metric(), "95% interval", "difference", "adjusted p", "verdict"];
                 "<p>Each leader against the winner, by a paired t-test over the orders that they share, with Holm's \

@@ -13,7 +13,7 @@ use crate::words::counted;
 
 fn figure_of(trial: &Trial) -> String {
     match [trial.moments().mean(), trial.moments().deviation()] {
-        moments if !trial.metric.is_share(trial.task) => spread(moments),
+        moments if !trial.metric.is_share() => spread(moments),
         moments => {
             Vec::from_iter(moments.iter().flatten().map(|share| format!("{:.2}", 100.0 * share))).join(" ± ")
         }
@@ -21,7 +21,7 @@ fn figure_of(trial: &Trial) -> String {
 }
 
 fn unit_of(trial: &Trial) -> String {
-    format!("{}{}", trial.metric.name, if trial.metric.is_share(trial.task) { " in %" } else { "" })
+    format!("{}{}", trial.metric.name, if trial.metric.is_share() { " in %" } else { "" })
 }
 
 impl Studied {

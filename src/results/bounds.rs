@@ -7,8 +7,8 @@ use crate::bounds::{Certificate, has_statements};
 use crate::engine::stream_of;
 use crate::words::{counted, number_text, to_digits};
 
-const COLUMNS: &str = "stream theorem form observed bound holds kappa_realised gamma1_realised tau_max \
-                       comparator_norm comparator_loss reason ratio vacuous algorithm";
+const COLUMNS: &str = "theorem form observed bound holds kappa_realised gamma1_realised tau_max \
+                       comparator_norm comparator_loss reason ratio vacuous";
 
 /// One statement about one stream.
 #[derive(Clone, Copy)]
@@ -55,21 +55,13 @@ fn statements<'a>(findings: &'a Findings) -> impl Iterator<Item = Statement<'a>>
         .flat_map(|(&stream, all)| all.iter().map(move |found| Statement { stream, found }))
 }
 
-impl Results<'_> {
+impl Results {
     /// One row for each stream and each statement that applies to it: `bounds.csv`. Empty without `bounds`.
     pub fn bounds(&self) -> Table<'_> {
-        let (sweep, rows) = (self.found.sweep, Vec::from_iter(statements(&self.found)));
-        let (own, parameters) = (|| COLUMNS.split(' '), sweep.parameters());
-        // A formula may bring in any name.
-        let distinct = |&name: &&str| {
-            if own().any(|own| own == name) { format!("parameter_{name}") } else { name.into() }
-        };
-        let (columns, len) =
-            (own().map(String::from).chain(parameters.iter().map(distinct)).collect(), rows.len());
-        let row = move |row: usize| {
+        let (sweep, rows) = (&self.found.sweep, Vec::from_iter(statements(&self.found)));
+        self.table("stream", COLUMNS.split(' ').map(String::from), rows.len(), move |row, cells| {
             let statement @ Statement { stream, found } = rows[row];
-            let mut cells =
-                vec![Cell::Integer(stream as u64), Cell::text(&found.theorem), Cell::text(statement.form())];
+            cells.extend([Cell::text(&found.theorem), Cell::text(statement.form())]);
             cells.push(Cell::Number(found.observed));
             cells.extend(found.verdict.as_ref().map_or([Cell::Empty, Cell::Empty], |&(bound, holds)| {
                 [Cell::Number(bound), Cell::text(holds)]
@@ -81,21 +73,18 @@ impl Results<'_> {
                 statement.ratio().into(),
                 statement.is_vacuous(&self.found).map_or(Cell::Empty, Cell::text),
             ]);
-            let grid = sweep.grid_of_stream(stream);
-            let point = grid.point(sweep.setting_of(stream));
-            cells.push(Cell::text(grid.algorithm));
-            cells.extend(parameters.iter().map(|name| Cell::parameter(grid.value(&point, name))));
-            cells
-        };
-        Table::new(columns, len, Some(&self.pool), row)
+            (stream, sweep.setting_of(stream))
+        })
+    }
+
+    /// Lines that say what was checked, the tightest ratio, how many bounds are vacuous, and why any statement has none.
+    pub fn about_bounds(&self) -> Vec<String> {
+        let is_wanted = self.found.sweep.experiment.wants_bounds() && !self.found.ranking.is_empty();
+        if is_wanted { digest(&self.found) } else { Vec::new() }
     }
 }
 
-/// What was checked, the tightest ratio, how many bounds are vacuous, and why any statement has none.
-pub(crate) fn digest(findings: &Findings) -> Vec<String> {
-    if !findings.sweep.experiment.wants_bounds() || findings.ranking.is_empty() {
-        return Vec::new();
-    }
+fn digest(findings: &Findings) -> Vec<String> {
     let all = || statements(findings);
     let with =
         |verdict| all().filter(|own| matches!(own.found.verdict, Ok((_, holds)) if holds == verdict)).count();

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Cell, Metric};
+use super::Metric;
 use crate::backend::Function;
 use crate::bounds::Certificate;
 use crate::engine::Outcome;
@@ -10,8 +10,8 @@ use crate::experiment::Sweep;
 use crate::model::Model;
 
 #[derive(Debug, Clone)]
-pub(crate) struct Findings<'a> {
-    pub sweep: &'a Sweep,
+pub(crate) struct Findings {
+    pub sweep: Sweep,
     /// The streams that ran, ascending, and their outcomes.
     pub streams: Vec<usize>,
     pub outcomes: Vec<Outcome>,
@@ -23,18 +23,11 @@ pub(crate) struct Findings<'a> {
     pub certificates: BTreeMap<usize, Vec<Certificate>>,
     /// By setting.
     pub functions: BTreeMap<usize, Function>,
-    pub borrowed: Borrowed,
+    /// By setting: those that come from a reused folder.
+    pub reused_models: BTreeMap<usize, Model>,
 }
 
-/// What comes from another results folder, by setting.
-#[derive(Debug, Clone, Default)]
-pub(crate) struct Borrowed {
-    /// The cells of each point of a curve, from `rounds` to `streams`.
-    pub curves: BTreeMap<usize, Vec<Vec<Cell>>>,
-    pub models: BTreeMap<usize, Model>,
-}
-
-impl Findings<'_> {
+impl Findings {
     /// The outcomes of a setting. Not for a shard.
     pub fn outcomes_of(&self, setting: usize) -> &[Outcome] {
         &self.outcomes[setting * self.sweep.orders()..][..self.sweep.orders()]

@@ -60,11 +60,11 @@ fn centred(found: &Findings, grids: &[Grid]) -> Vec<f64> {
     values.into_iter().map(|value| value - centre).collect()
 }
 
-impl Results<'_> {
+impl Results {
     /// For each learner that sweeps several parameters, the share of the variance in its settings' ranking metric that
     /// each parameter and each pair explains: `importance.csv`.
     pub fn importance(&self) -> Table<'static> {
-        let (sweep, mut rows) = (self.found.sweep, Vec::new());
+        let (sweep, mut rows) = (&self.found.sweep, Vec::new());
         for (grids, label) in
             sweep.by_learner().zip(sweep.experiment.labels()).filter(|_| !self.found.ranking.is_empty())
         {

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use super::Cell;
 use super::moments::Moments;
 use crate::data::Task;
-use crate::engine::{Mark, Outcome, lacks_positives};
+use crate::engine::{Figures, Mark, Outcome};
 use crate::error::{Result, refuse, unknown};
 use crate::experiment::Sweep;
 use crate::learner::catalogue::Basis;
@@ -16,7 +16,6 @@ pub(crate) struct Metric {
     pub name: &'static str,
     pub is_higher_better: bool,
     needs_held_out: bool,
-    needs_positives: bool,
     pub(super) applies: fn(&Design) -> bool,
     value: fn(&Outcome) -> Cell,
     pub(super) curve: Option<Curve>,
@@ -31,19 +30,7 @@ pub(super) struct Curve {
 
 impl Metric {
     const fn new(name: &'static str, applies: fn(&Design) -> bool, value: fn(&Outcome) -> Cell) -> Self {
-        Self {
-            name,
-            is_higher_better: false,
-            needs_held_out: false,
-            needs_positives: false,
-            applies,
-            value,
-            curve: None,
-        }
-    }
-
-    const fn of_two_classes(name: &'static str, value: fn(&Outcome) -> Cell) -> Self {
-        Self { needs_positives: true, ..Self::new(name, has_two_classes, value) }
+        Self { name, is_higher_better: false, needs_held_out: false, applies, value, curve: None }
     }
 
     const fn with_curve(self, so_far: fn(&Mark) -> f64, window: Option<fn(&Mark) -> f64>) -> Self {
@@ -54,17 +41,19 @@ impl Metric {
         METRICS.iter().chain(HELD_OUT).find(|metric| metric.name == name)
     }
 
-    /// The held-out metrics that a sweep's tables end with. A formula's parameter hides one of its name.
-    pub(super) fn held_out(sweep: &Sweep) -> Vec<&'static Self> {
-        let is_hidden = |name: &str| {
-            ["", "_mean", "_sd"].iter().any(|end| sweep.has_own_parameter(&format!("{name}{end}")))
-        };
-        HELD_OUT.iter().filter(|metric| sweep.has_held_out() && !is_hidden(metric.name)).collect()
+    /// Those that a sweep's tables have.
+    pub(super) fn shown(sweep: &Sweep) -> Vec<&'static Self> {
+        METRICS.iter().chain(HELD_OUT.iter().filter(|_| sweep.has_held_out())).collect()
+    }
+
+    /// The held-out twin of a task's own figure of merit.
+    pub fn held_out_of_task(task: Task) -> &'static Self {
+        Self::of_task(task)[0].held_out_twin().unwrap_or(&HELD_OUT[0])
     }
 
     /// The same figure on held-out data.
     pub(super) fn held_out_twin(&self) -> Option<&'static Self> {
-        Self::named(&format!("test_{}", self.name))
+        Self::named(&format!("test_{}", self.name.replace("error_rate", "error")))
     }
 
     /// A task's own figure of merit, which settings rank by unless the user says otherwise, and one to show beside it.
@@ -85,17 +74,20 @@ impl Metric {
     }
 
     /// Whether it is a share, which a paper gives in per cent.
-    pub fn is_share(&self, task: Task) -> bool {
-        match self.name {
-            "test_error" => !matches!(task, Task::Regression | Task::CostSensitive),
-            "test_rmse" => false,
-            name => self.needs_held_out || ["error_rate", "balanced_error", "f1"].contains(&name),
-        }
-    }
-
-    /// Whether every release has stored it.
-    pub fn is_always_stored(&self) -> bool {
-        !self.needs_positives && !HELD_OUT.iter().any(|own| own.name == self.name)
+    pub fn is_share(&self) -> bool {
+        let name = self.name.trim_start_matches("test_");
+        [
+            "error",
+            "error_rate",
+            "balanced_error",
+            "f1",
+            "macro_f1",
+            "precision",
+            "recall",
+            "auc",
+            "average_precision",
+        ]
+        .contains(&name)
     }
 
     pub fn for_ranking(sweep: &Sweep) -> Result<&'static Self> {
@@ -106,18 +98,14 @@ impl Metric {
             return Err(unknown("metric", name, &names).at("--rank-by"));
         };
         if metric.needs_held_out && !sweep.has_held_out() {
-            refuse!("--rank-by {name} needs held-out data; pass --test FILE or --folds K");
+            refuse!("--rank-by={name} needs held-out data; pass --test FILE or --folds K");
         }
         if !sweep.grids.iter().any(|grid| (metric.applies)(&grid.design)) {
+            let (task, own) = (sweep.task(), Self::of_task(sweep.task())[0]);
+            let own = if metric.needs_held_out { Self::held_out_of_task(task) } else { own }.name;
             refuse!(
-                "--rank-by {name}: none of these learners has that figure on a {} task; choose another",
-                sweep.task()
+                "--rank-by={name}: none of these learners has that figure on a {task} task; choose another, such as {own}"
             );
-        }
-        if HELD_OUT.iter().any(|own| own.name == metric.name)
-            && !Self::held_out(sweep).iter().any(|own| own.name == metric.name)
-        {
-            refuse!("--rank-by {name}: a formula's parameter has that column's name; rename it");
         }
         if !sweep.experiment.metrics.is_empty() && !sweep.has_held_out() {
             refuse!("--metrics needs held-out data; pass --test FILE or --folds K");
@@ -129,8 +117,7 @@ impl Metric {
     }
 
     pub fn of(&self, design: &Design, outcome: &Outcome) -> Cell {
-        let is_known = || !(self.needs_positives && lacks_positives(design, &outcome.tally));
-        if (self.applies)(design) && is_known() { (self.value)(outcome) } else { Cell::Empty }
+        if (self.applies)(design) { (self.value)(outcome) } else { Cell::Empty }
     }
 
     pub fn over<'o>(&self, design: &Design, outcomes: impl IntoIterator<Item = &'o Outcome>) -> Moments {
@@ -222,11 +209,9 @@ const COST: Metric = Metric::new("cost", is_costed, |o| Cell::Number(o.tally.err
 pub(crate) const UPDATES: Metric = Metric::new("updates", always, |o| count(o.tally.updates));
 pub(crate) const SUPPORT: Metric = Metric::new("support", Design::has_kernel, |o| count(o.tally.support))
     .with_curve(|mark| mark.support.into(), None);
-pub(crate) const TEST_ERROR: Metric =
-    Metric { needs_held_out: true, ..Metric::new("test_error", always, |o| o.test_error.into()) };
 
 /// In the order of the columns.
-pub(super) const METRICS: &[Metric] = &[
+pub(crate) const METRICS: &[Metric] = &[
     Metric::new("rounds", always, |o| count(o.tally.rounds)),
     MISTAKES,
     Metric::new("ties", |design| !is_regression(design) && !is_costed(design), |o| count(o.tally.ties)),
@@ -234,37 +219,45 @@ pub(super) const METRICS: &[Metric] = &[
     Metric::new("loss", always, |o| Cell::Number(o.tally.loss.value())),
     UPDATES,
     SUPPORT,
-    Metric::of_two_classes("false_positives", |o| count(false_positives(&o.tally))),
-    Metric::of_two_classes("false_negatives", |o| count(o.tally.false_negatives)),
-    Metric::of_two_classes("balanced_error", |o| balanced_error(&o.tally).into()),
-    Metric { is_higher_better: true, ..Metric::of_two_classes("f1", |o| f1(&o.tally).into()) },
+    Metric::new("false_positives", has_two_classes, |o| count(false_positives(&o.tally))),
+    Metric::new("false_negatives", has_two_classes, |o| count(o.tally.false_negatives)),
+    Metric::new("balanced_error", has_two_classes, |o| balanced_error(&o.tally).into()),
+    Metric { is_higher_better: true, ..Metric::new("f1", has_two_classes, |o| f1(&o.tally).into()) },
     MAE,
     RMSE,
     COST,
     Metric::new("kappa_violations", |d| d.rule.is_passive_aggressive(), |o| count(o.tally.kappa_violations)),
     Metric::new("floor_decisions", |d| d.representation.projects(), |o| count(o.tally.floor_decisions)),
     Metric::new("weight_norm", |d| d.storage() != Storage::Support(Basis::Rows), |o| Cell::Number(o.norm)),
-    TEST_ERROR,
 ];
 
+/// Each line is a column, where it applies, whether higher is better, and its value.
 macro_rules! held_out {
-    ($($figure:ident: $applies:path, $is_higher_better:literal;)+) => {
-        &[$(Metric {
-            needs_held_out: true,
-            is_higher_better: $is_higher_better,
-            ..Metric::new(concat!("test_", stringify!($figure)), $applies, |o| o.figures.as_ref().and_then(|own| own.$figure).into())
-        }),+]
+    ($($name:literal: $applies:expr, $is_higher_better:literal, $value:expr;)+) => {
+        &[$(Metric { needs_held_out: true, is_higher_better: $is_higher_better, ..Metric::new($name, $applies, $value) }),+]
     };
 }
 
-/// Each with where it applies, and whether higher is better.
+fn figure(outcome: &Outcome, get: fn(&Figures) -> Option<f64>) -> Cell {
+    outcome.figures.as_deref().and_then(get).into()
+}
+
+fn confusion(outcome: &Outcome, at: usize) -> Cell {
+    outcome.figures.as_ref().and_then(|own| own.false_predictions).map_or(Cell::Empty, |both| count(both[at]))
+}
+
 const HELD_OUT: &[Metric] = held_out! {
-    balanced_error: Design::has_classes, false;
-    f1: Design::has_classes, true;
-    macro_f1: Design::has_classes, true;
-    precision: has_two_classes, true;
-    recall: has_two_classes, true;
-    auc: is_binary, true;
-    average_precision: is_binary, true;
-    rmse: is_regression, false;
+    "test_error": |design| !is_regression(design), false, |o| o.test_error.into();
+    "test_false_positives": has_two_classes, false, |o| confusion(o, 0);
+    "test_false_negatives": has_two_classes, false, |o| confusion(o, 1);
+    "test_balanced_error": Design::has_classes, false, |o| figure(o, |own| own.balanced_error);
+    "test_f1": has_two_classes, true, |o| figure(o, |own| own.f1);
+    "test_macro_f1": Design::has_classes, true, |o| figure(o, |own| own.macro_f1);
+    "test_precision": has_two_classes, true, |o| figure(o, |own| own.precision);
+    "test_recall": has_two_classes, true, |o| figure(o, |own| own.recall);
+    "test_auc": is_binary, true, |o| figure(o, |own| own.auc);
+    "test_average_precision": is_binary, true, |o| figure(o, |own| own.average_precision);
+    "test_mae": is_regression, false, |o| o.test_loss.into();
+    "test_rmse": is_regression, false, |o| figure(o, |own| own.rmse);
+    "test_cost": is_costed, false, |o| o.test_loss.into();
 };

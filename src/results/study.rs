@@ -3,7 +3,7 @@
 use super::moments::Moments;
 use super::rank_tests::{critical_difference, friedman, ranks, wilcoxon};
 use super::statistics::{holm, p_value};
-use super::{Cell, LEVEL, Metric, Results, Table, curves};
+use super::{Cell, LEADING_COLUMNS, LEVEL, Metric, Results, Table, curves};
 use crate::data::Task;
 use crate::words::{counted, to_digits};
 
@@ -43,10 +43,10 @@ impl Trial {
         let values = values
             .collect::<Option<_>>()
             .ok_or_else(|| format!("it has no {}; rank by another metric", found.metric.name))?;
-        let first = 2 + found.sweep.parameters().len();
+        let first = LEADING_COLUMNS + found.sweep.parameters().len();
         let mut parameters = Vec::from_iter(summary.columns().iter().cloned().zip(summary.row(0)));
         let figures = parameters.split_off(first);
-        parameters.remove(0);
+        parameters.drain(..LEADING_COLUMNS - 1);
         let curve = curves.rows().map(|row| row[first..].to_vec()).collect();
         Ok(Self { task: found.sweep.task(), metric: found.metric, parameters, figures, values, curve })
     }
@@ -205,16 +205,9 @@ impl Studied {
         };
         let (parameters, mut figures) = (names(|trial| &trial.parameters), names(|trial| &trial.figures));
         figures.retain(|name| *name != "failed");
-        // A formula may bring in any name.
-        let is_taken = |name: &String| {
-            ["data", "learner", "ranked_by", "failure"].contains(&&**name) || figures.contains(&name)
-        };
-        let headings = parameters
-            .iter()
-            .map(|&name| if is_taken(name) { format!("parameter_{name}") } else { name.clone() });
         let columns = ["data".into(), "learner".into()]
             .into_iter()
-            .chain(headings)
+            .chain(parameters.iter().copied().cloned())
             .chain(figures.iter().copied().cloned());
         let row = |(key, trial): ([Cell; 2], &Result<Trial, String>)| {
             let pick = |part: fn(&Trial) -> &Named, name: &String| {

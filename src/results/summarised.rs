@@ -1,10 +1,11 @@
 //! Findings with their statistics and warnings.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
 use super::statistics::{self, Comparison};
-use super::{Findings, Overview, warnings};
+use super::{Cell, Findings, Overview, warnings};
 use crate::engine::Usage;
 use crate::model::Model;
 
@@ -13,8 +14,8 @@ use crate::model::Model;
 ///
 /// For a shard only [`Results::streams`] has rows.
 #[derive(Debug, Clone)]
-pub struct Results<'a> {
-    pub(crate) found: Findings<'a>,
+pub struct Results {
+    pub(crate) found: Findings,
     pub(super) comparisons: Vec<Comparison>,
     warnings: Vec<String>,
     /// The devices that did some of the work, or failed to.
@@ -25,11 +26,12 @@ pub struct Results<'a> {
     pub(super) pool: Arc<rayon::ThreadPool>,
 }
 
-impl<'a> Results<'a> {
+impl Results {
     pub(crate) fn summarise(
-        found: Findings<'a>,
+        found: Findings,
         used: Vec<Usage>,
-        (elapsed, earlier_rounds): (Duration, u64),
+        elapsed: Duration,
+        earlier_rounds: u64,
         pool: Arc<rayon::ThreadPool>,
     ) -> Self {
         let comparisons = statistics::compare_leaders(&found);
@@ -45,7 +47,7 @@ impl<'a> Results<'a> {
     }
 }
 
-impl Results<'_> {
+impl Results {
     /// The metric that settings rank by.
     pub fn ranked_by(&self) -> &'static str {
         self.found.metric.name
@@ -61,8 +63,19 @@ impl Results<'_> {
         &self.warnings
     }
 
+    /// The best setting's `algorithm` and parameters. A shard has none.
+    pub fn best_params(&self) -> BTreeMap<String, Cell> {
+        let Some(&best) = self.found.ranking.first() else { return BTreeMap::new() };
+        let grid = self.found.sweep.grid_of(best);
+        let point = grid.point(best);
+        let values = grid
+            .names()
+            .filter_map(|name| Some((name.into(), Cell::parameter(Some(grid.value(&point, name)?)))));
+        values.chain([("algorithm".into(), Cell::text(grid.algorithm))]).collect()
+    }
+
     /// The best setting's model, from its first permutation. There is none if that stream stopped early.
-    pub fn model(&self) -> Option<Model> {
+    pub fn best_model(&self) -> Option<Model> {
         self.model_of(*self.found.ranking.first()?)
     }
 
@@ -73,10 +86,10 @@ impl Results<'_> {
     }
 
     fn model_of(&self, setting: usize) -> Option<Model> {
-        let Findings { sweep, functions, borrowed, .. } = &self.found;
+        let Findings { sweep, functions, reused_models, .. } = &self.found;
         let learnt =
             functions.get(&setting).map(|own| Model::new(&sweep.whole, sweep.grid_of(setting), setting, own));
-        learnt.or_else(|| borrowed.models.get(&setting).cloned())
+        learnt.or_else(|| reused_models.get(&setting).cloned())
     }
 
     /// The devices whose work is in the results.
@@ -85,7 +98,7 @@ impl Results<'_> {
     }
 
     pub(crate) fn overview(&self) -> Overview {
-        let (sweep, labels) = (self.found.sweep, self.found.sweep.experiment.labels());
+        let (sweep, labels) = (&self.found.sweep, self.found.sweep.experiment.labels());
         Overview {
             labels: sweep.grids.iter().map(|grid| labels[grid.learner].clone()).collect(),
             program_version: env!("CARGO_PKG_VERSION").into(),

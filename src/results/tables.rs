@@ -1,10 +1,12 @@
 //! The columns and rows of the result tables.
 
-use super::metrics::METRICS;
 use super::moments::Moments;
 use super::{Cell, Metric, Results, Table, curves};
 use crate::engine::Outcome;
 use crate::experiment::Search;
+
+/// A key, `learner` and `algorithm` come before the parameters.
+pub(crate) const LEADING_COLUMNS: usize = 3;
 
 fn integer(value: usize) -> Cell {
     Cell::Integer(value as u64)
@@ -16,93 +18,75 @@ fn hexadecimal(hash: u64) -> String {
     String::from_utf8(std::array::from_fn::<_, 16, _>(digit).into()).unwrap_or_default()
 }
 
-impl Results<'_> {
+impl Results {
     /// One row for each stream, in grid order: `streams.csv`.
     pub fn streams(&self) -> Table<'_> {
-        let (sweep, has_folds) = (self.found.sweep, self.found.sweep.folds() > 1);
+        let (sweep, has_folds) = (&self.found.sweep, self.found.sweep.folds() > 1);
         let names = ["permutation"].into_iter().chain(has_folds.then_some("fold")).chain(["status"]);
-        let held_out = Metric::held_out(sweep);
-        let names = names.chain(METRICS.iter().map(|metric| metric.name)).chain(["state_hash"]);
-        let columns =
-            Vec::from_iter(names.chain(held_out.iter().map(|metric| metric.name)).map(String::from));
+        let metrics = Metric::shown(sweep);
+        let names = names.chain(metrics.iter().map(|metric| metric.name)).chain(["state_hash"]);
+        let columns = Vec::from_iter(names.map(String::from));
         self.table("stream", columns, self.found.outcomes.len(), move |row, cells| {
             let (stream, outcome) = (self.found.streams[row], &self.found.outcomes[row]);
             let design = &sweep.grid_of_stream(stream).design;
             cells.push(Cell::Integer(sweep.permutation_of(stream).into()));
             cells.extend(has_folds.then(|| integer(sweep.fold_of(stream) + 1)));
             cells.push(Cell::text(outcome.tally.status()));
-            cells.extend(METRICS.iter().map(|metric| metric.of(design, outcome)));
+            cells.extend(metrics.iter().map(|metric| metric.of(design, outcome)));
             cells.push(if outcome.failed() { Cell::Empty } else { Cell::Text(hexadecimal(outcome.hash)) });
-            cells.extend(held_out.iter().map(|metric| metric.of(design, outcome)));
             (stream, sweep.setting_of(stream))
         })
     }
 
     /// One row for each setting, best first, with means and sample standard deviations: `summary.csv`.
     pub fn summary(&self) -> Table<'_> {
-        let metrics = METRICS.iter().flat_map(|metric| Moments::columns(metric.name));
+        let (sweep, metrics) = (&self.found.sweep, Metric::shown(&self.found.sweep));
+        let counts =
+            &["streams", "failed", "dropped"][..2 + usize::from(sweep.experiment.search == Search::Halving)];
+        let columns = metrics.iter().flat_map(|metric| Moments::columns(metric.name));
+        let columns = Vec::from_iter(columns.chain(counts.iter().map(|&name| name.into())));
         let of_rank = move |rank: usize| {
             let setting = self.found.ranking[rank];
-            (setting, &self.found.sweep.grid_of(setting).design, self.found.outcomes_of(setting))
+            (setting, &sweep.grid_of(setting).design, self.found.outcomes_of(setting))
         };
-        let counts = |outcomes: &[Outcome]| {
-            [outcomes.len(), outcomes.iter().filter(|outcome| outcome.failed()).count()].map(integer)
+        let count = |outcomes: &[Outcome], at: usize| {
+            integer(
+                outcomes.iter().filter(|outcome| [true, outcome.failed(), outcome.is_dropped()][at]).count(),
+            )
         };
-        let held_out = Metric::held_out(self.found.sweep);
-        let later = held_out.iter().flat_map(|metric| Moments::columns(metric.name));
-        let sweep = self.found.sweep;
-        let has_dropped = sweep.experiment.search == Search::Halving && !sweep.has_own_parameter("dropped");
-        let columns = metrics.chain(["streams".into(), "failed".into()]).chain(later);
-        let columns = Vec::from_iter(columns.chain(has_dropped.then(|| "dropped".into())));
-        let dropped =
-            |outcomes: &[Outcome]| integer(outcomes.iter().filter(|outcome| outcome.is_dropped()).count());
-        // What each pair of columns shows; `None` is the counts.
-        let pairs =
-            Vec::from_iter(METRICS.iter().map(Some).chain([None]).chain(held_out.into_iter().map(Some)));
-        let cells_of = move |pair: Option<&Metric>, design, outcomes: &[Outcome]| {
-            pair.map_or_else(|| counts(outcomes), |metric| metric.over(design, outcomes).cells())
-        };
-        let in_row = pairs.clone();
+        let in_row = metrics.clone();
         let table = self.table("setting", columns, self.found.ranking.len(), move |rank, cells| {
             let (setting, design, outcomes) = of_rank(rank);
-            for &pair in &in_row {
-                let [mean, deviation] = cells_of(pair, design, outcomes);
+            for metric in &in_row {
+                let [mean, deviation] = metric.over(design, outcomes).cells();
                 cells.push(mean);
                 cells.push(deviation);
             }
-            cells.extend(has_dropped.then(|| dropped(outcomes)));
+            cells.extend((0..counts.len()).map(|at| count(outcomes, at)));
             (setting, setting)
         });
-        let first_metric = 2 + sweep.parameters().len();
+        let first_metric = LEADING_COLUMNS + sweep.parameters().len();
         table.with_shortcut(move |rank, column| {
             let (setting, design, outcomes) = of_rank(rank);
             let Some(at) = column.checked_sub(first_metric) else {
                 return (column == 0).then(|| integer(setting));
             };
-            match pairs.get(at / 2) {
-                Some(&pair) => cells_of(pair, design, outcomes).into_iter().nth(at % 2),
-                None => (has_dropped && at == 2 * pairs.len()).then(|| dropped(outcomes)),
+            match metrics.get(at / 2) {
+                Some(metric) => metric.over(design, outcomes).cells().into_iter().nth(at % 2),
+                None => Some(count(outcomes, at - 2 * metrics.len())),
             }
         })
     }
 
     /// Cumulative and windowed error against rounds, over permutations, best setting first: `curves.csv`.
     pub fn curves(&self) -> Table<'_> {
-        let (columns, borrowed) = (curves::columns(), &self.found.borrowed.curves);
         let points = |&setting: &usize| {
-            let length = borrowed
-                .get(&setting)
-                .map_or_else(|| curves::length(self.found.outcomes_of(setting)), Vec::len);
-            (0..length).map(move |at| (setting, at))
+            (0..curves::length(self.found.outcomes_of(setting))).map(move |at| (setting, at))
         };
         let points: Vec<_> = self.found.with_curves.iter().flat_map(points).collect();
         let settings = Vec::from_iter(points.iter().map(|&(setting, _)| setting));
-        let table = self.table("setting", columns, points.len(), move |row, cells| {
+        let table = self.table("setting", curves::columns(), points.len(), move |row, cells| {
             let (setting, at) = points[row];
-            if let Some(curve) = borrowed.get(&setting) {
-                cells.extend_from_slice(&curve[at]);
-                return (setting, setting);
-            }
             let (rounds, point) =
                 curves::point(&self.found.sweep.grid_of(setting).design, self.found.outcomes_of(setting), at);
             cells.push(Cell::Integer(rounds.into()));
@@ -129,35 +113,33 @@ impl Results<'_> {
         })
     }
 
-    /// A table whose rows start with a key, an algorithm and its parameters. `row` adds the rest, and gives the key and
-    /// the setting. The learner's label comes last, where there is more to it than one algorithm.
-    fn table<'t>(
+    /// A table whose rows start with a key, a learner, its algorithm and its parameters. `row` adds the rest, and gives
+    /// the key and the setting.
+    pub(super) fn table<'t>(
         &'t self,
         key: &str,
         columns: impl IntoIterator<Item = String>,
         len: usize,
         row: impl Fn(usize, &mut Vec<Cell>) -> (usize, usize) + Send + Sync + 't,
     ) -> Table<'t> {
-        let (sweep, parameters) = (self.found.sweep, self.found.sweep.parameters());
-        let labels = Some(sweep.experiment.labels()).filter(|labels| {
-            *labels != [sweep.grids[0].algorithm.name()] && !sweep.has_own_parameter("learner")
-        });
-        let columns = columns.into_iter().chain(labels.as_ref().map(|_| "learner".into()));
-        let columns: Vec<_> =
-            [key, "algorithm"].iter().chain(&parameters).map(|&name| name.into()).chain(columns).collect();
+        let (sweep, parameters) = (&self.found.sweep, self.found.sweep.parameters());
+        let (labels, leading): (_, [_; LEADING_COLUMNS]) =
+            (sweep.experiment.labels(), [key, "learner", "algorithm"]);
+        let columns =
+            Vec::from_iter(leading.iter().chain(&parameters).map(|&name| name.into()).chain(columns));
         let width = columns.len();
         let row = move |index| {
             let mut cells = Vec::with_capacity(width);
-            cells.resize(2 + parameters.len(), Cell::Empty);
+            cells.resize(LEADING_COLUMNS + parameters.len(), Cell::Empty);
             let (key, setting) = row(index, &mut cells);
             let grid = self.found.sweep.grid_of(setting);
             let point = grid.point(setting);
-            (cells[0], cells[1]) = (integer(key), Cell::text(grid.algorithm));
-            cells[2..]
+            (cells[0], cells[1], cells[2]) =
+                (integer(key), Cell::text(&labels[grid.learner]), Cell::text(grid.algorithm));
+            cells[LEADING_COLUMNS..]
                 .iter_mut()
                 .zip(&parameters)
                 .for_each(|(cell, name)| *cell = Cell::parameter(grid.value(&point, name)));
-            cells.extend(labels.as_ref().map(|labels| Cell::text(&labels[grid.learner])));
             cells
         };
         Table::new(columns, len, Some(&self.pool), row)

@@ -39,7 +39,7 @@ pub(super) fn about(findings: &Findings, comparisons: &[Comparison]) -> Vec<Stri
             ];
             warnings.extend(doubts.into_iter().flatten());
         }
-        if !findings.functions.contains_key(&winner) && !findings.borrowed.models.contains_key(&winner) {
+        if !findings.functions.contains_key(&winner) && !findings.reused_models.contains_key(&winner) {
             warnings.push("the best setting's stream stopped early, so there is no model".into());
         }
         if findings.sweep.experiment.wants_bounds() {
@@ -56,12 +56,15 @@ fn share(findings: &Findings, belongs: impl Fn(&Outcome) -> bool) -> Option<Stri
 }
 
 fn about_held_out(Findings { sweep, metric, streams, outcomes, .. }: &Findings) -> [Option<String>; 2] {
-    let twin = metric.held_out_twin().filter(|_| sweep.has_held_out()).map(|twin| {
-        format!(
-            "the ranking is by the online {}; for the held-out one, pass --rank-by {}",
-            metric.name, twin.name
-        )
-    });
+    let twin = metric
+        .held_out_twin()
+        .filter(|_| sweep.has_held_out() && sweep.experiment.rank_by.is_some())
+        .map(|twin| {
+            format!(
+                "the ranking is by the online {}; for the held-out one, pass --rank-by={}",
+                metric.name, twin.name
+            )
+        });
     let sorts = sweep.experiment.sorts_scores();
     let lacks = |&(&stream, outcome): &(&usize, &Outcome)| {
         outcome.lacks_figures(&sweep.grid_of_stream(stream).design, sorts)
@@ -128,7 +131,7 @@ pub(crate) fn on_edge(findings: &Findings, winner: usize) -> Option<String> {
 }
 
 fn beaten_by_constant(findings: &Findings, winner: usize) -> Option<String> {
-    let (sweep, data) = (findings.sweep, &findings.sweep.whole);
+    let (sweep, data) = (&findings.sweep, &findings.sweep.whole);
     let (constant, baseline) = baseline(&data.examples)?;
     let outcomes = findings.outcomes_of(winner);
     let total = |outcome: &Outcome| match sweep.task() {

@@ -12,7 +12,7 @@ use crate::backend::{Function, Stretch};
 use crate::bounds::{Comparator, Loss, Supplied, has_statements};
 use crate::data::{Prepared, Task};
 use crate::engine::{Event, Learnt, Outcome, Pass, Recorder, Wave, stream_of};
-use crate::error::{Failure, Result, input_error};
+use crate::error::{Error, Result};
 use crate::experiment::{Grid, Sweep};
 use crate::learner::Kernel;
 use crate::model::Model;
@@ -36,8 +36,8 @@ impl Yardstick {
             let key = XxHash3_64::oneshot(sweep.experiment.rank_by.as_deref().unwrap_or_default().as_bytes());
             return Ok(sweep.experiment.bounds.then_some(Self { supplied: None, key }));
         };
-        let locate = |error: Failure| error.at(format!("--comparator {}", path.display()));
-        let (supplied, key) = read_comparator(path).map_err(|error| input_error!("--comparator {error}"))?;
+        let locate = |error: Error| error.at(format!("--comparator={}", path.display()));
+        let (supplied, key) = read_comparator(path).map_err(|error| error.at("--comparator"))?;
         supplied.check(&*sweep.data_of(0)?).map_err(locate)?;
         Ok(Some(Self { supplied: Some(supplied), key }))
     }
@@ -60,11 +60,7 @@ impl Yardstick {
                 let is_waiting = |stream: &usize| {
                     let grid = sweep.grid_of_stream(*stream);
                     has_statements(&grid.design)
-                        && run
-                            .ledger
-                            .certificates
-                            .get(stream)
-                            .is_none_or(|(key, _)| *key != self.key_for(grid))
+                        && run.ledger.certificates.get(stream).is_none_or(|(key, _)| *key != self.key)
                 };
                 let waiting = Vec::from_iter(streams.iter().copied().filter(is_waiting));
                 if !waiting.is_empty() {
@@ -148,16 +144,10 @@ impl Yardstick {
         let hearing = Hearing::new(sweep, &grid, streams, measured);
         let see = |stream, stretch: Stretch| hearing.see(stream, stretch);
         let pass = Pass { observer: Some(&see), ..Pass::new(&grid, &data.examples) };
-        let recorder =
-            &mut Certifying { ledger: &mut run.ledger, key: self.key_for(&grid), hearing: &hearing };
+        let recorder = &mut Certifying { ledger: &mut run.ledger, key: self.key, hearing: &hearing };
         run.session
             .advance(&pass, (streams.into(), Vec::new()), sweep.rounds_on(pass.data), recorder)
             .map(drop)
-    }
-
-    /// Checkpoints of the first release deny projections a bound, and say so of budgets. Those are certified again.
-    fn key_for(&self, grid: &Grid) -> u64 {
-        self.key ^ u64::from(grid.design.has_kernel() && grid.design.rule.is_passive_aggressive())
     }
 }
 

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::plan::Plan;
 use super::stages::{self, Earlier};
 use crate::engine::{Engine, Event};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::experiment::Sweep;
 use crate::results::Results;
 use crate::store::{Finished, Output, Remains, Stored};
@@ -18,9 +18,9 @@ pub struct Folder<'a> {
 }
 
 impl<'a> Folder<'a> {
-    /// Claims the folder that the sweep's [`out`](crate::RunOptions::out) names, or else one under `results/` that is
+    /// Claims the folder that the sweep's [`out`](crate::OutputOptions::out) names, or else one under `results/` that is
     /// named after the data and the experiment.
-    pub fn claim(sweep: &'a Sweep) -> Result<Self, Error> {
+    pub fn claim(sweep: &'a Sweep) -> Result<Self> {
         let plan = Plan::new(sweep)?;
         let (output, remains) = Output::claim(sweep)?;
         Ok(Self { plan, output, remains })
@@ -28,11 +28,11 @@ impl<'a> Folder<'a> {
 
     /// Where it is.
     pub fn path(&self) -> &Path {
-        &self.output.path
+        self.output.path()
     }
 
     /// Runs the sweep with checkpoints, going on from any that are there, and writes its results.
-    pub fn run(&mut self, engine: &Engine, mut observer: impl FnMut(Event)) -> Result<Results<'a>, Error> {
+    pub fn run(&mut self, engine: &Engine, mut observer: impl FnMut(Event)) -> Result<Results> {
         Ok(self.run_after(Vec::new(), engine, &mut observer)?)
     }
 
@@ -42,7 +42,7 @@ impl<'a> Folder<'a> {
         shards: &[Stored],
         engine: &Engine,
         mut observer: impl FnMut(Event),
-    ) -> Result<Results<'a>, Error> {
+    ) -> Result<Results> {
         let work = Stored::work_of(shards, self.plan.sweep)?;
         Stored::disagreement(shards).inspect(|warning| observer(Event::Warning(warning)));
         Ok(self.run_after(work, engine, &mut observer)?)
@@ -53,14 +53,14 @@ impl<'a> Folder<'a> {
         shards: Vec<Finished>,
         engine: &Engine,
         observer: &mut dyn FnMut(Event),
-    ) -> Result<Results<'a>> {
+    ) -> Result<Results> {
         let earlier = Earlier { checkpoint: std::mem::take(&mut self.remains), shards };
         let results = stages::run(&self.plan, engine, earlier, Some(&mut self.output.checkpoints), observer)?;
         self.output.write(&results).map(|()| results)
     }
 
     /// Writes results of the sweep that came from elsewhere, such as [`Sweep::merge`].
-    pub fn write(&self, results: &Results) -> Result<(), Error> {
+    pub fn write(&self, results: &Results) -> Result<()> {
         Ok(self.output.write(results)?)
     }
 }

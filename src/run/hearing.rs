@@ -1,14 +1,14 @@
 //! The witnesses of some streams of one grid, while those are replayed against one comparator.
 
 use std::collections::BTreeMap;
-use std::sync::{Mutex, MutexGuard};
+
+use parking_lot::{Mutex, MutexGuard};
 
 use crate::backend::{Stream, Stretch};
 use crate::bounds::{Certificate, Comparator, Loss, Projected, STOPPED, Subject, Witness, certify};
 use crate::engine::stream_of;
 use crate::experiment::{Grid, Sweep};
 use crate::learner::{Design, Kernel, NO_LIMIT, Tally};
-use crate::locks::locked;
 
 pub(super) struct Measure<'a> {
     comparator: &'a Comparator,
@@ -80,7 +80,7 @@ impl<'a> Hearing<'a> {
 
     fn records_of(&self, stream: usize) -> (MutexGuard<'_, Option<Box<Witness>>>, Option<&Mutex<Projected>>) {
         let at = self.streams.partition_point(|&other| other < stream);
-        (locked(&self.witnesses[at]), self.projection_of[at].map(|place| &self.projections[place]))
+        (self.witnesses[at].lock(), self.projection_of[at].map(|place| &self.projections[place]))
     }
 
     pub fn see(&self, stream: usize, stretch: Stretch) {
@@ -94,7 +94,7 @@ impl<'a> Hearing<'a> {
                 rounds.iter().for_each(|round| witness.see(round, losses[round.example as usize]));
             }
             (Ok(Measure { comparator, loss, .. }), Some(projection)) => {
-                let met = locked(projection).meet(comparator, *loss, stretch);
+                let met = projection.lock().meet(comparator, *loss, stretch);
                 met.into_iter().zip(rounds).for_each(|(met, round)| met.show(round, witness));
             }
         }
@@ -107,7 +107,7 @@ impl<'a> Hearing<'a> {
                 None => Ok(&measure.scalings[..]),
                 Some(_) if !tally.running() => Err(STOPPED),
                 Some(projection) => {
-                    *own = locked(projection).conclude(measure.comparator, measure.loss);
+                    *own = projection.lock().conclude(measure.comparator, measure.loss);
                     Ok(&own[..])
                 }
             });

@@ -6,7 +6,7 @@ use std::time::Instant;
 use super::shortlist::Shortlist;
 use crate::backend::{Function, Job};
 use crate::bounds::Certificate;
-use crate::engine::{Learnt, Outcome, Pass, Recorder, Wave, lacks_positives, stream_of};
+use crate::engine::{Learnt, Outcome, Pass, Recorder, Wave, stream_of};
 use crate::error::{Result, filled};
 use crate::experiment::Sweep;
 use crate::learner::Status;
@@ -58,8 +58,8 @@ impl<'k> Ledger<'k> {
         for (stream, mut outcome) in
             finished.outcomes.into_iter().filter(|(_, outcome)| outcome.tally.is_sound())
         {
-            if let Some(figures) = outcome.figures.as_mut().filter(|_| !sorts_scores) {
-                (figures.auc, figures.average_precision) = (None, None);
+            if !sorts_scores {
+                outcome.forget_sorted_figures();
             }
             self.outcomes.get_mut(stream).map(|place| place.insert(outcome));
         }
@@ -124,7 +124,6 @@ impl<'k> Ledger<'k> {
                 let (stream, state) = (wave.streams[at], &wave.states[at]);
                 streams.binary_search(&stream).is_ok()
                     && state.fits(job, &stream_of(sweep, pass.grid, stream), wave.rounds)
-                    && !lacks_positives(job.design, &state.tally)
                     && wave.histories[at].len()
                         == pass.stops.partition_point(|&stop| stop <= state.tally.rounds)
             };
@@ -174,6 +173,6 @@ impl Recorder for Ledger<'_> {
             let (key, found) = self.certificates[&stream].clone();
             (stream, key, found)
         });
-        checkpoints.save((&outcomes, certificates.collect()), (self.purpose, waves), began)
+        checkpoints.save(&outcomes, &Vec::from_iter(certificates), self.purpose, waves, began)
     }
 }

@@ -6,7 +6,7 @@ use super::plan::{self, Plan};
 use super::replay;
 use super::stages::{self, Earlier};
 use crate::engine::{Engine, Event};
-use crate::error::{Error, Result, refuse};
+use crate::error::{Result, refuse};
 use crate::experiment::{Shard, Sweep};
 use crate::results::{Cell, Results};
 use crate::store::{self, Remains};
@@ -16,13 +16,13 @@ impl Sweep {
     pub const TRACE_COLUMNS: [&str; 8] =
         ["round", "example", "score", "loss", "tau", "delta", "q", "mistake"];
 
-    /// Runs every stream, or those of the experiment's [`shard`](crate::RunOptions::shard).
-    pub fn run(&self, engine: &Engine) -> Result<Results<'_>, Error> {
+    /// Runs every stream, or those of the experiment's [`shard`](crate::OutputOptions::shard).
+    pub fn run(&self, engine: &Engine) -> Result<Results> {
         self.run_with(engine, |_| {})
     }
 
     /// The same, and tells `observer` how it is going.
-    pub fn run_with(&self, engine: &Engine, mut observer: impl FnMut(Event)) -> Result<Results<'_>, Error> {
+    pub fn run_with(&self, engine: &Engine, mut observer: impl FnMut(Event)) -> Result<Results> {
         self.run_after(Earlier::default(), engine, &mut observer)
     }
 
@@ -31,22 +31,17 @@ impl Sweep {
         earlier: Earlier,
         engine: &Engine,
         observer: &mut dyn FnMut(Event),
-    ) -> Result<Results<'_>, Error> {
+    ) -> Result<Results> {
         Ok(stages::run(&Plan::new(self)?, engine, earlier, None, observer)?)
     }
 
     /// What a run would do: for each learner, its streams, backend, waves, memory and time. That takes up to a second.
-    pub fn plan(&self, engine: &Engine) -> Result<Vec<String>, Error> {
+    pub fn plan(&self, engine: &Engine) -> Result<Vec<String>> {
         Ok(plan::describe(self, engine)?)
     }
 
     /// Replays a stream on the CPU, and hands `receive` a row for each round until the stream ends or stops.
-    pub fn trace(
-        &self,
-        engine: &Engine,
-        stream: usize,
-        mut receive: impl FnMut([Cell; 8]),
-    ) -> Result<(), Error> {
+    pub fn trace(&self, engine: &Engine, stream: usize, mut receive: impl FnMut([Cell; 8])) -> Result<()> {
         Ok(replay::trace(self, engine, stream, &mut receive)?)
     }
 
@@ -54,17 +49,17 @@ impl Sweep {
     ///
     /// There is a row for each class in sorted order, or a single row. The columns are the features that occur,
     /// ascending, then the intercept.
-    pub fn weights(&self, engine: &Engine, stream: usize) -> Result<Array2<f32>, Error> {
+    pub fn weights(&self, engine: &Engine, stream: usize) -> Result<Array2<f32>> {
         Ok(replay::weights(self, engine, stream)?)
     }
 
     /// The sweep with its data, for [`Sweep::unpack`] in the same release.
-    pub fn pack(&self) -> Result<Vec<u8>, Error> {
+    pub fn pack(&self) -> Result<Vec<u8>> {
         Ok(store::pack_sweep(self)?)
     }
 
     /// One shard of a packed sweep.
-    pub fn unpack(bytes: &[u8], shard: Shard) -> Result<Self, Error> {
+    pub fn unpack(bytes: &[u8], shard: Shard) -> Result<Self> {
         Ok(store::unpack_sweep(bytes, shard)?)
     }
 
@@ -74,7 +69,7 @@ impl Sweep {
         engine: &Engine,
         parts: &[impl AsRef<[u8]>],
         mut observer: impl FnMut(Event),
-    ) -> Result<Results<'_>, Error> {
+    ) -> Result<Results> {
         let (shards, mut is_there) = (store::unpack_parts(self, parts)?, vec![false; self.streams()]);
         for (stream, _) in shards.iter().flat_map(|shard| &shard.outcomes) {
             if let Some(is_there) = is_there.get_mut(*stream) {
@@ -89,8 +84,8 @@ impl Sweep {
 
     /// Runs on from the bytes of one checkpoint file, whoever wrote it. For fuzzing; not part of the stable interface.
     #[doc(hidden)]
-    pub fn resume_from(&self, engine: &Engine, bytes: &[u8]) -> Result<Results<'_>, Error> {
-        let checkpoint = Remains::of_bytes(bytes);
+    pub fn resume_from(&self, engine: &Engine, bytes: &[u8]) -> Result<Results> {
+        let checkpoint = Remains::of_bytes(bytes, self);
         let has_outcomes = checkpoint.finished.iter().any(|finished| !finished.outcomes.is_empty());
         if !has_outcomes && checkpoint.waves.1.is_empty() && !bytes.is_empty() {
             refuse!("there is no work in this checkpoint; start again");
@@ -99,8 +94,8 @@ impl Sweep {
     }
 }
 
-impl Results<'_> {
-    /// A shard's outcomes, for [`Sweep::merge`]: the bytes of its `shard.bin`.
+impl Results {
+    /// A shard's outcomes, for [`Sweep::merge`]: the bytes of its `outcomes.bin`.
     pub fn part(&self) -> Vec<u8> {
         store::pack_part(self)
     }

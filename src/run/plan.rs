@@ -37,19 +37,12 @@ impl<'a> Plan<'a> {
     /// Finds the faults that would otherwise show only after the work.
     pub fn new(sweep: &'a Sweep) -> Result<Self> {
         let (metric, yardstick) = (Metric::for_ranking(sweep)?, Yardstick::new(sweep)?);
-        Ok(Self {
-            sweep,
-            metric,
-            yardstick,
-            reused: Reused::read(sweep, metric)?,
-            has_curves: true,
-            is_whole: true,
-        })
+        Ok(Self { sweep, metric, yardstick, reused: Reused::read(sweep)?, has_curves: true, is_whole: true })
     }
 
     /// A shard only advances its streams. The merge scores them.
     pub fn is_shard(&self) -> bool {
-        self.sweep.experiment.run.shard.is_some()
+        self.sweep.experiment.output.shard.is_some()
     }
 
     /// Whether a stream's function is kept in case it wins, which saves running a long stream twice.
@@ -80,7 +73,7 @@ pub(super) fn records_curves(sweep: &Sweep, grid: &Grid) -> bool {
 
 /// How many times a stream will be run in all, for so many streams of a grid.
 pub(super) fn runs_of(sweep: &Sweep, grid: &Grid, streams: usize) -> usize {
-    if sweep.experiment.run.shard.is_some() {
+    if sweep.experiment.output.shard.is_some() {
         return streams;
     }
     let replays = if records_curves(sweep, grid) { 0 } else { (BEST_CURVES * sweep.orders()).min(streams) };
@@ -92,7 +85,7 @@ pub(super) fn runs_of(sweep: &Sweep, grid: &Grid, streams: usize) -> usize {
 /// For each learner: its streams, backend, waves, memory and time.
 pub(super) fn describe(sweep: &Sweep, engine: &Engine) -> Result<Vec<String>> {
     let describe = |(number, grid): (usize, &Grid)| {
-        let count = sweep.count_streams(number, sweep.experiment.run.shard);
+        let count = sweep.count_streams(number, sweep.experiment.output.shard);
         let pass = Pass { held_out: sweep.whole.held_out.as_ref(), ..Pass::new(grid, &sweep.whole.examples) };
         let forecast = engine.forecast(sweep, &pass, count, TRIALS / sweep.grids.len() as u32)?;
         let (backend, devices) = forecast.devices;

@@ -8,7 +8,7 @@ use crate::backend::Function;
 use crate::engine::Outcome;
 use crate::error::Result;
 use crate::experiment::{Curves, Sweep};
-use crate::results::Borrowed;
+use crate::model::Model;
 use crate::store::Purpose;
 
 /// All are by setting.
@@ -17,7 +17,7 @@ pub(super) struct Scored {
     pub ranking: Vec<usize>,
     pub with_curves: Vec<usize>,
     pub functions: BTreeMap<usize, Function>,
-    pub borrowed: Borrowed,
+    pub reused_models: BTreeMap<usize, Model>,
 }
 
 pub(super) fn score(run: &mut Run, plan: &Plan) -> Result<Scored> {
@@ -37,11 +37,7 @@ pub(super) fn score(run: &mut Run, plan: &Plan) -> Result<Scored> {
     let lacking = finished.iter().take(count).filter(|setting| !models.contains_key(setting));
     let firsts = Vec::from_iter(lacking.map(|setting| setting * orders));
 
-    let curves = BTreeMap::from_iter(
-        with_curves.iter().filter_map(|&at| Some((at, plan.reused.curves.get(&at)?.clone()))),
-    );
-    let lacking = with_curves.iter().filter(|setting| !curves.contains_key(setting));
-    let mut wanted = Vec::from_iter(lacking.flat_map(|at| at * orders..(at + 1) * orders));
+    let mut wanted = Vec::from_iter(with_curves.iter().flat_map(|at| at * orders..(at + 1) * orders));
     wanted.sort_unstable();
     run.find_outcomes(&wanted, &|_| true, &|stream| sweep.folds() == 1 && Some(&stream) == firsts.first())?;
     let functions = run.find_functions(Purpose::Model, &sweep.whole, &firsts)?;
@@ -51,7 +47,7 @@ pub(super) fn score(run: &mut Run, plan: &Plan) -> Result<Scored> {
     if let Some(yardstick) = &plan.yardstick {
         yardstick.certify_all(run, plan.metric)?;
     }
-    Ok(Scored { ranking, with_curves, functions, borrowed: Borrowed { curves, models } })
+    Ok(Scored { ranking, with_curves, functions, reused_models: models })
 }
 
 /// The best, and the best of each learner.

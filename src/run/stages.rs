@@ -9,7 +9,7 @@ use super::plan::{Plan, records_curves, runs_of};
 use super::score::{Scored, score};
 use super::shortlist::Shortlist;
 use crate::engine::{Engine, Event, Outcome, Session};
-use crate::error::{Kind, Result, run_error};
+use crate::error::{ErrorKind, Result, run_error};
 use crate::experiment::Search;
 use crate::results::{Findings, Results};
 use crate::store::{Checkpoints, Finished, Remains};
@@ -22,23 +22,23 @@ pub(super) struct Earlier {
     pub shards: Vec<Finished>,
 }
 
-pub(super) fn run<'a>(
-    plan: &Plan<'a>,
+pub(super) fn run(
+    plan: &Plan,
     engine: &Engine,
     earlier: Earlier,
     checkpoints: Option<&mut Checkpoints>,
     observer: &mut dyn FnMut(Event),
-) -> Result<Results<'a>> {
+) -> Result<Results> {
     let (sweep, started) = (plan.sweep, Instant::now());
     let ledger = Ledger::new(sweep, Shortlist::new(sweep, plan.metric, engine.memory()), checkpoints)?;
     let mut run = Run { session: Session::new(engine, sweep, observer), ledger };
-    let streams = sweep.streams_of(sweep.experiment.run.shard);
+    let streams = sweep.streams_of(sweep.experiment.output.shard);
 
     load(&mut run, earlier);
-    let mut started = (started, run.ledger.rounds_done());
+    let mut earlier_rounds = run.ledger.rounds_done();
     let scored = loop {
-        match advance_and_score(&mut run, plan, &streams, &mut started.1) {
-            Err(audit) if audit.kind == Kind::WrongBits => {
+        match advance_and_score(&mut run, plan, &streams, &mut earlier_rounds) {
+            Err(audit) if audit.kind == ErrorKind::WrongBits => {
                 let suspects = std::mem::take(&mut run.session.suspects);
                 // Wrong bits may have chosen the settings that went on.
                 run.ledger.forget(if sweep.experiment.search == Search::Halving {
@@ -52,7 +52,7 @@ pub(super) fn run<'a>(
         }
     };
     run.session.report_stages();
-    summarise(run, plan, streams, scored, started)
+    summarise(run, plan, streams, scored, started, earlier_rounds)
 }
 
 fn advance_and_score(
@@ -79,7 +79,7 @@ fn advance_and_score(
 
 /// Enters what another folder has of some streams, and gives their rounds.
 fn reuse(Run { session, ledger }: &mut Run, Plan { sweep, reused, .. }: &Plan, streams: &[usize]) -> u64 {
-    let Some(folder) = &sweep.experiment.run.reuse else { return 0 };
+    let Some(folder) = &sweep.experiment.output.reuse else { return 0 };
     let (mut count, mut rounds) = (0, 0);
     for &stream in streams {
         let stored = reused.outcomes.get(&sweep.setting_of(stream)).map(|own| &own[stream % sweep.orders()]);
@@ -139,13 +139,14 @@ fn expect(Run { session, ledger }: &mut Run, plan: &Plan, streams: &[usize]) {
     }
 }
 
-fn summarise<'a>(
+fn summarise(
     Run { mut session, ledger }: Run,
-    plan: &Plan<'a>,
+    plan: &Plan,
     streams: Vec<usize>,
-    Scored { ranking, with_curves, functions, borrowed }: Scored,
-    (started, earlier_rounds): (Instant, u64),
-) -> Result<Results<'a>> {
+    Scored { ranking, with_curves, functions, reused_models }: Scored,
+    started: Instant,
+    earlier_rounds: u64,
+) -> Result<Results> {
     let own = ledger.outcomes.into_iter().enumerate().filter(|(at, _)| streams.binary_search(at).is_ok());
     let outcomes: Vec<_> = own.filter_map(|(_, outcome)| outcome).collect();
     if outcomes.len() != streams.len() {
@@ -155,7 +156,7 @@ fn summarise<'a>(
     let certificates = certified.map(|(stream, (_, found))| (stream, found)).collect();
     let Plan { sweep, metric, .. } = *plan;
     let found = Findings {
-        sweep,
+        sweep: sweep.clone(),
         streams,
         outcomes,
         metric,
@@ -163,11 +164,11 @@ fn summarise<'a>(
         with_curves,
         certificates,
         functions,
-        borrowed,
+        reused_models,
     };
     let (mut used, pool) = (std::mem::take(&mut session.used), session.engine.cpu.pool.clone());
     used.retain(|usage| usage.waves > 0 || usage.failure.is_some());
-    let results = Results::summarise(found, used, (started.elapsed(), earlier_rounds), pool);
+    let results = Results::summarise(found, used, started.elapsed(), earlier_rounds, pool);
     session.tell(Event::Progress(1.0));
     results
         .warnings()

@@ -2,12 +2,13 @@
 
 use std::borrow::Cow;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use super::plan::Plan;
 use super::stages::{self, Earlier};
 use crate::data::{DataOptions, Dataset};
 use crate::engine::{Engine, Event};
-use crate::error::{Failure, Kind, Result, input_error};
+use crate::error::{ErrorKind, Result, input_error};
 use crate::experiment::{Experiment, Learner, Search, Study, Sweep};
 use crate::results::study::{Ranking, Studied, Trial};
 use crate::results::{Metric, Results, warnings};
@@ -43,7 +44,7 @@ fn prepare(experiment: &Experiment, data: &Dataset, test: Option<&Dataset>) -> R
         Sweep::without_test(&Experiment { learners: Vec::new(), ..experiment.clone() }, Cow::Borrowed(data));
     let read = sweep.as_ref().ok().map(Sweep::read_test).transpose()?.flatten();
     Ok(match test.or(read.as_ref()) {
-        Some(test) => sweep.and_then(|sweep| sweep.holding_out(test)),
+        Some(test) => sweep.and_then(|sweep| sweep.with_test(test)),
         None => sweep,
     })
 }
@@ -70,12 +71,12 @@ fn read_all(entries: &[(String, Experiment)]) -> Result<Vec<Result<Sweep>>> {
     let (mut sweeps, mut faults) = (Vec::from_iter(entries.iter().map(|_| None)), Vec::new());
     let is_alike = |a: usize, b: usize| read_alike(&entries[a].1.data, &entries[b].1.data);
     for first in (0..entries.len()).filter(|&at| !(0..at).any(|earlier| is_alike(earlier, at))) {
-        let read = Dataset::read(&entries[first].1.data).map_err(Failure::from).and_then(|data| {
+        let read = Dataset::read_own(&entries[first].1.data).and_then(|data| {
             let mut users = (first..entries.len()).filter(|&at| is_alike(first, at));
             users
                 .try_for_each(|at| prepare(&entries[at].1, &data, None).map(|sweep| sweeps[at] = Some(sweep)))
         });
-        faults.extend(read.err().map(|fault| fault.to_string()));
+        faults.extend(read.err().map(|fault| fault.message().to_owned()));
     }
     if faults.is_empty() {
         Ok(sweeps.into_iter().flatten().collect())
@@ -93,7 +94,7 @@ impl Study {
     ) -> Result<(Studied, Option<PathBuf>)> {
         let given = conditions.data.take();
         given.iter().for_each(|given| self.replace_data(given.iter().map(|(name, ..)| name.clone())));
-        self.validate()?;
+        self.check()?;
         let sweeps = match given {
             Some(given) => given
                 .into_iter()
@@ -111,7 +112,7 @@ impl Study {
                 Ok(sweep) => {
                     sweep.warnings().iter().for_each(|warning| runner.warn(format!("{name}: {warning}")))
                 }
-                Err(fault) => runner.warn(format!("{name} is left out: {fault}")),
+                Err(fault) => runner.warn(format!("{name} is left out: {}", fault.message())),
             }
         }
         let mut trials = Vec::new();
@@ -119,7 +120,7 @@ impl Study {
             runner.progress[0] = 2 * trials.len() * learners.len();
             trials.push(match sweep {
                 Ok(sweep) => runner.try_all(name, experiment, self.tune, sweep)?,
-                Err(fault) => vec![Err(fault.to_string()); learners.len()],
+                Err(fault) => vec![Err(fault.message().to_owned()); learners.len()],
             });
         }
         let data = Vec::from_iter(self.entries.into_iter().map(|(name, _)| name));
@@ -128,7 +129,7 @@ impl Study {
         let (shuffles, warnings) = ([self.tune, self.common.permutations], runner.warnings);
         let studied = Studied { data, learners, trials, ranking, shuffles, text: self.text, warnings };
         runner.folder.iter().try_for_each(|folder| folder.write(&studied))?;
-        Ok((studied, runner.folder.map(|folder| folder.path)))
+        Ok((studied, runner.folder.map(|folder| folder.path().into())))
     }
 }
 
@@ -147,7 +148,10 @@ impl Runner<'_, '_> {
     ) -> Result<Vec<Result<Trial, String>>> {
         fresh.notes().iter().for_each(|note| (self.observer)(Event::Note(note)));
         let mut tuning = fresh.clone();
-        (tuning.whole.held_out, tuning.folding) = (None, None);
+        tuning.folding = None;
+        if tuning.whole.held_out.is_some() {
+            Arc::make_mut(&mut tuning.whole).held_out = None;
+        }
         let mut trials = Vec::new();
         for (learner, label) in experiment.learners.iter().zip(experiment.labels()) {
             let (own, place) = (
@@ -155,7 +159,7 @@ impl Runner<'_, '_> {
                 format!("{label} on {name}"),
             );
             let done = self.progress[0];
-            let tried = self.tune(&mut tuning, &mut fresh, (own.clone(), tune), &place).and_then(|best| {
+            let tried = self.tune(&mut tuning, &mut fresh, own.clone(), tune, &place).and_then(|best| {
                 fresh.plan_anew(Experiment {
                     learners: vec![best],
                     skip_permutations: tune,
@@ -165,8 +169,8 @@ impl Runner<'_, '_> {
                 self.run(&fresh, true).map(|results| Trial::of(&results))
             });
             let trial = match tried {
-                Err(stop) if stop.kind == Kind::Interrupted => return Err(stop),
-                Err(fault) => Err(fault.to_string()),
+                Err(stop) if stop.kind == ErrorKind::Interrupted => return Err(stop),
+                Err(fault) => Err(fault.message().to_owned()),
                 Ok(trial) => trial,
             };
             trial.as_ref().err().inspect(|fault| self.warn(format!("{place} failed: {fault}")));
@@ -181,7 +185,8 @@ impl Runner<'_, '_> {
         &mut self,
         tuning: &mut Sweep,
         fresh: &mut Sweep,
-        (own, shuffles): (Experiment, u32),
+        own: Experiment,
+        shuffles: u32,
         place: &str,
     ) -> Result<Learner> {
         fresh.plan_anew(own.clone())?;
@@ -205,7 +210,7 @@ impl Runner<'_, '_> {
         Ok(tuning.grid_of(best).learner_of(best))
     }
 
-    fn run<'s>(&mut self, sweep: &'s Sweep, has_curves: bool) -> Result<Results<'s>> {
+    fn run(&mut self, sweep: &Sweep, has_curves: bool) -> Result<Results> {
         let plan = Plan { has_curves, is_whole: false, ..Plan::new(sweep)? };
         let Self { conditions: Conditions { engine, remote, .. }, folder, observer, progress, .. } = self;
         let [done, all] = *progress;

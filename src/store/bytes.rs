@@ -1,68 +1,90 @@
 //! What travels as bytes: a pickled learner, a sweep on its way to a worker, and a shard's part on its way back.
 
-use super::envelope::Flaw;
-use super::v1::{self, Identity, Wire};
-use super::{Finished, envelope, v2};
+use std::collections::BTreeSet;
+use std::io::Write;
+
+use super::envelope::{self, Flaw};
+use super::format::{self, Identity, VERSION, Wire};
+use super::{Finished, upgrade};
 use crate::error::{Result, input_error, refuse};
 use crate::experiment::{Experiment, Search, Shard, Sweep};
-use crate::model::Learnt;
+use crate::model::Resumable;
 use crate::results::Results;
 
-pub(crate) fn pack_learner(experiment: &Experiment, learnt: &Learnt) -> Result<Vec<u8>> {
-    let (text, first) = (experiment.to_toml(), v1::Learnt::freeze(learnt));
-    match v2::Source::freeze(&learnt.coding.source) {
-        Some(source) => envelope::pack(v2::VERSION, &(text, first, source)),
-        None => envelope::pack(v1::VERSION, &(text, first)),
-    }
+pub(crate) fn pack_learner(experiment: &Experiment, learnt: &Resumable) -> Result<Vec<u8>> {
+    envelope::pack(&(experiment.to_toml(), format::Resumable::freeze(learnt)))
 }
 
-pub(crate) fn unpack_learner(bytes: &[u8]) -> Result<(Experiment, Learnt)> {
-    let unpacked: Result<(String, v1::Learnt, Option<v2::Source>), _> =
-        match envelope::unpack(bytes, v1::VERSION) {
-            Err(Flaw::Newer(v2::VERSION)) => envelope::unpack(bytes, v2::VERSION),
-            first => first.map(|(text, first)| (text, first, None)),
-        };
-    let (text, first, source) =
+pub(crate) fn unpack_learner(bytes: &[u8]) -> Result<(Experiment, Resumable)> {
+    let unpacked = envelope::open(bytes).and_then(|(version, payload)| match version {
+        2 => upgrade::learner_of_version_2(payload),
+        _ => envelope::unpack::<(String, format::Resumable)>(payload).map(Wire::thaw),
+    });
+    let (text, learnt) =
         unpacked.map_err(|flaw| input_error!("the stored learner cannot be read: {flaw}; fit it again"))?;
-    let mut learnt = first.thaw();
-    learnt.coding.source = source.map_or(learnt.coding.source, v2::Source::thaw);
     Ok((Experiment::parse(&text)?, learnt))
 }
 
 /// This is never stored, and only the same release reads it, so it holds the library's own types.
 pub(crate) fn pack_sweep(sweep: &Sweep) -> Result<Vec<u8>> {
-    if sweep.experiment.search == Search::Halving || sweep.experiment.run.reuse.is_some() {
+    if sweep.experiment.search == Search::Halving || sweep.experiment.output.reuse.is_some() {
         refuse!(
-            "a sweep with --search halving or --reuse cannot be split among workers; run it in one process"
+            "a sweep with --search=halving or --reuse cannot be split among workers; run it in one process"
         );
     }
     // Bounds are the merge's work.
     let experiment = Experiment { bounds: false, comparator: None, ..sweep.experiment.clone() };
-    envelope::pack(
-        v2::VERSION,
-        &(env!("CARGO_PKG_VERSION"), experiment.to_toml(), &sweep.whole, &sweep.folding),
-    )
+    envelope::pack(&(
+        env!("CARGO_PKG_VERSION"),
+        experiment.to_toml(),
+        &*sweep.whole,
+        sweep.folding.as_deref(),
+    ))
 }
 
 pub(crate) fn unpack_sweep(bytes: &[u8], shard: Shard) -> Result<Sweep> {
     const ADVICE: &str = "install one version of streamsweep on every machine";
-    let (version, text, whole, folding): (String, String, _, _) = envelope::unpack(bytes, v2::VERSION)
+    let (version, text, whole, folding): (String, String, _, _) = envelope::open(bytes)
+        .and_then(|(_, payload)| envelope::unpack(payload))
         .map_err(|flaw| input_error!("the packed sweep cannot be read: {flaw}; {ADVICE}"))?;
     if version != env!("CARGO_PKG_VERSION") {
         refuse!("the sweep was packed by streamsweep {version}; {ADVICE}");
     }
     let mut experiment = Experiment::parse(&text)?;
-    experiment.run.shard = Some(shard);
+    experiment.output.shard = Some(shard);
     Sweep::assemble(experiment, whole, folding, Default::default())
 }
 
-/// The bytes of a `shard.bin`.
+/// Writes an `outcomes.bin`. A whole run keeps the histories of just those settings that have curves.
+pub(super) fn write_outcomes(
+    writer: &mut dyn Write,
+    results: &Results,
+    identity: &Identity,
+) -> std::io::Result<()> {
+    let found = &results.found;
+    let with_curves = BTreeSet::from_iter(&found.with_curves);
+    let keeps_history =
+        |stream| identity.shard.is_some() || with_curves.contains(&found.sweep.setting_of(stream));
+    let outcomes =
+        found.streams.iter().zip(&found.outcomes).map(|(&stream, own)| (stream, own, keeps_history(stream)));
+    envelope::write(writer, identity, &format::finished(outcomes, &[]))
+}
+
 pub(crate) fn pack_part(results: &Results) -> Vec<u8> {
-    let (found, mut bytes) = (&results.found, Vec::new());
-    let part = Vec::from_iter(found.streams.iter().copied().zip(&found.outcomes));
+    let mut bytes = Vec::new();
     // Writing to memory does not fail.
-    let _ = v2::write_finished(&mut bytes, &Identity::of(found.sweep), &part, &[]);
+    let _ = write_outcomes(&mut bytes, results, &Identity::of(&results.found.sweep));
     bytes
+}
+
+/// Finished work of any version, and whose it is. It is upgraded on the assumption that it is the sweep's.
+pub(super) fn read_finished(bytes: &[u8], sweep: &Sweep) -> Result<(Identity, Finished), Flaw> {
+    match envelope::open(bytes)? {
+        (VERSION, payload) => {
+            envelope::read::<format::Finished>(payload).map(|(identity, own)| (identity, own.thaw()))
+        }
+        (version, payload) => upgrade::finished(version, payload, sweep),
+    }
 }
 
 /// Refuses parts of another sweep.
@@ -71,7 +93,7 @@ pub(crate) fn unpack_parts(sweep: &Sweep, parts: &[impl AsRef<[u8]>]) -> Result<
     parts
         .iter()
         .zip(1..)
-        .map(|(part, number)| match v2::read_finished(part.as_ref()) {
+        .map(|(part, number)| match read_finished(part.as_ref(), sweep) {
             Ok((theirs, finished)) if own.is_of_one_sweep_with(&theirs) => Ok(finished),
             Ok(_) => refuse!("part {number} is of another experiment or other data; leave it out"),
             Err(flaw) => refuse!("part {number}: {flaw}; run that shard again"),

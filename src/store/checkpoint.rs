@@ -6,14 +6,16 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use super::draft::{draft, sync, unwritable};
+use super::bytes::read_finished;
 use super::envelope::{self, Flaw};
+use super::folder::{draft, sync, unwritable};
+use super::format::{self, Identity, Wire};
 use super::names::CHECKPOINT;
-use super::v1::{self, Identity, Wire};
 use super::work::Certified;
-use super::{Finished, Purpose, v2};
+use super::{Finished, Purpose, upgrade};
 use crate::engine::{Outcome, Wave};
 use crate::error::{Result, refuse};
+use crate::experiment::Sweep;
 
 const WAVES: &str = "waves.bin";
 /// A checkpoint waits this many times as long as the last one took.
@@ -44,19 +46,21 @@ impl Remains {
     }
 
     /// The work in the bytes of one file, of either kind and of any run.
-    pub fn of_bytes(bytes: &[u8]) -> Self {
+    pub fn of_bytes(bytes: &[u8], sweep: &Sweep) -> Self {
         let mut remains = Self::default();
-        let _ = [false, true].map(|has_waves| remains.take_in(bytes, has_waves));
+        let _ = [false, true].map(|has_waves| remains.take_in(bytes, has_waves, sweep));
         remains
     }
 
-    fn take_in(&mut self, bytes: &[u8], has_waves: bool) -> Result<(), Flaw> {
+    fn take_in(&mut self, bytes: &[u8], has_waves: bool, sweep: &Sweep) -> Result<(), Flaw> {
         if has_waves {
-            let (identity, waves) = envelope::read::<(v1::Purpose, Vec<v1::Wave>)>(bytes, v1::VERSION)?;
+            let (version, payload) = envelope::open(bytes)?;
+            let (identity, waves) = envelope::read::<(format::Purpose, Vec<format::Wave>)>(payload)?;
             self.identities.push(identity);
             self.waves = waves.thaw();
+            upgrade::waves(version, &mut self.waves.1, sweep);
         } else {
-            let (identity, finished) = v2::read_finished(bytes)?;
+            let (identity, finished) = read_finished(bytes, sweep)?;
             self.identities.push(identity);
             self.finished.push(finished);
         }
@@ -101,10 +105,10 @@ impl Checkpoints {
         files
     }
 
-    pub(super) fn read(&self) -> Result<Remains> {
+    pub(super) fn read(&self, sweep: &Sweep) -> Result<Remains> {
         let mut remains = Remains::default();
         for path in self.files() {
-            match remains.take_in(&std::fs::read(&path).unwrap_or_default(), path.ends_with(WAVES)) {
+            match remains.take_in(&std::fs::read(&path).unwrap_or_default(), path.ends_with(WAVES), sweep) {
                 Ok(()) => {}
                 Err(Flaw::Damaged) => remains.damaged.push(path),
                 Err(flaw) => {
@@ -150,8 +154,9 @@ impl Checkpoints {
     }
 
     fn write_waves(&self, must_last: bool, purpose: Purpose, waves: &[&Wave]) -> std::io::Result<()> {
-        let value = (v1::Purpose::freeze(&purpose), Vec::from_iter(waves.iter().map(|wave| v1::wave(wave))));
-        self.write(WAVES, must_last, |writer| envelope::write(writer, v1::VERSION, &self.identity, &value))
+        let value =
+            (format::Purpose::freeze(&purpose), Vec::from_iter(waves.iter().map(|wave| format::wave(wave))));
+        self.write(WAVES, must_last, |writer| envelope::write(writer, &self.identity, &value))
     }
 
     pub fn is_due(&self) -> bool {
@@ -161,13 +166,16 @@ impl Checkpoints {
     /// Adds what has finished since the last checkpoint, and replaces the waves. Gathering them `began` earlier.
     pub fn save(
         &mut self,
-        (outcomes, certificates): (&[(usize, &Outcome)], Vec<Certified>),
-        (purpose, waves): (Purpose, &[&Wave]),
+        outcomes: &[(usize, &Outcome)],
+        certificates: &[Certified],
+        purpose: Purpose,
+        waves: &[&Wave],
         began: Instant,
     ) -> Result<()> {
         if !outcomes.is_empty() || !certificates.is_empty() {
-            let content =
-                |writer: &mut dyn Write| v2::write_finished(writer, &self.identity, outcomes, &certificates);
+            let value =
+                format::finished(outcomes.iter().map(|&(stream, own)| (stream, own, true)), certificates);
+            let content = |writer: &mut dyn Write| envelope::write(writer, &self.identity, &value);
             self.write(&format!("done-{:06}.bin", self.next), true, content)
                 .map_err(|cause| unwritable(&self.path, cause))?;
             self.next = self.next.saturating_add(1);

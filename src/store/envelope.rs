@@ -10,8 +10,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use twox_hash::XxHash3_64;
 
-use super::v1::Identity;
-use crate::error::{Failure, run_error};
+use super::format::{Identity, VERSION};
+use crate::error::{Error, run_error};
 
 const SIGNATURE: &[u8; 12] = b"streamsweep\0";
 
@@ -46,17 +46,17 @@ impl Write for Summing<'_> {
 
 fn enclose(
     writer: &mut dyn Write,
-    version: u32,
     value: impl FnOnce(&mut BufWriter<Summing>) -> std::io::Result<()>,
 ) -> std::io::Result<()> {
     let mut buffered = BufWriter::with_capacity(1 << 16, Summing(writer, XxHash3_64::new()));
-    buffered.write_all(&[&SIGNATURE[..], &version.to_le_bytes()].concat())?;
+    buffered.write_all(&[&SIGNATURE[..], &VERSION.to_le_bytes()].concat())?;
     value(&mut buffered)?;
     let Summing(writer, sum) = buffered.into_inner().map_err(|error| error.into_error())?;
     writer.write_all(&sum.finish().to_le_bytes())
 }
 
-fn payload(bytes: &[u8], wanted: u32) -> Result<&[u8], Flaw> {
+/// The version and the value's bytes.
+pub(super) fn open(bytes: &[u8]) -> Result<(u32, &[u8]), Flaw> {
     let (content, _) = bytes
         .split_last_chunk()
         .filter(|(content, sum)| XxHash3_64::oneshot(content).to_le_bytes() == **sum)
@@ -64,37 +64,34 @@ fn payload(bytes: &[u8], wanted: u32) -> Result<&[u8], Flaw> {
     let (version, payload) =
         content.strip_prefix(SIGNATURE).and_then(<[u8]>::split_first_chunk).ok_or(Flaw::Damaged)?;
     match u32::from_le_bytes(*version) {
-        found if found == wanted => Ok(payload),
+        known @ 1..=VERSION => Ok((known, payload)),
         other => Err(Flaw::Newer(other)),
     }
 }
 
 pub(super) fn write(
     writer: &mut dyn Write,
-    version: u32,
     identity: &Identity,
     value: &impl Serialize,
 ) -> std::io::Result<()> {
     // Postcard does not say why a write failed. Flushing what it left fails again, and does.
-    enclose(writer, version, |writer| match postcard::to_io(&(identity, value), &mut *writer) {
+    enclose(writer, |writer| match postcard::to_io(&(identity, value), &mut *writer) {
         Ok(_) => Ok(()),
         Err(cause) => writer.flush().and(Err(std::io::Error::other(cause))),
     })
 }
 
-pub(super) fn read<T: DeserializeOwned>(bytes: &[u8], version: u32) -> Result<(Identity, T), Flaw> {
-    postcard::from_bytes(payload(bytes, version)?).map_err(|_| Flaw::Damaged)
+pub(super) fn read<T: DeserializeOwned>(payload: &[u8]) -> Result<(Identity, T), Flaw> {
+    postcard::from_bytes(payload).map_err(|_| Flaw::Damaged)
 }
 
-pub(super) fn pack(version: u32, value: &impl Serialize) -> Result<Vec<u8>, Failure> {
+pub(super) fn pack(value: &impl Serialize) -> Result<Vec<u8>, Error> {
     let mut bytes = Vec::new();
-    enclose(&mut bytes, version, |writer| {
-        rmp_serde::encode::write(writer, value).map_err(std::io::Error::other)
-    })
-    .map_err(|cause| run_error!("cannot be stored: {cause}; use less data"))?;
+    enclose(&mut bytes, |writer| rmp_serde::encode::write(writer, value).map_err(std::io::Error::other))
+        .map_err(|cause| run_error!("cannot be stored: {cause}; use less data"))?;
     Ok(bytes)
 }
 
-pub(super) fn unpack<T: DeserializeOwned>(bytes: &[u8], version: u32) -> Result<T, Flaw> {
-    rmp_serde::from_slice(payload(bytes, version)?).map_err(|_| Flaw::Damaged)
+pub(super) fn unpack<T: DeserializeOwned>(payload: &[u8]) -> Result<T, Flaw> {
+    rmp_serde::from_slice(payload).map_err(|_| Flaw::Damaged)
 }

@@ -1,10 +1,13 @@
-//! Reads and writes all that is stored: results folders, checkpoints, shards, models and pickled learners.
+//! Reads and writes all that is stored: experiments, results folders, checkpoints, shards, models and pickled learners.
+//!
+//! `format` has today's formats, which are the only ones written. `upgrade` reads those of earlier releases.
 
 mod bytes;
 mod checkpoint;
 mod comparator;
-mod draft;
 mod envelope;
+mod folder;
+mod format;
 mod model;
 mod names;
 mod output;
@@ -13,18 +16,14 @@ mod reuse;
 mod stored;
 mod study;
 mod tables;
-mod v1;
-mod v2;
+mod upgrade;
 mod work;
 
-pub(crate) use self::bytes::{
-    pack_learner, pack_part, pack_sweep, unpack_learner, unpack_parts, unpack_sweep,
-};
-pub(crate) use self::checkpoint::{Checkpoints, Remains};
-pub(crate) use self::comparator::read_comparator;
-pub(crate) use self::output::Output;
-pub(crate) use self::reuse::Reused;
-pub use self::stored::Stored;
-pub(crate) use self::study::StudyFolder;
-pub(crate) use self::work::{Finished, Purpose};
-pub(crate) use model::source_json;
+pub(crate) use bytes::{pack_learner, pack_part, pack_sweep, unpack_learner, unpack_parts, unpack_sweep};
+pub(crate) use checkpoint::{Checkpoints, Remains};
+pub(crate) use comparator::read_comparator;
+pub(crate) use output::Output;
+pub(crate) use reuse::Reused;
+pub use stored::Stored;
+pub(crate) use study::StudyFolder;
+pub(crate) use work::{Finished, Purpose};

@@ -1,10 +1,11 @@
 //! The files of a results folder.
 
+use super::upgrade::OLD_OUTCOMES;
 use crate::report::{LEADERS, Report};
 
 pub(super) const MANIFEST: &str = "manifest.json";
-/// The outcomes of a shard's streams.
-pub(super) const SHARD: &str = "shard.bin";
+/// The outcomes of the streams, for `--reuse` and for a merge.
+pub(super) const OUTCOMES: &str = "outcomes.bin";
 pub(super) const MODEL: &str = "model.json";
 pub(super) const STREAMS: &str = "streams.csv";
 pub(super) const SUMMARY: &str = "summary.csv";
@@ -15,7 +16,6 @@ pub(super) const IMPORTANCE: &str = "importance.csv";
 pub(super) const PAGE: &str = "report.html";
 pub(super) const MODELS: &str = "models";
 pub(super) const CHECKPOINT: &str = "checkpoint";
-pub(super) const LOCK: &str = ".lock";
 
 type Draw = fn(&Report) -> String;
 
@@ -28,7 +28,7 @@ pub(super) const DRAWN: [(&str, Draw); 3] = [
 
 /// Every file that a run may leave, but for those in [`MODELS`].
 pub(super) fn all() -> impl Iterator<Item = &'static str> {
-    [MANIFEST, SHARD, MODEL, STREAMS, SUMMARY, CURVES, COMPARISONS, BOUNDS, IMPORTANCE]
+    [MANIFEST, OUTCOMES, OLD_OUTCOMES, MODEL, STREAMS, SUMMARY, CURVES, COMPARISONS, BOUNDS, IMPORTANCE]
         .into_iter()
         .chain(DRAWN.map(|(name, _)| name))
 }

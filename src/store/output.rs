@@ -1,13 +1,12 @@
-//! The results folder of a run. A file appears whole or not at all, and another experiment's results are never
-//! overwritten unasked.
+//! The results folder of a sweep.
 
-use std::fs::{File, TryLockError};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use super::draft::{Draft, set_aside, sync_folder, unwritable};
-use super::names::{self, BOUNDS, LOCK, MODEL, MODELS};
+use super::folder::{Claim, unwritable};
+use super::format::Identity;
+use super::names::{self, BOUNDS, MODEL, MODELS};
 use super::result_files::draft_results;
-use super::v1::Identity;
 use super::{Checkpoints, Remains, Stored};
 use crate::error::{Result, refuse};
 use crate::experiment::{Models, Sweep};
@@ -17,30 +16,14 @@ use crate::results::Results;
 pub(crate) struct Output<'a> {
     sweep: &'a Sweep,
     identity: Identity,
-    pub path: PathBuf,
+    claim: Claim,
     pub checkpoints: Checkpoints,
     /// It holds a finished run of these streams, whose bounds and models are still true.
     is_rerun: bool,
-    _lock: File,
-}
-
-pub(super) fn lock(path: &Path) -> Result<File> {
-    let shown = path.display();
-    if path.is_file() {
-        refuse!("{shown}: this is a file; name a folder with --out");
-    }
-    // Windows cannot lock a file that is open only to append.
-    let open = |()| File::options().create(true).write(true).truncate(false).open(path.join(LOCK));
-    let lock = std::fs::create_dir_all(path).and_then(open).map_err(|cause| unwritable(path, cause))?;
-    // Some network file systems have no locks, which is no reason not to run.
-    if let Err(TryLockError::WouldBlock) = lock.try_lock() {
-        refuse!("{shown}: another run is using this folder; wait for it, or choose another with --out");
-    }
-    Ok(lock)
 }
 
 /// What a folder holds that is not this run's.
-fn foreign_work(path: &Path, owners: &[Identity], own: &Identity) -> Option<String> {
+fn foreign_work(claim: &Claim, owners: &[Identity], own: &Identity) -> Option<String> {
     match owners.iter().find(|&owner| owner != own) {
         Some(other) if other.plan != own.plan => Some("the work of another experiment".into()),
         Some(other) if other.data != own.data => {
@@ -49,9 +32,7 @@ fn foreign_work(path: &Path, owners: &[Identity], own: &Identity) -> Option<Stri
         Some(other) => {
             Some(other.shard.as_ref().map_or("a whole run".into(), |shard| format!("shard {shard}")))
         }
-        None if owners.is_empty() => {
-            names::all().find(|name| path.join(name).exists()).map(|name| format!("another {name}"))
-        }
+        None if owners.is_empty() => claim.first_of(names::all()),
         None => None,
     }
 }
@@ -59,49 +40,49 @@ fn foreign_work(path: &Path, owners: &[Identity], own: &Identity) -> Option<Stri
 impl<'a> Output<'a> {
     /// Locks the sweep's folder, and gives what an earlier run of the same streams left there.
     pub fn claim(sweep: &'a Sweep) -> Result<(Self, Remains)> {
-        let (options, identity) = (&sweep.experiment.run, Identity::of(sweep));
+        let (options, identity) = (&sweep.experiment.output, Identity::of(sweep));
         let path = options.out.clone().unwrap_or_else(|| default_path(sweep, &identity));
-        let lock = lock(&path)?;
+        let claim = Claim::new(path.clone())?;
         let checkpoints = Checkpoints::new(&path, identity.clone(), options.checkpoint_seconds)?;
         let mut remains = checkpoints
-            .read()
+            .read(sweep)
             .or_else(|error| if options.force { Ok(Remains::default()) } else { Err(error) })?;
         let earlier = Stored::open(&path).ok().map(|stored| stored.manifest.identity);
         let is_rerun = !options.force && earlier.as_ref() == Some(&identity);
         // A run that was killed while it replaced its files has left no manifest, but a checkpoint.
         let owners =
             if remains.identities.is_empty() { Vec::from_iter(earlier) } else { remains.identities.clone() };
-        let foreign = foreign_work(&path, &owners, &identity);
-        if let Some(what) = foreign.as_ref().filter(|_| !options.force) {
-            refuse!("{}: this folder holds {what}; choose another --out, or pass --force", path.display());
-        }
+        let foreign = foreign_work(&claim, &owners, &identity);
+        claim.check_is_free(foreign.as_ref(), options.force)?;
         if foreign.is_some() || remains.identities.is_empty() {
             remains = Remains { damaged: remains.damaged, ..Remains::default() };
             checkpoints.remove().map_err(|cause| unwritable(&path, cause))?;
         }
-        Ok((Self { sweep, identity, path, checkpoints, is_rerun, _lock: lock }, remains))
+        Ok((Self { sweep, identity, claim, checkpoints, is_rerun }, remains))
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.claim.path
     }
 
     pub fn write(&self, results: &Results) -> Result<()> {
-        let theirs = results.found.sweep;
-        if !std::ptr::eq(theirs, self.sweep) && Identity::of(theirs) != self.identity {
+        let theirs = &results.found.sweep;
+        let is_same = Arc::ptr_eq(&theirs.whole, &self.sweep.whole)
+            && theirs.experiment.output.shard == self.sweep.experiment.output.shard;
+        if !is_same && Identity::of(theirs) != self.identity {
             refuse!(
                 "{}: this folder was claimed for another sweep; claim one for this sweep",
-                self.path.display()
+                self.path().display()
             );
         }
-        self.replace_files(results).map_err(|cause| unwritable(&self.path, cause))
+        self.replace_files(results).map_err(|cause| unwritable(self.path(), cause))
     }
 
-    /// Earlier results stay whole until every new file is on disk. The manifest goes first and comes back last, so it
-    /// never vouches for a mixture.
+    /// Earlier results stay whole until every new file is on disk.
     fn replace_files(&self, results: &Results) -> std::io::Result<()> {
-        let drafts = draft_results(&self.path, results, &self.identity)?;
+        let drafts = draft_results(self.path(), results, &self.identity)?;
         self.checkpoints.mark()?;
-        let _deleted_on_return = set_aside(self.outdated())?;
-        drafts.into_iter().try_for_each(Draft::persist)?;
-        let folders = [self.path.join(MODELS), self.path.clone()];
-        folders.iter().filter(|folder| folder.exists()).try_for_each(|folder| sync_folder(folder))?;
+        self.claim.replace(self.outdated(), drafts)?;
         self.checkpoints.remove()
     }
 
@@ -111,15 +92,15 @@ impl<'a> Output<'a> {
         // The same streams can come from data with other labels, columns or scales, which a model holds.
         let keeps_models = self.is_rerun
             && self.sweep.experiment.save_models == Models::Best(0)
-            && self.path.join(MODELS).exists()
-            && Model::read(self.path.join(MODEL))
+            && self.path().join(MODELS).exists()
+            && Model::read(self.path().join(MODEL))
                 .is_ok_and(|earlier| earlier.coding.reads_like(&self.sweep.whole.coding));
         let files = names::all().filter(move |&name| !(keeps_bounds && name == BOUNDS));
-        let models = std::fs::read_dir(self.path.join(MODELS)).into_iter().flatten().flatten();
+        let models = std::fs::read_dir(self.path().join(MODELS)).into_iter().flatten().flatten();
         let models = models
             .filter(move |entry| !keeps_models && entry.file_name().to_string_lossy().starts_with("setting-"))
             .map(|entry| entry.path());
-        files.map(|name| self.path.join(name)).chain(models).filter(|path| path.exists())
+        files.map(|name| self.path().join(name)).chain(models)
     }
 }
 

@@ -4,12 +4,12 @@ use std::fs::File;
 use std::io::{Result, Write};
 use std::path::Path;
 
-use super::draft::{Draft, draft, sync};
+use super::bytes::write_outcomes;
+use super::folder::{Draft, draft, sync};
+use super::format::{Identity, Manifest};
 use super::names::{
-    BOUNDS, COMPARISONS, CURVES, DRAWN, IMPORTANCE, MANIFEST, MODEL, MODELS, PAGE, SHARD, STREAMS, SUMMARY,
+    BOUNDS, COMPARISONS, CURVES, DRAWN, IMPORTANCE, MANIFEST, MODEL, MODELS, OUTCOMES, PAGE, STREAMS, SUMMARY,
 };
-use super::pack_part;
-use super::v1::{Identity, Manifest};
 use crate::model::Model;
 use crate::report::Report;
 use crate::results::{Results, Table};
@@ -25,7 +25,7 @@ pub(super) fn draft_results(folder: &Path, results: &Results, identity: &Identit
         draft(folder.join(name), |writer: &mut dyn Write| table.write_csv(writer))
     };
     let synced = |(draft, file): (Draft, File)| sync(&file).map(|()| draft);
-    let (streams, is_whole) = (results.streams(), results.found.sweep.experiment.run.shard.is_none());
+    let (streams, is_whole) = (results.streams(), results.found.sweep.experiment.output.shard.is_none());
     let (mut tables, report) = (vec![(STREAMS, &streams)], is_whole.then(|| Report::of(results)));
     if let Some(Report { summary, curves, comparisons, bounds, importance, .. }) = &report {
         tables.extend([(SUMMARY, summary), (CURVES, curves), (COMPARISONS, comparisons)]);
@@ -41,10 +41,10 @@ pub(super) fn draft_results(folder: &Path, results: &Results, identity: &Identit
                 _ => sync_meanwhile(table(name, own)?),
             });
         }
-        waiting.extend(results.model().map(|best| model(MODEL, best)).transpose()?.map(sync_meanwhile));
-        if !is_whole {
-            waiting.push(sync_meanwhile(text(SHARD, &pack_part(results))?));
-        }
+        waiting.extend(results.best_model().map(|best| model(MODEL, best)).transpose()?.map(sync_meanwhile));
+        waiting.push(scope.spawn(move || {
+            synced(draft(folder.join(OUTCOMES), |writer| write_outcomes(writer, results, identity))?)
+        }));
         let manifest = serde_json::to_string_pretty(&Manifest::new(results, identity.clone()))? + "\n";
         waiting.push(sync_meanwhile(text(MANIFEST, manifest.as_bytes())?));
         for (setting, saved) in results.saved_models() {
@@ -52,7 +52,7 @@ pub(super) fn draft_results(folder: &Path, results: &Results, identity: &Identit
             drafts.push(synced(model(&format!("{MODELS}/setting-{setting}.json"), saved)?)?);
         }
         for (report, (name, draw)) in report.iter().flat_map(|report| DRAWN.map(|drawn| (report, drawn))) {
-            if name != PAGE || !results.found.sweep.experiment.run.no_report {
+            if name != PAGE || !results.found.sweep.experiment.output.no_report {
                 drafts.push(text(name, draw(report).as_bytes())?.0);
             }
         }

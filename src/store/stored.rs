@@ -2,17 +2,18 @@
 
 use std::path::{Path, PathBuf};
 
-use super::draft::{Draft, draft, unwritable};
+use super::bytes::read_finished;
 use super::envelope::version_of_json;
+use super::folder::{Draft, draft, unwritable};
+use super::format::{Identity, MANIFEST_VERSION, Manifest};
 use super::names::{
-    BOUNDS, CHECKPOINT, COMPARISONS, CURVES, DRAWN, IMPORTANCE, MANIFEST, MODEL, MODELS, SHARD, STREAMS,
+    BOUNDS, CHECKPOINT, COMPARISONS, CURVES, DRAWN, IMPORTANCE, MANIFEST, MODEL, MODELS, OUTCOMES, STREAMS,
     SUMMARY,
 };
 use super::tables::read_table;
-use super::v1::{Identity, Manifest, VERSION};
-use super::{Finished, v2};
-use crate::error::{Error, Failure, Result, input_error, refuse, shortlist};
-use crate::experiment::{Experiment, Shard, Sweep};
+use super::{Finished, upgrade};
+use crate::error::{Result, input_error, refuse, shortlist};
+use crate::experiment::{Experiment, Grid, Shard, Sweep};
 use crate::model::Model;
 use crate::report::Report;
 use crate::results::Table;
@@ -22,11 +23,13 @@ use crate::results::Table;
 pub struct Stored {
     path: PathBuf,
     pub(super) manifest: Manifest,
+    /// The parameters of an old formula that have other names now.
+    renamed: Vec<String>,
 }
 
 impl Stored {
     /// Opens a folder of this release or an earlier one.
-    pub fn open(path: impl Into<PathBuf>) -> Result<Self, Error> {
+    pub fn open(path: impl Into<PathBuf>) -> Result<Self> {
         let path = path.into();
         let shown = path.display();
         let bytes =
@@ -40,23 +43,27 @@ impl Stored {
             })?;
         let damaged =
             |cause| input_error!("{shown}: {MANIFEST} is damaged ({cause}); run the experiment again");
-        match version_of_json(&bytes).map_err(damaged)? {
-            VERSION => Ok(Self { manifest: serde_json::from_slice(&bytes).map_err(damaged)?, path }),
+        let (manifest, renamed) = match version_of_json(&bytes).map_err(damaged)? {
+            1 => upgrade::manifest(&bytes).map_err(damaged)?,
+            MANIFEST_VERSION => (serde_json::from_slice(&bytes).map_err(damaged)?, Vec::new()),
             other => refuse!(
-                "{shown}: it has format {other}, but this streamsweep reads {VERSION}; install a newer one"
+                "{shown}: it has format {other}, but this streamsweep reads up to {MANIFEST_VERSION}; install a newer one"
             ),
-        }
+        };
+        Ok(Self { path, manifest, renamed })
     }
 
     /// The experiment that made it, with every run option at its default.
-    pub fn experiment(&self) -> Result<Experiment, Error> {
+    pub fn experiment(&self) -> Result<Experiment> {
         let text = &self.manifest.experiment_file;
-        Experiment::parse(text)
-            .map_err(|error| Failure::from(error).at(self.path.join(MANIFEST).display()).into())
+        let mut experiment =
+            Experiment::parse(text).map_err(|error| error.at(self.path.join(MANIFEST).display()))?;
+        experiment.finish_upgrade(self.manifest.task());
+        Ok(experiment)
     }
 
     /// Refuses a sweep whose streams are not those stored here.
-    pub fn check_matches(&self, sweep: &Sweep) -> Result<(), Error> {
+    pub fn check_matches(&self, sweep: &Sweep) -> Result<()> {
         Ok(self.check_is(&Identity::of(sweep))?)
     }
 
@@ -72,14 +79,14 @@ impl Stored {
     }
 
     /// Its report, from its CSV files alone.
-    pub fn report(&self) -> Result<Report<'static>, Error> {
+    pub fn report(&self) -> Result<Report<'static>> {
         if let Some(shard) = &self.manifest.identity.shard {
             refuse!(
                 "{}: this is shard {shard}; join the shards first, with `streamsweep merge`",
                 self.path.display()
             );
         }
-        let read = |name: &str| read_table(&self.path.join(name));
+        let read = |name: &str| self.table(name);
         Ok(Report {
             overview: self.manifest.clone().into_overview(),
             summary: read(SUMMARY)?,
@@ -93,15 +100,23 @@ impl Stored {
         })
     }
 
-    pub(crate) fn streams(&self) -> Result<Table<'static>> {
-        read_table(&self.path.join(STREAMS))
+    /// `streams.csv`
+    pub fn streams(&self) -> Result<Table<'static>> {
+        self.table(STREAMS)
+    }
+
+    pub(super) fn table(&self, name: &str) -> Result<Table<'static>> {
+        read_table(&self.path.join(name), |columns| match self.manifest.format_version {
+            1 => upgrade::columns(columns, self.manifest.task(), &self.renamed),
+            _ => columns.into_iter().zip(0..).collect(),
+        })
     }
 
     pub(super) fn saved_model(&self, setting: usize) -> PathBuf {
         self.path.join(format!("{MODELS}/setting-{setting}.json"))
     }
 
-    pub(crate) fn saved_settings(&self) -> Vec<usize> {
+    fn saved_settings(&self) -> Vec<usize> {
         let files = std::fs::read_dir(self.path.join(MODELS)).into_iter().flatten().flatten();
         files
             .filter_map(|file| {
@@ -110,14 +125,22 @@ impl Stored {
             .collect()
     }
 
-    /// The winner's model, or that of a setting, if it is there.
-    pub(crate) fn model(&self, setting: Option<usize>) -> Result<Option<Model>, Error> {
-        let path = setting.map_or_else(|| self.path.join(MODEL), |setting| self.saved_model(setting));
+    /// The best setting's model, if its stream finished.
+    pub fn best_model(&self) -> Result<Option<Model>> {
+        let path = self.path.join(MODEL);
         path.exists().then(|| Model::read(path)).transpose()
     }
 
+    /// The models that were saved beside it, with their settings.
+    pub fn saved_models(&self) -> Result<Vec<(usize, Model)>> {
+        self.saved_settings()
+            .into_iter()
+            .map(|setting| Ok((setting, Model::read(self.saved_model(setting))?)))
+            .collect()
+    }
+
     /// Writes `report.html`, `summary.md` and `summary.tex` again.
-    pub fn redraw(&self) -> Result<(), Error> {
+    pub fn redraw(&self) -> Result<()> {
         let report = self.report()?;
         for (name, draw) in DRAWN {
             draft(self.path.join(name), |writer| writer.write_all(draw(&report).as_bytes()))
@@ -134,7 +157,7 @@ impl Stored {
     }
 
     /// Refuses shards that are foreign, repeated or missing.
-    pub fn check_shards(shards: &[Self]) -> Result<(), Error> {
+    pub fn check_shards(shards: &[Self]) -> Result<()> {
         let Some(first) = shards.first() else {
             refuse!("there is nothing to merge; give the shards' folders")
         };
@@ -192,14 +215,24 @@ impl Stored {
     pub(crate) fn work_of(shards: &[Self], sweep: &Sweep) -> Result<Vec<Finished>> {
         Self::check_shards(shards)?;
         let identity = Identity::of(sweep);
-        shards.iter().map(|shard| shard.check_is(&identity).and_then(|()| shard.finished())).collect()
+        shards
+            .iter()
+            .map(|shard| shard.check_is(&identity).and_then(|()| shard.outcomes(sweep, &sweep.grids)))
+            .collect()
     }
 
-    fn finished(&self) -> Result<Finished> {
-        let path = self.path.join(SHARD);
-        let unusable =
-            |cause: &dyn std::fmt::Display| input_error!("{}: {cause}; run this shard again", path.display());
-        match v2::read_finished(&std::fs::read(&path).map_err(|cause| unusable(&cause))?) {
+    /// The outcomes of its streams, whose `grids` are those of its own experiment on the sweep's data.
+    pub(super) fn outcomes(&self, sweep: &Sweep, grids: &[Grid]) -> Result<Finished> {
+        let name = match (self.manifest.format_version, &self.manifest.identity.shard) {
+            (1, None) => return Ok(upgrade::outcomes_of_table(&self.streams()?, grids, sweep.orders())),
+            (1, Some(_)) => upgrade::OLD_OUTCOMES,
+            _ => OUTCOMES,
+        };
+        let path = self.path.join(name);
+        let unusable = |cause: &dyn std::fmt::Display| {
+            input_error!("{}: {cause}; run its streams again", path.display())
+        };
+        match read_finished(&std::fs::read(&path).map_err(|cause| unusable(&cause))?, sweep) {
             Ok((identity, finished)) if identity == self.manifest.identity => Ok(finished),
             Ok(_) => Err(unusable(&"it belongs to another run")),
             Err(flaw) => Err(unusable(&flaw)),

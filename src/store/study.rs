@@ -1,21 +1,20 @@
 //! The folder of a study: its tables and report, and in `work` the outcomes of each sweep that has finished.
 
 use std::collections::BTreeSet;
-use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use twox_hash::XxHash3_64;
 
-use super::draft::{Draft, draft, set_aside, sync, sync_folder, unwritable};
-use super::envelope::version_of_json;
+use super::bytes::read_finished;
+use super::envelope::{self, version_of_json};
+use super::folder::{Claim, Draft, draft, sync, unwritable};
+use super::format::{Identity, with_original_names};
 use super::names::{self, CURVES, PAGE};
-use super::output::lock;
-use super::v1::Identity;
-use super::{Checkpoints, Finished, Remains, pack_part, v2};
-use crate::error::{Result, refuse};
-use crate::experiment::{Experiment, RunOptions, Study, Sweep};
+use super::{Checkpoints, Finished, Remains, pack_part};
+use crate::error::Result;
+use crate::experiment::{Experiment, OutputOptions, Study, Sweep};
 use crate::results::Results;
 use crate::results::study::Studied;
 
@@ -35,19 +34,24 @@ struct Manifest {
 }
 
 pub(crate) struct StudyFolder {
-    pub path: PathBuf,
+    claim: Claim,
     identity: String,
-    options: RunOptions,
+    options: OutputOptions,
     /// The files in `work` that are this study's.
     used: BTreeSet<PathBuf>,
-    _lock: File,
 }
 
 fn identity_of<'a>(study: &Study, sweeps: impl Iterator<Item = Option<&'a Sweep>>) -> String {
     let describe = |((name, experiment), sweep): (&(String, Experiment), Option<&Sweep>)| {
         let mut experiment = experiment.clone();
         (experiment.data.path, experiment.data.test, experiment.data.costs) = (None, None, None);
-        format!("{name} {:?} {}", sweep.map(|sweep| Identity::of(sweep).data), experiment.to_toml())
+        // The version of the text is no part of the study, and stays as it was first hashed.
+        let text = experiment.to_toml().split_once('\n').map(|(_, rest)| format!("version = 1\n{rest}"));
+        format!(
+            "{name} {:?} {}",
+            sweep.map(|sweep| Identity::of(sweep).data),
+            with_original_names(text.unwrap_or_default())
+        )
     };
     let text =
         study.entries.iter().zip(sweeps).map(describe).fold(study.tune.to_string(), |all, own| all + &own);
@@ -57,31 +61,30 @@ fn identity_of<'a>(study: &Study, sweeps: impl Iterator<Item = Option<&'a Sweep>
 impl StudyFolder {
     /// `sweeps` have the data of the study's entries, where that could be prepared.
     pub fn claim<'a>(study: &Study, sweeps: impl Iterator<Item = Option<&'a Sweep>>) -> Result<Self> {
-        let (options, identity) = (study.common.run.clone(), identity_of(study, sweeps));
+        let (options, identity) = (study.common.output.clone(), identity_of(study, sweeps));
         let path = options
             .out
             .clone()
             .unwrap_or_else(|| Path::new("results").join(format!("{}-{}", study.stem, &identity[..8])));
-        let _lock = lock(&path)?;
+        let claim = Claim::new(path.clone())?;
         let earlier = std::fs::read(path.join(MANIFEST)).unwrap_or_default();
         let foreign = match (version_of_json(&earlier), serde_json::from_slice::<Manifest>(&earlier)) {
             (Ok(version @ 2..), _) => Some(format!("a study of format {version}, from a newer streamsweep")),
             (_, Ok(manifest)) => (manifest.identity != identity).then(|| "another study".into()),
             // A study that was killed while it replaced its files has left no manifest, but its work.
             _ if path.join(WORK).exists() && !path.join(names::MANIFEST).exists() => None,
-            _ => names::all()
-                .chain(FILES)
-                .find(|name| path.join(name).exists())
-                .map(|name| format!("another {name}")),
+            _ => claim.first_of(names::all().chain(FILES)),
         };
-        if let Some(what) = foreign.filter(|_| !options.force) {
-            refuse!("{}: this folder holds {what}; choose another --out, or pass --force", path.display());
-        }
-        Ok(Self { path, identity, options, used: BTreeSet::new(), _lock })
+        claim.check_is_free(foreign.as_ref(), options.force)?;
+        Ok(Self { claim, identity, options, used: BTreeSet::new() })
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.claim.path
     }
 
     fn work_of(&mut self, identity: &Identity) -> PathBuf {
-        let path = self.path.join(WORK).join(format!("{}-{}.bin", identity.plan, identity.data));
+        let path = self.path().join(WORK).join(format!("{}-{}.bin", identity.plan, identity.data));
         self.used.insert(path.clone());
         path
     }
@@ -89,7 +92,7 @@ impl StudyFolder {
     /// The outcomes of a sweep that has finished before. Those that cannot be read are worked out again.
     pub fn finished(&mut self, sweep: &Sweep) -> Option<Finished> {
         let identity = Identity::of(sweep);
-        let (owner, finished) = v2::read_finished(&std::fs::read(self.work_of(&identity)).ok()?).ok()?;
+        let (owner, finished) = read_finished(&std::fs::read(self.work_of(&identity)).ok()?, sweep).ok()?;
         (owner == identity).then_some(finished)
     }
 
@@ -97,9 +100,9 @@ impl StudyFolder {
     pub fn checkpoints(&self, sweep: &Sweep) -> Result<(Checkpoints, Remains)> {
         let identity = Identity::of(sweep);
         let checkpoints =
-            Checkpoints::new(&self.path.join(WORK), identity.clone(), self.options.checkpoint_seconds)?;
+            Checkpoints::new(&self.path().join(WORK), identity.clone(), self.options.checkpoint_seconds)?;
         let remains = checkpoints
-            .read()
+            .read(sweep)
             .ok()
             .filter(|remains| remains.identities.iter().all(|owner| *owner == identity));
         if remains.is_none() {
@@ -110,16 +113,16 @@ impl StudyFolder {
 
     /// It is not synced, since a lost file only costs its work.
     pub fn keep(&mut self, results: &Results) -> Result<()> {
-        let place = self.work_of(&Identity::of(results.found.sweep));
+        let place = self.work_of(&Identity::of(&results.found.sweep));
         let write = |()| draft(place, |writer| writer.write_all(&pack_part(results))).map(|(draft, _)| draft);
-        std::fs::create_dir_all(self.path.join(WORK))
+        std::fs::create_dir_all(self.path().join(WORK))
             .and_then(write)
             .and_then(Draft::persist)
-            .map_err(|cause| unwritable(&self.path, cause))
+            .map_err(|cause| unwritable(self.path(), cause))
     }
 
     pub fn write(&self, studied: &Studied) -> Result<()> {
-        self.replace_files(studied).map_err(|cause| unwritable(&self.path, cause))
+        self.replace_files(studied).map_err(|cause| unwritable(self.path(), cause))
     }
 
     fn replace_files(&self, studied: &Studied) -> std::io::Result<()> {
@@ -141,20 +144,21 @@ impl StudyFolder {
         };
         let mut drafts = Vec::new();
         for name in FILES.into_iter().filter(|&name| name != PAGE || !self.options.no_report) {
-            let (draft, file) = draft(self.path.join(name), |writer| content(name, writer))?;
+            let (draft, file) = draft(self.path().join(name), |writer| content(name, writer))?;
             sync(&file)?;
             drafts.push(draft);
         }
-        let outdated = BTreeSet::from_iter(names::all().chain(FILES).map(|name| self.path.join(name)));
-        let _deleted_on_return = set_aside(outdated.into_iter().filter(|path| path.exists()))?;
-        drafts.into_iter().try_for_each(Draft::persist)?;
-        let work =
-            std::fs::read_dir(self.path.join(WORK)).into_iter().flatten().flatten().map(|entry| entry.path());
+        let others = names::all().filter(|name| !FILES.contains(name));
+        self.claim
+            .replace(FILES.into_iter().rev().chain(others).map(|name| self.path().join(name)), drafts)?;
+        let work = std::fs::read_dir(self.path().join(WORK))
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path());
         let is_stale = |path: &PathBuf| {
-            !self.used.contains(path)
-                && std::fs::read(path).is_ok_and(|bytes| v2::read_finished(&bytes).is_ok())
+            !self.used.contains(path) && std::fs::read(path).is_ok_and(|bytes| envelope::open(&bytes).is_ok())
         };
-        work.filter(is_stale).try_for_each(std::fs::remove_file)?;
-        sync_folder(&self.path)
+        work.filter(is_stale).try_for_each(std::fs::remove_file)
     }
 }

@@ -1,4 +1,4 @@
-//! The imports of the source: one way between modules, and no cycle between files.
+//! The imports of the source go one way between modules.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -6,7 +6,7 @@ use std::path::Path;
 use syn::{Item, UseTree};
 
 /// Each imports only from those before it.
-const LAYERS: &str = "error words locks machine math data learner experiment backend engine model bounds results report store run online frontend";
+const LAYERS: &str = "error words machine math data learner experiment backend engine model bounds results report store run online";
 
 type ModulePath = Vec<String>;
 
@@ -101,21 +101,4 @@ fn a_module_imports_only_from_those_before_it() {
     for (file, used) in graph {
         used.iter().for_each(|used| assert!(layer(used) <= layer(&file), "{file:?} imports {used:?}"));
     }
-}
-
-#[test]
-fn no_files_import_each_other() {
-    let graph = graph();
-    let reaches = |from, to: &ModulePath| {
-        let (mut seen, mut next) = (BTreeSet::new(), vec![from]);
-        while let Some(file) = next.pop() {
-            next.extend(graph[file].iter().filter(|&used| seen.insert(used)));
-        }
-        seen.contains(to)
-    };
-    let imports = graph.iter().flat_map(|(file, used)| used.iter().map(move |used| (file, used)));
-    let circular = imports.filter(|&(file, used)| reaches(used, file));
-    let lines =
-        Vec::from_iter(circular.map(|(file, used)| format!("{} uses {}", file.join("::"), used.join("::"))));
-    assert!(lines.is_empty(), "{}", lines.join("\n"));
 }

@@ -101,7 +101,7 @@ fn a_sample_is_drawn_by_the_seed_from_the_whole_file_and_keeps_its_order() {
         let mut experiment = Experiment::new([learner("pa")]);
         (experiment.data.sample, experiment.seed) = (Some(100), seed);
         let sweep = Sweep::new(&experiment, &data).unwrap();
-        let model = sweep.run(cpu()).unwrap().model().unwrap().to_json();
+        let model = sweep.run(cpu()).unwrap().best_model().unwrap().to_json();
         let model: serde_json::Value = serde_json::from_str(&model).unwrap();
         serde_json::from_value::<Vec<usize>>(model["features"]["indices"].clone()).unwrap()
     };
@@ -125,5 +125,6 @@ fn labels_that_a_model_has_as_names_match_a_files_numbers() {
     let model =
         Model::from_json(&files.read("out/model.json").replace("[\"a\",\"b\"]", "[\"+1\",\"-1\"]")).unwrap();
     let test = model.read_data(files.path("test"), &DataOptions::default()).unwrap();
-    assert_eq!(model.test_error(cpu(), &test).unwrap(), (Some(0.0), None));
+    let found = model.evaluate(&test).unwrap();
+    assert_eq!((found.value, found.warning), (Some(0.0), None));
 }

@@ -23,8 +23,8 @@ fn a_dictionary_works_as_on_paper() {
         let results = sweep.run(engine).unwrap();
         let found = ["support", "updates", "weight_norm"].map(|name| number(&results, 0, name));
         assert_eq!(found, [2.0, 2.0, 1.25_f64.sqrt()]);
-        let scores = results.model().unwrap().predict(cpu(), &data).unwrap();
-        assert!(scores.iter().zip([1.0, -1.0, -1.0]).all(|(found, f)| (found.scores[0] - f).abs() < 1e-6));
+        let scores = results.best_model().unwrap().scores(&data).unwrap();
+        assert!(scores.iter().zip([1.0, -1.0, -1.0]).all(|(found, f)| (found - f).abs() < 1e-6));
     }
     let mut rounds = Vec::new();
     sweep.trace(cpu(), 0, |cells| rounds.push(cells.map(|cell| cell.to_string()).join(","))).unwrap();

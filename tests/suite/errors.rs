@@ -183,7 +183,7 @@ fn any_text_is_either_refused_or_gives_finite_results() {
         (experiment.data.path, experiment.data.candidates) = (Some(workspace.path("data")), candidates);
         experiment.data.scale = if scaled { Scale::Standard } else { Scale::None };
         std::fs::write(workspace.path("data"), format!("{start}{text}")).unwrap();
-        if let Ok(sweep) = Dataset::read(&experiment.data).and_then(|data| Sweep::new(&experiment, &data)) {
+        if let Ok(sweep) = Sweep::read(&experiment) {
             let results = sweep.run(cpu()).unwrap();
             prop_assert!(
                 results.streams().rows().flatten().filter_map(|cell| cell.number()).all(f64::is_finite)

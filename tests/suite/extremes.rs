@@ -290,9 +290,11 @@ fn linear_sweeps_that_tempt_a_driver_to_simplify_the_loss_have_the_same_bits() {
 #[test]
 fn a_class_that_is_lowered_by_nothing_keeps_a_positive_zero() {
     let Some(gpu) = gpu() else { return };
-    let mut options = DataOptions::default();
-    options.path = Some(shipped("data/zoo.svm").into());
-    let sweep = sweep(&Dataset::read(&options).unwrap(), "pa1 c=1e-12 gamma=0.1 eta=0.02", |_| {});
+    let sweep = sweep(
+        &Dataset::read(shipped("data/zoo.svm"), &DataOptions::default()).unwrap(),
+        "pa1 c=1e-12 gamma=0.1 eta=0.02",
+        |_| {},
+    );
     let found = tables(&sweep, gpu);
     assert_same_lines(&found, &tables(&sweep, cpu()), "gpu");
     assert!(found.contains("c7b90d5c697c3706"), "the hash is not that of the first release's CPU");

@@ -25,8 +25,8 @@ fn run(sweep: &Sweep, engine: &Engine) -> Result<String> {
 
 fn sweep_in(workspace: &Workspace, learner: &str, checkpoint_seconds: f64) -> Sweep {
     Problem::random(FORMS[0], 700, 6, 3).sweep(learner, |experiment| {
-        experiment.run.out = Some(workspace.path("out"));
-        experiment.run.checkpoint_seconds = Some(checkpoint_seconds);
+        experiment.output.out = Some(workspace.path("out"));
+        experiment.output.checkpoint_seconds = Some(checkpoint_seconds);
     })
 }
 

@@ -1,6 +1,6 @@
 //! Seeded random problems, in a plain form that both the reference and the engine can take.
 
-use streamsweep::frontend::{Samples, algorithms, cases, kernel_cases};
+use streamsweep::catalogue::{Samples, algorithms, cases, kernel_cases};
 use streamsweep::ndarray::Array2;
 use streamsweep::{Costs, Dataset, Experiment, Labels, Sweep, Task};
 

@@ -30,8 +30,8 @@ fn averages_agree_with_the_reference(engine: &Engine, forms: &[usize]) {
                 "" => reference::linear(&problem, &settings[at]).2,
                 _ => kernel_reference::kernel(&problem, &settings[at]).1,
             };
-            let found = Model::from_json(&model.to_json()).unwrap().predict(cpu(), &data).unwrap();
-            let found: Vec<_> = found.iter().flat_map(|prediction| &prediction.scores).collect();
+            let found = Model::from_json(&model.to_json()).unwrap().scores(&data).unwrap();
+            let found: Vec<_> = found.iter().collect();
             let size = expected.iter().fold(1e-3, |most, score| score.abs().max(most));
             assert_eq!(found.len(), expected.len());
             for (&found, expected) in found.into_iter().zip(expected) {
@@ -67,7 +67,8 @@ fn averaged_and_held_out_figures_have_the_same_bits_on_the_gpu() {
         let sweep = Problem::random(form, 330, 6, 2)
             .sweep(learners, |e| (e.average, e.folds, e.permutations) = (true, 3, 1));
         assert_same_lines(&tables(&sweep, gpu), &tables(&sweep, cpu()), "gpu");
-        let [ours, theirs] = [cpu(), gpu].map(|engine| sweep.run(engine).unwrap().model().unwrap().to_json());
+        let [ours, theirs] =
+            [cpu(), gpu].map(|engine| sweep.run(engine).unwrap().best_model().unwrap().to_json());
         assert_eq!(ours, theirs);
     }
 }

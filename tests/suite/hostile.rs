@@ -50,7 +50,8 @@ pub fn data(bytes: &[u8]) -> bool {
         _ => {}
     }
     let Ok(data) = Dataset::parse(bytes, options) else { return false };
-    data.inspect(options).is_ok() && Sweep::new(&experiment, &data).is_ok_and(|sweep| run(&sweep, &[]))
+    data.clone().inspect(options).is_ok()
+        && Sweep::new(&experiment, &data).is_ok_and(|sweep| run(&sweep, &[]))
 }
 
 pub fn experiment(bytes: &[u8]) -> bool {
@@ -64,7 +65,7 @@ pub fn experiment(bytes: &[u8]) -> bool {
 
 pub fn model(bytes: &[u8]) -> bool {
     let Ok(model) = Model::from_json(&String::from_utf8_lossy(bytes)) else { return false };
-    let _ = (model.predict(&ENGINE, &small_data()), model.test_error(&ENGINE, &small_data()));
+    let _ = (model.predict(&small_data()), model.evaluate(&small_data()), model.weights());
     !model.to_json().is_empty()
 }
 

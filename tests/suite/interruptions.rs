@@ -98,7 +98,7 @@ fn learners_resume_within_a_stream_and_on_the_other_backend() {
     let (workspace, task) = (Workspace::new(), FORMS[0].0);
     let learners = sample([linear_learners(task), kernel_learners(task)].concat(), 4).join(";");
     let sweep = Problem::random(FORMS[0], 64, 6, 3)
-        .sweep(&learners, |experiment| experiment.run.out = Some(workspace.path("out")));
+        .sweep(&learners, |experiment| experiment.output.out = Some(workspace.path("out")));
     let (bytes, interruptions) = run_in_fits(&sweep, &engines, 27);
     assert_same_lines(&String::from_utf8(bytes).unwrap(), &tables(&sweep, cpu()), "resumed");
     assert!(interruptions > 60 / stride(4), "{interruptions}");

@@ -2,7 +2,7 @@
 
 use proptest::prelude::*;
 use streamsweep::ndarray::{Array2, array};
-use streamsweep::{Backend, Cell, Dataset, Error, Labels, Memory, Sweep};
+use streamsweep::{Backend, Cell, Dataset, Labels, Memory, Sweep};
 
 use crate::generate::{FORMS, Problem, Random, rivals};
 use crate::parity::seeded;
@@ -47,8 +47,8 @@ fn a_laplacian_projectron_works_as_on_paper() {
     for engine in [Some(cpu()), gpu()].into_iter().flatten() {
         let sweep = sweep(&data, "projectron kernel=laplacian gamma=0.5", |e| e.bounds = true);
         let results = sweep.run(engine).unwrap();
-        let stored = streamsweep::Model::from_json(&results.model().unwrap().to_json()).unwrap();
-        assert_close(stored.predict(cpu(), &data).unwrap()[0].scores[0].into(), 1.0 - k, 1e-6, "the score");
+        let stored = streamsweep::Model::from_json(&results.best_model().unwrap().to_json()).unwrap();
+        assert_close(stored.scores(&data).unwrap()[[0, 0]].into(), 1.0 - k, 1e-6, "the score");
         assert_close(number(&results, 0, "weight_norm"), (2.0 - 2.0 * k).sqrt(), 1e-6, "the norm");
         // The comparator is a multiple of f.
         let [norm, loss] =
@@ -205,7 +205,7 @@ fn a_stream_that_outgrows_its_room_is_an_error_with_advice() {
         .extend(gpu().map(|_| engine(Backend::Gpu, |options| options.tuning.binding_bytes = Some(300_000))));
     for engine in engines {
         let error = sweep.run(&engine).unwrap_err();
-        assert!(matches!(&error, Error::Run(message) if message.contains("`eta` or a `budget`")), "{error}");
+        assert!(!error.kind().is_input() && error.to_string().contains("`eta` or a `budget`"), "{error}");
     }
 }
 

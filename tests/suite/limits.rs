@@ -1,6 +1,6 @@
 //! Work that is too long for one dispatch, or too large for one buffer.
 
-use streamsweep::{Backend, Dataset, Engine, Error, Labels, Sweep};
+use streamsweep::{Backend, Dataset, Engine, Labels, Sweep};
 
 use crate::generate::{FORMS, Problem, Random, kernel_learners};
 use crate::support::{assert_same_lines, cpu, engine, gpu, sample, sweep, tables};
@@ -81,7 +81,7 @@ fn a_stream_that_fits_no_binding_is_an_error_rather_than_a_quiet_run_on_the_cpu(
     let Some(_) = gpu() else { return };
     let cramped = engine(Backend::Gpu, |options| options.tuning.binding_bytes = Some(2048));
     let error = Problem::random(FORMS[0], 5, 600, 6).sweep("pa", |_| {}).run(&cramped).unwrap_err();
-    assert!(matches!(&error, Error::Run(message) if message.contains("--backend cpu")), "{error}");
+    assert!(!error.kind().is_input() && error.to_string().contains("`backend=cpu`"), "{error}");
 }
 
 #[test]

@@ -90,7 +90,7 @@ fn damaged_models_never_panic() {
 fn checkpoint_files(moments: &[usize]) -> Vec<Vec<u8>> {
     let files = |&moment: &usize| {
         let (workspace, mut experiment) = (Workspace::new(), Experiment::parse(hostile::EXPERIMENT).unwrap());
-        experiment.run.out = Some(workspace.path("out"));
+        experiment.output.out = Some(workspace.path("out"));
         let sweep =
             Sweep::new(&experiment, &Dataset::parse(hostile::DATA.as_bytes(), &experiment.data).unwrap())
                 .unwrap();

@@ -8,5 +8,5 @@ mod shuffled;
 mod simd;
 mod workers;
 
-pub(crate) use self::processor::Cpu;
+pub(crate) use self::processor::{Cpu, scores};
 pub(crate) use self::simd::available;

@@ -62,20 +62,6 @@ impl Cpu {
     pub fn describe(&self) -> String {
         format!("{}, {}", self.simd, counted(self.threads(), "thread"))
     }
-
-    /// The scores that a function gives its examples' rows, `[row][output]`.
-    pub fn scores(&self, job: Job, state: &State) -> Vec<f32> {
-        let data = job.data;
-        if job.design.storage() == Storage::Weights {
-            return linear::scores(data, &state.weights);
-        }
-        let share = data.len().div_ceil(self.threads() as u32).max(1);
-        let part = |thread: u32| {
-            let examples = (thread * share).min(data.len())..((thread + 1) * share).min(data.len());
-            with_lanes!(self.instructions, V, token => kernel::scores::<V>(token, job, state, examples))
-        };
-        self.pool.install(|| (0..self.threads() as u32).into_par_iter().flat_map_iter(part).collect())
-    }
 }
 
 impl Processor for Cpu {
@@ -92,4 +78,25 @@ impl Processor for Cpu {
             Storage::Weights => Box::new(LinearBatch::new::<V>(workers, token, job, saved)?),
         }))
     }
+}
+
+/// The scores that a function gives its examples' rows, `[row][output]`.
+pub(crate) fn scores(job: Job, state: &State) -> Result<Vec<f32>> {
+    /// Fewer kernel values than this take less time than starting threads.
+    const LEAST_FOR_THREADS: usize = 1 << 18;
+    let data = job.data;
+    if job.design.storage() == Storage::Weights {
+        return Ok(linear::scores(data, &state.weights));
+    }
+    let (_, instructions) = Instructions::choose(None)?;
+    let part =
+        |examples| with_lanes!(instructions, V, token => kernel::scores::<V>(token, job, state, examples));
+    if data.examples.len() * state.slots().len() < LEAST_FOR_THREADS {
+        return Ok(part(0..data.len()));
+    }
+    let cpu = Cpu::new(None, None)?;
+    let share = data.len().div_ceil(cpu.threads() as u32);
+    let of_thread =
+        |thread: u32| part((thread * share).min(data.len())..((thread + 1) * share).min(data.len()));
+    Ok(cpu.pool.install(|| (0..cpu.threads() as u32).into_par_iter().flat_map_iter(of_thread).collect()))
 }

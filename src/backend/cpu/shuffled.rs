@@ -1,10 +1,11 @@
 //! A small data set in a stream's order, kept from wave to wave of a pass.
 
 use std::ops::Range;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
 
 use crate::data::{Examples, Order};
-use crate::locks::locked;
 
 /// More than this would not stay in the last level of cache.
 const MOST_BYTES: u64 = 1 << 23;
@@ -27,7 +28,7 @@ impl Shuffled {
         if rounds.end > data.len() || data.bytes() as u64 > MOST_BYTES.min(room) {
             return None;
         }
-        let (key, mut kept) = ((std::ptr::from_ref(data).addr(), order), locked(&self.0));
+        let (key, mut kept) = ((std::ptr::from_ref(data).addr(), order), self.0.lock());
         if kept.as_ref().is_none_or(|(own, _)| *own != key) {
             let earlier = kept.take().and_then(|(_, examples)| Arc::into_inner(examples));
             let mut examples = earlier.unwrap_or_else(|| data.empty_like());

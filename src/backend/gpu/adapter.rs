@@ -92,7 +92,7 @@ impl Adapter {
             let places = visible::usable(&infos, is_slurm_job.then_some(&vendors)).ok_or_else(|| {
                 run_error!(
                     "Slurm has granted this job no GPU{within}; ask for one with --gpus, name one with --device, or use \
-                     --backend cpu"
+                     --backend=cpu"
                 )
             });
             places.map(|places| places.into_iter().map(|at| &listed[at]))
@@ -110,7 +110,7 @@ impl Adapter {
         };
         if chosen.is_empty() {
             return Err(run_error!(
-                "no GPU adapter was found{within}; install a Vulkan, Metal or DX12 driver, or use --backend cpu. In an \
+                "no GPU adapter was found{within}; install a Vulkan, Metal or DX12 driver, or use --backend=cpu. In an \
                  NVIDIA container, add `graphics` to NVIDIA_DRIVER_CAPABILITIES"
             ));
         }

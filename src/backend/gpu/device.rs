@@ -13,9 +13,8 @@ use wgpu::wgc::device::WaitIdleError;
 use super::pipelines::{Pipeline, Pipelines};
 use super::shader::Shader;
 use super::staging::Transfers;
-use crate::error::{Failure, Kind, Result, interruption, run_error};
+use crate::error::{Error, ErrorKind, Result, interruption, run_error};
 use crate::experiment::{Fault, Tuning};
-use crate::locks::locked;
 
 /// A software driver may spend minutes on compiling a shader at its first dispatch.
 const SOFTWARE_TIMEOUT: Duration = Duration::from_secs(600);
@@ -55,11 +54,11 @@ pub(crate) struct Gpu {
 
 impl Gpu {
     pub(super) fn pipeline(&self, shader: &Shader) -> Result<Pipeline> {
-        if let Some(known) = locked(&self.pipelines.compiled).get(shader) {
+        if let Some(known) = self.pipelines.compiled.lock().get(shader) {
             return Ok(known.clone());
         }
         let pipeline = self.guarded(|| Ok(self.pipelines.compile(&self.device, shader)))?;
-        let mut compiled = locked(&self.pipelines.compiled);
+        let mut compiled = self.pipelines.compiled.lock();
         if compiled.len() >= MOST_PIPELINES {
             compiled.clear();
         }
@@ -69,7 +68,7 @@ impl Gpu {
 
     /// Compiles several shaders at once, so that [`Self::pipeline`] finds them ready.
     pub(super) fn compile_together<'s>(&self, shaders: impl Iterator<Item = &'s Shader>) -> Result<()> {
-        let is_new = |shader: &&Shader| !locked(&self.pipelines.compiled).contains_key(shader);
+        let is_new = |shader: &&Shader| !self.pipelines.compiled.lock().contains_key(shader);
         let new = Vec::from_iter(shaders.filter(is_new));
         self.pool.install(|| new.into_par_iter().try_for_each(|shader| self.pipeline(shader).map(drop)))
     }
@@ -89,17 +88,17 @@ impl Gpu {
         Some(fault)
     }
 
-    pub fn fail(&self, cause: impl std::fmt::Display) -> Failure {
+    pub fn fail(&self, cause: impl std::fmt::Display) -> Error {
         failure(&self.description, cause)
     }
 
     /// Whether an error was only a buffer that found no room, so that fewer streams may still run.
-    pub fn lacked_room(&self, error: &Failure) -> bool {
-        self.fault.get().is_none() && error.kind == Kind::DeviceMemory
+    pub fn lacked_room(&self, error: &Error) -> bool {
+        self.fault.get().is_none() && error.kind == ErrorKind::DeviceMemory
     }
 
-    pub(super) fn out_of_memory(&self) -> Failure {
-        self.fail(OUT_OF_MEMORY).about(Kind::DeviceMemory, "memory")
+    pub(super) fn out_of_memory(&self) -> Error {
+        self.fail(OUT_OF_MEMORY).about(ErrorKind::DeviceMemory, "memory")
     }
 
     /// Runs GPU work, and turns each way in which wgpu reports a failure into an error: scopes, callbacks and panics.
@@ -119,7 +118,7 @@ impl Gpu {
     }
 
     /// wgpu reports a lost device only once its queue is empty, which may be after the first call has failed.
-    pub(super) fn explain(&self, symptom: impl std::fmt::Display) -> Failure {
+    pub(super) fn explain(&self, symptom: impl std::fmt::Display) -> Error {
         if self.device.as_core().is_some_and(|device| !device.is_valid()) {
             let _ = self.fault.set(loss(""));
         }
@@ -187,6 +186,6 @@ pub(super) fn loss(cause: &str) -> String {
     if cause.is_empty() { "the device was lost".into() } else { format!("the device was lost: {cause}") }
 }
 
-pub(super) fn failure(description: &str, cause: impl std::fmt::Display) -> Failure {
-    run_error!("GPU {description}: {cause}; --backend cpu gives the same results")
+pub(super) fn failure(description: &str, cause: impl std::fmt::Display) -> Error {
+    run_error!("GPU {description}: {cause}; --backend=cpu gives the same results")
 }

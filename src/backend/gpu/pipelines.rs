@@ -1,7 +1,8 @@
 //! Compiles each shader once.
 
 use std::collections::HashMap;
-use std::sync::Mutex;
+
+use parking_lot::Mutex;
 
 use super::pipeline_cache::PipelineCache;
 use super::shader::{Dialect, Shader};

@@ -58,7 +58,7 @@ pub(super) fn all_shaders() -> Vec<Shader> {
             continue;
         }
         let formula =
-            (rule == Rule::Custom).then(|| Formula::parse(every_operation, |_| Ok(()), &[]).unwrap().into());
+            (rule == Rule::Custom).then(|| Formula::parse(every_operation, |_| Ok(())).unwrap().into());
         let design = |representation| Design {
             problem,
             rule,
@@ -96,7 +96,7 @@ pub(super) fn all_shaders() -> Vec<Shader> {
 
 #[test]
 fn the_text_of_a_formula_never_reaches_a_shader() {
-    let formula = Some(Formula::parse("zebra * 0.123 + Quagga", |_| Ok(()), &[]).unwrap().into());
+    let formula = Some(Formula::parse("zebra * 0.123 + Quagga", |_| Ok(())).unwrap().into());
     let design = Design { formula, ..Design::plain(Problem::ALL[0], Rule::Custom, Representation::Weights) };
     let source = text_of(&linear_shaders(&design)[0]);
     assert!(

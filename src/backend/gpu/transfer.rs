@@ -3,15 +3,15 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::atomic::Ordering;
-use std::sync::{MutexGuard, mpsc};
+use std::sync::mpsc;
 
 use bytemuck::{Pod, bytes_of, cast_slice, cast_slice_mut};
+use parking_lot::MutexGuard;
 use wgpu::BufferUsages;
 
 use super::Gpu;
 use super::staging::{LEAST_BUFFER_BYTES, Readback, SENTINEL_BYTES, Traffic, descriptor};
 use crate::error::{Result, filled};
-use crate::locks::locked;
 
 /// Large copies go in pieces of about this size.
 pub(super) const PIECE_BYTES: usize = 1 << 24;
@@ -22,7 +22,7 @@ const PIECES_ON_THEIR_WAY: usize = 3;
 const STAGING_BYTES: u64 = 1 << 28;
 impl Gpu {
     pub(super) fn traffic(&self) -> MutexGuard<'_, Traffic> {
-        locked(&self.transfers.traffic)
+        self.transfers.traffic.lock()
     }
 
     /// The traffic since this was last called.
@@ -55,7 +55,7 @@ impl Gpu {
         {
             self.queue.write_buffer(buffer, at as u64, piece);
             self.traffic().bytes_uploaded += piece.len() as u64;
-            let mut uploads = locked(&self.transfers.uploads);
+            let mut uploads = self.transfers.uploads.lock();
             uploads.bytes += piece.len();
             if uploads.bytes >= PIECE_BYTES {
                 uploads.bytes = 0;
@@ -90,7 +90,7 @@ impl Gpu {
         }
         let (sender, mapped) = mpsc::channel();
         encoder.map_buffer_on_submit(&staging, wgpu::MapMode::Read, .., move |done| drop(sender.send(done)));
-        let mut serial = locked(&self.transfers.serial);
+        let mut serial = self.transfers.serial.lock();
         *serial += 1;
         self.queue.write_buffer(&self.transfers.sentinel, 0, bytes_of(&*serial));
         self.guarded(|| Ok(self.queue.submit([encoder.finish()])))?;
@@ -99,7 +99,7 @@ impl Gpu {
     }
 
     fn staging(&self, bytes: u64) -> Result<wgpu::Buffer> {
-        let mut idle = locked(&self.transfers.idle_staging);
+        let mut idle = self.transfers.idle_staging.lock();
         let suits =
             |buffer: &wgpu::Buffer| (bytes..=LEAST_BUFFER_BYTES.max(4 * bytes)).contains(&buffer.size());
         match idle.iter().position(suits) {
@@ -120,7 +120,7 @@ impl Gpu {
         let result = read(payload);
         drop(view);
         staging.unmap();
-        let mut idle = locked(&self.transfers.idle_staging);
+        let mut idle = self.transfers.idle_staging.lock();
         idle.push(staging);
         while idle.iter().map(wgpu::Buffer::size).sum::<u64>() > STAGING_BYTES {
             idle.remove(0);

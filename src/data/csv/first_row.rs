@@ -48,8 +48,8 @@ pub(super) fn is_header(records: &[Record], width: usize, file: &str, options: &
     let is_lone = |column: &usize| !recurs(column) && 4 * distinct(rest, *column) <= rest.len();
     let doubt = |column: usize, cause: &str| {
         refuse!(
-            "{file}, line {}, column {}: {cause}, so this row could be a header or an example; pass --header true or \
-             --header false",
+            "{file}, line {}, column {}: {cause}, so this row could be a header or an example; pass --header=true or \
+             --header=false",
             first.line,
             column + 1
         )

@@ -85,7 +85,7 @@ impl Layout {
         notes.extend(
             (titles > 0).then(|| format!("skipped {} above the table", counted(titles, "title row"))),
         );
-        let unheaded = "there is no header, so the first row is an example; --header true says otherwise";
+        let unheaded = "there is no header, so the first row is an example; --header=true says otherwise";
         notes.extend((!has_header).then(|| unheaded.into()));
         Ok(Self { header, header_row, cells, records })
     }

@@ -126,7 +126,7 @@ impl Shape<'_> {
         }
         if let Some(&column) = self.spacers.iter().find(|&&column| !record.cell(column).is_empty()) {
             refuse!(
-                "{}: this column is empty at first, but not here; empty it, or pass --missing zero or mean",
+                "{}: this column is empty at first, but not here; empty it, or pass --missing=zero or mean",
                 header.place(record.line, column)
             );
         }

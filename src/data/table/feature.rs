@@ -14,7 +14,7 @@ use crate::data::Remarks;
 use crate::data::dataset::check_value;
 use crate::data::labels::{Label, composed, lookalikes, meaning, nearest};
 use crate::data::source::Column;
-use crate::error::{Failure, excerpt, input_error};
+use crate::error::{Error, excerpt, input_error};
 use crate::words::counted;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -36,7 +36,7 @@ pub(super) struct Feature<'a> {
     /// The cells of a column of numbers that are nothing like one.
     words: usize,
     /// It stands only if the column proves to be one of numbers.
-    pub complaint: Option<Failure>,
+    pub complaint: Option<Error>,
 }
 
 fn truth(cell: &str) -> Option<usize> {
@@ -92,7 +92,7 @@ impl<'a> Feature<'a> {
         }
     }
 
-    fn complain(&mut self, cell: &str, cause: Option<Failure>, place: impl Fn() -> String) {
+    fn complain(&mut self, cell: &str, cause: Option<Error>, place: impl Fn() -> String) {
         let is_word = !looks_numeric(cell);
         self.words += usize::from(is_word);
         self.complaint.get_or_insert_with(|| {

@@ -64,7 +64,7 @@ impl LabelColumn {
         let notation = evidence.notation(header.has_semicolons)?;
         if notation == Notation::Comma && task.is_none() && may_be_lists && !others_have_commas {
             remarks.warnings.push(format!(
-                "the commas in {} are read as decimal marks; if they separate labels, pass --task multilabel",
+                "the commas in {} are read as decimal marks; if they separate labels, pass --task=multilabel",
                 header.describe(column)
             ));
         }

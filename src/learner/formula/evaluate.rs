@@ -75,8 +75,7 @@ mod tests {
     fn value(text: &str) -> f32 {
         let setting = Setting { named: [10.0, 100.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0], ..Setting::zeroed() };
         let interval = Interval { loss: 2.0, q: 4.0, upper: 0.5, floor: 0.25 };
-        Formula::parse(text, |_| Ok(()), &[]).unwrap().propose(&[setting], &[interval], 9, &mut [[0.0]; 128])
-            [0]
+        Formula::parse(text, |_| Ok(())).unwrap().propose(&[setting], &[interval], 9, &mut [[0.0]; 128])[0]
     }
 
     #[test]

@@ -1,7 +1,7 @@
 //! Reads a step formula by recursive descent.
 
 use super::tree::{Formula, MOST_NAMES, MOST_NODES, Node, Operator, Variable};
-use crate::error::{Failure, Result, input_error, unknown};
+use crate::error::{Error, Result, input_error, unknown};
 use crate::learner::catalogue::FORMULA_RANGE;
 
 const MOST_DEPTH: usize = 64;
@@ -16,12 +16,11 @@ const VARIABLES: [(&str, Variable); 6] = [
 ];
 
 impl Formula {
-    /// `check_name` refuses the names that a formula may not bring in. A parameter `weight` among those `given` hides
-    /// the variable, which is younger than the format of experiments.
-    pub fn parse(text: &str, check_name: fn(&str) -> Result<()>, given: &[&str]) -> Result<Self> {
+    /// `check_name` refuses the names that a formula may not bring in.
+    pub fn parse(text: &str, check_name: fn(&str) -> Result<()>) -> Result<Self> {
         let text = text.split_whitespace().collect::<Vec<_>>().join(" ").replace('\u{2212}', "-");
         let mut parser =
-            Parser { text: &text, check_name, given, at: 0, depth: 0, names: Vec::new(), nodes: Vec::new() };
+            Parser { text: &text, check_name, at: 0, depth: 0, names: Vec::new(), nodes: Vec::new() };
         parser.sum()?;
         match parser.peek() {
             None => Ok(Self { names: parser.names, nodes: parser.nodes, text }),
@@ -39,7 +38,6 @@ impl Formula {
 struct Parser<'a> {
     text: &'a str,
     check_name: fn(&str) -> Result<()>,
-    given: &'a [&'a str],
     at: usize,
     depth: usize,
     names: Vec<String>,
@@ -48,7 +46,7 @@ struct Parser<'a> {
 
 impl<'a> Parser<'a> {
     /// An error that shows the formula, with a mark under the present place.
-    fn fault(&self, cause: impl std::fmt::Display) -> Failure {
+    fn fault(&self, cause: impl std::fmt::Display) -> Error {
         const AROUND: usize = 50;
         let column = self.text[..self.at].chars().count();
         let shown = self.text.chars().skip(column.saturating_sub(AROUND)).take(2 * AROUND);
@@ -57,7 +55,7 @@ impl<'a> Parser<'a> {
         input_error!("column {} of the formula: {cause}\n    {shown}\n    {indent}^", column + 1)
     }
 
-    fn expected_operator(&self) -> Failure {
+    fn expected_operator(&self) -> Error {
         self.fault("expected one of + - * /; write a product with *, and a square as x*x")
     }
 
@@ -158,9 +156,7 @@ impl<'a> Parser<'a> {
             return self.call(name);
         }
         let is_called = self.peek() == Some('(');
-        if let Some(&(_, variable)) = VARIABLES.iter().find(|(known, _)| *known == name && !is_called)
-            && !(variable == Variable::Weight && self.given.contains(&name))
-        {
+        if let Some(&(_, variable)) = VARIABLES.iter().find(|(known, _)| *known == name && !is_called) {
             return self.push(Node::Variable(variable));
         }
         let known = self.names.iter().position(|known| known == name);

@@ -1,31 +1,27 @@
 //! `manifest.json`. `docs/results.md` describes it.
 
-use std::collections::BTreeSet;
-
 use serde::{Deserialize, Serialize};
 
 use super::data::Label;
 use super::fingerprint::{Identity, Plan};
-use super::wire::{VERSION, Wire};
+use super::wire::Wire;
 use crate::data::Task;
 use crate::engine::Usage;
-use crate::experiment::Experiment;
+use crate::error::Spelling;
 use crate::results::{Overview, Results};
+
+pub(in crate::store) const MANIFEST_VERSION: u32 = 2;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(in crate::store) struct Manifest {
-    format_version: u32,
+    /// That of the whole folder.
+    pub format_version: u32,
     program_version: String,
     pub identity: Identity,
     streams: u64,
     pub ranked_by: String,
     swept: Vec<String>,
-    backend: String,
-    device: String,
-    /// The first release wrote neither of these.
-    #[serde(default)]
     labels: Vec<String>,
-    #[serde(default)]
     devices: Vec<Device>,
     timings: Timings,
     data: Data,
@@ -79,21 +75,19 @@ struct Data {
 impl Manifest {
     pub fn new(results: &Results, identity: Identity) -> Self {
         let (overview, sweep, run_seconds) =
-            (results.overview(), results.found.sweep, results.elapsed().as_secs_f64());
+            (results.overview(), &results.found.sweep, results.elapsed().as_secs_f64());
         let stream_rounds: u64 =
             results.found.outcomes.iter().map(|outcome| u64::from(outcome.tally.rounds)).sum();
         let own_rounds = stream_rounds.saturating_sub(results.earlier_rounds);
+        let as_flags = |texts: Vec<String>| texts.iter().map(|text| Spelling::Flag.apply(text)).collect();
         let rate = (own_rounds > 0).then(|| own_rounds as f64 / run_seconds);
-        let backends = BTreeSet::from_iter(results.contributors().map(|usage| usage.backend.to_string()));
         Self {
-            format_version: VERSION,
+            format_version: MANIFEST_VERSION,
             program_version: overview.program_version,
             streams: overview.streams as u64,
             ranked_by: overview.ranked_by,
             swept: overview.swept,
             labels: overview.labels,
-            backend: Vec::from_iter(backends).join("+"),
-            device: overview.device,
             devices: results.used.iter().map(Device::new).collect(),
             timings: Timings { run_seconds, stream_rounds, stream_rounds_per_second: rate },
             data: Data {
@@ -103,8 +97,8 @@ impl Manifest {
                 labels: Wire::freeze(&sweep.whole.coding.classes),
             },
             identity,
-            notes: overview.notes,
-            warnings: overview.warnings,
+            notes: as_flags(overview.notes),
+            warnings: as_flags(overview.warnings),
             command: overview.command,
             experiment_file: overview.experiment_file,
             experiment: Plan::new(sweep, overview.learners),
@@ -121,11 +115,11 @@ impl Manifest {
     }
 
     pub fn into_overview(self) -> Overview {
-        let of_file = || Experiment::parse(&self.experiment_file).map(|own| own.labels()).unwrap_or_default();
+        let contributors = self.devices.iter().filter(|own| own.stream_rounds > 0);
         Overview {
-            labels: if self.labels.is_empty() { of_file() } else { self.labels },
+            labels: self.labels,
             program_version: self.program_version,
-            device: self.device,
+            device: Vec::from_iter(contributors.map(|own| own.device.as_str())).join(" + "),
             task: self.experiment.task,
             streams: self.streams as usize,
             ranked_by: self.ranked_by,

@@ -5,11 +5,12 @@ use std::hash::Hasher;
 use serde::{Deserialize, Serialize};
 use twox_hash::XxHash3_64;
 
-use super::wire::VERSION;
 use crate::data::{ClassWeight, Examples, Task};
 use crate::experiment::{Experiment, Search, Sweep};
 use crate::learner::Axis;
 use crate::results::Metric;
+use crate::store::upgrade::original_name;
+use crate::words::replace_word;
 
 /// The parameters whose defaults count. A later one counts only where it is given, so old runs keep their fingerprints.
 const WITH_DEFAULTS: &str = "gamma1 kappa blend c epsilon gamma2 update kernel gamma degree coef0 eta when_full beta window rate lambda margin decay";
@@ -33,7 +34,7 @@ pub(in crate::store) struct Plan {
     folds: u32,
     average: bool,
     pub learner: Vec<serde_json::Value>,
-    /// These two are absent from the first release's runs.
+    /// These two are left out unless they are used, so that every run keeps its fingerprint.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     skip_permutations: Option<u32>,
     /// The metric that it goes by, and the learner that each grid is a part of.
@@ -50,7 +51,7 @@ impl Plan {
         });
         let task = sweep.task();
         Self {
-            version: VERSION,
+            version: 1,
             task,
             permutations,
             seed,
@@ -69,10 +70,11 @@ impl Identity {
         let counts =
             |axis: &Axis| axis.is_given || WITH_DEFAULTS.split(' ').any(|name| name == axis.name.as_str());
         let plan = Plan::new(sweep, sweep.grids.iter().map(|grid| grid.resolved(counts)).collect());
+        let text = with_original_names(serde_json::to_string(&plan).unwrap_or_default());
         Self {
-            plan: format!("{:016x}", XxHash3_64::oneshot(&serde_json::to_vec(&plan).unwrap_or_default())),
+            plan: format!("{:016x}", XxHash3_64::oneshot(text.as_bytes())),
             data: format!("{:016x}", hash_data(sweep)),
-            shard: sweep.experiment.run.shard.map(|shard| shard.to_string()),
+            shard: sweep.experiment.output.shard.map(|shard| shard.to_string()),
         }
     }
 
@@ -80,6 +82,13 @@ impl Identity {
     pub fn is_of_one_sweep_with(&self, other: &Self) -> bool {
         (&self.plan, &self.data) == (&other.plan, &other.data)
     }
+}
+
+/// Undoes the renaming of an old formula's parameters, so that its streams keep their fingerprint.
+pub(in crate::store) fn with_original_names(text: String) -> String {
+    let words = text.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+    let renamed = words.filter_map(|word| Some((word, original_name(word)?)));
+    renamed.fold(text.clone(), |text, (word, original)| replace_word(&text, word, original))
 }
 
 /// All the data that streams see.
@@ -90,7 +99,7 @@ fn hash_data(sweep: &Sweep) -> u64 {
         hash_examples(&mut hasher, &held_out.examples, held_out.known());
         hasher.write(&(held_out.strangers as u64).to_le_bytes());
     }
-    if let Some((_, folds)) = &sweep.folding {
+    if let Some((_, folds)) = sweep.folding.as_deref() {
         hash_words(&mut hasher, folds, |&fold| [fold]);
     }
     if sweep.whole.examples.has_weights() {

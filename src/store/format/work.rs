@@ -11,11 +11,27 @@ use crate::store::work;
 use crate::{backend, bounds, engine, learner};
 
 wire! {
-    struct Finished for work::Finished {
-        outcomes: Vec<(Index, Outcome)>,
-        certificates: Vec<(Index, u64, Vec<Certificate>)>,
+    struct Finished for work::Finished { outcomes: Vec<(Index, Outcome)>, certificates: Vec<Certified>, }
+    struct Outcome for engine::Outcome {
+        tally: Tally,
+        hash: u64,
+        norm: f64,
+        test_error: Option<f64>,
+        test_loss: Option<f64>,
+        figures: Option<Box<Figures>>,
+        history: Box<[Mark]>,
     }
-    struct Outcome for engine::Outcome { tally: Tally, hash: u64, norm: f64, test_error: Option<f64>, history: Box<[Mark]>, } with { figures: None }
+    struct Figures for engine::Figures {
+        false_predictions: Option<[u32; 2]>,
+        balanced_error: Option<f64>,
+        f1: Option<f64>,
+        macro_f1: Option<f64>,
+        precision: Option<f64>,
+        recall: Option<f64>,
+        rmse: Option<f64>,
+        auc: Option<f64>,
+        average_precision: Option<f64>,
+    }
     struct Mark for engine::Mark { rounds: u32, mistakes: u32, support: u32, error: f64, }
     struct Certificate for bounds::Certificate {
         theorem: String,
@@ -108,7 +124,7 @@ impl Wire for States {
 }
 
 /// A list whose items are made as they are written, so that a large one is never held twice.
-pub(in crate::store) struct Each<I>(pub I);
+struct Each<I>(pub I);
 
 impl<I: ExactSizeIterator<Item: Serialize> + Clone> Serialize for Each<I> {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
@@ -122,13 +138,21 @@ pub(in crate::store) fn wave(live: &engine::Wave) -> impl Serialize {
     (Vec::<Index>::freeze(&live.streams), live.rounds, Each(States::each(&live.states)), Each(histories))
 }
 
-/// In postcard, the bytes of a [`Finished`].
+pub(in crate::store) type Certified = (Index, u64, Vec<Certificate>);
+
+/// In postcard, the bytes of a [`Finished`]. Each outcome comes with its stream, and with whether its history is to be kept.
 pub(in crate::store) fn finished<'a>(
-    outcomes: &'a [(usize, &engine::Outcome)],
+    outcomes: impl ExactSizeIterator<Item = (usize, &'a engine::Outcome, bool)> + Clone,
     certificates: &'a [work::Certified],
-) -> impl Serialize + 'a {
-    let outcomes = outcomes.iter().map(|(stream, outcome)| (Index::freeze(stream), Outcome::freeze(outcome)));
-    (Each(outcomes), Each(certificates.iter().map(<(Index, u64, Vec<Certificate>)>::freeze)))
+) -> impl Serialize {
+    let freeze = |(stream, outcome, keeps_history): (usize, &engine::Outcome, bool)| {
+        let stored = Outcome::freeze(outcome);
+        (
+            Index::freeze(&stream),
+            if keeps_history { stored } else { Outcome { history: Box::default(), ..stored } },
+        )
+    };
+    (Each(outcomes.map(freeze)), Each(certificates.iter().map(Certified::freeze)))
 }
 
 #[derive(Serialize, Deserialize)]

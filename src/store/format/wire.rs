@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::data::{Scale, Task};
 
-pub(in crate::store) const VERSION: u32 = 1;
+/// That of models, pickled learners, checkpoints and outcomes.
+pub(in crate::store) const VERSION: u32 = 3;
 
 pub(in crate::store) trait Wire: Sized {
     type Live;
@@ -13,10 +14,9 @@ pub(in crate::store) trait Wire: Sized {
     fn thaw(self) -> Self::Live;
 }
 
-/// Declares a stored struct, and its conversions to and from a live one with the same names for its fields. `with` says
-/// what an old file means for the fields that came later.
+/// Declares a stored struct, and its conversions to and from a live one with the same names for its fields.
 macro_rules! wire {
-    ($($(#[$meta:meta])* struct $name:ident for $live:path { $($(#[$field_meta:meta])* $field:ident: $type:ty,)+ } $(with { $($later:ident: $value:expr),+ })?)+) => {$(
+    ($($(#[$meta:meta])* struct $name:ident for $live:path { $($(#[$field_meta:meta])* $field:ident: $type:ty,)+ })+) => {$(
         $(#[$meta])*
         #[derive(serde::Serialize, serde::Deserialize)]
         pub(in crate::store) struct $name {
@@ -31,7 +31,7 @@ macro_rules! wire {
             }
 
             fn thaw(self) -> $live {
-                Self::Live { $($field: self.$field.thaw(),)+ $($($later: $value,)+)? }
+                Self::Live { $($field: self.$field.thaw(),)+ }
             }
         }
     )+};
@@ -57,7 +57,7 @@ macro_rules! as_they_are {
 
 // A task and a scaling are stored as their words, which the public API fixes.
 as_they_are!(bool, u8, u32, u64, f32, f64, String, Task, Scale);
-as_they_are!([f64; 2], [Option<f64>; 3], Result<(f64, bool), String>);
+as_they_are!([u32; 2], [f64; 2], [Option<f64>; 3], Result<(f64, bool), String>);
 
 /// A size or a position.
 #[derive(Serialize, Deserialize)]
@@ -97,6 +97,18 @@ impl<W: Wire> Wire for Box<[W]> {
 
     fn thaw(self) -> Self::Live {
         self.into_iter().map(W::thaw).collect()
+    }
+}
+
+impl<W: Wire> Wire for Box<W> {
+    type Live = Box<W::Live>;
+
+    fn freeze(live: &Self::Live) -> Self {
+        W::freeze(live).into()
+    }
+
+    fn thaw(self) -> Self::Live {
+        W::thaw(*self).into()
     }
 }
 

@@ -1,4 +1,4 @@
-"""A program written against the first release, with its figures. It must pass as it stands."""
+"""The package's interface from end to end, with the figures that every release has given."""
 
 import pickle
 

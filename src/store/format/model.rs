@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::data::{Label, Transform};
-use super::wire::Wire;
+use super::data::{Label, Source, Transform};
+use super::wire::{VERSION, Wire};
 use crate::backend::Function;
 use crate::data::{self, Coding, Cost, Entry, Examples, Problem, Scale, Task};
 use crate::learner::{Kernel, KernelKind, Parameter};
@@ -13,7 +13,7 @@ use crate::math::{MOST_INPUT, snap};
 use crate::model::Model;
 
 #[derive(Serialize, Deserialize)]
-pub(in crate::store) struct ModelFile<Source> {
+pub(in crate::store) struct ModelFile {
     format_version: u32,
     learner: serde_json::Value,
     task: Task,
@@ -106,9 +106,8 @@ fn check(Coding { problem, classes, costs, source, transform }: &Coding) -> Chec
     Ok(())
 }
 
-impl<Source> ModelFile<Source> {
-    /// Versions differ in their source alone.
-    pub fn new(model: &Model, format_version: u32, stored_source: Source) -> Self {
+impl ModelFile {
+    pub fn new(model: &Model) -> Self {
         let Coding { problem, classes, costs, source, transform } = model.coding.clone();
         let function = match model.kernel {
             None => {
@@ -131,25 +130,25 @@ impl<Source> ModelFile<Source> {
             }
         };
         Self {
-            format_version,
+            format_version: VERSION,
             learner: model.learner.clone(),
             task: problem.task,
             candidates: problem.candidates,
             labels: Wire::freeze(&classes),
             costs: costs.iter().map(|cost| cost.rho).collect(),
             feature_names: source.feature_names(&transform.indices),
-            source: stored_source,
+            source: Wire::freeze(&source),
             features: Wire::freeze(&transform),
             function,
         }
     }
 
-    pub fn into_model(self, thaw: impl FnOnce(Source) -> data::Source) -> Checked<Model> {
+    pub fn into_model(self) -> Checked<Model> {
         let coding = Coding {
             problem: Problem { task: self.task, candidates: self.candidates },
             classes: self.labels.thaw(),
             costs: self.costs.iter().map(|&rho| Cost { rho, root: rho.sqrt() }).collect(),
-            source: thaw(self.source),
+            source: self.source.thaw(),
             transform: self.features.thaw(),
         };
         check(&coding)?;

@@ -1,4 +1,4 @@
-//! How data was taken, as models and pickled learners hold it.
+//! How data was taken, as models and pickled learners hold it. Earlier versions lack the fields that have defaults.
 
 use serde::{Deserialize, Serialize};
 
@@ -8,7 +8,7 @@ use crate::data::{self, Scale, Task};
 use crate::model;
 
 wire! {
-    struct Learnt for model::Learnt { coding: Coding, seen: Vec<bool>, kept: Examples, state: State, }
+    struct Resumable for model::Resumable { coding: Coding, seen: Vec<bool>, kept: Examples, state: State, }
     struct Coding for data::Coding {
         problem: Problem,
         classes: Vec<Label>,
@@ -25,14 +25,16 @@ wire! {
         spreads: Vec<f64>,
         intercept: bool,
     }
-    struct Schema for data::Schema { width: Index, label: Heading, columns: Vec<Column>, } with { na: None }
+    struct Schema for data::Schema { width: Index, label: Heading, columns: Vec<Column>, #[serde(default)] na: Option<Vec<String>>, }
     struct Heading for data::Heading { position: Index, name: Option<String>, }
     struct Column for data::Column {
         #[serde(flatten)]
         heading: Heading,
         levels: Option<Vec<String>>,
         fill: Option<f64>,
-    } with { words: false }
+        #[serde(default)]
+        words: bool,
+    }
     struct Examples for data::Examples {
         problem: Problem,
         features: Index,
@@ -45,7 +47,11 @@ wire! {
     }
     struct Entry for data::Entry { feature: u32, value: f32, }
     struct Row for data::Row { start: u32, end: u32, q: f32, inverse: f32, smallest: f32, largest: f32, }
-    struct Example for data::Example { first_row: u32, rows: u32, first_mark: u32, marks: u32, y: f32, } with { weight: 1.0 }
+    struct Example for data::Example { first_row: u32, rows: u32, first_mark: u32, marks: u32, y: f32, #[serde(default = "unweighted")] weight: f32, }
+}
+
+fn unweighted() -> f32 {
+    1.0
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

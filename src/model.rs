@@ -1,0 +1,269 @@
+//! A finished function with all that it needs to predict: its labels, its features and their scaling.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::path::Path;
+
+use bytemuck::Zeroable;
+use ndarray::{Array1, Array2, ArrayView2, Axis, aview1};
+use serde_json::json;
+
+use crate::backend::cpu::Cpu;
+use crate::backend::{Function, State, Stream};
+use crate::data::{
+    Coding, DataOptions, Dataset, Example, Examples, Label, Labels, Prepared, Source, Task, Transform,
+};
+use crate::engine::Scoring;
+use crate::error::{Result, refuse};
+use crate::experiment::Grid;
+use crate::learner::{Kernel, Parameter, Setting};
+use crate::words::Shortest;
+
+/// A learnt function. It comes from [`Results::best_model`](crate::Results::best_model), or from a `model.json`.
+#[derive(Debug, Clone)]
+pub struct Model {
+    /// The algorithm and its parameters. No score depends on them.
+    pub(crate) learner: serde_json::Value,
+    pub(crate) coding: Coding,
+    pub(crate) kernel: Option<Kernel>,
+    /// The rows of an expansion.
+    pub(crate) support: Examples,
+    /// As in a [`Function`].
+    pub(crate) weights: Vec<f32>,
+}
+
+/// All that one stream needs to go on with data that it has not met.
+#[derive(Debug, Clone)]
+pub(crate) struct Resumable {
+    pub coding: Coding,
+    /// Which features have occurred.
+    pub seen: Vec<bool>,
+    /// The rows that the state owns: its support set, and any recent examples that its learner looks back on.
+    pub kept: Examples,
+    pub state: State,
+}
+
+/// What a model makes of one example. It displays as `streamsweep predict` prints it.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub enum Prediction {
+    /// The label of a class.
+    Label(String),
+    /// The value of a regression.
+    Number(f32),
+    /// The labels of a multilabel task.
+    Labels(Vec<String>),
+    /// The positions of the chosen candidates, from 1. Only a multilabel task chooses several.
+    Candidates(Vec<usize>),
+}
+
+impl fmt::Display for Prediction {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Label(label) => formatter.write_str(label),
+            Self::Number(value) => write!(formatter, "{}", Shortest(*value)),
+            Self::Labels(labels) => formatter.write_str(&labels.join(",")),
+            Self::Candidates(all) => {
+                formatter.write_str(&Vec::from_iter(all.iter().map(usize::to_string)).join(","))
+            }
+        }
+    }
+}
+
+/// Rows to predict: a two-dimensional array view, or a reference to a [`Dataset`].
+pub trait Rows<'a> {
+    /// The rows as a data set.
+    fn into_dataset(self) -> Result<Cow<'a, Dataset>>;
+}
+
+impl<'a> Rows<'a> for &'a Dataset {
+    fn into_dataset(self) -> Result<Cow<'a, Dataset>> {
+        Ok(Cow::Borrowed(self))
+    }
+}
+
+impl<'a, T: Copy + Into<f64>> Rows<'a> for ArrayView2<'a, T> {
+    fn into_dataset(self) -> Result<Cow<'a, Dataset>> {
+        Dataset::from_dense(self, Labels::none(self.nrows())).map(Cow::Owned)
+    }
+}
+
+/// A linear model's function on the data as it was given, before any centring and scaling.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Weights {
+    /// The features that occurred in training, as columns counted from 0. Any other has weight 0.
+    pub columns: Vec<u64>,
+    /// A row for each class in sorted order, or a single row, with a weight for each of those columns.
+    pub coefficients: Array2<f64>,
+    /// One for each row of the coefficients.
+    pub intercepts: Array1<f64>,
+}
+
+/// How a model does on labelled data.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Evaluation {
+    /// `test_error`, `test_mae` or `test_cost`, whichever is the task's own.
+    pub metric: &'static str,
+    /// There is none if a score left the range of the arithmetic.
+    pub value: Option<f64>,
+    /// Names any labels that training never met.
+    pub warning: Option<String>,
+}
+
+impl Model {
+    pub(crate) fn new(data: &Prepared, grid: &Grid, setting: usize, function: &Function) -> Self {
+        let (point, mut support) = (grid.point(setting), data.examples.empty_like());
+        for &row in &function.rows {
+            support.copy_row(&data.examples, &data.examples.rows[row as usize]);
+        }
+        let (learner, kernel) = (Self::describe(grid, setting), Kernel::new(&point));
+        Self { learner, coding: data.coding.clone(), kernel, support, weights: function.weights.clone() }
+    }
+
+    pub(crate) fn describe(grid: &Grid, setting: usize) -> serde_json::Value {
+        let point = grid.point(setting);
+        let values = grid.names().filter_map(|name| Some((name, json!(grid.value(&point, name)?))));
+        let parameters = serde_json::Value::from_iter(values);
+        json!({ "algorithm": grid.algorithm.name(), "averaged": grid.design.averages, "parameters": parameters })
+    }
+
+    /// The task that it learnt.
+    pub fn task(&self) -> Task {
+        self.coding.problem.task
+    }
+
+    /// Its labels in sorted order; none for regression and for candidates.
+    pub fn labels(&self) -> Vec<String> {
+        self.coding.classes.iter().map(Label::text).collect()
+    }
+
+    /// Reads a data file as the training file was read. Its labels may be absent.
+    pub fn read_data(&self, path: impl AsRef<Path>, options: &DataOptions) -> Result<Dataset> {
+        let options = DataOptions {
+            task: Some(self.task()),
+            candidates: self.coding.problem.candidates,
+            ..options.clone()
+        };
+        Ok(Dataset::read_like(path.as_ref(), &options, &self.coding.source)?)
+    }
+
+    /// A warning if its features could be matched to those of `data` in more than one way.
+    pub fn warning(&self, data: &Dataset) -> Option<String> {
+        self.coding.doubt_about(data)
+    }
+
+    fn scoring<'a>(&self, examples: &'a Examples) -> Scoring<'a> {
+        Scoring::new(examples, self.kernel.map(|_| &self.support))
+    }
+
+    fn stream(&self) -> Stream {
+        Scoring::stream(Setting::zeroed(), self.kernel.unwrap_or(Kernel::UNUSED))
+    }
+
+    fn function(&self) -> Function {
+        Function { rows: (0..self.support.rows.len() as u32).collect(), weights: self.weights.clone() }
+    }
+
+    /// The scores of each row: one, or with several classes one for each in sorted order. Features that training never met
+    /// weigh nothing.
+    pub fn scores<'a>(&self, rows: impl Rows<'a>) -> Result<Array2<f32>> {
+        self.scores_of(&self.coding.unlabelled(&*rows.into_dataset()?)?)
+    }
+
+    fn scores_of(&self, examples: &Examples) -> Result<Array2<f32>> {
+        self.scoring(examples).scores(self.stream(), &self.function())
+    }
+
+    /// A prediction for each example.
+    pub fn predict<'a>(&self, rows: impl Rows<'a>) -> Result<Array1<Prediction>> {
+        Ok(self.predict_with_scores(rows)?.into_iter().map(|(prediction, _)| prediction).collect())
+    }
+
+    /// Each example's prediction, with the scores of its classes or candidates.
+    pub fn predict_with_scores<'a>(&self, rows: impl Rows<'a>) -> Result<Vec<(Prediction, Vec<f32>)>> {
+        let examples = self.coding.unlabelled(&*rows.into_dataset()?)?;
+        let mut scores = self.scores_of(&examples)?.into_iter();
+        let predict = |example: &Example| {
+            let own = Vec::from_iter(scores.by_ref().take(example.rows as usize * examples.outputs));
+            (self.choose(&own), own)
+        };
+        Ok(examples.examples.iter().map(predict).collect())
+    }
+
+    /// Its weights, unless it has a kernel.
+    pub fn weights(&self) -> Option<Weights> {
+        let Transform { indices, centres, spreads, .. } = &self.coding.transform;
+        let shape = (self.coding.outputs(), self.coding.transform.features());
+        let own = ArrayView2::from_shape(shape, &self.weights)
+            .ok()
+            .filter(|_| self.kernel.is_none())?
+            .mapv(f64::from);
+        let (scaled, constant) = own.view().split_at(Axis(1), indices.len());
+        let coefficients = if spreads.is_empty() { scaled.to_owned() } else { &scaled / &aview1(spreads) };
+        let mut intercepts = constant.sum_axis(Axis(1));
+        if !centres.is_empty() {
+            intercepts -= &coefficients.dot(&aview1(centres));
+        }
+        Some(Weights { columns: self.columns(), coefficients, intercepts })
+    }
+
+    /// The features that occurred in training, as columns counted from 0.
+    pub fn columns(&self) -> Vec<u64> {
+        let first = match self.coding.source {
+            Source::Array => 0,
+            Source::Libsvm { first_index } => first_index.into(),
+            Source::Csv(_) => 1,
+        };
+        self.coding.transform.indices.iter().map(|index| index.saturating_sub(first)).collect()
+    }
+
+    /// The cost of each prediction, with a row for each true label, if the task has such a matrix.
+    pub fn costs(&self) -> Option<Array2<f32>> {
+        let (classes, costs) = (self.coding.classes.len(), self.coding.costs.iter().map(|cost| cost.rho));
+        Array2::from_shape_vec((classes, classes), costs.collect()).ok().filter(|costs| !costs.is_empty())
+    }
+
+    /// The probability of the positive class at a score. Only a binary model with `surrogate=logistic` has one.
+    pub fn probability(&self, score: f32) -> Result<f64> {
+        if self.task() != Task::Binary {
+            refuse!("probabilities need a binary model, but this one is {}; use its scores", self.task());
+        }
+        if self.learner["parameters"][Parameter::Surrogate.name()] != "logistic" {
+            refuse!("this model's scores are no probabilities; train ogd or adagrad with surrogate=logistic");
+        }
+        Ok(1.0 / (1.0 + libm::exp(-f64::from(score))))
+    }
+
+    /// A score of 0 is negative, and a tie goes to the lowest label.
+    fn choose(&self, scores: &[f32]) -> Prediction {
+        let best = (0..scores.len())
+            .reduce(|best, at| if scores[at] > scores[best] { at } else { best })
+            .unwrap_or(0);
+        let is_multilabel = self.task() == Task::Multilabel;
+        let chosen = (0..scores.len()).filter(|&at| at == best || (is_multilabel && scores[at] > 0.0));
+        let label = |at: usize| self.coding.classes[at].text();
+        match self.task() {
+            _ if self.coding.problem.candidates => Prediction::Candidates(chosen.map(|at| at + 1).collect()),
+            Task::Binary => Prediction::Label(label(usize::from(scores[0] > 0.0))),
+            Task::Regression => Prediction::Number(scores[0]),
+            Task::Multiclass | Task::CostSensitive => Prediction::Label(label(best)),
+            Task::Multilabel => Prediction::Labels(chosen.map(label).collect()),
+        }
+    }
+
+    /// The task's own held-out metric on labelled data.
+    pub fn evaluate(&self, data: &Dataset) -> Result<Evaluation> {
+        let held_out = self.coding.held_out(data)?;
+        let scoring = self.scoring(&held_out.examples).knowing(held_out.known());
+        let scored = scoring.of(&Cpu::new(None, None)?, &[self.stream()], &[self.function()])?;
+        let [rate, loss] = scoring.errors(&scored[0].tally);
+        let (metric, value) = match self.task() {
+            Task::Regression => ("test_mae", loss),
+            Task::CostSensitive => ("test_cost", loss),
+            _ => ("test_error", rate),
+        };
+        Ok(Evaluation { metric, value, warning: held_out.warning(data, &self.coding.classes) })
+    }
+}

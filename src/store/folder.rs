@@ -1,0 +1,134 @@
+//! The protocol of every results folder. One run at a time holds it. A file appears whole or not at all, and another
+//! experiment's results are never overwritten unasked.
+
+use std::collections::BTreeSet;
+use std::fs::{File, TryLockError};
+use std::io::{BufWriter, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use tempfile::TempPath;
+
+use crate::error::{Error, Result, refuse, run_error};
+
+const LOCK: &str = ".lock";
+
+/// A folder that this run holds.
+pub(super) struct Claim {
+    pub path: PathBuf,
+    _lock: File,
+}
+
+impl Claim {
+    pub fn new(path: PathBuf) -> Result<Self> {
+        let shown = path.display();
+        if path.is_file() {
+            refuse!("{shown}: this is a file; name a folder with --out");
+        }
+        // Windows cannot lock a file that is open only to append.
+        let open = |()| File::options().create(true).write(true).truncate(false).open(path.join(LOCK));
+        let lock = std::fs::create_dir_all(&path).and_then(open).map_err(|cause| unwritable(&path, cause))?;
+        // Some network file systems have no locks, which is no reason not to run.
+        if let Err(TryLockError::WouldBlock) = lock.try_lock() {
+            refuse!("{shown}: another run is using this folder; wait for it, or choose another with --out");
+        }
+        Ok(Self { path, _lock: lock })
+    }
+
+    /// Describes the first of some files that is there, for a folder that does not say whose it is.
+    pub fn first_of<'n>(&self, mut names: impl Iterator<Item = &'n str>) -> Option<String> {
+        names.find(|name| self.path.join(name).exists()).map(|name| format!("another {name}"))
+    }
+
+    /// Refuses a folder that holds `foreign` work, unless the user has asked to replace it.
+    pub fn check_is_free(&self, foreign: Option<&String>, force: bool) -> Result<()> {
+        match foreign.filter(|_| !force) {
+            Some(what) => refuse!(
+                "{}: this folder holds {what}; choose another --out, or pass --force",
+                self.path.display()
+            ),
+            None => Ok(()),
+        }
+    }
+
+    /// Puts the drafts in place of the `outdated` files. A manifest must come first among those and last among the drafts, so
+    /// that it never vouches for a mixture.
+    pub fn replace(
+        &self,
+        outdated: impl Iterator<Item = PathBuf>,
+        drafts: Vec<Draft>,
+    ) -> std::io::Result<()> {
+        let folders =
+            BTreeSet::from_iter(drafts.iter().filter_map(|draft| draft.place.parent().map(Path::to_owned)));
+        let _deleted_on_return = set_aside(outdated.filter(|path| path.exists()))?;
+        drafts.into_iter().try_for_each(Draft::persist)?;
+        folders.iter().try_for_each(|folder| sync_folder(folder))
+    }
+}
+
+/// A file that has been written beside its place. It is removed again unless it is persisted there.
+pub(super) struct Draft {
+    file: TempPath,
+    place: PathBuf,
+}
+
+/// The file comes back open, for [`sync`].
+pub(super) fn draft(
+    place: PathBuf,
+    write: impl FnOnce(&mut dyn Write) -> std::io::Result<()>,
+) -> std::io::Result<(Draft, File)> {
+    let file = TempPath::try_from_path(hidden_beside(&place, "partial"))?;
+    let mut writer = BufWriter::with_capacity(1 << 15, File::create(&file)?);
+    write(&mut writer)?;
+    Ok((Draft { file, place }, writer.into_inner()?))
+}
+
+impl Draft {
+    pub fn persist(self) -> std::io::Result<()> {
+        Ok(self.file.persist(self.place)?)
+    }
+}
+
+fn hidden_beside(path: &Path, ending: &str) -> PathBuf {
+    path.with_file_name(format!(".{}.{ending}", path.file_name().unwrap_or_default().to_string_lossy()))
+}
+
+/// Puts a file on the disk. Some shared file systems cannot sync at all, which is no reason to lose a run.
+pub(super) fn sync(file: &File) -> std::io::Result<()> {
+    file.sync_all().or_else(|cause| match cause.kind() {
+        ErrorKind::Unsupported | ErrorKind::InvalidInput => Ok(()),
+        // macOS refuses with ENOTSUP or ENOTTY, which have no kind of their own.
+        _ if cfg!(target_vendor = "apple") && matches!(cause.raw_os_error(), Some(45 | 25)) => Ok(()),
+        _ => Err(cause),
+    })
+}
+
+/// Puts the names in a folder on the disk. Windows cannot open a folder so, and has no need to.
+fn sync_folder(path: &Path) -> std::io::Result<()> {
+    if cfg!(unix) { sync(&File::open(path)?) } else { Ok(()) }
+}
+
+/// Takes all of some files out of the way, or none: Windows cannot move one that a spreadsheet has open.
+///
+/// They are deleted when the result is dropped.
+fn set_aside(paths: impl Iterator<Item = PathBuf>) -> std::io::Result<Vec<TempPath>> {
+    let mut moved = Vec::new();
+    for path in Vec::from_iter(paths) {
+        let aside = hidden_beside(&path, "old");
+        if let Err(cause) = std::fs::rename(&path, &aside) {
+            moved.into_iter().rev().try_for_each(|(aside, path)| std::fs::rename(aside, path))?;
+            let name = path.file_name().unwrap_or_default().display();
+            return Err(std::io::Error::other(format!(
+                "{name} cannot be replaced, and may be open in a program: {cause}"
+            )));
+        }
+        moved.push((aside, path));
+    }
+    moved.into_iter().map(|(aside, _)| TempPath::try_from_path(aside)).collect()
+}
+
+pub(super) fn unwritable(path: &Path, cause: std::io::Error) -> Error {
+    run_error!(
+        "{}: cannot write results: {cause}; free some space, or choose another folder with --out",
+        path.display()
+    )
+}

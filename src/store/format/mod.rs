@@ -1,0 +1,19 @@
+//! Today's stored formats. A change to any name, type or order of fields here needs a new version, and a reader of the old one
+//! in `upgrade`.
+//!
+//! Nothing else is ever serialised into a stored file, so the library's own types are free to change. When one gains a
+//! field, its conversion here stops compiling until the field is stored too.
+
+mod data;
+mod fingerprint;
+mod manifest;
+mod model;
+mod wire;
+mod work;
+
+pub(super) use data::{Resumable, Source};
+pub(super) use fingerprint::{Identity, with_original_names};
+pub(super) use manifest::{MANIFEST_VERSION, Manifest};
+pub(super) use model::ModelFile;
+pub(super) use wire::{Index, VERSION, Wire};
+pub(super) use work::{Certified, Finished, Mark, Purpose, Tally, Wave, finished, wave};

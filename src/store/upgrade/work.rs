@@ -1,0 +1,98 @@
+//! Versions 1 and 2 of checkpoints, shards and pickled learners.
+
+use serde::Deserialize;
+
+use crate::data::Task;
+use crate::engine::{Figures, Outcome, Wave};
+use crate::experiment::Sweep;
+use crate::learner::Tally;
+use crate::model::Resumable;
+use crate::store::Finished;
+use crate::store::envelope::{self, Flaw};
+use crate::store::format::{self, Identity, Index, Wire};
+
+#[derive(Deserialize)]
+struct OldOutcome {
+    tally: format::Tally,
+    hash: u64,
+    norm: f64,
+    /// The task's own held-out metric, whichever that is.
+    held_out: Option<f64>,
+    history: Box<[format::Mark]>,
+}
+
+type OldFinished = (Vec<(Index, OldOutcome)>, Vec<format::Certified>);
+
+/// Version 2 follows its outcomes with these.
+type OldFigures = Option<[Option<f64>; 8]>;
+
+/// The first release counted no positives under costs, so those streams must run again.
+fn lacks_positives(sweep: &Sweep, tally: &Tally) -> bool {
+    sweep.task() == Task::CostSensitive && sweep.grids[0].design.has_two_classes && tally.positives == 0
+}
+
+pub(in crate::store) fn finished(
+    version: u32,
+    payload: &[u8],
+    sweep: &Sweep,
+) -> Result<(Identity, Finished), Flaw> {
+    let (identity, ((outcomes, certificates), figures)): (_, (OldFinished, Vec<OldFigures>)) = match version {
+        1 => envelope::read(payload).map(|(identity, old)| (identity, (old, Vec::new())))?,
+        _ => envelope::read(payload)?,
+    };
+    let is_loss = matches!(sweep.task(), Task::Regression | Task::CostSensitive);
+    let upgrade = |((stream, old), figures): ((Index, OldOutcome), OldFigures)| {
+        let figures =
+            figures.map(|[balanced_error, f1, macro_f1, precision, recall, rmse, auc, average_precision]| {
+                Figures {
+                    false_predictions: None,
+                    balanced_error,
+                    f1,
+                    macro_f1,
+                    precision,
+                    recall,
+                    rmse,
+                    auc,
+                    average_precision,
+                }
+                .into()
+            });
+        let OldOutcome { tally, hash, norm, held_out, history } = old;
+        let (test_error, test_loss) = if is_loss { (None, held_out) } else { (held_out, None) };
+        (
+            stream.thaw(),
+            Outcome {
+                tally: tally.thaw(),
+                hash,
+                norm,
+                test_error,
+                test_loss,
+                figures,
+                history: history.thaw(),
+            },
+        )
+    };
+    let outcomes = outcomes.into_iter().zip(figures.into_iter().chain(std::iter::repeat(None))).map(upgrade);
+    let outcomes =
+        outcomes.filter(|(_, own)| !(lacks_positives(sweep, &own.tally) && own.tally.running())).collect();
+    // The first release denied kernel learners some bounds. The second flipped a bit of their keys, so that only its own
+    // certificates matched. Flipping it back keeps them apart.
+    let mut certificates = certificates.thaw();
+    for (stream, key, _) in certificates.iter_mut().filter(|(stream, ..)| *stream < sweep.streams()) {
+        let design = &sweep.grid_of_stream(*stream).design;
+        *key ^= u64::from(design.has_kernel() && design.rule.is_passive_aggressive());
+    }
+    Ok((identity, Finished { outcomes, certificates }))
+}
+
+pub(in crate::store) fn waves(version: u32, waves: &mut Vec<Wave>, sweep: &Sweep) {
+    waves.retain(|wave| version > 1 || !wave.states.iter().any(|state| lacks_positives(sweep, &state.tally)));
+}
+
+/// It has a table's columns a second time, with the fields that version 1 lacks.
+pub(in crate::store) fn learner_of_version_2(payload: &[u8]) -> Result<(String, Resumable), Flaw> {
+    let (text, mut learnt, source) =
+        envelope::unpack::<(String, format::Resumable, format::Source)>(payload)?.thaw();
+    learnt.coding.source = source;
+    Ok((text, learnt))
+}

@@ -25,6 +25,9 @@
 //! [`Experiment::read`] and [`Dataset::read`] load files, a [`Folder`] runs a sweep with checkpoints and stores its results,
 //! and an [`Online`] learner takes its data in pieces. The `examples` folder has a whole program for each.
 
+// What only a feature that is turned off would use.
+#![cfg_attr(not(all(feature = "archives", feature = "gpu")), allow(dead_code, unused_imports))]
+
 mod backend;
 mod bounds;
 mod data;
@@ -54,7 +57,9 @@ pub mod options {
     pub use crate::experiment::options::{Form, Group, OPTIONS, OptionEntry};
 }
 
-pub use data::{ClassWeight, Costs, DataOptions, Dataset, Format, Labels, Limits, Missing, Scale, Task};
+pub use data::{
+    ClassWeight, Costs, DataOptions, Dataset, Format, Labels, Limits, Missing, Scale, Task, TextEncoding,
+};
 #[cfg(feature = "arrow")]
 pub use data::{Encoded, Frame};
 pub use engine::{

@@ -12,6 +12,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
     quieten_mesa();
+    quieten_readers();
     let Err(error) = Command::read().execute() else { return ExitCode::SUCCESS };
     cli::tell(format!("error: {}", error.message()));
     ExitCode::from(if error.kind().is_input() { 2 } else { 1 })
@@ -26,4 +27,15 @@ fn quieten_mesa() {
         // SAFETY: this runs first in `main`, before there is another thread to read the environment.
         unsafe { std::env::set_var("NODEVICE_SELECT", "1") };
     }
+}
+
+/// The Parquet and Arrow readers panic on some damaged files, and the library turns that into an error. Only that is printed.
+fn quieten_readers() {
+    let usual = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        let file = panic.location().map_or("", |location| location.file());
+        if !["parquet-", "arrow-", "bytes-", "flatbuffers-"].iter().any(|name| file.contains(name)) {
+            usual(panic);
+        }
+    }));
 }

@@ -1,8 +1,10 @@
-//! The seam between the engine and a backend.
+//! The seam between the engine and a backend: batches of streams, and the rounds that an observer sees.
 
+use std::collections::BTreeMap;
 use std::sync::OnceLock;
+use std::time::{Duration, Instant};
 
-use super::{Job, Observer, State};
+use super::{Job, State};
 use crate::error::{Result, run_error};
 use crate::learner::Tally;
 
@@ -64,4 +66,51 @@ pub(crate) fn gather<T: Send + Sync>(
     read(&|at, state| drop(places[at].set(map(at, state))))?;
     let all = places.into_iter().map(OnceLock::into_inner).collect::<Option<_>>();
     all.ok_or_else(|| run_error!("a backend gave no state for a stream; please report this"))
+}
+
+/// One round of one stream.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Round {
+    pub example: u32,
+    /// f, or f_r − f_s.
+    pub score: f32,
+    pub loss: f32,
+    /// |y − f| for regression, ρ(y, ŷ) for a cost-sensitive task.
+    pub error: f32,
+    pub mistake: bool,
+    /// ℓ ≥ θ.
+    pub significant: bool,
+    pub tau: f32,
+    pub q: f32,
+    pub delta: f32,
+    /// h
+    pub weight: f32,
+}
+
+/// Some rounds of one stream.
+#[derive(Clone, Copy)]
+pub(crate) struct Stretch<'a> {
+    /// The rounds that came before these.
+    pub done: u32,
+    pub rounds: &'a [Round],
+    /// For a projection that keeps its rows: φ in one of these rounds, which is z and then δ if the row joined.
+    pub coordinates: &'a dyn Fn(usize) -> Vec<f32>,
+}
+
+/// Is shown a stream and its next rounds. Streams come on any thread.
+pub(crate) type Observer<'a> = dyn Fn(usize, Stretch) + Sync + 'a;
+
+/// What has passed between the host and the device.
+#[derive(Default)]
+pub(crate) struct Traffic {
+    pub submissions: u64,
+    pub dispatches: u64,
+    pub readbacks: u64,
+    pub bytes_uploaded: u64,
+    pub bytes_downloaded: u64,
+    /// The time in which the device had dispatches to run, by the host's clock.
+    pub busy: Duration,
+    pub busy_until: Option<Instant>,
+    /// The seconds that each stage took, by the device's timestamps.
+    pub stamped: BTreeMap<&'static str, f64>,
 }

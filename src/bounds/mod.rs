@@ -1,16 +1,14 @@
 //! Certifies the papers' theorems against what streams really did, in f64. `docs/bounds.md` states them.
 
-mod certificate;
 mod comparator;
 mod expansion;
 mod loss;
 mod projected;
+mod realised;
 mod statements;
-mod witness;
 
-pub(crate) use self::certificate::Certificate;
 pub(crate) use self::comparator::{Comparator, Supplied};
 pub(crate) use self::loss::Loss;
 pub(crate) use self::projected::Projected;
 pub(crate) use self::statements::{STOPPED, Subject, certify, has_statements};
-pub(crate) use self::witness::Witness;
+pub(crate) use realised::{Certificate, Realised};

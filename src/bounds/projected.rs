@@ -2,7 +2,7 @@
 //!
 //! The learner is a linear one on the rows φ, so the theorems hold for any such u, with the loss of u·φ.
 
-use super::{Comparator, Loss, Witness};
+use super::{Comparator, Loss, Realised};
 use crate::backend::{Round, Stretch};
 
 /// It is built as the rounds pass. The streams of a dictionary have the same one.
@@ -25,7 +25,7 @@ pub(crate) struct Met {
 }
 
 impl Met {
-    pub fn show(self, round: &Round, witness: &mut Witness) {
+    pub fn show(self, round: &Round, witness: &mut Realised) {
         witness.see(&Round { q: if self.is_blank { 0.0 } else { round.q }, ..*round }, self.loss);
     }
 }

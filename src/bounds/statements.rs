@@ -1,6 +1,6 @@
 //! The statements of Censor, Reich and Zaslavski (2008), of the Perceptron, and of the Projectron paper.
 
-use super::{Certificate, Witness};
+use super::{Certificate, Realised};
 use crate::backend::Stream;
 use crate::data::Task;
 use crate::learner::projection::FLOOR;
@@ -16,7 +16,7 @@ pub(crate) struct Subject<'a> {
     pub design: &'a Design,
     pub stream: &'a Stream,
     pub tally: &'a Tally,
-    pub witness: &'a Witness,
+    pub witness: &'a Realised,
     /// The comparator's (‖u‖, L̂) as it was given, then at any other scales; or why there is none.
     pub scalings: Result<&'a [[f64; 2]], &'a str>,
 }
@@ -32,11 +32,17 @@ type Premise<'a> = (bool, &'a str);
 /// A bound from the comparator's norm and loss, and what to say where it gives none.
 type Bound<'a> = (&'a dyn Fn(f64, f64) -> Option<f64>, &'a str);
 
+/// A theorem, and whether it is stated with the requested γ₁ and κ.
+struct Title {
+    theorem: String,
+    is_requested: bool,
+}
+
 impl Subject<'_> {
     /// Takes the least bound among the scalings that admit one.
     fn state(
         &self,
-        (theorem, is_requested): (String, bool),
+        Title { theorem, is_requested }: Title,
         observed: f64,
         premises: &[Premise],
         (bound, otherwise): Bound,
@@ -47,7 +53,7 @@ impl Subject<'_> {
             let bounds = scalings.iter().filter_map(|&[norm, loss]| Some((bound(norm, loss)?, [norm, loss])));
             bounds.filter(|(bound, _)| bound.is_finite()).min_by(|a, b| a.0.total_cmp(&b.0)).ok_or(otherwise)
         });
-        let &Witness { least_step, most_gamma, most_step, .. } = self.witness;
+        let &Realised { least_step, most_gamma, most_step, .. } = self.witness;
         let is_known = self.tally.running() && self.design.rule.is_passive_aggressive();
         Certificate {
             theorem,
@@ -74,7 +80,7 @@ impl Subject<'_> {
         let exact =
             (only_projects || !self.has_budget(), "it does not hold under a budget that removes rows");
         let as_given = Subject { scalings: self.scalings.map(|scalings| &scalings[..1]), ..*self };
-        let lemma = (format!("Lemma {section}.2"), false);
+        let lemma = Title { theorem: format!("Lemma {section}.2"), is_requested: false };
         let mut lemma = as_given.state(lemma, witness.progress, &[exact], (&|norm, _| Some(norm * norm), ""));
         // Against a small comparator the terms cancel, and their rounding is all that is left.
         if let Ok((bound, holds)) = &mut lemma.verdict {
@@ -107,7 +113,7 @@ impl Subject<'_> {
         ];
         let (mut certificates, theta) = (vec![lemma], f64::from(setting.theta));
         for (is_requested, kappa, gamma, premises) in forms {
-            let name = |number| (format!("Theorem {section}.{number}"), is_requested);
+            let name = |number| Title { theorem: format!("Theorem {section}.{number}"), is_requested };
             let (gain, most_step) = (kappa * (2.0 - gamma), witness.most_step.max(kappa));
             let separable = |norm: f64, loss| (loss == 0.0).then_some(norm * norm / gain);
             certificates.push(self.state(
@@ -160,7 +166,12 @@ impl Subject<'_> {
             }
             _ => ("Perceptron", (&plain, "the bound is not finite")),
         };
-        self.state((theorem.into(), false), self.tally.mistakes.into(), &premises, bound)
+        self.state(
+            Title { theorem: theorem.into(), is_requested: false },
+            self.tally.mistakes.into(),
+            &premises,
+            bound,
+        )
     }
 }
 
@@ -192,7 +203,7 @@ mod tests {
         let sweep = Sweep::new(&Experiment::new([Learner::from_words("pa kappa=0.01")]), &data).unwrap();
         let (design, data) = (&sweep.grids[0].design, &sweep.whole.examples);
         let claimed = Stream::new(design, &sweep.grids[0].point(0), Order::new(0, 0));
-        let (mut real, witness) = (claimed, Mutex::new(Witness::new(Task::Binary, 1.0)));
+        let (mut real, witness) = (claimed, Mutex::new(Realised::new(Task::Binary, 1.0)));
         (real.setting.gamma1, real.setting.must_move) = (real_gamma1, 0.0);
         let job = Job { data, design, streams: &[real] };
         let see =

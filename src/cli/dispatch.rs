@@ -7,8 +7,12 @@ use super::{Command, machine, manual, results, sweep};
 impl Command {
     pub fn execute(self) -> Result<()> {
         match self {
-            Self::Sweep(arguments) => sweep::run(arguments.experiment()?),
-            Self::Run(arguments) => sweep::run(arguments.experiment()?),
+            Self::Sweep(arguments) => {
+                arguments.experiment().and_then(|(experiment, is_dry)| sweep::run(experiment, is_dry))
+            }
+            Self::Run(arguments) => {
+                arguments.experiment().and_then(|(experiment, is_dry)| sweep::run(experiment, is_dry))
+            }
             Self::Study(arguments) => sweep::study(arguments),
             Self::Merge(arguments) => sweep::merge(arguments),
             Self::Predict(arguments) => results::predict(arguments),

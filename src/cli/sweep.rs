@@ -10,7 +10,7 @@ use super::signals;
 
 const LEADERS: usize = 10;
 
-pub fn run((experiment, is_dry): (Experiment, bool)) -> Result<()> {
+pub fn run(experiment: Experiment, is_dry: bool) -> Result<()> {
     experiment.check()?;
     let engine = Engine::new(&experiment.run)?;
     let sweep = Sweep::read(&experiment)?;

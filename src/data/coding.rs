@@ -48,23 +48,23 @@ impl Coding {
 pub(crate) struct HeldOut {
     pub examples: Examples,
     /// Those whose labels training never met. Each is a mistake. They come last, as if they were of the first class.
-    pub strangers: usize,
+    pub unseen: usize,
     /// Their different labels.
-    pub strange_labels: Vec<String>,
+    pub unseen_labels: Vec<String>,
 }
 
 impl HeldOut {
-    /// The examples before the strangers.
+    /// The examples before the unseen.
     pub fn known(&self) -> u32 {
-        self.examples.len() - self.strangers as u32
+        self.examples.len() - self.unseen as u32
     }
 
     pub fn warning(&self, data: &Dataset, classes: &[Label]) -> Option<String> {
-        let label = self.strange_labels.first()?;
+        let label = self.unseen_labels.first()?;
         Some(format!(
             "{}: training never met the label of {}; each counts as a mistake. `{}` is nearest to `{}`",
             data.name(),
-            counted(self.strangers, "example"),
+            counted(self.unseen, "example"),
             excerpt(label),
             excerpt(&nearest(label, classes.iter().map(Label::text))?)
         ))
@@ -76,7 +76,7 @@ impl HeldOut {
             refuse!(
                 "{}: training met none of its labels: it has {}, where training has {}; spell them alike",
                 data.name(),
-                shortlist(&self.strange_labels, 8),
+                shortlist(&self.unseen_labels, 8),
                 shortlist(classes, 8)
             );
         }

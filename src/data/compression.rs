@@ -4,6 +4,8 @@ use std::io::{BufReader, Read};
 
 use infer::archive::{is_bz2, is_gz, is_xz, is_zst};
 
+pub(super) const NO_ARCHIVES: &str = "this build lacks the `archives` feature";
+
 /// The compression that a file's `start` shows.
 pub(super) fn compression(start: &[u8]) -> Option<&'static str> {
     let signs =
@@ -15,8 +17,12 @@ pub(super) fn decompress<'a>(compression: &str, file: impl Read + 'a) -> std::io
     let file = BufReader::with_capacity(1 << 15, file);
     Ok(match compression {
         "gzip" => Box::new(flate2::bufread::MultiGzDecoder::new(file)),
+        #[cfg(feature = "archives")]
         "bzip2" => Box::new(bzip2::bufread::MultiBzDecoder::new(file)),
+        #[cfg(feature = "archives")]
         "xz" => Box::new(lzma_rust2::XzReader::new(file, true)),
-        _ => Box::new(zstd::Decoder::with_buffer(file)?),
+        #[cfg(feature = "archives")]
+        "zstd" => Box::new(zstd::Decoder::with_buffer(file)?),
+        _ => return Err(std::io::Error::other(NO_ARCHIVES)),
     })
 }

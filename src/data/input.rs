@@ -10,7 +10,7 @@ use infer::archive::{is_tar, is_zip};
 use super::compression::{compression, decompress};
 use super::meter::Meter;
 use super::text::Text;
-use super::{Format, Limits, archive};
+use super::{DataOptions, Format, Limits};
 use crate::error::{Result, input_error, refuse};
 
 /// Enough of a file to tell its format by. Zstd's signature may come after frames of other matter.
@@ -75,21 +75,25 @@ impl<'a> Input<'a> {
         !matches!(self.source, Source::Pipe(_))
     }
 
-    pub fn read<T>(&mut self, limits: Limits, take: &mut dyn FnMut(Content) -> Result<T>) -> Result<T> {
-        let meter = |size| Meter::new(&self.name, size, limits);
+    pub fn read<T>(
+        &mut self,
+        options: &DataOptions,
+        take: &mut dyn FnMut(Content) -> Result<T>,
+    ) -> Result<T> {
+        let meter = |size| Meter::new(&self.name, size, options);
         match &mut self.source {
             Source::File(file, size) => {
                 let meter = meter(Some(*size));
                 file.rewind().map_err(|cause| meter.fault(cause))?;
-                unwrap(&mut meter.raw(&*file), Some(file), (&meter, 0), take)
+                unwrap(&mut meter.raw(&*file), Some(file), &meter, 0, take)
             }
             Source::Bytes(bytes) => {
                 let meter = meter(Some(bytes.len() as u64));
-                unwrap(&mut meter.raw(&bytes[..]), None, (&meter, 0), take)
+                unwrap(&mut meter.raw(&bytes[..]), None, &meter, 0, take)
             }
             Source::Pipe(pipe) => {
                 let meter = meter(None);
-                unwrap(&mut meter.raw(pipe), None, (&meter, 0), take)
+                unwrap(&mut meter.raw(pipe), None, &meter, 0, take)
             }
         }
     }
@@ -108,7 +112,8 @@ fn columnar_format(start: &[u8]) -> Option<Format> {
 fn unwrap<T>(
     reader: &mut dyn Read,
     file: Option<&File>,
-    (meter, layers): (&Meter, usize),
+    meter: &Meter,
+    layers: usize,
     take: &mut dyn FnMut(Content) -> Result<T>,
 ) -> Result<T> {
     if layers > MOST_LAYERS {
@@ -128,25 +133,31 @@ fn unwrap<T>(
         return take(Content::Columns(format, whole().map_err(fault)?, meter));
     }
     let mut inner =
-        |reader: &mut dyn Read| unwrap(&mut meter.unpacking(reader), None, (meter, layers + 1), take);
+        |reader: &mut dyn Read| unwrap(&mut meter.unpacking(reader), None, meter, layers + 1, take);
     match compression(&start) {
         Some(name) => {
             meter.packing.set(Some(name));
             inner(&mut decompress(name, all).map_err(fault)?)
         }
+        #[cfg(not(feature = "archives"))]
+        None if is_zip(&start) || (is_tar(&start) && start.contains(&0)) => {
+            Err(meter.fault(super::compression::NO_ARCHIVES))
+        }
+        #[cfg(feature = "archives")]
         None if is_zip(&start) => match whole().map_err(fault)? {
-            Whole::File(file) => archive::in_zip(BufReader::new(meter.raw(file)), meter, inner),
-            Whole::Bytes(bytes) => archive::in_zip(Cursor::new(bytes), meter, inner),
+            Whole::File(file) => super::archive::in_zip(BufReader::new(meter.raw(file)), meter, inner),
+            Whole::Bytes(bytes) => super::archive::in_zip(Cursor::new(bytes), meter, inner),
         },
         // A line of text may have a tar archive's mark, but no zero.
-        None if is_tar(&start) && start.contains(&0) => archive::in_tar(all, meter, inner),
-        None => take(Content::Text(Text::new(&start, &mut all, meter))),
+        #[cfg(feature = "archives")]
+        None if is_tar(&start) && start.contains(&0) => super::archive::in_tar(all, meter, inner),
+        None => take(Content::Text(Text::new(&mut all, meter)?)),
     }
 }
 
 /// All the text of a file. An error names the file.
 pub(crate) fn read_text(path: &Path, limits: Limits) -> Result<String> {
-    Input::open(path)?.read(limits, &mut |content| match content {
+    Input::open(path)?.read(&DataOptions { limits, ..DataOptions::default() }, &mut |content| match content {
         Content::Text(mut text) => std::iter::from_fn(|| text.next_lines().transpose()).collect(),
         Content::Columns(.., meter) => {
             refuse!("{}: this is not a text file; save it as text in UTF-8", meter.file)

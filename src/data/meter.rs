@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::io::{Read, Seek, SeekFrom};
 
-use super::Limits;
+use super::{DataOptions, Limits, TextEncoding};
 use crate::error::{Error, Result, input_error, refuse};
 
 /// Any compressed file may expand to this.
@@ -12,6 +12,8 @@ const FREE_EXPANSION: u64 = 1 << 28;
 pub(super) struct Meter<'a> {
     pub file: &'a str,
     pub limits: Limits,
+    /// The one that the user named.
+    pub encoding: Option<TextEncoding>,
     size: Option<u64>,
     taken: Cell<u64>,
     unpacked: Cell<u64>,
@@ -20,9 +22,10 @@ pub(super) struct Meter<'a> {
 }
 
 impl<'a> Meter<'a> {
-    pub fn new(file: &'a str, size: Option<u64>, limits: Limits) -> Self {
+    pub fn new(file: &'a str, size: Option<u64>, options: &DataOptions) -> Self {
+        let DataOptions { limits, encoding, .. } = *options;
         let (taken, unpacked, packing) = Default::default();
-        Self { file, limits, size, taken, unpacked, packing }
+        Self { file, limits, encoding, size, taken, unpacked, packing }
     }
 
     /// For the file's own bytes.

@@ -1,5 +1,6 @@
 //! From a file or an array to the examples that learners see, and the orders that they see them in.
 
+#[cfg(feature = "archives")]
 mod archive;
 mod arff;
 mod block;
@@ -43,7 +44,7 @@ pub(crate) use examples::{Cost, Entry, Example, Examples, Problem, Row};
 pub(crate) use input::read_text;
 pub(crate) use labels::Label;
 pub use labels::Labels;
-pub use options::{ClassWeight, Costs, DataOptions, Format, Limits, Missing, Scale, Task};
+pub use options::{ClassWeight, Costs, DataOptions, Format, Limits, Missing, Scale, Task, TextEncoding};
 pub(crate) use order::Order;
 pub(crate) use prepare::prepare;
 pub(crate) use selection::sample;

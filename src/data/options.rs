@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use ndarray::Array2;
 
+use crate::error::{Error, unknown};
 use crate::words::word_enum;
 
 word_enum! {
@@ -130,6 +131,8 @@ pub struct DataOptions {
     pub test: Option<PathBuf>,
     /// The file's layout; by default it is known by content.
     pub format: Option<Format>,
+    /// The encoding of a text file; by default detected from its start.
+    pub encoding: Option<TextEncoding>,
     /// Whether a CSV file starts with column names; by default it is known by content.
     pub header: Option<bool>,
     /// The label column of a table, by name or by number from 1; by default the last.
@@ -185,5 +188,30 @@ pub struct Limits {
 impl Default for Limits {
     fn default() -> Self {
         Self { line: 1 << 26, size: 1 << 34, expansion: 200, features: 100_000_000, classes: 20_000 }
+    }
+}
+
+/// The encoding of a text file. It parses from a name such as `utf-8`, `windows-1252` or `shift_jis`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct TextEncoding(pub(super) &'static encoding_rs::Encoding);
+
+impl std::str::FromStr for TextEncoding {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        let found = encoding_rs::Encoding::for_label_no_replacement(name.as_bytes()).map(Self);
+        found.ok_or_else(|| {
+            unknown(
+                "encoding",
+                name,
+                &["utf-8", "utf-16le", "windows-1252", "windows-1251", "shift_jis", "gbk"],
+            )
+        })
+    }
+}
+
+impl std::fmt::Display for TextEncoding {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str(self.0.name())
     }
 }

@@ -33,7 +33,7 @@ pub(crate) fn prepare(data: &mut Cow<Dataset>, options: &DataOptions) -> Result<
     let mut signs = Signs::new(data, groups.len(), &coding, options, remarks);
     let blocks = if let Cow::Owned(data) = data { Some(data.matrix.give_up()) } else { None };
     let rows = blocks.map_or_else(|| data.matrix.cursor(), |blocks| data.matrix.using_up(blocks));
-    let examples = coding.training_examples((data, rows), &groups, options, &mut signs.remarks)?;
+    let examples = coding.training_examples(data, rows, &groups, options, &mut signs.remarks)?;
     let size = format!("{}, {}", counted(groups.len(), "example"), counted(examples.features, "feature"));
     signs.remarks.notes.insert(0, format!("{}: {size}", data.name()));
     Ok((Prepared { examples, coding, held_out: None }, signs))
@@ -87,7 +87,8 @@ impl Coding {
         }
         let coding = Self { transform: fit(data, &parts[0], options)?, ..self.clone() };
         let examples = coding.training_examples(
-            (data, data.matrix.cursor()),
+            data,
+            data.matrix.cursor(),
             &parts[0],
             options,
             &mut Remarks::default(),
@@ -122,45 +123,46 @@ impl Coding {
         let groups = group_rows(data, self.problem.candidates, None)?;
         let mut targets = Targets::new(self);
         groups.iter().for_each(|group| targets.push_blank(group));
-        Ok(self.add_rows((data, data.matrix.cursor()), &groups, targets.examples)?.0)
+        Ok(self.add_rows(data, data.matrix.cursor(), &groups, targets.examples)?.0)
     }
 
     fn held_out_part(&self, data: &Dataset, groups: &[Range<usize>]) -> Result<HeldOut> {
-        let (mut targets, mut known, mut strangers) = (Targets::new(self), Vec::new(), Vec::new());
+        let (mut targets, mut known, mut unseen) = (Targets::new(self), Vec::new(), Vec::new());
         for group in groups {
-            if targets.push(data, group)? { &mut known } else { &mut strangers }.push(group.clone());
+            if targets.push(data, group)? { &mut known } else { &mut unseen }.push(group.clone());
         }
-        strangers.iter().for_each(|_| targets.push_stranger());
-        let labels = strangers.iter().flat_map(|group| data.labels.of(group.start)).map(Label::text);
-        let strange_labels = Vec::from_iter(BTreeSet::from_iter(labels));
-        known.extend_from_slice(&strangers);
-        let (examples, _) = self.add_rows((data, data.matrix.cursor()), &known, targets.examples)?;
-        Ok(HeldOut { examples, strangers: strangers.len(), strange_labels })
+        unseen.iter().for_each(|_| targets.push_unseen());
+        let labels = unseen.iter().flat_map(|group| data.labels.of(group.start)).map(Label::text);
+        let unseen_labels = Vec::from_iter(BTreeSet::from_iter(labels));
+        known.extend_from_slice(&unseen);
+        let (examples, _) = self.add_rows(data, data.matrix.cursor(), &known, targets.examples)?;
+        Ok(HeldOut { examples, unseen: unseen.len(), unseen_labels })
     }
 
     /// One more piece of the data that is learnt from.
     pub fn piece(&self, data: &Dataset, class_weight: Option<&ClassWeight>) -> Result<Examples> {
-        let HeldOut { mut examples, strangers: 0, .. } = self.held_out(data)? else {
+        let HeldOut { mut examples, unseen: 0, .. } = self.held_out(data)? else {
             refuse!("the data has a label that is not among the classes; list every class at the start");
         };
-        self.weigh((data, &group_rows(data, false, None)?), class_weight, &mut examples)?;
+        self.weigh(data, &group_rows(data, false, None)?, class_weight, &mut examples)?;
         Ok(examples)
     }
 
     fn training_examples(
         &self,
-        (data, rows): (&Dataset, Cursor),
+        data: &Dataset,
+        rows: Cursor,
         groups: &[Range<usize>],
         options: &DataOptions,
         remarks: &mut Remarks,
     ) -> Result<Examples> {
         let mut targets = Targets::new(self);
         groups.iter().try_for_each(|group| targets.push(data, group).map(drop))?;
-        self.weigh((data, groups), options.class_weight.as_ref(), &mut targets.examples)?;
+        self.weigh(data, groups, options.class_weight.as_ref(), &mut targets.examples)?;
         if targets.examples.examples.iter().all(|example| example.weight == 0.0) {
             refuse!("{}: every weight is zero, so nothing could be learnt; give some rows more", data.name());
         }
-        let (examples, Survey { largest, erased }) = self.add_rows((data, rows), groups, targets.examples)?;
+        let (examples, Survey { largest, erased }) = self.add_rows(data, rows, groups, targets.examples)?;
         if largest > 0.0 && largest < f64::from(LEAST_SCALE) {
             refuse!(OutOfRange, "scale";
                 "{}: the largest value is {largest:.1e}, too small for 32-bit learning; {ADVICE}",
@@ -177,7 +179,8 @@ impl Coding {
     /// Makes room for the entries of some rows, where an allocation that fails would end the process.
     fn reserve(
         &self,
-        (data, cursor): (&Dataset, &Cursor),
+        data: &Dataset,
+        cursor: &Cursor,
         groups: &[Range<usize>],
         examples: &mut Examples,
     ) -> Result<()> {
@@ -198,7 +201,8 @@ impl Coding {
 
     fn add_rows(
         &self,
-        (data, mut cursor): (&Dataset, Cursor),
+        data: &Dataset,
+        mut cursor: Cursor,
         groups: &[Range<usize>],
         mut examples: Examples,
     ) -> Result<(Examples, Survey)> {
@@ -206,7 +210,7 @@ impl Coding {
         let constant =
             self.transform.intercept.then_some(Entry { feature: examples.features as u32 - 1, value: 1.0 });
         let (mut survey, mut values) = (Survey { largest: 0.0, erased: 0 }, Vec::new());
-        self.reserve((data, &cursor), groups, &mut examples)?;
+        self.reserve(data, &cursor, groups, &mut examples)?;
         for row in groups.iter().cloned().flatten() {
             lookup.apply(cursor.row(row), shift, &mut values);
             let magnitudes = values.iter().map(|(_, x)| x.abs().to_bits());

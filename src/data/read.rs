@@ -38,7 +38,7 @@ fn read(mut input: Input, options: &DataOptions, known: Option<&Schema>) -> Resu
     let (name, can_repeat) = (input.name.clone(), input.can_be_read_again());
     let once = |hindsight: &Hindsight| {
         let wanted = Wanted { options, known, hindsight, has_label: true };
-        input.read(options.limits, &mut |content| read_content(content, wanted))
+        input.read(options, &mut |content| read_content(content, wanted))
     };
     let mut data = until_settled(&name, can_repeat, once)?;
     data.labels.unify();

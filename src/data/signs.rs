@@ -51,10 +51,10 @@ impl Signs {
 fn is_sorted_by_label(data: &Dataset, rows: usize, classes: usize) -> bool {
     let differ = |a: usize, b: usize| data.labels.of(a) != data.labels.of(b);
     let neighbours = (1..rows).filter(|&row| differ(row - 1, row)).count();
-    let strangers = (0..rows).filter(|&row| differ(row, scramble(row as u32) as usize % rows));
+    let unseen = (0..rows).filter(|&row| differ(row, scramble(row as u32) as usize % rows));
     let enough = (4 * classes).max(4 * neighbours + 1);
     // A shuffle cannot make more rows differ than there are.
-    enough <= rows && strangers.take(enough).count() == enough
+    enough <= rows && unseen.take(enough).count() == enough
 }
 
 fn is_sorted_by_target(data: &Dataset, rows: usize) -> bool {

@@ -121,7 +121,7 @@ impl<'a> Targets<'a> {
     }
 
     /// Adds a row as one of the first class.
-    pub fn push_stranger(&mut self) {
+    pub fn push_unseen(&mut self) {
         let (mut y, mut first_mark, mut marks) = (0.0, 0, 0);
         match self.examples.problem.task {
             Task::Binary | Task::Regression => y = -1.0,

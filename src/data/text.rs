@@ -1,31 +1,34 @@
 //! From bytes in any usual encoding to text, a few whole lines at a time.
 
-use std::io::Read;
+use std::io::{Cursor, Read};
 
-use encoding_rs::{Decoder, DecoderResult, Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use chardetng::EncodingDetector;
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::meter::Meter;
+use super::options::TextEncoding;
 use crate::error::{Error, Result, input_error, refuse};
 
 const CHUNK: u64 = 1 << 17;
+/// The encoding is detected from this many bytes.
+const SAMPLE_BYTES: u64 = 1 << 20;
 /// The layout is told from this many lines, or from fewer that are this long.
 const HEAD_LINES: usize = 400;
 const HEAD_BYTES: usize = 1 << 22;
 const LEAST_HEAD_LINES: usize = 16;
 
 pub(super) struct Text<'a> {
-    reader: &'a mut dyn Read,
+    /// It gives UTF-8.
+    reader: Box<dyn Read + 'a>,
     pub meter: &'a Meter<'a>,
-    /// None while it may be UTF-8 or Windows-1252.
-    encoding: Option<&'static Encoding>,
-    /// For UTF-16, whose lines cannot be found before it is decoded.
-    decoder: Option<Decoder>,
+    encoding: &'static Encoding,
     /// The start of a line.
     pending: Vec<u8>,
     head: String,
     lines: usize,
-    /// What the next lines may start with, and is no part of them.
-    leftover: char,
+    /// The last lines ended in a carriage return, so a line feed may still belong to them.
+    ends_in_return: bool,
     has_ended: bool,
 }
 
@@ -33,18 +36,50 @@ fn count_lines(bytes: &[u8]) -> usize {
     memchr::memchr_iter(b'\n', bytes).count()
 }
 
+fn detect(sample: &[u8]) -> &'static Encoding {
+    match sample {
+        _ if let Some((marked, _)) = Encoding::for_bom(sample) => marked,
+        [1..=255, 0, 1..=255, 0, ..] => UTF_16LE,
+        [0, 1..=255, 0, 1..=255, ..] => UTF_16BE,
+        // A stray byte must not change the meaning of the UTF-8 before it.
+        _ if sample
+            .utf8_chunks()
+            .next()
+            .is_none_or(|run| run.invalid().is_empty() || !run.valid().is_ascii()) =>
+        {
+            UTF_8
+        }
+        _ => {
+            let mut detector = EncodingDetector::new();
+            detector.feed(sample, false);
+            // A few accented letters fit many encodings. This domain makes Windows-1252 the likeliest.
+            detector.guess(Some(b"fr"), true)
+        }
+    }
+}
+
 impl<'a> Text<'a> {
-    /// `reader` gives the `start` too.
-    pub fn new(start: &[u8], reader: &'a mut dyn Read, meter: &'a Meter) -> Self {
-        // Released runs depend on this choice, so it is not left to a detector's guess.
-        let encoding = Encoding::for_bom(start).map(|(marked, _)| marked).or(match start {
-            [1..=255, 0, 1..=255, 0, ..] => Some(UTF_16LE),
-            [0, 1..=255, 0, 1..=255, ..] => Some(UTF_16BE),
-            _ => None,
-        });
-        let decoder = encoding.filter(|&own| own != UTF_8).map(Encoding::new_decoder_without_bom_handling);
-        let (pending, head, lines, has_ended) = Default::default();
-        Self { reader, meter, encoding, decoder, pending, head, lines, leftover: '\u{feff}', has_ended }
+    pub fn new(bytes: &'a mut dyn Read, meter: &'a Meter) -> Result<Self> {
+        let mut sample = Vec::new();
+        (&mut *bytes).take(SAMPLE_BYTES).read_to_end(&mut sample).map_err(|cause| meter.fault(cause))?;
+        let encoding = meter.encoding.map_or_else(|| detect(&sample), |TextEncoding(given)| given);
+        // UTF-8 passes through as it is, and is checked line by line.
+        let reader = DecodeReaderBytesBuilder::new()
+            .encoding(Some(encoding).filter(|&own| own != UTF_8))
+            .utf8_passthru(true)
+            .strip_bom(true)
+            .build(Cursor::new(sample).chain(bytes));
+        let (pending, head, lines, has_ended, ends_in_return) = Default::default();
+        Ok(Self {
+            reader: Box::new(reader),
+            meter,
+            encoding,
+            pending,
+            head,
+            lines,
+            ends_in_return,
+            has_ended,
+        })
     }
 
     /// The first lines, which are still to come from [`Self::next_lines`].
@@ -88,44 +123,38 @@ impl<'a> Text<'a> {
     }
 
     fn fill(&mut self) -> Result<()> {
-        let (mut wide, most) = (Vec::new(), CHUNK.min(self.meter.limits.line.max(1)));
-        let target = if self.decoder.is_some() { &mut wide } else { &mut self.pending };
-        let count = (target.try_reserve(most as usize).map_err(std::io::Error::other))
-            .and_then(|()| self.reader.take(most).read_to_end(target));
+        let most = CHUNK.min(self.meter.limits.line.max(1));
+        let count = (self.pending.try_reserve(most as usize).map_err(std::io::Error::other))
+            .and_then(|()| (&mut self.reader).take(most).read_to_end(&mut self.pending));
         self.has_ended = count.map_err(|cause| self.meter.fault(cause))? == 0;
-        if let Some(decoder) = &mut self.decoder {
-            let mut text = String::with_capacity(2 * wide.len() + 16);
-            let (result, _) = decoder.decode_to_string_without_replacement(&wide, &mut text, self.has_ended);
-            if result != DecoderResult::InputEmpty {
-                return Err(self.invalid());
-            }
-            self.pending.extend_from_slice(text.as_bytes());
-        }
         Ok(())
     }
 
-    fn invalid(&self) -> Error {
-        let encoding = self.encoding.unwrap_or(UTF_8).name();
-        input_error!("{}: the text is not valid {encoding}; save it again as UTF-8", self.meter.file)
+    /// The error for bytes that do not fit the encoding, after some `valid` ones.
+    fn invalid(&self, valid: &[u8]) -> Error {
+        let (file, line, encoding) =
+            (&self.meter.file, self.lines + count_lines(valid) + 1, self.encoding.name());
+        input_error!(
+            "{file}, line {line}: the text is not valid {encoding}; name its encoding with --encoding, or save it as UTF-8"
+        )
     }
 
+    /// Checks some whole lines, and ends each with `\n` alone.
     fn decode(&mut self, bytes: Vec<u8>) -> Result<String> {
-        let legacy = |bytes: &[u8]| WINDOWS_1252.decode_without_bom_handling(bytes).0.into_owned();
-        let mut text = match String::from_utf8(bytes) {
-            Ok(text) if self.encoding == Some(WINDOWS_1252) => legacy(text.as_bytes()),
-            Ok(text) => text,
-            Err(error) if *self.encoding.get_or_insert(WINDOWS_1252) == WINDOWS_1252 => {
-                legacy(error.as_bytes())
-            }
-            Err(_) => return Err(self.invalid()),
-        };
+        let mut text = String::from_utf8(bytes)
+            .map_err(|error| self.invalid(&error.as_bytes()[..error.utf8_error().valid_up_to()]))?;
+        if self.encoding != UTF_8
+            && let Some(at) = text.find(char::REPLACEMENT_CHARACTER)
+        {
+            return Err(self.invalid(&text.as_bytes()[..at]));
+        }
         if memchr::memchr(0, text.as_bytes()).is_some() {
             refuse!("{}: this is not a text file; save it as text in UTF-8", self.meter.file);
         }
-        if text.starts_with(self.leftover) {
+        if self.ends_in_return && text.starts_with('\n') {
             text.remove(0);
         }
-        self.leftover = if text.ends_with('\r') { '\n' } else { '\0' };
+        self.ends_in_return = text.ends_with('\r');
         if memchr::memchr(b'\r', text.as_bytes()).is_some() {
             text = text.replace("\r\n", "\n").replace('\r', "\n");
         }

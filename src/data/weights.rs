@@ -100,7 +100,8 @@ impl Coding {
     /// Sets the weights of the `examples` that were made of `groups`.
     pub(super) fn weigh(
         &self,
-        (data, groups): (&Dataset, &[Range<usize>]),
+        data: &Dataset,
+        groups: &[Range<usize>],
         wish: Option<&ClassWeight>,
         examples: &mut Examples,
     ) -> Result<()> {

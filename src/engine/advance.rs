@@ -5,12 +5,11 @@ use std::time::Instant;
 
 use parking_lot::{Condvar, Mutex};
 
-use super::board::{Board, Message};
-use super::crew::Crew;
-use super::feed::{Feed, Leaving, give_up};
+use super::feed::{Feeder, Leaving, give_up};
 use super::queue::Queue;
 use super::resources::Card;
-use super::running::{MEASURING_SECONDS, Place};
+use super::running::{MEASURING_SECONDS, Worker};
+use super::schedule::{Message, Position, Schedule, Scheduler};
 use super::session::is_sound;
 use super::{Event, Pass, Recorder, Scoring, Session, Wave};
 use crate::backend::gpu::has_cached_pipelines;
@@ -24,8 +23,11 @@ const OPENING_SECONDS: f64 = 3.0;
 const REOPENING_SECONDS: f64 = 1.5;
 const PREPARING_SECONDS: f64 = 1.0;
 
-/// A device with its seat and its usage on the board. The CPU has no card.
-type Seated<'e> = (Option<&'e Card>, (usize, usize));
+/// A device that takes part in a pass. The CPU has no card.
+struct Participant<'e> {
+    card: Option<&'e Card>,
+    position: Position,
+}
 
 impl Session<'_> {
     /// Advances `paused` waves, and then `fresh` streams, until each has done `until` rounds.
@@ -34,7 +36,8 @@ impl Session<'_> {
     pub fn advance(
         &mut self,
         pass: &Pass,
-        (fresh, paused): (Vec<usize>, Vec<Wave>),
+        fresh: Vec<usize>,
+        paused: Vec<Wave>,
         until: u32,
         recorder: &mut dyn Recorder,
     ) -> Result<Vec<Wave>> {
@@ -53,55 +56,74 @@ impl Session<'_> {
         });
         let backend = if pass.observer.is_some() { Backend::Cpu } else { engine.options.backend };
         let sharing = if backend == Backend::Cpu { 1 } else { queue.sharing(sweep) };
-        let board = Mutex::new(Board::new(queue, std::mem::take(&mut self.used), recorder));
+        let schedule = Mutex::new(Schedule::new(queue, std::mem::take(&mut self.used), recorder));
         let (until, scoring, started, changed) =
             (until.min(last), scoring.as_ref(), self.started, Condvar::new());
-        let crew =
-            Crew { engine, sweep, pass, until, last, scoring, streams, sharing, started, board, changed };
-        let ended = std::thread::scope(|scope| self.lead(&crew, backend, scope));
-        self.pass_on_messages(&crew);
-        let mut board = crew.board();
-        self.used = std::mem::take(&mut board.used);
-        self.suspects.append(&mut board.suspects);
+        let scheduler = Scheduler {
+            engine,
+            sweep,
+            pass,
+            until,
+            last,
+            scoring,
+            streams,
+            sharing,
+            started,
+            schedule,
+            changed,
+        };
+        let ended = std::thread::scope(|scope| self.lead(&scheduler, backend, scope));
+        self.pass_on_messages(&scheduler);
+        let mut schedule = scheduler.schedule();
+        self.used = std::mem::take(&mut schedule.used);
+        self.suspects.append(&mut schedule.suspects);
         ended?;
         self.done +=
             if until == last { self.cost_of_round(pass) * f64::from(last) * streams as f64 } else { 0.0 };
-        Ok(std::mem::take(&mut board.queue.arrived))
+        Ok(std::mem::take(&mut schedule.queue.arrived))
     }
 
     /// Feeds the first device on this thread, which also reports progress and calls in the others.
-    fn lead<'s>(&mut self, crew: &'s Crew, backend: Backend, scope: &'s Scope<'s, '_>) -> Result<()> {
-        let mut seated = seat_from_the_start(crew, backend)?.into_iter();
-        let first = seated.next().ok_or_else(|| run_error!("every GPU has failed; use --backend=cpu"))?;
-        seated.for_each(|other| drop(scope.spawn(move || feed(crew, other, &mut || {}))));
-        let (began, mut may_call) = (Instant::now(), backend == Backend::Auto && crew.streams > 1);
+    fn lead<'s>(
+        &mut self,
+        scheduler: &'s Scheduler,
+        backend: Backend,
+        scope: &'s Scope<'s, '_>,
+    ) -> Result<()> {
+        let mut participants = add_first_devices(scheduler, backend)?.into_iter();
+        let first =
+            participants.next().ok_or_else(|| run_error!("every GPU has failed; use --backend=cpu"))?;
+        participants.for_each(|other| drop(scope.spawn(move || feed(scheduler, other, &mut || {}))));
+        let (began, mut may_call) = (Instant::now(), backend == Backend::Auto && scheduler.streams > 1);
         let mut look = || {
-            let seconds_left = self.report(crew);
+            let seconds_left = self.report(scheduler);
             if may_call
                 && began.elapsed().as_secs_f64() > 2.0 * MEASURING_SECONDS
-                && is_worth_gpus(crew, seconds_left)
+                && is_worth_gpus(scheduler, seconds_left)
             {
                 may_call = false;
                 scope.spawn(move || {
-                    let cards = crew.engine.cards().unwrap_or_default();
-                    let seated = crew.change(|board| seat_cards(crew, board, cards));
-                    seated
+                    let cards = scheduler.engine.cards().unwrap_or_default();
+                    let participants = scheduler.change(|schedule| add_gpus(scheduler, schedule, cards));
+                    participants
                         .into_iter()
-                        .for_each(|other| drop(scope.spawn(move || feed(crew, other, &mut || {}))));
+                        .for_each(|other| drop(scope.spawn(move || feed(scheduler, other, &mut || {}))));
                 });
             }
         };
-        feed(crew, first, &mut look);
-        while let Some(changes) = crew.change(|board| (!board.is_over()).then_some(board.changes)) {
-            crew.wait(changes);
+        feed(scheduler, first, &mut look);
+        while let Some(changes) =
+            scheduler.change(|schedule| (!schedule.is_over()).then_some(schedule.changes))
+        {
+            scheduler.wait(changes);
             look();
         }
         // Another thread may still be compiling, which must not hold up the saving.
-        let mut board = crew.board();
-        let Some(stop) = board.stop.clone() else { return Ok(()) };
+        let mut schedule = scheduler.schedule();
+        let Some(stop) = schedule.stop.clone() else { return Ok(()) };
         if stop.kind != ErrorKind::WrongBits {
             // The cause matters more than a failure to save.
-            let _ = board.checkpoint(Instant::now());
+            let _ = schedule.checkpoint(Instant::now());
         }
         Err(stop)
     }
@@ -110,8 +132,8 @@ impl Session<'_> {
         self.sweep.typical_cost(pass.grid) / f64::from(self.sweep.rounds_on(pass.data))
     }
 
-    fn pass_on_messages(&mut self, crew: &Crew) {
-        for message in crew.change(|board| std::mem::take(&mut board.messages)) {
+    fn pass_on_messages(&mut self, scheduler: &Scheduler) {
+        for message in scheduler.change(|schedule| std::mem::take(&mut schedule.messages)) {
             self.tell(match &message {
                 Message::Note(note) => Event::Note(note),
                 Message::Warning(warning) => Event::Warning(warning),
@@ -120,21 +142,21 @@ impl Session<'_> {
     }
 
     /// Tells the observer how it is going, and gives the seconds that the pass and the run have left.
-    fn report(&mut self, crew: &Crew) -> [f64; 2] {
-        self.pass_on_messages(crew);
-        let (work_left, seconds) = crew.change(|board| {
-            let queued = board.queue.work(crew.until);
-            (board.shares.work_left(queued), board.shares.seconds_left(queued).unwrap_or(0.0))
+    fn report(&mut self, scheduler: &Scheduler) -> [f64; 2] {
+        self.pass_on_messages(scheduler);
+        let (work_left, seconds) = scheduler.change(|schedule| {
+            let queued = schedule.queue.work(scheduler.until);
+            (schedule.shares.work_left(queued), schedule.shares.seconds_left(queued).unwrap_or(0.0))
         });
-        let cost = self.cost_of_round(crew.pass);
-        let done = cost * (crew.streams as f64 * f64::from(crew.until) - work_left);
+        let cost = self.cost_of_round(scheduler.pass);
+        let done = cost * (scheduler.streams as f64 * f64::from(scheduler.until) - work_left);
         self.report_progress(done);
         [seconds, seconds * ((self.expected - self.done - done) / (cost * work_left)).max(1.0)]
     }
 }
 
-fn is_worth_gpus(crew: &Crew, [pass, run]: [f64; 2]) -> bool {
-    pass > PREPARING_SECONDS && (crew.engine.open_gpus().next().is_some() || pays_for_opening(run))
+fn is_worth_gpus(scheduler: &Scheduler, [pass, run]: [f64; 2]) -> bool {
+    pass > PREPARING_SECONDS && (scheduler.engine.open_gpus().next().is_some() || pays_for_opening(run))
 }
 
 /// Whether a run with so many `seconds` to go gains from opening GPUs.
@@ -142,40 +164,49 @@ pub(super) fn pays_for_opening(seconds: f64) -> bool {
     seconds > OPENING_SECONDS || (seconds > REOPENING_SECONDS && has_cached_pipelines())
 }
 
-fn seat_cards<'e>(crew: &Crew<'e>, board: &mut Board, cards: &'e [Card]) -> Vec<Seated<'e>> {
-    let room = crew.streams - board.shares.present().min(crew.streams);
-    let sound = Vec::from_iter(cards.iter().filter(|card| is_sound(&board.used, card)).take(room));
-    let seat = |card: &'e Card| (Some(card), board.seat(Some(card.number), crew.engine.describe(Some(card))));
-    sound.into_iter().map(seat).collect()
+fn add_gpus<'e>(
+    scheduler: &Scheduler<'e>,
+    schedule: &mut Schedule,
+    cards: &'e [Card],
+) -> Vec<Participant<'e>> {
+    let room = scheduler.streams - schedule.shares.present().min(scheduler.streams);
+    let sound = Vec::from_iter(cards.iter().filter(|card| is_sound(&schedule.used, card)).take(room));
+    let share = |card: &'e Card| Participant {
+        card: Some(card),
+        position: schedule.add_device(scheduler.engine, Some(card)),
+    };
+    sound.into_iter().map(share).collect()
 }
 
-/// GPUs that the user asked for are each kept a piece, however long they take to prepare.
-fn seat_from_the_start<'e>(crew: &Crew<'e>, backend: Backend) -> Result<Vec<Seated<'e>>> {
-    let cards = if matches!(backend, Backend::Gpu | Backend::Both) { crew.engine.cards()? } else { &[] };
-    let mut board = crew.board();
-    let cpu = (backend != Backend::Gpu).then(|| (None, board.seat(None, crew.engine.describe(None))));
-    let cards = seat_cards(crew, &mut board, cards);
-    let piece = board.shares.first_piece(crew.streams);
-    for &(card, (seat, _)) in &cards {
+/// Reserves one wave for each GPU that the user selected, however long that GPU takes to prepare.
+fn add_first_devices<'e>(scheduler: &Scheduler<'e>, backend: Backend) -> Result<Vec<Participant<'e>>> {
+    let cards = if matches!(backend, Backend::Gpu | Backend::Both) { scheduler.engine.cards()? } else { &[] };
+    let mut schedule = scheduler.schedule();
+    let cpu = (backend != Backend::Gpu)
+        .then(|| Participant { card: None, position: schedule.add_device(scheduler.engine, None) });
+    let cards = add_gpus(scheduler, &mut schedule, cards);
+    let piece = schedule.shares.first_piece(scheduler.streams);
+    for &Participant { card, position: Position { share, .. } } in &cards {
         let is_slow = card.is_some_and(|card| card.adapter.is_software()) && backend != Backend::Gpu;
-        board.shares.0[seat].owed =
-            if is_slow { piece.min(crew.engine.trial_piece(crew.pass.grid)) } else { piece };
+        schedule.shares.0[share].reserved_streams =
+            if is_slow { piece.min(scheduler.engine.trial_piece(scheduler.pass.grid)) } else { piece };
     }
     Ok(cpu.into_iter().chain(cards).collect())
 }
 
 /// Prepares a device, and feeds it until the pass is over.
-fn feed(crew: &Crew, (card, (seat, usage)): Seated, look: &mut dyn FnMut()) {
-    let (_leaving, engine) = (Leaving(crew, seat), crew.engine);
-    let prepare = |card| Ok((engine.program(card, crew.pass, crew.sharing)?, engine.host()?));
+fn feed(scheduler: &Scheduler, Participant { card, position }: Participant, look: &mut dyn FnMut()) {
+    let Position { share, usage } = position;
+    let (_leaving, engine) = (Leaving(scheduler, share), scheduler.engine);
+    let prepare = |card| Ok((engine.program(card, scheduler.pass, scheduler.sharing)?, engine.host()?));
     let (program, host) = match card.map(prepare).transpose() {
         Ok(prepared) => prepared.unzip(),
         Err(error) => {
-            crew.heed_interrupt();
-            return crew.change(|board| give_up(board, (seat, usage), error));
+            scheduler.heed_interrupt();
+            return scheduler.change(|schedule| give_up(schedule, position, error));
         }
     };
     let cpu = engine.cpu.for_pass(engine.room((None, engine.memory())));
-    let place = Place { crew, seat, usage, program: program.as_ref(), host: host.unwrap_or(&cpu) };
-    Feed { place, most: usize::MAX, has_left: false, look }.run_all();
+    let worker = Worker { scheduler, share, usage, program: program.as_ref(), host: host.unwrap_or(&cpu) };
+    Feeder { worker, most: usize::MAX, has_left: false, look }.run_all();
 }

@@ -122,7 +122,7 @@ impl Bench {
         };
         self.gpu().map(Gpu::take_traffic);
         let started = Instant::now();
-        session.advance(&pass, (sweep.streams_of(None), Vec::new()), examples.len(), &mut count)?;
+        session.advance(&pass, sweep.streams_of(None), Vec::new(), examples.len(), &mut count)?;
         let seconds = started.elapsed().as_secs_f64();
         let traffic = self.gpu().map(Gpu::take_traffic).unwrap_or_default();
         // The host does not wait for a GPU's last submissions, so it may have spent less time than the device.

@@ -4,8 +4,9 @@ use bytemuck::bytes_of;
 
 use super::Scoring;
 use super::figures::Scored;
-use crate::backend::gpu::{Gpu, Outlook, Parameters, Program};
+use crate::backend::gpu::{Gpu, Program};
 use crate::backend::{Function, Job, Processor, State, Stream};
+use crate::backend::{Outlook, Parameters};
 use crate::data::{Examples, Order};
 use crate::error::Result;
 use crate::experiment::Grid;

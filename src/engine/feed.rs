@@ -6,10 +6,9 @@ use std::time::Instant;
 
 use rayon::prelude::*;
 
-use super::board::{Board, Message, Ticket};
-use super::crew::Crew;
 use super::memory::WaveSize;
-use super::running::{Ended, Halt, Place, Running};
+use super::running::{Ended, FailedWave, Running, WaveError, Worker};
+use super::schedule::{Message, Position, Schedule, Scheduler, WaveId};
 use super::shares::Activity;
 use super::{Wave, stream_of};
 use crate::backend::Stream;
@@ -17,8 +16,8 @@ use crate::error::{Error, ErrorKind, run_error};
 use crate::experiment::Backend;
 use crate::words::counted;
 
-pub(super) struct Feed<'p, 'b> {
-    pub place: Place<'p, 'b>,
+pub(super) struct Feeder<'p, 'b> {
+    pub worker: Worker<'p, 'b>,
     /// The size that a wave last had to shrink to.
     pub most: usize,
     pub has_left: bool,
@@ -27,9 +26,9 @@ pub(super) struct Feed<'p, 'b> {
 }
 
 /// The thread that collects the wave before, and gives it back if that fails.
-type Collecting<'t> = Option<ScopedJoinHandle<'t, Result<(), (Ticket, usize, Halt)>>>;
+type Collecting<'t> = Option<ScopedJoinHandle<'t, Result<(), FailedWave>>>;
 
-impl<'p, 'b> Feed<'p, 'b> {
+impl<'p, 'b> Feeder<'p, 'b> {
     /// Until the pass is over, or the device has failed.
     pub fn run_all(mut self) {
         // A wave borrows its streams until it is collected, so two lists take turns.
@@ -67,127 +66,133 @@ impl<'p, 'b> Feed<'p, 'b> {
     where
         'p: 's,
     {
-        let (place, crew) = (self.place, self.place.crew);
-        let (ticket, wave, size) = match crew.change(|board| self.take(board).ok_or(board.changes)) {
+        let (worker, scheduler) = (self.worker, self.worker.scheduler);
+        let (id, wave, size) = match scheduler.change(|schedule| self.take(schedule).ok_or(schedule.changes))
+        {
             Ok(taken) => taken,
             Err(changes) => {
                 if may_wait && !self.has_left {
-                    crew.wait(changes);
+                    scheduler.wait(changes);
                     (self.look)();
                 }
                 return None;
             }
         };
         let (began, count) = (Instant::now(), wave.streams.len());
-        let members = wave.streams.par_iter().map(|&stream| stream_of(crew.sweep, crew.pass.grid, stream));
-        place.host.pool.install(|| members.collect_into_vec(streams));
-        let ran = Running::load(place, ticket, streams, wave, began)
+        let members =
+            wave.streams.par_iter().map(|&stream| stream_of(scheduler.sweep, scheduler.pass.grid, stream));
+        worker.host.pool.install(|| members.collect_into_vec(streams));
+        let ran = Running::load(worker, id, streams, wave, began)
             .and_then(|running| running.run(self.look, &mut self.most));
         let collected = match ran {
             Ok(Some(ended)) if size.overlaps => return Some(ended),
             Ok(ended) => ended.map_or(Ok(()), Ended::collect),
-            Err(halt) => Err((ticket, count, halt)),
+            Err(halt) => Err(FailedWave { id, streams: count, halt }),
         };
         collected.unwrap_or_else(|failed| self.recover(failed));
         None
     }
 
     /// A piece of the queue that suits the device's rate and its memory.
-    fn take(&mut self, board: &mut Board) -> Option<(Ticket, Arc<Wave>, WaveSize)> {
-        let Place { crew: Crew { engine, sweep, pass, until, streams, .. }, seat, usage, .. } = self.place;
-        let gpu = self.place.gpu();
-        self.has_left |= board.is_over() || board.stop.is_some();
+    fn take(&mut self, schedule: &mut Schedule) -> Option<(WaveId, Arc<Wave>, WaveSize)> {
+        let Worker { scheduler: Scheduler { engine, sweep, pass, until, streams, .. }, share, usage, .. } =
+            self.worker;
+        let gpu = self.worker.gpu();
+        self.has_left |= schedule.is_over() || schedule.stop.is_some();
         if self.has_left {
             return None;
         }
-        let own = &mut board.shares.0[seat];
+        let own = &mut schedule.shares.0[share];
         (own.activity, own.left, own.reserved) = (Activity::Idle, 0.0, 0);
-        let (is_new, owed) = (own.rate.is_none(), std::mem::take(&mut own.owed));
-        let (first, rounds) = board.queue.first()?;
-        let cap = board.shares.memory(seat, engine.memory());
-        let size = engine.wave_size(sweep, pass, (sweep.setting_of(first), *streams), (gpu, cap));
-        let size = size.map_err(|error| board.halt(error)).ok()?;
-        if size.bytes > cap && board.shares.has_other_busy(seat) {
+        let (is_new, owed) = (own.rate.is_none(), std::mem::take(&mut own.reserved_streams));
+        let (first, rounds) = schedule.queue.first()?;
+        let cap = schedule.shares.memory(share, engine.memory());
+        let size = engine.wave_size(sweep, pass, sweep.setting_of(first), *streams, (gpu, cap));
+        let size = size.map_err(|error| schedule.halt(error)).ok()?;
+        if size.bytes > cap && schedule.shares.has_other_busy(share) {
             return None;
         }
-        let (grain, waiting) = (self.place.grain(), (board.queue.streams(), board.queue.work(*until)));
-        let mut piece = board.shares.piece(seat, waiting, until.saturating_sub(rounds), grain).max(owed);
+        let (grain, waiting) = (self.worker.grain(), schedule.queue.streams());
+        let mut piece = schedule
+            .shares
+            .piece(share, waiting, schedule.queue.work(*until), until.saturating_sub(rounds), grain)
+            .max(owed);
         if is_new && gpu.is_some_and(|gpu| gpu.is_software) && engine.options.backend != Backend::Gpu {
             piece = piece.min(engine.trial_piece(pass.grid));
         }
         if piece == 0 {
             return None;
         }
-        let (ticket, wave) = board.take(piece.min(size.streams).min(self.most));
-        let own = &mut board.shares.0[seat];
+        let (id, wave) = schedule.take(piece.min(size.streams).min(self.most));
+        let own = &mut schedule.shares.0[share];
         (own.activity, own.reserved) = (Activity::Busy, size.reserved(wave.streams.len()).min(cap));
         own.left = wave.streams.len() as f64 * f64::from(until.saturating_sub(wave.rounds));
         // A replay for an observer is no part of the work that was asked for.
         if pass.observer.is_none() {
-            let usage = &mut board.used[usage];
+            let usage = &mut schedule.used[usage];
             let note =
                 || format!("running on the {}: {}", usage.backend.to_string().to_uppercase(), usage.device);
-            board.messages.extend((usage.waves == 0).then(note).map(Message::Note));
+            schedule.messages.extend((usage.waves == 0).then(note).map(Message::Note));
             usage.waves += 1;
             usage.touched.extend(wave.streams.iter().filter(|_| gpu.is_some()));
         }
-        Some((ticket, wave, size))
+        Some((id, wave, size))
     }
 
     /// Puts a wave of so many streams back, and finds a way to go on if there is one.
-    fn recover(&mut self, (ticket, streams, halt): (Ticket, usize, Halt)) {
-        let Place { crew, seat, usage, .. } = self.place;
+    fn recover(&mut self, FailedWave { id, streams, halt }: FailedWave) {
+        let Worker { scheduler, share, usage, .. } = self.worker;
         // An interrupt ends the wait for a slow device, which is no fault of it.
-        crew.heed_interrupt();
-        crew.change(|board| {
-            board.put_back(ticket);
-            match (halt, self.place.gpu()) {
-                (Halt::Backend(error), Some(gpu)) if streams > 1 && gpu.lacked_room(&error) => {
+        scheduler.heed_interrupt();
+        scheduler.change(|schedule| {
+            schedule.put_back(id);
+            match (halt, self.worker.gpu()) {
+                (WaveError::Backend(error), Some(gpu)) if streams > 1 && gpu.lacked_room(&error) => {
                     self.most = self.most.min(streams / 2);
                     let waves = counted(self.most, "stream");
-                    board.messages.push(Message::Note(format!(
+                    schedule.messages.push(Message::Note(format!(
                         "the GPU is short of memory; going on in waves of {waves}"
                     )));
                 }
-                (Halt::Backend(error), Some(_)) => {
+                (WaveError::Backend(error), Some(_)) => {
                     self.has_left = true;
-                    give_up(board, (seat, usage), error);
+                    give_up(schedule, Position { share, usage }, error);
                 }
-                (Halt::Backend(error) | Halt::Host(error), _) => board.halt(error),
+                (WaveError::Backend(error) | WaveError::Host(error), _) => schedule.halt(error),
             }
         });
     }
 }
 
 /// Takes a GPU out of the run. The pass goes on if another device is left, and the GPU's bits are not in doubt.
-pub(super) fn give_up(board: &mut Board, (seat, usage): (usize, usize), error: Error) {
-    board.leave(seat);
+pub(super) fn give_up(schedule: &mut Schedule, Position { share, usage }: Position, error: Error) {
+    schedule.leave(share);
     if error.kind == ErrorKind::Interrupted {
-        return board.halt(error);
+        return schedule.halt(error);
     }
-    let usage = &mut board.used[usage];
+    let usage = &mut schedule.used[usage];
     let is_news = usage.failure.replace(error.message().into()).is_none();
     if error.kind == ErrorKind::WrongBits {
-        board.suspects.append(&mut usage.touched);
+        schedule.suspects.append(&mut usage.touched);
         (usage.streams, usage.stream_rounds) = (0, 0);
-        board.halt(error);
-    } else if board.shares.present() == 0 && !board.is_over() {
-        board.halt(error);
+        schedule.halt(error);
+    } else if schedule.shares.present() == 0 && !schedule.is_over() {
+        schedule.halt(error);
     } else if is_news {
-        board.messages.push(Message::Warning(format!("{}. Going on without it", error.message())));
+        schedule.messages.push(Message::Warning(format!("{}. Going on without it", error.message())));
     }
 }
 
-/// Gives up a seat when its thread ends, so that nobody waits for one that has panicked.
-pub(super) struct Leaving<'c, 'p>(pub &'c Crew<'p>, pub usize);
+/// Gives up a share when its thread ends, so that nobody waits for one that has panicked.
+pub(super) struct Leaving<'c, 'p>(pub &'c Scheduler<'p>, pub usize);
 
 impl Drop for Leaving<'_, '_> {
     fn drop(&mut self) {
-        self.0.change(|board| {
-            board.leave(self.1);
+        self.0.change(|schedule| {
+            schedule.leave(self.1);
             if std::thread::panicking() {
-                board.abandon();
-                board.halt(run_error!("a thread has panicked; please report this"));
+                schedule.abandon();
+                schedule.halt(run_error!("a thread has panicked; please report this"));
             }
         });
     }

@@ -94,7 +94,7 @@ impl Figures {
         let mean = |of: &dyn Fn(usize) -> f64, occurs: &dyn Fn(usize) -> bool| {
             let classes = (0..counts.len()).filter(|&at| occurs(at));
             classes.clone().map(of).fold(0.0, |sum, own| sum + own)
-                / (classes.count() + held_out.strange_labels.len()) as f64
+                / (classes.count() + held_out.unseen_labels.len()) as f64
         };
         let macro_f1 = mean(&f1, &|at| counts[at] > 0 || predictions[at][1] > 0);
         let has_positive = task != Task::Multiclass;

@@ -42,7 +42,7 @@ impl Engine {
         let program =
             card.map(|card| self.program(card, pass, streams.clamp(1, grid.settings.len()))).transpose()?;
         let holder = (program.as_ref().map(|program| program.gpu), self.memory());
-        let size = self.wave_size(sweep, pass, (grid.settings.start, streams), holder)?;
+        let size = self.wave_size(sweep, pass, grid.settings.start, streams, holder)?;
         let host = HOST_SECONDS * streams as f64 / threads as f64;
         let mut seconds =
             sweep.typical_cost(grid) * streams as f64 / THREAD_RATE / threads.min(streams.max(1)) as f64;
@@ -118,11 +118,11 @@ fn time_of(
     }
     let most = streams.iter().map(|stream| f64::from(Maintenance::most_support(&stream.maintenance)));
     let power = if grid.design.representation.projects() { 1.5 } else { 1.0 };
-    Ok(extrapolate([before, now], last.into(), (most.sum::<f64>() / streams.len() as f64, power)))
+    Ok(extrapolate([before, now], last.into(), most.sum::<f64>() / streams.len() as f64, power))
 }
 
 /// A support set goes on growing as the same power of the rounds, up to `most`. A round costs a `power` of its size.
-fn extrapolate([before, now]: [[f64; 3]; 2], last: f64, (most, power): (f64, f64)) -> f64 {
+fn extrapolate([before, now]: [[f64; 3]; 2], last: f64, most: f64, power: f64) -> f64 {
     const STEPS: u32 = 64;
     let ([rounds, seconds, support], a_round) = (now, (now[1] - before[1]) / (now[0] - before[0]));
     let growth = (support / before[2]).ln() / (rounds / before[0]).ln();
@@ -142,10 +142,10 @@ mod tests {
     #[test]
     fn a_trial_is_carried_on_as_its_support_set_grows() {
         let weights = [[100.0, 1.0, 0.0], [200.0, 2.0, 0.0]];
-        assert!((extrapolate(weights, 1000.0, (1e9, 1.0)) - 10.0).abs() < 1e-9);
+        assert!((extrapolate(weights, 1000.0, 1e9, 1.0) - 10.0).abs() < 1e-9);
         // Round t has t rows, and takes t microseconds.
         let expansion = [[100.0, 0.005, 100.0], [200.0, 0.02, 200.0]];
-        assert!((extrapolate(expansion, 1000.0, (1e9, 1.0)) - 0.5).abs() < 1e-9);
-        assert!((extrapolate(expansion, 1000.0, (200.0, 1.0)) - 0.18).abs() < 1e-9);
+        assert!((extrapolate(expansion, 1000.0, 1e9, 1.0) - 0.5).abs() < 1e-9);
+        assert!((extrapolate(expansion, 1000.0, 200.0, 1.0) - 0.18).abs() < 1e-9);
     }
 }

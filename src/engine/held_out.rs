@@ -56,7 +56,7 @@ impl<'a> Scoring<'a> {
         Self { rounds: self.rounds.map(|own| own.min(rounds)), ..self }
     }
 
-    /// The examples after these are strangers.
+    /// The examples after these are unseen.
     pub fn knowing(self, known: u32) -> Self {
         Self { rounds: [known, self.rounds[1]], ..self }
     }

@@ -91,7 +91,8 @@ impl Engine {
         &self,
         sweep: &Sweep,
         pass: &Pass,
-        (setting, streams): (usize, usize),
+        setting: usize,
+        streams: usize,
         holder @ (gpu, _): Holder,
     ) -> Result<WaveSize> {
         let (design, cap) = (&pass.grid.design, self.memory());

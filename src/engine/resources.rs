@@ -1,14 +1,14 @@
-//! The threads and devices that runs share.
+//! The engine: the threads and devices that runs share, and the handle that stops a run.
 
 use std::collections::HashSet;
-use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 
-use super::Interrupter;
 use crate::backend::cpu::Cpu;
 use crate::backend::gpu::{Adapter, Gpu, KernelFit, Layout};
-use crate::error::{Result, refuse};
+use crate::error::{Result, interruption, refuse};
 use crate::experiment::{Backend, RunOptions, Tuning};
 use crate::learner::Design;
 
@@ -150,5 +150,37 @@ impl Engine {
 impl std::fmt::Debug for Engine {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         formatter.debug_struct("Engine").field("options", &self.options).finish_non_exhaustive()
+    }
+}
+
+/// Stops an [`Engine`](crate::Engine)'s run with an error, at its next look at the streams. A run in a folder first saves its work.
+#[derive(Debug, Clone)]
+pub struct Interrupter {
+    is_unanswered: Arc<AtomicBool>,
+    /// Stays set while the run saves its work, so that no wait for a hung GPU holds that up.
+    pub(super) is_stopping: Arc<AtomicBool>,
+}
+
+impl Interrupter {
+    pub(super) fn new() -> Self {
+        Self { is_unanswered: Arc::default(), is_stopping: Arc::default() }
+    }
+
+    /// Asks for the stop, and says whether an earlier request is still unanswered.
+    pub fn interrupt(&self) -> bool {
+        let was_unanswered = self.is_unanswered.swap(true, Ordering::Relaxed);
+        self.is_stopping.store(true, Ordering::Relaxed);
+        was_unanswered
+    }
+
+    /// Answers a request, if there is one, with an error.
+    pub(super) fn check(&self) -> Result<()> {
+        if self.is_unanswered.swap(false, Ordering::Relaxed) { Err(interruption()) } else { Ok(()) }
+    }
+
+    /// Forgets a request that has been answered.
+    pub(super) fn renew(&self) {
+        self.is_stopping.store(false, Ordering::Relaxed);
+        self.is_stopping.fetch_or(self.is_unanswered.load(Ordering::Relaxed), Ordering::Relaxed);
     }
 }

@@ -1,9 +1,9 @@
-//! An engine at work on one sweep: its progress, and the devices that it has used.
+//! An engine at work on one sweep: what it tells its caller, and what each device has done.
 
 use std::time::{Duration, Instant};
 
+use super::Engine;
 use super::resources::Card;
-use super::{Engine, Event, Usage};
 use crate::error::{Error, Result};
 use crate::experiment::{Backend, Sweep};
 
@@ -67,4 +67,36 @@ impl<'a> Session<'a> {
         self.tell(Event::Warning(&format!("{}. Doing them again without it", audit.message())));
         Ok(())
     }
+}
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Usage {
+    /// Its place among the chosen GPUs; `None` is the CPU.
+    pub(super) card: Option<usize>,
+    pub backend: Backend,
+    pub device: String,
+    /// Those that it took, and those of them that were audited.
+    pub waves: usize,
+    pub audited_waves: usize,
+    /// Those that it brought to their last round. Leaders that are run again count again.
+    pub streams: usize,
+    pub stream_rounds: u64,
+    /// Why it was given up.
+    pub failure: Option<String>,
+    pub(super) advancing: Duration,
+    pub(super) auditing: Duration,
+    /// For a GPU, every stream that it has had.
+    pub(super) touched: Vec<usize>,
+}
+
+/// What a running sweep reports.
+#[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
+pub enum Event<'a> {
+    /// The share of the work that is done, from 0 to 1.
+    Progress(f64),
+    /// A fact, such as the device in use.
+    Note(&'a str),
+    /// Something that the user may want to act on.
+    Warning(&'a str),
 }

@@ -13,39 +13,39 @@ pub(super) enum Activity {
     Gone,
 }
 
-/// One device's place in a pass.
+/// One device's worker in a pass.
 #[derive(Debug, Clone, Default)]
-pub(super) struct Seat {
+pub(super) struct Share {
     pub activity: Activity,
     /// On its latest wave: work a second.
     pub rate: Option<f64>,
     /// What its wave has left.
     pub left: f64,
     /// Streams that are kept for it while it prepares.
-    pub owed: usize,
+    pub reserved_streams: usize,
     /// The bytes that its waves may come to.
     pub reserved: u64,
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Shares(pub Vec<Seat>);
+pub(super) struct Shares(pub Vec<Share>);
 
 impl Shares {
-    fn others(&self, seat: usize) -> impl Iterator<Item = &Seat> {
-        self.0.iter().enumerate().filter(move |&(at, _)| at != seat).map(|(_, other)| other)
+    fn others(&self, share: usize) -> impl Iterator<Item = &Share> {
+        self.0.iter().enumerate().filter(move |&(at, _)| at != share).map(|(_, other)| other)
     }
 
     pub fn present(&self) -> usize {
-        self.0.iter().filter(|seat| seat.activity != Activity::Gone).count()
+        self.0.iter().filter(|share| share.activity != Activity::Gone).count()
     }
 
     pub fn work_left(&self, queued: f64) -> f64 {
-        queued + self.0.iter().map(|seat| seat.left).sum::<f64>()
+        queued + self.0.iter().map(|share| share.left).sum::<f64>()
     }
 
     /// Until the `queued` work and all that is running is done, at the rates known.
     pub fn seconds_left(&self, queued: f64) -> Option<f64> {
-        let rate: f64 = self.0.iter().filter_map(|seat| seat.rate).sum();
+        let rate: f64 = self.0.iter().filter_map(|share| share.rate).sum();
         (rate > 0.0).then(|| self.work_left(queued) / rate)
     }
 
@@ -55,9 +55,9 @@ impl Shares {
     }
 
     /// How many of the `waiting` streams a device takes, in whole grains. The first have `rounds` to go.
-    pub fn piece(&self, seat: usize, (waiting, queued): (usize, f64), rounds: u32, grain: usize) -> usize {
-        let own = &self.0[seat];
-        if self.others(seat).all(|other| other.activity == Activity::Gone) {
+    pub fn piece(&self, share: usize, waiting: usize, queued: f64, rounds: u32, grain: usize) -> usize {
+        let own = &self.0[share];
+        if self.others(share).all(|other| other.activity == Activity::Gone) {
             return waiting;
         }
         let wanted = match own.rate.zip(self.seconds_left(queued)) {
@@ -66,18 +66,18 @@ impl Shares {
                 / f64::from(rounds.max(1)))
             .ceil() as usize,
         };
-        let owed: usize = self.others(seat).map(|other| other.owed).sum();
+        let owed: usize = self.others(share).map(|other| other.reserved_streams).sum();
         wanted.min(waiting).next_multiple_of(grain).min(waiting.saturating_sub(owed))
     }
 
     /// The part of `cap` that a device's next wave may take: an even share, of what the others have left.
-    pub fn memory(&self, seat: usize, cap: u64) -> u64 {
-        let taken = self.others(seat).fold(0, |sum, other| other.reserved.saturating_add(sum));
+    pub fn memory(&self, share: usize, cap: u64) -> u64 {
+        let taken = self.others(share).fold(0, |sum, other| other.reserved.saturating_add(sum));
         (cap / self.present().max(1) as u64).min(cap.saturating_sub(taken))
     }
 
-    pub fn has_other_busy(&self, seat: usize) -> bool {
-        self.others(seat).any(|other| other.activity == Activity::Busy)
+    pub fn has_other_busy(&self, share: usize) -> bool {
+        self.others(share).any(|other| other.activity == Activity::Busy)
     }
 }
 
@@ -89,7 +89,7 @@ mod tests {
         Shares(
             rates
                 .iter()
-                .map(|&rate| Seat { activity: Activity::Idle, rate: Some(rate), ..Seat::default() })
+                .map(|&rate| Share { activity: Activity::Idle, rate: Some(rate), ..Share::default() })
                 .collect(),
         )
     }
@@ -101,11 +101,11 @@ mod tests {
                 (shares(rates), 1_000_000_usize, vec![0.0_f64; rates.len()]);
             let mut pieces = 0;
             while waiting > 0 {
-                let seat = (0..ends.len()).min_by(|&a, &b| ends[a].total_cmp(&ends[b])).unwrap();
-                (0..ends.len()).for_each(|at| shares.0[at].left = (ends[at] - ends[seat]) * rates[at]);
-                let piece = shares.piece(seat, (waiting, waiting as f64 * 1e4), 10_000, 1);
+                let share = (0..ends.len()).min_by(|&a, &b| ends[a].total_cmp(&ends[b])).unwrap();
+                (0..ends.len()).for_each(|at| shares.0[at].left = (ends[at] - ends[share]) * rates[at]);
+                let piece = shares.piece(share, waiting, waiting as f64 * 1e4, 10_000, 1);
                 (waiting, pieces) = (waiting - piece, pieces + 1);
-                ends[seat] += piece as f64 * 1e4 / rates[seat];
+                ends[share] += piece as f64 * 1e4 / rates[share];
             }
             let (end, ideal) = (ends.iter().copied().fold(0.0, f64::max), 1e10 / rates.iter().sum::<f64>());
             assert!(end < 1.01 * ideal && pieces < 100, "{rates:?}: {end} for {ideal}, in {pieces} pieces");

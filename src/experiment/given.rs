@@ -9,7 +9,7 @@ use toml::Value;
 use toml::de::DeValue;
 
 use super::{Curves, Memory, Models, Search};
-use crate::data::{ClassWeight, Costs, Format, Missing, Scale, Task};
+use crate::data::{ClassWeight, Costs, Format, Missing, Scale, Task, TextEncoding};
 use crate::error::{Error, ErrorKind, Result, excerpt, input_error, refuse};
 use crate::words::parse_number;
 
@@ -173,7 +173,7 @@ macro_rules! written {
 
 written! {
     bool, Vec<String>: |own| own.to_owned().into();
-    String, Format, Missing, Task, Scale, Curves, Models, Search: |own| own.to_string().into();
+    String, TextEncoding, Format, Missing, Task, Scale, Curves, Models, Search: |own| own.to_string().into();
     u32, u64, usize: |own| i64::try_from(*own as u128).map_or_else(|_| own.to_string().into(), Value::from);
     PathBuf: |own| {
         let full = std::path::absolute(own).ok().filter(|_| own != Path::new("-"));

@@ -41,7 +41,7 @@ impl Grid {
         let design = &mut self.design;
         design.has_two_classes |= design.problem.task == Task::CostSensitive && data.outputs == 2;
         if design.rule.state().has_covariances() && !design.has_kernel() {
-            check_covariance(data.features, (MOST_COVARYING_FEATURES, "features"), "use fewer features")?;
+            check_covariance(data.features, MOST_COVARYING_FEATURES, "features", "use fewer features")?;
         }
         if !data.has_weights() {
             return Ok(());

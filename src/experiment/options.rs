@@ -6,7 +6,7 @@ use toml::Value;
 
 use super::given::{Given, Input, Written};
 use super::{Backend, Curves, Experiment, Memory, Search, Shard, Simd};
-use crate::data::{Format, Missing, Scale, Task};
+use crate::data::{Format, Missing, Scale, Task, TextEncoding};
 use crate::error::{ErrorKind, Result, unknown};
 
 /// Which commands take an option.
@@ -158,6 +158,8 @@ options! {
     Reading, written {
         /// libsvm, csv, arff, parquet or arrow [default: known by content]
         format: One("FORMAT") => data.format = word::<Format>;
+        /// The text encoding, such as windows-1252 [default: known by content]
+        encoding: One("NAME") => data.encoding = word::<TextEncoding>;
         /// Whether a CSV file starts with column names [default: known by content]
         header: Truth => data.header = truth;
         /// The column of sample weights, or `label` for LIBSVM's label:weight

@@ -134,7 +134,7 @@ impl CheckedLearner {
         for limit in [Parameter::Budget, Parameter::MaxSupport].into_iter().filter(|_| is_full) {
             let most = self.values(limit).iter().filter_map(Value::number).fold(0.0, f64::max);
             let way_out = format!("lower `{limit}`");
-            check_covariance(most as usize, (MOST_COVARYING_ROWS, "rows of a dictionary"), &way_out)?;
+            check_covariance(most as usize, MOST_COVARYING_ROWS, "rows of a dictionary", &way_out)?;
         }
         Ok(())
     }

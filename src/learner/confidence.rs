@@ -23,7 +23,7 @@ pub(crate) const MOST_RATE: f32 = two_to(80);
 pub(crate) const MOST_EXCESS: f32 = 32.0;
 
 /// Refuses a full Σ of so many dimensions, if they are more than the `most` of their kind.
-pub(crate) fn check_covariance(dimensions: usize, (most, kind): (usize, &str), way_out: &str) -> Result<()> {
+pub(crate) fn check_covariance(dimensions: usize, most: usize, kind: &str, way_out: &str) -> Result<()> {
     if dimensions > most {
         let mebibytes = (size_of::<f32>() * dimensions * (dimensions + 1) / 2) as f64 / f64::from(1 << 20);
         refuse!(

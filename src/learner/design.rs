@@ -17,7 +17,7 @@ pub(crate) struct Design {
     pub averages: bool,
     /// Some round may have a weight other than 1.
     pub is_weighted: bool,
-    /// One of them is the positive one, be there costs or not.
+    /// True for two-class tasks, including cost-sensitive ones.
     pub has_two_classes: bool,
 }
 

@@ -22,7 +22,7 @@ pub(crate) fn settle<V: Lanes>(
         tally.stop(overflows, Status::Overflow);
         tally.stop(underflows, Status::Underflow);
     }
-    count_round(task, verdict, (step.tau, step.violates_kappa), direction, (tally.running(), tally))
+    count_round(task, verdict, step.tau, step.violates_kappa, direction, tally.running(), tally)
 }
 
 #[inline(always)]
@@ -35,9 +35,11 @@ pub(crate) fn overflows<V: Lanes>(loss: V, largest_increment: V) -> V::Mask {
 pub(crate) fn count_round<V: Lanes>(
     task: Task,
     verdict: &Verdict<V>,
-    (tau, violates_kappa): (V, V::Mask),
+    tau: V,
+    violates_kappa: V::Mask,
     direction: &Direction<V>,
-    (running, tally): (V::Mask, &mut Tally<V>),
+    running: V::Mask,
+    tally: &mut Tally<V>,
 ) -> V {
     let moves = direction.moves(tau);
     tally.record(task, verdict, running);

@@ -41,6 +41,12 @@ pub(super) fn warnings(all: &[String]) -> String {
     }
 }
 
+#[cfg(feature = "report")]
+const PLOTLY: &str = include_str!("plotly/plotly-cartesian.min.js");
+/// Without the feature, a page has its tables but no figures.
+#[cfg(not(feature = "report"))]
+const PLOTLY: &str = "document.getElementById('saving').textContent = 'This build has no figures; turn on its report feature.'";
+
 /// Where `report.js` draws.
 pub(super) const FIGURES: &str = "<p id=saving><button>Save all figures</button></p><div id=figures></div>\
                                   <noscript>The figures need JavaScript.</noscript>";
@@ -56,7 +62,7 @@ pub(super) fn page(sections: &[String], numbers: &Value) -> String {
         include_str!("report.css"),
         sections.join("\n"),
         numbers.to_string().replace('<', "\\u003c"),
-        include_str!("plotly/plotly-cartesian.min.js"),
+        PLOTLY,
         include_str!("archive.js"),
         include_str!("explorer.js"),
         include_str!("report.js"),

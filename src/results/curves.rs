@@ -1,7 +1,7 @@
 //! Learning curves, averaged over a setting's streams.
 
 use super::metrics::{Curve, METRICS, Metric};
-use super::moments::Moments;
+use super::statistics::Moments;
 use crate::engine::{Mark, Outcome};
 use crate::experiment::Sweep;
 use crate::learner::Design;

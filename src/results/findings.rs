@@ -1,11 +1,15 @@
-//! All that running a sweep's streams gave.
+//! All that a sweep found, with its statistics and warnings.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
 
-use super::Metric;
+use super::statistics::{self, Comparison};
+use super::{Cell, Metric, warnings};
 use crate::backend::Function;
 use crate::bounds::Certificate;
-use crate::engine::Outcome;
+use crate::data::Task;
+use crate::engine::{Outcome, Usage};
 use crate::experiment::Sweep;
 use crate::model::Model;
 
@@ -32,4 +36,131 @@ impl Findings {
     pub fn outcomes_of(&self, setting: usize) -> &[Outcome] {
         &self.outcomes[setting * self.sweep.orders()..][..self.sweep.orders()]
     }
+}
+
+/// The outcome of every stream of a [`Sweep`](crate::Sweep). Its tables and models depend only on the experiment and
+/// the data.
+///
+/// For a shard only [`Results::streams`] has rows.
+#[derive(Debug, Clone)]
+pub struct Results {
+    pub(crate) found: Findings,
+    pub(super) comparisons: Vec<Comparison>,
+    warnings: Vec<String>,
+    /// The devices that did some of the work, or failed to.
+    pub(crate) used: Vec<Usage>,
+    elapsed: Duration,
+    /// Those that a checkpoint or the shards had done before.
+    pub(crate) earlier_rounds: u64,
+    pub(super) pool: Arc<rayon::ThreadPool>,
+}
+
+impl Results {
+    pub(crate) fn summarise(
+        found: Findings,
+        used: Vec<Usage>,
+        elapsed: Duration,
+        earlier_rounds: u64,
+        pool: Arc<rayon::ThreadPool>,
+    ) -> Self {
+        let comparisons = statistics::compare_leaders(&found);
+        Self {
+            warnings: warnings::about(&found, &comparisons),
+            found,
+            comparisons,
+            used,
+            elapsed,
+            earlier_rounds,
+            pool,
+        }
+    }
+}
+
+impl Results {
+    /// The metric that settings rank by.
+    pub fn ranked_by(&self) -> &'static str {
+        self.found.metric.name
+    }
+
+    /// The time spent running streams.
+    pub fn elapsed(&self) -> Duration {
+        self.elapsed
+    }
+
+    /// What a user should know before relying on these results, each with advice.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// The best setting's `algorithm` and parameters. A shard has none.
+    pub fn best_params(&self) -> BTreeMap<String, Cell> {
+        let Some(&best) = self.found.ranking.first() else { return BTreeMap::new() };
+        let grid = self.found.sweep.grid_of(best);
+        let point = grid.point(best);
+        let values = grid
+            .names()
+            .filter_map(|name| Some((name.into(), Cell::parameter(Some(grid.value(&point, name)?)))));
+        values.chain([("algorithm".into(), Cell::text(grid.algorithm))]).collect()
+    }
+
+    /// The best setting's model, from its first permutation. There is none if that stream stopped early.
+    pub fn best_model(&self) -> Option<Model> {
+        self.model_of(*self.found.ranking.first()?)
+    }
+
+    /// The models that [`save_models`](crate::Experiment::save_models) asks for, with their settings, best first.
+    pub fn saved_models(&self) -> impl Iterator<Item = (usize, Model)> {
+        let settings = self.found.ranking.iter().take(self.found.sweep.experiment.save_models.count());
+        settings.filter_map(|&setting| Some((setting, self.model_of(setting)?)))
+    }
+
+    fn model_of(&self, setting: usize) -> Option<Model> {
+        let Findings { sweep, functions, reused_models, .. } = &self.found;
+        let learnt =
+            functions.get(&setting).map(|own| Model::new(&sweep.whole, sweep.grid_of(setting), setting, own));
+        learnt.or_else(|| reused_models.get(&setting).cloned())
+    }
+
+    /// The devices whose work is in the results.
+    pub(crate) fn contributors(&self) -> impl Iterator<Item = &Usage> {
+        self.used.iter().filter(|usage| usage.stream_rounds > 0)
+    }
+
+    pub(crate) fn overview(&self) -> Overview {
+        let (sweep, labels) = (&self.found.sweep, self.found.sweep.experiment.labels());
+        Overview {
+            labels: sweep.grids.iter().map(|grid| labels[grid.learner].clone()).collect(),
+            program_version: env!("CARGO_PKG_VERSION").into(),
+            device: Vec::from_iter(self.contributors().map(|usage| usage.device.as_str())).join(" + "),
+            task: sweep.task(),
+            streams: sweep.streams(),
+            ranked_by: self.ranked_by().into(),
+            swept: sweep.swept_parameters().into_iter().map(String::from).collect(),
+            learners: sweep.grids.iter().map(|grid| grid.resolved(|_| true)).collect(),
+            notes: sweep.notes().into(),
+            warnings: [sweep.warnings(), &self.warnings].concat(),
+            command: sweep.experiment.command(),
+            experiment_file: sweep.experiment.to_toml(),
+        }
+    }
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Overview {
+    pub program_version: String,
+    pub device: String,
+    pub task: Task,
+    pub streams: usize,
+    pub ranked_by: String,
+    /// The parameters that take more than one value.
+    pub swept: Vec<String>,
+    /// Each with its ranges expanded and its defaults filled in.
+    pub learners: Vec<serde_json::Value>,
+    /// For each of those, the label of the learner that it is all or a part of.
+    pub labels: Vec<String>,
+    pub notes: Vec<String>,
+    pub warnings: Vec<String>,
+    /// Two ways to run it again.
+    pub command: String,
+    pub experiment_file: String,
 }

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::Cell;
-use super::moments::Moments;
+use super::statistics::Moments;
 use crate::data::Task;
 use crate::engine::{Figures, Mark, Outcome};
 use crate::error::{Result, refuse, unknown};

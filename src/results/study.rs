@@ -1,8 +1,7 @@
 //! What a study found: each learner's chosen setting on each data set, and how the learners rank.
 
-use super::moments::Moments;
 use super::rank_tests::{critical_difference, friedman, ranks, wilcoxon};
-use super::statistics::{holm, p_value};
+use super::statistics::{Moments, holm, p_value};
 use super::{Cell, LEADING_COLUMNS, LEVEL, Metric, Results, Table, curves};
 use crate::data::Task;
 use crate::words::{counted, to_digits};

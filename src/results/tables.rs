@@ -1,6 +1,6 @@
 //! The columns and rows of the result tables.
 
-use super::moments::Moments;
+use super::statistics::Moments;
 use super::{Cell, Metric, Results, Table, curves};
 use crate::engine::Outcome;
 use crate::experiment::Search;

@@ -1,8 +1,8 @@
-//! Brings streams to their last round, unless the ledger has what is wanted of them.
+//! Brings streams to their last round, unless the state has what is wanted of them.
 
 use std::collections::BTreeMap;
 
-use super::ledger::Ledger;
+use super::work::WorkDone;
 use crate::backend::Function;
 use crate::data::Prepared;
 use crate::engine::{Outcome, Pass, Session};
@@ -12,15 +12,15 @@ use crate::store::Purpose;
 
 pub(super) struct Run<'a, 'k> {
     pub session: Session<'a>,
-    pub ledger: Ledger<'k>,
+    pub work: WorkDone<'k>,
 }
 
 impl Run<'_, '_> {
     fn finish(&mut self, purpose: Purpose, pass: &Pass, mut streams: Vec<usize>) -> Result<()> {
         let sweep = self.session.sweep;
-        (self.ledger.purpose, self.ledger.drops) = (purpose, pass.last < sweep.rounds_on(pass.data));
-        let paused = self.ledger.take_waves(sweep, pass, &mut streams);
-        self.session.advance(pass, (streams, paused), sweep.rounds_on(pass.data), &mut self.ledger).map(drop)
+        (self.work.purpose, self.work.drops) = (purpose, pass.last < sweep.rounds_on(pass.data));
+        let paused = self.work.take_waves(sweep, pass, &mut streams);
+        self.session.advance(pass, streams, paused, sweep.rounds_on(pass.data), &mut self.work).map(drop)
     }
 
     /// Runs some ascending streams to the `last` round of their fold, and drops them there.
@@ -57,7 +57,7 @@ impl Run<'_, '_> {
                 !outcome.is_dropped() && (!has_history(stream) || outcome.history.len() == reached)
             };
             by_fold[fold]
-                .extend((!self.ledger.outcomes[stream].as_ref().is_some_and(is_whole)).then_some(stream));
+                .extend((!self.work.outcomes[stream].as_ref().is_some_and(is_whole)).then_some(stream));
         }
         for (fold, streams) in by_fold.iter().enumerate().filter(|(_, streams)| !streams.is_empty()) {
             let data = &sweep.data_of(fold)?;
@@ -86,19 +86,19 @@ impl Run<'_, '_> {
     ) -> Result<BTreeMap<usize, Function>> {
         let sweep = self.session.sweep;
         let mut missing =
-            Vec::from_iter(streams.iter().copied().filter(|at| !self.ledger.functions.contains_key(at)));
+            Vec::from_iter(streams.iter().copied().filter(|at| !self.work.functions.contains_key(at)));
         missing.sort_unstable();
-        self.ledger.functions.extend(self.ledger.shortlist.functions(&data.examples, &missing));
-        missing.retain(|stream| !self.ledger.functions.contains_key(stream));
+        self.work.functions.extend(self.work.shortlist.functions(&data.examples, &missing));
+        missing.retain(|stream| !self.work.functions.contains_key(stream));
         for grid in &sweep.grids {
             let pass = Pass { wants_function: &|_| true, ..Pass::new(grid, &data.examples) };
             self.finish(purpose, &pass, sweep.within(grid, &missing).into())?;
         }
         let found =
-            streams.iter().filter_map(|&at| Some((at, self.ledger.functions.get(&at)?.clone()))).collect();
+            streams.iter().filter_map(|&at| Some((at, self.work.functions.get(&at)?.clone()))).collect();
         // With folds, one stream's number stands for functions of different data.
         if sweep.folds() > 1 {
-            self.ledger.functions.clear();
+            self.work.functions.clear();
         }
         Ok(found)
     }

@@ -6,8 +6,8 @@ use std::time::Instant;
 use twox_hash::XxHash3_64;
 
 use super::advance::Run;
-use super::hearing::{Hearing, Measured, measure};
-use super::ledger::Ledger;
+use super::observe::{Measured, Observations, measure};
+use super::work::WorkDone;
 use crate::backend::{Function, Stretch};
 use crate::bounds::{Comparator, Loss, Supplied, has_statements};
 use crate::data::{Prepared, Task};
@@ -20,7 +20,7 @@ use crate::results::Metric;
 use crate::store::{Purpose, read_comparator};
 
 /// Where the comparators come from.
-pub(super) struct Yardstick {
+pub(super) struct Certifier {
     supplied: Option<Supplied>,
     /// A hash of the options that choose them.
     key: u64,
@@ -30,7 +30,7 @@ fn kernel_of(sweep: &Sweep, stream: usize) -> Option<Kernel> {
     Kernel::new(&sweep.grid_of_stream(stream).point(sweep.setting_of(stream)))
 }
 
-impl Yardstick {
+impl Certifier {
     pub fn new(sweep: &Sweep) -> Result<Option<Self>> {
         let Some(path) = &sweep.experiment.comparator else {
             let key = XxHash3_64::oneshot(sweep.experiment.rank_by.as_deref().unwrap_or_default().as_bytes());
@@ -49,7 +49,7 @@ impl Yardstick {
         for fold in 0..sweep.folds() {
             let (data, mut by_kernel) = (&*sweep.data_of(fold)?, BTreeMap::<_, Vec<_>>::new());
             let is_kept =
-                |&stream: &usize| !run.ledger.outcomes[stream].as_ref().is_some_and(Outcome::is_dropped);
+                |&stream: &usize| !run.work.outcomes[stream].as_ref().is_some_and(Outcome::is_dropped);
             for stream in (fold..sweep.streams()).step_by(sweep.folds()).filter(is_kept) {
                 by_kernel
                     .entry(kernel_of(sweep, stream).map(|kernel| kernel.key()))
@@ -60,7 +60,7 @@ impl Yardstick {
                 let is_waiting = |stream: &usize| {
                     let grid = sweep.grid_of_stream(*stream);
                     has_statements(&grid.design)
-                        && run.ledger.certificates.get(stream).is_none_or(|(key, _)| *key != self.key)
+                        && run.work.certificates.get(stream).is_none_or(|(key, _)| *key != self.key)
                 };
                 let waiting = Vec::from_iter(streams.iter().copied().filter(is_waiting));
                 if !waiting.is_empty() {
@@ -85,7 +85,7 @@ impl Yardstick {
             return pool.install(|| supplied.comparator(data)).map(Some);
         }
         let badness = |&stream: &usize| {
-            let outcome = run.ledger.outcomes[stream].as_ref().filter(|outcome| !outcome.failed());
+            let outcome = run.work.outcomes[stream].as_ref().filter(|outcome| !outcome.failed());
             metric.badness(
                 outcome.and_then(|outcome| metric.of(&sweep.grid_of_stream(stream).design, outcome).number()),
             )
@@ -124,14 +124,14 @@ impl Yardstick {
                 Loss { data: &data.examples, epsilon: f32::from_bits(epsilon).into(), skips_positives };
             let measured = measure(comparator, kernel_of(sweep, streams[0]), loss, sweep.experiment.epochs);
             for grid in &sweep.grids {
-                self.witness(run, data, grid, sweep.within(grid, streams), &measured)?;
+                self.replay(run, data, grid, sweep.within(grid, streams), &measured)?;
             }
         }
         Ok(())
     }
 
     /// `streams` ascend.
-    fn witness(
+    fn replay(
         &self,
         run: &mut Run,
         data: &Prepared,
@@ -141,33 +141,31 @@ impl Yardstick {
     ) -> Result<()> {
         let (sweep, mut grid) = (run.session.sweep, grid.clone());
         grid.design.averages = false;
-        let hearing = Hearing::new(sweep, &grid, streams, measured);
-        let see = |stream, stretch: Stretch| hearing.see(stream, stretch);
+        let observations = Observations::new(sweep, &grid, streams, measured);
+        let see = |stream, stretch: Stretch| observations.see(stream, stretch);
         let pass = Pass { observer: Some(&see), ..Pass::new(&grid, &data.examples) };
-        let recorder = &mut Certifying { ledger: &mut run.ledger, key: self.key, hearing: &hearing };
-        run.session
-            .advance(&pass, (streams.into(), Vec::new()), sweep.rounds_on(pass.data), recorder)
-            .map(drop)
+        let recorder = &mut Certifying { work: &mut run.work, key: self.key, observations: &observations };
+        run.session.advance(&pass, streams.into(), Vec::new(), sweep.rounds_on(pass.data), recorder).map(drop)
     }
 }
 
 struct Certifying<'a, 'k> {
-    ledger: &'a mut Ledger<'k>,
+    work: &'a mut WorkDone<'k>,
     key: u64,
-    hearing: &'a Hearing<'a>,
+    observations: &'a Observations<'a>,
 }
 
 impl Recorder for Certifying<'_, '_> {
     fn finish(&mut self, stream: usize, outcome: Outcome, _: Option<Learnt>) {
-        self.ledger.certify(stream, self.key, self.hearing.conclude(stream, &outcome.tally));
+        self.work.certify(stream, self.key, self.observations.conclude(stream, &outcome.tally));
     }
 
     fn is_checkpoint_due(&self) -> bool {
-        self.ledger.is_checkpoint_due()
+        self.work.is_checkpoint_due()
     }
 
     /// A witness is not stored, so a wave could not go on.
     fn checkpoint(&mut self, _: &[&Wave], began: Instant) -> Result<()> {
-        self.ledger.checkpoint(&[], began)
+        self.work.checkpoint(&[], began)
     }
 }

@@ -8,13 +8,13 @@ use crate::engine::{Engine, Event};
 use crate::error::Result;
 use crate::experiment::Sweep;
 use crate::results::Results;
-use crate::store::{Finished, Output, Remains, Stored};
+use crate::store::{Finished, Output, SavedWork, Stored};
 
 /// A results folder, held for one run. Claim it before the run, so that a folder that cannot be used costs no work.
 pub struct Folder<'a> {
     plan: Plan<'a>,
     output: Output<'a>,
-    remains: Remains,
+    saved: SavedWork,
 }
 
 impl<'a> Folder<'a> {
@@ -22,8 +22,8 @@ impl<'a> Folder<'a> {
     /// named after the data and the experiment.
     pub fn claim(sweep: &'a Sweep) -> Result<Self> {
         let plan = Plan::new(sweep)?;
-        let (output, remains) = Output::claim(sweep)?;
-        Ok(Self { plan, output, remains })
+        let (output, saved) = Output::claim(sweep)?;
+        Ok(Self { plan, output, saved })
     }
 
     /// Where it is.
@@ -54,7 +54,7 @@ impl<'a> Folder<'a> {
         engine: &Engine,
         observer: &mut dyn FnMut(Event),
     ) -> Result<Results> {
-        let earlier = Earlier { checkpoint: std::mem::take(&mut self.remains), shards };
+        let earlier = Earlier { checkpoint: std::mem::take(&mut self.saved), shards };
         let results = stages::run(&self.plan, engine, earlier, Some(&mut self.output.checkpoints), observer)?;
         self.output.write(&results).map(|()| results)
     }

@@ -46,7 +46,7 @@ pub(super) fn halve(run: &mut Run) -> Result<Vec<usize>> {
                     .is_some_and(|own| own.tally.rounds + u32::from(own.failed()) > last[sweep.fold_of(at)])
             })
         };
-        let outcomes = &run.ledger.outcomes;
+        let outcomes = &run.work.outcomes;
         let contested = learners.iter().filter(|settings| kept_of(settings.len()) < settings.len()).flatten();
         let is_there = |&at: &usize| {
             outcomes[at]
@@ -56,7 +56,7 @@ pub(super) fn halve(run: &mut Run) -> Result<Vec<usize>> {
         let open = contested.filter(|setting| !has_passed(outcomes, setting)).flat_map(streams_of);
         run.drop_at(&Vec::from_iter(open.filter(|at| !is_there(at))), &last)?;
         for settings in &mut learners {
-            let outcomes = &run.ledger.outcomes;
+            let outcomes = &run.work.outcomes;
             let merit = |setting: usize| {
                 let (own, design) =
                     (outcomes[streams_of(&setting)].iter().flatten(), &sweep.grid_of(setting).design);

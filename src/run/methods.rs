@@ -9,7 +9,7 @@ use crate::engine::{Engine, Event};
 use crate::error::{Result, refuse};
 use crate::experiment::{Shard, Sweep};
 use crate::results::{Cell, Results};
-use crate::store::{self, Remains};
+use crate::store::{self, SavedWork};
 
 impl Sweep {
     /// The columns of [`Sweep::trace`].
@@ -85,7 +85,7 @@ impl Sweep {
     /// Runs on from the bytes of one checkpoint file, whoever wrote it. For fuzzing; not part of the stable interface.
     #[doc(hidden)]
     pub fn resume_from(&self, engine: &Engine, bytes: &[u8]) -> Result<Results> {
-        let checkpoint = Remains::of_bytes(bytes, self);
+        let checkpoint = SavedWork::of_bytes(bytes, self);
         let has_outcomes = checkpoint.finished.iter().any(|finished| !finished.outcomes.is_empty());
         if !has_outcomes && checkpoint.waves.1.is_empty() && !bytes.is_empty() {
             refuse!("there is no work in this checkpoint; start again");

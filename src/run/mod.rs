@@ -4,15 +4,15 @@ mod advance;
 mod certify;
 mod folder;
 mod halving;
-mod hearing;
-mod ledger;
 mod methods;
+mod observe;
 mod plan;
 mod replay;
 mod score;
 mod shortlist;
 mod stages;
 mod study;
+mod work;
 
 pub use folder::Folder;
 pub use study::{Conditions, Remote};

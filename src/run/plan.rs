@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::certify::Yardstick;
+use super::certify::Certifier;
 use super::halving::share_of_rounds;
 use crate::engine::{Engine, Pass};
 use crate::error::Result;
@@ -26,7 +26,7 @@ pub(super) struct Plan<'a> {
     pub sweep: &'a Sweep,
     pub metric: &'static Metric,
     /// There is one if bounds are wanted.
-    pub yardstick: Option<Yardstick>,
+    pub certifier: Option<Certifier>,
     pub reused: Reused,
     pub has_curves: bool,
     /// It is no part of a study, which wants no models and has its own warnings.
@@ -36,8 +36,8 @@ pub(super) struct Plan<'a> {
 impl<'a> Plan<'a> {
     /// Finds the faults that would otherwise show only after the work.
     pub fn new(sweep: &'a Sweep) -> Result<Self> {
-        let (metric, yardstick) = (Metric::for_ranking(sweep)?, Yardstick::new(sweep)?);
-        Ok(Self { sweep, metric, yardstick, reused: Reused::read(sweep)?, has_curves: true, is_whole: true })
+        let (metric, certifier) = (Metric::for_ranking(sweep)?, Certifier::new(sweep)?);
+        Ok(Self { sweep, metric, certifier, reused: Reused::read(sweep)?, has_curves: true, is_whole: true })
     }
 
     /// A shard only advances its streams. The merge scores them.

@@ -29,12 +29,8 @@ pub(super) fn trace(
     let (mut fresh, mut paused, mut until) = (vec![stream], Vec::new(), 0_u32);
     loop {
         until = until.saturating_add(STRETCH);
-        paused = session.advance(
-            &pass,
-            (std::mem::take(&mut fresh), paused),
-            until,
-            &mut |_, _: Outcome, _| {},
-        )?;
+        paused =
+            session.advance(&pass, std::mem::take(&mut fresh), paused, until, &mut |_, _: Outcome, _| {})?;
         for (done, rounds) in seen.try_iter() {
             let numbered = rounds.iter().zip(u64::from(done) + 1..);
             numbered.for_each(|(round, number)| {
@@ -69,7 +65,8 @@ pub(super) fn weights(sweep: &Sweep, engine: &Engine, stream: usize) -> Result<A
     };
     Session::new(engine, sweep, &mut |_| {}).advance(
         &pass,
-        (vec![stream], Vec::new()),
+        vec![stream],
+        Vec::new(),
         sweep.rounds_on(data),
         keep,
     )?;

@@ -22,9 +22,9 @@ pub(super) struct Scored {
 
 pub(super) fn score(run: &mut Run, plan: &Plan) -> Result<Scored> {
     let (sweep, orders) = (plan.sweep, plan.sweep.orders());
-    let ranking = plan.metric.rank(sweep, &run.ledger.outcomes);
+    let ranking = plan.metric.rank(sweep, &run.work.outcomes);
     let is_dropped = |setting: &usize| {
-        run.ledger.outcomes[setting * orders..][..orders].iter().flatten().any(Outcome::is_dropped)
+        run.work.outcomes[setting * orders..][..orders].iter().flatten().any(Outcome::is_dropped)
     };
     let finished = Vec::from_iter(ranking.iter().copied().filter(|setting| !is_dropped(setting)));
     let with_curves = if plan.has_curves { settings_with_curves(sweep, &finished) } else { Vec::new() };
@@ -44,8 +44,8 @@ pub(super) fn score(run: &mut Run, plan: &Plan) -> Result<Scored> {
     let functions =
         functions.into_iter().map(|(stream, function)| (sweep.setting_of(stream), function)).collect();
 
-    if let Some(yardstick) = &plan.yardstick {
-        yardstick.certify_all(run, plan.metric)?;
+    if let Some(certifier) = &plan.certifier {
+        certifier.certify_all(run, plan.metric)?;
     }
     Ok(Scored { ranking, with_curves, functions, reused_models: models })
 }

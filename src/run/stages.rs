@@ -4,21 +4,21 @@ use std::time::Instant;
 
 use super::advance::Run;
 use super::halving::halve;
-use super::ledger::Ledger;
 use super::plan::{Plan, records_curves, runs_of};
 use super::score::{Scored, score};
 use super::shortlist::Shortlist;
+use super::work::WorkDone;
 use crate::engine::{Engine, Event, Outcome, Session};
 use crate::error::{ErrorKind, Result, run_error};
 use crate::experiment::Search;
 use crate::results::{Findings, Results};
-use crate::store::{Checkpoints, Finished, Remains};
+use crate::store::{Checkpoints, Finished, SavedWork};
 use crate::words::counted;
 
 /// Work that need not be done again.
 #[derive(Default)]
 pub(super) struct Earlier {
-    pub checkpoint: Remains,
+    pub checkpoint: SavedWork,
     pub shards: Vec<Finished>,
 }
 
@@ -30,18 +30,18 @@ pub(super) fn run(
     observer: &mut dyn FnMut(Event),
 ) -> Result<Results> {
     let (sweep, started) = (plan.sweep, Instant::now());
-    let ledger = Ledger::new(sweep, Shortlist::new(sweep, plan.metric, engine.memory()), checkpoints)?;
-    let mut run = Run { session: Session::new(engine, sweep, observer), ledger };
+    let work = WorkDone::new(sweep, Shortlist::new(sweep, plan.metric, engine.memory()), checkpoints)?;
+    let mut run = Run { session: Session::new(engine, sweep, observer), work };
     let streams = sweep.streams_of(sweep.experiment.output.shard);
 
     load(&mut run, earlier);
-    let mut earlier_rounds = run.ledger.rounds_done();
+    let mut earlier_rounds = run.work.rounds_done();
     let scored = loop {
         match advance_and_score(&mut run, plan, &streams, &mut earlier_rounds) {
             Err(audit) if audit.kind == ErrorKind::WrongBits => {
                 let suspects = std::mem::take(&mut run.session.suspects);
                 // Wrong bits may have chosen the settings that went on.
-                run.ledger.forget(if sweep.experiment.search == Search::Halving {
+                run.work.forget(if sweep.experiment.search == Search::Halving {
                     &streams
                 } else {
                     &suspects
@@ -66,7 +66,7 @@ fn advance_and_score(
     let survivors = (sweep.experiment.search == Search::Halving).then(|| halve(run)).transpose()?;
     let streams = survivors.as_deref().unwrap_or(streams);
     *earlier_rounds += reuse(run, plan, streams);
-    let begun_without = run.ledger.settings_without_curves(sweep);
+    let begun_without = run.work.settings_without_curves(sweep);
     let has_curves = |setting| {
         plan.has_curves
             && !begun_without.contains(&setting)
@@ -78,15 +78,15 @@ fn advance_and_score(
 }
 
 /// Enters what another folder has of some streams, and gives their rounds.
-fn reuse(Run { session, ledger }: &mut Run, Plan { sweep, reused, .. }: &Plan, streams: &[usize]) -> u64 {
+fn reuse(Run { session, work }: &mut Run, Plan { sweep, reused, .. }: &Plan, streams: &[usize]) -> u64 {
     let Some(folder) = &sweep.experiment.output.reuse else { return 0 };
     let (mut count, mut rounds) = (0, 0);
     for &stream in streams {
         let stored = reused.outcomes.get(&sweep.setting_of(stream)).map(|own| &own[stream % sweep.orders()]);
         if let Some(outcome) =
-            stored.filter(|_| ledger.outcomes[stream].as_ref().is_none_or(Outcome::is_dropped))
+            stored.filter(|_| work.outcomes[stream].as_ref().is_none_or(Outcome::is_dropped))
         {
-            ledger.outcomes[stream] = Some(outcome.clone());
+            work.outcomes[stream] = Some(outcome.clone());
             session.done += sweep.typical_cost(sweep.grid_of_stream(stream));
             (count, rounds) = (count + 1, rounds + u64::from(outcome.tally.rounds));
         }
@@ -100,7 +100,7 @@ fn reuse(Run { session, ledger }: &mut Run, Plan { sweep, reused, .. }: &Plan, s
     rounds
 }
 
-fn load(Run { session, ledger }: &mut Run, Earlier { checkpoint, shards }: Earlier) {
+fn load(Run { session, work }: &mut Run, Earlier { checkpoint, shards }: Earlier) {
     for path in &checkpoint.damaged {
         let warning = format!("the checkpoint {} is damaged, so its work is done again", path.display());
         session.tell(Event::Warning(&warning));
@@ -110,29 +110,29 @@ fn load(Run { session, ledger }: &mut Run, Earlier { checkpoint, shards }: Earli
         let is_whole =
             |stream, outcome: &Outcome| !outcome.lacks_figures(&sweep.grid_of_stream(stream).design, sorts);
         finished.outcomes.retain(|(stream, outcome)| *stream < sweep.streams() && is_whole(*stream, outcome));
-        ledger.restore(finished, sorts);
+        work.restore(finished, sorts);
     }
-    ledger.waves = checkpoint.waves;
-    ledger.note_resumed();
-    let finished = ledger.outcomes.iter().flatten().count();
-    let under_way: usize = ledger.waves.1.iter().map(|wave| wave.streams.len()).sum();
+    work.waves = checkpoint.waves;
+    work.note_resumed();
+    let finished = work.outcomes.iter().flatten().count();
+    let under_way: usize = work.waves.1.iter().map(|wave| wave.streams.len()).sum();
     if finished + under_way > 0 {
         session.tell(Event::Note(&format!(
             "resuming: {finished} streams are finished, and {under_way} under way"
         )));
     }
-    shards.into_iter().for_each(|finished| ledger.restore(finished, sorts));
+    shards.into_iter().for_each(|finished| work.restore(finished, sorts));
 }
 
 /// Sets the scale of the progress that is reported.
-fn expect(Run { session, ledger }: &mut Run, plan: &Plan, streams: &[usize]) {
+fn expect(Run { session, work }: &mut Run, plan: &Plan, streams: &[usize]) {
     (session.expected, session.done) = (0.0, 0.0);
     for grid in &plan.sweep.grids {
         let (own, cost) = (plan.sweep.within(grid, streams), plan.sweep.typical_cost(grid));
         session.expected += cost * runs_of(plan.sweep, grid, own.len()) as f64;
         let rounds: f64 = own
             .iter()
-            .flat_map(|&stream| &ledger.outcomes[stream])
+            .flat_map(|&stream| &work.outcomes[stream])
             .map(|own| f64::from(own.tally.rounds))
             .sum();
         session.done += cost * rounds / f64::from(plan.sweep.rounds_on(&plan.sweep.whole.examples));
@@ -140,19 +140,19 @@ fn expect(Run { session, ledger }: &mut Run, plan: &Plan, streams: &[usize]) {
 }
 
 fn summarise(
-    Run { mut session, ledger }: Run,
+    Run { mut session, work }: Run,
     plan: &Plan,
     streams: Vec<usize>,
     Scored { ranking, with_curves, functions, reused_models }: Scored,
     started: Instant,
     earlier_rounds: u64,
 ) -> Result<Results> {
-    let own = ledger.outcomes.into_iter().enumerate().filter(|(at, _)| streams.binary_search(at).is_ok());
+    let own = work.outcomes.into_iter().enumerate().filter(|(at, _)| streams.binary_search(at).is_ok());
     let outcomes: Vec<_> = own.filter_map(|(_, outcome)| outcome).collect();
     if outcomes.len() != streams.len() {
         return Err(run_error!("some streams gave no outcome; run again with --force"));
     }
-    let certified = ledger.certificates.into_iter().filter(|_| plan.yardstick.is_some() && !plan.is_shard());
+    let certified = work.certificates.into_iter().filter(|_| plan.certifier.is_some() && !plan.is_shard());
     let certificates = certified.map(|(stream, (_, found))| (stream, found)).collect();
     let Plan { sweep, metric, .. } = *plan;
     let found = Findings {

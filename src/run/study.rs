@@ -12,7 +12,7 @@ use crate::error::{ErrorKind, Result, input_error};
 use crate::experiment::{Experiment, Learner, Search, Study, Sweep};
 use crate::results::study::{Ranking, Studied, Trial};
 use crate::results::{Metric, Results, warnings};
-use crate::store::{Remains, StudyFolder, unpack_parts};
+use crate::store::{SavedWork, StudyFolder, unpack_parts};
 
 /// Runs a sweep elsewhere, and gives the parts of its shards.
 pub type Remote<'a> = dyn FnMut(&Sweep) -> Result<Vec<Vec<u8>>> + 'a;
@@ -221,7 +221,7 @@ impl Runner<'_, '_> {
             Event::Note(_) => {}
         };
         if let Some(finished) = folder.as_mut().and_then(|folder| folder.finished(sweep)) {
-            let checkpoint = Remains::of(finished);
+            let checkpoint = SavedWork::of(finished);
             return stages::run(&plan, engine, Earlier { checkpoint, ..Earlier::default() }, None, show);
         }
         let remote = remote.as_mut().filter(|_| sweep.experiment.search == Search::Grid);

@@ -11,8 +11,8 @@ use super::envelope::{self, Flaw};
 use super::folder::{draft, sync, unwritable};
 use super::format::{self, Identity, Wire};
 use super::names::CHECKPOINT;
-use super::work::Certified;
-use super::{Finished, Purpose, upgrade};
+use super::upgrade;
+use crate::bounds::Certificate;
 use crate::engine::{Outcome, Wave};
 use crate::error::{Result, refuse};
 use crate::experiment::Sweep;
@@ -33,23 +33,23 @@ pub(crate) struct Checkpoints {
 
 /// What an earlier run left.
 #[derive(Default)]
-pub(crate) struct Remains {
+pub(crate) struct SavedWork {
     pub(super) identities: Vec<Identity>,
     pub damaged: Vec<PathBuf>,
     pub finished: Vec<Finished>,
     pub waves: (Purpose, Vec<Wave>),
 }
 
-impl Remains {
+impl SavedWork {
     pub fn of(finished: Finished) -> Self {
         Self { finished: vec![finished], ..Self::default() }
     }
 
     /// The work in the bytes of one file, of either kind and of any run.
     pub fn of_bytes(bytes: &[u8], sweep: &Sweep) -> Self {
-        let mut remains = Self::default();
-        let _ = [false, true].map(|has_waves| remains.take_in(bytes, has_waves, sweep));
-        remains
+        let mut saved = Self::default();
+        let _ = [false, true].map(|has_waves| saved.take_in(bytes, has_waves, sweep));
+        saved
     }
 
     fn take_in(&mut self, bytes: &[u8], has_waves: bool, sweep: &Sweep) -> Result<(), Flaw> {
@@ -105,18 +105,18 @@ impl Checkpoints {
         files
     }
 
-    pub(super) fn read(&self, sweep: &Sweep) -> Result<Remains> {
-        let mut remains = Remains::default();
+    pub(super) fn read(&self, sweep: &Sweep) -> Result<SavedWork> {
+        let mut saved = SavedWork::default();
         for path in self.files() {
-            match remains.take_in(&std::fs::read(&path).unwrap_or_default(), path.ends_with(WAVES), sweep) {
+            match saved.take_in(&std::fs::read(&path).unwrap_or_default(), path.ends_with(WAVES), sweep) {
                 Ok(()) => {}
-                Err(Flaw::Damaged) => remains.damaged.push(path),
+                Err(Flaw::Damaged) => saved.damaged.push(path),
                 Err(flaw) => {
                     refuse!("{}: {flaw}; install that one, or pass --force to start again", path.display())
                 }
             }
         }
-        Ok(remains)
+        Ok(saved)
     }
 
     /// Makes sure that a file here says whose folder this is.
@@ -184,4 +184,23 @@ impl Checkpoints {
         self.schedule(began.elapsed());
         Ok(())
     }
+}
+
+/// By stream. A later entry for a stream replaces an earlier one.
+#[derive(Default)]
+pub(crate) struct Finished {
+    pub outcomes: Vec<(usize, Outcome)>,
+    pub certificates: Vec<Certified>,
+}
+
+/// A stream, a hash of the options that chose its comparator, and what the theorems said.
+pub(crate) type Certified = (usize, u64, Vec<Certificate>);
+
+/// Why some streams are running, since one stream may run for several reasons.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    #[default]
+    Outcome,
+    Model,
+    Comparator,
 }

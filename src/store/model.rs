@@ -1,12 +1,14 @@
-//! Reads and writes `model.json`.
+//! Reads and writes `model.json`, and reads the model or weights that `--comparator` names.
 
 use std::path::Path;
 
 use super::envelope::version_of_json;
 use super::format::{self, ModelFile, VERSION, Wire};
+use crate::bounds::Supplied;
 use crate::data::{Column, Dataset, Heading, Limits, Schema, Source, read_text};
-use crate::error::{Error, Result, input_error, refuse};
+use crate::error::{Error, Result, excerpt, input_error, refuse};
 use crate::model::Model;
+use crate::words::parse_number;
 
 fn damaged(cause: serde_json::Error) -> Error {
     input_error!("this is not a streamsweep model ({cause}); give the model.json of a run")
@@ -73,4 +75,28 @@ impl Model {
     pub fn to_json(&self) -> String {
         serde_json::to_string(&ModelFile::new(self)).unwrap_or_default() + "\n"
     }
+}
+
+/// Also gives a hash of the file.
+pub(crate) fn read_comparator(path: &Path) -> Result<(Supplied, u64)> {
+    let text = read_text(path, Limits { line: u64::MAX, ..Limits::default() })?;
+    parse_comparator(&text).map_err(|error| error.at(path.display()))
+}
+
+fn parse_comparator(text: &str) -> Result<(Supplied, u64)> {
+    let hash = twox_hash::XxHash3_64::oneshot(text.as_bytes());
+    if text.trim_start().starts_with('{') {
+        return Ok((Supplied::Model(parse(text)?.into()), hash));
+    }
+    let mut weights = Vec::new();
+    for (line, number) in text.lines().map(str::trim).zip(1..).filter(|(line, _)| !line.is_empty()) {
+        let Some(weight) = parse_number(line).filter(|weight| weight.abs() < 1e100) else {
+            refuse!(
+                "line {number}: `{}` is not a finite number; give one weight a line, or a model.json",
+                excerpt(line)
+            );
+        };
+        weights.push(weight);
+    }
+    Ok((Supplied::Weights(weights), hash))
 }

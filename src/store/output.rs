@@ -1,17 +1,23 @@
 //! The results folder of a sweep.
 
+use std::fs::File;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::folder::{Claim, unwritable};
-use super::format::Identity;
-use super::names::{self, BOUNDS, MODEL, MODELS};
-use super::result_files::draft_results;
-use super::{Checkpoints, Remains, Stored};
+use super::bytes::write_outcomes;
+use super::folder::{Claim, Draft, draft, sync, unwritable};
+use super::format::{Identity, Manifest};
+use super::names::{
+    self, BOUNDS, COMPARISONS, CURVES, DRAWN, IMPORTANCE, MANIFEST, MODEL, MODELS, OUTCOMES, PAGE, STREAMS,
+    SUMMARY,
+};
+use super::{Checkpoints, SavedWork, Stored};
 use crate::error::{Result, refuse};
 use crate::experiment::{Models, Sweep};
 use crate::model::Model;
-use crate::results::Results;
+use crate::report::Report;
+use crate::results::{Results, Table};
 
 pub(crate) struct Output<'a> {
     sweep: &'a Sweep,
@@ -39,26 +45,26 @@ fn foreign_work(claim: &Claim, owners: &[Identity], own: &Identity) -> Option<St
 
 impl<'a> Output<'a> {
     /// Locks the sweep's folder, and gives what an earlier run of the same streams left there.
-    pub fn claim(sweep: &'a Sweep) -> Result<(Self, Remains)> {
+    pub fn claim(sweep: &'a Sweep) -> Result<(Self, SavedWork)> {
         let (options, identity) = (&sweep.experiment.output, Identity::of(sweep));
         let path = options.out.clone().unwrap_or_else(|| default_path(sweep, &identity));
         let claim = Claim::new(path.clone())?;
         let checkpoints = Checkpoints::new(&path, identity.clone(), options.checkpoint_seconds)?;
-        let mut remains = checkpoints
+        let mut saved = checkpoints
             .read(sweep)
-            .or_else(|error| if options.force { Ok(Remains::default()) } else { Err(error) })?;
+            .or_else(|error| if options.force { Ok(SavedWork::default()) } else { Err(error) })?;
         let earlier = Stored::open(&path).ok().map(|stored| stored.manifest.identity);
         let is_rerun = !options.force && earlier.as_ref() == Some(&identity);
         // A run that was killed while it replaced its files has left no manifest, but a checkpoint.
         let owners =
-            if remains.identities.is_empty() { Vec::from_iter(earlier) } else { remains.identities.clone() };
+            if saved.identities.is_empty() { Vec::from_iter(earlier) } else { saved.identities.clone() };
         let foreign = foreign_work(&claim, &owners, &identity);
         claim.check_is_free(foreign.as_ref(), options.force)?;
-        if foreign.is_some() || remains.identities.is_empty() {
-            remains = Remains { damaged: remains.damaged, ..Remains::default() };
+        if foreign.is_some() || saved.identities.is_empty() {
+            saved = SavedWork { damaged: saved.damaged, ..SavedWork::default() };
             checkpoints.remove().map_err(|cause| unwritable(&path, cause))?;
         }
-        Ok((Self { sweep, identity, claim, checkpoints, is_rerun }, remains))
+        Ok((Self { sweep, identity, claim, checkpoints, is_rerun }, saved))
     }
 
     pub fn path(&self) -> &Path {
@@ -115,4 +121,53 @@ fn default_path(sweep: &Sweep, identity: &Identity) -> PathBuf {
         .unwrap_or_default();
     Path::new("results")
         .join(format!("{}-{hash:08x}{shard}", file.filter(|name| name != "-").unwrap_or("data".into())))
+}
+
+/// A table of so many rows is written on a thread of its own.
+const LARGE_TABLE: usize = 1 << 15;
+
+/// All but the drawn ones are on the disk when this returns, having waited for it together. The manifest is the last.
+fn draft_results(folder: &Path, results: &Results, identity: &Identity) -> std::io::Result<Vec<Draft>> {
+    let text = |name: &str, text: &[u8]| draft(folder.join(name), |writer| writer.write_all(text));
+    let model = |name: &str, model: Model| text(name, model.to_json().as_bytes());
+    let table = |name: &str, table: &Table| {
+        draft(folder.join(name), |writer: &mut dyn Write| table.write_csv(writer))
+    };
+    let synced = |(draft, file): (Draft, File)| sync(&file).map(|()| draft);
+    let (streams, is_whole) = (results.streams(), results.found.sweep.experiment.output.shard.is_none());
+    let (mut tables, report) = (vec![(STREAMS, &streams)], is_whole.then(|| Report::of(results)));
+    if let Some(Report { summary, curves, comparisons, bounds, importance, .. }) = &report {
+        tables.extend([(SUMMARY, summary), (CURVES, curves), (COMPARISONS, comparisons)]);
+        tables.extend(bounds.as_ref().map(|bounds| (BOUNDS, bounds)));
+        tables.extend((importance.rows().len() > 0).then_some((IMPORTANCE, importance)));
+    }
+    std::thread::scope(|scope| {
+        let (mut drafts, mut waiting) = (Vec::new(), Vec::new());
+        let sync_meanwhile = |written| scope.spawn(move || synced(written));
+        for (name, own) in tables {
+            waiting.push(match own.rows().len() {
+                LARGE_TABLE.. => scope.spawn(move || synced(table(name, own)?)),
+                _ => sync_meanwhile(table(name, own)?),
+            });
+        }
+        waiting.extend(results.best_model().map(|best| model(MODEL, best)).transpose()?.map(sync_meanwhile));
+        waiting.push(scope.spawn(move || {
+            synced(draft(folder.join(OUTCOMES), |writer| write_outcomes(writer, results, identity))?)
+        }));
+        let manifest = serde_json::to_string_pretty(&Manifest::new(results, identity.clone()))? + "\n";
+        waiting.push(sync_meanwhile(text(MANIFEST, manifest.as_bytes())?));
+        for (setting, saved) in results.saved_models() {
+            std::fs::create_dir_all(folder.join(MODELS))?;
+            drafts.push(synced(model(&format!("{MODELS}/setting-{setting}.json"), saved)?)?);
+        }
+        for (report, (name, draw)) in report.iter().flat_map(|report| DRAWN.map(|drawn| (report, drawn))) {
+            if name != PAGE || !results.found.sweep.experiment.output.no_report {
+                drafts.push(text(name, draw(report).as_bytes())?.0);
+            }
+        }
+        for thread in waiting {
+            drafts.push(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?);
+        }
+        Ok(drafts)
+    })
 }

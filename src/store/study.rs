@@ -12,7 +12,7 @@ use super::envelope::{self, version_of_json};
 use super::folder::{Claim, Draft, draft, sync, unwritable};
 use super::format::{Identity, with_original_names};
 use super::names::{self, CURVES, PAGE};
-use super::{Checkpoints, Finished, Remains, pack_part};
+use super::{Checkpoints, Finished, SavedWork, pack_part};
 use crate::error::Result;
 use crate::experiment::{Experiment, OutputOptions, Study, Sweep};
 use crate::results::Results;
@@ -97,18 +97,18 @@ impl StudyFolder {
     }
 
     /// One sweep at a time has checkpoints.
-    pub fn checkpoints(&self, sweep: &Sweep) -> Result<(Checkpoints, Remains)> {
+    pub fn checkpoints(&self, sweep: &Sweep) -> Result<(Checkpoints, SavedWork)> {
         let identity = Identity::of(sweep);
         let checkpoints =
             Checkpoints::new(&self.path().join(WORK), identity.clone(), self.options.checkpoint_seconds)?;
-        let remains = checkpoints
+        let saved = checkpoints
             .read(sweep)
             .ok()
-            .filter(|remains| remains.identities.iter().all(|owner| *owner == identity));
-        if remains.is_none() {
+            .filter(|saved| saved.identities.iter().all(|owner| *owner == identity));
+        if saved.is_none() {
             checkpoints.discard()?;
         }
-        Ok((checkpoints, remains.unwrap_or_default()))
+        Ok((checkpoints, saved.unwrap_or_default()))
     }
 
     /// It is not synced, since a lost file only costs its work.

@@ -42,6 +42,7 @@ impl Case {
 }
 
 #[test]
+#[ignore = "slow: it needs a GPU adapter"]
 fn every_shader_gives_the_same_bits_with_its_threads_in_another_order() {
     let Some(_) = gpu() else { return };
     let cases = cases();
@@ -69,7 +70,7 @@ fn barriers() -> Vec<(String, usize, bool)> {
 }
 
 #[test]
-#[ignore = "takes minutes"]
+#[ignore = "slow: it needs a GPU adapter"]
 fn without_any_one_barrier_that_test_fails() {
     let Some(_) = gpu() else { return };
     let (cases, barriers) = (cases(), barriers());

@@ -16,7 +16,10 @@ const PROJECTIONS: &str = ";pa1 kernel=linear kappa=0.002 eta=0,0.9 budget=none,
 
 /// Each row of `bounds.csv` as its theorem, form, verdict and reason.
 fn verdicts(results: &Results) -> Vec<[String; 4]> {
-    results.bounds().rows().map(|row| [1, 2, 5, 11].map(|at| row[at].to_string())).collect()
+    let bounds = results.bounds();
+    let places = ["theorem", "form", "holds", "reason"]
+        .map(|name| bounds.columns().iter().position(|own| own == name).unwrap());
+    bounds.rows().map(|row| places.map(|at| row[at].to_string())).collect()
 }
 
 /// Relabels a problem so that `u` has no loss on it.

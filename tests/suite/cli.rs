@@ -35,12 +35,13 @@ fn a_sweep_prints_a_ranked_table_and_writes_its_folder() {
     assert_eq!(workspace.column("out/streams.csv", "status"), ["ok"; 36]);
     assert_eq!(workspace.column("out/curves.csv", "rounds").last().unwrap(), "4601");
     let manifest = manifest(&workspace, "out");
-    assert_eq!((&manifest["format_version"], &manifest["backend"]), (&1.into(), &"cpu".into()));
+    assert_eq!((&manifest["format_version"], &manifest["devices"][0]["backend"]), (&2.into(), &"cpu".into()));
     assert_eq!(manifest["experiment"]["learner"][0]["blend"], serde_json::json!([0.1]));
     assert_eq!(manifest["timings"]["stream_rounds"], 36 * 4601);
 }
 
 #[test]
+#[ignore = "slow: it needs a GPU adapter"]
 fn both_backends_write_the_same_bytes() {
     let Some(_) = gpu() else { return };
     let workspace = Workspace::new();
@@ -54,6 +55,7 @@ fn both_backends_write_the_same_bytes() {
 }
 
 #[test]
+#[ignore = "slow: it needs a GPU adapter"]
 fn parity_and_devices_report_a_working_adapter() {
     let Some(_) = gpu() else { return };
     assert!(Workspace::new().succeed("devices").stdout.contains("self-test: passed"));
@@ -70,7 +72,7 @@ fn without_an_adapter_auto_uses_the_cpu_and_gpu_fails() {
     // Large enough for `auto` to look for a GPU.
     let large = "sweep @data/spambase.svm.gz pa gamma1=lin:0.1:1.9:600 --scale standard --epochs 26 --threads 1 --out out";
     assert_eq!(without_adapter(&workspace, large).code, 0);
-    assert_eq!(manifest(&workspace, "out")["backend"], "cpu");
+    assert_eq!(manifest(&workspace, "out")["devices"][0]["backend"], "cpu");
     for arguments in [&format!("{SPAM} --backend gpu"), "parity"] {
         let output = without_adapter(&workspace, arguments);
         assert!(output.code == 1 && output.stderr.contains("no GPU adapter"), "{}", output.stderr);

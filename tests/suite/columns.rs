@@ -30,7 +30,7 @@ fn a_model_takes_its_columns_by_name_and_remembers_their_encoding() {
     let moved = "size,extra,note,zip\n1,x,wine RED red new,10.0\n-999.0,x,white wine,9\n3,x,,10\n2,x,na,77\n";
     let files = Workspace::new().with("data", SHOP).with("moved", moved);
     files.succeed(&format!("sweep data pa --epochs 3 {OPTIONS} --out out"));
-    assert!(files.read("out/model.json").contains("\"format_version\":2"));
+    assert!(files.read("out/model.json").contains("\"format_version\":3"));
     let [own, other] =
         ["data", "moved"].map(|name| files.succeed(&format!("predict out/model.json {name} --scores")));
     assert_eq!((own.stdout.lines().count(), &own.stdout, other.stderr.as_str()), (4, &other.stdout, ""));

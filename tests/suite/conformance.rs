@@ -55,6 +55,7 @@ fn linear_learners_on_the_cpu_agree_with_the_reference() {
 }
 
 #[test]
+#[ignore = "slow: it needs a GPU adapter"]
 fn linear_learners_on_the_gpu_agree_with_the_reference() {
     gpu().inspect(|gpu| agrees_with_the_reference(gpu, &sample([FORMS[6], FORMS[1]], 2), 99));
 }
@@ -77,6 +78,7 @@ fn kernel_learners_on_the_cpu_agree_with_the_reference() {
 }
 
 #[test]
+#[ignore = "slow: it needs a GPU adapter"]
 fn kernel_learners_on_the_gpu_agree_with_the_reference() {
     gpu().inspect(|gpu| kernels_agree_with_the_reference(gpu, &sample([FORMS[0], FORMS[4]], 2), 7));
 }

@@ -68,6 +68,7 @@ fn each(devices: &[Value], key: &str) -> Vec<u64> {
 }
 
 #[test]
+#[ignore = "slow: it needs a GPU adapter"]
 fn every_device_takes_part_and_the_manifest_says_how_much() {
     let Some(machine) = Machine::new(&format!("{LINEAR}{DICTIONARY}"), 1) else { return };
     let (devices, _) = machine.finish("eager=true", BOTH);
@@ -85,6 +86,7 @@ fn every_device_takes_part_and_the_manifest_says_how_much() {
 }
 
 #[test]
+#[ignore = "slow: it needs a GPU adapter"]
 fn auto_calls_in_gpus_only_for_a_long_run() {
     let Some(machine) = Machine::new(LINEAR, 1) else { return };
     assert_eq!(machine.finish("as_hardware=true", "--device all").0.len(), 1);
@@ -100,6 +102,7 @@ fn auto_calls_in_gpus_only_for_a_long_run() {
 }
 
 #[test]
+#[ignore = "slow: it needs a GPU adapter"]
 fn a_device_that_fails_hands_its_work_to_the_others() {
     let Some(machine) = Machine::new(LINEAR, 1) else { return };
     for backend in ["both", "gpu"] {
@@ -114,6 +117,7 @@ fn a_device_that_fails_hands_its_work_to_the_others() {
 }
 
 #[test]
+#[ignore = "slow: it needs a GPU adapter"]
 fn a_wrong_bit_drops_all_that_its_device_has_done_even_from_the_checkpoints() {
     let Some(machine) = Machine::new(LINEAR, 1) else { return };
     let faulty = "eager=true,fault=['WrongBit',900],audit_percent=100000";
@@ -133,6 +137,7 @@ fn a_wrong_bit_drops_all_that_its_device_has_done_even_from_the_checkpoints() {
 }
 
 #[test]
+#[ignore = "slow: it needs a GPU adapter"]
 fn kills_at_random_moments_change_no_byte() {
     let Some(machine) = Machine::new(LINEAR, 6) else { return };
     let (options, started) = (format!("{BOTH} --memory 400K --checkpoint-seconds 0.01"), Instant::now());

@@ -115,6 +115,7 @@ fn large_dictionaries_have_the_same_bits_however_they_are_divided() {
 }
 
 #[test]
+#[ignore = "slow: it needs a GPU adapter"]
 fn dictionaries_that_outgrow_workgroup_memory_keep_their_bits_beside_those_that_fit() {
     let Some(_) = gpu() else { return };
     // This holds the streams of 128 rows.

@@ -140,7 +140,7 @@ fn faults_in_an_experiment_file_are_refused_at_their_line() {
         ("permutation = 5", &["line 1", "did you mean `permutations`?"][..]),
         ("seed = -1", &["line 1", "whole number"]),
         ("seed = = 1", &["line 1", "not valid TOML"]),
-        ("novelty = 1\nversion = 2", &["line 2", "version 1"]),
+        ("novelty = 1\nversion = 3", &["line 2", "version 2"]),
         ("rows = 2\n[data]\nrows = 3", &["line 3", "twice"]),
         ("[data]\nintercept = 'yes'", &["line 2", "true or false"]),
         ("[learner]\nalgorithm = 'pa'", &["line 1", "[[learner]]"]),

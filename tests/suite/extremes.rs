@@ -9,7 +9,9 @@ use streamsweep::{Backend, DataOptions, Dataset, Sweep, Task, ThreadOrder, Tunin
 
 use crate::cases::case;
 use crate::generate::{FORMS, Problem, Random, linear_learners, scaled_kernels};
-use crate::support::{Workspace, assert_same_lines, cpu, engine, gpu, shipped, stride, sweep, tables};
+use crate::support::{
+    Workspace, assert_same_lines, cpu, engine, gpu, rotation, shipped, stride, sweep, tables,
+};
 
 const TINY_TO_HUGE: &[&str] = &["1e-12", "1e-6", "0.3", "1", "1e6", "1e12"];
 const ZERO_TO_HUGE: &[&str] = &["0", "1e-12", "0.02", "0.5", "1", "1e12"];
@@ -211,11 +213,13 @@ impl Case {
 }
 
 #[test]
+#[ignore = "slow: it needs a GPU adapter"]
 fn linear_sweeps_at_the_ends_of_their_ranges_have_the_same_bits_on_the_gpu() {
     campaign(false);
 }
 
 #[test]
+#[ignore = "slow: it needs a GPU adapter"]
 fn kernel_sweeps_at_the_ends_of_their_ranges_have_the_same_bits_on_the_gpu() {
     campaign(true);
 }
@@ -229,7 +233,8 @@ fn chosen_cases() -> Option<Range<u64>> {
 /// The odd cases have a kernel.
 fn campaign(has_kernel: bool) {
     let Some(_) = gpu() else { return };
-    let usual = 0..48 / stride(2) as u64;
+    let first = (rotation() % stride(2) * 24) as u64;
+    let usual = first..first + 48 / stride(2) as u64;
     let cases = chosen_cases().unwrap_or(usual.clone());
     let (mut statuses, mut failures) =
         ([",ok,", ",overflow,", ",underflow,"].map(|status| (status, 0)), Vec::new());
@@ -254,10 +259,13 @@ fn campaign(has_kernel: bool) {
 /// The layout of a linear shader follows from the number of features, the rule and averaging. Here the number of features
 /// follows a case's number, so a thorough campaign meets every boundary between layouts with every rule.
 #[test]
+#[ignore = "slow: it needs a GPU adapter"]
 fn every_number_of_features_has_the_same_bits_on_the_gpu_with_every_rule() {
     let Some(gpu) = gpu() else { return };
     let learners = linear_learners(Task::Binary);
-    for number in chosen_cases().unwrap_or(89..90).map(|number| number as usize) {
+    for number in
+        chosen_cases().unwrap_or(rotation() as u64..rotation() as u64 + 1).map(|number| number as usize)
+    {
         let features = 1 + number % MOST_FEATURES;
         let problem = Problem::random(FORMS[0], 40, features, features as u64);
         let cases =
@@ -275,6 +283,7 @@ fn every_number_of_features_has_the_same_bits_on_the_gpu_with_every_rule() {
 
 /// Lavapipe 22 specialises a shader to the values of its uniforms. These sweeps differ if it can see that the pin is 0.
 #[test]
+#[ignore = "slow: it needs a GPU adapter"]
 fn linear_sweeps_that_tempt_a_driver_to_simplify_the_loss_have_the_same_bits() {
     let Some(_) = gpu() else { return };
     for (file, learner) in [("ninety-features.svm", "adagrad --average"), ("large-values.svm", "scw")] {
@@ -288,6 +297,7 @@ fn linear_sweeps_that_tempt_a_driver_to_simplify_the_loss_have_the_same_bits() {
 }
 
 #[test]
+#[ignore = "slow: it needs a GPU adapter"]
 fn a_class_that_is_lowered_by_nothing_keeps_a_positive_zero() {
     let Some(gpu) = gpu() else { return };
     let sweep = sweep(

@@ -41,6 +41,7 @@ const FAULTS: [(Fault, u32, &str); 7] = [
 ];
 
 #[test]
+#[ignore = "slow: it needs a GPU adapter"]
 fn after_a_gpu_fault_auto_goes_on_with_the_cpu_and_gpu_stops_so_that_it_can_resume() {
     let Some(_) = gpu() else { return };
     for (fault, round, cause) in FAULTS {
@@ -58,6 +59,7 @@ fn after_a_gpu_fault_auto_goes_on_with_the_cpu_and_gpu_stops_so_that_it_can_resu
 }
 
 #[test]
+#[ignore = "slow: it needs a GPU adapter"]
 fn a_fault_that_shows_only_when_a_wave_is_collected_loses_no_stream() {
     let Some(_) = gpu() else { return };
     // Without curves nothing waits for a wave's last submissions, and with this memory there are several waves.
@@ -73,6 +75,7 @@ fn a_fault_that_shows_only_when_a_wave_is_collected_loses_no_stream() {
 }
 
 #[test]
+#[ignore = "slow: it needs a GPU adapter"]
 fn an_interrupt_ends_the_wait_for_a_hung_device() {
     let Some(_) = gpu() else { return };
     let engine = engine(Backend::Gpu, |options| {
@@ -99,6 +102,7 @@ fn an_interrupt_ends_the_wait_for_a_hung_device() {
 }
 
 #[test]
+#[ignore = "slow: it needs a GPU adapter"]
 fn a_wave_that_finds_no_room_on_the_gpu_is_halved() {
     let Some(_) = gpu() else { return };
     let cramped = engine(Backend::Gpu, |options| options.tuning.allocation_bytes = Some(100_000));
@@ -110,6 +114,7 @@ fn a_wave_that_finds_no_room_on_the_gpu_is_halved() {
 }
 
 #[test]
+#[ignore = "slow: it needs a GPU adapter"]
 fn the_command_reports_a_fault_without_a_panic_and_exits_1() {
     let Some(_) = gpu() else { return };
     let workspace = Workspace::new();

@@ -8,28 +8,117 @@ pub fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/v1").join(name)
 }
 
-pub fn copy_of_fixtures() -> Workspace {
-    let mut workspace = Workspace::new();
-    for folder in ["", "results", "shard-1", "shard-2", "interrupted/checkpoint"] {
-        for file in std::fs::read_dir(fixture(folder))
-            .unwrap()
-            .map(|entry| entry.unwrap().path())
-            .filter(|path| path.is_file())
-        {
-            let name = Path::new(folder).join(file.file_name().unwrap());
-            workspace = workspace.with(name.to_str().unwrap(), std::fs::read(&file).unwrap());
-        }
+fn copy_into(mut workspace: Workspace, root: &Path, folder: &Path) -> Workspace {
+    for path in folder.read_dir().unwrap().map(|entry| entry.unwrap().path()) {
+        workspace = match path.is_dir() {
+            true => copy_into(workspace, root, &path),
+            false => workspace
+                .with(path.strip_prefix(root).unwrap().to_str().unwrap(), std::fs::read(&path).unwrap()),
+        };
     }
     workspace
 }
 
-/// Later releases may add columns.
-fn assert_same_streams(workspace: &Workspace, folder: &str) {
-    for column in workspace.read("results/streams.csv").lines().next().unwrap().split(',') {
-        let [found, stored] =
-            [folder, "results"].map(|folder| workspace.column(&format!("{folder}/streams.csv"), column));
-        assert_eq!(found, stored, "{column}");
+pub fn copy_of_fixtures() -> Workspace {
+    copy_into(Workspace::new(), &fixture(""), &fixture(""))
+}
+
+/// What the second release stored.
+fn second_release() -> Workspace {
+    copy_into(Workspace::new(), &fixture("../v2-results"), &fixture("../v2-results"))
+}
+
+/// Every column of an old table that has values must be there still, under today's name where `renamed` has one.
+#[track_caller]
+fn assert_same_table(workspace: &Workspace, found: &str, stored: &str, renamed: &[(&str, &str)]) {
+    for column in workspace.read(stored).lines().next().unwrap().split(',') {
+        let name = renamed.iter().fold(column.to_owned(), |name, (old, new)| name.replace(old, new));
+        let cells = workspace.column(stored, column);
+        if !cells.concat().is_empty() {
+            assert_eq!(workspace.column(found, &name), cells, "{column}");
+        }
     }
+}
+
+fn assert_same_streams(workspace: &Workspace, folder: &str) {
+    assert_same_table(workspace, &format!("{folder}/streams.csv"), "results/streams.csv", &[]);
+}
+
+const FORMULA: [(&str, &str); 2] = [("test_f1", "v1_test_f1"), ("test_error", "test_mae")];
+
+#[test]
+fn a_stored_formula_whose_names_are_taken_now_opens_traces_and_merges() {
+    let workspace = second_release();
+    let table = workspace.succeed("report formula --format markdown").stdout;
+    assert!(table.contains("| v1_weight | test_mae |"), "{table}");
+    let moved = "--data amounts.svm --test amounts.svm";
+    assert_eq!(workspace.succeed(&format!("trace formula 3 {moved}")).stdout.lines().count(), 61);
+    workspace.succeed(&format!("merge formula-1 formula-2 {moved} --out merged"));
+    assert_eq!(
+        workspace.column("merged/summary.csv", "v1_weight"),
+        workspace.column("formula/summary.csv", "weight")
+    );
+    for column in ["state_hash", "test_error", "test_rmse", "test_f1"] {
+        let name = FORMULA.iter().find(|(old, _)| *old == column).map_or(column, |(_, new)| new);
+        assert_eq!(
+            workspace.column("merged/streams.csv", name),
+            workspace.column("formula/streams.csv", column)
+        );
+    }
+    assert_eq!(
+        workspace.column("merged/bounds.csv", "bound"),
+        workspace.column("formula/bounds.csv", "bound")
+    );
+    let stderr = workspace.succeed(&format!("report formula --rank-by rmse {moved}")).stderr;
+    assert!(stderr.contains("reusing 4 of 4"), "{stderr}");
+}
+
+#[test]
+fn a_stored_folder_is_reused_unless_its_figures_contradict_each_other() {
+    let workspace = second_release();
+    let command =
+        "sweep classes.svm pa1 c=0.1,1 --folds 2 --rank-by test_macro_f1 --reuse classes --force --out again";
+    assert!(workspace.succeed(command).stderr.contains("reusing 4 of 4"));
+    for table in ["streams", "summary", "curves"] {
+        let [found, stored] = ["again", "classes"].map(|folder| format!("{folder}/{table}.csv"));
+        assert_same_table(&workspace, &found, &stored, &[("test_f1", "test_macro_f1")]);
+    }
+    assert!(workspace.succeed("report classes --format markdown").stdout.contains("test_macro_f1"));
+    let edited = workspace.read("classes/streams.csv").replacen("ok,30,", "ok,31,", 1);
+    assert!(workspace.with("classes/streams.csv", edited).succeed(command).stderr.contains("reusing 2 of 4"));
+}
+
+#[test]
+fn a_stored_shard_without_curves_runs_only_its_leaders_again() {
+    let workspace = second_release();
+    workspace.succeed("merge dictionary --data signs.svm --out merged");
+    workspace.succeed("sweep signs.svm general gamma=1 eta=0.5 join=novel gamma1=lin:0.1:1.9:27 kappa=log:0.01:1:19 --out anew");
+    for file in ["streams.csv", "curves.csv", "model.json"] {
+        assert_eq!(workspace.read(&format!("merged/{file}")), workspace.read(&format!("anew/{file}")));
+    }
+    assert!(workspace.read("merged/manifest.json").contains("\"streams\": 100,"));
+}
+
+#[test]
+fn a_stored_checkpoint_with_variances_and_a_stored_study_resume() {
+    let workspace = second_release();
+    let command = "sweep signs.svm arow r=0.1,1 --average --epochs 150000 --test signs.svm --backend cpu --out interrupted";
+    assert!(workspace.succeed(command).stderr.contains("and 2 under way"));
+    assert_same_table(&workspace, "interrupted/streams.csv", "uninterrupted/streams.csv", &[]);
+
+    let work = || {
+        Vec::from_iter(
+            workspace
+                .path("study/work")
+                .read_dir()
+                .unwrap()
+                .map(|file| std::fs::read(file.unwrap().path()).unwrap()),
+        )
+    };
+    let (before, stored) = (work(), workspace.read("study/study.csv"));
+    workspace.succeed("study study.toml --out study");
+    assert!(before.iter().all(|file| work().contains(file)), "some sweep ran again");
+    assert_same_table(&workspace.with("stored.csv", stored), "study/study.csv", "stored.csv", &[]);
 }
 
 #[test]
@@ -109,10 +198,10 @@ fn a_model_with_words_and_a_shard_with_held_out_metrics_open() {
 fn a_newer_format_is_named_as_such() {
     let workspace = copy_of_fixtures();
     let newer = |name: &str| {
-        workspace.read(name).replace("version\":1", "version\":3").replace("version\": 1", "version\": 3")
+        workspace.read(name).replace("version\":1", "version\":9").replace("version\": 1", "version\": 9")
     };
     let (model, manifest) = (newer("weights.json"), newer("results/manifest.json"));
     let workspace = workspace.with("weights.json", model).with("results/manifest.json", manifest);
-    workspace.refuse("predict weights.json data.csv", &["format 3", "newer"]);
-    workspace.refuse("report results", &["format 3", "newer"]);
+    workspace.refuse("predict weights.json data.csv", &["format 9", "newer"]);
+    workspace.refuse("report results", &["format 9", "newer"]);
 }

@@ -96,7 +96,8 @@ fn learners_resume_within_a_stream_and_on_the_other_backend() {
     let mut engines = vec![engine(Backend::Cpu, |_| {})];
     engines.extend(gpu().map(|_| engine(Backend::Gpu, |_| {})));
     let (workspace, task) = (Workspace::new(), FORMS[0].0);
-    let learners = sample([linear_learners(task), kernel_learners(task)].concat(), 4).join(";");
+    let every = if engines.len() > 1 { 4 } else { 1 };
+    let learners = sample([linear_learners(task), kernel_learners(task)].concat(), every).join(";");
     let sweep = Problem::random(FORMS[0], 64, 6, 3)
         .sweep(&learners, |experiment| experiment.output.out = Some(workspace.path("out")));
     let (bytes, interruptions) = run_in_fits(&sweep, &engines, 27);

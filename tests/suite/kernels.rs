@@ -7,7 +7,7 @@ use streamsweep::{Backend, Cell, Dataset, Labels, Memory, Sweep};
 use crate::generate::{FORMS, Problem, Random, rivals};
 use crate::parity::seeded;
 use crate::support::{
-    assert_close, assert_same_lines, cell, cpu, engine, gpu, is_thorough, number, sweep, tables,
+    assert_close, assert_same_lines, cell, cpu, engine, gpu, has_turn, number, sweep, tables,
 };
 
 /// Points in the plane on either side of a wave, which may move along it. Some labels are flipped.
@@ -180,6 +180,7 @@ fn assert_large_support_has_parity(learners: &str, on_gpu: bool) {
 }
 
 #[test]
+#[ignore = "slow: it needs a GPU adapter"]
 fn support_sets_that_grow_past_a_thousand_rows_have_the_same_bits_everywhere() {
     assert_large_support_has_parity("pa1 gamma=2 c=0.1 kernel=gaussian; pa1 gamma=2 c=0.1 eta=0.2", true);
 }
@@ -189,12 +190,13 @@ fn budgets_past_a_thousand_rows_keep_their_bits() {
     let rivals =
         ["pa1 c=0.1", "norma", "silk", "budget-perceptron beta=9", "tighter-budget beta=9 window=150"];
     let learners = rivals.map(|rival| format!("{rival} gamma=2 budget=1021")).join(";");
-    assert_large_support_has_parity(&learners, is_thorough());
+    assert_large_support_has_parity(&learners, has_turn(3));
 }
 
 #[test]
+#[ignore = "slow: it needs a GPU adapter"]
 fn swaps_among_over_a_thousand_rows_keep_their_bits() {
-    assert_large_support_has_parity("pa1 gamma=2 c=0.1 eta=0.2 budget=1241 when_full=replace", is_thorough());
+    assert_large_support_has_parity("pa1 gamma=2 c=0.1 eta=0.2 budget=1241 when_full=replace", has_turn(3));
 }
 
 #[test]

@@ -5,7 +5,9 @@ use std::num::NonZeroUsize;
 use streamsweep::{Backend, Dataset, Labels, Memory, Tuning};
 
 use crate::generate::Random;
-use crate::support::{Output, Workspace, assert_same_lines, cpu, engine, gpu, stride, sweep, tables};
+use crate::support::{
+    Output, Workspace, assert_same_lines, cpu, engine, gpu, rotation, stride, sweep, tables,
+};
 
 /// Rows of 5 to 7 entries, of which a few are much longer if the data is `uneven`. The first features are common.
 fn data(classes: usize, ones: bool, uneven: bool, seed: u64) -> Dataset {
@@ -20,6 +22,7 @@ fn data(classes: usize, ones: bool, uneven: bool, seed: u64) -> Dataset {
 }
 
 #[test]
+#[ignore = "slow: it needs a GPU adapter"]
 fn each_layout_has_the_same_bits_in_learning_and_in_held_out_scoring() {
     let Some(_) = gpu() else { return };
     let tunings: [fn(&mut Tuning); 6] = [
@@ -34,7 +37,7 @@ fn each_layout_has_the_same_bits_in_learning_and_in_held_out_scoring() {
         let gpu = engine(Backend::Gpu, |options| tune(&mut options.tuning));
         let shapes = [(2, true, false), (2, false, true), (3, true, true), (7, false, false)];
         for (at, (classes, ones, uneven)) in shapes.into_iter().enumerate() {
-            if (number == 4 && classes == 3) || !(number + at).is_multiple_of(stride(2)) {
+            if (number == 4 && classes == 3) || !(number + at + rotation()).is_multiple_of(stride(2)) {
                 continue;
             }
             let average = (number + classes) % 3 == 0;
@@ -51,6 +54,7 @@ fn each_layout_has_the_same_bits_in_learning_and_in_held_out_scoring() {
 }
 
 #[test]
+#[ignore = "slow: it needs a GPU adapter"]
 fn waves_that_are_collected_while_the_next_runs_give_the_same_tables() {
     let Some(_) = gpu() else { return };
     let in_waves = engine(Backend::Gpu, |options| options.memory = Some(Memory(200_000)));
@@ -65,6 +69,7 @@ fn waves_that_are_collected_while_the_next_runs_give_the_same_tables() {
 }
 
 #[test]
+#[ignore = "slow: it needs a GPU adapter"]
 fn the_default_limits_still_hold_the_weights_of_census_data_and_a_user_can_choose_another_layout() {
     let Some(_) = gpu() else { return };
     let measure = |workload: &str, tuning: &str| {

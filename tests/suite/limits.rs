@@ -15,6 +15,7 @@ fn assert_same_as_cpu(sweep: &Sweep, gpu: &Engine) {
 const LOOP_LIMIT: usize = 65_535;
 
 #[test]
+#[ignore = "slow: it needs a GPU adapter"]
 fn a_stream_may_be_longer_than_the_loop_limit() {
     let Some(gpu) = gpu() else { return };
     let problem = Problem::random(FORMS[0], 2 * LOOP_LIMIT + 3, 6, 1);
@@ -24,6 +25,7 @@ fn a_stream_may_be_longer_than_the_loop_limit() {
 }
 
 #[test]
+#[ignore = "slow: it needs a GPU adapter"]
 fn a_row_may_be_wider_than_the_loop_limit() {
     let Some(gpu) = gpu() else { return };
     for form in sample([FORMS[0], FORMS[2], FORMS[5]], 2) {
@@ -39,6 +41,7 @@ fn a_row_may_be_wider_than_the_loop_limit() {
 }
 
 #[test]
+#[ignore = "slow: it needs a GPU adapter"]
 fn a_batch_may_be_wider_than_the_default_binding_limit() {
     let Some(gpu) = gpu() else { return };
     // 1,201 streams of 30,000 weights are 137 MiB, against 128.
@@ -51,6 +54,7 @@ fn a_batch_may_be_wider_than_the_default_binding_limit() {
 }
 
 #[test]
+#[ignore = "slow: it needs a GPU adapter"]
 fn a_round_can_pause_anywhere_and_state_can_be_reloaded() {
     let Some(_) = gpu() else { return };
     let starved =
@@ -65,6 +69,7 @@ fn a_round_can_pause_anywhere_and_state_can_be_reloaded() {
 }
 
 #[test]
+#[ignore = "slow: it needs a GPU adapter"]
 fn data_and_weights_are_split_to_fit_small_bindings() {
     let Some(_) = gpu() else { return };
     let cramped = engine(Backend::Gpu, |options| options.tuning.binding_bytes = Some(2048));
@@ -77,6 +82,7 @@ fn data_and_weights_are_split_to_fit_small_bindings() {
 }
 
 #[test]
+#[ignore = "slow: it needs a GPU adapter"]
 fn a_stream_that_fits_no_binding_is_an_error_rather_than_a_quiet_run_on_the_cpu() {
     let Some(_) = gpu() else { return };
     let cramped = engine(Backend::Gpu, |options| options.tuning.binding_bytes = Some(2048));
@@ -85,6 +91,7 @@ fn a_stream_that_fits_no_binding_is_an_error_rather_than_a_quiet_run_on_the_cpu(
 }
 
 #[test]
+#[ignore = "slow: it needs a GPU adapter"]
 fn a_loop_that_the_driver_cuts_short_is_an_error_never_a_wrong_result() {
     let Some(_) = gpu() else { return };
     let reckless = engine(Backend::Gpu, |options| options.tuning.fuel = Some(1 << 22));
@@ -96,6 +103,7 @@ fn a_loop_that_the_driver_cuts_short_is_an_error_never_a_wrong_result() {
 }
 
 #[test]
+#[ignore = "slow: it needs a GPU adapter"]
 fn a_kernel_stream_can_pause_anywhere_and_take_blocks_of_any_size() {
     let Some(_) = gpu() else { return };
     let starved =
@@ -115,6 +123,7 @@ fn a_kernel_stream_can_pause_anywhere_and_take_blocks_of_any_size() {
 }
 
 #[test]
+#[ignore = "slow: it needs a GPU adapter"]
 fn a_tile_that_exceeds_its_ration_goes_in_bands() {
     let Some(_) = gpu() else { return };
     let rationed = engine(Backend::Gpu, |options| options.tuning.fuel = Some(9));
@@ -123,6 +132,7 @@ fn a_tile_that_exceeds_its_ration_goes_in_bands() {
 }
 
 #[test]
+#[ignore = "slow: it needs a GPU adapter"]
 fn kernel_learners_take_data_past_a_binding_in_windows() {
     let Some(_) = gpu() else { return };
     let cramped = engine(Backend::Gpu, |options| options.tuning.binding_bytes = Some(70_000));

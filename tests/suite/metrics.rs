@@ -3,7 +3,7 @@
 use streamsweep::{Backend, Memory};
 
 use crate::generate::{FORMS, Problem};
-use crate::support::{Workspace, assert_close, assert_same_lines, cpu, engine, gpu, is_thorough, tables};
+use crate::support::{Workspace, assert_close, assert_same_lines, cpu, engine, gpu, has_turn, tables};
 
 /// `pa` learns w = (1, −1), and `perceptron` too.
 fn files() -> Workspace {
@@ -75,14 +75,20 @@ fn ranking_by_an_online_figure_names_the_held_out_one() {
 }
 
 #[test]
-fn a_formulas_parameter_keeps_its_column_and_its_place() {
+fn a_formulas_parameter_may_not_have_the_name_of_any_column() {
     let workspace = files();
-    workspace.succeed("sweep train custom step=z*r*test_f1 z=1 r=-2 test_f1=3 --test test --out out");
-    let header = workspace.read("out/streams.csv").lines().next().unwrap().to_owned();
-    assert!(
-        header.contains(",z,r,test_f1,permutation") && header.matches("test_f1").count() == 1,
-        "{header}"
+    workspace
+        .succeed("sweep train pa1 c=1,2 --test test --permutations 2 --bounds --search halving --out out");
+    let files = ["streams", "summary", "curves", "comparisons", "bounds"]
+        .map(|name| workspace.read(&format!("out/{name}.csv")));
+    let columns = std::collections::BTreeSet::from_iter(
+        files.iter().flat_map(|text| text.lines().next().unwrap().split(',')),
     );
+    for name in columns.into_iter().filter(|name| !["c", "gamma1", "kappa"].contains(name)) {
+        let learner = streamsweep::Learner::new("custom").with("step", format!("q*{name}")).with(name, 1);
+        let error = streamsweep::Experiment::new([learner]).check().unwrap_err().to_string();
+        assert!(error.contains("choose another name"), "{name}: {error}");
+    }
 }
 
 #[test]
@@ -94,8 +100,10 @@ fn figures_are_the_same_on_any_backend_and_under_any_cap() {
         let sweep = problem.sweep(learners, |e| e.metrics.extend((form == 0).then(|| "auc".into())));
         problem.examples.iter_mut().step_by(11).for_each(|example| example.y = 9.0);
         let sweep = sweep.with_test(&problem.dataset()).unwrap();
-        assert!(sweep.run(cpu()).unwrap().streams().numbers("test_f1").unwrap().iter().all(|&f1| f1 > 0.0));
-        for engine in [&small].into_iter().chain(gpu().filter(|_| form == 0 || is_thorough())) {
+        assert!(
+            sweep.run(cpu()).unwrap().streams().numbers("test_macro_f1").unwrap().iter().all(|&f1| f1 > 0.0)
+        );
+        for engine in [&small].into_iter().chain(gpu().filter(|_| form == 0 || has_turn(3))) {
             assert_same_lines(&tables(&sweep, engine), &tables(&sweep, cpu()), "figures");
         }
     }

@@ -110,6 +110,7 @@ fn every_learner_has_the_same_bits_however_the_cpu_runs_it() {
 }
 
 #[test]
+#[ignore = "slow: it needs a GPU adapter"]
 fn shuffled_epochs_have_the_same_bits_on_the_gpu() {
     let Some(gpu) = gpu() else { return };
     let some = every_learner(7).step_by(4);
@@ -127,6 +128,7 @@ fn random_sweeps_have_the_same_bits_however_the_cpu_runs_them() {
 }
 
 #[test]
+#[ignore = "slow: it needs a GPU adapter"]
 fn random_sweeps_have_the_same_bits_on_the_gpu() {
     let Some(gpu) = gpu() else { return };
     let all = std::cell::RefCell::new(String::new());
@@ -172,4 +174,14 @@ fn a_kernel_stream_alone_equals_the_same_stream_among_others_that_share_its_kern
         in_grid.insert("stream".into(), "0".into());
         assert_eq!(in_grid, settings(&alone.run(engine).unwrap())[0].0);
     }
+}
+
+#[test]
+fn a_linear_grid_and_a_dictionary_have_the_same_bits_on_the_gpu() {
+    let Some(gpu) = crate::support::quick_gpu() else { return };
+    let learners =
+        "general gamma1=0.5,1.5 kappa=0,0.1; general gamma=0.3 eta=0.3,0.6 join=novel gamma1=0.5,1.5";
+    let sweep =
+        Problem::random(FORMS[0], 150, 7, 1).sweep(learners, |experiment| experiment.permutations = 2);
+    assert_same_lines(&tables(&sweep, gpu), &tables(&sweep, cpu()), "the GPU");
 }

@@ -85,7 +85,7 @@ fn learners_have_distinct_labels() {
         "pa",
         "pa",
         "pa1'\nname = 'pa #3",
-        "custom'\nstep = 'name'\nname = '0.5",
+        "custom'\nstep = 'a'\na = '0.5",
     ];
     let learners =
         String::from_iter(learners.map(|learner| format!("[[learner]]\nalgorithm = '{learner}'\n")));

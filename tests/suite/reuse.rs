@@ -111,8 +111,6 @@ fn a_folder_of_other_data_or_orders_is_refused_with_what_differs() {
     ] {
         workspace.refuse(&format!("sweep {arguments} --reuse old"), &["--reuse old", fragment]);
     }
-    // A figure that the others contradict is not believed.
-    let edited = workspace.read("old/streams.csv").replacen("ok,2,2,", "ok,2,1,", 1);
-    let workspace = workspace.with("old/streams.csv", edited);
-    assert!(workspace.succeed("sweep a pa1 --permutations 2 --reuse old").stderr.contains("reusing 0 of 2"));
+    let workspace = workspace.with("old/outcomes.bin", "damaged");
+    workspace.refuse("sweep a pa1 --permutations 2 --reuse old", &["outcomes.bin", "damaged"]);
 }

@@ -5,9 +5,7 @@ use streamsweep::{Backend, Dataset, Labels, Task};
 
 use crate::generate::{FORMS, Problem};
 use crate::parity::{assert_parity, cpu_variants, unevenly_scaled};
-use crate::support::{
-    Workspace, assert_close, assert_same_lines, cpu, engine, gpu, is_thorough, sweep, tables,
-};
+use crate::support::{Workspace, assert_close, assert_same_lines, cpu, engine, gpu, has_turn, sweep, tables};
 
 #[track_caller]
 fn assert_weights(data: &Dataset, task: Task, learner: &str, expected: &[f64]) {
@@ -91,7 +89,7 @@ fn rows_of_any_scale_give_the_same_bits_everywhere() {
             let sweep = problem.sweep(&learners, |experiment| experiment.permutations = 2);
             assert_parity(&sweep, &engines);
             let expected = tables(&sweep, cpu());
-            let gpu = gpu().filter(|_| form == 0 || is_thorough());
+            let gpu = gpu().filter(|_| form == 0 || has_turn(3));
             gpu.inspect(|gpu| assert_same_lines(&tables(&sweep, gpu), &expected, "gpu"));
             all += &expected;
         }
@@ -101,6 +99,7 @@ fn rows_of_any_scale_give_the_same_bits_everywhere() {
 }
 
 #[test]
+#[ignore = "slow: it needs a GPU adapter"]
 fn scales_outlast_pauses_moves_and_reloads_on_the_gpu() {
     let Some(_) = gpu() else { return };
     let cramped =

@@ -17,6 +17,11 @@ fn is_set(variable: &str) -> bool {
     std::env::var(variable).is_ok_and(|value| value == "1")
 }
 
+/// Whether the slow tests are running too: `cargo test -- --include-ignored`.
+fn is_slow_run() -> bool {
+    std::env::args().any(|argument| ["--include-ignored", "--ignored"].contains(&&*argument))
+}
+
 /// A software driver takes seconds to compile each shader, so a GPU test runs one in `every` of its cases, unless
 /// `STREAMSWEEP_THOROUGH=1`. The test of `streamsweep parity` always has every learner on every task.
 pub fn stride(every: usize) -> usize {
@@ -27,8 +32,27 @@ pub fn is_thorough() -> bool {
     is_set("STREAMSWEEP_THOROUGH")
 }
 
+/// A number that changes with the commit, so that over the commits every case has its turn.
+pub fn rotation() -> usize {
+    static COMMIT: LazyLock<usize> = LazyLock::new(|| {
+        let head = std::process::Command::new("git")
+            .args(["rev-parse", "HEAD"])
+            .current_dir(env!("CARGO_MANIFEST_DIR"))
+            .output();
+        head.map_or(0, |head| head.stdout.iter().map(|&byte| usize::from(byte)).sum())
+    });
+    *COMMIT
+}
+
+/// Whether a costly case has its turn, which comes once in `every` commits.
+pub fn has_turn(every: usize) -> bool {
+    rotation().is_multiple_of(stride(every))
+}
+
 pub fn sample<T>(cases: impl IntoIterator<Item = T>, every: usize) -> Vec<T> {
-    cases.into_iter().step_by(stride(every)).collect()
+    let cases = Vec::from_iter(cases);
+    let first = rotation() % stride(every).min(cases.len()).max(1);
+    cases.into_iter().skip(first).step_by(stride(every)).collect()
 }
 
 pub fn engine(backend: Backend, change: impl FnOnce(&mut RunOptions)) -> Engine {
@@ -43,8 +67,13 @@ pub fn cpu() -> &'static Engine {
     &CPU
 }
 
-/// The GPU. An adapter that fails its self-test is a failure, not a reason to skip.
+/// The GPU, in a slow run. A test that needs nothing else is marked `#[ignore]`.
 pub fn gpu() -> Option<&'static Engine> {
+    is_slow_run().then(quick_gpu).flatten()
+}
+
+/// The GPU, in any run. An adapter that fails its self-test is a failure, not a reason to skip.
+pub fn quick_gpu() -> Option<&'static Engine> {
     static GPU: LazyLock<Option<Engine>> =
         LazyLock::new(|| (!streamsweep::devices().is_empty()).then(|| engine(Backend::Gpu, |_| {})));
     if GPU.is_none() {

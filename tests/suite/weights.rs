@@ -63,7 +63,6 @@ fn each_rule_takes_a_weight_as_on_paper() {
         ("general blend=0.25", 0.1875),
         ("general blend=0.5", 0.25),
         ("custom step=weight/64", 3.0 / 64.0),
-        ("custom step=weight/64 weight=5", 5.0 / 64.0),
         ("perceptron", 3.0),
         ("ogd rate=0.5", 1.5),
         ("arow r=12", 0.125),

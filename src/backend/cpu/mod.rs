@@ -4,7 +4,6 @@ mod kernel;
 mod linear;
 mod logged;
 mod processor;
-mod shuffled;
 mod simd;
 mod workers;
 

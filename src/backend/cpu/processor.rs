@@ -6,9 +6,8 @@ use rayon::prelude::*;
 
 use super::kernel::{self, DictionaryBatch};
 use super::linear::{self, LinearBatch};
-use super::shuffled::Shuffled;
 use super::simd::{Instructions, with_lanes};
-use super::workers::Workers;
+use super::workers::{Shuffled, Workers};
 use crate::backend::{Batch, Job, Processor, State};
 use crate::error::{Result, refuse, run_error};
 use crate::experiment::{Simd, Tuning};

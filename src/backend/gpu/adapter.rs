@@ -5,7 +5,6 @@ use std::sync::LazyLock;
 
 use wgpu::DeviceType;
 
-use super::card::Card;
 use super::visible::{self, VARIABLES};
 use crate::error::{Result, excerpt, input_error, run_error};
 
@@ -133,6 +132,11 @@ impl Adapter {
         self.info.device_type == DeviceType::Cpu
     }
 
+    /// The most bytes in a storage binding, and in workgroup memory.
+    pub fn binding_and_workgroup_bytes(&self) -> (u64, u32) {
+        (self.limits().max_storage_buffer_binding_size, self.limits().max_compute_workgroup_storage_size)
+    }
+
     pub fn limits(&self) -> wgpu::Limits {
         self.handle.limits()
     }
@@ -150,4 +154,43 @@ impl Adapter {
 /// Each variable that is set, its vendor and its list of cards.
 fn restrictions() -> impl Iterator<Item = (&'static str, u32, String)> {
     VARIABLES.into_iter().filter_map(|(name, vendor)| Some((name, vendor, std::env::var(name).ok()?)))
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Card {
+    /// Its largest heap of its own memory.
+    pub memory: u64,
+    /// As `nvidia-smi` gives it.
+    pub uuid: u128,
+}
+
+impl Card {
+    #[cfg(target_vendor = "apple")]
+    pub fn of(_: &wgpu::Adapter) -> Option<Self> {
+        None
+    }
+
+    #[cfg(not(target_vendor = "apple"))]
+    #[allow(unsafe_code)]
+    pub fn of(adapter: &wgpu::Adapter) -> Option<Self> {
+        use ash::vk;
+        let mut identity = vk::PhysicalDeviceIDProperties::default();
+        // SAFETY: the handles are only read, while the guard keeps them alive. The second query needs Vulkan 1.1.
+        let memory = unsafe {
+            let adapter = adapter.as_hal::<wgpu::hal::api::Vulkan>()?;
+            let (shared, card) = (adapter.shared_instance(), adapter.raw_physical_device());
+            let version = adapter.physical_device_capabilities().properties().api_version;
+            if version.min(shared.instance_api_version()) >= vk::API_VERSION_1_1 {
+                let mut properties = vk::PhysicalDeviceProperties2::default().push_next(&mut identity);
+                shared.raw_instance().get_physical_device_properties2(card, &mut properties);
+            }
+            shared.raw_instance().get_physical_device_memory_properties(card)
+        };
+        let heaps = memory.memory_heaps_as_slice().iter();
+        let own = heaps.filter(|heap| heap.flags.contains(vk::MemoryHeapFlags::DEVICE_LOCAL));
+        Some(Self {
+            memory: own.map(|heap| heap.size).max()?,
+            uuid: u128::from_be_bytes(identity.device_uuid),
+        })
+    }
 }

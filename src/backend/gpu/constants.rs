@@ -3,16 +3,14 @@
 use std::f32::consts::SQRT_2;
 use std::fmt::Debug;
 
-use super::layout::Seating;
+use super::layout::MemberLayout;
 use super::primitives::PRIMITIVES;
-use super::sizes::{COLUMNS, DICTIONARY_STRIPS, NOTE_WORDS, STRIPE, TILE_ROWS, TILE_THREADS, WORKGROUP};
 use super::{Layout, Parameters};
 use crate::data::Task;
 use crate::experiment::ThreadOrder::{Reversed, Scattered};
-use crate::learner::Section;
 use crate::learner::{
-    CHAINS, Design, Kernel, KernelKind, Representation, Rule, RuleState, Status, budget, confidence, formula,
-    projection,
+    CHAINS, Design, Kernel, KernelKind, Representation, Rule, RuleState, Section, Status, budget, confidence,
+    formula, projection,
 };
 use crate::math;
 
@@ -118,7 +116,7 @@ pub(super) fn parameter_constants(Parameters { has_floor, has_gamma1 }: Paramete
     [flag("HAS_FLOOR", has_floor), flag("HAS_GAMMA1", has_gamma1)]
 }
 
-pub(super) fn seating_constants(Seating { threads, stripes }: Seating) -> [Constant; 3] {
+pub(super) fn member_constants(MemberLayout { threads, stripes }: MemberLayout) -> [Constant; 3] {
     [whole("THREADS", threads), whole("CACHED_STRIPES", stripes), flag("IS_CACHED", stripes > 0)]
 }
 
@@ -138,3 +136,19 @@ pub(super) fn layout_constants(
     ];
     own.into_iter().chain(parameter_constants(parameters)).collect()
 }
+
+/// Threads in a workgroup, where a shader has no size of its own.
+pub(super) const WORKGROUP: usize = 64;
+/// Along one axis of a dispatch.
+pub(super) const MOST_WORKGROUPS: usize = 65_535;
+/// The rounds in a kernel learner's full block.
+pub(super) const COLUMNS: usize = 64;
+/// A workgroup of the tile has this many threads, and covers this many rows.
+pub(super) const TILE_THREADS: usize = 256;
+pub(super) const TILE_ROWS: usize = 32;
+/// What a dictionary notes of a round.
+pub(super) const NOTE_WORDS: usize = 8;
+/// The workgroups that solve a block of one dictionary, each for its own columns.
+pub(super) const DICTIONARY_STRIPS: usize = 16;
+/// The slots that a stream on a dictionary takes at a time: four of each chain.
+pub(super) const STRIPE: usize = 4 * CHAINS;

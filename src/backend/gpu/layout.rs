@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::Parameters;
-use super::sizes::STRIPE;
+use super::constants::STRIPE;
 use crate::learner::{CHAINS, Design};
 
 /// All that a linear pipeline is specialised to.
@@ -63,13 +63,13 @@ impl fmt::Display for Layout {
 
 /// A workgroup of streams on a dictionary.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Seating {
+pub(super) struct MemberLayout {
     pub threads: usize,
     /// The stripes of weights and lines that its memory holds. With none, they stay in storage.
     pub stripes: usize,
 }
 
-impl Seating {
+impl MemberLayout {
     /// For a dictionary too large for workgroup memory. Small workgroups wait least at their barriers.
     pub const UNCACHED: Self = Self { threads: 64, stripes: 0 };
     const STAGED_LINES: usize = 2;

@@ -2,7 +2,6 @@
 
 mod adapter;
 mod bindings;
-mod card;
 mod constants;
 mod device;
 mod flight;
@@ -12,7 +11,6 @@ mod linear;
 #[cfg(test)]
 mod lint;
 mod open;
-mod outlook;
 mod pace;
 mod pipeline_cache;
 mod pipelines;
@@ -21,15 +19,14 @@ mod program;
 mod shader;
 #[cfg(test)]
 mod shader_tests;
-mod sizes;
 mod staging;
 mod transfer;
 mod visible;
 
+use super::{Outlook, Parameters};
 pub(crate) use adapter::Adapter;
 pub(crate) use device::Gpu;
 pub(crate) use kernel::KernelFit;
 pub(crate) use layout::Layout;
-pub(crate) use outlook::{Outlook, Parameters};
 pub(crate) use pipeline_cache::has_cached_pipelines;
 pub(crate) use program::Program;

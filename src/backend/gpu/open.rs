@@ -7,13 +7,13 @@ use rayon::ThreadPool;
 use wgpu::Features;
 
 use super::bindings::{Buffers, DataBuffers, Request};
+use super::constants::WORKGROUP;
 use super::device::{failure, loss};
 use super::flight::{Flight, Submission};
 use super::pipeline_cache::PipelineCache;
 use super::pipelines::Pipelines;
 use super::primitives::{CASES, case, disagreement};
 use super::shader::{Dialect, Shader};
-use super::sizes::WORKGROUP;
 use super::staging::{SENTINEL_BYTES, Transfers};
 use super::{Adapter, Gpu};
 use crate::error::Result;

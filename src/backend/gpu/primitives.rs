@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::sizes::WORKGROUP;
+use super::constants::WORKGROUP;
 use crate::math::{LEAST_STEP, LEAST_VALUE, carried_exp, scramble, snap};
 
 type Operation = fn(f32, f32, f32) -> f32;

@@ -2,8 +2,8 @@
 
 use super::kernel::{KernelBatch, KernelFit, WindowedBatch};
 use super::linear::{LinearBatch, Plans};
-use super::{Gpu, Layout, Outlook};
-use crate::backend::{Batch, Job, Processor, State};
+use super::{Gpu, Layout};
+use crate::backend::{Batch, Job, Outlook, Processor, State};
 use crate::error::Result;
 use crate::learner::Storage;
 

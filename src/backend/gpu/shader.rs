@@ -3,9 +3,9 @@
 use std::fmt::{Debug, Write};
 
 use super::constants::{
-    design_constants, flag, layout_constants, parameter_constants, seating_constants, shared_constants, whole,
+    design_constants, flag, layout_constants, member_constants, parameter_constants, shared_constants, whole,
 };
-use super::layout::Seating;
+use super::layout::MemberLayout;
 use super::{Layout, Parameters};
 use crate::data::Problem;
 use crate::experiment::ThreadOrder;
@@ -36,7 +36,7 @@ pub(super) enum Shader {
     /// With whether any row ever leaves a support set.
     Scan(Design, bool),
     Admit(Design),
-    Member(Design, Seating),
+    Member(Design, MemberLayout),
 }
 
 /// What a device changes in the text of every shader.
@@ -86,8 +86,8 @@ impl Shader {
         ];
         let own = match self {
             Self::Linear(layout) => layout_constants(layout),
-            Self::Member(_, seating) => {
-                [&parameter_constants(Parameters::ANY)[..], &seating_constants(*seating)].concat()
+            Self::Member(_, layout) => {
+                [&parameter_constants(Parameters::ANY)[..], &member_constants(*layout)].concat()
             }
             _ => parameter_constants(Parameters::ANY).into(),
         };

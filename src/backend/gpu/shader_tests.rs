@@ -10,7 +10,7 @@ use super::Parameters;
 use super::bindings::{Progress, Request};
 use super::kernel::arena::{Handout, Kernel, KernelStream, Places};
 use super::kernel::members::Member;
-use super::layout::{Cache, Layout, Rows, Seating, Stage};
+use super::layout::{Cache, Layout, MemberLayout, Rows, Stage};
 use super::linear::{CURSOR_WORDS, LinearStream};
 use super::primitives::Case;
 use super::shader::{Dialect, FILES, Shader};
@@ -44,8 +44,8 @@ fn linear_shaders(design: &Design) -> [Shader; 3] {
 }
 
 fn member_shaders(design: Design) -> [Shader; 2] {
-    [Seating::UNCACHED, Seating { threads: 192, stripes: 50 }]
-        .map(|seating| Shader::Member(design.clone(), seating))
+    [MemberLayout::UNCACHED, MemberLayout { threads: 192, stripes: 50 }]
+        .map(|layout| Shader::Member(design.clone(), layout))
 }
 
 pub(super) fn all_shaders() -> Vec<Shader> {

@@ -1,9 +1,9 @@
 //! What a device keeps of the copies on their way to and from it.
 
-use std::collections::{BTreeMap, VecDeque};
+use crate::backend::Traffic;
+use std::collections::VecDeque;
 use std::sync::atomic::AtomicBool;
 use std::sync::mpsc;
-use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use wgpu::BufferUsages;
@@ -11,21 +11,6 @@ use wgpu::BufferUsages;
 /// A binding must hold at least one element, even when there is nothing to bind.
 pub(super) const LEAST_BUFFER_BYTES: u64 = 512;
 pub(super) const SENTINEL_BYTES: u64 = 8;
-
-/// What has passed between the host and the device.
-#[derive(Default)]
-pub(crate) struct Traffic {
-    pub submissions: u64,
-    pub dispatches: u64,
-    pub readbacks: u64,
-    pub bytes_uploaded: u64,
-    pub bytes_downloaded: u64,
-    /// The time in which the device had dispatches to run, by the host's clock.
-    pub busy: Duration,
-    pub(super) busy_until: Option<Instant>,
-    /// The seconds that each stage took, by the device's timestamps.
-    pub stamped: BTreeMap<&'static str, f64>,
-}
 
 pub(super) struct Transfers {
     /// wgpu never asks whether Metal ran a copy, so each readback ends with the number of its submission.

@@ -10,7 +10,8 @@ use parking_lot::MutexGuard;
 use wgpu::BufferUsages;
 
 use super::Gpu;
-use super::staging::{LEAST_BUFFER_BYTES, Readback, SENTINEL_BYTES, Traffic, descriptor};
+use super::staging::{LEAST_BUFFER_BYTES, Readback, SENTINEL_BYTES, descriptor};
+use crate::backend::Traffic;
 use crate::error::{Result, filled};
 
 /// Large copies go in pieces of about this size.

@@ -54,7 +54,7 @@ fn read_parquet(file: impl ChunkReader + 'static, meter: &Meter, wanted: Wanted)
         (ProjectionMask::roots(builder.parquet_schema(), columns.clone()), batch_rows(columns.len()));
     let batches = guarded(meter, || builder.with_projection(mask).with_batch_size(rows).build())?;
     let promised = usize::try_from(about.file_metadata().num_rows()).unwrap_or(0);
-    encode(Box::new(batches), (&columns, Some(promised)), (&header, encoder), meter, wanted)
+    encode(Box::new(batches), &columns, Some(promised), &header, encoder, meter, wanted)
 }
 
 fn read_arrow(mut file: impl Read + Seek, meter: &Meter, wanted: Wanted) -> Result<Reading> {
@@ -68,14 +68,16 @@ fn read_arrow(mut file: impl Read + Seek, meter: &Meter, wanted: Wanted) -> Resu
     })?;
     let header = header(Origin::of_file(meter.file, Format::Arrow), &schema);
     let (encoder, columns) = (Encoder::new(&header, wanted)?, Vec::from_iter(0..header.width()));
-    encode(batches, (&columns, None), (&header, encoder), meter, wanted)
+    encode(batches, &columns, None, &header, encoder, meter, wanted)
 }
 
 /// The batches have these `columns` of the table, and in all the `promised` rows.
 fn encode(
     mut batches: Batches,
-    (columns, promised): (&[usize], Option<usize>),
-    (header, mut encoder): (&Header, Encoder),
+    columns: &[usize],
+    promised: Option<usize>,
+    header: &Header,
+    mut encoder: Encoder,
     meter: &Meter,
     wanted: Wanted,
 ) -> Result<Reading> {

@@ -36,7 +36,7 @@ impl Encoder<'_> {
         self.evidence.check_one_mark()?;
         let (evidence, task) = (std::mem::take(&mut self.evidence), self.wanted.options.task);
         self.data.labels = match self.roles.label {
-            Some(column) => self.labels.conclude((header, column), task, evidence, &mut self.data.remarks)?,
+            Some(column) => self.labels.conclude(header, column, task, evidence, &mut self.data.remarks)?,
             None => evidence.notation(header.has_semicolons).map(|_| Labels::none(rows))?,
         };
         self.remark();

@@ -181,7 +181,7 @@ impl<'a> Encoder<'a> {
                 give(f64::NAN);
             } else {
                 let place = || self.header.place(batch.number(row), column);
-                feature.take((&cell, number), &mut self.evidence, place, give);
+                feature.take(&cell, number, &mut self.evidence, place, give);
             }
             self.are_all_numbers &= feature.kind == Kind::Numbers;
         }

@@ -68,7 +68,8 @@ impl<'a> Feature<'a> {
     /// Gives the provisional values of a cell that is not missing. `number` is NaN unless it is plain.
     pub fn take(
         &mut self,
-        (cell, number): (&str, f64),
+        cell: &str,
+        number: f64,
         evidence: &mut Evidence,
         place: impl Fn() -> String,
         mut give: impl FnMut(f64),

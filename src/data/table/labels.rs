@@ -44,7 +44,8 @@ impl LabelColumn {
     /// `evidence` is that of the other columns.
     pub fn conclude(
         &self,
-        (header, column): (&Header, usize),
+        header: &Header,
+        column: usize,
         task: Option<Task>,
         mut evidence: Evidence,
         remarks: &mut Remarks,

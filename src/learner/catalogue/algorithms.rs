@@ -10,7 +10,7 @@ use crate::error::{Result, refuse};
 /// The least and the largest value of a parameter in a grid, unless it has a word among its values.
 type Extremes<'a> = &'a dyn Fn(Parameter) -> Option<[f64; 2]>;
 
-pub(crate) struct Entry {
+pub(crate) struct AlgorithmInfo {
     pub name: &'static str,
     pub help: &'static str,
     pub rule: Rule,
@@ -26,8 +26,8 @@ pub(crate) struct Entry {
     pub check: fn(Extremes) -> Result<()>,
 }
 
-const fn stepping(name: &'static str, help: &'static str, rule: Rule) -> Entry {
-    Entry {
+const fn stepping(name: &'static str, help: &'static str, rule: Rule) -> AlgorithmInfo {
+    AlgorithmInfo {
         name,
         help,
         rule,
@@ -40,32 +40,40 @@ const fn stepping(name: &'static str, help: &'static str, rule: Rule) -> Entry {
     }
 }
 
-const fn perceptron(name: &'static str, help: &'static str, representation: Option<Representation>) -> Entry {
+const fn perceptron(
+    name: &'static str,
+    help: &'static str,
+    representation: Option<Representation>,
+) -> AlgorithmInfo {
     let tasks = &[Task::Binary, Task::Multiclass, Task::Multilabel, Task::CostSensitive];
-    Entry { representation, tasks, ..stepping(name, help, Rule::Perceptron) }
+    AlgorithmInfo { representation, tasks, ..stepping(name, help, Rule::Perceptron) }
 }
 
-const fn projectron(name: &'static str, help: &'static str, representation: Representation) -> Entry {
-    Entry {
+const fn projectron(name: &'static str, help: &'static str, representation: Representation) -> AlgorithmInfo {
+    AlgorithmInfo {
         parameters: &[Parameter::U, Parameter::MatchBudget],
         ..perceptron(name, help, Some(representation))
     }
 }
 
-const fn rival(name: &'static str, help: &'static str, representation: Representation) -> Entry {
-    Entry { tasks: &[Task::Binary], parameters: &[], ..perceptron(name, help, Some(representation)) }
+const fn rival(name: &'static str, help: &'static str, representation: Representation) -> AlgorithmInfo {
+    AlgorithmInfo { tasks: &[Task::Binary], parameters: &[], ..perceptron(name, help, Some(representation)) }
 }
 
 const NOVEL: (Parameter, Fallback) = (Parameter::Join, Fallback::Word("novel"));
 
-const fn on_coordinates(name: &'static str, help: &'static str, rule: Rule) -> Entry {
-    Entry { choices: Representation::WITH_COORDINATES, defaults: &[NOVEL], ..stepping(name, help, rule) }
+const fn on_coordinates(name: &'static str, help: &'static str, rule: Rule) -> AlgorithmInfo {
+    AlgorithmInfo {
+        choices: Representation::WITH_COORDINATES,
+        defaults: &[NOVEL],
+        ..stepping(name, help, rule)
+    }
 }
 
 catalogue! {
-    enum Algorithm: Entry {
+    enum Algorithm: AlgorithmInfo {
         General => stepping("general", "any admissible step", Rule::General),
-        Pa => Entry { parameters: &[], ..stepping("pa", "the largest admissible step", Rule::Pa) },
+        Pa => AlgorithmInfo { parameters: &[], ..stepping("pa", "the largest admissible step", Rule::Pa) },
         Pa1 => stepping("pa1", "PA-I", Rule::Pa1),
         Pa2 => stepping("pa2", "PA-II", Rule::Pa2),
         Custom => stepping("custom", "your own step", Rule::Custom),
@@ -77,19 +85,19 @@ catalogue! {
         Forgetron => rival("forgetron", "shrinks, drops the oldest", Representation::Forgetron),
         BudgetPerceptron => rival("budget-perceptron", "drops the largest margin", Representation::BudgetPerceptron),
         TighterBudget => rival("tighter-budget", "drops the least missed", Representation::TighterBudget),
-        Norma => Entry { check: keeps_some_of_itself, ..rival("norma", "decays", Representation::Norma) },
-        Silk => Entry {
+        Norma => AlgorithmInfo { check: keeps_some_of_itself, ..rival("norma", "decays", Representation::Norma) },
+        Silk => AlgorithmInfo {
             defaults: &[(Parameter::C, Fallback::Number(0.5))],
             ..rival("silk", "decays, steps implicitly", Representation::Silk)
         },
         Ogd => on_coordinates("ogd", "online gradient descent", Rule::Ogd),
-        Adagrad => Entry {
+        Adagrad => AlgorithmInfo {
             defaults: &[NOVEL, (Parameter::Rate, Fallback::Number(0.1))],
             check: moves_its_weights,
             ..on_coordinates("adagrad", "a rate for each weight", Rule::Adagrad)
         },
         Arow => on_coordinates("arow", "a variance for each weight", Rule::Arow),
-        Scw => Entry { tasks: WITH_A_MARGIN, ..on_coordinates("scw", "soft confidence-weighted", Rule::Scw) },
+        Scw => AlgorithmInfo { tasks: WITH_A_MARGIN, ..on_coordinates("scw", "soft confidence-weighted", Rule::Scw) },
     }
 }
 
@@ -121,7 +129,7 @@ impl Algorithm {
 
     /// Whether it has a parameter with this representation, on some task. A kernel's own are not counted.
     pub fn takes(self, parameter: Parameter, representation: Representation) -> bool {
-        let Entry { rule, parameters, .. } = self.entry();
+        let AlgorithmInfo { rule, parameters, .. } = self.entry();
         rule.takes(parameter) || representation.takes(parameter) || parameters.contains(&parameter)
     }
 

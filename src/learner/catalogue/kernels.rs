@@ -3,7 +3,7 @@
 use super::declare::{catalogue, named};
 use super::parameters::Parameter::{self, Coef0, Degree, Gamma, Sigma2};
 
-pub(crate) struct Entry {
+pub(crate) struct KernelInfo {
     pub name: &'static str,
     pub alias: Option<&'static str>,
     pub help: &'static str,
@@ -13,23 +13,23 @@ pub(crate) struct Entry {
 }
 
 catalogue! {
-    enum KernelKind: Entry {
-        Gaussian => Entry {
+    enum KernelKind: KernelInfo {
+        Gaussian => KernelInfo {
             name: "gaussian",
             alias: Some("rbf"),
             help: "exp(−gamma ‖x − s‖²)",
             parameters: &[Gamma, Sigma2],
             distance: Some(|difference| difference * difference),
         },
-        Polynomial => Entry {
+        Polynomial => KernelInfo {
             name: "polynomial",
             alias: None,
             help: "(gamma x·s + coef0)^degree",
             parameters: &[Gamma, Degree, Coef0],
             distance: None,
         },
-        Linear => Entry { name: "linear", alias: None, help: "x·s", parameters: &[], distance: None },
-        Laplacian => Entry { name: "laplacian", alias: None, help: "exp(−gamma ‖x − s‖₁)", parameters: &[Gamma], distance: Some(f64::abs) },
+        Linear => KernelInfo { name: "linear", alias: None, help: "x·s", parameters: &[], distance: None },
+        Laplacian => KernelInfo { name: "laplacian", alias: None, help: "exp(−gamma ‖x − s‖₁)", parameters: &[Gamma], distance: Some(f64::abs) },
     }
 }
 

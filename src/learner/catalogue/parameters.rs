@@ -4,7 +4,7 @@ use super::declare::{catalogue, named};
 use super::range::{NOT_NEGATIVE, POSITIVE, Range, count_or, numbers, whole, within, words};
 use crate::data::{Task, is_weight};
 
-pub(crate) struct Entry {
+pub(crate) struct ParameterInfo {
     pub name: &'static str,
     pub help: &'static str,
     pub range: Range,
@@ -28,7 +28,7 @@ pub(crate) enum Fallback {
     OverFeatures,
 }
 
-const PLAIN: Entry = Entry {
+const PLAIN: ParameterInfo = ParameterInfo {
     name: "",
     help: "",
     range: words(&[]),
@@ -40,14 +40,14 @@ const PLAIN: Entry = Entry {
 };
 
 catalogue! {
-    enum Parameter: Entry {
-        Step => Entry {
+    enum Parameter: ParameterInfo {
+        Step => ParameterInfo {
             name: "step",
             help: "your formula, with names of its own: 'step=loss/(q+a*sqrt(round))' a=0.1,1",
             samples: ["loss/(q+a*sqrt(round)) a=0.1,3", "max(loss/(q+a*sqrt(round)),min(floor-a,upper)) a=-0.1,0,2"],
             ..PLAIN
         },
-        Gamma1 => Entry {
+        Gamma1 => ParameterInfo {
             name: "gamma1",
             help: "γ₁: no step is above γ₁ℓ/q",
             range: numbers("above 0 (at least 1e-12) and below 2", |x| x >= 1e-12 && (x as f32) < 2.0),
@@ -55,7 +55,7 @@ catalogue! {
             samples: ["1.3,0.4", "0.3,1,1.9"],
             ..PLAIN
         },
-        Kappa => Entry {
+        Kappa => ParameterInfo {
             name: "kappa",
             help: "κ: the least step on a significant loss",
             range: numbers("0, or from 1e-24 to 1e24", |x| x == 0.0 || within(x, 1e-24, 1e24)),
@@ -63,7 +63,7 @@ catalogue! {
             samples: ["0,0.07", "0,0.01,0.4"],
             ..PLAIN
         },
-        Blend => Entry {
+        Blend => ParameterInfo {
             name: "blend",
             help: "the step's place between the least and the largest",
             range: numbers("from 0 to 1 (and not below 1e-12, unless 0)", |x| x == 0.0 || within(x, 1e-12, 1.0)),
@@ -71,7 +71,7 @@ catalogue! {
             samples: ["0,1,0.3", "0,0.1,1"],
             ..PLAIN
         },
-        C => Entry {
+        C => ParameterInfo {
             name: "c",
             help: "the aggressiveness",
             range: numbers("above 0, from 1e-24 to 1e24", |x| within(x, 1e-24, 1e24)),
@@ -79,7 +79,7 @@ catalogue! {
             samples: ["0.03,2", "1e-13,0.05,10"],
             ..PLAIN
         },
-        Epsilon => Entry {
+        Epsilon => ParameterInfo {
             name: "epsilon",
             help: "ε: an error within it costs nothing",
             range: POSITIVE,
@@ -88,7 +88,7 @@ catalogue! {
             samples: ["0.6,0.05", "0.01,0.5"],
             ..PLAIN
         },
-        Gamma2 => Entry {
+        Gamma2 => ParameterInfo {
             name: "gamma2",
             help: "γ₂: a loss is significant from here on",
             range: numbers("above 0 (at least 1e-6) and at most 1", |x| within(x, 1e-6, 1.0)),
@@ -97,7 +97,7 @@ catalogue! {
             samples: ["1,0.4", "0.3,1"],
             ..PLAIN
         },
-        Update => Entry {
+        Update => ParameterInfo {
             name: "update",
             help: "the label that an update lowers",
             range: words(&["prediction", "max-loss"]),
@@ -106,13 +106,13 @@ catalogue! {
             samples: ["prediction,max-loss"; 2],
             ..PLAIN
         },
-        Kernel => Entry {
+        Kernel => ParameterInfo {
             name: "kernel",
             help: "one of the kernels above",
             default: Fallback::Word("gaussian"),
             ..PLAIN
         },
-        Gamma => Entry {
+        Gamma => ParameterInfo {
             name: "gamma",
             help: "the kernel's scale; auto or auto*0.1 takes it from the data",
             range: numbers("above 0, from 1e-24 to 1e15", |x| within(x, 1e-24, 1e15)),
@@ -120,7 +120,7 @@ catalogue! {
             samples: ["0.15", "0.1,3"],
             ..PLAIN
         },
-        Sigma2 => Entry {
+        Sigma2 => ParameterInfo {
             name: "sigma2",
             help: "σ², for gamma = 1/(2σ²)",
             range: numbers("above 0, from 1e-15 to 1e23", |x| within(x, 1e-15, 1e23)),
@@ -128,7 +128,7 @@ catalogue! {
             samples: ["4", "0.2,5"],
             ..PLAIN
         },
-        Degree => Entry {
+        Degree => ParameterInfo {
             name: "degree",
             help: "the polynomial's power",
             range: whole("a whole number from 1 to 1000", |x| within(x, 1.0, 1e3)),
@@ -136,7 +136,7 @@ catalogue! {
             samples: ["3"; 2],
             ..PLAIN
         },
-        Coef0 => Entry {
+        Coef0 => ParameterInfo {
             name: "coef0",
             help: "the polynomial's constant",
             range: NOT_NEGATIVE,
@@ -144,7 +144,7 @@ catalogue! {
             samples: ["1"; 2],
             ..PLAIN
         },
-        Eta => Entry {
+        Eta => ParameterInfo {
             name: "eta",
             help: "η: a row this near the span of the support set is projected onto it",
             range: NOT_NEGATIVE,
@@ -152,13 +152,13 @@ catalogue! {
             samples: ["0.2,0.7", "0,0.4"],
             ..PLAIN
         },
-        Join => Entry {
+        Join => ParameterInfo {
             name: "join",
             help: "when a row joins a projection; unless given, on an update",
             range: words(&["update", "novel"]),
             ..PLAIN
         },
-        U => Entry {
+        U => ParameterInfo {
             name: "u",
             help: "a bound on the comparator's norm, from which η follows in each round",
             range: POSITIVE,
@@ -167,7 +167,7 @@ catalogue! {
             samples: ["1,3", "1,4"],
             ..PLAIN
         },
-        MatchBudget => Entry {
+        MatchBudget => ParameterInfo {
             name: "match_budget",
             help: "the u that a Forgetron with this budget competes with",
             range: count_or(&[]),
@@ -176,14 +176,14 @@ catalogue! {
             samples: ["200", "20,500"],
             ..PLAIN
         },
-        Budget => Entry {
+        Budget => ParameterInfo {
             name: "budget",
             help: "the most rows in the support set",
             range: count_or(&["none"]),
             samples: ["none,4,11", "none,1,13"],
             ..PLAIN
         },
-        WhenFull => Entry {
+        WhenFull => ParameterInfo {
             name: "when_full",
             help: "what a projection at its budget does with a new row",
             range: words(&["project", "replace"]),
@@ -192,13 +192,13 @@ catalogue! {
             samples: ["project,replace"; 2],
             ..PLAIN
         },
-        MaxSupport => Entry {
+        MaxSupport => ParameterInfo {
             name: "max_support",
             help: "a stream that needs more rows stops",
             range: count_or(&["none"]),
             ..PLAIN
         },
-        Beta => Entry {
+        Beta => ParameterInfo {
             name: "beta",
             help: "a row joins at or below this margin",
             range: NOT_NEGATIVE,
@@ -206,7 +206,7 @@ catalogue! {
             samples: ["0,0.3", "0,0.5"],
             ..PLAIN
         },
-        Window => Entry {
+        Window => ParameterInfo {
             name: "window",
             help: "the latest rounds by which a removal is judged",
             range: count_or(&["all"]),
@@ -214,7 +214,7 @@ catalogue! {
             samples: ["7,70,all", "1,70,all"],
             ..PLAIN
         },
-        Rate => Entry {
+        Rate => ParameterInfo {
             name: "rate",
             help: "the learning rate",
             range: POSITIVE,
@@ -222,7 +222,7 @@ catalogue! {
             samples: ["0.3,1", "1"],
             ..PLAIN
         },
-        Lambda => Entry {
+        Lambda => ParameterInfo {
             name: "lambda",
             help: "the regularisation",
             range: NOT_NEGATIVE,
@@ -230,7 +230,7 @@ catalogue! {
             samples: ["0.01,0.2", "0.01,0.3"],
             ..PLAIN
         },
-        Margin => Entry {
+        Margin => ParameterInfo {
             name: "margin",
             help: "the margin that a row should reach",
             range: NOT_NEGATIVE,
@@ -238,7 +238,7 @@ catalogue! {
             samples: ["0,0.5,1", "1"],
             ..PLAIN
         },
-        Decay => Entry {
+        Decay => ParameterInfo {
             name: "decay",
             help: "the share that every coefficient loses in a round",
             range: numbers("from 0 to 0.999999", |x| within(x, 0.0, 0.999_999)),
@@ -246,14 +246,14 @@ catalogue! {
             samples: ["0.001,0.1", "0,0.05"],
             ..PLAIN
         },
-        Surrogate => Entry {
+        Surrogate => ParameterInfo {
             name: "surrogate",
             help: "the loss whose gradient is followed",
             range: words(&["hinge", "logistic"]),
             default: Fallback::Word("hinge"),
             ..PLAIN
         },
-        R => Entry {
+        R => ParameterInfo {
             name: "r",
             help: "the larger it is, the less one row counts",
             range: POSITIVE,
@@ -261,7 +261,7 @@ catalogue! {
             samples: ["0.3,20", "1e-9,1,1e11"],
             ..PLAIN
         },
-        Confidence => Entry {
+        Confidence => ParameterInfo {
             name: "confidence",
             help: "the chance with which a row should be predicted rightly",
             range: numbers("from 0.500001 to 0.999999", |x| within(x, 0.500_001, 0.999_999)),
@@ -269,14 +269,14 @@ catalogue! {
             samples: ["0.6,0.8", "0.500001,0.75,0.9999"],
             ..PLAIN
         },
-        Covariance => Entry {
+        Covariance => ParameterInfo {
             name: "covariance",
             help: "how much of Σ is kept",
             range: words(&["diagonal", "full"]),
             default: Fallback::Word("diagonal"),
             ..PLAIN
         },
-        PositiveWeight => Entry {
+        PositiveWeight => ParameterInfo {
             name: "positive_weight",
             help: "the weight of the positive class; unless given, 1",
             range: numbers("0, or from 1e-6 to 1e6", is_weight),

@@ -32,7 +32,7 @@ pub(crate) enum TableOf {
     Window,
 }
 
-pub(crate) struct Entry {
+pub(crate) struct RepresentationInfo {
     pub storage: Storage,
     pub parameters: &'static [Parameter],
     /// It has a step and a choice of row to discard of its own, in `learner/budget.rs`.
@@ -46,7 +46,7 @@ pub(crate) struct Entry {
     pub shared: Option<Representation>,
 }
 
-const EXPANSION: Entry = Entry {
+const EXPANSION: RepresentationInfo = RepresentationInfo {
     storage: Storage::Support(Basis::Rows),
     parameters: &[Update, Kernel, Budget, MaxSupport],
     is_rival: false,
@@ -56,40 +56,41 @@ const EXPANSION: Entry = Entry {
     shared: None,
 };
 
-const PROJECTION: Entry = Entry {
+const PROJECTION: RepresentationInfo = RepresentationInfo {
     storage: Storage::Support(Basis::Orthonormal),
     parameters: &[Update, Kernel, Eta, Join, Budget, WhenFull, MaxSupport],
     ..EXPANSION
 };
 
-const DICTIONARY: Entry = Entry { storage: Storage::Dictionary, ..PROJECTION };
+const DICTIONARY: RepresentationInfo = RepresentationInfo { storage: Storage::Dictionary, ..PROJECTION };
 
-const RIVAL: Entry = Entry { parameters: &[Kernel, Budget, MaxSupport], is_rival: true, ..EXPANSION };
+const RIVAL: RepresentationInfo =
+    RepresentationInfo { parameters: &[Kernel, Budget, MaxSupport], is_rival: true, ..EXPANSION };
 
 catalogue! {
-    enum Representation: Entry {
-        Weights => Entry { storage: Storage::Weights, parameters: &[Update], ..EXPANSION },
+    enum Representation: RepresentationInfo {
+        Weights => RepresentationInfo { storage: Storage::Weights, parameters: &[Update], ..EXPANSION },
         /// Over budget, the oldest row leaves.
         Expansion => EXPANSION,
-        Projection => Entry { shared: Some(Representation::Dictionary), ..PROJECTION },
-        MarginProjection => Entry { learns_margins: true, shared: Some(Representation::MarginDictionary), ..PROJECTION },
+        Projection => RepresentationInfo { shared: Some(Representation::Dictionary), ..PROJECTION },
+        MarginProjection => RepresentationInfo { learns_margins: true, shared: Some(Representation::MarginDictionary), ..PROJECTION },
         Dictionary => DICTIONARY,
-        MarginDictionary => Entry { learns_margins: true, ..DICTIONARY },
+        MarginDictionary => RepresentationInfo { learns_margins: true, ..DICTIONARY },
         Stoptron => RIVAL,
         Rbp => RIVAL,
         Forgetron => RIVAL,
-        BudgetPerceptron => Entry {
+        BudgetPerceptron => RepresentationInfo {
             parameters: &[Kernel, Budget, MaxSupport, Beta],
             table: Some(TableOf::Support),
             ..RIVAL
         },
-        TighterBudget => Entry {
+        TighterBudget => RepresentationInfo {
             parameters: &[Kernel, Budget, MaxSupport, Beta, Window],
             table: Some(TableOf::Window),
             ..RIVAL
         },
-        Norma => Entry { parameters: &[Kernel, Budget, MaxSupport, Rate, Lambda, Margin], decays: true, ..RIVAL },
-        Silk => Entry { parameters: &[C, Kernel, Budget, MaxSupport, Margin, Decay], decays: true, ..RIVAL },
+        Norma => RepresentationInfo { parameters: &[Kernel, Budget, MaxSupport, Rate, Lambda, Margin], decays: true, ..RIVAL },
+        Silk => RepresentationInfo { parameters: &[C, Kernel, Budget, MaxSupport, Margin, Decay], decays: true, ..RIVAL },
     }
 }
 

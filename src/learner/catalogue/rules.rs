@@ -46,7 +46,7 @@ impl RuleState {
     }
 }
 
-pub(crate) struct Entry {
+pub(crate) struct RuleInfo {
     /// Its step is admissible, so it has the parameters and the theorems of the γ₁, κ framework.
     pub is_passive_aggressive: bool,
     pub own_parameter: Option<Parameter>,
@@ -64,7 +64,7 @@ pub(crate) struct Entry {
     pub tasks: (&'static [Task], &'static str),
 }
 
-const PLAIN: Entry = Entry {
+const PLAIN: RuleInfo = RuleInfo {
     is_passive_aggressive: false,
     own_parameter: None,
     shape: |value| value,
@@ -76,25 +76,26 @@ const PLAIN: Entry = Entry {
     tasks: (Task::ALL, ""),
 };
 
-const ADMISSIBLE: Entry =
-    Entry { is_passive_aggressive: true, other_parameters: &[Gamma1, Kappa, Epsilon, Gamma2], ..PLAIN };
-const HINGE: Entry = Entry { own_parameter: Some(Rate), other_parameters: &[Surrogate, Epsilon], ..PLAIN };
-const LOGISTIC: Entry = Entry { moves_without_loss: true, tasks: (WITH_A_MARGIN, "a margin"), ..HINGE };
-const AROW: Entry = Entry {
+const ADMISSIBLE: RuleInfo =
+    RuleInfo { is_passive_aggressive: true, other_parameters: &[Gamma1, Kappa, Epsilon, Gamma2], ..PLAIN };
+const HINGE: RuleInfo =
+    RuleInfo { own_parameter: Some(Rate), other_parameters: &[Surrogate, Epsilon], ..PLAIN };
+const LOGISTIC: RuleInfo = RuleInfo { moves_without_loss: true, tasks: (WITH_A_MARGIN, "a margin"), ..HINGE };
+const AROW: RuleInfo = RuleInfo {
     own_parameter: Some(R),
     other_parameters: &[Covariance, Epsilon],
     state: RuleState::Variances,
     ..PLAIN
 };
-const SCW: Entry = Entry {
+const SCW: RuleInfo = RuleInfo {
     own_parameter: Some(C),
     other_parameters: &[Confidence, Covariance],
     moves_without_loss: true,
     ..AROW
 };
 
-const fn full(diagonal: Entry) -> Entry {
-    Entry {
+const fn full(diagonal: RuleInfo) -> RuleInfo {
+    RuleInfo {
         state: RuleState::Covariances,
         tasks: (&[Task::Binary, Task::Regression], "one score"),
         ..diagonal
@@ -102,36 +103,36 @@ const fn full(diagonal: Entry) -> Entry {
 }
 
 catalogue! {
-    enum Rule: Entry {
+    enum Rule: RuleInfo {
         /// τ = floor + blend · (upper − floor)
-        General => Entry { own_parameter: Some(Blend), may_rest: |blend| blend == 0.0, ..ADMISSIBLE },
+        General => RuleInfo { own_parameter: Some(Blend), may_rest: |blend| blend == 0.0, ..ADMISSIBLE },
         /// τ = upper
         Pa => ADMISSIBLE,
         /// τ = max(floor, min(c, upper))
-        Pa1 => Entry { own_parameter: Some(C), ..ADMISSIBLE },
+        Pa1 => RuleInfo { own_parameter: Some(C), ..ADMISSIBLE },
         /// τ = max(floor, γ₁ℓ / (q + 1/(2c)))
-        Pa2 => Entry { own_parameter: Some(C), shape: |c| 0.5 / c, ..ADMISSIBLE },
+        Pa2 => RuleInfo { own_parameter: Some(C), shape: |c| 0.5 / c, ..ADMISSIBLE },
         /// τ = 1 on a mistake
         Perceptron => PLAIN,
         /// τ = max(floor, min(the user's formula, upper))
-        Custom => Entry { own_parameter: Some(Step), may_rest: |_| true, ..ADMISSIBLE },
+        Custom => RuleInfo { own_parameter: Some(Step), may_rest: |_| true, ..ADMISSIBLE },
         /// τ = 0, for scoring held-out rows.
         Evaluate => PLAIN,
         /// τ = g · rate/√t
-        Ogd => Entry { variant: Some((Surrogate, "logistic", Rule::LogisticOgd)), ..HINGE },
+        Ogd => RuleInfo { variant: Some((Surrogate, "logistic", Rule::LogisticOgd)), ..HINGE },
         LogisticOgd => LOGISTIC,
         /// τ = g, and each increment is then scaled by rate/√G
-        Adagrad => Entry {
+        Adagrad => RuleInfo {
             state: RuleState::Gradients,
             variant: Some((Surrogate, "logistic", Rule::LogisticAdagrad)),
             ..HINGE
         },
-        LogisticAdagrad => Entry { state: RuleState::Gradients, ..LOGISTIC },
+        LogisticAdagrad => RuleInfo { state: RuleState::Gradients, ..LOGISTIC },
         /// τ = ℓ / (V + r), along Σv
-        Arow => Entry { variant: Some((Covariance, "full", Rule::FullArow)), ..AROW },
+        Arow => RuleInfo { variant: Some((Covariance, "full", Rule::FullArow)), ..AROW },
         FullArow => full(AROW),
         /// τ = min(c, the least step that reaches the confidence), along Σv
-        Scw => Entry { variant: Some((Covariance, "full", Rule::FullScw)), ..SCW },
+        Scw => RuleInfo { variant: Some((Covariance, "full", Rule::FullScw)), ..SCW },
         FullScw => full(SCW),
     }
 }

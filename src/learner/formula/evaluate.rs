@@ -1,6 +1,6 @@
 //! The value of a formula, which stays finite and normal whatever the formula. `shaders/formula.wgsl` is the twin.
 
-use super::tree::{Formula, Node, Operator, Variable};
+use super::parse::{Formula, Node, Operator, Variable};
 use crate::learner::{Interval, Setting};
 use crate::math::{Lanes, cap, snap_at, two_to};
 

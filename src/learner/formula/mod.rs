@@ -2,7 +2,6 @@
 
 mod evaluate;
 mod parse;
-mod tree;
 
 pub(crate) use evaluate::{LEAST_RESULT, MOST_FACTOR, MOST_RESULT};
-pub(crate) use tree::{Formula, MOST_NAMES, Node};
+pub(crate) use parse::{Formula, MOST_NAMES, Node};

@@ -97,7 +97,7 @@ fn hash_data(sweep: &Sweep) -> u64 {
     hash_examples(&mut hasher, &sweep.whole.examples, sweep.whole.examples.len());
     if let Some(held_out) = &sweep.whole.held_out {
         hash_examples(&mut hasher, &held_out.examples, held_out.known());
-        hasher.write(&(held_out.strangers as u64).to_le_bytes());
+        hasher.write(&(held_out.unseen as u64).to_le_bytes());
     }
     if let Some((_, folds)) = sweep.folding.as_deref() {
         hash_words(&mut hasher, folds, |&fold| [fold]);

@@ -7,11 +7,11 @@ use serde::{Deserialize, Serialize};
 use super::wire::{Index, Wire, wire};
 use crate::learner::Status;
 use crate::math::Total;
-use crate::store::work;
+use crate::store::checkpoint;
 use crate::{backend, bounds, engine, learner};
 
 wire! {
-    struct Finished for work::Finished { outcomes: Vec<(Index, Outcome)>, certificates: Vec<Certified>, }
+    struct Finished for checkpoint::Finished { outcomes: Vec<(Index, Outcome)>, certificates: Vec<Certified>, }
     struct Outcome for engine::Outcome {
         tally: Tally,
         hash: u64,
@@ -143,7 +143,7 @@ pub(in crate::store) type Certified = (Index, u64, Vec<Certificate>);
 /// In postcard, the bytes of a [`Finished`]. Each outcome comes with its stream, and with whether its history is to be kept.
 pub(in crate::store) fn finished<'a>(
     outcomes: impl ExactSizeIterator<Item = (usize, &'a engine::Outcome, bool)> + Clone,
-    certificates: &'a [work::Certified],
+    certificates: &'a [checkpoint::Certified],
 ) -> impl Serialize {
     let freeze = |(stream, outcome, keeps_history): (usize, &engine::Outcome, bool)| {
         let stored = Outcome::freeze(outcome);
@@ -163,21 +163,21 @@ pub(in crate::store) enum Purpose {
 }
 
 impl Wire for Purpose {
-    type Live = work::Purpose;
+    type Live = checkpoint::Purpose;
 
-    fn freeze(live: &work::Purpose) -> Self {
+    fn freeze(live: &checkpoint::Purpose) -> Self {
         match live {
-            work::Purpose::Outcome => Self::Outcome,
-            work::Purpose::Model => Self::Model,
-            work::Purpose::Comparator => Self::Comparator,
+            checkpoint::Purpose::Outcome => Self::Outcome,
+            checkpoint::Purpose::Model => Self::Model,
+            checkpoint::Purpose::Comparator => Self::Comparator,
         }
     }
 
-    fn thaw(self) -> work::Purpose {
+    fn thaw(self) -> checkpoint::Purpose {
         match self {
-            Self::Outcome => work::Purpose::Outcome,
-            Self::Model => work::Purpose::Model,
-            Self::Comparator => work::Purpose::Comparator,
+            Self::Outcome => checkpoint::Purpose::Outcome,
+            Self::Model => checkpoint::Purpose::Model,
+            Self::Comparator => checkpoint::Purpose::Comparator,
         }
     }
 }

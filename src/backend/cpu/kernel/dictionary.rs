@@ -68,9 +68,8 @@ impl<'a, V: Lanes> DictionaryBatch<'a, V> {
         let ahead = || Ahead::<V, NARROW>::new(token, job, workers.block, threads);
         workers.pool.install(|| {
             let groups = self.groups.par_iter_mut().with_max_len(1);
-            groups.try_for_each_init(ahead, |ahead, group| {
-                group.run((token, job, observe), ahead, start..until)
-            })
+            groups
+                .try_for_each_init(ahead, |ahead, group| group.run(token, job, observe, ahead, start..until))
         })
     }
 }
@@ -78,7 +77,9 @@ impl<'a, V: Lanes> DictionaryBatch<'a, V> {
 impl<'a> Group<'a> {
     fn run<V: Lanes>(
         &mut self,
-        (token, job, observe): (V::Token, Job<'a>, Option<&Observer>),
+        token: V::Token,
+        job: Job<'a>,
+        observe: Option<&Observer>,
         ahead: &mut Ahead<'a, V, NARROW>,
         mut rounds: Range<u32>,
     ) -> Result<()> {

@@ -106,7 +106,8 @@ impl<'a> Member<'a> {
         &mut self,
         token: V::Token,
         job: Job,
-        (round, z): (u32, &[Run]),
+        round: u32,
+        z: &[Run],
         output: usize,
         step: f32,
     ) {

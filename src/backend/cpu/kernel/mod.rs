@@ -6,7 +6,6 @@
 
 mod ahead;
 mod batch;
-mod columns;
 mod dictionary;
 mod discard;
 mod line;

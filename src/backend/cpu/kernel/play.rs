@@ -117,7 +117,7 @@ impl Block {
                     };
                     let mut spread = None;
                     if state.has_variances() {
-                        spread = Some(measure(job, tile, z, (&verdict, contest), !logs.is_empty()));
+                        spread = Some(measure(job, tile, z, &verdict, contest, !logs.is_empty()));
                     }
                     let &Turn { row, placement, rows, .. } = turn;
                     let classes_differ = contest.map(|(.., differ)| differ);
@@ -154,10 +154,10 @@ impl Block {
                                     );
                                 }
                             }
-                            (step, None) => member.add::<V>(token, job, (round, z), 0, step),
+                            (step, None) => member.add::<V>(token, job, round, z, 0, step),
                             (step, Some((r, s, _))) => {
-                                member.add::<V>(token, job, (round, z), r.lane(lane) as usize, step);
-                                member.add::<V>(token, job, (round, z), s.lane(lane) as usize, -step);
+                                member.add::<V>(token, job, round, z, r.lane(lane) as usize, step);
+                                member.add::<V>(token, job, round, z, s.lane(lane) as usize, -step);
                             }
                         }
                     }
@@ -197,7 +197,8 @@ fn measure<V: Lanes>(
     job: Job,
     tile: &mut [Member],
     z: &[Run],
-    (verdict, contest): (&Verdict<V>, Option<Pair<V>>),
+    verdict: &Verdict<V>,
+    contest: Option<Pair<V>>,
     is_observed: bool,
 ) -> Direction<V> {
     let token = verdict.loss.token();

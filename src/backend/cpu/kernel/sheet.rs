@@ -2,9 +2,8 @@
 
 use std::ops::Range;
 
-use super::columns::{add_multiple, column_of};
 use super::solve::solve;
-use super::tile::Tile;
+use super::tile::{Tile, add_multiple, column_of};
 use crate::backend::{Job, State, Stream, Support};
 use crate::learner::triangle;
 use crate::math::{LEAST_COEFFICIENT, Lanes, snap_at};

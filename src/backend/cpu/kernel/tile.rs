@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use prefetch_index::prefetch_index;
 
-use super::columns::add_multiple;
 use crate::data::{Entry, Examples, Order};
 use crate::learner::{Kernel, Pairs};
 use crate::math::Lanes;
@@ -198,5 +197,18 @@ fn add_terms<V: Lanes, const N: usize>(sums: &mut [V; N], line: &[V; N], value: 
     let value = sums[0].like(value);
     for at in 0..N {
         sums[at] = sums[at] + term(line[at] - value);
+    }
+}
+
+#[inline(always)]
+pub(super) fn column_of<V: Lanes, const N: usize>(columns: &[V; N], column: usize) -> f32 {
+    columns[column / V::LEN].lane(column % V::LEN)
+}
+
+#[inline(always)]
+pub(super) fn add_multiple<V: Lanes, const N: usize>(sums: &mut [V; N], weight: f32, row: &[V; N]) {
+    let weight = sums[0].like(weight);
+    for at in 0..N {
+        sums[at] = sums[at] + weight * row[at];
     }
 }

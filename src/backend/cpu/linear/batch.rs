@@ -9,10 +9,9 @@ use super::cuts::{Cutter, FULL, Form, HALF};
 use super::scattered::Scattered;
 use super::spread::{Spread, bitmaps};
 use super::tile::Tile;
-use super::unit::{Block, Unit};
 use crate::backend::cpu::workers::Workers;
-use crate::backend::{Batch, Job, Observer, Receive, State, Stretch, rounds_reached};
-use crate::data::{Examples, Order};
+use crate::backend::{Batch, Job, Observer, Receive, Round, State, Stretch, rounds_reached};
+use crate::data::{Example, Examples, Order};
 use crate::error::Result;
 use crate::learner::Tally;
 use crate::math::Lanes;
@@ -24,7 +23,7 @@ const MOST_IN_GROUP: usize = 32;
 /// Observed rounds are shown before their log outgrows the cache.
 const MOST_LOGGED: u32 = 64;
 
-struct Entry<'a> {
+struct PlacedUnit<'a> {
     /// The position of its first stream in the job.
     first: usize,
     /// If it has just one.
@@ -35,7 +34,7 @@ struct Entry<'a> {
 pub(in crate::backend::cpu) struct LinearBatch<'a> {
     workers: Workers<'a>,
     job: Job<'a>,
-    units: Vec<Entry<'a>>,
+    units: Vec<PlacedUnit<'a>>,
     rounds: u32,
 }
 
@@ -55,7 +54,7 @@ impl<'a> LinearBatch<'a> {
         let labels = job.data.examples.iter().take_while(|_| has(Form::Scattered)).map(|example| example.y);
         let (labels, bitmaps) =
             (Arc::from_iter(labels), (are_ones && has(Form::Spread)).then(|| bitmaps(job.data)));
-        let unit = |(form, range): (Form, Range<usize>)| -> Result<Entry<'a>> {
+        let unit = |(form, range): (Form, Range<usize>)| -> Result<PlacedUnit<'a>> {
             let (first, (job, saved)) = (range.start, part(range));
             let unit: Box<dyn Unit> = match form {
                 Form::Scattered => Box::new(Scattered::<V>::new(token, job, saved, labels.clone())?),
@@ -66,7 +65,7 @@ impl<'a> LinearBatch<'a> {
                 Form::Tile(_) => Box::new(Tile::<V, 1>::new(token, job, saved)?.on_ones(are_ones)),
             };
             let has_one_order = matches!(form, Form::Lone | Form::Tile(_));
-            Ok(Entry { first, order: has_one_order.then_some(job.streams[0].order), unit })
+            Ok(PlacedUnit { first, order: has_one_order.then_some(job.streams[0].order), unit })
         };
         let units = workers.pool.install(|| cuts.into_par_iter().map(unit).collect::<Result<_>>())?;
         Ok(Self { workers, job, units, rounds: saved.map_or(0, rounds_reached) })
@@ -77,8 +76,9 @@ impl<'a> LinearBatch<'a> {
     fn run(&mut self, until: u32, observe: Option<&Observer>) {
         let (data, start, Workers { room, shuffled, .. }) = (self.job.data, self.rounds, self.workers);
         self.rounds = start.max(until);
-        let common =
-            self.units[0].order.filter(|_| self.units.iter().all(|entry| entry.order == self.units[0].order));
+        let common = self.units[0]
+            .order
+            .filter(|_| self.units.iter().all(|placed| placed.order == self.units[0].order));
         let copy = common.filter(|order| order.permutation != 0 && self.units.len() > 1).zip(shuffled);
         let copy = copy.and_then(|(order, shuffled)| shuffled.get(data, order, &(start..until), room / 4));
         let is_in_order = common.is_some_and(|order| order.permutation == 0) && until <= data.len();
@@ -86,7 +86,7 @@ impl<'a> LinearBatch<'a> {
         let size = if whole.is_some() { 1 } else { self.workers.even_share(self.units.len(), MOST_IN_GROUP) };
         let sharing = self.units.chunk_by_mut(|a, b| a.order.is_some() && a.order == b.order);
         let groups: Vec<_> = sharing.flat_map(|units| units.chunks_mut(size)).collect();
-        let work = |own: &mut Examples, group: &mut [Entry]| {
+        let work = |own: &mut Examples, group: &mut [PlacedUnit]| {
             let mut rounds = start;
             while rounds < until {
                 let end = observe.map_or(until, |_| until.min(rounds + MOST_LOGGED));
@@ -101,7 +101,7 @@ impl<'a> LinearBatch<'a> {
                     (None, None) => Block { data, examples: &[] },
                 };
                 let end = if block.examples.is_empty() { end } else { rounds + block.examples.len() as u32 };
-                for Entry { first, unit, .. } in group.iter_mut() {
+                for PlacedUnit { first, unit, .. } in group.iter_mut() {
                     match observe {
                         None => unit.run(block, rounds..end),
                         Some(observe) => unit.run_observed(block, rounds..end, &mut |at, log| {
@@ -133,7 +133,7 @@ impl Batch for LinearBatch<'_> {
     }
 
     fn tallies(&mut self) -> Result<Vec<Tally>> {
-        Ok(self.units.iter().flat_map(|entry| entry.unit.tallies()).collect())
+        Ok(self.units.iter().flat_map(|placed| placed.unit.tallies()).collect())
     }
 
     fn bytes(&self) -> u64 {
@@ -141,11 +141,29 @@ impl Batch for LinearBatch<'_> {
     }
 
     fn read(&mut self, receive: &Receive) -> Result<()> {
-        let read = |Entry { first, unit, .. }: &Entry| {
+        let read = |PlacedUnit { first, unit, .. }: &PlacedUnit| {
             let mut places = *first..;
             unit.states(&mut |state| receive(places.next().unwrap_or(*first), state));
         };
         self.workers.pool.install(|| self.units.par_iter().for_each(read));
         Ok(())
     }
+}
+
+/// Is shown a stream's position in its unit, and its rounds.
+pub(super) type Receiver<'a> = dyn FnMut(usize, &[Round]) + 'a;
+
+/// Examples in the order of some rounds, and the data that has their rows.
+#[derive(Clone, Copy)]
+pub(super) struct Block<'a> {
+    pub data: &'a Examples,
+    pub examples: &'a [Example],
+}
+
+pub(super) trait Unit: Send + Sync {
+    /// A unit with one order finds the examples of the rounds laid out in `block`.
+    fn run(&mut self, block: Block, rounds: Range<u32>);
+    fn run_observed(&mut self, block: Block, rounds: Range<u32>, receive: &mut Receiver);
+    fn tallies(&self) -> Vec<Tally>;
+    fn states(&self, receive: &mut dyn FnMut(State));
 }

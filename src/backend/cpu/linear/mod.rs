@@ -14,8 +14,7 @@ mod spread;
 mod steps;
 mod tile;
 mod transpose;
-mod unit;
 mod weights;
 
-pub(super) use self::batch::LinearBatch;
 pub(super) use self::weights::scores;
+pub(super) use batch::LinearBatch;

@@ -8,8 +8,8 @@ use std::sync::Arc;
 
 use prefetch_index::prefetch_index;
 
+use super::batch::{Block, Receiver, Unit};
 use super::tile::Tile;
-use super::unit::{Block, Receiver, Unit};
 use super::weights::{Features, score_together, update};
 use crate::backend::{Job, State};
 use crate::data::Row;

@@ -8,9 +8,9 @@ use std::sync::Arc;
 
 use prefetch_index::prefetch_index;
 
+use super::batch::{Block, Receiver, Unit};
 use super::tile::Tile;
 use super::transpose::transposed;
-use super::unit::{Block, Receiver, Unit};
 use super::weights::set_apart;
 use crate::backend::{Job, State};
 use crate::data::{Examples, Task};
@@ -89,7 +89,7 @@ impl<V: Lanes> Rows<V> {
     }
 
     #[inline(always)]
-    fn take_bitmaps(&mut self, (bitmaps, length): (&[f32], usize), picks: &[Picks], at: usize) {
+    fn take_bitmaps(&mut self, bitmaps: &[f32], length: usize, picks: &[Picks], at: usize) {
         let (zero, one) = (self.y[0].like(0.0), self.y[0].like(1.0));
         for first in (0..length).step_by(V::LEN) {
             let mut union = zero;
@@ -193,7 +193,7 @@ impl<'a, V: Lanes> Spread<'a, V> {
             }
             for at in 0..count {
                 let f = if let Some(bitmaps) = bitmaps {
-                    rows.take_bitmaps((bitmaps, length), picks, at);
+                    rows.take_bitmaps(bitmaps, length, picks, at);
                     rows.score_bitmaps(&tile.weights[..features])
                 } else {
                     rows.take_values(data, picks, at);

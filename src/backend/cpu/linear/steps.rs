@@ -75,9 +75,17 @@ impl<V: Lanes, const N: usize> Tile<'_, V, N> {
         for (at, setting) in self.settings.iter().enumerate() {
             let (verdict, direction) = judge(at, setting);
             // Every significant round moves, so it has a direction.
-            let step = (taus[at], verdict.significant & setting.kappa.gt(uppers[at]));
-            let all = (!zero.nowhere(), &mut self.tallies[at]);
-            taus[at] = verdict.sign * count_round(task, &verdict, step, &direction, all);
+            let violates_kappa = verdict.significant & setting.kappa.gt(uppers[at]);
+            taus[at] = verdict.sign
+                * count_round(
+                    task,
+                    &verdict,
+                    taus[at],
+                    violates_kappa,
+                    &direction,
+                    !zero.nowhere(),
+                    &mut self.tallies[at],
+                );
         }
         Some(taus)
     }

@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use prefetch_index::prefetch_index;
 
+use super::batch::{Block, Receiver, Unit};
 use super::transpose::by_stream;
-use super::unit::{Block, Receiver, Unit};
 use crate::backend::cpu::logged::Logged;
 use crate::backend::{Job, State};
 use crate::data::{Entry, Example, Row, Task};

@@ -4,7 +4,7 @@
 
 use bytemuck::{Pod, Zeroable, cast_slice};
 
-use crate::backend::gpu::sizes::STRIPE;
+use crate::backend::gpu::constants::STRIPE;
 use crate::backend::{Job, Slot, State, Stream, Support};
 use crate::data::Order;
 use crate::learner::{CHAINS, Maintenance, Setting, Sizes, Tally};

@@ -10,7 +10,7 @@ use super::room::Room;
 use super::stages::Stages;
 use crate::backend::gpu::Gpu;
 use crate::backend::gpu::bindings::Buffers;
-use crate::backend::gpu::sizes::TILE_ROWS;
+use crate::backend::gpu::constants::TILE_ROWS;
 use crate::backend::{Job, Receive, SMALLER_SUPPORT, State, Stream, gather};
 use crate::error::{Result, filled};
 use crate::learner::Tally;

@@ -2,7 +2,7 @@
 
 use super::arena::{KernelStream, Places, SLOT_WORDS, shared_words};
 use crate::backend::Job;
-use crate::backend::gpu::sizes::{COLUMNS, NOTE_WORDS, STRIPE, WORKGROUP};
+use crate::backend::gpu::constants::{COLUMNS, NOTE_WORDS, STRIPE, WORKGROUP};
 use crate::learner::Extent;
 
 #[derive(Clone, Copy)]

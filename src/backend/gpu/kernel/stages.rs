@@ -5,10 +5,10 @@ use std::cmp::Reverse;
 use super::arena::{Places, lanes};
 use crate::backend::Job;
 use crate::backend::gpu::bindings::Request;
-use crate::backend::gpu::layout::Seating;
+use crate::backend::gpu::constants::{COLUMNS, DICTIONARY_STRIPS, MOST_WORKGROUPS, STRIPE, TILE_ROWS};
+use crate::backend::gpu::layout::MemberLayout;
 use crate::backend::gpu::pipelines::Pipeline;
 use crate::backend::gpu::shader::Shader;
-use crate::backend::gpu::sizes::{COLUMNS, DICTIONARY_STRIPS, MOST_WORKGROUPS, STRIPE, TILE_ROWS};
 use crate::backend::gpu::{Gpu, Outlook};
 use crate::error::Result;
 use crate::learner::{CHAINS, Design, Representation, Rule};
@@ -33,7 +33,7 @@ pub(crate) struct KernelFit {
     is_dense: bool,
     discards: bool,
     /// For the streams of dictionaries that fit in workgroup memory, if any do.
-    cached: Option<Seating>,
+    cached: Option<MemberLayout>,
     /// Some dictionary may outgrow that.
     may_spill: bool,
 }
@@ -43,9 +43,9 @@ impl KernelFit {
         let is_dense = data.features * data.rows.len() <= PRODUCT_GAIN * 2 * data.entries.len();
         let lanes = lanes(Job { data, design, streams: &[] });
         let caches = design.representation.is_shared() && !design.rule.state().has_covariances();
-        let cached = Some(cached_seating(gpu)).filter(|seating| caches && seating.most_rows(lanes) > 0);
+        let cached = Some(cached_layout(gpu)).filter(|layout| caches && layout.most_rows(lanes) > 0);
         // No row joins a dictionary twice.
-        let may_spill = cached.is_some_and(|seating| seating.most_rows(lanes) < data.rows.len() + COLUMNS);
+        let may_spill = cached.is_some_and(|layout| layout.most_rows(lanes) < data.rows.len() + COLUMNS);
         Self { is_dense, discards, cached, may_spill }
     }
 
@@ -55,16 +55,17 @@ impl KernelFit {
     }
 }
 
-fn cached_seating(gpu: &Gpu) -> Seating {
+fn cached_layout(gpu: &Gpu) -> MemberLayout {
     let limits = gpu.device.limits();
     let most_threads = limits.max_compute_invocations_per_workgroup.min(limits.max_compute_workgroup_size_x);
     let wanted = gpu.tuning.workgroup.map_or(MEMBER_THREADS, usize::from);
     // The judges of all its streams must fit in the first warp.
-    let threads =
-        wanted.min(most_threads as usize).clamp(Seating::UNCACHED.threads, 32 * CHAINS) / CHAINS * CHAINS;
+    let threads = wanted.min(most_threads as usize).clamp(MemberLayout::UNCACHED.threads, 32 * CHAINS)
+        / CHAINS
+        * CHAINS;
     let bytes = MOST_WORKGROUP_BYTES.min(limits.max_compute_workgroup_storage_size as usize);
     let stripes = (bytes - MEMBER_BYTES - threads * MEMBER_THREAD_BYTES) / (STRIPE * size_of::<f32>());
-    Seating { threads, stripes: stripes.min(gpu.tuning.cached_stripes.unwrap_or(usize::MAX)) }
+    MemberLayout { threads, stripes: stripes.min(gpu.tuning.cached_stripes.unwrap_or(usize::MAX)) }
 }
 
 pub(super) struct Stages<'a> {
@@ -74,7 +75,7 @@ pub(super) struct Stages<'a> {
     later: Vec<(Pipeline, usize)>,
     /// What the streams on a dictionary are compiled for, and their words for each row.
     member: Option<(Design, usize)>,
-    cached: Option<Seating>,
+    cached: Option<MemberLayout>,
     /// The rows of the largest dictionary whose streams are in workgroup memory.
     pub cached_rows: usize,
     /// All but the streams and the round to reach.
@@ -113,7 +114,8 @@ impl<'a> Stages<'a> {
         let solve = design.representation.projects().then_some(solve);
         let later = Vec::from_iter(solve.into_iter().chain([(if is_shared { admit } else { scan }, 1)]));
         let tile = if is_product { Shader::Slab } else { Shader::Tile };
-        let member = is_shared.then(|| Shader::Member(compiled.clone(), cached.unwrap_or(Seating::UNCACHED)));
+        let member =
+            is_shared.then(|| Shader::Member(compiled.clone(), cached.unwrap_or(MemberLayout::UNCACHED)));
         gpu.compile_together(later.iter().map(|(shader, _)| shader).chain([&tile]).chain(&member))?;
         // A card's memory is the only sign of its size.
         let size = gpu.memory.filter(|_| gpu.is_discrete).map_or(1, |bytes| (bytes >> 32).clamp(1, 16));
@@ -127,7 +129,7 @@ impl<'a> Stages<'a> {
                 .collect::<Result<_>>()?,
             member: is_shared.then(|| (compiled, lanes(job))),
             cached,
-            cached_rows: cached.map_or(0, |seating| seating.most_rows(lanes(job))),
+            cached_rows: cached.map_or(0, |layout| layout.most_rows(lanes(job))),
             request,
             tile_ration: ((steps / tile_steps(&mut lengths, fuel)) as usize).clamp(1, MOST_WORKGROUPS),
             steps,
@@ -146,14 +148,15 @@ impl<'a> Stages<'a> {
         let mut all = vec![(self.tile.clone(), [band, sets, 1])];
         all.extend(self.later.iter().map(|(pipeline, count)| (pipeline.clone(), [sets, *count, 1])));
         if let Some((design, lanes)) = &self.member {
-            for seating in self.cached.into_iter().chain([Seating::UNCACHED]) {
-                let own = places.iter().filter(|own| (own.is_cached != 0) == (seating != Seating::UNCACHED));
+            for layout in self.cached.into_iter().chain([MemberLayout::UNCACHED]) {
+                let own =
+                    places.iter().filter(|own| (own.is_cached != 0) == (layout != MemberLayout::UNCACHED));
                 // As many as a dictionary needs when it has filled its room. Until then, the last ones have no streams.
                 let needed = |own: &Places| {
-                    (own.members as usize).div_ceil(seating.seats(own.capacity as usize, *lanes))
+                    (own.members as usize).div_ceil(layout.seats(own.capacity as usize, *lanes))
                 };
                 if let Some(most) = own.map(needed).max() {
-                    all.push((self.gpu.pipeline(&Shader::Member(design.clone(), seating))?, [most, sets, 1]));
+                    all.push((self.gpu.pipeline(&Shader::Member(design.clone(), layout))?, [most, sets, 1]));
                 }
             }
         }

@@ -1,0 +1,218 @@
+//! What the devices of a pass have in common: the queue, the waves that they hold, and the recorder.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use parking_lot::{Condvar, Mutex, MutexGuard};
+
+use super::loaded::Findings;
+use super::queue::Queue;
+use super::resources::Card;
+use super::shares::{Activity, Share, Shares};
+use super::{Engine, Pass, Recorder, Scoring, Usage, Wave};
+use crate::error::{Error, ErrorKind, Result};
+use crate::experiment::Sweep;
+
+/// A waiting thread looks up this often, for progress and interrupts.
+const LOOK: Duration = Duration::from_millis(100);
+
+pub(super) struct Scheduler<'p> {
+    pub engine: &'p Engine,
+    pub sweep: &'p Sweep,
+    pub pass: &'p Pass<'p>,
+    /// The round to reach, and the streams' last.
+    pub until: u32,
+    pub last: u32,
+    pub scoring: Option<&'p Scoring<'p>>,
+    /// As many as the queue started with.
+    pub streams: usize,
+    /// The mean number of them on one order.
+    pub sharing: usize,
+    /// When the run began.
+    pub started: Instant,
+    pub schedule: Mutex<Schedule<'p>>,
+    pub changed: Condvar,
+}
+
+impl<'p> Scheduler<'p> {
+    pub fn schedule(&self) -> MutexGuard<'_, Schedule<'p>> {
+        self.schedule.lock()
+    }
+
+    /// Works on the schedule, and wakes the waiting devices if that was news to them.
+    pub fn change<T>(&self, work: impl FnOnce(&mut Schedule<'p>) -> T) -> T {
+        let mut schedule = self.schedule();
+        let (before, result) = (schedule.changes, work(&mut schedule));
+        if schedule.changes != before {
+            self.changed.notify_all();
+        }
+        result
+    }
+
+    /// Until the schedule has had more than `changes`, or for a moment.
+    pub fn wait(&self, changes: u64) {
+        self.changed.wait_while_for(&mut self.schedule(), |schedule| schedule.changes == changes, LOOK);
+        self.heed_interrupt();
+    }
+
+    pub fn heed_interrupt(&self) {
+        if let Err(interruption) = self.engine.check_interrupt() {
+            self.change(|schedule| schedule.halt(interruption));
+        }
+    }
+}
+
+/// Names a wave while a device holds it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct WaveId(usize);
+
+/// For the thread that called, which alone may tell the observer.
+pub(super) enum Message {
+    Note(String),
+    Warning(String),
+}
+
+/// Where the schedule has a device's share of the pass, and its usage in the whole run.
+#[derive(Clone, Copy)]
+pub(super) struct Position {
+    pub share: usize,
+    pub usage: usize,
+}
+
+struct Held {
+    /// At the last point from which it could go on elsewhere.
+    wave: Arc<Wave>,
+    /// The checkpoint that is due waits for its present state.
+    is_awaited: bool,
+    is_running: bool,
+}
+
+pub(super) struct Schedule<'b> {
+    pub queue: Queue,
+    pub shares: Shares,
+    pub used: Vec<Usage>,
+    pub messages: Vec<Message>,
+    /// Why the pass must end.
+    pub stop: Option<Error>,
+    /// Counts the changes that a waiting device should look at.
+    pub changes: u64,
+    pub suspects: Vec<usize>,
+    recorder: &'b mut dyn Recorder,
+    held: BTreeMap<WaveId, Held>,
+    next_id: usize,
+    /// When the checkpoint that is being gathered fell due.
+    gathering: Option<Instant>,
+}
+
+impl<'b> Schedule<'b> {
+    pub fn new(queue: Queue, used: Vec<Usage>, recorder: &'b mut dyn Recorder) -> Self {
+        let (shares, messages, stop, changes, suspects, held, next_id, gathering) = Default::default();
+        Self { queue, shares, used, messages, stop, changes, suspects, recorder, held, next_id, gathering }
+    }
+
+    /// Lets a GPU, or else the CPU, take part in the pass.
+    pub fn add_device(&mut self, engine: &Engine, card: Option<&Card>) -> Position {
+        let ((backend, device), card) = (engine.describe(card), card.map(|card| card.number));
+        let known = self.used.iter().position(|usage| usage.card == card);
+        self.used.extend(known.is_none().then(|| Usage { card, backend, device, ..Usage::default() }));
+        self.shares.0.push(Share::default());
+        Position { share: self.shares.0.len() - 1, usage: known.unwrap_or(self.used.len() - 1) }
+    }
+
+    pub fn leave(&mut self, share: usize) {
+        self.shares.0[share] = Share { activity: Activity::Gone, ..Share::default() };
+        self.changes += 1;
+    }
+
+    /// No wave is out, and none will be taken.
+    pub fn is_over(&self) -> bool {
+        self.held.is_empty() && (self.stop.is_some() || self.queue.first().is_none())
+    }
+
+    /// The first cause counts, but nothing may hide a failed audit.
+    pub fn halt(&mut self, cause: Error) {
+        if self
+            .stop
+            .as_ref()
+            .is_none_or(|stop| stop.kind != ErrorKind::WrongBits && cause.kind == ErrorKind::WrongBits)
+        {
+            self.stop = Some(cause);
+        }
+        self.changes += 1;
+    }
+
+    pub fn take(&mut self, streams: usize) -> (WaveId, Arc<Wave>) {
+        let (id, wave) = (WaveId(self.next_id), Arc::new(self.queue.take(streams)));
+        self.next_id += 1;
+        self.held.insert(id, Held { wave: wave.clone(), is_awaited: false, is_running: true });
+        (id, wave)
+    }
+
+    /// Replaces the point from which a wave could go on.
+    pub fn update(&mut self, id: WaveId, wave: Arc<Wave>) {
+        self.held.entry(id).and_modify(|held| held.wave = wave);
+    }
+
+    fn release(&mut self, id: WaveId) -> Arc<Wave> {
+        self.changes += 1;
+        self.held.remove(&id).map(|held| held.wave).unwrap_or_default()
+    }
+
+    pub fn put_back(&mut self, id: WaveId) {
+        let wave = Arc::unwrap_or_clone(self.release(id));
+        self.queue.put_back(wave);
+    }
+
+    pub fn restart(&mut self, streams: &[usize]) {
+        self.changes += 1;
+        self.queue.start_again(streams);
+    }
+
+    pub fn arrive(&mut self, id: WaveId) {
+        let wave = Arc::unwrap_or_clone(self.release(id));
+        self.queue.arrived.push(wave);
+    }
+
+    /// A wave has done its rounds, so no checkpoint waits for it.
+    pub fn end(&mut self, id: WaveId) {
+        self.held.entry(id).and_modify(|held| (held.is_running, held.is_awaited) = (false, false));
+    }
+
+    pub fn finish(&mut self, id: WaveId, findings: Findings) {
+        for (&stream, (outcome, function)) in self.release(id).streams.iter().zip(findings) {
+            self.recorder.finish(stream, outcome, function);
+        }
+    }
+
+    /// Drops every wave that a device still held when its thread panicked.
+    pub fn abandon(&mut self) {
+        self.held.clear();
+    }
+
+    fn gather_if_due(&mut self) {
+        if self.gathering.is_none() && self.recorder.is_checkpoint_due() {
+            self.gathering = Some(Instant::now());
+            self.held.values_mut().for_each(|held| held.is_awaited = held.is_running);
+        }
+    }
+
+    /// Whether a checkpoint is due that waits for this wave.
+    pub fn awaits(&mut self, id: WaveId) -> bool {
+        self.gather_if_due();
+        self.held.get(&id).is_some_and(|held| held.is_awaited)
+    }
+
+    /// Takes a wave's answer, if it is one, and writes the checkpoint that is due once all have answered.
+    pub fn checkpoint_if_ready(&mut self, answered: Option<WaveId>) -> Result<()> {
+        self.gather_if_due();
+        answered.and_then(|id| self.held.get_mut(&id)).into_iter().for_each(|held| held.is_awaited = false);
+        let is_ready = self.stop.is_none() && !self.held.values().any(|held| held.is_awaited);
+        self.gathering.take_if(|_| is_ready).map_or(Ok(()), |began| self.checkpoint(began))
+    }
+
+    pub fn checkpoint(&mut self, began: Instant) -> Result<()> {
+        let waves = self.held.values().map(|held| &*held.wave).chain(self.queue.under_way());
+        self.recorder.checkpoint(&Vec::from_iter(waves.filter(|wave| wave.rounds > 0)), began)
+    }
+}

@@ -49,7 +49,12 @@ fn push_text(lines: &mut Vec<u8>, text: &str) {
     if guard.is_empty() && !text.bytes().any(|byte| matches!(byte, b',' | b'"' | b'\n')) {
         lines.extend(text.as_bytes());
     } else {
-        lines.extend(format!("\"{guard}{}\"", text.replace('"', "\"\"")).as_bytes());
+        let mut writer =
+            csv::WriterBuilder::new().quote_style(csv::QuoteStyle::Always).from_writer(&mut *lines);
+        // Writing to memory does not fail.
+        let _ = writer.write_record([format!("{guard}{text}")]);
+        drop(writer);
+        lines.pop();
     }
 }
 

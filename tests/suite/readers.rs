@@ -164,7 +164,7 @@ fn rows_stops_the_reading() {
         let rest = ["\0".as_bytes(), &[0xff; 9]].concat();
         let workspace =
             Workspace::new().with("data", [first.as_bytes(), row.repeat(200_000).as_bytes(), &rest].concat());
-        workspace.refuse("sweep data pa", &["not a text file"]);
+        workspace.refuse("sweep data pa", &["line 40000", "--encoding"]);
         workspace.succeed("sweep data pa --rows 1000 --out out");
         assert_eq!(workspace.column("out/streams.csv", "rounds"), ["1000"]);
     }
@@ -273,4 +273,16 @@ fn the_sample_files_of_other_tools_are_read() {
     Workspace::new()
         .with("data", read("svmlight_invalid.txt"))
         .refuse("sweep data pa", &["line 1", "`python`"]);
+}
+
+#[test]
+fn a_byte_that_does_not_fit_the_encoding_is_an_error_at_its_line() {
+    let rows = "Zürich,a\nOslo,b\n";
+    let damaged = [format!("town,y\n{}", rows.repeat(20)).as_bytes(), b"Malm\xf6,a\n"].concat();
+    let russian = encoding_rs::WINDOWS_1251.encode("town,y\nОмск,да\nУфа,нет\nОмск,да\n").0;
+    let workspace = Workspace::new().with("damaged", damaged).with("russian", russian);
+    workspace.refuse("sweep damaged pa", &["line 42", "UTF-8", "--encoding"]);
+    assert!(workspace.succeed("inspect russian --encoding windows-1251").stdout.contains("нет"));
+    workspace.refuse("inspect russian --encoding utf-8", &["line 2"]);
+    workspace.refuse("inspect russian --encoding klingon", &["unknown encoding"]);
 }

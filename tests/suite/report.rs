@@ -98,8 +98,7 @@ fn learners_have_distinct_labels() {
         6
     );
     assert!(
-        workspace.column("out/streams.csv", "name")[5] == "0.5"
-            && !workspace.path("out/report.html").exists()
+        workspace.column("out/streams.csv", "a")[5] == "0.5" && !workspace.path("out/report.html").exists()
     );
 }
 

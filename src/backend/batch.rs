@@ -1,4 +1,4 @@
-//! The seam between the engine and a backend: batches of streams, and the rounds that an observer sees.
+//! The interface between the engine and a backend: batches of streams, and the rounds that an observer sees.
 
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
@@ -13,7 +13,7 @@ pub(super) fn rounds_reached(states: &[State]) -> u32 {
     states.iter().map(|state| state.tally.rounds).max().unwrap_or(0)
 }
 
-/// Is given a stream's position in its job, and its state. They come in any order, and on any thread.
+/// Callback for a stream's index in its job and its state. Streams arrive in any order, and on any thread.
 pub(crate) type Receive<'a> = dyn Fn(usize, State) + Sync + 'a;
 
 pub(crate) trait Processor: Sync {
@@ -24,10 +24,10 @@ pub(crate) trait Processor: Sync {
 pub(crate) trait Batch: Send {
     /// Runs every stream until it has done `until` rounds in all, or has stopped.
     ///
-    /// A GPU may still be at it when this returns. The other methods wait for it, and report its faults.
+    /// A GPU may still be running when this returns. The other methods wait for the GPU, and report its faults.
     fn advance(&mut self, until: u32) -> Result<()>;
 
-    /// The same, and shows every round that counts.
+    /// Like [`Self::advance`], and passes every counted round to the observer.
     fn advance_observed(&mut self, _until: u32, _observe: &Observer) -> Result<()> {
         Err(run_error!("only the CPU can show each round; use --backend=cpu"))
     }
@@ -37,7 +37,7 @@ pub(crate) trait Batch: Send {
     /// The memory that the streams' functions take now.
     fn bytes(&self) -> u64;
 
-    /// What the largest dictionary would take with just one of its streams.
+    /// The bytes that the largest dictionary would take with just one of its streams.
     fn dictionary_bytes(&self) -> u64 {
         0
     }
@@ -45,18 +45,18 @@ pub(crate) trait Batch: Send {
     /// Hands over each state as it is made, so that a large batch is never held twice.
     fn read(&mut self, receive: &Receive) -> Result<()>;
 
-    /// Those of all its `streams`.
+    /// The states of all the batch's `streams`, in job order.
     fn states(&mut self, streams: usize) -> Result<Vec<State>> {
         gather(streams, |receive| self.read(receive), |_, state| state)
     }
 
-    /// A batch for a job that evaluates these streams, if it can use their functions where they lie.
+    /// A batch that evaluates these streams' functions without copying them, if the backend can do that.
     fn evaluator<'s>(&'s mut self, _job: Job<'s>) -> Result<Option<Box<dyn Batch + 's>>> {
         Ok(None)
     }
 }
 
-/// What `map` makes of each state that `read` hands over, in the order of the `streams`.
+/// Applies `map` to each state that `read` hands over, and returns the results in stream order.
 pub(crate) fn gather<T: Send + Sync>(
     streams: usize,
     read: impl FnOnce(&Receive) -> Result<()>,
@@ -83,24 +83,24 @@ pub(crate) struct Round {
     pub tau: f32,
     pub q: f32,
     pub delta: f32,
-    /// h
+    /// The round's weight, h.
     pub weight: f32,
 }
 
-/// Some rounds of one stream.
+/// Consecutive rounds of one stream.
 #[derive(Clone, Copy)]
 pub(crate) struct Stretch<'a> {
-    /// The rounds that came before these.
+    /// Number of rounds before these.
     pub done: u32,
     pub rounds: &'a [Round],
     /// For a projection that keeps its rows: φ in one of these rounds, which is z and then δ if the row joined.
     pub coordinates: &'a dyn Fn(usize) -> Vec<f32>,
 }
 
-/// Is shown a stream and its next rounds. Streams come on any thread.
+/// Callback for a stream's index and its next rounds. It may be called on any thread.
 pub(crate) type Observer<'a> = dyn Fn(usize, Stretch) + Sync + 'a;
 
-/// What has passed between the host and the device.
+/// Counts and timings of the traffic between the host and the device.
 #[derive(Default)]
 pub(crate) struct Traffic {
     pub submissions: u64,

@@ -68,7 +68,7 @@ impl Function {
         snap_at(cap(alpha, MOST_INCREMENT), LEAST_COEFFICIENT)
     }
 
-    /// The state of a stream that evaluates it, on data where the function's rows start at `first_row`.
+    /// The state of a stream that evaluates this function, on data where the function's rows start at `first_row`.
     pub fn state(&self, first_row: usize) -> State {
         let slot = |&row: &u32| Slot { example: first_row as u32 + row, born: 0, statistic: 0.0 };
         let support = Support { slots: self.rows.iter().map(slot).collect(), ..Support::default() };

@@ -3,7 +3,7 @@
 use crate::data::{Examples, Order};
 use crate::learner::{Design, Kernel, Maintenance, Point, Setting, dictionary_key};
 
-/// The way out when a support set outgrows its room.
+/// Advice for the user when a support set outgrows the available memory.
 pub(crate) const SMALLER_SUPPORT: &str = "keep the support set smaller with a larger `eta` or a `budget`";
 
 /// One setting on one order.
@@ -31,7 +31,7 @@ impl Stream {
     }
 }
 
-/// Streams that run together. Those of one order should be adjacent, because they then share each row.
+/// Streams that run together. Streams with the same order should be adjacent, so that they can share each row.
 #[derive(Clone, Copy)]
 pub(crate) struct Job<'a> {
     pub data: &'a Examples,
@@ -40,13 +40,13 @@ pub(crate) struct Job<'a> {
 }
 
 impl<'a> Job<'a> {
-    /// Runs of adjacent streams that have one support set.
+    /// Runs of adjacent streams that share a support set.
     pub fn groups(&self) -> impl Iterator<Item = &'a [Stream]> + use<'a> {
         let is_shared = self.design.representation.is_shared();
         self.streams.chunk_by(move |a, b| is_shared && a.dictionary() == b.dictionary())
     }
 
-    /// The weights of one linear learner, followed by all that it keeps beside them.
+    /// Number of words in one linear learner's state: its weights, and then the extra sections.
     pub fn weights(&self) -> usize {
         self.design.layout().linear_words(self.data)
     }
@@ -57,7 +57,7 @@ impl<'a> Job<'a> {
     }
 }
 
-/// What is known of some streams before any of them runs.
+/// What is known about a set of streams before any of them runs.
 pub(crate) struct Outlook<'a> {
     pub data: &'a Examples,
     pub held_out: Option<&'a Examples>,
@@ -65,7 +65,7 @@ pub(crate) struct Outlook<'a> {
     pub parameters: Parameters,
     /// Some budget removes rows from a support set.
     pub discards: bool,
-    /// The streams on each order.
+    /// Number of streams on each order.
     pub sharing: usize,
 }
 

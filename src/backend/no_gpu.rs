@@ -1,4 +1,4 @@
-//! What stands for the GPU backend in a build without the `gpu` feature. No adapter is found, so no other value here ever exists.
+//! Stub GPU backend for builds without the `gpu` feature. It finds no adapter, so no `Gpu` or `Program` ever exists.
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;

@@ -1,4 +1,4 @@
-//! All that a stream needs to go on, in one form for every backend.
+//! Everything that a stream needs to resume, in one form for every backend.
 
 use std::hash::Hasher;
 use std::sync::Arc;
@@ -16,10 +16,10 @@ pub(crate) struct State {
     pub tally: Tally,
     /// A weight vector `[output][feature]`, or for a kernel learner its α or w, `[slot][output]`.
     pub weights: Vec<f32>,
-    /// Its [`Section`]s, one after another.
+    /// The [`Section`]s that follow the weights, one after another.
     pub extra: Vec<f32>,
     pub support: Support,
-    /// In place of its own `support`: one that other streams hold too. A stream that stopped has only its first rows.
+    /// A support set shared with other streams, used instead of `support`. A stopped stream uses only its first rows.
     pub dictionary: Option<Arc<Support>>,
 }
 
@@ -42,14 +42,14 @@ pub(crate) struct Support {
 #[repr(C)]
 pub(crate) struct Slot {
     pub example: u32,
-    /// The round in which it joined, from 0.
+    /// The round in which the row joined, from 0.
     pub born: u32,
-    /// What a full set judges it by: a projection's usage, or for the Forgetron this row's score from itself and the younger rows.
+    /// Guides removal from a full set: a projection's usage, or the Forgetron's score of this row from it and younger rows.
     pub statistic: f32,
 }
 
 impl State {
-    /// That of a linear learner, from all of [`Job::weights`].
+    /// The state of a linear learner, from all its [`Job::weights`] words.
     pub(super) fn linear(job: Job, tally: Tally, mut weights: Vec<f32>) -> Self {
         Self { tally, extra: weights.split_off(job.data.weights()), weights, ..Self::default() }
     }
@@ -63,7 +63,7 @@ impl State {
         self.dictionary.as_deref().unwrap_or(&self.support)
     }
 
-    /// The rows of its support set, be that its own or shared.
+    /// The rows of the stream's support set, whether private or shared.
     pub fn slots(&self) -> &[Slot] {
         let slots = &self.held().slots;
         &slots[..slots.len().min(self.tally.support as usize)]
@@ -74,7 +74,7 @@ impl State {
         &factor[..factor.len().min(triangle(self.tally.support as usize))]
     }
 
-    /// A copy of its part of a dictionary.
+    /// A copy of the dictionary rows that this stream has reached.
     pub fn basis(&self) -> Support {
         Support { slots: self.slots().into(), factor: self.factor().into(), ..Support::default() }
     }
@@ -87,7 +87,7 @@ impl State {
         }
     }
 
-    /// A hash of every bit of the function. Results hold it, so it may not change.
+    /// A hash of every bit of the function. Stored results contain the hash, so its definition must not change.
     pub fn hash(&self, data: &Examples) -> u64 {
         if self.slots().is_empty() {
             return XxHash3_64::oneshot(cast_slice(&self.weights));
@@ -110,7 +110,7 @@ impl State {
 
     #[inline(always)]
     fn sum_of_squares(&self) -> f64 {
-        // Several chains, in one order on every machine.
+        // Eight independent partial sums, added in the same order on every machine.
         let mut sums = [0.0; 8];
         let (runs, rest) = self.weights.as_chunks::<8>();
         for run in runs {

@@ -10,14 +10,14 @@ use crate::data::{Example, Examples, Order};
 use crate::error::Result;
 use crate::learner::Design;
 
-/// Some examples of a data set by their numbers, in the order of the rounds that meet them.
+/// Indices of some examples of a data set, in the order of the rounds that use them.
 pub(crate) struct Picks<'a> {
     pub source: &'a Examples,
     pub examples: Vec<u32>,
 }
 
 impl<'a> Picks<'a> {
-    /// The examples of the first of `rounds`: as many as take `most_bytes`, and at least one if there is a round.
+    /// The examples of the earliest `rounds`: as many as fit in `most_bytes`, and at least one if there is a round.
     pub fn of_rounds(source: &'a Examples, order: Order, rounds: Range<u32>, most_bytes: usize) -> Self {
         let mut examples = vec![0; rounds.len().min(1 + most_bytes / size_of::<Example>())];
         order.fill(rounds.start, source.len().max(1), &mut examples);
@@ -43,14 +43,14 @@ impl<'a> Picks<'a> {
     }
 }
 
-/// A small data set with all that some streams of one order need for their next rounds.
+/// A small data set with every row that some streams on one order need for their next rounds.
 ///
 /// A stream in file order meets example t modulo the number of examples in round t. The window puts each round's example in
 /// that place, and the support rows in the gap. So a backend runs a window as it runs any data in file order.
 pub(crate) struct Window {
     pub data: Examples,
     pub rounds: Range<u32>,
-    /// The number that each example had in the data set that it came from.
+    /// The index of each example in its source data set.
     origins: Vec<u32>,
 }
 
@@ -61,7 +61,7 @@ pub(super) fn support_rows(states: &[State]) -> Vec<u32> {
 }
 
 impl Window {
-    /// A window for the rounds from `start` on, whose examples are `next`. `recent` are those of the rounds just before,
+    /// A window for the rounds from `start` on, whose examples are `next`. `recent` holds the preceding rounds' examples,
     /// as far back as a learner looks. The states' support rows come from the source of `recent`, and are renumbered.
     pub fn new(states: &mut [State], start: u32, recent: &Picks, next: &Picks) -> Self {
         let support = Picks { source: recent.source, examples: support_rows(states) };
@@ -101,13 +101,13 @@ impl Window {
         batch.states(states.len())
     }
 
-    /// Gives the support rows their numbers in the data set that the whole window came from.
+    /// Renumbers the support rows back to their indices in the data set that the whole window came from.
     pub fn restore_numbers(&self, states: &mut [State]) {
         renumber(states, |row| self.origins[row as usize]);
     }
 }
 
-/// Gives the support rows other numbers, and keeps dictionaries shared.
+/// Renumbers the support rows, and keeps dictionaries shared.
 fn renumber(states: &mut [State], number: impl Fn(u32) -> u32) {
     let renumber =
         |support: &mut Support| support.slots.iter_mut().for_each(|slot| slot.example = number(slot.example));

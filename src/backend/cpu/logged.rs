@@ -1,4 +1,4 @@
-//! Rounds that are noted for an observer.
+//! Rounds that are logged for an observer.
 
 use crate::backend::Round;
 use crate::learner::task::Verdict;

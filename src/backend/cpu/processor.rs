@@ -49,7 +49,7 @@ impl Cpu {
         self.block = tuning.block.unwrap_or(self.block).max(1);
     }
 
-    /// The same threads for one pass, whose batches may take so many bytes.
+    /// A processor for one pass, on the same threads, whose batches may take `room` bytes.
     pub fn for_pass(&self, room: u64) -> Self {
         Self { room, pool: self.pool.clone(), shuffled: Some(Shuffled::default()), ..*self }
     }

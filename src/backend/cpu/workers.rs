@@ -23,19 +23,19 @@ impl Workers<'_> {
         self.pool.current_num_threads()
     }
 
-    /// A size for groups of at most `most`, out of `count`, that gives every thread as many groups.
+    /// A group size of at most `most` that splits `count` items into the same number of groups for every thread.
     pub fn even_share(self, count: usize, most: usize) -> usize {
         count.div_ceil(count.div_ceil(most).next_multiple_of(self.threads()))
     }
 }
 
-/// More than this would not stay in the last level of cache.
+/// A larger shuffled copy would not stay in the last-level cache.
 const MOST_BYTES: u64 = 1 << 23;
 
 #[derive(Default)]
 pub(super) struct Shuffled(Mutex<Option<(Key, Arc<Examples>)>>);
 
-/// Where the data lies, which does not change during a pass, and the order.
+/// The data's address, which does not change during a pass, and the order.
 type Key = (usize, Order);
 
 impl Shuffled {

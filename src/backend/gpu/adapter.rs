@@ -8,7 +8,7 @@ use wgpu::DeviceType;
 use super::visible::{self, VARIABLES};
 use crate::error::{Result, excerpt, input_error, run_error};
 
-/// Past this share of a card's memory a new buffer is refused, where the driver might page or lose the device.
+/// Past this share of a card's memory a new buffer is refused, because the driver might page or lose the device.
 const MOST_MEMORY_PERCENT: u8 = 95;
 
 /// Some drivers do not survive being loaded twice, so the process keeps one instance. Validation layers stay off
@@ -123,7 +123,7 @@ impl Adapter {
         self.handle == other.handle || visible::is_one_card(&self.info, &other.info)
     }
 
-    /// The bytes of its own memory, which only Vulkan tells.
+    /// Bytes of device memory, which only Vulkan reports.
     pub fn memory(&self) -> Option<u64> {
         self.card.map(|card| card.memory)
     }
@@ -151,14 +151,14 @@ impl Adapter {
     }
 }
 
-/// Each variable that is set, its vendor and its list of cards.
+/// Each device-visibility variable that is set, with its vendor and its list of cards.
 fn restrictions() -> impl Iterator<Item = (&'static str, u32, String)> {
     VARIABLES.into_iter().filter_map(|(name, vendor)| Some((name, vendor, std::env::var(name).ok()?)))
 }
 
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Card {
-    /// Its largest heap of its own memory.
+    /// Bytes in the card's largest device-local heap.
     pub memory: u64,
     /// As `nvidia-smi` gives it.
     pub uuid: u128,

@@ -10,7 +10,7 @@ use crate::error::Result;
 
 /// The largest alignment that a device may ask of a uniform's offset.
 pub(super) const REQUEST_STRIDE: usize = 256;
-/// The most in one submission.
+/// The most requests in one submission.
 pub(super) const MOST_REQUESTS: u32 = 256;
 
 /// The twin of `Request` in `shaders/request.wgsl`, which explains the fields.
@@ -66,11 +66,11 @@ impl DataBuffers {
     }
 }
 
-/// The buffers that belong to some streams.
+/// The buffers that hold the state of a set of streams.
 pub(super) struct Buffers {
     pub streams: wgpu::Buffer,
     pub functions: wgpu::Buffer,
-    /// Those of linear learners, which are read without the rest.
+    /// Tallies of linear learners, or records of a dictionary's members. Separate, so that they can be read alone.
     pub tallies: wgpu::Buffer,
 }
 

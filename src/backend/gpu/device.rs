@@ -23,9 +23,9 @@ const INJECTED_TIMEOUT: Duration = Duration::from_millis(250);
 /// The wait for a device after an interrupt, or when it is closed.
 const GRACE: Duration = Duration::from_secs(2);
 const POLL: Duration = Duration::from_millis(1);
-/// In a longer turn of waiting the process was suspended, which is no fault of the device.
+/// If one poll takes longer than this, the process was suspended, so the excess does not count against the device.
 const LONGEST_TURN: Duration = Duration::from_millis(100);
-/// A driver holds megabytes for each. A running batch keeps its own.
+/// A driver holds megabytes for each pipeline. Clearing them is safe, since a running batch keeps its own handles.
 const MOST_PIPELINES: usize = 64;
 
 const OUT_OF_MEMORY: &str = "it ran out of memory, which --memory can cap";
@@ -34,7 +34,7 @@ pub(crate) struct Gpu {
     pub description: String,
     pub is_software: bool,
     pub is_discrete: bool,
-    /// The bytes of its own memory, where they are known.
+    /// Bytes of device memory, if known.
     pub memory: Option<u64>,
     pub(super) device: wgpu::Device,
     pub(super) queue: wgpu::Queue,
@@ -47,7 +47,7 @@ pub(crate) struct Gpu {
     pub(super) pool: Arc<ThreadPool>,
     /// Set from an interrupt until the next pass.
     pub(super) is_stopping: Arc<AtomicBool>,
-    /// Why the device can do no more.
+    /// The reason that the device became unusable, once it has.
     pub(super) fault: Arc<OnceLock<String>>,
     pub(super) seems_hung: AtomicBool,
 }
@@ -78,7 +78,7 @@ impl Gpu {
         let (fault, _) = self.tuning.fault.filter(|&(_, round)| until >= round)?;
         match fault {
             Fault::LostDevice => self.device.destroy(),
-            // No portable call exhausts a device or hangs it, so these take the paths of the real ones from there on.
+            // No portable call exhausts or hangs a device, so these set the state that the real faults would lead to.
             Fault::OutOfMemory => drop(self.fault.set(OUT_OF_MEMORY.into())),
             Fault::Hang => self.seems_hung.store(true, Ordering::Relaxed),
             Fault::DroppedCopy => self.transfers.drops_copies.store(true, Ordering::Relaxed),
@@ -92,7 +92,7 @@ impl Gpu {
         failure(&self.description, cause)
     }
 
-    /// Whether an error was only a buffer that found no room, so that fewer streams may still run.
+    /// True if the error was only a failed buffer allocation, so that fewer streams may still run.
     pub fn lacked_room(&self, error: &Error) -> bool {
         self.fault.get().is_none() && error.kind == ErrorKind::DeviceMemory
     }
@@ -174,7 +174,7 @@ impl Gpu {
 }
 
 impl Drop for Gpu {
-    /// To drop a queue waits for its work, which a hung device never ends.
+    /// Dropping a queue waits for its work, which a hung device never finishes, so a busy queue is leaked.
     fn drop(&mut self) {
         if self.poll(GRACE) {
             std::mem::forget(self.queue.clone());

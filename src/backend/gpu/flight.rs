@@ -17,7 +17,7 @@ use crate::experiment::Fault;
 
 const IN_FLIGHT: usize = 3;
 const PROGRESS_BYTES: u64 = size_of::<Progress>() as u64;
-/// A start and an end for each dispatch of a submission. A request has up to five.
+/// A start and an end timestamp for each dispatch of a submission. A request has up to five dispatches.
 const MOST_STAMPS: u32 = 2 * 5 * MOST_REQUESTS;
 
 /// The work of one submission.
@@ -27,7 +27,7 @@ pub(super) struct Submission<'s> {
     pub requests: Vec<Request>,
     /// Pipelines, and their numbers of workgroups.
     pub stages: &'s [(Pipeline, [u32; 3])],
-    /// These two come back in [`Landed`].
+    /// `part` and `work` are returned unchanged in [`Landed`].
     pub part: usize,
     pub work: u64,
 }
@@ -88,7 +88,7 @@ impl<'a> Flight<'a> {
             place[..size_of::<Request>()].copy_from_slice(bytes_of(request));
         }
         if fault == Some(Fault::WrongArithmetic) {
-            // A pin that is not 0 spoils the last bit of every result.
+            // Shaders pin each float result with this zero, so a 1 here corrupts the last bit of every result.
             gpu.write(&self.channel.progress, offset_of!(Progress, zero), &[1_u32])?;
         }
         gpu.write(&self.channel.requests, 0, &bytes)?;
@@ -161,7 +161,7 @@ impl<'a> Flight<'a> {
         Ok(Some(Landed { part, work, took, progress }))
     }
 
-    /// For shaders that pause by themselves: submits until `streams` have finished, or one needs room. Says which.
+    /// For shaders that pause by themselves: submits until all `streams` finish (true) or one needs more memory (false).
     pub fn run_to_end<'s>(
         &mut self,
         streams: u32,
@@ -169,7 +169,7 @@ impl<'a> Flight<'a> {
         submission: impl Fn(u64) -> Submission<'s>,
     ) -> Result<bool> {
         self.gpu.write(&self.channel.progress, 0, &[Progress::default()])?;
-        // One submission is often enough, so the host runs ahead only after it.
+        // One submission is often enough, so the host queues several only after the first has finished.
         self.launch(submission(pace.work()))?;
         let mut is_finished = false;
         while let Some(Landed { work, took, progress, .. }) = self.land()? {

@@ -6,7 +6,7 @@ use super::Parameters;
 use super::constants::STRIPE;
 use crate::learner::{CHAINS, Design};
 
-/// All that a linear pipeline is specialised to.
+/// Everything that a linear pipeline is specialised for.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Layout {
     pub(super) design: Design,
@@ -17,7 +17,7 @@ pub(crate) struct Layout {
     pub(super) stage: Stage,
 }
 
-/// A workgroup, and the slots whose weights lie in its memory.
+/// A workgroup's size, and the number of slots whose weights are cached in workgroup memory.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Cache {
     pub threads: usize,
@@ -35,23 +35,23 @@ pub(super) struct Rows {
     pub pauses: bool,
 }
 
-/// The rows that a workgroup fetches together. With no rounds, each thread reads its own.
+/// The rows that a workgroup fetches together. If `rounds` is 0, each thread reads its own rows.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub(super) struct Stage {
     pub rounds: usize,
     pub quads: usize,
-    /// Some row has more quads than that.
+    /// Some row is longer than `quads` groups of four entries.
     pub has_tails: bool,
 }
 
 impl Layout {
-    /// The weights, totals and scales of one slot.
+    /// Number of words in one slot: its weights, totals for averaging and rule state.
     pub(super) fn lanes(&self) -> usize {
         self.outputs * self.design.layout().words_a_weight()
     }
 }
 
-/// In the words of `STREAMSWEEP_GPU`.
+/// Uses the syntax of the `STREAMSWEEP_GPU` variable.
 impl fmt::Display for Layout {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { cache, rows, stage, .. } = self;
@@ -65,7 +65,7 @@ impl fmt::Display for Layout {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct MemberLayout {
     pub threads: usize,
-    /// The stripes of weights and lines that its memory holds. With none, they stay in storage.
+    /// Number of stripes of weights and lines that workgroup memory holds. If 0, they stay in the storage buffer.
     pub stripes: usize,
 }
 
@@ -76,7 +76,7 @@ impl MemberLayout {
     /// With fewer streams, most of even one warp would idle.
     const LEAST_SEATS: usize = 2;
 
-    /// The streams in a workgroup, each with so many `lanes` of `rows`. `count_seats` in `shaders/member_weights.wgsl` is
+    /// Streams per workgroup, each with `lanes` lines of `rows` words. `count_seats` in `shaders/member_weights.wgsl` is
     /// the twin.
     pub fn seats(self, rows: usize, lanes: usize) -> usize {
         let fitting =
@@ -84,7 +84,7 @@ impl MemberLayout {
         (self.threads / CHAINS).min(if self.stripes == 0 { usize::MAX } else { fitting })
     }
 
-    /// The rows of the largest dictionary whose streams it holds in its memory.
+    /// Number of rows in the largest dictionary whose streams fit in workgroup memory.
     pub fn most_rows(self, lanes: usize) -> usize {
         self.stripes / (Self::STAGED_LINES + Self::LEAST_SEATS * lanes) * STRIPE
     }

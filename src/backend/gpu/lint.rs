@@ -11,7 +11,7 @@ use super::shader_tests::{all_shaders, parse, text_of};
 
 /// Each is one float operator and a pin.
 const OPERATORS: [&str; 6] = ["mul", "add", "sub", "mul4", "add4", "sub4"];
-/// These guess in floats, and correct the guess in integers.
+/// These functions estimate in floats, and correct the estimate in integers.
 const CORRECTED: [&str; 2] = ["div", "root"];
 
 #[derive(Debug, PartialEq)]
@@ -20,9 +20,9 @@ enum Breach {
     Unpinned,
     /// An operand that a compiler can see, and so fold.
     Literal,
-    /// A look at a float's bits, among them the sign of a zero.
+    /// Code that reads a float's bits, which include the sign of a zero.
     Bits,
-    /// A float that reaches the host with whatever sign its zero has.
+    /// A float that reaches the host without −0 being turned into +0.
     Untidy,
 }
 

@@ -36,7 +36,7 @@ impl Gpu {
         let limits =
             if tuning.default_limits == Some(true) { wgpu::Limits::default() } else { adapter.limits() };
         let mut wanted = Features::empty();
-        // Metal and DX12 keep a workgroup's writes coherent anyway. There the mark would only bypass a cache.
+        // Metal and DX12 keep a workgroup's writes coherent anyway, so there `@coherent` would only bypass a cache.
         wanted.set(Features::MEMORY_DECORATION_COHERENT, adapter.info.backend == wgpu::Backend::Vulkan);
         wanted.set(Features::TIMESTAMP_QUERY, tuning.timestamps);
         wanted.set(Features::PIPELINE_CACHE, tuning.pipeline_cache != Some(false));
@@ -44,7 +44,7 @@ impl Gpu {
         let descriptor = wgpu::DeviceDescriptor {
             required_limits: limits.clone(),
             required_features,
-            // Small blocks, so that a halved wave fits in what little is left.
+            // Allocate in small blocks, so that a halved wave fits in what little memory is left.
             memory_hints: wgpu::MemoryHints::MemoryUsage,
             ..Default::default()
         };
@@ -100,7 +100,7 @@ fn check_primitives(gpu: &Gpu) -> Result<()> {
     let group = &flight.bind(&buffers, &DataBuffers::upload(gpu, [&[]; 4])?);
     let stages = &[(gpu.pipeline(&Shader::Primitives)?, [(CASES / WORKGROUP) as u32, 1, 1])];
     flight.launch(Submission { group, requests, stages, part: 0, work: 0 })?;
-    // A wrong result says more than any other sign of trouble.
+    // A wrong result is the most informative failure, so it is reported before any error from the submission.
     let landed = flight.land();
     match gpu.download(&buffers.functions, CASES)?.iter().find_map(disagreement) {
         Some(cause) => Err(gpu.fail(cause)),

@@ -11,7 +11,7 @@ const MOST_GROWTH: f64 = 4.0;
 pub(super) struct Pace {
     target: f64,
     work: f64,
-    /// Fading sums. A submission that is seen to end late makes the next seem short, and these even that out.
+    /// Exponentially decaying sums. A submission that is seen to end late makes the next seem short, and the sums smooth that.
     recent_work: f64,
     recent_seconds: f64,
 }
@@ -26,7 +26,7 @@ impl Pace {
         self.work as u64
     }
 
-    /// Learns from a submission that was given `work`, and may have run out of things to do with it.
+    /// Learns from a submission that was allowed `work`. `ran_out` is true if it may have ended before using all of it.
     pub fn observe(&mut self, work: u64, took: Duration, ran_out: bool) {
         if ran_out && took.as_secs_f64() <= self.target {
             return;

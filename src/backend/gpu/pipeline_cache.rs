@@ -9,7 +9,7 @@ use std::time::SystemTime;
 use etcetera::BaseStrategy;
 use twox_hash::XxHash3_64;
 
-/// Linear pipelines are fitted to their data, so there is no end to them. Those that were used longest ago go first.
+/// Linear pipelines are fitted to their data, so their number has no bound. The least recently used files are deleted first.
 const MOST_FILES: usize = 256;
 
 pub(super) struct PipelineCache {

@@ -9,7 +9,7 @@ use super::shader::{Dialect, Shader};
 
 #[derive(Clone)]
 pub(super) struct Pipeline {
-    /// The name of its shader.
+    /// The name of the pipeline's shader.
     pub stage: &'static str,
     pub handle: wgpu::ComputePipeline,
 }
@@ -22,7 +22,7 @@ pub(super) struct Pipelines {
     pub compiled: Mutex<HashMap<Shader, Pipeline>>,
 }
 
-/// The one that every shader uses. It stays within the default limits of any device.
+/// The bind group layout that every shader uses. It stays within the default limits of any device.
 fn binding_layout(device: &wgpu::Device) -> wgpu::BindGroupLayout {
     let entries = [0, 1, 2, 3, 4, 5, 6, 7, 8].map(|binding| {
         let ty = match binding {
@@ -57,7 +57,7 @@ impl Pipelines {
         };
         // SAFETY: each loop runs to a fixed count, spends fuel, or follows a cycle of a finite permutation. A linear
         // learner's indices and divisors all come from `linear::Packed` and `linear::Part`, which size its buffers.
-        // Those of a dictionary's streams come from `kernel::Room`, and from the rows that admitting found room for.
+        // For a dictionary's streams they come from `kernel::Room`, and from the rows that the admit stage found room for.
         let module = unsafe { device.create_shader_module_trusted(source, checks) };
         let layouts = wgpu::PipelineLayoutDescriptor {
             bind_group_layouts: &[Some(&self.layout)],

@@ -36,7 +36,7 @@ pub(super) struct Case {
     pub results: [f32; PRIMITIVES.len()],
 }
 
-/// A number within 2^±20. Half have mantissas at the ends of their range, where roundings tie and carry.
+/// A number within 2^±20. Half of the operands have extreme mantissas, where roundings tie and carry.
 fn operand(seed: u32) -> f32 {
     let (bits, choice) = (scramble(seed), scramble(!seed));
     let mantissa = match choice % 4 {

@@ -31,9 +31,9 @@ pub(super) enum Shader {
     Linear(Layout),
     Tile,
     Slab,
-    /// With whether it is a dictionary's.
+    /// The flag is true for a dictionary's solve.
     Solve(bool),
-    /// With whether any row ever leaves a support set.
+    /// The flag is true if any row ever leaves a support set.
     Scan(Design, bool),
     Admit(Design),
     Member(Design, MemberLayout),
@@ -43,7 +43,7 @@ pub(super) enum Shader {
 #[derive(Debug, Clone, Copy, Default)]
 pub(super) struct Dialect {
     pub has_coherent: bool,
-    /// The rest are for tests.
+    /// This field and the following ones are for tests.
     pub negative_zeros: bool,
     pub keeps_zero_signs: bool,
     pub thread_order: ThreadOrder,
@@ -51,7 +51,7 @@ pub(super) struct Dialect {
 }
 
 impl Shader {
-    /// That of its file, and so of its stage.
+    /// The name of the shader's file, which is also the name of its stage.
     pub fn name(&self) -> &'static str {
         match self {
             Self::Primitives => "primitives",
@@ -67,7 +67,7 @@ impl Shader {
     }
 
     pub fn source(&self, dialect: Dialect) -> String {
-        // For the shaders that serve every design, which still import files that mention one.
+        // A placeholder for the shaders that serve every design, since they still import files that use a design's constants.
         let any = |representation| Design::plain(Problem::ALL[0], Rule::Pa, representation);
         let design = match self {
             Self::Linear(Layout { design, .. })
@@ -119,8 +119,8 @@ impl Shader {
     }
 }
 
-/// Counts the lines with a barrier through all the files, and gives the file with this one, before and after it is
-/// taken out. Tests show in this way that they would notice each barrier's loss.
+/// Finds barrier `number`, counting through all the files, and returns its file's text with and without that barrier.
+/// Tests use this to show that they would notice the loss of each barrier.
 fn without_barrier(number: usize) -> Option<(&'static str, String)> {
     let lines = FILES.iter().flat_map(|&(_, text)| text.lines().enumerate().map(move |line| (text, line)));
     let waits = |line: &str| line.contains("Barrier()") || line.contains("workgroupUniformLoad(");
@@ -132,7 +132,7 @@ fn without_barrier(number: usize) -> Option<(&'static str, String)> {
     Some((text, lines.join("\n") + "\n"))
 }
 
-/// Writes `propose` from the parsed operations. No text that the user typed comes near it.
+/// Writes `propose` from the parsed operations. No text that the user typed reaches the shader.
 fn write_formula(nodes: &[Node], source: &mut String) {
     source.push_str("fn propose(variables: Variables) -> f32 {\n");
     let lower = |name: &dyn Debug| format!("{name:?}").to_lowercase();

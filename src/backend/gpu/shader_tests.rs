@@ -1,4 +1,4 @@
-//! Checks that every shader translates, and that its structs are those of the host.
+//! Checks that every shader translates, and that its structs have the same layout as the host's.
 
 use std::collections::HashSet;
 use std::mem::offset_of;
@@ -23,7 +23,7 @@ pub(super) fn text_of(shader: &Shader) -> String {
     shader.source(Dialect { has_coherent: true, ..Dialect::default() })
 }
 
-/// Between them these take every branch on a constant of the layout.
+/// Three shaders that together take every branch that depends on a layout constant.
 fn linear_shaders(design: &Design) -> [Shader; 3] {
     let layout = |slots, has_all, rows, stage| {
         Shader::Linear(Layout {
@@ -131,7 +131,7 @@ fn every_shader_translates_to_msl_hlsl_and_spirv() {
     for (shader, has_coherent) in all_shaders().iter().flat_map(|shader| [(shader, false), (shader, true)]) {
         let source = shader.source(Dialect { has_coherent, ..Dialect::default() });
         let hands_over = matches!(shader, Shader::Solve(_) | Shader::Scan(..) | Shader::Admit(_));
-        // What the oldest Metal takes, a later one takes too.
+        // Later versions of Metal accept whatever the oldest accepts.
         if !seen.insert((source.clone(), has_coherent && hands_over)) {
             continue;
         }

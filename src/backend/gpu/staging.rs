@@ -1,4 +1,4 @@
-//! What a device keeps of the copies on their way to and from it.
+//! Bookkeeping for the copies in transit to and from a device.
 
 use crate::backend::Traffic;
 use std::collections::VecDeque;
@@ -25,9 +25,9 @@ pub(super) struct Transfers {
 
 #[derive(Default)]
 pub(super) struct Uploads {
-    /// Since the last receipt.
+    /// Bytes uploaded since the last receipt.
     pub bytes: usize,
-    /// Each ends with a piece's worth of uploads.
+    /// Empty submissions, each made after one piece's worth of uploads, which show when those uploads have finished.
     pub receipts: VecDeque<Readback>,
 }
 

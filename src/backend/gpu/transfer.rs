@@ -16,10 +16,10 @@ use crate::error::{Result, filled};
 
 /// Large copies go in pieces of about this size.
 pub(super) const PIECE_BYTES: usize = 1 << 24;
-/// wgpu holds a copy of each upload until a submission ends. A card may give such copies only 256 MiB, and is lost
-/// when they run out.
+/// wgpu holds a copy of each upload until a submission ends. A card may allow only 256 MiB of such copies, and the device
+/// is lost when that runs out.
 const PIECES_ON_THEIR_WAY: usize = 3;
-/// The staging memory for readbacks that is kept for later. Half of it is in use at once.
+/// The most readback staging memory that is kept for reuse. Half of it is in use at once.
 const STAGING_BYTES: u64 = 1 << 28;
 impl Gpu {
     pub(super) fn traffic(&self) -> MutexGuard<'_, Traffic> {
@@ -49,7 +49,7 @@ impl Gpu {
         Ok(buffer)
     }
 
-    /// Takes effect after all that has been submitted.
+    /// The write takes effect after all work that has been submitted.
     pub(super) fn write<T: Pod>(&self, buffer: &wgpu::Buffer, offset: usize, values: &[T]) -> Result<()> {
         for (piece, at) in
             cast_slice::<T, u8>(values).chunks(PIECE_BYTES).zip((offset..).step_by(PIECE_BYTES))

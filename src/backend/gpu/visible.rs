@@ -2,7 +2,7 @@
 
 use wgpu::{AdapterInfo, Backend, DeviceType};
 
-/// Vulkan ignores these variables, in which Slurm and Dask name a task's cards. Each binds one PCI vendor.
+/// Vulkan ignores these variables, in which Slurm and Dask name a task's cards. Each applies to one PCI vendor.
 pub(super) const VARIABLES: [(&str, u32); 2] =
     [("CUDA_VISIBLE_DEVICES", 0x10de), ("ROCR_VISIBLE_DEVICES", 0x1002)];
 
@@ -23,7 +23,7 @@ pub(super) fn is_one_card(a: &AdapterInfo, b: &AdapterInfo) -> bool {
     }
 }
 
-/// The places among `adapters` of the vendor's cards that `list` names, in its order.
+/// The indices in `adapters` of the vendor's cards that `list` names, in the order of `list`.
 ///
 /// Each API's cards are numbered along the PCI bus. As in CUDA, the list ends at the first entry that names no card.
 pub(super) fn granted(list: &str, vendor: u32, adapters: &[(&AdapterInfo, Option<u128>)]) -> Vec<usize> {
@@ -47,9 +47,9 @@ pub(super) fn granted(list: &str, vendor: u32, adapters: &[(&AdapterInfo, Option
     places
 }
 
-/// The places of the adapters that a process may take without being told to.
+/// The indices of the adapters that a process may use unless the user names others.
 ///
-/// A Slurm job comes with the vendors whose variable is set, and may take only their cards. If that leaves it none of
+/// A Slurm job may take only cards of `slurm_vendors`, the vendors whose variable is set. If that leaves it none of
 /// the machine's cards the answer is `None`, because a software adapter must not quietly stand in for one.
 pub(super) fn usable(adapters: &[&AdapterInfo], slurm_vendors: Option<&[u32]>) -> Option<Vec<usize>> {
     let is_software = |&at: &usize| adapters[at].device_type == DeviceType::Cpu;

@@ -8,14 +8,14 @@ use super::sheet::Sheet;
 use crate::backend::{Job, Stream, Support};
 use crate::math::Lanes;
 
-/// The vectors of rounds in a block, `N` in the code. A wide block spreads the cost of fetching a row further, but
+/// Number of SIMD vectors of rounds in a block, `N` in the code. A wide block amortises fetching a row better, but
 /// has more to score again whenever an old coefficient changes.
 pub(super) const NARROW: usize = 4;
 pub(super) const WIDE: usize = 8;
 
 /// Blocks that each thread prepares before they are scanned.
 const BLOCKS_AHEAD: usize = 2;
-/// Multiply-adds a round below which spreading a stream over threads costs more than it saves.
+/// Multiply-adds per round below which spreading a stream over threads costs more than it saves.
 const LEAST_SPREAD_WORK: usize = 20_000;
 
 pub(super) struct Ahead<'a, V: Lanes, const N: usize> {
@@ -32,7 +32,7 @@ impl<'a, V: Lanes, const N: usize> Ahead<'a, V, N> {
         Self { token, job, block: block.min(N * V::LEN), threads, sheets: Vec::new() }
     }
 
-    /// Takes one block or more off the front of `rounds`, and works them out against a support set.
+    /// Takes one or more blocks off the front of `rounds`, and computes their sheets against a support set.
     pub fn prepare(
         &mut self,
         stream: &Stream,

@@ -11,11 +11,11 @@ use crate::error::Result;
 use crate::learner::{NO_LIMIT, Representation, Tally};
 use crate::math::Lanes;
 
-/// Expansions that share one tile.
+/// The most expansions that share one tile.
 const MOST_IN_GROUP: usize = 128;
 
 struct Member {
-    /// Its position in the job.
+    /// The stream's index in the job.
     index: usize,
     stream: Stream,
     state: State,
@@ -44,7 +44,7 @@ struct KernelBatch<'a, V: Lanes, const N: usize> {
     workers: Workers<'a>,
     token: V::Token,
     job: Job<'a>,
-    /// Those of one order and kernel are adjacent.
+    /// Sorted so that streams with the same order and kernel are adjacent.
     members: Vec<Member>,
     rounds: u32,
 }

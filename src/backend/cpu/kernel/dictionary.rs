@@ -19,9 +19,9 @@ use crate::error::Result;
 use crate::learner::{CHAINS, Geometry, Tally};
 use crate::math::Lanes;
 
-/// The streams that a thread takes at once.
+/// The most streams that a thread takes at once.
 const MOST_IN_SHARE: usize = 32;
-/// The blocks that are laid out before the streams play them, and their size.
+/// Limits on the number and total size of the blocks that are laid out before the streams play them.
 const MOST_BLOCKS: usize = 32;
 const MOST_LINE_BYTES: usize = 1 << 22;
 
@@ -34,7 +34,7 @@ pub(in crate::backend::cpu) struct DictionaryBatch<'a, V: Lanes> {
 }
 
 struct Group<'a> {
-    /// The first, for what they all have in common.
+    /// The group's first stream, which supplies the order, kernel and maintenance that all have in common.
     stream: &'a Stream,
     dictionary: Support,
     members: Vec<Member<'a>>,
@@ -87,7 +87,7 @@ impl<'a> Group<'a> {
         let share =
             count.div_ceil(4 * rayon::current_num_threads()).next_multiple_of(4 * QUAD).min(MOST_IN_SHARE);
         while !rounds.is_empty() && self.members.iter().any(|member| member.tally.running()) {
-            // Threads meet once for several blocks, and each keeps its share of the weights in cache meanwhile.
+            // Threads synchronise once for several blocks, and each keeps its share of the weights in cache meanwhile.
             let (mut filled, mut bytes, mut done) = (0, 0, rounds.start);
             while !rounds.is_empty() && filled < MOST_BLOCKS && bytes < MOST_LINE_BYTES.min(count << 16) {
                 for sheet in ahead.prepare(self.stream, &self.dictionary, &mut rounds) {
@@ -105,7 +105,7 @@ impl<'a> Group<'a> {
         Ok(())
     }
 
-    /// Lets the novel rows of a block join, and lays out each round's coordinates as one line.
+    /// Adds a block's novel rows to the dictionary, and lays out each round's coordinates as one line.
     fn admit<V: Lanes>(
         &mut self,
         job: Job,

@@ -1,4 +1,4 @@
-//! The policies of an expansion: what each notes as rounds pass, and which row it discards when over budget.
+//! The budget policies of an expansion: what each records as rounds pass, and which row it discards when over budget.
 
 use super::scan::{Scan, make_room};
 use crate::backend::State;
@@ -12,7 +12,7 @@ impl<V: Lanes, const N: usize> Scan<'_, '_, V, N> {
         self.job.data.examples[example as usize].y
     }
 
-    /// What every round does, before its row may join.
+    /// The policy's bookkeeping for every round, done before the round's row may join.
     pub fn observe(&mut self, column: usize) {
         let maintenance = &self.stream.maintenance;
         match self.job.design.representation {
@@ -37,7 +37,7 @@ impl<V: Lanes, const N: usize> Scan<'_, '_, V, N> {
         }
     }
 
-    /// Notes the row that has just joined, with its coefficient.
+    /// Updates the policy's records for the row that has just joined with coefficient `alpha`.
     pub fn enrol(&mut self, column: usize, alpha: f32) -> Result<()> {
         let (sheet, support) = (&*self.sheet, &mut self.state.support);
         let mut row = Vec::new();
@@ -77,7 +77,7 @@ impl<V: Lanes, const N: usize> Scan<'_, '_, V, N> {
         Ok(())
     }
 
-    /// The last row takes the place of the one that leaves.
+    /// Removes the row that the policy chooses, and moves the last row into its slot.
     pub fn discard(&mut self) {
         let (representation, victim) = (self.job.design.representation, self.choose_victim());
         let (state, outputs) = (&mut *self.state, self.job.data.outputs);
@@ -143,7 +143,7 @@ fn scale(state: &mut State, factor: f32) {
     state.support.slots.iter_mut().for_each(|slot| slot.statistic = snap(slot.statistic * factor));
 }
 
-/// The margin of each column of the table. Summing afresh leaves no trace of the rows that have gone.
+/// The margin of each column of the table. Summing from scratch leaves no rounding error from removed rows.
 fn margins<V: Lanes>(token: V::Token, alphas: &[f32], table: &[Vec<f32>]) -> Vec<f32> {
     let mut sums = vec![0.0; table[0].len()];
     V::vectorize(

@@ -1,4 +1,4 @@
-//! Dense lines along a dictionary: a row's coordinates, or a stream's weights. The SIMD lanes are the chains of a sum.
+//! Dense lines along a dictionary: a row's coordinates, or a stream's weights. Each SIMD lane holds a partial sum, or chain.
 
 use bytemuck::{Pod, Zeroable};
 

@@ -13,18 +13,18 @@ use crate::learner::{CHAINS, Section, Tally, triangle};
 use crate::math::Lanes;
 
 pub(super) struct Member<'a> {
-    /// Its position in the job.
+    /// The stream's index in the job.
     pub index: usize,
     pub stream: &'a Stream,
     pub tally: Tally,
-    /// The weights of each output, and then any totals and scales of each.
+    /// One line of weights for each output, then likewise any totals for averaging and any rule state.
     pub lines: Vec<Vec<Run>>,
-    /// Every row of a full Σ, in full, and room for Σz.
+    /// With a full Σ: all its rows, including both triangles, and a scratch buffer for Σz.
     pub covariance: Vec<Vec<Run>>,
     pub spread: Vec<Run>,
 }
 
-/// The first of a member's lines that holds σ, or else a number past its last.
+/// Index of the first line that holds variances σ, or `usize::MAX` if the rule keeps none.
 fn first_variance(job: Job) -> usize {
     match job.design.rule.state().has_variances() {
         true => job.data.outputs * job.design.layout().place(Section::Rule(0)),
@@ -61,7 +61,7 @@ impl<'a> Member<'a> {
         Self { index, stream: &job.streams[index], tally: state.tally, lines, covariance, spread: Vec::new() }
     }
 
-    /// All but its dictionary.
+    /// The stream's state, without its dictionary.
     pub fn state(&self, job: Job) -> State {
         let (outputs, rows) = (job.data.outputs, self.tally.support as usize);
         let by_slot = |first: usize| {
@@ -82,7 +82,7 @@ impl<'a> Member<'a> {
         self.lines.iter().chain(&self.covariance).map(|line| size_of_val(&line[..])).sum()
     }
 
-    /// A row that joins starts with a weight of 0, and a row and column of I.
+    /// A row that joins starts with a weight of 0, and extends Σ with a row and column of the identity.
     pub fn lengthen(&mut self, job: Job, runs: usize) -> Result<()> {
         let extend = |line: &mut Vec<Run>, value: f32| {
             let more = runs.saturating_sub(line.len());

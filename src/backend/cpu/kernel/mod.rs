@@ -1,8 +1,8 @@
-//! Kernel learners, one round of a block a SIMD lane. `shaders/tile.wgsl`, `solve.wgsl` and `scan.wgsl` are the twins.
+//! Kernel learners, with a SIMD lane per round of a block. `shaders/tile.wgsl`, `solve.wgsl` and `scan.wgsl` are the twins.
 //!
 //! Future rows are known, so a block of them is taken at once: a tile of kernel values, for a projection a triangular
 //! solve, and then a short scan through the rounds. Every sum runs down the support set in ascending order within one
-//! column, so the size of a block changes no bit.
+//! column, so the block size does not change any bit of the results.
 
 mod ahead;
 mod batch;

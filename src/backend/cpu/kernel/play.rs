@@ -1,6 +1,6 @@
 //! Streams on a dictionary play a block: linear learners on its dense lines. `shaders/member.wgsl` is the twin.
 //!
-//! For scores and updates the SIMD lanes run along a line. In between, each lane is a stream.
+//! For scores and updates the SIMD lanes run along a line. For choosing the step, each lane is one stream.
 
 use std::array::from_ref;
 use std::ops::Range;
@@ -23,23 +23,23 @@ use crate::math::{LEAST_COEFFICIENT, Lanes, MOST_LANES, SPAN, snap_at};
 
 /// Streams that are scored together.
 pub(super) const QUAD: usize = 4;
-/// The weights of a tile stay within this, to stay in the first-level cache.
+/// Limit on a tile's weights, so that they stay in the first-level cache.
 const TILE_BYTES: usize = 28 << 10;
 
-/// A round as the dictionary left it.
+/// What the dictionary computed for one round.
 pub(super) struct Turn {
     pub example: u32,
     pub row: Geometry,
     pub placement: Placement,
     /// The size of the dictionary before the round.
     pub rows: u32,
-    /// Where its carried coordinates lie among the block's.
+    /// The range of the block's `coordinates` that holds this round's carried coordinates.
     pub runs: Range<usize>,
 }
 
 #[derive(Default)]
 pub(super) struct Block {
-    /// The rounds before it.
+    /// Number of rounds before this block.
     pub done: u32,
     pub turns: Vec<Turn>,
     pub coordinates: Vec<Run>,
@@ -75,7 +75,7 @@ impl Block {
         Ok(())
     }
 
-    /// For as many streams as a vector has lanes, at most.
+    /// Plays the block for a tile of streams, at most one for each SIMD lane.
     fn play_tile<V: Lanes>(&self, token: V::Token, job: Job, tile: &mut [Member], logs: &mut [Vec<Round>]) {
         let (Job { data, design, .. }, zero, first) = (job, V::splat(token, 0.0), tile[0].stream);
         let member = |lane: usize| &tile[lane.min(tile.len() - 1)];
@@ -179,10 +179,10 @@ impl Block {
     }
 }
 
-/// r and s, and whether they differ.
+/// The class to raise (r), the class to lower (s), and whether they differ.
 type Pair<V> = (V, V, <V as Lanes>::Mask);
 
-/// The outputs that a stream's step changes, and how many they are.
+/// The outputs that a stream's step changes, and their count.
 #[inline(always)]
 fn outputs_of<V: Lanes>(contest: &Option<Pair<V>>, lane: usize) -> ([usize; 2], usize) {
     match contest {

@@ -13,7 +13,7 @@ pub(super) fn remove_least_worth(state: &mut State, outputs: usize) {
         |output| shares(&state.support.factor, state.weights.iter().skip(output).step_by(outputs));
     let shares: Vec<_> = (0..outputs).map(of_output).collect();
     let key = |slot: usize| worth(slots[slot].statistic, shares.iter().map(|shares| shares[slot])).to_bits();
-    // Rows stand in the order of their birth, so the first among equals is the oldest.
+    // Rows are in the order in which they joined, so the first among equals is the oldest.
     let victim = (0..slots.len()).min_by_key(|&slot| key(slot)).unwrap_or(0);
     rotate_out(state, outputs, victim);
 
@@ -37,7 +37,7 @@ fn shares<'w>(factor: &[f32], w: impl Iterator<Item = &'w f32>) -> Vec<f32> {
     residuals
 }
 
-/// The totals for the averaged function are in a basis that is about to shrink, so they are banked as Σα.
+/// The totals for the averaged function are in a basis that is about to shrink, so they move to `retired` as Σα.
 fn retire_totals(State { extra: totals, support, .. }: &mut State, outputs: usize) {
     for output in 0..outputs {
         let shares = shares(&support.factor, totals.iter().skip(2 * output).step_by(2 * outputs));
@@ -91,7 +91,7 @@ mod tests {
         let streams = [Stream::new(&grid.design, &grid.point(0), Order::new(0, 0))];
         let mut batch = cpu.load(Job { data, design: &grid.design, streams: &streams }, None).unwrap();
 
-        // Each row that is there after a stretch of rounds, and was not before, has swapped one out.
+        // Each row that joined during the last stretch of rounds has replaced another row.
         let (mut swaps, mut rounds) = (0, 0);
         while swaps < 1_000_000 + 16 {
             batch.advance(rounds + 32).unwrap();

@@ -1,6 +1,6 @@
-//! The steps of a dictionary's streams under the rules that keep scales. `shaders/member_scales.wgsl` is the twin.
+//! Updates of a dictionary's streams under rules that keep a [`RuleState`]. `shaders/member_scales.wgsl` is the twin.
 //!
-//! These take a row's plain coordinates, where other rules take the carried ones.
+//! These rules use a row's true coordinates, whereas other rules use the carried (scaled) ones.
 
 use bytemuck::{cast_slice, cast_slice_mut};
 
@@ -21,7 +21,7 @@ pub(super) struct Move {
 }
 
 impl Member<'_> {
-    /// V and the largest |u| along z, for one output or for the two between which it steps.
+    /// The variance V along z and the largest |u|, where u = Σz, for one output or for the two that a step changes.
     #[inline(always)]
     pub fn measure<V: Lanes>(
         &mut self,

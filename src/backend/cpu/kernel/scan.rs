@@ -20,7 +20,7 @@ pub(super) struct Scan<'s, 'a, V: Lanes, const N: usize> {
     pub sheet: &'s mut Sheet<'a, V, N>,
 }
 
-/// What is to be done to the function.
+/// The update that a round makes to the function.
 struct Change {
     /// τ, with its sign.
     step: f32,
@@ -74,7 +74,7 @@ impl<V: Lanes, const N: usize> Scan<'_, '_, V, N> {
         (0..self.job.data.outputs).for_each(|output| self.sheet.rescore(self.state, output, 0));
     }
 
-    /// As it is in a column's round.
+    /// The stream's setting in a column's round, adjusted for the example's weight.
     fn setting(&self, column: usize) -> Setting {
         let (Job { data, design, .. }, setting) = (self.job, &self.stream.setting);
         let example = &data.examples[self.sheet.tile.examples[column] as usize];

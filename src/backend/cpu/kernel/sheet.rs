@@ -1,4 +1,4 @@
-//! All that is worked out for a block ahead of its rounds: kernel values, coordinates and scores.
+//! Everything that is computed for a block ahead of its rounds: kernel values, coordinates and scores.
 
 use std::ops::Range;
 
@@ -11,12 +11,12 @@ use crate::math::{LEAST_COEFFICIENT, Lanes, snap_at};
 pub(super) struct Sheet<'a, V: Lanes, const N: usize> {
     pub tile: Tile<'a, V, N>,
     projects: bool,
-    /// A projection's carried coordinates, and the round in which the row of each was born.
+    /// A projection's carried coordinates for each support row, and the round in which that row joined.
     z: Vec<[V; N]>,
     born: Vec<u32>,
     /// z·z
     p: [V; N],
-    /// Carried, one for each output.
+    /// The carried scores of each output.
     scores: Vec<[V; N]>,
 }
 
@@ -40,9 +40,9 @@ impl<'a, V: Lanes, const N: usize> Sheet<'a, V, N> {
         self.p = self.tile.zero;
     }
 
-    /// Takes in the rows that have joined or left the support set, for the columns from `first_column` on.
+    /// Updates the sheet for rows that have joined or left the support set, in the columns from `first_column` on.
     pub fn catch_up(&mut self, support: &Support, first_column: usize) {
-        // Rows of a projection keep their sequence, so all is well up to the first that has left.
+        // A projection's rows keep their order, so the coordinates stay valid up to the first row that has left.
         let valid =
             self.born.iter().zip(&support.slots).take_while(|(born, slot)| **born == slot.born).count();
         let fresh = &support.slots[valid..];
@@ -72,7 +72,7 @@ impl<'a, V: Lanes, const N: usize> Sheet<'a, V, N> {
         );
     }
 
-    /// Scores an output on from the slot `first`, which is 0 unless the slots before it are as they were.
+    /// Updates an output's scores from the slot `first` on. `first` must be 0 unless the earlier slots are unchanged.
     pub fn rescore(&mut self, state: &State, output: usize, first: usize) {
         let weights = state.weights.chunks_exact(self.scores.len()).skip(first);
         self.scores[output] = V::vectorize(
@@ -113,7 +113,7 @@ impl<'a, V: Lanes, const N: usize> Sheet<'a, V, N> {
         self.carried_coordinates(column).map(|z| self.tile.kernel.plain(z))
     }
 
-    /// φ of a column, once its block has been scanned. The block started after so many `rounds`.
+    /// φ of a column, once its block has been scanned. `rounds` is the number of rounds before the block.
     pub fn projected(&self, support: &Support, rounds: u32, column: usize) -> Vec<f32> {
         let round = rounds + column as u32;
         let earlier = support.slots.partition_point(|slot| slot.born < round);
@@ -122,7 +122,7 @@ impl<'a, V: Lanes, const N: usize> Sheet<'a, V, N> {
         self.coordinates(column).take(earlier).chain(delta).collect()
     }
 
-    /// The carried kernel value of an example that the tile has.
+    /// The carried kernel value of an example that is already in the tile.
     #[inline(always)]
     pub fn value(&self, example: u32, column: usize) -> f32 {
         column_of(self.tile.row(example), column)

@@ -1,4 +1,4 @@
-//! Kernel values of any rows against a block of rounds, computed once for all the streams that ask.
+//! Kernel values of any rows against a block of rounds, computed once for all the streams that need them.
 
 use std::ops::Range;
 
@@ -8,11 +8,11 @@ use crate::data::{Entry, Examples, Order};
 use crate::learner::{Kernel, Pairs};
 use crate::math::Lanes;
 
-/// Rows whose sums are still in the first-level cache when the kernel is applied to them.
+/// Number of rows evaluated together, so that their sums are still in the first-level cache when the kernel is applied.
 const CHUNK: usize = 32;
-/// How many rows ahead their entries are fetched. The rows themselves are fetched twice as early.
+/// How many rows ahead entries are prefetched. The `Row` records are prefetched twice as far ahead.
 const AHEAD: usize = 6;
-/// Data with no more features than this has a line for each, which saves looking it up.
+/// Data with at most this many features gets a line for every feature, which saves a lookup in `line_of`.
 const FEW_FEATURES: usize = 1024;
 
 pub(super) struct Tile<'a, V: Lanes, const N: usize> {
@@ -24,11 +24,11 @@ pub(super) struct Tile<'a, V: Lanes, const N: usize> {
     norms: [V; N],
     /// The least and the largest of the norms.
     extremes: (f32, f32),
-    /// The block, one line for each feature that it has. Among many features, line 0 is zeros and stands for the rest.
+    /// The block's values, one line for each feature present. With many features, line 0 is zeros and serves the absent ones.
     lines: Vec<[V; N]>,
     line_of: Vec<u32>,
     features: Vec<u32>,
-    /// Carried kernel values, for the examples in `known`. A place counts from 1, and 0 is none.
+    /// Carried kernel values of the examples in `known`. `place_of` indexes them from 1, with 0 for an absent example.
     values: Vec<[V; N]>,
     place_of: Vec<u32>,
     known: Vec<u32>,
@@ -84,7 +84,7 @@ impl<'a, V: Lanes, const N: usize> Tile<'a, V, N> {
         self.features.sort_unstable();
     }
 
-    /// The values of an example that has been required.
+    /// The kernel values of an example that has been passed to [`Self::require`].
     #[inline(always)]
     pub fn row(&self, example: u32) -> &[V; N] {
         &self.values[self.place_of[example as usize] as usize - 1]
@@ -172,7 +172,7 @@ impl<V: Lanes, const N: usize> Pairs<V, N> for Against<'_, V, N> {
         dots
     }
 
-    /// Over the features of the row and of the block together.
+    /// Sums over the union of the row's features and the block's.
     #[inline(always)]
     fn differences(&self, term: impl Fn(V) -> V) -> [V; N] {
         let (tile, mut sums, mut features) = (self.tile, self.tile.zero, &self.tile.features[..]);

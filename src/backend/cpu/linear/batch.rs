@@ -16,17 +16,17 @@ use crate::error::Result;
 use crate::learner::Tally;
 use crate::math::Lanes;
 
-/// A block of rows, which should stay in the second-level cache.
+/// Size of a block of rows, which should stay in the second-level cache.
 const BLOCK_BYTES: usize = 1 << 16;
 const MOST_IN_GROUP: usize = 32;
 
-/// Observed rounds are shown before their log outgrows the cache.
+/// Logged rounds go to the observer this often, before the log outgrows the cache.
 const MOST_LOGGED: u32 = 64;
 
 struct PlacedUnit<'a> {
-    /// The position of its first stream in the job.
+    /// Index in the job of the unit's first stream.
     first: usize,
-    /// If it has just one.
+    /// The order of the unit's streams, if they all have the same one.
     order: Option<Order>,
     unit: Box<dyn Unit + 'a>,
 }
@@ -150,7 +150,7 @@ impl Batch for LinearBatch<'_> {
     }
 }
 
-/// Is shown a stream's position in its unit, and its rounds.
+/// Callback for a stream's index in its unit and its rounds.
 pub(super) type Receiver<'a> = dyn FnMut(usize, &[Round]) + 'a;
 
 /// Examples in the order of some rounds, and the data that has their rows.
@@ -161,7 +161,7 @@ pub(super) struct Block<'a> {
 }
 
 pub(super) trait Unit: Send + Sync {
-    /// A unit with one order finds the examples of the rounds laid out in `block`.
+    /// Runs the `rounds`. A unit with one order reads their examples from `block`.
     fn run(&mut self, block: Block, rounds: Range<u32>);
     fn run_observed(&mut self, block: Block, rounds: Range<u32>, receive: &mut Receiver);
     fn tallies(&self) -> Vec<Tally>;

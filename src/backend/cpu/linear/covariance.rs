@@ -1,4 +1,4 @@
-//! A full Σ, held as its diagonal and the rows below that. `shaders/covariance.wgsl` is the twin.
+//! A full covariance Σ, stored as its diagonal and then its lower triangle. `shaders/covariance.wgsl` is the twin.
 
 use super::tile::Tile;
 use crate::data::Entry;

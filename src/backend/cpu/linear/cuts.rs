@@ -10,18 +10,18 @@ use crate::learner::RuleState;
 /// Vectors in a full tile: enough independent sums to hide the latency of an addition.
 pub(super) const FULL: usize = 8;
 pub(super) const HALF: usize = 4;
-/// Beyond this, half a tile gains more from the first-level cache than a full one from its sums.
+/// Above this size, a half tile gains more from the first-level cache than a full tile gains from its independent sums.
 const MOST_FULL_BYTES: usize = 1 << 16;
-/// Spread streams visit most of their weights in every round.
+/// Limit on the weights of a [`Form::Spread`] unit, which visits most of them in every round.
 const MOST_SPREAD_BYTES: usize = 1 << 18;
-/// A tile for so few streams of an order would leave most of its lanes idle.
+/// With at most this many streams on each order, a tile would leave most of its lanes idle.
 const MOST_SCATTERED: usize = 2;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Form {
-    /// One stream, in plain numbers.
+    /// One stream, in scalar arithmetic.
     Lone,
-    /// So many vectors of streams on one order.
+    /// This many SIMD vectors of streams on one order.
     Tile(usize),
     Scattered,
     Spread,
@@ -41,13 +41,13 @@ impl Form {
 pub(super) struct Cutter<'a> {
     pub job: Job<'a>,
     pub workers: Workers<'a>,
-    /// The lanes of one vector.
+    /// Number of lanes in one SIMD vector.
     pub vector: usize,
     pub are_ones: bool,
 }
 
 impl Cutter<'_> {
-    /// Spare lanes have weights too, so without room for those every unit is full.
+    /// Unused lanes store weights too. If memory is too short for that, the job is cut so that every unit is full.
     pub fn cut(&self) -> Vec<(Form, Range<usize>)> {
         let padded = self.cut_with(true);
         let lanes = |(form, streams): &(Form, Range<usize>)| match form {
@@ -87,7 +87,7 @@ impl Cutter<'_> {
         if !design.problem.has_one_score() || orders < 2 || design.rule.state().words() > 0 {
             return None;
         }
-        // The times of one stream's round, in about the time that one entry takes in plain numbers.
+        // Estimated times of one stream's round. The unit is about the time of one entry in scalar arithmetic.
         let entries = data.entries.len() as f64 / f64::from(data.len());
         let (sharing, lanes) =
             (streams.len() as f64 / orders as f64, Form::Spread.lanes(self.vector).min(a_thread));

@@ -1,4 +1,4 @@
-//! Linear learners, one stream a SIMD lane. `shaders/linear.wgsl` is the twin.
+//! Linear learners, with one stream in each SIMD lane. `shaders/linear.wgsl` is the twin.
 //!
 //! Streams on one order see the same row, so weights lie `[output][feature][stream]`: a score or an update is a
 //! run of whole vectors, with no gathers and no sums across lanes.

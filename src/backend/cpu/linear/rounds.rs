@@ -1,7 +1,7 @@
-//! One round of a tile: score, settle, update.
+//! One round of a tile: score, choose the step, update.
 //!
-//! Plain indexed loops stand where iterator adaptors would, because a closure that is not inlined loses the
-//! instruction set.
+//! Indexed loops are used instead of iterator adaptors, because a closure that is not inlined is compiled without the
+//! chosen SIMD instruction set.
 
 use super::tile::Tile;
 use super::weights::{Features, reach, score, update, update_and_score};
@@ -25,7 +25,7 @@ impl<V: Lanes, const N: usize> Tile<'_, V, N> {
         }
     }
 
-    /// Binary classification and regression. `scored` has a round's scores where the round before worked them out.
+    /// Binary classification and regression. `scored` holds this round's scores if the previous round computed them.
     #[inline(always)]
     pub fn one_score_round(
         &mut self,

@@ -109,7 +109,7 @@ impl<V: Lanes, const N: usize> Tile<'_, V, N> {
         spreads
     }
 
-    /// Those of a row of the one output.
+    /// Each stream's update direction along a row, where there is only one output.
     #[inline(always)]
     pub fn directions(&self, row: &Row, entries: &[Entry]) -> [Direction<V>; N] {
         let mut directions = [Direction::along(self.token, row); N];
@@ -122,7 +122,7 @@ impl<V: Lanes, const N: usize> Tile<'_, V, N> {
         directions
     }
 
-    /// The β that goes with each step, if any of them moves.
+    /// The β for each step, or `None` if every step is 0.
     #[inline(always)]
     pub fn betas(&self, steps: [V; N], directions: &[Direction<V>; N]) -> Option<[V; N]> {
         let (rule, mut betas, mut moving) = (self.job.design.rule, steps, steps[0].nowhere());
@@ -166,7 +166,7 @@ impl<V: Lanes, const N: usize> Tile<'_, V, N> {
         });
     }
 
-    /// Adds to a weight, and to its total.
+    /// Adds to a weight, and to its total for averaging.
     #[inline(always)]
     pub fn increase(&mut self, place: usize, increments: [V; N]) {
         let w = &mut self.weights[place];

@@ -1,6 +1,6 @@
 //! A vector of streams that each have an order of their own, for tasks with one score.
 //!
-//! Each stream scores and updates its own row with plain numbers. The lanes share the middle of the round, and their
+//! Each stream scores and updates its own row in scalar arithmetic. The steps are chosen in SIMD, and the streams'
 //! cache misses overlap.
 
 use std::ops::Range;
@@ -19,7 +19,7 @@ use crate::math::{Lanes, MOST_LANES};
 
 /// Rounds whose examples are looked up together.
 const STRETCH: usize = 124;
-/// How many rounds ahead a row's entries are fetched. The row itself is fetched twice as early.
+/// How many rounds ahead a row's entries are prefetched. The `Row` record is prefetched twice as far ahead.
 const AHEAD: usize = 2;
 const TOGETHER: usize = 4;
 
@@ -52,7 +52,7 @@ impl<'a, V: Lanes> Scattered<'a, V> {
         let (mut rows, mut f, mut y) = ([Row::default(); MOST_LANES], [0.0; MOST_LANES], [0.0; MOST_LANES]);
         for at in 0..count {
             for (lane, picks) in picks.iter().enumerate().take(streams.len()) {
-                // Without candidates an example has the number of its row.
+                // Without candidates, an example and its row have the same index.
                 prefetch_index(&data.rows, picks[at + 2 * AHEAD] as usize);
                 data.prefetch(&data.rows[picks[at + AHEAD] as usize]);
                 (rows[lane], y[lane]) = (data.rows[picks[at] as usize], self.labels[picks[at] as usize]);

@@ -33,7 +33,7 @@ type Picks = [u32; STRETCH + AHEAD];
 /// For data whose values are all 1: each example's y and q, and then its features as the bits of some words.
 pub(super) fn bitmaps(data: &Examples) -> Arc<[f32]> {
     let length = HEAD + data.features.div_ceil(BITS);
-    // They are read in whole vectors.
+    // Padded, because the bitmaps are read in whole SIMD vectors.
     let mut words = vec![0; length * data.rows.len() + MOST_LANES];
     for ((words, row), example) in words.chunks_mut(length).zip(&data.rows).zip(&data.examples) {
         words[..HEAD].copy_from_slice(&[example.y, row.q].map(f32::to_bits));
@@ -73,7 +73,7 @@ impl<V: Lanes> Rows<V> {
     fn take_values(&mut self, data: &Examples, picks: &[Picks], at: usize) {
         self.lines.fill([self.y[0].like(0.0); VECTORS]);
         for (stream, picks) in picks.iter().enumerate() {
-            // Without candidates an example has the number of its row.
+            // Without candidates, an example and its row have the same index.
             prefetch_index(&data.rows, picks[at + AHEAD] as usize);
             prefetch_index(&data.examples, picks[at + AHEAD] as usize);
             data.prefetch(&data.rows[picks[at + 1] as usize]);

@@ -36,7 +36,7 @@ impl<V: Lanes, const N: usize> Tile<'_, V, N> {
         }
     }
 
-    /// The usual round, in which no stream has stopped, stops or is observed. Its loops have no branches, so they
+    /// Fast path for a round in which no stream is stopped, stopping or observed. Its loops have no branches, so they
     /// unroll, and it compares the extremes of all the vectors once.
     #[inline(always)]
     fn settle_plainly(
@@ -117,7 +117,7 @@ impl<V: Lanes, const N: usize> Tile<'_, V, N> {
         steps
     }
 
-    /// Counts a round in which no stream has a loss, if this is one. Most of [`Self::settle`] is then idle.
+    /// If no stream has a loss, counts the round and returns true. This skips most of the work of [`Self::settle`].
     #[inline(always)]
     pub fn rests(&mut self, task: Task, judge: impl Fn(usize, &Setting<V>) -> Verdict<V>) -> bool {
         if self.moves_without_loss {
@@ -128,7 +128,7 @@ impl<V: Lanes, const N: usize> Tile<'_, V, N> {
         for (at, setting) in self.settings.iter().enumerate() {
             let verdict = judge(at, setting);
             loss = loss.max(verdict.loss);
-            // In a binary task both come with a loss.
+            // In a binary task, a mistake or a significant round always has a loss.
             if task != Task::Binary {
                 flagged = flagged | verdict.significant | verdict.mistake;
             }

@@ -21,31 +21,31 @@ const CACHE_BYTES: usize = 1 << 19;
 pub(super) struct Tile<'a, V: Lanes, const N: usize> {
     pub token: V::Token,
     pub job: Job<'a>,
-    /// As they are in the present round, and without its weight if rounds have any.
+    /// The settings for the current round. If rounds have weights, `unweighted` holds the settings before weighting.
     pub settings: [Setting<V>; N],
     unweighted: Option<Box<[Setting<V>; N]>>,
     pub moves_without_loss: bool,
     pub tallies: [Tally<V>; N],
-    /// Whether any of its streams has.
+    /// True if any stream of the tile has stopped.
     pub has_stopped: bool,
     /// Every section of the streams' state.
     pub weights: Vec<[V; N]>,
     layout: StateLayout,
-    /// Every value that it steps along is 1.
+    /// True if every feature value in an update is 1.
     pub are_ones: bool,
-    /// Room for the pairs of candidates that a round chose, and for the entries of their differences.
+    /// Scratch buffers for the pairs of candidates that a round chose, and for the entries of their differences.
     pub pairs: Vec<(f32, f32, Row)>,
     pub difference: Vec<Entry>,
-    /// Room for Σv, with a full Σ.
+    /// Scratch buffer for Σv, with a full Σ.
     pub spread: Vec<[V; N]>,
-    /// The number of the round, from 1, and room for the results within a custom formula.
+    /// The number of the round, from 1, and a scratch buffer for a custom formula's intermediate results.
     pub round: u32,
     pub formula_values: Vec<[V; N]>,
-    /// The latest rounds, one item a vector, while they are observed.
+    /// While observed: the latest rounds, with one item for each SIMD vector in each round.
     pub log: Option<Vec<Logged<V>>>,
 }
 
-/// Where a stream's σ lie among its words, if it has any.
+/// The range of a stream's words that holds its variances σ. Empty if the rule keeps none.
 fn variances(job: Job) -> Range<usize> {
     let first = job.data.weights() * job.design.layout().place(Section::Rule(0));
     if job.design.rule.state().has_variances() { first..first + job.data.weights() } else { 0..0 }
@@ -101,7 +101,7 @@ impl<'a, V: Lanes, const N: usize> Tile<'a, V, N> {
         }
     }
 
-    /// Shows each stream those of the logged rounds that it counted, and ends the log.
+    /// Passes `receive` the logged rounds that each stream counted, and ends the log.
     pub fn show_log(&mut self, rounds: Range<u32>, receive: &mut Receiver) {
         let (log, streams) = (self.log.take().unwrap_or_default(), self.job.streams);
         let (mut examples, mut shown) = (vec![0; rounds.len()], Vec::with_capacity(rounds.len()));

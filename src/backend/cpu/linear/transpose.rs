@@ -1,11 +1,11 @@
-//! Between one vector for each stream, and one stream in each lane.
+//! Converts between two layouts: one vector for each stream, and one stream in each lane.
 
 use crate::math::{Lanes, MOST_LANES};
 
 /// Exchanges the rows and columns of the first [`Lanes::LEN`] vectors.
 #[inline(always)]
 pub(super) fn transposed<V: Lanes>(square: [V; MOST_LANES]) -> [V; MOST_LANES] {
-    /// As many of these as a position has bits make a transposition.
+    /// One interleaving pass. A transposition takes log₂ of the lane count of these passes.
     #[inline(always)]
     fn shuffled<V: Lanes>(before: [V; MOST_LANES], bit: u32) -> [V; MOST_LANES] {
         let mut after = before;
@@ -24,7 +24,7 @@ pub(super) fn by_stream<V: Lanes, const N: usize>(
     vector: usize,
     streams: usize,
 ) -> Vec<Vec<f32>> {
-    // Storing to every stream's own weights in turn would thrash the cache, so each takes a run of them at once.
+    // Storing to each stream's weights in turn would thrash the cache, so weights are copied out in runs of this length.
     const RUN: usize = 16 * MOST_LANES;
     let mut all = Vec::from_iter((0..streams).map(|_| Vec::with_capacity(weights.len())));
     V::vectorize(

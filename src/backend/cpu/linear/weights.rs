@@ -37,8 +37,8 @@ pub(super) fn score<V: Lanes, const N: usize>(
     set_apart(f)
 }
 
-/// The same sums, since none that starts at +0 is −0. Without this the compiler keeps them where its caller wants
-/// them, in memory, and stores them for every feature.
+/// Adds +0, which changes no sum, since one that starts at +0 is never −0. Without this copy the compiler keeps the sums
+/// in the caller's memory, and stores them for every feature.
 #[inline(always)]
 pub(super) fn set_apart<V: Lanes, const N: usize>(sums: [V; N]) -> [V; N] {
     let mut apart = [sums[0].like(0.0); N];
@@ -86,7 +86,7 @@ pub(super) fn update<V: Lanes, const N: usize>(
     steps: [V; N],
 ) {
     if x.are_ones {
-        // A step that moves is too large to snap.
+        // A nonzero step is too large to snap to 0.
         for entry in x.entries {
             let w = &mut weights[entry.feature as usize];
             for at in 0..N {
@@ -102,7 +102,7 @@ pub(super) fn update<V: Lanes, const N: usize>(
     }
 }
 
-/// Whether any of the steps along a row moves, and whether any makes an increment that is small enough to snap.
+/// Whether any step along a row is nonzero, and whether any makes an increment that is small enough to snap to 0.
 #[inline(always)]
 pub(super) fn reach<V: Lanes, const N: usize>(row: &Row, steps: &[V; N]) -> (bool, bool) {
     let like = steps[0];

@@ -1,6 +1,6 @@
 //! Where kernel streams keep their state on the device. `shaders/arena.wgsl` is the twin.
 //!
-//! The states of all streams come first, so that reading them leaves behind the room for work on a block.
+//! The states of all streams come first, so that they can be read without the scratch space for a block.
 
 use bytemuck::{Pod, Zeroable, cast_slice};
 
@@ -67,7 +67,7 @@ pub(in crate::backend::gpu) struct KernelStream {
     pub tally: Tally,
     pub slack: f32,
     pub handout: Handout,
-    /// The rest are the shaders' own, and start as zeros.
+    /// Only the shaders use this field and the following ones, which start as zeros.
     pub is_wanted: u32,
     pub block: [u32; 6],
     pub solved: [u32; 2],
@@ -75,7 +75,7 @@ pub(in crate::backend::gpu) struct KernelStream {
 }
 
 impl KernelStream {
-    /// For one stream, or for the dictionary of several. It has no places yet.
+    /// The record of one stream, or of a dictionary that several share. `places` is filled in later.
     pub fn new(group: &[Stream], tally: Tally, slack: f32) -> Self {
         let Stream { setting, kernel, mut maintenance, order } = group[0];
         maintenance.max_support =
@@ -124,7 +124,7 @@ impl KernelStream {
         }
     }
 
-    /// That of a stream with its own support set.
+    /// Reads the state of a stream that has its own support set.
     pub fn read(&self, job: Job, arena: &[u32]) -> State {
         let (places, sizes) = (&self.places, self.sizes(job));
         let (weights, extra) =
@@ -137,7 +137,7 @@ impl KernelStream {
         layout.sizes(job.data, layout.extent(&self.maintenance, &self.tally))
     }
 
-    /// The copies that move its state to other places: from, to, and the words.
+    /// The copies that move the state to the places of `moved`, as (source, destination, number of words).
     pub fn moves(&self, job: Job, moved: &Self) -> Vec<(u32, u32, usize)> {
         let (from, to, rows, mut sizes) =
             (&self.places, &moved.places, self.tally.support as usize, self.sizes(job));
@@ -157,13 +157,13 @@ impl KernelStream {
     }
 }
 
-/// The words of all the streams on a dictionary: for their weights, totals and scales, and for any full Σ.
+/// Words needed by all the streams on a dictionary: for their weights, totals and rule state, and for any full Σ.
 pub(super) fn shared_words(job: Job, rows: usize, members: usize) -> (usize, usize) {
     let side = if job.design.rule.state().has_covariances() { rows.next_multiple_of(CHAINS) } else { 0 };
     (rows.next_multiple_of(STRIPE) * members * lanes(job), side * side * members)
 }
 
-/// The words that a stream on a dictionary has for each row.
+/// Number of words that a stream on a dictionary has for each row.
 pub(super) fn lanes(job: Job) -> usize {
     job.data.outputs * job.design.layout().words_a_weight()
 }

@@ -43,7 +43,7 @@ impl<'a> KernelBatch<'a> {
         Arenas { gpu: self.gpu, job: self.job, stages: &self.stages }
     }
 
-    /// Submits until every stream of a part has reached `until`, or one needs room. Says which.
+    /// Submits until every stream of a part has reached `until` (true), or one needs more room (false).
     fn run(&mut self, part: usize, until: u32) -> Result<bool> {
         let Part { groups, buffers, tile_groups, rounds, .. } = &self.parts[part];
         let bands = tile_groups.div_ceil(self.stages.tile_ration / groups.len());

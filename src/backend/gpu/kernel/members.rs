@@ -12,7 +12,7 @@ pub(in crate::backend::gpu) struct Member {
     pub setting: Setting,
     pub max_support: u32,
     pub tally: Tally,
-    /// The shader's own.
+    /// Only the shader uses this field.
     pub contest: [u32; 9],
 }
 
@@ -22,9 +22,9 @@ impl Member {
     }
 }
 
-/// Where a member with so many rows has the words of its [`State`]: its weights, and then all its totals.
+/// The arena positions of the words of a member's [`State`], given its `rows`: the weights, and then `extra`.
 ///
-/// An entry of a full Σ has two places, and any other word one place twice.
+/// An off-diagonal entry of a full Σ has two mirrored positions. Any other word repeats its one position.
 fn positions(
     job: Job,
     places: &Places,
@@ -55,7 +55,7 @@ pub(super) fn write(job: Job, places: &Places, member: usize, state: &State, are
     }
 }
 
-/// All but its dictionary.
+/// Reads a member's state, without its dictionary.
 pub(super) fn read(job: Job, places: &Places, member: usize, tally: Tally, arena: &[u32]) -> State {
     let rows = tally.support as usize;
     let mut values = positions(job, places, member, rows).map(|[at, _]| f32::from_bits(arena[at]));

@@ -1,4 +1,4 @@
-//! Streams that share an arena: how they get there, move to a larger one, and come back.
+//! Streams that share an arena: uploading them, moving them to a larger arena, and reading them back.
 
 use std::sync::Arc;
 
@@ -18,20 +18,20 @@ use crate::learner::Tally;
 /// With this many support sets, or streams on dictionaries, a dispatch stays well under a second on a slow card.
 const MOST_GROUPS: usize = 4096;
 const MOST_MEMBERS: usize = 1 << 16;
-/// In one submission.
+/// The most buffer copies in one submission.
 const MOST_COPIES: usize = 1 << 14;
 
 /// The streams of one support set, and its record.
 type Group<'a> = (&'a [Stream], KernelStream);
 
 pub(super) struct Part<'a> {
-    /// The records are as they were when it was built.
+    /// The records date from when the part was built, and do not follow the device's.
     pub groups: Vec<Group<'a>>,
     pub buffers: Buffers,
     state_words: usize,
-    /// Its largest dictionary with one stream.
+    /// Bytes that the part's largest dictionary would take with one stream.
     pub dictionary_bytes: u64,
-    /// The workgroups that cover the tallest tile.
+    /// Number of workgroups that cover the tallest tile.
     pub tile_groups: usize,
     /// The round that all its streams are known to have reached.
     pub rounds: u32,
@@ -63,7 +63,7 @@ impl<'a> Arenas<'_, 'a> {
         )
     }
 
-    /// Whether so many words, support sets and streams on dictionaries make one part.
+    /// Whether these numbers of words, support sets and dictionary members fit in one part.
     fn holds(&self, [words, groups, members]: [usize; 3]) -> bool {
         let bytes = (4 * words).max(groups * size_of::<KernelStream>()).max(members * size_of::<Member>());
         bytes as u64 <= self.gpu.binding_bytes
@@ -116,7 +116,7 @@ impl<'a> Arenas<'_, 'a> {
         Ok(Part { groups, buffers, state_words, dictionary_bytes, tile_groups, rounds: 0 })
     }
 
-    /// A dictionary whose streams do not fit beside it is held several times.
+    /// If a dictionary and its streams do not fit in one part, splits the streams among several copies of the dictionary.
     fn divide(&self, streams: &'a [Stream], states: &[State], groups: &mut Vec<Group<'a>>) {
         let State { tally, support, .. } = longest(states);
         let running = states.iter().find(|state| state.tally.running()).map_or(tally, |state| &state.tally);

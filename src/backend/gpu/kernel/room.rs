@@ -1,4 +1,4 @@
-//! How much a stream or a dictionary may hold before it has to move.
+//! The capacity that a stream or a dictionary gets in an arena. When it outgrows that, it moves to a larger arena.
 
 use super::arena::{KernelStream, Places, SLOT_WORDS, shared_words};
 use crate::backend::Job;
@@ -9,9 +9,9 @@ use crate::learner::Extent;
 pub(super) struct Room<'a> {
     job: Job<'a>,
     extent: Extent,
-    /// The streams on a dictionary, or 0.
+    /// Number of streams on the dictionary, or 0 without one.
     pub members: usize,
-    /// Their weights fit in workgroup memory.
+    /// The members' weights fit in workgroup memory.
     pub is_cached: bool,
 }
 
@@ -46,7 +46,7 @@ impl<'a> Room<'a> {
         (0..32).map(with_spare).find(|room| room.words() <= most_words).unwrap_or(with_spare(31))
     }
 
-    /// The sizes of the state's sections and of the work's, in the order of [`Places`].
+    /// The sizes of the state sections and of the scratch sections, in the order of [`Places`].
     fn sections(&self) -> ([usize; 6], [usize; 10]) {
         let (Extent { rows, window, .. }, Job { data, design, .. }) = (self.extent, self.job);
         let mut sizes = design.layout().sizes(data, self.extent);
@@ -78,17 +78,17 @@ impl<'a> Room<'a> {
         self.state_words() + self.sections().1.iter().sum::<usize>()
     }
 
-    /// What a dictionary would take with one stream; 0 for anything else.
+    /// The words that a dictionary would take with one stream; 0 for anything else.
     pub fn dictionary_words(&self) -> usize {
         if self.members == 0 { 0 } else { Self { members: 1, ..*self }.words() }
     }
 
-    /// The lines of the kernel tile.
+    /// Number of lines in the kernel tile.
     pub fn lines(&self) -> usize {
         self.extent.rows + self.extent.window - 1 + COLUMNS
     }
 
-    /// Takes its places from the next free words for states and for work, and the next free member's record.
+    /// Allocates the sections from the next free state word, scratch word and member record, and advances all three.
     pub fn claim(&self, [next_state, next_work, next_member]: &mut [usize; 3]) -> Places {
         let take = |next: &mut usize, words: usize| std::mem::replace(next, *next + words) as u32;
         let (state, work) = self.sections();

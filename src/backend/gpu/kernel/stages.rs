@@ -22,19 +22,19 @@ const PRODUCT_GAIN: usize = 8;
 /// H100's multiprocessors.
 const MEMBER_THREADS: usize = 192;
 const MOST_WORKGROUP_BYTES: usize = 1 << 16;
-/// What `shaders/member.wgsl` keeps in workgroup memory beside its cache, at most: for each thread, and once.
+/// The most workgroup memory that `shaders/member.wgsl` uses beside its cache: for each thread, and for the workgroup.
 const MEMBER_THREAD_BYTES: usize = 10;
 const MEMBER_BYTES: usize = 256;
 
-/// All that a kernel learner's pipelines are fitted to, beside its design.
+/// Everything that a kernel learner's pipelines are specialised for, apart from its design.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct KernelFit {
     /// The tile is a matrix product.
     is_dense: bool,
     discards: bool,
-    /// For the streams of dictionaries that fit in workgroup memory, if any do.
+    /// The layout for members of dictionaries that fit in workgroup memory, if any do.
     cached: Option<MemberLayout>,
-    /// Some dictionary may outgrow that.
+    /// Some dictionary may outgrow workgroup memory.
     may_spill: bool,
 }
 
@@ -59,7 +59,7 @@ fn cached_layout(gpu: &Gpu) -> MemberLayout {
     let limits = gpu.device.limits();
     let most_threads = limits.max_compute_invocations_per_workgroup.min(limits.max_compute_workgroup_size_x);
     let wanted = gpu.tuning.workgroup.map_or(MEMBER_THREADS, usize::from);
-    // The judges of all its streams must fit in the first warp.
+    // The threads that choose the steps, one for each stream, must all fit in the first warp.
     let threads = wanted.min(most_threads as usize).clamp(MemberLayout::UNCACHED.threads, 32 * CHAINS)
         / CHAINS
         * CHAINS;
@@ -71,14 +71,14 @@ fn cached_layout(gpu: &Gpu) -> MemberLayout {
 pub(super) struct Stages<'a> {
     gpu: &'a Gpu,
     tile: Pipeline,
-    /// The solve of a projection, and then the scan or the admitting. Each has so many workgroups for a support set.
+    /// A projection's solve, and then the scan or admit stage, each with its number of workgroups for a support set.
     later: Vec<(Pipeline, usize)>,
-    /// What the streams on a dictionary are compiled for, and their words for each row.
+    /// The design that a dictionary's members are compiled for, and their number of words for each row.
     member: Option<(Design, usize)>,
     cached: Option<MemberLayout>,
-    /// The rows of the largest dictionary whose streams are in workgroup memory.
+    /// Number of rows in the largest dictionary whose streams fit in workgroup memory.
     pub cached_rows: usize,
-    /// All but the streams and the round to reach.
+    /// A template for requests. The batch fills in `streams`, `until` and `bands`.
     pub request: Request,
     /// The most workgroups in a dispatch of the tile.
     pub tile_ration: usize,
@@ -104,7 +104,7 @@ impl<'a> Stages<'a> {
         let is_simple =
             matches!(design.rule, Rule::General | Rule::Pa1 | Rule::Pa2 | Rule::Perceptron | Rule::Evaluate);
         let compiled = Design { rule: if is_simple { Rule::Pa } else { design.rule }, ..design.clone() };
-        // Admitting hands out turns, whose cost depends on the rule's scales alone.
+        // The admit stage rations the members' rounds, whose cost depends only on the state that the rule keeps.
         let costed = if design.rule.state().has_variances() { design.rule } else { Rule::Pa };
         let admit = Shader::Admit(Design::plain(design.problem, costed, Representation::Dictionary));
         let is_shared = design.representation.is_shared();
@@ -136,13 +136,13 @@ impl<'a> Stages<'a> {
         })
     }
 
-    /// The iterations of each thread, where so many streams are on dictionaries. In workgroup memory they cost less.
+    /// Loop iterations allowed for each thread, given the number of dictionary `members`. Cached iterations cost less.
     pub fn member_ration(&self, members: usize, is_cached: bool) -> u32 {
         let steps = self.steps * if is_cached { 2 } else { 1 };
         (steps / (CHAINS * members.max(1)) as u64).min(self.request.fuel.into()) as u32
     }
 
-    /// Each pipeline and its workgroups, for support sets with these places and so many workgroups in a `band` of the tile.
+    /// Each pipeline and its workgroup counts, for support sets with these `places` and `band` tile workgroups each.
     pub fn dispatches(&self, places: &[Places], band: usize) -> Result<Vec<(Pipeline, [u32; 3])>> {
         let sets = places.len();
         let mut all = vec![(self.tile.clone(), [band, sets, 1])];
@@ -151,7 +151,7 @@ impl<'a> Stages<'a> {
             for layout in self.cached.into_iter().chain([MemberLayout::UNCACHED]) {
                 let own =
                     places.iter().filter(|own| (own.is_cached != 0) == (layout != MemberLayout::UNCACHED));
-                // As many as a dictionary needs when it has filled its room. Until then, the last ones have no streams.
+                // The workgroups that a dictionary needs at full capacity. Until then, the last ones have no streams.
                 let needed = |own: &Places| {
                     (own.members as usize).div_ceil(layout.seats(own.capacity as usize, *lanes))
                 };
@@ -164,7 +164,7 @@ impl<'a> Stages<'a> {
     }
 }
 
-/// What one workgroup of the tile takes, for rows of these `lengths`.
+/// The steps that one workgroup of the tile takes, for rows of these `lengths`.
 fn tile_steps(lengths: &mut [u32], fuel: u32) -> u64 {
     if lengths.len() > TILE_ROWS {
         lengths.select_nth_unstable_by_key(TILE_ROWS, |&length| Reverse(length));

@@ -15,11 +15,11 @@ use crate::backend::{Batch, Job, Picks, Receive, State, Stream, Window, rounds_r
 use crate::error::Result;
 use crate::learner::{Rule, Tally};
 
-/// Fills the largest card.
+/// This many streams fill the largest card.
 const MOST_STREAMS: usize = 1 << 20;
-/// The steps in a submission, at least. It has some fixed costs, which must not shrink its work to nothing.
+/// The fewest steps in a submission. Without a floor, a submission's fixed costs could drive its work to zero.
 const LEAST_WORK: u64 = 1024;
-/// Small enough that the host lays out one window while the device runs the last.
+/// Small enough that the host lays out one window while the device runs the previous one.
 const MOST_WINDOW_BYTES: u64 = PIECE_BYTES as u64;
 
 pub(in crate::backend::gpu) struct LinearBatch<'a> {
@@ -193,7 +193,7 @@ impl Batch for LinearBatch<'_> {
     }
 
     fn evaluator<'s>(&'s mut self, job: Job<'s>) -> Result<Option<Box<dyn Batch + 's>>> {
-        // The averaged function is worked out in f64, which only the host has. Scales lie among the weights.
+        // The averaged function is computed in f64, which only the host has. Rule state is interleaved with the weights.
         let is_bare = self.plan.layout.design.layout().words_a_weight() == 1;
         let Some(plan) = self.plans.scoring.as_ref().filter(|_| is_bare) else {
             return Ok(None);

@@ -4,11 +4,11 @@ use crate::backend::gpu::Gpu;
 use crate::data::{Example, Examples};
 use crate::learner::Design;
 
-/// Threads that run whole rounds keep together, so they may spend more than those that pause and diverge.
+/// Threads that run whole rounds stay in lockstep, so they may take more steps than threads that pause and diverge.
 const STEPS_A_FUEL: u64 = 8;
 /// A longer round could outlast a submission's time by itself.
 const LONGEST_ROUND: u64 = 1 << 18;
-/// What a row costs beside its entries.
+/// The fixed cost of a row, in addition to its entries.
 const ROW_STEPS: u64 = 8;
 
 fn steps(data: &Examples, design: &Design, example: &Example) -> u64 {
@@ -18,9 +18,9 @@ fn steps(data: &Examples, design: &Design, example: &Example) -> u64 {
     entries * (data.outputs + 2 * updates) as u64
 }
 
-/// The rounds that surely fit in one dispatch. With none, a round has to pause.
+/// Number of rounds that are certain to fit in one dispatch. If 0, the shader has to pause within a round.
 pub(super) fn rounds_in_dispatch(gpu: &Gpu, data: &Examples, design: &Design) -> u32 {
-    // On few examples a shuffle takes many turns to come back into range.
+    // With few examples, the shuffle's permutation takes many iterations to give an index in range.
     let shuffle = 8 + 1024 / u64::from(data.len().max(1));
     let longest =
         shuffle + data.examples.iter().map(|example| steps(data, design, example)).max().unwrap_or(0);
@@ -31,7 +31,7 @@ pub(super) fn rounds_in_dispatch(gpu: &Gpu, data: &Examples, design: &Design) ->
     }
 }
 
-/// The steps before each example, and after the last.
+/// Prefix sums of the examples' costs: the steps before each example, and after the last.
 pub(super) struct Costs(Vec<u64>);
 
 impl Costs {
@@ -43,7 +43,7 @@ impl Costs {
         Self(sums)
     }
 
-    /// The steps of so many rounds from the first. A file's long rows may lie together, but a shuffle spreads them.
+    /// The steps of the first `rounds` rounds. A file's long rows may lie together, but a shuffle spreads them.
     pub fn before(&self, rounds: u32, is_shuffled: bool) -> u64 {
         let (count, rounds) = (self.0.len() as u64 - 1, u64::from(rounds));
         let epoch = self.0[count as usize];

@@ -8,12 +8,12 @@ use crate::backend::gpu::{Gpu, Outlook, Parameters};
 use crate::data::Examples;
 use crate::learner::Design;
 
-/// Two warps share a stage. One holds twice the weights for each thread, and wastes fewer threads on a small grid.
+/// Workgroup sizes. Two warps share staged rows. One warp caches twice the weights per thread, and idles less on a small grid.
 const WIDE: usize = 64;
 const NARROW: usize = 32;
-/// Half of a warp idles, which should still beat reading every weight of many classes from storage.
+/// Half of a warp idles at this size, which should still beat reading every weight of many classes from storage.
 const SLIM: usize = 16;
-/// The workgroup memory for weights when many accesses go to storage, whose wait only more workgroups can hide.
+/// A smaller weight cache for when many accesses go to storage, since only more resident workgroups can hide that latency.
 const MODEST_CACHE_BYTES: usize = 1 << 14;
 const LEAST_STAGE_BYTES: usize = 512;
 const MOST_STAGE_BYTES: usize = 4096;
@@ -35,7 +35,7 @@ impl Layout {
             rows,
             stage: Stage::default(),
         };
-        // A workgroup on a stage has one order, so with few settings most of its threads would idle.
+        // A workgroup that stages its rows has one order, so with few settings most of its threads would idle.
         (layout.staged_if(gpu, data, 2 * sharing >= cache.threads), slots)
     }
 
@@ -109,12 +109,12 @@ impl Cache {
             }
         };
         let [wide, narrow, slim] = sizes.map(|threads| within(threads, usize::MAX));
-        // Candidates are merged in the order of their slots, so theirs cannot be ranked.
+        // Candidate rows are merged in slot order, so their features cannot be reordered by frequency.
         if wide.has_all || narrow.has_all || data.problem.candidates {
             let whole = [wide, narrow, slim].into_iter().find(|cache| cache.has_all);
             return (whole.unwrap_or(Self::none(first)), Slots::starting_with(&[], data.features));
         }
-        // Each with the share of the entries that it has to serve.
+        // Each cache, with the least fraction of all entries that it must serve to be worthwhile.
         let choices = [(wide, 0.9), (narrow, 0.9), (slim, 1.0), (within(first, MODEST_CACHE_BYTES), 0.5)];
         let ranking = Ranking::of(data);
         let is_worthwhile = |&(cache, least): &(Self, f64)| {

@@ -1,4 +1,4 @@
-//! Linear streams that share their buffers, and the way of their state to the device and back.
+//! Linear streams that share their buffers, and the transfer of their state to and from the device.
 
 use std::ops::Range;
 use std::sync::atomic::Ordering;
@@ -19,7 +19,7 @@ use crate::learner::{Setting, Tally};
 
 /// Streams whose weights are interleaved: a warp's worth.
 pub(super) const WIDTH: usize = 32;
-/// `shaders/paused.wgsl` keeps these after each record. Zeros are the start of a round.
+/// Number of words that `shaders/paused.wgsl` keeps after each record. All zeros means the start of a round.
 pub(in crate::backend::gpu) const CURSOR_WORDS: usize = 24;
 
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -27,11 +27,11 @@ pub(in crate::backend::gpu) const CURSOR_WORDS: usize = 24;
 pub(in crate::backend::gpu) struct LinearStream {
     pub setting: Setting,
     pub order: Order,
-    /// The first stream of the workgroup that has this record's number, and its number of streams.
+    /// In record i: the first stream of workgroup i, and that workgroup's number of streams.
     pub members: [u32; 2],
 }
 
-/// The most that a stream takes in a buffer other than that of the weights.
+/// The most bytes that a stream takes in any buffer other than the weights' buffer.
 pub(super) const RECORD_BYTES: usize = size_of::<LinearStream>() + CURSOR_WORDS * size_of::<u32>();
 
 /// The streams of each workgroup.
@@ -52,7 +52,7 @@ pub(super) struct Part<'a> {
 }
 
 impl<'a> Part<'a> {
-    /// The weights are zeros, or else the `shared` ones of as many other streams.
+    /// The weights start as zeros, or use the `shared` buffer of a part with the same number of streams.
     pub fn new(
         gpu: &Gpu,
         job: Job<'a>,
@@ -100,7 +100,7 @@ impl<'a> Part<'a> {
         (PIECE_BYTES / (self.block_words() * size_of::<f32>())).max(1)
     }
 
-    /// For each word in the order of a [`State`], where a block has it for all its streams.
+    /// For each word of a [`State`] in turn, the range of a block that holds that word for all the block's streams.
     fn lines(&self) -> impl Iterator<Item = Range<usize>> {
         let line = |line: usize| line * self.width()..(line + 1) * self.width();
         let slots = self.slots.by_feature();

@@ -25,7 +25,7 @@ pub(super) struct Plan<'a> {
     pub(super) pipeline: Pipeline,
     /// The most rounds in a dispatch.
     pub(super) most_rounds: u32,
-    /// `None` where the data goes in windows.
+    /// `None` if the data is too large for a binding, and is uploaded in windows.
     pub(super) resident: Option<DeviceRows>,
 }
 

@@ -4,12 +4,12 @@ use std::cmp::Reverse;
 
 use crate::data::Examples;
 
-/// No workgroup holds the weights of more features.
+/// No workgroup caches the weights of more features than this.
 const MOST_CACHED: usize = 1 << 14;
 
 pub(super) struct Slots {
     by_feature: Vec<u32>,
-    /// Those after the features', for a full Σ or for counts of predictions.
+    /// Number of slots after the features' slots, for a full Σ or for counts of predictions.
     pub extra: usize,
 }
 
@@ -32,7 +32,7 @@ impl Slots {
     }
 }
 
-/// The commonest features first, and the entries of each feature.
+/// The features, most frequent first, and the number of entries of each feature.
 pub(super) struct Ranking {
     features: Vec<u32>,
     counts: Vec<u32>,
@@ -53,12 +53,12 @@ impl Ranking {
         Self { features, counts, entries: data.entries.len() }
     }
 
-    /// The features that fill so many slots.
+    /// The most frequent features that fit in a cache of `slots` slots.
     pub fn best(&self, slots: usize) -> &[u32] {
         &self.features[..slots.saturating_sub(1).min(self.features.len())]
     }
 
-    /// The share of all entries that so many slots serve.
+    /// The fraction of all entries that a cache of `slots` slots serves.
     pub fn coverage(&self, slots: usize) -> f64 {
         let served: f64 =
             self.best(slots).iter().map(|&feature| f64::from(self.counts[feature as usize])).sum();

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex_lite::{Captures, Regex};
 
-/// What went wrong, for code that acts on it or words advice of its own.
+/// What went wrong, for code that handles the error or writes its own advice.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ErrorKind {
@@ -17,7 +17,7 @@ pub enum ErrorKind {
     NoEffect,
     /// An option that takes one value was given a list.
     ListForOne,
-    /// Numbers left the range of the arithmetic, which scaling mends.
+    /// Numbers left the range of the arithmetic. Scaling the features fixes this.
     OutOfRange,
     /// Candidates were asked for, but the rows have no groups.
     NoGroups,
@@ -25,9 +25,9 @@ pub enum ErrorKind {
     Run,
     /// The user asked for the stop.
     Interrupted,
-    /// A buffer found no room on a GPU, where fewer streams may still run.
+    /// A GPU buffer could not be allocated. Fewer streams at a time may still fit.
     DeviceMemory,
-    /// A GPU's stream differs from the CPU's, so nothing that the GPU has given can stand.
+    /// A stream's result differs between a GPU and the CPU, so no result from that GPU can be trusted.
     WrongBits,
 }
 
@@ -50,7 +50,7 @@ pub enum Spelling {
 }
 
 impl Spelling {
-    /// The text with its options in this spelling. What stands in backticks is the user's own, and stays as it is.
+    /// Rewrites the option names in `text` in this spelling. Text in backticks is the user's own, and is left unchanged.
     pub fn apply(self, text: &str) -> String {
         static MARKS: LazyLock<Regex> = LazyLock::new(|| {
             Regex::new(r"`[^`]*`|(^|[ (])--([a-z][a-z-]*)(?:=([\w.-]*\w)|( [A-Z]+\b))?")
@@ -68,7 +68,7 @@ impl Spelling {
     }
 }
 
-/// Why a sweep could not be set up or finished. The message names the place, the cause and the way out.
+/// Why a sweep could not be set up or finished. The message names the place, the cause and the fix.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{}", Spelling::Name.apply(message))]
 pub struct Error {
@@ -81,7 +81,7 @@ pub struct Error {
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 impl Error {
-    /// An error of one's own, for a callback to return.
+    /// Creates an error, for example for a callback to return.
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
         Self { kind, option: None, message: message.into() }
     }
@@ -91,7 +91,7 @@ impl Error {
         self.kind
     }
 
-    /// The option or parameter that is at fault, or that mends it.
+    /// The option or parameter that caused the error, or that would fix it.
     pub fn option(&self) -> Option<&str> {
         self.option.as_deref()
     }
@@ -119,7 +119,7 @@ macro_rules! run_error {
     ($($message:tt)*) => { $crate::error::Error::new($crate::error::ErrorKind::Run, format!($($message)*)) };
 }
 
-/// Returns an error of input, which may start with `ErrorKind, "option";`.
+/// Returns early with an input error. The arguments may start with `ErrorKind, "option";`.
 macro_rules! refuse {
     ($kind:ident, $option:expr; $($message:tt)*) => {
         return Err($crate::error::input_error!($($message)*).about($crate::error::ErrorKind::$kind, $option))
@@ -129,12 +129,12 @@ macro_rules! refuse {
 
 pub(crate) use {input_error, refuse, run_error};
 
-/// The error with which a run ends that the user has stopped.
+/// The error that a run returns when the user stops it.
 pub(crate) fn interruption() -> Error {
     Error::new(ErrorKind::Interrupted, "the run was interrupted")
 }
 
-/// An error for a name that is not among `known`, with the nearest one if any is near.
+/// An error for a name that is not among `known`. It suggests the closest known name, if one is close.
 pub(crate) fn unknown(kind: &str, name: &str, known: &[&str]) -> Error {
     let name = excerpt(name);
     let nearest = known
@@ -170,7 +170,7 @@ pub(crate) fn shortlist(items: &[impl std::fmt::Display], most: usize) -> String
     shown.join(", ")
 }
 
-/// A vector of copies, or an error where an allocation would abort the process.
+/// Like `vec![value; len]`, but a failed allocation returns an error instead of aborting the process.
 pub(crate) fn filled<T: Clone>(value: T, len: usize, purpose: &str) -> Result<Vec<T>> {
     let mut values = Vec::new();
     values.try_reserve_exact(len).map_err(|_| {

@@ -25,7 +25,7 @@
 //! [`Experiment::read`] and [`Dataset::read`] load files, a [`Folder`] runs a sweep with checkpoints and stores its results,
 //! and an [`Online`] learner takes its data in pieces. The `examples` folder has a whole program for each.
 
-// What only a feature that is turned off would use.
+// Some code and imports are unused when one of these features is off.
 #![cfg_attr(not(all(feature = "archives", feature = "gpu")), allow(dead_code, unused_imports))]
 
 mod backend;
@@ -45,7 +45,7 @@ mod run;
 mod store;
 mod words;
 
-/// The algorithms, parameters and kernels that there are.
+/// The available algorithms, parameters and kernels.
 pub mod catalogue {
     pub use crate::learner::cases::{Case, Samples, all_kernels, cases, kernel_cases};
     pub use crate::learner::help::{algorithms, help, kernels, parameters};

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use sysinfo::{MemoryRefreshKind, Process, ProcessRefreshKind, ProcessesToUpdate, RefreshKind, System};
 
-/// The bytes that the machine has, or the process's cgroup.
+/// The machine's memory in bytes, or the process's cgroup limit if that is lower.
 pub(crate) static MEMORY: LazyLock<Option<u64>> = LazyLock::new(|| {
     let ram = MemoryRefreshKind::nothing().with_ram();
     let mut system = System::new_with_specifics(RefreshKind::nothing().with_memory(ram)).ok()?;
@@ -15,7 +15,7 @@ pub(crate) static MEMORY: LazyLock<Option<u64>> = LazyLock::new(|| {
     limits.chain([system.total_memory()]).filter(|&bytes| bytes > 0).min()
 });
 
-/// Whether `resident` bytes fit in memory, and `more` can still be asked for under any `ulimit`.
+/// Whether `resident` bytes fit in memory, and another `more` bytes can be allocated under any `ulimit`.
 pub(crate) fn has_room(resident: usize, more: usize) -> bool {
     const SURELY_FITS: usize = 1 << 24;
     const PROGRAM: usize = 1 << 26;

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use crate::cli::Command;
 
-/// Large buffers come and go with every wave, and the system's allocator would fault their pages in each time.
+/// Every wave allocates and frees large buffers, and the system allocator would page-fault them in again each time.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
@@ -29,7 +29,7 @@ fn quieten_mesa() {
     }
 }
 
-/// The Parquet and Arrow readers panic on some damaged files, and the library turns that into an error. Only that is printed.
+/// Hides the panics of the Parquet and Arrow readers on damaged files, which the library already reports as errors.
 fn quieten_readers() {
     let usual = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {

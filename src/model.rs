@@ -1,4 +1,4 @@
-//! A finished function with all that it needs to predict: its labels, its features and their scaling.
+//! A trained function with all that it needs to predict: its labels, its features and their scaling.
 
 use std::borrow::Cow;
 use std::fmt;
@@ -22,28 +22,28 @@ use crate::words::Shortest;
 /// A learnt function. It comes from [`Results::best_model`](crate::Results::best_model), or from a `model.json`.
 #[derive(Debug, Clone)]
 pub struct Model {
-    /// The algorithm and its parameters. No score depends on them.
+    /// The algorithm and its parameters. They are not used to compute scores.
     pub(crate) learner: serde_json::Value,
     pub(crate) coding: Coding,
     pub(crate) kernel: Option<Kernel>,
-    /// The rows of an expansion.
+    /// The support rows of a kernel model.
     pub(crate) support: Examples,
-    /// As in a [`Function`].
+    /// Laid out like the weights of a [`Function`].
     pub(crate) weights: Vec<f32>,
 }
 
-/// All that one stream needs to go on with data that it has not met.
+/// All that one stream needs to continue training on new data.
 #[derive(Debug, Clone)]
 pub(crate) struct Resumable {
     pub coding: Coding,
     /// Which features have occurred.
     pub seen: Vec<bool>,
-    /// The rows that the state owns: its support set, and any recent examples that its learner looks back on.
+    /// The rows that the state refers to: the support set, and any recent examples that the learner revisits.
     pub kept: Examples,
     pub state: State,
 }
 
-/// What a model makes of one example. It displays as `streamsweep predict` prints it.
+/// A model's prediction for one example. It displays as `streamsweep predict` prints it.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub enum Prediction {
@@ -88,7 +88,7 @@ impl<'a, T: Copy + Into<f64>> Rows<'a> for ArrayView2<'a, T> {
     }
 }
 
-/// A linear model's function on the data as it was given, before any centring and scaling.
+/// A linear model's weights for the original features, before any centring and scaling.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Weights {
@@ -104,11 +104,11 @@ pub struct Weights {
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Evaluation {
-    /// `test_error`, `test_mae` or `test_cost`, whichever is the task's own.
+    /// `test_error`, `test_mae` or `test_cost`, depending on the task.
     pub metric: &'static str,
-    /// There is none if a score left the range of the arithmetic.
+    /// The metric's value, or `None` if a score left the range of the arithmetic.
     pub value: Option<f64>,
-    /// Names any labels that training never met.
+    /// A warning if some labels were not seen in training.
     pub warning: Option<String>,
 }
 
@@ -129,17 +129,17 @@ impl Model {
         json!({ "algorithm": grid.algorithm.name(), "averaged": grid.design.averages, "parameters": parameters })
     }
 
-    /// The task that it learnt.
+    /// The task that the model was trained for.
     pub fn task(&self) -> Task {
         self.coding.problem.task
     }
 
-    /// Its labels in sorted order; none for regression and for candidates.
+    /// The class labels in sorted order. Empty for regression and for candidates.
     pub fn labels(&self) -> Vec<String> {
         self.coding.classes.iter().map(Label::text).collect()
     }
 
-    /// Reads a data file as the training file was read. Its labels may be absent.
+    /// Reads a data file in the same way as the training file. The file need not have labels.
     pub fn read_data(&self, path: impl AsRef<Path>, options: &DataOptions) -> Result<Dataset> {
         let options = DataOptions {
             task: Some(self.task()),
@@ -149,7 +149,7 @@ impl Model {
         Ok(Dataset::read_like(path.as_ref(), &options, &self.coding.source)?)
     }
 
-    /// A warning if its features could be matched to those of `data` in more than one way.
+    /// A warning if the model's features could be matched to the features of `data` in more than one way.
     pub fn warning(&self, data: &Dataset) -> Option<String> {
         self.coding.doubt_about(data)
     }
@@ -166,8 +166,8 @@ impl Model {
         Function { rows: (0..self.support.rows.len() as u32).collect(), weights: self.weights.clone() }
     }
 
-    /// The scores of each row: one, or with several classes one for each in sorted order. Features that training never met
-    /// weigh nothing.
+    /// The scores of each row: a single score, or with several classes one per class in sorted order. Features not seen in
+    /// training are ignored.
     pub fn scores<'a>(&self, rows: impl Rows<'a>) -> Result<Array2<f32>> {
         self.scores_of(&self.coding.unlabelled(&*rows.into_dataset()?)?)
     }
@@ -192,7 +192,7 @@ impl Model {
         Ok(examples.examples.iter().map(predict).collect())
     }
 
-    /// Its weights, unless it has a kernel.
+    /// The weights of a linear model, or `None` for a kernel model.
     pub fn weights(&self) -> Option<Weights> {
         let Transform { indices, centres, spreads, .. } = &self.coding.transform;
         let shape = (self.coding.outputs(), self.coding.transform.features());
@@ -225,7 +225,7 @@ impl Model {
         Array2::from_shape_vec((classes, classes), costs.collect()).ok().filter(|costs| !costs.is_empty())
     }
 
-    /// The probability of the positive class at a score. Only a binary model with `surrogate=logistic` has one.
+    /// The probability of the positive class, given a score. Requires a binary model with `surrogate=logistic`.
     pub fn probability(&self, score: f32) -> Result<f64> {
         if self.task() != Task::Binary {
             refuse!("probabilities need a binary model, but this one is {}; use its scores", self.task());
@@ -236,7 +236,7 @@ impl Model {
         Ok(1.0 / (1.0 + libm::exp(-f64::from(score))))
     }
 
-    /// A score of 0 is negative, and a tie goes to the lowest label.
+    /// A score of 0 predicts the negative class, and a tie goes to the lowest label.
     fn choose(&self, scores: &[f32]) -> Prediction {
         let best = (0..scores.len())
             .reduce(|best, at| if scores[at] > scores[best] { at } else { best })
@@ -253,7 +253,7 @@ impl Model {
         }
     }
 
-    /// The task's own held-out metric on labelled data.
+    /// Scores labelled data with the task's held-out metric.
     pub fn evaluate(&self, data: &Dataset) -> Result<Evaluation> {
         let held_out = self.coding.held_out(data)?;
         let scoring = self.scoring(&held_out.examples).knowing(held_out.known());

@@ -1,4 +1,4 @@
-//! Hands each command to its code.
+//! Calls the function that implements each command.
 
 use streamsweep::Result;
 

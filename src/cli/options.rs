@@ -20,7 +20,7 @@ pub type ExperimentFlags = Flags<{ !only(Group::Location) }>;
 
 pub const RUN_HEADING: &str = "Run options";
 
-/// The flags of some groups, and the values that were given.
+/// The flags of the option groups in the bit mask `GROUPS`, with the values that the user gave.
 pub struct Flags<const GROUPS: u32>(Vec<(&'static OptionEntry, Given)>);
 
 impl<const GROUPS: u32> Flags<GROUPS> {

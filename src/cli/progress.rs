@@ -16,10 +16,10 @@ pub struct Reporter {
     log: Option<Log>,
 }
 
-/// Lines of progress for a file, where a bar cannot be drawn.
+/// Prints progress as lines when standard error is not a terminal, so a bar cannot be drawn.
 #[derive(Default)]
 struct Log {
-    /// The first report, whose share may be the work of an earlier run.
+    /// Time and fraction done at the first report. That fraction may be the work of an earlier run.
     first: Cell<Option<(Duration, f64)>>,
     last_line: Cell<Duration>,
 }
@@ -27,7 +27,7 @@ struct Log {
 impl Log {
     const LEAST_PAUSE: Duration = Duration::from_secs(30);
 
-    /// Lines grow rarer as the run goes on, so that days of it leave a short log.
+    /// Lines become less frequent as the run goes on, so that a run of several days leaves a short log.
     fn line(&self, elapsed: Duration, share: f64) -> Option<String> {
         let (since, first_share) = self.first.get().unwrap_or((elapsed, share));
         self.first.set(Some((since, first_share)));

@@ -38,7 +38,7 @@ pub fn predict(arguments: PredictArguments) -> Result<()> {
             writeln!(writer)
         })
     })?;
-    // Labels that cannot be scored may be mere placeholders, and the predictions stand without them.
+    // An evaluation error is ignored: the labels may be placeholders, and the predictions do not depend on them.
     if let Ok(Evaluation { metric, value: Some(value), warning, .. }) = model.evaluate(&data) {
         warning.inspect(|warning| tell(format!("warning: {warning}")));
         tell(format!("{metric}: {value}"));

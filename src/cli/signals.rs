@@ -1,4 +1,4 @@
-//! Stops a run in good order when the process is told to end.
+//! Stops a run cleanly when the process gets a termination signal.
 
 use streamsweep::Interrupter;
 
@@ -11,17 +11,17 @@ pub fn watch(interrupter: Interrupter) {
         true => std::process::exit(1),
         false => tell("stopping; the same command resumes. Interrupt again to stop without saving"),
     });
-    // The handler takes hang-ups too, which would undo `nohup`.
+    // The handler also catches SIGHUP, which would undo `nohup`.
     if outlives_terminal {
         ignore_hang_ups();
     }
 }
 
-/// Says whether they were ignored already.
+/// Ignores SIGHUP, and returns whether it was already ignored.
 #[cfg(unix)]
 #[allow(unsafe_code)]
 fn ignore_hang_ups() -> bool {
-    // SAFETY: to ignore a signal installs no code. The standard library has no call for it.
+    // SAFETY: ignoring a signal installs no handler code. The standard library has no call for this.
     unsafe { libc::signal(libc::SIGHUP, libc::SIG_IGN) == libc::SIG_IGN }
 }
 

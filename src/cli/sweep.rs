@@ -32,7 +32,7 @@ pub fn merge(arguments: MergeArguments) -> Result<()> {
     finish(&experiment, &sweep, &Engine::new(&experiment.run)?, &shards)
 }
 
-/// Runs a stored experiment in its own folder, which has all its streams.
+/// Ranks a stored experiment by another metric, by running it in its own folder and reusing the streams stored there.
 pub fn rank_again(
     stored: &Stored,
     mut experiment: Experiment,

@@ -1,11 +1,11 @@
-//! The one file in a zip or tar archive.
+//! Reads the single file in a zip or tar archive.
 
 use std::io::{Read, Seek};
 
 use super::meter::Meter;
 use crate::error::{Result, refuse, shortlist};
 
-/// Whether it is neither a folder nor what a file manager adds.
+/// False for folders, and for the metadata files that file managers add.
 fn is_content(path: &str) -> bool {
     let name = path.rsplit(['/', '\\']).next().unwrap_or_default();
     !(["", ".DS_Store", "Thumbs.db"].contains(&name)
@@ -53,7 +53,7 @@ pub(super) fn in_zip<T>(
     }
 }
 
-/// A tar archive has no list of its files, so the first is read before the rest are known.
+/// A tar archive has no index, so its first file is read before it is known whether there are others.
 pub(super) fn in_tar<T>(
     file: impl Read,
     meter: &Meter,

@@ -26,7 +26,7 @@ pub(super) fn is_arff(head: &str) -> bool {
     first.and_then(|line| after_keyword(line, "@relation")).is_some()
 }
 
-/// Takes a value off the front of some text: one in quotes, or all up to a character that `ends` it.
+/// Removes one value from the front of `rest`: a quoted string, or the text up to the first character that `ends` accepts.
 fn take_value<'a>(rest: &mut &'a str, ends: impl Fn(char) -> bool) -> Result<Cow<'a, str>> {
     let text = rest.trim_start();
     let Some(quote) = text.chars().next().filter(|first| ['\'', '"'].contains(first)) else {
@@ -49,7 +49,7 @@ fn take_value<'a>(rest: &mut &'a str, ends: impl Fn(char) -> bool) -> Result<Cow
     Ok(value.trim().to_owned().into())
 }
 
-/// Visits the items of a list, each of which `take` takes off its front.
+/// Calls `take` for each item of a list. Each call must remove one item from the front of the text.
 fn each_item<'a>(mut rest: &'a str, mut take: impl FnMut(&mut &'a str) -> Result<()>) -> Result<()> {
     while is_content(rest.trim_start()) {
         take(&mut rest)?;
@@ -73,7 +73,7 @@ fn within_braces(text: &str) -> Result<&str> {
 struct Attribute {
     name: String,
     declared: Declared,
-    /// Those of a nominal attribute, in order and as a set.
+    /// The values of a nominal attribute in declared order. `allowed` holds the same values as a set.
     values: Vec<String>,
     allowed: HashSet<String>,
 }
@@ -100,7 +100,7 @@ impl Attribute {
         Ok(Self { name, declared, allowed: values.iter().cloned().collect(), values })
     }
 
-    /// The cell for a value, which is empty if that is missing.
+    /// Converts a value to a cell. A missing value (`?`) becomes an empty cell.
     fn cell<'a>(&self, value: &'a str) -> Result<&'a str> {
         if !self.values.is_empty() && value != "?" && !self.allowed.contains(value) {
             let (value, name, values) = (excerpt(value), excerpt(&self.name), shortlist(&self.values, 8));
@@ -109,7 +109,7 @@ impl Attribute {
         Ok(if value == "?" { "" } else { value })
     }
 
-    /// What a sparse row leaves out.
+    /// The value of this attribute when a sparse row omits it.
     fn zero(&self) -> &str {
         self.values.first().map_or(if self.declared == Declared::Numbers { "0" } else { "" }, String::as_str)
     }
@@ -148,7 +148,7 @@ fn parse_row(line: &str, attributes: &[Attribute]) -> Result<csv::StringRecord> 
     Ok(cells)
 }
 
-/// The lines that have content, with their numbers.
+/// The lines that are neither blank nor comments, with their line numbers.
 fn lines(mut text: Text<'_>) -> impl Iterator<Item = Result<(usize, String)>> {
     let split = |piece: Result<String>| match piece {
         Ok(piece) => Vec::from_iter(piece.lines().map(|line| Ok(line.trim().to_owned()))),

@@ -1,4 +1,4 @@
-//! A run of a matrix's entries, in as few bytes as hold them exactly.
+//! Consecutive entries of a matrix, packed into the narrowest types that hold them exactly.
 
 use std::ops::Range;
 
@@ -10,15 +10,15 @@ pub(super) type Pair = (u64, f64);
 
 #[derive(Debug)]
 pub(super) struct Block {
-    /// Its place among the matrix's entries.
+    /// The block's range among the matrix's entries.
     pub entries: Range<usize>,
     index_bytes: usize,
     value_bytes: usize,
-    /// The values, and then the indices. Unlike an allocator's memory, a map goes back to the system when dropped.
+    /// The values, then the indices. Unlike heap memory, a memory map returns to the system as soon as it is dropped.
     bytes: MmapMut,
 }
 
-/// Calls a function with the types that have these sizes.
+/// Calls a generic function with the block's index and value types.
 macro_rules! typed {
     ($block:expr, $function:ident $arguments:tt) => {
         match ($block.index_bytes, $block.value_bytes) {
@@ -68,7 +68,7 @@ fn indices_start(count: usize, value_bytes: usize) -> usize {
 }
 
 impl Block {
-    /// None if the system has no memory for it.
+    /// Returns `None` if the memory cannot be allocated.
     pub fn pack(first: usize, pairs: &[Pair]) -> Option<Self> {
         let bits = pairs.iter().fold(0, |bits, pair| bits | pair.0);
         let index_bytes = [1, 2, 4].into_iter().find(|bytes| bits >> (8 * bytes) == 0).unwrap_or(8);

@@ -1,11 +1,11 @@
-//! Prepared data, and how it was taken.
+//! Prepared data, and how it was encoded.
 
 use super::labels::nearest;
 use super::{Cost, Dataset, Examples, Label, Problem, Scale, Source, Task, Transform};
 use crate::error::{Result, excerpt, refuse, shortlist};
 use crate::words::counted;
 
-/// All that is needed to take other data as the training data was taken.
+/// All that is needed to encode other data in the same way as the training data.
 #[derive(Debug, Clone, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Coding {
     pub problem: Problem,
@@ -22,7 +22,7 @@ impl Coding {
         (&self.classes, &self.source, &self.transform) == (&other.classes, &other.source, &other.transform)
     }
 
-    /// Makes each of an array's or a table's `columns` a feature, though it has not occurred, unless it would need a scale.
+    /// Makes all `columns` of an array or table features, even if unseen so far. Does nothing under per-feature scaling.
     pub fn widen(&mut self, columns: usize, examples: &mut Examples) {
         let first = self.source.first_index();
         let Transform { scale: Scale::None | Scale::Unit, indices, .. } = &mut self.transform else { return };
@@ -47,14 +47,14 @@ impl Coding {
 #[derive(Debug, Clone, serde::Serialize, serde::Deserialize)]
 pub(crate) struct HeldOut {
     pub examples: Examples,
-    /// Those whose labels training never met. Each is a mistake. They come last, as if they were of the first class.
+    /// Number of examples whose label was not seen in training. They come last, encoded as class 0, and count as mistakes.
     pub unseen: usize,
-    /// Their different labels.
+    /// The distinct labels of the unseen examples.
     pub unseen_labels: Vec<String>,
 }
 
 impl HeldOut {
-    /// The examples before the unseen.
+    /// Number of examples whose label was seen in training.
     pub fn known(&self) -> u32 {
         self.examples.len() - self.unseen as u32
     }
@@ -70,7 +70,7 @@ impl HeldOut {
         ))
     }
 
-    /// Refuses data on which every learner would be wrong throughout.
+    /// Refuses data with no label that was seen in training, since every prediction would be wrong.
     pub fn check(&self, data: &Dataset, classes: &[Label]) -> Result<()> {
         if self.known() == 0 {
             refuse!(

@@ -1,4 +1,4 @@
-//! Compressed files, known by their content.
+//! Compressed files, detected by their content.
 
 use std::io::{BufReader, Read};
 
@@ -6,7 +6,7 @@ use infer::archive::{is_bz2, is_gz, is_xz, is_zst};
 
 pub(super) const NO_ARCHIVES: &str = "this build lacks the `archives` feature";
 
-/// The compression that a file's `start` shows.
+/// Detects the compression format from a file's first bytes.
 pub(super) fn compression(start: &[u8]) -> Option<&'static str> {
     let signs =
         [("gzip", is_gz(start)), ("bzip2", is_bz2(start)), ("xz", is_xz(start)), ("zstd", is_zst(start))];

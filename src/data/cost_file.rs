@@ -11,7 +11,7 @@ use super::labels::{Label, meaning};
 use super::table::{Evidence, has_point, looks_numeric};
 use crate::error::{Result, excerpt, input_error, refuse};
 
-/// Where each class stands among some places and their names, or the first class that does not.
+/// The position of each class among (position, name) pairs. The error is the first class that is not named.
 fn places<'a, 'c>(
     classes: &'c [Label],
     names: impl DoubleEndedIterator<Item = (usize, &'a str)>,
@@ -20,7 +20,7 @@ fn places<'a, 'c>(
     classes.iter().map(|class| known.get(&*meaning(&class.text())).copied().ok_or(class)).collect()
 }
 
-/// The records from the first that is no title on, with a corner cell if the header has none.
+/// Drops leading title rows, and adds an empty corner cell to a header that lacks one.
 fn without_titles(mut records: Vec<Record>, classes: &[Label]) -> Vec<Record> {
     let (filled, _) = mode(records.iter().map(|record| record.filled().count()));
     let names_all =
@@ -54,7 +54,7 @@ fn locate(records: &[Record], columns: Vec<usize>, classes: &[Label]) -> Result<
         && rest.len() == columns.len()
         && let Ok(found) = across(None)
     {
-        // Without names of their own, the rows are in the header's order.
+        // The rows have no names, so they are assumed to be in the header's order.
         return Ok((found.iter().map(|at| 1 + columns.partition_point(|own| own < at)).collect(), found));
     }
     let Some(corner) = corner.or_else(|| corners().next()) else {

@@ -11,7 +11,7 @@ use crate::machine::has_room;
 use crate::math::snap;
 use crate::words::{number_text, size_text};
 
-/// What an entry takes in the examples, and a row from its reading to its place among them.
+/// Bytes of memory per entry of the prepared examples, and per row over the whole of reading and preparation.
 pub(super) const ENTRY_BYTES: usize = 8;
 pub(super) const ROW_BYTES: usize = 176;
 
@@ -27,7 +27,7 @@ pub(super) fn check_value(value: f64) -> Result<f64> {
     refuse!("the value {} is not a finite 32-bit number; correct it or remove the row", number_text(value))
 }
 
-/// What a user should know about how their data was taken.
+/// Notes and warnings for the user about how the data was read.
 #[derive(Debug, Clone, Default, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Remarks {
     pub notes: Vec<String>,
@@ -38,7 +38,7 @@ pub(crate) struct Remarks {
 #[derive(Debug, Clone, Default, serde::Serialize, serde::Deserialize)]
 pub(super) struct Origin {
     pub file: Option<(String, Format)>,
-    /// The line or the row of each. Empty for all the rows of an array.
+    /// Each row's line or row number in its source. Empty if the rows are those of a whole array.
     pub numbers: Vec<usize>,
 }
 
@@ -64,7 +64,7 @@ impl Origin {
     }
 }
 
-/// Refuses data that has no room. The bytes are those of the `share` that has been read, if that is known.
+/// Refuses data that does not fit in memory. The byte counts cover the fraction `share` of the data, if that is known.
 pub(super) fn check_room(name: &str, resident: usize, more: usize, share: Option<f64>) -> Result<()> {
     if has_room(resident, more) {
         return Ok(());
@@ -82,7 +82,7 @@ pub(super) fn check_room(name: &str, resident: usize, more: usize, share: Option
 pub struct Dataset {
     pub(super) matrix: Matrix,
     pub(super) labels: Labels,
-    /// One for each row, or none.
+    /// One weight for each row, or empty.
     pub(super) weights: Vec<f64>,
     /// The first row of each group of candidates, if every row has a group.
     pub(super) group_starts: Option<Vec<usize>>,
@@ -140,14 +140,14 @@ impl Dataset {
         Ok(data)
     }
 
-    /// For a reader that holds `own_bytes` besides, and has read a `share` of the data.
+    /// Checks memory for a reader that holds `own_bytes` of its own and has read the fraction `share` of the data.
     pub(super) fn check_room(&self, own_bytes: usize, share: Option<f64>) -> Result<()> {
         let (entries, rows) =
             (ENTRY_BYTES * self.matrix.entries(), ROW_BYTES * self.matrix.len() + own_bytes);
         check_room(self.name(), entries.max(self.matrix.bytes()) + rows, entries + rows, share)
     }
 
-    /// Some of its rows, in ascending order.
+    /// A data set of the given rows, which must be in ascending order.
     pub(super) fn select(&self, rows: &[usize]) -> Self {
         let (mut matrix, mut cursor) = (Matrix::default(), self.matrix.cursor());
         rows.iter().for_each(|&row| matrix.push(cursor.row(row).iter().copied()));
@@ -186,12 +186,12 @@ impl Dataset {
         (0..self.labels.len()).any(|row| !self.labels.of(row).is_empty())
     }
 
-    /// Signs that its file was not read as it was meant, each with advice.
+    /// Warnings that the file may have been misread, each with advice.
     pub fn warnings(&self) -> &[String] {
         &self.remarks.warnings
     }
 
-    /// The rows that have values, but none large enough to keep unscaled.
+    /// Number of non-empty rows whose values are all so small that, unscaled, they would be flushed to zero.
     pub(crate) fn faint_rows(&self) -> usize {
         let mut cursor = self.matrix.cursor();
         let is_faint =
@@ -199,7 +199,7 @@ impl Dataset {
         (0..self.matrix.len()).filter(|&row| is_faint(cursor.row(row))).count()
     }
 
-    /// The whole of the data, for an error message.
+    /// The data set's name, for an error message.
     pub(crate) fn name(&self) -> &str {
         self.origin.name()
     }

@@ -3,9 +3,9 @@
 use super::{Entry, Examples};
 use crate::math::scramble;
 
-/// Data with no more pairs of rows than this has them all measured. The sample is fixed, since results depend on it.
+/// Number of row pairs sampled; smaller data has all its pairs measured. Results depend on the sample, so it is fixed.
 const PAIRS: u64 = 10_000;
-/// Pairs of equal rows do not count, so up to this many are tried.
+/// Pairs of equal rows are skipped, so up to this many pairs are drawn.
 const MOST_TRIES: u64 = 100 * PAIRS;
 
 /// Σ term(aⱼ − bⱼ)
@@ -18,7 +18,7 @@ fn distance(mut a: &[Entry], mut b: &[Entry], term: fn(f64) -> f64) -> f64 {
 }
 
 impl Examples {
-    /// The median distance between rows that differ. There is none if all are equal.
+    /// The median distance between rows that differ, or `None` if all rows are equal.
     pub fn median_distance(&self, term: fn(f64) -> f64) -> Option<f64> {
         let rows = self.rows.len() as u64;
         let row = |at: u64| self.entries_of(&self.rows[at as usize]);

@@ -1,4 +1,4 @@
-//! Prepared data, laid out as both backends read it. `shaders/data.wgsl` is the twin.
+//! Prepared data, in the layout that both backends read. `shaders/data.wgsl` is the WGSL counterpart.
 
 use std::ops::Range;
 
@@ -16,7 +16,7 @@ pub(crate) struct Entry {
 }
 
 impl Entry {
-    /// Takes the lowest feature off two sparse rows, with its value in each.
+    /// Removes the lowest feature from the front of two sparse rows, and returns it with its value in each row.
     #[inline]
     pub fn next_pair(a: &mut &[Self], b: &mut &[Self]) -> Option<(u32, [f32; 2])> {
         let feature = a.first().into_iter().chain(b.first()).map(|entry| entry.feature).min()?;
@@ -28,7 +28,7 @@ impl Entry {
     }
 }
 
-/// A range of entries, and what learners would otherwise work out from them in every round.
+/// A range of entries, with precomputed values that learners need in every round.
 #[derive(Debug, Clone, Copy, Default, Pod, Zeroable, Serialize, Deserialize)]
 #[repr(C)]
 pub(crate) struct Row {
@@ -38,14 +38,14 @@ pub(crate) struct Row {
     pub q: f32,
     /// 1/q, or 0 for a row without features.
     pub inverse: f32,
-    /// The extreme magnitudes among the entries.
+    /// The smallest and largest magnitudes among the entries.
     pub smallest: f32,
     pub largest: f32,
 }
 
 impl Row {
     pub fn measure(start: u32, entries: &[Entry]) -> Self {
-        // Magnitudes are in the order of their bits, which compare in vectors.
+        // Non-negative floats sort like their bit patterns, and integer comparisons vectorise.
         let (mut q, mut smallest, mut largest) = (0.0, f32::MAX.to_bits(), 0);
         for entry in entries {
             q += entry.value * entry.value;
@@ -65,7 +65,7 @@ impl Row {
     }
 }
 
-/// What one round shows a learner. Its *options* are the classes, or with candidates its rows.
+/// The input of one round. Its *options* are the classes or, with candidates, its rows.
 #[derive(Debug, Clone, Copy, Default, Pod, Zeroable, Serialize, Deserialize)]
 #[repr(C)]
 pub(crate) struct Example {
@@ -76,7 +76,7 @@ pub(crate) struct Example {
     pub marks: u32,
     /// ±1 for a binary task, the target for regression.
     pub y: f32,
-    /// Its sample weight times its class's.
+    /// The sample weight times the class weight.
     pub weight: f32,
 }
 
@@ -88,7 +88,7 @@ pub(crate) struct Cost {
     pub root: f32,
 }
 
-/// The form of the data, as far as it selects a learner's code.
+/// The properties of the data that select a learner's code.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Problem {
     pub task: Task,
@@ -96,7 +96,7 @@ pub(crate) struct Problem {
 }
 
 impl Problem {
-    /// A round has one score and a label, rather than a contest among options.
+    /// True if a round has a single score, rather than one score for each option.
     pub fn has_one_score(self) -> bool {
         matches!(self.task, Task::Binary | Task::Regression)
     }
@@ -106,7 +106,7 @@ impl Problem {
 pub(crate) struct Examples {
     pub problem: Problem,
     pub features: usize,
-    /// Functions a learner keeps: one for each class, or just one.
+    /// Number of functions that a learner keeps: one for each class, or just one.
     pub outputs: usize,
     pub entries: Vec<Entry>,
     pub rows: Vec<Row>,
@@ -122,7 +122,7 @@ impl Examples {
         Self { problem, features, outputs, entries, rows, examples, relevant, costs }
     }
 
-    /// No examples, of the same form.
+    /// An empty set of examples with the same problem, features and outputs.
     pub fn empty_like(&self) -> Self {
         Self::empty(self.problem, self.features, self.outputs)
     }
@@ -135,7 +135,7 @@ impl Examples {
         self.rows.iter().filter(|row| row.q == 0.0).count()
     }
 
-    /// Whether every value is 1, so that nothing need be multiplied by it.
+    /// Whether every value is 1, so that multiplications by values can be skipped.
     pub fn are_ones(&self) -> bool {
         self.entries.iter().all(|entry| entry.value == 1.0)
     }
@@ -144,7 +144,7 @@ impl Examples {
         self.examples.iter().any(|example| example.weight != 1.0)
     }
 
-    /// Weights in one linear learner.
+    /// Number of weights in one linear learner.
     pub fn weights(&self) -> usize {
         self.features * self.outputs
     }
@@ -154,7 +154,7 @@ impl Examples {
         &self.entries[row.start as usize..row.end as usize]
     }
 
-    /// Starts to fetch a row's entries. The processor follows a longer row by itself.
+    /// Prefetches the start of a row's entries. The hardware prefetcher handles the rest of a longer row.
     #[inline(always)]
     pub fn prefetch(&self, row: &Row) {
         const LINE: usize = 64 / size_of::<Entry>();
@@ -179,7 +179,7 @@ impl Examples {
         &self.costs[example.first_mark as usize..][..example.marks as usize]
     }
 
-    /// For a task in which each example has one class.
+    /// The example's class, for tasks in which each example has exactly one.
     pub fn class_of(&self, example: &Example) -> usize {
         match self.problem.task {
             Task::Binary | Task::Regression => usize::from(example.y > 0.0),
@@ -205,10 +205,10 @@ impl Examples {
         self.rows.push(Row { start, end: self.entries.len() as u32, ..*row });
     }
 
-    /// Replaces the examples by those of `source` in the first of `rounds`, in order: as many as take `most_bytes`,
-    /// and at least one.
+    /// Replaces the contents with the examples of `source` that `order` gives in `rounds`. Copies as many as fit in
+    /// `most_bytes`, and at least one.
     pub fn lay_out(&mut self, source: &Self, order: Order, rounds: Range<u32>, most_bytes: usize) {
-        // One stage at a time for several rounds, so that their cache misses overlap.
+        // Each step is done for this many rounds at once, so that their cache misses overlap.
         const AHEAD: u32 = 32;
         self.entries.clear();
         self.rows.clear();
@@ -236,7 +236,7 @@ impl Examples {
         }
     }
 
-    /// No less than an example takes in any of the [`Self::sections`].
+    /// An upper bound on the bytes that an example takes in any of the [`Self::sections`].
     pub fn bytes_of(&self, example: &Example) -> usize {
         let entries: usize = self.rows_of(example).iter().map(|row| (row.end - row.start) as usize).sum();
         let (rows, marks) = (example.rows as usize, example.marks as usize);
@@ -260,7 +260,7 @@ impl Examples {
         }
     }
 
-    /// The example with a number. Past the last example come bare rows: the support set of a function that is evaluated.
+    /// The example at an index. Indices past the last example give unlabelled rows: the support set of an evaluated function.
     fn numbered(&self, number: u32) -> Example {
         let bare = Example { first_row: number, rows: 1, ..Example::default() };
         self.examples.get(number as usize).copied().unwrap_or(bare)

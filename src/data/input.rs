@@ -1,4 +1,4 @@
-//! From a path or some bytes to what they hold, within any compression and archive.
+//! Opens a path or a byte buffer, and unwraps any compression and archive around the content.
 
 use std::borrow::Cow;
 use std::fs::File;
@@ -13,13 +13,13 @@ use super::text::Text;
 use super::{DataOptions, Format, Limits};
 use crate::error::{Result, input_error, refuse};
 
-/// Enough of a file to tell its format by. Zstd's signature may come after frames of other matter.
+/// Number of bytes read to detect the format. Zstd's signature may come after skippable frames.
 const SIGNATURE_BYTES: u64 = 1 << 16;
-/// A pipe up to this size is kept, so that it can be read again.
+/// Piped input up to this size is buffered, so that it can be read again.
 const KEPT_BYTES: u64 = 1 << 24;
 const MOST_LAYERS: usize = 4;
 
-/// What a reader can move about in.
+/// Content with random access, for readers that need to seek.
 pub(super) enum Whole {
     File(File),
     Bytes(Vec<u8>),
@@ -101,14 +101,14 @@ impl<'a> Input<'a> {
 
 fn columnar_format(start: &[u8]) -> Option<Format> {
     match start {
-        // A header may begin with these letters, but has no control characters.
+        // A CSV header could also start with `PAR1`, but would have no control characters.
         [b'P', b'A', b'R', b'1', next, ..] if *next == 0x15 || start.contains(&0) => Some(Format::Parquet),
         [b'A', b'R', b'R', b'O', b'W', b'1', 0, ..] | [0xff, 0xff, 0xff, 0xff, ..] => Some(Format::Arrow),
         _ => None,
     }
 }
 
-/// `file` is the reader's own, if nothing wraps the content.
+/// `file` is the file behind `reader`, if no compression or archive lies between them.
 fn unwrap<T>(
     reader: &mut dyn Read,
     file: Option<&File>,
@@ -148,7 +148,7 @@ fn unwrap<T>(
             Whole::File(file) => super::archive::in_zip(BufReader::new(meter.raw(file)), meter, inner),
             Whole::Bytes(bytes) => super::archive::in_zip(Cursor::new(bytes), meter, inner),
         },
-        // A line of text may have a tar archive's mark, but no zero.
+        // Text could contain tar's signature by chance, but would have no zero byte.
         #[cfg(feature = "archives")]
         None if is_tar(&start) && start.contains(&0) => super::archive::in_tar(all, meter, inner),
         None => take(Content::Text(Text::new(&mut all, meter)?)),

@@ -11,7 +11,7 @@ fn rough(value: f64) -> String {
 }
 
 impl Dataset {
-    /// Headings and their values: rows, features, task, labels, norms, the κ that those admit, notes and warnings.
+    /// (heading, value) pairs: rows, features, task, labels, norms, the range of κ that the norms allow, notes and warnings.
     pub fn inspect(self, options: &DataOptions) -> Result<Vec<(&'static str, String)>> {
         inspect(Cow::Owned(self), options)
     }
@@ -19,7 +19,7 @@ impl Dataset {
 
 fn inspect(given: Cow<Dataset>, options: &DataOptions) -> Result<Vec<(&'static str, String)>> {
     let mut given = sample(given, options, 0)?;
-    // A sweep refuses one label, but how the file was read is then just what a user needs to see.
+    // A sweep refuses data with only one label, but that is just when a user needs to see how the file was read.
     let rows = given.matrix.len().min(options.rows.unwrap_or(usize::MAX));
     let is_lone = |label: &[Label]| {
         matches!(label, [Label::Number(_)]) && (0..rows).all(|row| given.labels.of(row) == label)
@@ -72,7 +72,7 @@ fn inspect(given: Cow<Dataset>, options: &DataOptions) -> Result<Vec<(&'static s
     }
     lines.push(("norms", spread(data.rows.iter().map(|row| f64::from(row.q).sqrt()).collect())));
 
-    // The longest direction, against that of one row: a difference of two candidates can be twice as long.
+    // An update direction's largest squared norm, relative to a row's. A difference of two candidates can be twice as long.
     let (stretch, theta) = match coding.problem.task {
         Task::Binary => (1.0, ""),
         Task::Regression => (1.0, " × epsilon"),

@@ -35,7 +35,7 @@ impl Label {
         }
     }
 
-    /// In full, where `Display` shortens it.
+    /// The full text. `Display` shortens long names.
     pub fn text(&self) -> String {
         match self {
             Self::Number(value) => number_text(*value),
@@ -73,17 +73,17 @@ pub(super) fn lookalikes(classes: &[Label]) -> Option<(&Label, &Label)> {
     })
 }
 
-/// The same for all texts that Unicode calls equal.
+/// Unicode NFC form, so that canonically equivalent texts compare equal.
 pub(super) fn composed(text: &str) -> Cow<'_, str> {
     if text.is_ascii() { text.into() } else { text.nfc().collect::<String>().into() }
 }
 
-/// The same for all spellings of one number, too.
+/// Like [`composed`], but all spellings of a number, such as `7` and `7.0`, also compare equal.
 pub(super) fn meaning(text: &str) -> Cow<'_, str> {
     parse_number(text).map_or_else(|| composed(text), |number| number_text(number + 0.0).into())
 }
 
-/// The known text that is most like a new one.
+/// The known text with the smallest edit distance to `text`.
 pub(super) fn nearest<T: AsRef<str>>(text: &str, known: impl IntoIterator<Item = T>) -> Option<T> {
     const MOST_COMPARED: usize = 10_000;
     let plain = |text: &str| excerpt(text).to_lowercase();
@@ -99,7 +99,7 @@ pub(super) fn nearest<T: AsRef<str>>(text: &str, known: impl IntoIterator<Item =
 pub struct Labels {
     values: Vec<Label>,
     ends: Vec<usize>,
-    /// Given as sets, even if each has one member.
+    /// True if the labels were given as sets, even if each set has one member.
     pub(super) are_sets: bool,
 }
 
@@ -149,7 +149,7 @@ impl Labels {
         }
     }
 
-    /// Gives the names that Unicode calls equal the spelling of the first.
+    /// Gives names that are equivalent in Unicode the spelling of their first occurrence.
     pub(super) fn unify(&mut self) {
         if self.values.iter().all(|label| !matches!(label, Label::Name(name) if !name.is_ascii())) {
             return;
@@ -162,7 +162,7 @@ impl Labels {
         }
     }
 
-    /// These labels as some sorted classes spell them, if that differs.
+    /// A copy of the labels, respelt to match the sorted `classes`. `None` if there are no classes, or all labels match.
     pub(super) fn spelt_as(&self, classes: &[Label]) -> Option<Self> {
         let is_new = |label: &Label| classes.binary_search_by(|class| class.compare(label)).is_err();
         if classes.is_empty() || !self.values.iter().any(is_new) {
@@ -208,7 +208,7 @@ impl Labels {
         }
         let mut classes: Vec<&Label> = Vec::new();
         for (_, label) in all() {
-            // Most data has few classes, which then need no long sort.
+            // Most data has few classes, and skipping duplicates here avoids a long sort.
             if classes.len() > FEW_CLASSES || !classes.contains(&label) {
                 classes.push(label);
             }

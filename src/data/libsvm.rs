@@ -11,7 +11,7 @@ use crate::words::{counted, leading_number, parse_number};
 
 pub(super) const WEIGHTED_LABELS: &str = "if the rows start with `label:weight`, pass --weight=label";
 
-/// A `#` inside a label, as in `C#`, starts no comment.
+/// Strips a trailing comment. A `#` straight after a letter, as in the label `C#`, does not start one.
 pub(super) fn without_comment(line: &str) -> &str {
     let starts_comment = |&(at, _): &(usize, &str)| !line[..at].ends_with(char::is_alphabetic);
     line.match_indices('#').find(starts_comment).map_or(line, |(at, _)| &line[..at])
@@ -32,7 +32,7 @@ pub(super) fn split_word(line: &str) -> (&str, &str) {
     line.split_at(end)
 }
 
-/// The rows that a line of counts promises: those of rows and features, and perhaps of labels.
+/// The row count from a header line of counts: rows, features and optionally labels.
 fn promised_rows(line: &str) -> Option<usize> {
     let counts = line.split_whitespace().map(|word| word.parse().ok()).collect::<Option<Vec<usize>>>()?;
     (2..=3).contains(&counts.len()).then(|| counts[0])
@@ -72,7 +72,7 @@ pub(super) fn read(mut text: Text, options: &DataOptions) -> Result<Dataset> {
 }
 
 impl Reader<'_> {
-    /// Says whether more are wanted.
+    /// Returns whether more lines are wanted.
     fn take_lines(&mut self, lines: &str, share: Option<f64>) -> Result<bool> {
         let has_comments = lines.contains('#');
         for line in lines.lines() {

@@ -1,4 +1,4 @@
-//! Sparse rows in f64, in blocks that can be given up one by one as they become examples.
+//! Sparse rows in f64, stored in blocks that can be freed one by one as the rows become examples.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::block::{Block, Pair};
 
-/// So many stay in cache while they are packed or read.
+/// Entries per block: few enough to stay in cache while the block is packed or read.
 const BLOCK_ENTRIES: usize = 1 << 15;
 
 pub(super) type Blocks = Vec<Arc<Block>>;
@@ -20,14 +20,14 @@ pub(super) struct Matrix {
     blocks: Blocks,
     packed_entries: usize,
     packed_bytes: usize,
-    /// The entries after the blocks'.
+    /// The entries that are not yet packed into a block.
     tail: Vec<Pair>,
     ends: Vec<usize>,
     largest_index: u64,
     has_index_zero: bool,
 }
 
-/// Puts a row in the order of its indices. A repeated index is the error.
+/// Sorts a row by index. If an index is repeated, returns it as the error.
 pub(super) fn sort_row(row: &mut [Pair]) -> Result<(), u64> {
     if row.is_sorted_by(|a, b| a.0 < b.0) {
         return Ok(());
@@ -93,12 +93,12 @@ impl Matrix {
         Cursor { matrix: self, blocks: Cow::Borrowed(&self.blocks), loaded: 0..0, pairs: Vec::new() }
     }
 
-    /// After this, only [`Self::using_up`] can read the rows.
+    /// Moves the blocks out of the matrix. After this, only [`Self::using_up`] can read the rows.
     pub fn give_up(&mut self) -> Blocks {
         std::mem::take(&mut self.blocks)
     }
 
-    /// For ascending rows. It frees each block as it comes to it.
+    /// A cursor that frees each block once it has unpacked it. Rows must be read in ascending order.
     pub fn using_up(&self, blocks: Blocks) -> Cursor<'_> {
         Cursor { blocks: Cow::Owned(blocks), ..self.cursor() }
     }
@@ -119,7 +119,7 @@ pub(super) struct Cursor<'a> {
 }
 
 impl Cursor<'_> {
-    /// Whether the memory that it frees makes room for what is made of the rows.
+    /// Whether reading frees the blocks, so that their memory is available for the converted rows.
     pub fn frees(&self) -> bool {
         matches!(&self.blocks, Cow::Owned(blocks) if blocks.iter().all(|block| Arc::strong_count(block) == 1))
     }

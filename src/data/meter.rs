@@ -1,4 +1,4 @@
-//! Counts a file's bytes as they are read and unpacked, and holds them to the limits.
+//! Counts a file's bytes as they are read and unpacked, and enforces the size limits.
 
 use std::cell::Cell;
 use std::io::{Read, Seek, SeekFrom};
@@ -6,18 +6,18 @@ use std::io::{Read, Seek, SeekFrom};
 use super::{DataOptions, Limits, TextEncoding};
 use crate::error::{Error, Result, input_error, refuse};
 
-/// Any compressed file may expand to this.
+/// Any compressed file may expand to this many bytes, whatever its compression ratio.
 const FREE_EXPANSION: u64 = 1 << 28;
 
 pub(super) struct Meter<'a> {
     pub file: &'a str,
     pub limits: Limits,
-    /// The one that the user named.
+    /// The encoding that the user specified, if any.
     pub encoding: Option<TextEncoding>,
     size: Option<u64>,
     taken: Cell<u64>,
     unpacked: Cell<u64>,
-    /// The innermost format that has been met.
+    /// The innermost compression, archive or binary format found so far, for error messages.
     pub packing: Cell<Option<&'static str>>,
 }
 
@@ -28,7 +28,7 @@ impl<'a> Meter<'a> {
         Self { file, limits, encoding, size, taken, unpacked, packing }
     }
 
-    /// For the file's own bytes.
+    /// Wraps a reader of the file's raw bytes, before any unpacking.
     pub fn raw<R>(&self, reader: R) -> Metered<'_, R> {
         Metered { reader, meter: self, count: 0, is_raw: true }
     }
@@ -37,13 +37,13 @@ impl<'a> Meter<'a> {
         Metered { is_raw: false, ..self.raw(reader) }
     }
 
-    /// For a reader that goes to the file by itself.
+    /// Counts the whole file as read, for a reader that bypasses the meter.
     #[cfg(feature = "arrow")]
     pub fn take_all(&self) {
         self.taken.set(self.size.unwrap_or(self.taken.get()));
     }
 
-    /// Says that the contents come to at least so many bytes.
+    /// Records that the unpacked content has at least `bytes` bytes, and checks the limits.
     pub fn reach(&self, bytes: u64) -> Result<()> {
         self.unpacked.set(self.unpacked.get().max(bytes));
         let (file, Limits { size, expansion, .. }) = (self.file, self.limits);
@@ -58,17 +58,17 @@ impl<'a> Meter<'a> {
         Ok(())
     }
 
-    /// Whether it will be refused if it goes on like this.
+    /// Whether the expansion ratio so far is over the limit, so that the file will be refused if the ratio holds.
     pub fn is_suspect(&self) -> bool {
         self.unpacked.get() > self.taken.get().saturating_mul(self.limits.expansion)
     }
 
-    /// How much of the file has been read.
+    /// The fraction of the file that has been read, if its size is known.
     pub fn share(&self) -> Option<f64> {
         self.size.map(|size| (self.taken.get() as f64 / size.max(1) as f64).min(1.0))
     }
 
-    /// Why a read failed.
+    /// The error for a failed read. An exceeded limit is reported in preference to `cause`.
     pub fn fault(&self, cause: impl std::fmt::Display) -> Error {
         let file = self.file;
         self.reach(0).err().unwrap_or_else(|| match self.packing.get() {

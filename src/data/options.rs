@@ -73,13 +73,13 @@ impl Format {
 }
 
 word_enum! {
-    /// What becomes of a missing cell in a table.
+    /// How a missing cell in a table is handled.
     pub enum Missing as "treatment of missing cells" {
-        /// It is 0.
+        /// Use 0.
         Zero = "zero",
-        /// It is the mean of its column.
+        /// Use the mean of the column.
         Mean = "mean",
-        /// Its row is left out.
+        /// Leave out the row.
         Drop = "drop",
     }
 }
@@ -113,9 +113,9 @@ impl From<&str> for Costs {
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub enum ClassWeight {
-    /// n / (classes × the class's count), among the examples that are learnt from.
+    /// Weight n / (classes × the class's count), counted over the training examples.
     Balanced,
-    /// Labels and their weights. Any other label has 1.
+    /// Labels and their weights. Any other label has weight 1.
     Table(Vec<(String, f64)>),
 }
 
@@ -129,11 +129,11 @@ pub struct DataOptions {
     pub source: Option<String>,
     /// A held-out file, on which each stream's final function is scored.
     pub test: Option<PathBuf>,
-    /// The file's layout; by default it is known by content.
+    /// The file's format; by default detected from its content.
     pub format: Option<Format>,
     /// The encoding of a text file; by default detected from its start.
     pub encoding: Option<TextEncoding>,
-    /// Whether a CSV file starts with column names; by default it is known by content.
+    /// Whether a CSV file starts with column names; by default detected from its content.
     pub header: Option<bool>,
     /// The label column of a table, by name or by number from 1; by default the last.
     pub label: Option<String>,
@@ -143,17 +143,17 @@ pub struct DataOptions {
     pub categorical: Vec<String>,
     /// Columns that get a feature for each lower-cased word.
     pub text: Vec<String>,
-    /// The cells that mean missing beside the empty one, in place of the usual ones.
+    /// Cell values that mean missing, replacing the default list. An empty cell is always missing.
     pub na: Option<Vec<String>>,
     /// The column of sample weights, or `label` for a LIBSVM file whose rows start with `label:weight`.
     pub weight: Option<String>,
     /// The classes' weights.
     pub class_weight: Option<ClassWeight>,
-    /// What becomes of missing cells; by default they are an error.
+    /// How missing cells are handled; by default they are an error.
     pub missing: Option<Missing>,
-    /// Use only the first so many examples.
+    /// Use only this many examples, from the start of the data.
     pub rows: Option<usize>,
-    /// Use only so many examples, drawn by the experiment's seed.
+    /// Use only this many examples, drawn at random with the experiment's seed.
     pub sample: Option<usize>,
     /// The task; by default the labels decide.
     pub task: Option<Task>,
@@ -165,7 +165,7 @@ pub struct DataOptions {
     pub costs: Option<Costs>,
     /// Consecutive rows of one group are the candidate labels of one example.
     pub candidates: bool,
-    /// Data beyond these is refused.
+    /// Data that exceeds these limits is refused.
     pub limits: Limits,
 }
 
@@ -179,9 +179,9 @@ pub struct Limits {
     pub size: u64,
     /// How many times its own size a compressed file may expand to, once past 256 MiB: `--max-expansion`.
     pub expansion: u64,
-    /// The features that occur: `--max-features`.
+    /// The number of distinct features: `--max-features`.
     pub features: usize,
-    /// The classes: `--max-classes`.
+    /// The number of classes: `--max-classes`.
     pub classes: usize,
 }
 

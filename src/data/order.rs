@@ -1,4 +1,4 @@
-//! The order in which a stream meets the examples. `shaders/order.wgsl` is the twin.
+//! The order in which a stream sees the examples. `shaders/order.wgsl` is the WGSL counterpart.
 //!
 //! A shuffle is a keyed Feistel network, so any position can be computed alone and a million shuffles take no
 //! memory. Stored results depend on every constant here: none may change.
@@ -31,9 +31,9 @@ impl Order {
         Self { permutation: 0, ..self }
     }
 
-    /// The examples, out of `count`, that come in the rounds from `first` on. Each epoch is shuffled anew.
+    /// Fills `examples` with the example indices, below `count`, for the rounds from `first` on. Each epoch is reshuffled.
     ///
-    /// It is inlined so that it gains from the caller's instruction set.
+    /// Inlined so that it is compiled for the caller's instruction set.
     #[inline(always)]
     pub fn fill(&self, first: u32, count: u32, mut examples: &mut [u32]) {
         let (mut epoch, mut start) = (first / count, first % count);
@@ -54,7 +54,7 @@ impl Order {
         for position in &mut *positions {
             *position = feistel(*position, bits, keys);
         }
-        // The network permutes a power of two; following its cycles back into range permutes `count`.
+        // The network permutes a power-of-two range. Reapplying it until the result is below `count` permutes `0..count`.
         for position in positions {
             while *position >= count {
                 *position = feistel(*position, bits, keys);

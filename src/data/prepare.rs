@@ -17,13 +17,13 @@ use crate::error::{Result, input_error, refuse};
 use crate::math::{MOST_INPUT, snap, two_to};
 use crate::words::counted;
 
-/// Below this, snapping would erase values within a factor of 65,536 of the data's largest.
+/// If the largest value is below this, `snap` would flush to zero values within a factor of 65,536 of it.
 const LEAST_SCALE: f32 = two_to(-24);
 /// Keeps every score finite, and every weight's index within 32 bits.
 const MOST_WEIGHTS: usize = 1 << 30;
 const ADVICE: &str = "pass --scale=standard, maxabs or unit";
 
-/// Owned data gives up its rows as they become examples, and keeps all else.
+/// If `data` is owned, its rows are freed as they become examples. Its other fields are kept.
 pub(crate) fn prepare(data: &mut Cow<Dataset>, options: &DataOptions) -> Result<(Prepared, Signs)> {
     let groups = group_rows(data, options.candidates, options.rows)?;
     let mut remarks = data.remarks.clone();
@@ -56,7 +56,7 @@ fn fit(data: &Dataset, groups: &[Range<usize>], options: &DataOptions) -> Result
 }
 
 impl Coding {
-    /// For rows that are yet to come: every one of their columns is a feature, and nothing is scaled.
+    /// A coding for data that has not arrived yet: every column is a feature, and nothing is scaled.
     pub fn declared(options: &DataOptions, columns: usize, classes: Labels) -> Result<Self> {
         if options.scale != Scale::None || options.candidates {
             refuse!("data that comes in pieces cannot have --scale or --candidates; leave them out");
@@ -74,7 +74,7 @@ impl Coding {
         Ok(Self { problem, classes, costs, source: Source::Array, transform })
     }
 
-    /// Learns from some examples and holds out the rest. Scaling sees the training part alone.
+    /// Splits the examples into a training part and a held-out part. Scaling is fitted on the training part alone.
     pub fn split(
         &self,
         data: &Dataset,
@@ -139,7 +139,7 @@ impl Coding {
         Ok(HeldOut { examples, unseen: unseen.len(), unseen_labels })
     }
 
-    /// One more piece of the data that is learnt from.
+    /// Encodes a further piece of training data.
     pub fn piece(&self, data: &Dataset, class_weight: Option<&ClassWeight>) -> Result<Examples> {
         let HeldOut { mut examples, unseen: 0, .. } = self.held_out(data)? else {
             refuse!("the data has a label that is not among the classes; list every class at the start");
@@ -176,7 +176,7 @@ impl Coding {
         Ok(examples)
     }
 
-    /// Makes room for the entries of some rows, where an allocation that fails would end the process.
+    /// Reserves memory for the rows' entries in advance, since a failed allocation later would abort the process.
     fn reserve(
         &self,
         data: &Dataset,

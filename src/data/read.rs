@@ -11,8 +11,8 @@ use crate::error::{Result, refuse};
 impl Dataset {
     /// Reads a file in any format, or standard input for `-`.
     ///
-    /// Where a file with a [`source`](DataOptions::source) is missing, the folder that `STREAMSWEEP_DATA` names is
-    /// searched for it.
+    /// If the file is missing and has a [`source`](DataOptions::source), it is also looked for in the folder that
+    /// `STREAMSWEEP_DATA` names.
     pub fn read(path: impl AsRef<Path>, options: &DataOptions) -> Result<Self> {
         Self::read_own(&DataOptions { path: Some(path.as_ref().into()), ..options.clone() })
     }
@@ -22,7 +22,7 @@ impl Dataset {
         read(Input::open(&locate(options)?)?, options, None)
     }
 
-    /// The same for a file's contents, already in memory.
+    /// Like [`Self::read`], for a file's contents that are already in memory.
     pub fn parse(bytes: &[u8], options: &DataOptions) -> Result<Self> {
         Ok(read(Input::of_bytes(bytes), options, None)?)
     }
@@ -71,7 +71,7 @@ fn read_content(content: Content, wanted: Wanted) -> Result<Reading> {
 }
 
 impl DataOptions {
-    /// Where the data file really is.
+    /// The data file's actual path, which may have a compression suffix or lie in `STREAMSWEEP_DATA`.
     pub(crate) fn located(&self) -> Option<PathBuf> {
         locate(self).ok()
     }
@@ -102,7 +102,7 @@ fn locate(options: &DataOptions) -> Result<PathBuf> {
     )
 }
 
-/// ARFF if it says so. Otherwise LIBSVM, unless the first lines look more like separated cells than like `index:value` pairs.
+/// ARFF if the text starts with `@relation`. Otherwise LIBSVM, unless the first lines look more like cells than `index:value`.
 fn detect_format(text: &str, expects_csv: bool) -> Format {
     if arff::is_arff(text) {
         return Format::Arff;

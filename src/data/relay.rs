@@ -1,13 +1,13 @@
-//! Reads on one thread while another takes in what has been read.
+//! Reads pieces of a file on one thread while another thread processes them.
 
 use std::sync::mpsc::sync_channel;
 
 use crate::error::Result;
 
-/// A file of so few pieces is done before a thread would pay.
+/// The first pieces are processed without a second thread, which would not pay off for a small file.
 const UNTHREADED_PIECES: usize = 4;
 
-/// Hands on each piece in order, for as long as `take` wants more. The earliest fault in the file is the one returned.
+/// Passes each piece to `take` in order, until `take` returns false. Returns the error that comes earliest in the file.
 pub(super) fn relay<T: Send>(
     mut next: impl FnMut() -> Result<Option<T>>,
     mut take: impl FnMut(T) -> Result<bool> + Send,

@@ -26,13 +26,13 @@ pub(super) fn group_rows(data: &Dataset, candidates: bool, most: Option<usize>) 
     Ok(starts.iter().zip(ends).map(|(&start, &end)| start..end).take(most).collect())
 }
 
-/// The examples that `--sample` draws, in their order.
+/// The examples that `--sample` draws, in their original order.
 pub(crate) fn sample<'a>(
     data: Cow<'a, Dataset>,
     options: &DataOptions,
     seed: u64,
 ) -> Result<Cow<'a, Dataset>> {
-    /// No stream has this shuffle, short of four billion of them.
+    /// The permutation number for sampling. No stream uses it unless a sweep has four billion shuffles.
     const DRAW: u32 = u32::MAX;
     let Some(wanted) = options.sample else { return Ok(data) };
     if wanted == 0 {

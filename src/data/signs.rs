@@ -1,4 +1,4 @@
-//! Signs that a data set may mislead.
+//! Warning signs that a data set may give misleading results.
 
 use super::{Coding, DataOptions, Dataset, Label, Remarks, Scale, Task};
 use crate::error::excerpt;
@@ -9,12 +9,12 @@ pub(crate) const SHUFFLE: &str = "pass --permutations=5. Shuffling suits only da
 
 pub(crate) struct Signs {
     pub remarks: Remarks,
-    /// Rows of one label stand together.
+    /// True if rows with the same label are grouped together.
     pub sorted_by_label: bool,
 }
 
 impl Signs {
-    /// Of the first so many examples.
+    /// Checks the first `examples` examples.
     pub(super) fn new(
         data: &Dataset,
         examples: usize,
@@ -53,7 +53,7 @@ fn is_sorted_by_label(data: &Dataset, rows: usize, classes: usize) -> bool {
     let neighbours = (1..rows).filter(|&row| differ(row - 1, row)).count();
     let unseen = (0..rows).filter(|&row| differ(row, scramble(row as u32) as usize % rows));
     let enough = (4 * classes).max(4 * neighbours + 1);
-    // A shuffle cannot make more rows differ than there are.
+    // The count of differing pairs cannot exceed `rows`, so skip counting if more are needed.
     enough <= rows && unseen.take(enough).count() == enough
 }
 
@@ -71,7 +71,7 @@ fn lost_digits(data: &Dataset, rows: usize) -> Option<String> {
     data.matrix.for_each(first, |pair| pairs.push(pair));
     pairs.iter().find(|&&(_, x)| f64::from(x as f32) != x)?;
     pairs.sort_unstable_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
-    // Closer values than this differ by the rounding of whatever wrote them.
+    // Values closer than this differ only by rounding in the program that wrote them, so count them as one.
     pairs.dedup_by(|a, b| a.0 == b.0 && (a.1 - b.1).abs() <= 1e-12 * a.1.abs());
     pairs.chunk_by(|a, b| a.0 == b.0).find_map(|values| {
         let lost = || values.windows(2).filter(|pair| pair[0].1 as f32 == pair[1].1 as f32 && pair[0].1 as f32 != 0.0);

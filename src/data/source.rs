@@ -18,18 +18,18 @@ pub(crate) enum Source {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Schema {
-    /// All the columns, the label and those ignored included.
+    /// Number of columns, including the label and ignored columns.
     pub width: usize,
-    /// A frame's labels are given beside it. They count as a last column, which may have no name.
+    /// The label column. A data frame's labels are passed separately, and count as a last column that may be unnamed.
     pub label: Heading,
     pub columns: Vec<Column>,
-    /// The cells that mean missing, if not the usual ones.
+    /// The cell values that mean missing, if they differ from the defaults.
     pub na: Option<Vec<String>>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Heading {
-    /// From 0.
+    /// Counted from 0.
     pub position: usize,
     pub name: Option<String>,
 }
@@ -40,9 +40,9 @@ pub(crate) struct Column {
     pub heading: Heading,
     /// The sorted values of a text column, which has a feature for each.
     pub levels: Option<Vec<String>>,
-    /// What a missing cell counts as, if that is no error.
+    /// The value that replaces a missing cell, or `None` if a missing cell is an error.
     pub fill: Option<f64>,
-    /// The levels are words, and each feature counts one of them in a cell.
+    /// True if the levels are words, and each feature counts one word's occurrences in a cell.
     #[serde(default)]
     pub words: bool,
 }
@@ -54,7 +54,7 @@ impl Column {
 }
 
 impl Schema {
-    /// Columns in their order, with labels beside them.
+    /// The schema of a data frame: the feature columns in order, followed by an unnamed label column.
     pub fn of_frame(mut columns: Vec<Column>, na: Option<Vec<String>>) -> Self {
         columns.iter_mut().enumerate().for_each(|(position, column)| column.heading.position = position);
         Self { width: columns.len() + 1, label: Heading { position: columns.len(), name: None }, columns, na }
@@ -70,10 +70,10 @@ impl Source {
         }
     }
 
-    /// What to add to the indices of the data called `name` to get those of this source.
+    /// The offset that converts the indices of `other` to this source's indices. `name` is for the error message.
     pub(super) fn shift_for(&self, other: &Self, name: &str) -> Result<i64> {
         match (self, other) {
-            // An index names a feature, whether or not the second file happens to have index 0.
+            // LIBSVM indices are used as they are, whether or not the second file happens to have index 0.
             (Self::Libsvm { .. }, Self::Libsvm { .. }) => Ok(0),
             (Self::Csv(own), Self::Csv(other)) if own != other => refuse!(
                 "{name}: its columns were not matched to the training file's; read it with Model::read_data or as `test`"
@@ -82,7 +82,7 @@ impl Source {
         }
     }
 
-    /// The name of each of some ascending indices.
+    /// The feature name for each of the `indices`, which must be ascending.
     pub fn feature_names(&self, indices: &[u64]) -> Vec<String> {
         let Self::Csv(schema) = self else { return indices.iter().map(u64::to_string).collect() };
         let names = schema.columns.iter().flat_map(|Column { heading, levels, .. }| {

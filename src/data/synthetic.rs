@@ -8,7 +8,7 @@ const FEATURES: usize = 23;
 const OPTIONS: usize = 5;
 
 impl Problem {
-    /// Every form of data that has code of its own.
+    /// Every combination of task and candidates that has its own learner code.
     pub const ALL: [Self; 8] = [
         Self { task: Task::Binary, candidates: false },
         Self { task: Task::Regression, candidates: false },
@@ -30,7 +30,7 @@ impl Noise {
         f64::from(scramble(self.0)) / 4_294_967_296.0
     }
 
-    /// A row that leans towards the features of `class`. Some rows are empty, and some values tiny enough to snap.
+    /// A row biased towards the features of `class`. Some rows are empty, and some values are tiny enough to flush to zero.
     fn row(&mut self, class: usize) -> Vec<(usize, f64)> {
         let density = if self.next() < 0.04 { 0.0 } else { 0.4 };
         let mut row = Vec::new();

@@ -9,7 +9,7 @@ use super::{Coding, Cost, DataOptions, Dataset, Example, Examples, Problem, Rema
 use crate::error::{Result, refuse, shortlist};
 use crate::math::{MOST_INPUT, snap};
 
-/// More distinct whole numbers than this are taken for a quantity.
+/// Whole-number labels with more distinct values than this are treated as regression targets.
 const MOST_NUMBERED_CLASSES: usize = 1000;
 
 /// The form of the problem, its classes if it has any, and its cost matrix.
@@ -68,7 +68,7 @@ pub(super) fn check_held_out(data: &Dataset, coding: &Coding) -> Result<()> {
     check_shape(coding.problem, data, rows, &data.labels.classes(rows, |row| data.place(row))?)
 }
 
-/// Examples without their rows.
+/// Builds the examples' labels and targets. Their feature rows are added later.
 pub(super) struct Targets<'a> {
     classes: &'a [Label],
     pub examples: Examples,
@@ -93,7 +93,7 @@ impl<'a> Targets<'a> {
         self.rows += rows;
     }
 
-    /// Adds an example, unless it has a label that is not among the classes. Says which.
+    /// Adds an example and returns true, or returns false if one of its labels is not among the classes.
     pub fn push(&mut self, data: &Dataset, group: &Range<usize>) -> Result<bool> {
         let is_class = |label| self.classes.binary_search_by(|class| class.compare(label)).is_ok();
         if !self.classes.is_empty() && !data.labels.of(group.start).iter().all(is_class) {
@@ -120,7 +120,7 @@ impl<'a> Targets<'a> {
         Ok(true)
     }
 
-    /// Adds a row as one of the first class.
+    /// Adds an example whose label was not seen in training, encoded as the first class.
     pub fn push_unseen(&mut self) {
         let (mut y, mut first_mark, mut marks) = (0.0, 0, 0);
         match self.examples.problem.task {
@@ -209,7 +209,7 @@ fn check_fit(
     Ok(())
 }
 
-/// Refuses a row with the wrong number of labels, and names where numbers are needed.
+/// Refuses a row with the wrong number of labels, and non-numeric labels where the task needs numbers.
 fn check_shape(
     Problem { task, candidates }: Problem,
     data: &Dataset,
@@ -274,7 +274,7 @@ fn mark_row(
 
 fn mark_candidates(data: &Dataset, group: Range<usize>, encoded: &mut Examples) -> Result<Range<usize>> {
     let place = || data.place(group.start);
-    // The CPU numbers options in f32.
+    // The CPU backend holds option indices in f32, which is exact only up to 2^24.
     if group.len() > 1 << 24 {
         refuse!("{}: this example has more than 2^24 candidates; split it", place());
     }

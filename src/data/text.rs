@@ -13,21 +13,21 @@ use crate::error::{Error, Result, input_error, refuse};
 const CHUNK: u64 = 1 << 17;
 /// The encoding is detected from this many bytes.
 const SAMPLE_BYTES: u64 = 1 << 20;
-/// The layout is told from this many lines, or from fewer that are this long.
+/// Layout detection reads `HEAD_LINES` lines, or as few as `LEAST_HEAD_LINES` once it has `HEAD_BYTES` bytes.
 const HEAD_LINES: usize = 400;
 const HEAD_BYTES: usize = 1 << 22;
 const LEAST_HEAD_LINES: usize = 16;
 
 pub(super) struct Text<'a> {
-    /// It gives UTF-8.
+    /// The input, transcoded to UTF-8.
     reader: Box<dyn Read + 'a>,
     pub meter: &'a Meter<'a>,
     encoding: &'static Encoding,
-    /// The start of a line.
+    /// Bytes that have been read but not yet returned: the start of an incomplete line.
     pending: Vec<u8>,
     head: String,
     lines: usize,
-    /// The last lines ended in a carriage return, so a line feed may still belong to them.
+    /// True if the previous lines ended in `\r`, so that a `\n` next would be part of the same line ending.
     ends_in_return: bool,
     has_ended: bool,
 }
@@ -52,7 +52,7 @@ fn detect(sample: &[u8]) -> &'static Encoding {
         _ => {
             let mut detector = EncodingDetector::new();
             detector.feed(sample, false);
-            // A few accented letters fit many encodings. This domain makes Windows-1252 the likeliest.
+            // A few accented letters fit many encodings. The top-level domain hint `fr` makes Windows-1252 the likeliest.
             detector.guess(Some(b"fr"), true)
         }
     }
@@ -82,7 +82,7 @@ impl<'a> Text<'a> {
         })
     }
 
-    /// The first lines, which are still to come from [`Self::next_lines`].
+    /// Peeks at the first lines. [`Self::next_lines`] will still return them.
     pub fn head(&mut self) -> Result<&str> {
         let (mut head, mut lines) = (String::new(), 0);
         while lines < if head.len() < HEAD_BYTES { HEAD_LINES } else { LEAST_HEAD_LINES } {
@@ -101,11 +101,11 @@ impl<'a> Text<'a> {
             return Ok(Some(std::mem::take(&mut self.head)));
         }
         let (mut complete, most) = (0, self.meter.limits.line);
-        // What may yet be refused for its expansion takes less memory as bytes than as rows.
+        // While the file may be refused for its expansion ratio, keep it as bytes, which take less memory than parsed rows.
         while !self.has_ended && (complete == 0 || self.meter.is_suspect()) {
             let before = self.pending.len();
             self.fill()?;
-            // No chunk is longer than the limit, so only a line that reaches across chunks can be.
+            // No chunk is longer than the line limit, so only a line that spans chunks can exceed it.
             let fresh = &self.pending[before..];
             if (before + memchr::memchr2(b'\n', b'\r', fresh).unwrap_or(fresh.len()) - complete) as u64 > most
             {
@@ -139,7 +139,7 @@ impl<'a> Text<'a> {
         )
     }
 
-    /// Checks some whole lines, and ends each with `\n` alone.
+    /// Validates the encoding of whole lines, and normalises their endings to `\n`.
     fn decode(&mut self, bytes: Vec<u8>) -> Result<String> {
         let mut text = String::from_utf8(bytes)
             .map_err(|error| self.invalid(&error.as_bytes()[..error.utf8_error().valid_up_to()]))?;

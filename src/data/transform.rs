@@ -14,13 +14,13 @@ pub(crate) struct Transform {
     pub scale: Scale,
     /// The indices that occur, ascending. A learner's feature is a position here, and the intercept comes last.
     pub indices: Vec<u64>,
-    /// A value becomes (x − centre) / spread. Either list is empty where the scaling has no use for it.
+    /// A value becomes (x − centre) / spread. Each list is empty if the scaling does not use it.
     pub centres: Vec<f64>,
     pub spreads: Vec<f64>,
     pub intercept: bool,
 }
 
-/// Whether a table with a cell for each index up to `largest` is small enough to use in place of a search.
+/// Whether a lookup table for all indices up to `largest` is small enough to use instead of a search.
 fn suits_table(largest: u64, values: usize) -> bool {
     largest <= 4 * values as u64 + (1 << 16)
 }
@@ -91,7 +91,7 @@ impl Transform {
         self.indices.len() + usize::from(self.intercept)
     }
 
-    /// The indices, if they have no gaps.
+    /// The indices as a range, if they have no gaps.
     fn run(&self) -> Option<RangeInclusive<u64>> {
         let (&first, &last) = self.indices.first().zip(self.indices.last())?;
         (last - first == self.indices.len() as u64 - 1).then_some(first..=last)
@@ -147,7 +147,7 @@ fn moments(values: &Known, largest: &[f64]) -> Vec<(f64, f64)> {
         .collect()
 }
 
-/// A transform, ready for use.
+/// A transform with a fast map from raw indices to feature positions.
 pub(super) struct Lookup<'a> {
     transform: &'a Transform,
     run: Option<RangeInclusive<u64>>,
@@ -165,7 +165,7 @@ impl Lookup<'_> {
         self.table.get(usize::try_from(index).ok()?).filter(|&&at| at != u32::MAX).map(|&at| at as usize)
     }
 
-    /// Scales a row whose indices are `shift` too low. Unknown features weigh nothing. The intercept is not added.
+    /// Adds `shift` to a row's indices and scales its values. Unknown features are dropped. The intercept is not added.
     pub fn apply(&self, row: &[(u64, f64)], shift: i64, scaled: &mut Vec<(usize, f64)>) {
         let Transform { scale, centres, spreads, .. } = self.transform;
         let known =
@@ -174,7 +174,7 @@ impl Lookup<'_> {
             |pair: Option<&(u64, f64)>| self.run.as_ref().and(self.find(pair?.0.checked_add_signed(shift)?));
         scaled.clear();
         match scale {
-            // All of a row whose ends are in the run is in it.
+            // If a row's first and last indices are in the gapless range, so are all the others.
             Scale::None if let Some(first) = place(row.first()).filter(|_| place(row.last()).is_some()) => {
                 scaled.extend(row.iter().map(|&(index, x)| (first + (index - row[0].0) as usize, x)));
             }

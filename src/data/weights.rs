@@ -1,4 +1,4 @@
-//! How much each example counts: its sample weight times its class's.
+//! How much each example counts: its sample weight times its class weight.
 
 use std::ops::Range;
 
@@ -7,7 +7,7 @@ use crate::error::{Result, excerpt, refuse, shortlist};
 use crate::words::number_text;
 
 pub(crate) fn is_weight(value: f64) -> bool {
-    // The limits count as they are in f32, so that a weight which has been rounded still is one.
+    // Compare in f32, so that a valid weight stays valid after it is rounded to f32.
     value == 0.0 || (1e-6..=1e6).contains(&(value as f32))
 }
 
@@ -18,7 +18,7 @@ fn check_factor(value: f64) -> Result<f64> {
     Ok(value)
 }
 
-/// From a file's text, and the number that it spells.
+/// Validates a weight from a file. `number` is the parsed `text`, or `None` if it did not parse.
 pub(super) fn read_weight(text: &str, number: Option<f64>) -> Result<f64> {
     let Some(number) = number else {
         refuse!("the weight `{}` is not a number; write it like 1.5 or 2e-3", excerpt(text));
@@ -27,7 +27,7 @@ pub(super) fn read_weight(text: &str, number: Option<f64>) -> Result<f64> {
 }
 
 impl Dataset {
-    /// Gives each row a sample weight, which is 0 or from 1e-6 to 1e6. The candidates of one example share theirs.
+    /// Gives each row a sample weight, which is 0 or from 1e-6 to 1e6. The candidates of one example must have equal weights.
     pub fn with_weights(mut self, weights: impl IntoIterator<Item = f64>) -> Result<Self, crate::Error> {
         self.weights = weights.into_iter().collect();
         if self.weights.len() != self.matrix.len() {
@@ -90,14 +90,14 @@ impl Coding {
         Ok(weights.into_iter().map(|weight| weight.unwrap_or(1.0)).collect())
     }
 
-    /// The table that a wish comes to on some examples, with these labels for the classes.
+    /// Resolves `wish` on `examples` to an explicit table of weights, whose classes are named by `labels`.
     pub fn settled(&self, wish: &ClassWeight, examples: &Examples, labels: &[Label]) -> Result<ClassWeight> {
         Ok(ClassWeight::Table(
             labels.iter().map(Label::text).zip(self.class_weights(wish, examples)?).collect(),
         ))
     }
 
-    /// Sets the weights of the `examples` that were made of `groups`.
+    /// Sets the weights of `examples`, which were built from the row ranges in `groups`.
     pub(super) fn weigh(
         &self,
         data: &Dataset,

@@ -1,4 +1,4 @@
-//! What stands for the readers of typed columns in a build without them.
+//! A stub for the Parquet and Arrow readers, in builds without the `arrow` feature.
 
 use crate::data::Format;
 use crate::data::input::Whole;

@@ -1,4 +1,4 @@
-//! Arrow's arrays as the encoder's rows.
+//! Presents Arrow arrays to the encoder as a batch of rows.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -15,7 +15,7 @@ use crate::data::dataset::is_in_range;
 use crate::data::table::{Batch, plain_number};
 use crate::words::Shortest;
 
-/// Runs the arm for an array's kind of number, with the array as its own type.
+/// Downcasts an array to its concrete type, and runs the arm for integers, for floats or for any other type.
 macro_rules! by_number {
     ($array:expr, |$own:ident| whole: $whole:expr, float: $float:expr, other: $other:expr) => {
         by_number!(@ $array, $own, $other, [
@@ -61,7 +61,7 @@ fn text(array: &dyn Array, at: usize) -> Cow<'_, str> {
 
 struct Cells {
     array: ArrayRef,
-    /// A dictionary's values, and each row's place among them.
+    /// For a dictionary array: its values, and each row's index into them.
     lookup: Option<(ArrayRef, Vec<usize>)>,
 }
 
@@ -78,7 +78,7 @@ impl Cells {
         }
     }
 
-    /// Fills every `stride`th place.
+    /// Writes the numbers in `rows` to every `stride`th element of `numbers`.
     #[allow(clippy::unnecessary_cast, reason = "one arm serves f32 and f64")]
     fn numbers(&self, rows: Range<usize>, numbers: &mut [f64], stride: usize) {
         let (array, places) = (&self.array, numbers.iter_mut().step_by(stride));
@@ -96,11 +96,11 @@ impl Cells {
 }
 
 pub(super) struct Columns {
-    /// Those in use, by their position in the table.
+    /// Indexed by position in the table. `None` for a column that is not used.
     cells: Vec<Option<Cells>>,
-    /// Their place among all the rows.
+    /// The batch's range among all the rows of the table.
     rows: Range<usize>,
-    /// As CSV, some would have a decimal point.
+    /// True if a column has a non-integer numeric type, which CSV would write with a decimal point.
     has_fractions: bool,
 }
 
@@ -114,7 +114,7 @@ impl Columns {
         Self { cells, rows, has_fractions }
     }
 
-    /// The least that all the rows would take as CSV, and the text of the longest one.
+    /// A lower bound on the batch's size as CSV, and the most bytes of text in any one row.
     pub fn text_bytes(&self) -> (u64, u64) {
         let (mut lengths, cells) = (vec![0; self.rows.len()], || self.cells.iter().flatten());
         for own in cells().filter(|own| !own.array.data_type().is_numeric()) {
@@ -149,7 +149,7 @@ impl Batch for Columns {
     }
 }
 
-/// So many rows of a table are worth handing to another thread.
+/// Number of rows in a batch that is large enough to be worth sending to another thread.
 pub(super) fn batch_rows(columns: usize) -> usize {
     ((1 << 17) / columns.max(1)).max(64)
 }

@@ -71,7 +71,7 @@ fn read_arrow(mut file: impl Read + Seek, meter: &Meter, wanted: Wanted) -> Resu
     encode(batches, &columns, None, &header, encoder, meter, wanted)
 }
 
-/// The batches have these `columns` of the table, and in all the `promised` rows.
+/// `columns` gives the table position of each column in the batches. `promised` is the row count in the file's metadata.
 fn encode(
     mut batches: Batches,
     columns: &[usize],

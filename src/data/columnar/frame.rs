@@ -21,15 +21,15 @@ pub struct Frame {
 /// A frame's features, as the arrays of a CSR matrix.
 #[derive(Debug, Default)]
 pub struct Encoded {
-    /// Where each row starts, and the last ends.
+    /// The offset at which each row starts, followed by the end of the last row.
     pub starts: Vec<i64>,
-    /// From 0.
+    /// Feature indices, counted from 0.
     pub indices: Vec<i64>,
-    /// One for each index.
+    /// One value for each index.
     pub values: Vec<f64>,
     /// The rows of the frame that were not dropped.
     pub rows: Vec<usize>,
-    /// Each has advice.
+    /// Warnings from reading the frame, each with advice.
     pub warnings: Vec<String>,
 }
 
@@ -71,7 +71,7 @@ impl Frame {
         })
     }
 
-    /// Data to learn from. `beside` has each row's label, and any weight and group. `label` is what a file calls them.
+    /// Builds training data. `beside` has each row's label, and any weight and group. `label` names the label column in files.
     pub fn dataset(&self, beside: &Dataset, label: Option<String>, options: &DataOptions) -> Result<Dataset> {
         if beside.matrix.len() != self.rows() {
             refuse!(
@@ -92,7 +92,7 @@ impl Frame {
         Ok(Dataset { labels: kept.labels, group_starts: kept.group_starts, ..data })
     }
 
-    /// Its features by the training data's columns, which it has in the same order. They are in JSON as a model has them.
+    /// Encodes the frame like the training data. `columns` is a model's JSON list of columns, in the frame's order.
     pub fn encode(&self, columns: &str, options: &DataOptions) -> Result<Encoded> {
         let unknown = |cause| input_error!("the model's columns cannot be read ({cause}); save it again");
         let mut schema = Schema::of_frame(serde_json::from_str(columns).map_err(unknown)?, None);

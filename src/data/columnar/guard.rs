@@ -1,4 +1,4 @@
-//! The Parquet and Arrow readers panic on some damaged files. This makes that an error.
+//! The Parquet and Arrow readers panic on some damaged files. This module turns such a panic into an error.
 
 use std::fmt::Display;
 use std::panic::{AssertUnwindSafe, catch_unwind};

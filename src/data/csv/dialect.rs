@@ -9,9 +9,9 @@ const MOST_TRIED_BYTES: usize = 1 << 25;
 
 #[derive(Clone, Copy)]
 pub(in crate::data) struct Dialect {
-    /// A space stands for tabs too.
+    /// A space means that both spaces and tabs separate cells.
     pub delimiter: u8,
-    /// A run of delimiters is one.
+    /// Consecutive delimiters count as one.
     merges: bool,
 }
 
@@ -22,7 +22,7 @@ pub(in crate::data) fn mode(values: impl Iterator<Item = usize>) -> (usize, usiz
     counts.into_iter().max_by_key(|&(_, count)| count).unwrap_or_default()
 }
 
-/// How many records share a width of at least two cells.
+/// Number of records that have the commonest width, or 0 if that width is under two cells.
 fn agreement(records: &[Record]) -> usize {
     let (width, count) = mode(records.iter().map(|record| record.cells.len()));
     if width < 2 { 0 } else { count }
@@ -50,7 +50,7 @@ impl Dialect {
         !self.merges && self.delimiter != b'|'
     }
 
-    /// The one that gives most of the first records one width. Spaces are tried only if they `may_separate`.
+    /// Picks the delimiter that gives the most leading records equal width. Spaces are tried only if `spaces_may_separate`.
     pub fn detect(head: &str, spaces_may_separate: bool) -> Self {
         let occurs = |dialect: &Self| head.contains(char::from(dialect.delimiter));
         let usual = [b',', b';', b'\t'].map(|delimiter| Self { delimiter, merges: false });
@@ -61,7 +61,7 @@ impl Dialect {
             |&(dialect, count): &(Self, usize)| count * if dialect.delimiter == b',' { 2 } else { 3 };
         let (mut best, mut most) =
             tried.max_by_key(weighed).filter(|&(_, count)| count > 0).unwrap_or((usual[0], 0));
-        // These also stand within cells, so they must do better than the usual ones.
+        // These delimiters also occur inside cells, so they must split the sample better than the usual ones.
         let others = [(b'|', false), (b'\t', true), (b' ', true)]
             .map(|(delimiter, merges)| Self { delimiter, merges });
         let is_tried = |other: &Self| match other.delimiter {

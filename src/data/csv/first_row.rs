@@ -44,7 +44,7 @@ pub(super) fn is_header(records: &[Record], width: usize, file: &str, options: &
         wholes.as_ref().is_some_and(|own| own[0] <= 1 && own.windows(2).all(|pair| pair[1] - pair[0] == 1));
     let are_unlike =
         wholes.is_some() && numbered.iter().filter(|&&column| has_fractions(rest, column)).count() > 1;
-    // A class that is met only here.
+    // True if the column has few distinct values, yet the first row's value never recurs.
     let is_lone = |column: &usize| !recurs(column) && 4 * distinct(rest, *column) <= rest.len();
     let doubt = |column: usize, cause: &str| {
         refuse!(
@@ -60,7 +60,7 @@ pub(super) fn is_header(records: &[Record], width: usize, file: &str, options: &
         (Some(&column), _) => {
             doubt(column, &format!("`{}` is a word among numbers", excerpt(first.cell(column))))
         }
-        // As pandas writes a frame with an index and no names.
+        // pandas writes such a header for a frame with an index and unnamed columns.
         (None, _) if first.cell(0).is_empty() && (counts_from(1) || counts) => Ok(true),
         (None, _) if counts && are_unlike && text.iter().any(is_lone) => Ok(true),
         (None, _) if counts_from(0) => doubt(0, "the cells count from 0"),

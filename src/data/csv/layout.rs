@@ -12,9 +12,9 @@ use crate::words::counted;
 pub(super) struct Layout {
     pub header: Header,
     pub header_row: Option<Record>,
-    /// The cells of a regular record, empty ones at its end included.
+    /// Number of cells in a typical record, including trailing empty ones.
     pub cells: usize,
-    /// The first rows.
+    /// The first data rows, without titles and header.
     pub records: Vec<Record>,
 }
 
@@ -40,7 +40,7 @@ impl Layout {
                 "{file}: there is no table here; give a label and features, separated by commas, semicolons or tabs"
             );
         }
-        // Between spaces, a title has a cell for each word.
+        // In a space-separated file, a title splits into one cell per word.
         let is_prose =
             |record: &Record| delimiter == b' ' && record.used() != width && !looks_numeric(record.cell(0));
         let mut titles =
@@ -57,7 +57,7 @@ impl Layout {
                 .or(wanted.options.header)
                 .map_or_else(|| is_header(records, width, file, wanted.options), Ok)
         };
-        // R writes no cell above the row names.
+        // R writes no header cell above the row names, so its header is one cell short.
         let is_short_header = |at: &usize| {
             let [first, rest @ ..] = &records[*at..] else { return false };
             let is_short = width > 2 && first.cells.len() == width - 1 && first.filled().count() == width - 1;
@@ -95,7 +95,7 @@ fn declare(names: Option<&[String]>, records: &[Record], width: usize, wanted: W
     let fills = matches!(wanted.options.missing, Some(Missing::Zero | Missing::Mean));
     let indices =
         names.unwrap_or_default().iter().take(width - 1).take_while(|name| is_index_name(name)).count();
-    // Only the last level of an index need tell the rows apart.
+    // In a multi-level index, only the last level has to tell the rows apart.
     let has_index = (0..indices).any(|column| could_name_rows(records, column));
     let declare = |column: usize| {
         let is_empty = names.is_none_or(|names| names[column].is_empty())

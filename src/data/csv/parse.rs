@@ -1,4 +1,4 @@
-//! From separated cells to the encoder.
+//! Reads a CSV file and passes its rows to the encoder.
 
 use super::dialect::Dialect;
 use super::layout::Layout;
@@ -12,9 +12,9 @@ use crate::data::text::Text;
 use crate::error::{Result, refuse};
 use crate::words::counted;
 
-/// Beyond the first few records, the layout is told from no more than this.
+/// Apart from the first few records, layout detection samples about this many bytes at most.
 const SAMPLE_BYTES: usize = 1 << 23;
-/// Room for titles and a header.
+/// Extra records in the sample, to allow for titles and a header.
 const FEW_RECORDS: usize = 16;
 
 pub(in crate::data) fn read(mut text: Text, wanted: Wanted) -> Result<Reading> {
@@ -79,7 +79,7 @@ pub(in crate::data) fn read(mut text: Text, wanted: Wanted) -> Result<Reading> {
     }
 }
 
-/// What every row must be like.
+/// What every row is checked against.
 struct Shape<'a> {
     header: &'a Header,
     header_row: Option<Record>,
@@ -89,7 +89,7 @@ struct Shape<'a> {
 }
 
 impl Shape<'_> {
-    /// Whether none of the rows is blank or could fail [`Self::check`].
+    /// True if no row is blank and no row could fail [`Self::check`].
     fn admits(&self, plain: &Plain) -> bool {
         let (width, first_name) = (self.header.width(), self.header.name(0));
         let admits = |row: usize| {

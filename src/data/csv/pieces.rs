@@ -1,4 +1,4 @@
-//! A file's text, in pieces that each end with a record.
+//! Splits a file's text into pieces that end at record boundaries.
 
 use super::dialect::Dialect;
 use super::records::Record;
@@ -10,7 +10,7 @@ const PIECE_BYTES: usize = 1 << 18;
 pub(super) struct Pieces<'a> {
     text: Text<'a>,
     dialect: Dialect,
-    /// Whole lines, the first `taken` bytes of which have been handed on.
+    /// Buffered whole lines. The first `taken` bytes have been consumed.
     lines: String,
     taken: usize,
     has_ended: bool,
@@ -23,7 +23,7 @@ impl<'a> Pieces<'a> {
         Self { text, dialect, lines: String::new(), taken: 0, has_ended: false, line: 1 }
     }
 
-    /// The next lines, to the end of the one that has so many bytes before it, and whether they are the last.
+    /// The next `bytes` bytes, extended to the end of a line, and whether they reach the end of the file.
     fn peek(&mut self, bytes: usize) -> Result<(&str, bool)> {
         while !self.has_ended && self.lines.len() - self.taken <= bytes {
             let more = self.text.next_lines()?;
@@ -45,7 +45,7 @@ impl<'a> Pieces<'a> {
         self.taken += bytes;
     }
 
-    /// What `take` makes of the next piece, unless that has quotes or `take` declines it.
+    /// Passes the next piece to `take`. Returns `None` and consumes nothing if the piece is not plain or `take` declines it.
     pub fn next_plain<T>(&mut self, take: impl FnOnce(&str, usize) -> Option<T>) -> Result<Option<T>> {
         let (line, is_simple) = (self.line, self.dialect.is_simple());
         let (piece, _) = self.peek(PIECE_BYTES)?;
@@ -61,7 +61,7 @@ impl<'a> Pieces<'a> {
             if piece.is_empty() {
                 return Ok(None);
             }
-            // A last line is a record of its own, unless a quote is still open.
+            // Append a sentinel line. It parses as a record of its own unless the piece ends inside a quoted cell.
             let mut records = Vec::from_iter(dialect.split(&[piece, "x"].concat(), line));
             let cut = records.pop().filter(|last| last.cells.as_slice() != "x");
             let whole = match cut {

@@ -1,4 +1,4 @@
-//! Tells a quote that opened by accident, and swallowed rows, from a cell that really has line breaks.
+//! Distinguishes a stray quote, which swallows the rows below it, from a quoted cell that really has line breaks.
 
 use std::collections::HashSet;
 
@@ -12,7 +12,7 @@ enum Usual {
     Anything,
 }
 
-/// What the cells of a row are like.
+/// The typical content of each column, used to recognise text that looks like a row.
 pub(super) struct Likeness {
     columns: Vec<Usual>,
     delimiter: char,
@@ -30,7 +30,7 @@ impl Likeness {
         Self { columns: (0..width).map(usual).collect(), delimiter: delimiter.into() }
     }
 
-    /// The column of a cell whose first lines would each be a row, without its quotes.
+    /// The column of a multi-line cell whose first lines would each be a valid row if the quotes were removed.
     pub fn stray_quote(&self, record: &Record) -> Option<usize> {
         let quoted = record.cells.iter().position(|cell| cell.contains('\n'))?;
         let text = Vec::from_iter(&record.cells).join(&self.delimiter.to_string());

@@ -9,7 +9,7 @@ use csv::StringRecord;
 use crate::data::table::{Batch, has_point, plain_number};
 use crate::error::Result;
 
-/// Records enough to tell the layout from.
+/// Number of records sampled to detect the layout.
 pub(super) const SAMPLE: usize = 200;
 
 pub(in crate::data) struct Record {
@@ -22,7 +22,7 @@ impl Record {
         self.cells.get(column).unwrap_or_default().trim()
     }
 
-    /// Cells up to the last that is not empty.
+    /// Number of cells up to and including the last non-empty one.
     pub fn used(&self) -> usize {
         (0..self.cells.len()).rfind(|&column| !self.cell(column).is_empty()).map_or(0, |last| last + 1)
     }
@@ -31,13 +31,13 @@ impl Record {
         self.cells.iter().map(str::trim).filter(|cell| !cell.is_empty())
     }
 
-    /// Such as `|---|---|`, under a header.
+    /// True for a horizontal rule, such as `|---|---|` under a header.
     fn is_rule(&self) -> bool {
         self.filled().all(|cell| cell.len() > 2 && cell.bytes().all(|byte| b"-=+:".contains(&byte)))
     }
 }
 
-/// The records that are not blank, of text that starts on a line. Where it `merges`, a run of delimiters is one.
+/// The non-blank records of `text`, which starts on line `first_line`. With `merges`, consecutive delimiters count as one.
 pub(super) fn records(
     text: &str,
     first_line: usize,
@@ -67,7 +67,7 @@ pub(super) fn records(
 pub(in crate::data) struct Rows(pub Vec<Record>);
 
 impl Rows {
-    /// Enough of some records to be worth handing to another thread.
+    /// Collects enough records to be worth sending to another thread.
     pub fn gather(records: &mut impl Iterator<Item = Result<Record>>) -> Result<Option<Self>> {
         const BYTES: usize = 1 << 19;
         let (mut rows, mut bytes) = (Vec::new(), 0);

@@ -6,13 +6,13 @@ use std::ops::Range;
 pub(in crate::data) trait Batch: Send {
     fn rows(&self) -> usize;
 
-    /// The cells of some rows and columns, row after row: each is a plain number, or else NaN.
+    /// Writes the cells of `rows` and `columns` to `numbers`, row by row. A cell that is not a plain number gives NaN.
     fn numbers(&self, rows: Range<usize>, columns: &[usize], numbers: &mut [f64]);
 
-    /// As a CSV file would spell it. A null is empty.
+    /// The cell's text, as a CSV file would have it. A null is empty.
     fn cell(&self, row: usize, column: usize) -> Cow<'_, str>;
 
-    /// The row's line, or its place among all the rows.
+    /// The row's line number in a text file, or else its index among all the rows.
     fn number(&self, row: usize) -> usize;
 
     /// Whether one of these cells is a number with a decimal point.

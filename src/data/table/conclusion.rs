@@ -1,4 +1,4 @@
-//! What a table's columns come to, once all their cells are known.
+//! Turns a table's provisional columns into final features, once all rows have been read.
 
 use std::collections::HashSet;
 
@@ -10,14 +10,14 @@ use crate::data::{Labels, Missing, Source};
 use crate::error::Result;
 use crate::words::counted;
 
-/// A shorter run of whole numbers may be chance.
+/// A column that counts up over fewer rows than this may do so by chance, and gets no warning.
 const LEAST_COUNTED_ROWS: usize = 10;
 
-/// From a column's provisional entries to its features.
+/// Maps a column's provisional entries to its final features.
 struct Recoding {
     first: u64,
     fill: f64,
-    /// The level of each spelling, for text.
+    /// For a text column, the level of each spelling.
     levels: Option<Vec<Option<u64>>>,
 }
 
@@ -71,7 +71,7 @@ impl Encoder<'_> {
         }
     }
 
-    /// Each is summed in the order of the rows.
+    /// The mean of each numeric column, summed in row order.
     fn means(&self) -> Vec<f64> {
         let (matrix, mut sums) = (&self.data.matrix, vec![0.0; self.features.len()]);
         matrix.for_each(0..matrix.len(), |(index, x)| {
@@ -130,7 +130,7 @@ fn recode(mut provisional: Matrix, recodings: &[Recoding]) -> Matrix {
             Recoding { .. } if x.is_nan() => None,
             Recoding { first, levels: Some(levels), .. } => Some((first + levels[x as usize - 1]?, 1.0)),
         }));
-        // Only words come out of order, or more than once.
+        // Only columns of word counts produce indices that are out of order or repeated.
         pairs.sort_unstable_by_key(|&(index, _)| index);
         matrix.push(pairs.chunk_by(|a, b| a.0 == b.0).map(|same| (same[0].0, same[0].1 * same.len() as f64)));
     }

@@ -1,4 +1,4 @@
-//! Takes in a table's rows.
+//! Encodes a table's rows into a data set.
 
 use super::feature::{Feature, Kind};
 use super::gaps::Gaps;
@@ -10,10 +10,10 @@ use crate::data::weights::read_weight;
 use crate::data::{Dataset, Missing, Task};
 use crate::error::{Result, excerpt, refuse};
 
-/// So many cells stay in cache.
+/// Number of cells converted at a time: few enough to stay in cache.
 const WINDOW_CELLS: usize = 1 << 14;
 
-/// A *slot* is a place among the columns in use: the features, and then any label and any weight.
+/// A *slot* is an index into the used columns: the features, then the label and the weight if present.
 pub(in crate::data) struct Encoder<'a> {
     pub(super) header: &'a Header,
     pub(super) wanted: Wanted<'a>,
@@ -25,9 +25,9 @@ pub(in crate::data) struct Encoder<'a> {
     pub(super) missing: Option<Missing>,
     pub(super) gaps: Gaps,
     pub(super) evidence: Evidence,
-    /// The slots whose cells have gone up by one in every row, and their last.
+    /// The slots whose value has gone up by one in every row so far, each with its latest value.
     pub(super) counters: Vec<(usize, f64)>,
-    /// Those that were dropped too.
+    /// Number of rows read, including dropped rows.
     pub(super) rows: usize,
     pub(super) data: Dataset,
     pairs: Vec<Pair>,
@@ -83,7 +83,7 @@ impl<'a> Encoder<'a> {
         })
     }
 
-    /// `share` is how much of the table has been read with this.
+    /// `share` is the fraction of the table that has been read, including this batch.
     pub fn take(&mut self, batch: &dyn Batch, share: Option<f64>) -> Result<()> {
         let (width, mut numbers) = (self.used.len(), Vec::new());
         let step = (WINDOW_CELLS / width.max(1)).max(16);
@@ -139,7 +139,7 @@ impl<'a> Encoder<'a> {
         Ok(())
     }
 
-    /// Counts a row's missing cells from a slot on, and says whether it is kept. No label or weight is filled in.
+    /// Counts a row's missing cells from slot `first` on, and returns whether to keep the row. Only features may be filled in.
     fn admits(&mut self, batch: &dyn Batch, row: usize, numbers: &[f64], first: usize) -> Result<bool> {
         let lists = self.roles.label.filter(|_| self.wanted.options.task == Some(Task::Multilabel));
         let mut is_kept = true;

@@ -1,7 +1,7 @@
 //! A feature column: numbers, or text that becomes a feature for each distinct value or word.
 //!
-//! Until all its cells are known, its entries in the matrix are provisional: NaN for a missing number, and for a text
-//! its place among the spellings, from 1.
+//! Until all rows are read, the column's entries in the matrix are provisional: NaN for a missing cell, and for a text
+//! its index among the column's spellings, counted from 1.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -19,7 +19,7 @@ use crate::words::counted;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Kind {
-    /// It has had no cell yet.
+    /// No value has been seen in the column yet.
     Unknown,
     Numbers,
     Levels,
@@ -28,14 +28,14 @@ pub(super) enum Kind {
 
 pub(super) struct Feature<'a> {
     pub kind: Kind,
-    /// Its first cell chose the kind.
+    /// True if the kind is guessed from the column's first value.
     is_guessed: bool,
     known: Option<&'a Column>,
     pub spellings: Spellings,
     pub absent: usize,
-    /// The cells of a column of numbers that are nothing like one.
+    /// Number of cells in a numeric column that do not look like numbers.
     words: usize,
-    /// It stands only if the column proves to be one of numbers.
+    /// The error for the first unreadable number. It is reported only if the column turns out to be numeric.
     pub complaint: Option<Error>,
 }
 
@@ -58,14 +58,14 @@ impl<'a> Feature<'a> {
         Self { known: Some(known), ..Self::new(kind) }
     }
 
-    /// Whether a cell is a value here, whatever it would mean elsewhere.
+    /// Whether `cell` is a real value in this column, even if it looks like a marker for a missing value.
     pub fn claims(&self, cell: &str) -> bool {
         let levels = self.known.and_then(|known| known.levels.as_deref()).unwrap_or_default();
         (self.kind == Kind::Words && !cell.is_empty())
             || levels.binary_search_by(|level| level.as_str().cmp(cell)).is_ok()
     }
 
-    /// Gives the provisional values of a cell that is not missing. `number` is NaN unless it is plain.
+    /// Passes the provisional values of a non-missing cell to `give`. `number` is NaN unless the cell is a plain number.
     pub fn take(
         &mut self,
         cell: &str,
@@ -83,7 +83,7 @@ impl<'a> Feature<'a> {
             Kind::Words => composed(&cell.to_lowercase()).unicode_words().for_each(give_text),
             _ if !number.is_nan() => give(number),
             _ => {
-                // A frame's booleans are words once it is saved as CSV.
+                // A data frame's booleans become `true` and `false` when it is saved as CSV.
                 let boolean = || truth(cell).filter(|_| self.known.is_some()).map(|truth| truth as f64);
                 match evidence.parse(cell, &place).or_else(boolean).map(check_value) {
                     Some(Ok(number)) => give(number),
@@ -110,14 +110,14 @@ impl<'a> Feature<'a> {
         matches!(self.kind, Kind::Levels | Kind::Words)
     }
 
-    /// Whether it was taken as the wrong kind. It is one of numbers if at least half of its cells are.
+    /// Whether the guessed kind was wrong. A column is numeric if at least half of its non-missing cells look like numbers.
     pub fn is_mistaken(&self, rows: usize) -> bool {
         let texts = || self.spellings.list().into_iter().filter(|(text, _)| !looks_numeric(text));
         let words = || if self.is_text() { texts().map(|(_, count)| count).sum() } else { self.words };
         self.is_guessed && self.is_text() != (2 * words() > rows - self.absent)
     }
 
-    /// Its sorted levels. Of spellings that Unicode calls equal, the first stands for all.
+    /// The column's sorted levels. Spellings that are equivalent in Unicode share one level, spelt as the first of them.
     pub fn levels(&self, name: &str, rows: usize, remarks: &mut Remarks) -> Vec<String> {
         let mut firsts = HashMap::new();
         let first = |(text, _)| *firsts.entry(composed(text)).or_insert(text);
@@ -141,7 +141,7 @@ impl<'a> Feature<'a> {
         levels.into_iter().map(String::from).collect()
     }
 
-    /// The level of each spelling, and what to say of those that have none.
+    /// The level of each spelling, and a warning about spellings that match no level.
     pub fn match_to(&self, levels: &[String]) -> (Vec<Option<u64>>, Option<String>) {
         let mut by_meaning = None;
         let mut find = |text: &str| {
@@ -168,7 +168,7 @@ impl<'a> Feature<'a> {
         (found, warning)
     }
 
-    /// Formats spell one category as `7` or `7.0`. A word is only ever itself.
+    /// The key for matching levels. A category may be written `7` or `7.0`, but counted words are never read as numbers.
     fn key(&self, text: &str) -> String {
         if self.kind == Kind::Words { composed(text) } else { meaning(text) }.into_owned()
     }
@@ -177,7 +177,7 @@ impl<'a> Feature<'a> {
         let mut known = HashMap::new();
         for (at, level) in levels.iter().enumerate() {
             known.entry(self.key(level)).or_insert(at);
-            // pandas reads the words as booleans, which come here as 0 and 1.
+            // pandas reads `true` and `false` as booleans, which arrive here as 1 and 0.
             if let Some(truth) = truth(level).filter(|_| self.kind == Kind::Levels) {
                 known.entry(truth.to_string()).or_insert(at);
             }

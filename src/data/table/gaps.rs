@@ -8,10 +8,10 @@ use crate::error::excerpt;
 use crate::words::{counted, parse_number};
 
 pub(super) struct Gaps {
-    /// None for the usual ones.
+    /// The markers for a missing cell, or `None` for the defaults.
     marks: Option<Vec<String>>,
     numbers: Vec<f64>,
-    /// By column: the count, and the first mark that is not empty.
+    /// For each column: the number of missing cells, and the first non-empty marker seen.
     met: BTreeMap<usize, (usize, String)>,
 }
 
@@ -25,7 +25,7 @@ impl Gaps {
         Self { marks, numbers, met: BTreeMap::new() }
     }
 
-    /// Sends the numbers that may be marks for a closer look. A column of f32 holds its marks rounded.
+    /// Sets numbers that may be markers to NaN, for the slow path. Compares in f32, since an f32 column rounds its markers.
     pub fn hide_marks(&self, numbers: &mut [f64]) {
         for &mark in &self.numbers {
             numbers
@@ -43,7 +43,7 @@ impl Gaps {
                 && parse_number(cell).is_some_and(|number| self.numbers.contains(&number)))
     }
 
-    /// What to add to an error about a missing cell.
+    /// The advice to append to an error about a missing cell.
     pub fn way_out(&self, cell: &str) -> String {
         if cell.is_empty() || self.marks.is_some() {
             return String::new();
@@ -59,7 +59,7 @@ impl Gaps {
         }
     }
 
-    /// A word in a column of text may have been meant as a value.
+    /// Reports the missing cells. A marker such as `NA` in a text column gets a warning, since it may be a real value.
     pub fn report(&self, header: &Header, is_text: impl Fn(usize) -> bool, remarks: &mut Remarks) {
         const MOST_NAMED: usize = 8;
         let cells = |column, count| format!("{} of {}", counted(count, "cell"), header.describe(column));

@@ -1,4 +1,4 @@
-//! A table's columns, before any has been read.
+//! A table's column names and declared types, known before its rows are encoded.
 
 use std::collections::HashMap;
 
@@ -7,18 +7,18 @@ use crate::data::dataset::Origin;
 use crate::data::source::Heading;
 use crate::error::{Result, excerpt, input_error, refuse, unknown};
 
-/// What a format says of a column.
+/// A column's type, as declared by the file format.
 #[derive(Debug, Clone, PartialEq)]
 pub(in crate::data) enum Declared {
-    /// Its cells decide.
+    /// The type is inferred from the cells.
     Open,
     Numbers,
     Categories,
     /// A data frame's row names.
     Index,
-    /// It has neither a name nor cells.
+    /// An empty column without a name.
     Spacer,
-    /// A type that no feature can be made of.
+    /// A type that cannot be turned into features.
     Unusable(String),
 }
 
@@ -30,11 +30,11 @@ pub(in crate::data) fn is_index_name(name: &str) -> bool {
 pub(in crate::data) struct Header {
     pub origin: Origin,
     names: Option<Vec<String>>,
-    /// None for a name that several columns have.
+    /// The position of each column name, or `None` if several columns have that name.
     positions: HashMap<String, Option<usize>>,
     pub declared: Vec<Declared>,
     pub has_semicolons: bool,
-    /// The format has a mark of its own for missing cells, so that a word such as `NA` is a value.
+    /// True if the format has its own marker for missing cells, so that a word such as `NA` is a real value.
     pub is_literal: bool,
     pub remarks: Remarks,
 }

@@ -9,7 +9,7 @@ use crate::error::Result;
 
 enum Cell {
     Number(f64),
-    /// Its place among the spellings.
+    /// An index into the column's spellings.
     Text(usize),
 }
 
@@ -17,7 +17,7 @@ enum Cell {
 pub(super) struct LabelColumn {
     cells: Vec<Cell>,
     pub spellings: Spellings,
-    /// The line on which each spelling first stands.
+    /// The line on which each spelling first occurs.
     first_lines: Vec<usize>,
 }
 
@@ -41,7 +41,7 @@ impl LabelColumn {
             && self.cells.iter().all(|cell| !matches!(cell, Cell::Number(x) if *x < 0.0 || x.fract() != 0.0))
     }
 
-    /// `evidence` is that of the other columns.
+    /// Builds the labels. `evidence` is what the other columns show about the decimal mark.
     pub fn conclude(
         &self,
         header: &Header,
@@ -52,7 +52,7 @@ impl LabelColumn {
     ) -> Result<Labels> {
         let (texts, others_have_commas) = (self.spellings.list(), evidence.has_comma());
         let may_be_lists = self.is_text() && self.lists_whole_numbers(&texts);
-        // Such as `1,2,3`, which is no number in any spelling.
+        // True for text such as `1,2,3`, whose commas can be neither decimal marks nor thousands separators.
         let is_no_number =
             |text: &str| text.matches(',').count() > 1 && text.split(',').skip(1).any(|part| part.len() != 3);
         let are_lists = task

@@ -1,4 +1,4 @@
-//! The one encoder of columns, which makes the same data set of the same cells in any format.
+//! The column encoder that all table formats share, so that the same cells give the same data set in any format.
 
 mod batch;
 mod cells;

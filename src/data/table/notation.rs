@@ -30,17 +30,17 @@ pub(in crate::data) fn has_point(cell: &str) -> bool {
     cell.contains('.') && parse_number(cell).is_some()
 }
 
-/// What the cells so far show.
+/// What the cells read so far show about the decimal mark.
 #[derive(Default)]
 pub(in crate::data) struct Evidence {
     pub has_point: bool,
-    /// Its place and its text.
+    /// The location and text of the first number with a comma.
     first_comma: Option<(String, String)>,
     has_clear_comma: bool,
 }
 
 impl Evidence {
-    /// A number with either mark.
+    /// Parses a number with a decimal point or a decimal comma, and records any comma.
     pub fn parse(&mut self, cell: &str, place: impl FnOnce() -> String) -> Option<f64> {
         let Some((whole, rest)) = cell.trim_start_matches(['-', '+']).split_once(',') else {
             return parse_number(cell);
@@ -55,7 +55,7 @@ impl Evidence {
         self.first_comma.is_some()
     }
 
-    /// Refuses numbers of both kinds.
+    /// Refuses a table that has both decimal points and decimal commas.
     pub fn check_one_mark(&self) -> Result<()> {
         match &self.first_comma {
             Some((place, cell)) if self.has_point => refuse!("{place}: `{cell}` {PLAIN}"),
@@ -63,7 +63,7 @@ impl Evidence {
         }
     }
 
-    /// Decimal commas, where some number has one, none has a point, and they cannot be thousands separators.
+    /// Chooses decimal commas if some number has a comma and none has a point. Fails if the commas could mark thousands.
     pub fn notation(&self, has_semicolons: bool) -> Result<Notation> {
         let Some((place, cell)) = self.first_comma.as_ref().filter(|_| !self.has_point) else {
             return Ok(Notation::Point);

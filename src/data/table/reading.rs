@@ -1,4 +1,4 @@
-//! A table is read in one pass, on what its first cells show. Where the rest prove that wrong, it is read again.
+//! Column types and table width are guessed from the first rows. If later rows contradict the guess, the table is read again.
 
 use crate::data::source::Schema;
 use crate::data::{DataOptions, Dataset};
@@ -9,20 +9,20 @@ const MOST_PASSES: usize = 8;
 /// What an earlier pass found out.
 #[derive(Clone, Default)]
 pub(in crate::data) struct Hindsight {
-    /// For each feature column.
+    /// For each feature column, whether it holds text.
     pub are_text: Option<Vec<bool>>,
     pub least_width: usize,
-    /// What the earlier pass met.
+    /// What contradicted the earlier pass's guess, for an error message.
     pub surprise: String,
 }
 
 #[derive(Clone, Copy)]
 pub(in crate::data) struct Wanted<'a> {
     pub options: &'a DataOptions,
-    /// The training data's columns, if these are to be read as those were.
+    /// The training data's schema, if this table must be read to match it.
     pub known: Option<&'a Schema>,
     pub hindsight: &'a Hindsight,
-    /// The labels are in the table, and not beside it.
+    /// True if the labels are a column of the table, rather than passed separately.
     pub has_label: bool,
 }
 

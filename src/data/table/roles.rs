@@ -23,7 +23,7 @@ impl Roles {
             Some(schema) => locate(header, schema, remarks)?,
             None => choose(header, wanted, remarks)?,
         };
-        // Labels that cannot be scored are no reason to refuse predictions.
+        // For prediction, a label column of an unusable type is ignored rather than refused.
         let is_usable = |&label: &usize| !matches!(header.declared[label], Declared::Unusable(_));
         roles.label = roles.label.filter(|label| wanted.known.is_none() || is_usable(label));
         for column in roles.used() {
@@ -43,7 +43,7 @@ impl Roles {
         Ok(roles)
     }
 
-    /// The features, and then any label and any weight.
+    /// The used columns: the features, then the label and the weight if present.
     pub fn used(&self) -> Vec<usize> {
         self.features.iter().copied().chain(self.label).chain(self.weight).collect()
     }
@@ -110,7 +110,7 @@ fn choose(
     Ok(Roles { features, label, weight, categorical, text })
 }
 
-/// Where a table has the training data's label, if it does, and its feature columns.
+/// Finds the training data's feature columns in this table, and its label column if present.
 fn locate(header: &Header, schema: &Schema, remarks: &mut Remarks) -> Result<Roles> {
     let (file, headings) = (header.file(), || schema.columns.iter().map(|column| &column.heading));
     let find = |Heading { position, name }: &Heading| match name.as_deref() {

@@ -6,12 +6,12 @@ use std::collections::HashMap;
 pub(super) struct Spellings {
     places: HashMap<Box<str>, usize>,
     counts: Vec<usize>,
-    /// An estimate.
+    /// Estimated memory use.
     pub bytes: usize,
 }
 
 impl Spellings {
-    /// Counts a text, and gives its place in the order of first appearance.
+    /// Counts one occurrence of `text`, and returns its index in order of first appearance.
     pub fn meet(&mut self, text: &str) -> usize {
         const BOOKKEEPING: usize = 160;
         let place = self.places.get(text).copied().unwrap_or_else(|| {
@@ -24,7 +24,7 @@ impl Spellings {
         place
     }
 
-    /// Each text and its count, by place.
+    /// Each text and its count, in order of first appearance.
     pub fn list(&self) -> Vec<(&str, usize)> {
         let mut list = vec![("", 0); self.counts.len()];
         self.places.iter().for_each(|(text, &place)| list[place] = (text, self.counts[place]));

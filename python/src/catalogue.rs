@@ -1,4 +1,4 @@
-//! The library's catalogue, from which the package takes its lists.
+//! The library's lists of algorithms, parameters and kernels, for the Python package.
 
 use std::collections::BTreeMap;
 
@@ -11,19 +11,19 @@ fn with_tasks(entries: Vec<(&'static str, &[Task])>) -> Lists {
     entries.into_iter().map(|(name, tasks)| (name, tasks.iter().map(Task::to_string).collect())).collect()
 }
 
-/// The tasks of each.
+/// The tasks that each algorithm supports.
 #[pyfunction]
 pub fn algorithms() -> Lists {
     with_tasks(catalogue::algorithms())
 }
 
-/// The tasks on which each has an effect.
+/// The tasks on which each parameter has an effect.
 #[pyfunction]
 pub fn parameters() -> Lists {
     with_tasks(catalogue::parameters())
 }
 
-/// The parameters that each lacks, and other kernels have.
+/// For each kernel, the parameters that it lacks and other kernels have.
 #[pyfunction]
 pub fn kernels() -> BTreeMap<&'static str, Vec<&'static str>> {
     catalogue::kernels().into_iter().collect()

@@ -72,7 +72,7 @@ pub struct Dataset(pub streamsweep::Dataset);
 
 #[pymethods]
 impl Dataset {
-    /// From `count` rows, in pieces so that they are never all copied at once.
+    /// Builds a data set of `count` rows, which arrive in pieces so that they are never all copied at once.
     #[new]
     fn new(
         py: Python,
@@ -107,7 +107,7 @@ pub struct Frame(streamsweep::Frame);
 
 #[pymethods]
 impl Frame {
-    /// From what `__arrow_c_stream__` returns.
+    /// Builds a frame from the capsule that `__arrow_c_stream__` returns.
     #[new]
     fn new(capsule: &Bound<PyCapsule>) -> PyResult<Self> {
         let stream = capsule.pointer_checked(Some(c"arrow_array_stream"))?.cast::<FFI_ArrowArrayStream>();
@@ -166,7 +166,7 @@ impl Experiment {
         self.0.learners.iter().map(|learner| learner.parameters().collect()).collect()
     }
 
-    /// The options that an estimator has too, under its names for them.
+    /// The options that an estimator also has, under the estimator's names.
     fn estimator_options<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
         let (experiment, options) = (&self.0, PyDict::new(py));
         match &experiment.data.class_weight {
@@ -183,12 +183,12 @@ impl Experiment {
         Ok(options)
     }
 
-    /// Its data will be given in memory.
+    /// Drops the data file's location, because the data will be given in memory.
     fn forget_file(&mut self) {
         (self.0.data.path, self.0.data.source) = (None, None);
     }
 
-    /// What becomes of missing cells, and whether other options say what cells mean.
+    /// The `missing` option, and whether `na`, `categorical` or `text` is set.
     fn treatment(&self) -> (Option<String>, bool) {
         let data = &self.0.data;
         let names_cells = data.na.is_some() || !data.categorical.is_empty() || !data.text.is_empty();
@@ -200,7 +200,7 @@ impl Experiment {
         streamsweep::Experiment::options().into()
     }
 
-    /// `value` is as in an experiment file.
+    /// `value` is written as in an experiment file.
     fn set(&mut self, name: &str, value: &str) -> PyResult<()> {
         self.0.set(name, value).or_raise()
     }

@@ -1,4 +1,4 @@
-//! Hands results to Python, their tables column by column.
+//! Converts results to Python objects. Tables are passed column by column.
 
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict};
@@ -41,10 +41,10 @@ pub fn run<'py>(
 
 #[derive(Clone)]
 struct Column {
-    /// The bytes of an f64 for each row: NaN where the cell is no number.
+    /// The bytes of an f64 for each row: NaN where the cell is not a number.
     numbers: Vec<u8>,
     is_whole: bool,
-    /// The cells of text, with their rows.
+    /// The text cells, with their row numbers.
     texts: Vec<(usize, String)>,
 }
 

@@ -1,4 +1,4 @@
-//! Finished models, and learners that go on.
+//! Finished models, and learners that can continue training.
 
 use std::collections::BTreeMap;
 
@@ -72,7 +72,7 @@ pub struct Online(pub streamsweep::Online);
 
 #[pymethods]
 impl Online {
-    /// From the bytes of a pickle.
+    /// Restores a learner from the bytes in a pickle.
     #[new]
     fn new(bytes: &[u8]) -> PyResult<Self> {
         streamsweep::Online::from_bytes(bytes).map(Self).or_raise()
@@ -87,7 +87,7 @@ impl Online {
         streamsweep::Online::new(&experiment.0, columns, classes.into_labels(py)?).map(Self).or_raise()
     }
 
-    /// `whole` takes the experiment's epochs and shuffle; otherwise it is one pass in order.
+    /// With `whole`, uses the experiment's epochs and shuffle; otherwise makes one pass in order.
     fn learn(
         &mut self,
         py: Python,

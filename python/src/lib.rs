@@ -21,7 +21,7 @@ impl<T> OrRaise<T> for Result<T, Error> {
     }
 }
 
-/// The exception has the error's `kind` and `option`, by which the package adds advice of its own.
+/// The exception carries the error's `kind` and `option`, which the Python package uses to add its own advice.
 fn exception(py: Python, error: &Error) -> PyResult<PyErr> {
     let message = error.to_string();
     let exception = if error.kind().is_input() {
@@ -34,7 +34,7 @@ fn exception(py: Python, error: &Error) -> PyResult<PyErr> {
     Ok(exception)
 }
 
-/// Does `work` without the GIL. Each event looks for Ctrl-C, and goes to `listener` as a kind and a value.
+/// Runs `work` without the GIL. On each event, checks for Ctrl-C and calls `listener` with a kind and a value.
 fn watched<T: Send>(
     py: Python,
     engine: &Engine,
@@ -58,7 +58,7 @@ fn watched<T: Send>(
     raised.map_or_else(|| outcome.or_raise(), Err)
 }
 
-/// Notes or warnings, with their options spelt as keywords.
+/// Notes or warnings, with option names spelt as Python keywords.
 fn respelt(texts: &[String]) -> Vec<String> {
     texts.iter().map(|text| Spelling::Name.apply(text)).collect()
 }

@@ -12,7 +12,7 @@ use crate::{OrRaise, export, watched};
 /// A name, the rows to learn from, and any held-out ones.
 type Given = (String, Py<Dataset>, Option<Py<Dataset>>);
 
-/// `options` are as in an experiment file. `remote` takes a packed sweep and its number of streams, and gives its parts.
+/// `options` are written as in an experiment file. `remote` takes a packed sweep and its stream count, and runs its shards.
 #[pyfunction]
 pub fn study(
     py: Python<'_>,
@@ -40,7 +40,7 @@ pub fn study(
                 })
             };
             Python::attach(call).map_err(|error: PyErr| {
-                // Only a fault of this one sweep lets the others go on.
+                // A library error, which has a `kind`, fails only this sweep. Any other exception stops the study.
                 let is_own = Python::attach(|py| error.value(py).hasattr("kind").unwrap_or(false));
                 let stop = Error::new(
                     if is_own { ErrorKind::Run } else { ErrorKind::Interrupted },

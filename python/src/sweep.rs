@@ -15,7 +15,7 @@ pub struct Sweep(streamsweep::Sweep);
 
 #[pymethods]
 impl Sweep {
-    /// Without `data`, it reads the experiment's file. It uses `data` up.
+    /// Consumes `data`, or reads the experiment's file if there is none.
     #[new]
     fn new(
         py: Python,
@@ -50,7 +50,7 @@ impl Sweep {
         py.detach(|| self.0.pack()).or_raise()
     }
 
-    /// Runs it, or joins the `parts` of its shards.
+    /// Runs the sweep, or merges `parts`, the results of its shards.
     fn run<'py>(
         &self,
         py: Python<'py>,
@@ -79,7 +79,7 @@ impl Sweep {
         Ok(exported)
     }
 
-    /// That of a finished folder, whose data must still be where it was.
+    /// The sweep of a finished results folder. The data file must still be where it was.
     #[staticmethod]
     fn stored(py: Python, folder: PathBuf) -> PyResult<Self> {
         let prepare = || {
@@ -90,7 +90,7 @@ impl Sweep {
         py.detach(prepare).map(Self).or_raise()
     }
 
-    /// The learner that goes on from a setting's last round.
+    /// A learner that continues from a setting's last round.
     fn go_on(&self, py: Python, setting: usize, columns: Option<usize>) -> PyResult<Online> {
         let engine = cpu(self.0.experiment().run.threads)?;
         py.detach(|| streamsweep::Online::after(&self.0, setting, &engine, columns)).map(Online).or_raise()

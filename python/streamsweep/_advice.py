@@ -1,4 +1,4 @@
-"""Warnings, and what Python's users need to know beside the library's errors."""
+"""Warnings, and Python-specific advice that is added to the library's errors."""
 
 import difflib
 import warnings
@@ -28,7 +28,7 @@ def warn(message: str, depth: int) -> None:
 
 @contextmanager
 def noting(notes: Mapping[str, str]) -> Iterator[None]:
-    """Adds to an error of the library the note for its kind."""
+    """Adds a note to a library error, chosen from `notes` by the error's kind."""
     try:
         yield
     except ValueError as error:
@@ -43,7 +43,7 @@ def noting(notes: Mapping[str, str]) -> Iterator[None]:
 
 
 def about_arrays(keywords: Mapping[str, Any], is_table: bool) -> list[str]:
-    """Warns of the options that do nothing to data that is already in memory."""
+    """Warnings about options that have no effect on data that is already in memory."""
     idle = FILE_OPTIONS if is_table else FILE_OPTIONS + COLUMN_OPTIONS
     given = [name for name in idle if keywords.get(name) is not None and np.size(keywords[name])]
     return [f"`{name}` is for data files, and has no effect on X and y; prepare them yourself" for name in given]
@@ -51,7 +51,7 @@ def about_arrays(keywords: Mapping[str, Any], is_table: bool) -> list[str]:
 
 def about_groups(groups: Any) -> list[str]:
     codes = [] if groups is None else pd.factorize(np.asarray(groups))[0]
-    # Codes follow first appearance, so they fall only where a group comes back.
+    # Codes are numbered by first appearance, so they decrease only where an earlier group reappears.
     returns = np.flatnonzero(np.diff(codes) < 0) + 1
     return [f"row {row}: its group came earlier too, but starts a new example; sort by group" for row in returns[:1]]
 

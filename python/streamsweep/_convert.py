@@ -1,4 +1,4 @@
-"""From Python's arrays, frames and keywords to the native data sets and experiments."""
+"""Converts Python's arrays, frames and keywords to native data sets and experiments."""
 
 import json
 import os
@@ -37,21 +37,21 @@ def numbers(X: Any) -> Any:
 
 
 def unmasked(X: Any) -> Any:
-    """A masked array's masked cells are missing."""
+    """Turns the masked cells of a masked array into missing values."""
     if not np.ma.isMaskedArray(X):
         return X
     return np.where(np.ma.getmaskarray(X), np.nan if X.dtype.kind in "biuf" else None, np.ma.getdata(X))  # type: ignore[arg-type]
 
 
 def is_plain(X: Any) -> bool:
-    """Whether it is an array or a CSR matrix of floats that can be taken as it stands."""
+    """Whether X is an array or a CSR matrix of floats that needs no conversion."""
     if type(X) not in (np.ndarray, sparse.csr_array, sparse.csr_matrix) or X.ndim != 2 or X.dtype.char not in "fd":
         return False
     return isinstance(X, np.ndarray) or bool(X.has_canonical_format)
 
 
 def _pieces(X: Any) -> Iterator[tuple[Any, Any, Any]]:
-    """A few rows at a time: their starts, their indices unless they are dense, and their values."""
+    """Yields a few rows at a time: their starts, their indices (None if dense), and their values."""
     is_dense, (rows, columns) = isinstance(X, np.ndarray), X.shape
     step = max(1, PIECE_VALUES * rows // max(1, X.size))
     for first in range(0, rows, step):
@@ -81,7 +81,7 @@ def dataset(X: Any, labels: Any = None, groups: Any = None, sample_weight: Any =
 
 
 def scores(raw: bytes, rows: int) -> NDArray[np.float64]:
-    """A column for each output, unless there is just one."""
+    """The scores with a column for each output, or as a vector if there is just one output."""
     table = np.frombuffer(raw, np.float32).astype(np.float64).reshape(rows, -1)
     return table[:, 0] if table.shape[1] == 1 else table
 
@@ -91,7 +91,7 @@ def threads_for(X: Any) -> int | None:
 
 
 def thread_cap() -> int | None:
-    """What joblib allows each of its workers, which it tells them as it tells OpenMP."""
+    """The thread limit that joblib gives each of its workers through OMP_NUM_THREADS."""
     first = os.environ.get("OMP_NUM_THREADS", "").split(",")[0].strip()
     return int(first) if first.isdecimal() and int(first) > 0 else None
 
@@ -104,7 +104,7 @@ def values_text(values: Any) -> str:
 
 
 def option_text(value: Any) -> str:
-    """An option's value as in an experiment file, whose TOML has this much in common with JSON."""
+    """An option's value as TOML. For strings, numbers, booleans and lists, JSON is valid TOML."""
     if isinstance(value, Mapping):
         pairs = (f"{option_text(_labels.spelling(label))} = {float(weight)}" for label, weight in value.items())
         return "{" + ", ".join(pairs) + "}"

@@ -7,13 +7,13 @@ from typing import Any
 
 from . import _convert, _native
 
-# More shards than workers even out their speeds, and lose less when one dies.
+# Several shards per worker balance uneven speeds, and less work is lost when a worker dies.
 SHARDS_A_WORKER = 4
 WORKER_OPTIONS = ("backend", "device", "threads", "simd", "memory")
 
 
 def _share_of_worker(options: Mapping[str, Any]) -> dict[str, Any]:
-    """Dask runs a task on each of a worker's threads, and pauses a worker that nears its memory limit."""
+    """One task's share of a worker. Dask runs a task per thread, and pauses a worker near its memory limit."""
     from distributed import get_worker
 
     worker = get_worker()
@@ -35,14 +35,14 @@ def check(client: Any) -> None:
 
 
 def run_shards(sweep: bytes, streams: int, client: Any, options: Mapping[str, Any], listen: Any) -> list[bytes]:
-    """`sweep` is packed."""
+    """Runs the packed `sweep` in shards, and returns each shard's results as bytes."""
     check(client)
     from dask.delayed import delayed
     from distributed import as_completed
 
     count = min(streams, SHARDS_A_WORKER * max(1, sum(client.nthreads().values())))
     own = {name: options[name] for name in WORKER_OPTIONS if options.get(name) is not None}
-    # As a task of the graph the data is sent once, and unlike scattered data it outlives the worker that holds it.
+    # As a task in the graph, the data is sent once and, unlike scattered data, survives the loss of its worker.
     packed = delayed(sweep, traverse=False)
     tasks = [delayed(_run_shard, pure=False)(packed, f"{part}/{count}", own) for part in range(1, count + 1)]
     with warnings.catch_warnings():

@@ -1,4 +1,4 @@
-"""From X and y to native data sets."""
+"""Converts X and y to native data sets."""
 
 import json
 from dataclasses import dataclass, replace
@@ -12,7 +12,7 @@ from ._layout import Layout
 
 
 def _split(X: Any, y: Any, missing: str | None, beside: tuple[Any, ...]) -> tuple[Any, ...]:
-    """X, y and what stands beside them, with y taken out of X if it is a name, and no row whose label is dropped."""
+    """Returns X, y and `beside`. If y is a name, takes it out of X. missing="drop" drops rows without a label."""
     X = _frames.as_given(X)
     X, y = _frames.without_label(X, y) if isinstance(y, str) else (X, _convert.unmasked(y))
     if missing == "drop" and np.ndim(gaps := pd.isna(pd.Series(y) if isinstance(y, list) else np.asarray(y))) == 1:
@@ -22,7 +22,7 @@ def _split(X: Any, y: Any, missing: str | None, beside: tuple[Any, ...]) -> tupl
 
 
 def _is_table(X: Any, missing: str | None, names_cells: bool) -> bool:
-    """Whether it needs the column encoder, which plain numbers without names do not."""
+    """Whether X needs the column encoder. Plain numbers without column names do not."""
     if isinstance(X, pd.DataFrame) and X.shape[1] > 0:
         is_plain = all(dtype.kind in "biuf" for dtype in X.dtypes) and not all(isinstance(own, str) for own in X)
         return not is_plain or names_cells or missing is not None
@@ -62,7 +62,7 @@ class Training:
 
 
 def training(X: Any, y: Any, experiment: _native.Experiment, groups: Any = None, sample_weight: Any = None) -> Training:
-    """The experiment's options say how a table's cells are taken."""
+    """The experiment's options say how a table's cells are interpreted."""
     (missing, names_cells), label = experiment.treatment(), y if isinstance(y, str) else None
     X, y, groups, sample_weight = _split(X, y, missing, (groups, sample_weight))
     labels = _labels.Labels(y)

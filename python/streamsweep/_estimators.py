@@ -21,7 +21,7 @@ from ._model import Model
 
 BINARY_ALGORITHMS = [name for name, tasks in _native.algorithms().items() if tasks == ["binary"]]
 BINARY_PARAMETERS = [name for name, tasks in _native.parameters().items() if tasks == ["binary"]]
-# Only `fit` uses these.
+# Only `fit` uses these arguments; `partial_fit` ignores them.
 ORDERING = ("epochs", "shuffle", "random_state")
 NO_SCALE = {"OutOfRange": "An estimator has no `scale`; put a scaler before it in a Pipeline."}
 
@@ -40,7 +40,7 @@ def _by_number(weights: Mapping[Any, float], classes: NDArray[Any], numbers: NDA
 
 
 def _column(y: Any, rows: int) -> NDArray[Any] | None:
-    """The labels of a few rows, unless they have a form that needs a closer look."""
+    """y as a flat array of labels, or None if it needs scikit-learn's full validation."""
     is_flat = type(y) is np.ndarray or (type(y) is list and all(np.isscalar(label) for label in y))
     column = np.asarray(y) if is_flat else None
     return column if column is not None and column.shape == (rows,) and column.dtype.kind in "biufU" else None
@@ -49,7 +49,7 @@ def _column(y: Any, rows: int) -> NDArray[Any] | None:
 class OnlineLearner(BaseEstimator):
     """What the classifier and the regressor share."""
 
-    # For estimators that were pickled without them.
+    # Defaults for estimators that were pickled without these attributes.
     join: str | None = None
     surrogate: str | None = None
     r: float | None = None
@@ -59,7 +59,7 @@ class OnlineLearner(BaseEstimator):
     class_weight: str | Mapping[Any, float] | None = None
     gamma: float | str | None
     classes_: NDArray[Any]
-    # That of the sweep which it comes from, if it does.
+    # The layout of the sweep that this estimator came from, if any.
     _layout: Layout | None = None
 
     def __init__(
@@ -118,7 +118,7 @@ class OnlineLearner(BaseEstimator):
         return hasattr(self, "_learner")
 
     def _keywords(self, classes: NDArray[Any], numbers: NDArray[np.float64]) -> dict[str, Any]:
-        """Its arguments as those of `sweep`, with `algorithm` among them. `numbers` stand for the `classes`."""
+        """The estimator's arguments as keywords of `sweep`, including `algorithm`. `numbers` encode `classes`."""
         keywords: dict[str, Any] = self.get_params(deep=False)
         seed = keywords.pop("random_state")
         if seed is not None and not isinstance(seed, int | np.integer):
@@ -158,7 +158,7 @@ class OnlineLearner(BaseEstimator):
         return self
 
     def _adopt(self, learner: _native.Online, layout: Layout, least_width: int) -> None:
-        """Goes on from a sweep's learner, which holds the sweep's scaling."""
+        """Continues from a sweep's learner, which holds the sweep's scaling."""
         self._learner, self._layout, self.n_features_in_ = learner, layout, layout.width or least_width
         if layout.labels:
             self.classes_ = np.array(layout.labels)
@@ -177,7 +177,7 @@ class OnlineLearner(BaseEstimator):
         self.__dict__.pop("_learner", None)
 
     def _is_valid(self, X: Any) -> bool:
-        """Whether scikit-learn's checks, which take far longer than one row does, would pass X unchanged."""
+        """Whether X would pass scikit-learn's checks unchanged. They take far longer than learning one row."""
         if not self.__sklearn_is_fitted__() or hasattr(self, "feature_names_in_") or not _convert.is_plain(X):
             return False
         values = X if isinstance(X, np.ndarray) else X.data
@@ -191,7 +191,7 @@ class OnlineLearner(BaseEstimator):
 
     @property
     def model_(self) -> Model:
-        """The present function, which can be saved as a `model.json`."""
+        """The current model, which can be saved as a `model.json`."""
         check_is_fitted(self)
         names, labels = (getattr(self, name, None) for name in ("feature_names_in_", "classes_"))
         layout = Layout(
@@ -263,7 +263,7 @@ class OnlineClassifier(ClassifierMixin, OnlineLearner):
         return order.take(self.classes_.searchsorted(labels, sorter=order), mode="clip")
 
     def _places(self, X: Any, y: Any, classes: Any) -> NDArray[np.intp] | None:
-        """Where each label stands among the classes, if the piece needs no further checks."""
+        """Each label's index in `classes_`, or None if the batch needs full validation."""
         if not self._is_valid(X) or (labels := _column(y, X.shape[0])) is None:
             return None
         if labels.dtype.kind != self.classes_.dtype.kind or not (
@@ -292,16 +292,16 @@ class OnlineClassifier(ClassifierMixin, OnlineLearner):
         return self._learn(learner, X, numbers[self._find(y)], weights, is_whole)
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Learns from zero."""
+        """Trains from scratch."""
         self._forget()
         return self._fit(X, y, None, sample_weight, is_whole=True)
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
-        """Goes on learning. The first call needs all the `classes`."""
+        """Continues training. The first call needs all the `classes`."""
         return self._fit(X, y, classes, sample_weight, is_whole=False)
 
     def decision_function(self, X: Any) -> NDArray[np.float64]:
-        """A score for each class, or with two classes one that is positive for the second."""
+        """A score for each class. With two classes there is one score, which is positive for the second class."""
         scores = self._scores(X)
         return scores[:, 1] - scores[:, 0] if scores.shape[1:] == (2,) else scores
 
@@ -316,13 +316,13 @@ class OnlineClassifier(ClassifierMixin, OnlineLearner):
         return np.asarray(expit(np.outer(self._scores(X), [-1, 1])))
 
     def predict(self, X: Any) -> NDArray[Any]:
-        """A score of 0, or a tie, goes to the lowest class."""
+        """The predicted classes. A score of 0, or a tie, goes to the lowest class."""
         scores = self.decision_function(X)
         return np.asarray(self.classes_[scores.argmax(axis=1) if scores.ndim == 2 else (scores > 0).astype(int)])
 
 
 class OnlineRegressor(RegressorMixin, OnlineLearner):
-    """Any learner that fits regression, under the ε-insensitive loss. It takes the arguments of `OnlineClassifier`."""
+    """Any learner that supports regression, under the ε-insensitive loss. Takes `OnlineClassifier`'s arguments."""
 
     def _fit(self, X: Any, y: Any, weights: Any, is_whole: bool) -> Self:
         is_first = not self.__sklearn_is_fitted__()
@@ -333,12 +333,12 @@ class OnlineRegressor(RegressorMixin, OnlineLearner):
         return self._learn(learner, X, np.array(targets, np.float64), weights, is_whole)
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Learns from zero."""
+        """Trains from scratch."""
         self._forget()
         return self._fit(X, y, sample_weight, is_whole=True)
 
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Goes on learning."""
+        """Continues training."""
         return self._fit(X, y, sample_weight, is_whole=False)
 
     def predict(self, X: Any) -> NDArray[np.float64]:

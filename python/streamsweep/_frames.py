@@ -1,4 +1,4 @@
-"""Data frames of any library, and arrays with missing cells, as Arrow tables for the column encoder."""
+"""Converts any library's data frames, and arrays with missing cells, to Arrow tables for the column encoder."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -12,7 +12,7 @@ from . import _convert, _native
 
 
 def as_given(X: Any) -> Any:
-    """Another library's frame becomes an Arrow table, whose names are then to hand. Anything else stays as it is."""
+    """Converts a non-pandas frame to an Arrow table, which exposes its column names. Leaves anything else alone."""
     is_other = hasattr(X, "__arrow_c_stream__") and not isinstance(X, pd.DataFrame | pd.Series | pa.Table)
     return pa.table(X) if is_other and len(getattr(X, "shape", "xy")) == 2 else X
 
@@ -24,7 +24,7 @@ def names(X: Any) -> list[Any] | None:
 
 
 def select(X: Any, wanted: Sequence[Any]) -> Any:
-    """A frame's columns of these names, each of which it has once."""
+    """Selects a frame's columns by name. Each name must occur exactly once."""
     place = {name: at for at, name in enumerate(names(X) or [])}
     places = [place[name] for name in wanted]
     return X.select(places) if isinstance(X, pa.Table) else X.iloc[:, places]
@@ -42,7 +42,7 @@ def without_label(X: Any, name: str) -> tuple[Any, Any]:
 
 
 def rows(X: Any, kept: Any) -> Any:
-    """Some rows of any kind of data, by their numbers."""
+    """Selects rows by index from any kind of data."""
     if X is None or isinstance(X, list | tuple):
         return X and [X[row] for row in kept]
     if isinstance(X, pa.Table | pd.DataFrame | pd.Series):
@@ -64,7 +64,7 @@ def _array(name: str, column: Any) -> Any:
     try:
         return pa.array(column, from_pandas=True)
     except (pa.ArrowException, OverflowError):
-        # Cells of mixed types are taken as a CSV file would spell them.
+        # A column of mixed types becomes text, as it would be in a CSV file.
         return pa.array([None if pd.isna(cell) is True else str(cell) for cell in column], pa.string())
 
 

@@ -1,4 +1,4 @@
-"""Python's labels as the library takes them, and the way back."""
+"""Converts Python's labels to the library's form, and back."""
 
 import math
 import re
@@ -21,19 +21,19 @@ def spelling(label: Any) -> str:
 
 
 def value_of(text: str) -> str | float:
-    """What the library makes of a label's text."""
+    """A label's text as the library reads it: a number if it looks like one, and else the text."""
     return float(text.replace("\u2212", "-")) if NUMBER.fullmatch(text) else text
 
 
 def _is_indicator(rows: Sequence[Any]) -> bool:
-    """Read as sets, such lists would be meaningless."""
+    """Whether the rows form a 0/1 indicator matrix, which would be meaningless if read as label sets."""
     if not all(isinstance(row, list | tuple | np.ndarray) and len(row) == len(rows[0]) > 1 for row in rows):
         return False
     return all(cell in (0, 1) for row in rows for cell in row)
 
 
 def _rows(y: Any) -> tuple[Any, list[int]]:
-    """An array of labels or a list of their sets, and the columns of a matrix that no row marks."""
+    """An array of labels or a list of label sets, and any all-zero columns of an indicator matrix."""
     if y is None:
         raise ValueError("y is None; give one label a row")
     if sparse.issparse(y):
@@ -64,7 +64,7 @@ def spell(y: Any) -> Any:
 
 
 def _by_text(rows: Any, spelt: Any) -> dict[str, Any]:
-    """The distinct labels, but for the numbers that come back from the library as they went in."""
+    """The distinct labels by their text, except numbers that the library returns unchanged."""
     if isinstance(rows, list):
         return dict(zip(chain.from_iterable(spelt), chain.from_iterable(rows), strict=True))
     if isinstance(spelt, list):
@@ -93,7 +93,7 @@ class Labels:
         self.warnings += twins[:1]
 
     def originals(self, texts: Iterable[str]) -> list[Any]:
-        """The labels that the library spells so."""
+        """The original Python labels for the library's label texts."""
         labels = (self._given.get(value, from_file(value)) for value in map(value_of, texts))
         return [label.item() if isinstance(label, np.number | np.bool_ | np.character) else label for label in labels]
 
@@ -119,7 +119,7 @@ def to_file(labels: Iterable[Any]) -> list[Any]:
 
 
 def cost_matrix(costs: Any, classes: Iterable[Any]) -> Any:
-    """A frame whose columns name the classes is put in their order. Anything else is taken as it stands."""
+    """Reorders a cost frame whose columns name the classes into class order. Leaves anything else alone."""
     if isinstance(costs, dict):
         raise ValueError("`costs` is a dict; give a matrix, or a frame whose index and columns are the labels")
     if not isinstance(costs, pd.DataFrame) and not hasattr(costs, "__arrow_c_stream__"):
@@ -127,7 +127,7 @@ def cost_matrix(costs: Any, classes: Iterable[Any]) -> Any:
     is_indexless = not isinstance(costs, pd.DataFrame)
     costs = costs if isinstance(costs, pd.DataFrame) else pa.table(costs).to_pandas()
     wanted = [value_of(spelling(label)) for label in classes]
-    # Only pandas has an index, so the true labels may stand in a column.
+    # Only pandas frames have an index, so the true labels may be in a column.
     others = [name for name in costs.columns if value_of(spelling(name)) not in wanted]
     if others and costs.shape[1] == len(costs) + 1:
         costs = costs.set_index(others[0])

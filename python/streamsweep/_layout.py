@@ -17,7 +17,7 @@ def _are_names(names: list[Any]) -> bool:
 
 
 def _lost_values(table: Any, fields: list[dict[str, Any]]) -> Iterator[str]:
-    """pandas reads some words as missing that were values in training."""
+    """Warns if pandas may have read a training category, such as "NA", as a missing value."""
     for at, field in enumerate(fields if isinstance(table, pd.DataFrame) else []):
         if (lost := {"None", "<NA>", "NA"}.intersection(field["levels"] or ())) and table.iloc[:, at].hasnans:
             yield (
@@ -36,9 +36,9 @@ class Layout:
     labels: list[Any] | None = None
     # The columns of a table, as a model file has them.
     fields: list[dict[str, Any]] | None = None
-    # Other columns are an error, not a warning.
+    # If true, columns that differ from the training data's are an error rather than a warning.
     is_strict: bool = False
-    # A table's marks of missing cells, if they are not the usual ones.
+    # The cell values that mean missing, if they are not the default ones.
     na: list[str] | None = None
 
     @classmethod
@@ -70,7 +70,7 @@ class Layout:
             stored["source"] |= {"width": self.width, "names": self.names if are_plain else None}
 
     def _table(self, X: Any) -> Any:
-        """The training table's columns of X, in order, unless X has features in their place."""
+        """X's columns in the training table's order, or None if X needs no encoding or does not match."""
         fields, own = self.fields or [], _frames.names(X)
         wanted, has_text = [field["name"] for field in fields], any(field["levels"] for field in fields)
         if own is not None and _are_names(wanted):
@@ -86,7 +86,7 @@ class Layout:
         return X if own or self.na or len(fields) != self.width or _frames.has_gaps(X) else None
 
     def align(self, X: Any, missing: str | None = None) -> tuple[Any, Any]:
-        """The features, found by name where there are names; and the rows kept, if any may be dropped."""
+        """The features, matched by column name if possible, and the rows kept (None unless missing="drop")."""
         X = _frames.as_given(X)
         if self.fields and (table := self._table(X)) is not None:
             for warning in _lost_values(table, self.fields):

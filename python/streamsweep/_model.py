@@ -1,4 +1,4 @@
-"""A finished function."""
+"""A trained model."""
 
 import json
 from os import PathLike
@@ -23,7 +23,7 @@ class Model:
         if "_layout" in state:
             self._layout = state["_layout"]
         else:
-            # The first form of a pickle has only the columns.
+            # The oldest pickle format stores only the columns, without a layout.
             labels = Layout.of_model(self._native).labels
             self._layout = Layout(state["_columns"], state["_width"], labels, is_strict=True)
 
@@ -42,7 +42,7 @@ class Model:
         return json.loads(self._native.to_json())
 
     def _weights(self, columns: int) -> NDArray[np.float64] | None:
-        """For each output, the weight of each column before it is centred and divided, and then the intercept."""
+        """For each output, the weight of each raw column (before centring and scaling), then the intercept."""
         if (found := self._native.weights()) is None:
             return None
         occurring, coefficients, intercepts = found

@@ -27,14 +27,14 @@ class Result(Reported):
     bounds: pd.DataFrame
     # None if the best setting's stream stopped early.
     best_model: Model | None
-    # Those that `save_models` asks for, by setting.
+    # The models that `save_models` asks for, by setting.
     models: dict[int, Model]
     warnings: list[str]
     report: str = field(repr=False)
-    # How the data was taken: its size, the task, the meaning of its labels. Then what the bounds came to.
+    # How the data was interpreted: its size, the task, the meaning of its labels. Then a summary of the bounds.
     notes: Sequence[str] = ()
     importance: pd.DataFrame = field(default_factory=pd.DataFrame)
-    # The experiment file, and the way to its data.
+    # The experiment file's text, and a function that returns the sweep with its data.
     _experiment: str = field(default="", repr=False)
     _prepare: Callable[[], _native.Sweep] | None = field(default=None, repr=False)
 
@@ -63,7 +63,7 @@ class Result(Reported):
 
     @property
     def best_params(self) -> dict[str, Any]:
-        """The winner's values of the parameters that were given, and among several learners its `algorithm`."""
+        """The winner's values of the given parameters, and its `algorithm` if there are several learners."""
         if self.summary.empty or not self._experiment:
             raise ValueError("this result has no winner's parameters; merge the shards, or run the sweep again")
         learners = _native.Experiment.parse(self._experiment).parameters()
@@ -72,7 +72,7 @@ class Result(Reported):
 
     @cached_property
     def best_estimator(self) -> OnlineLearner:
-        """The winner with its preprocessing, whose `partial_fit` goes on from its last round."""
+        """The winner as an estimator, with its preprocessing. Its `partial_fit` continues from the last round."""
         if self.best_model is None:
             raise ValueError("the best setting's stream stopped early, or this is a shard, so there is no estimator")
         if self._prepare is None:

@@ -27,7 +27,7 @@ class Split:
         return -self["cost"] / len(self.y) if self.task == "cost-sensitive" else 1 - self["error"]
 
     def of_positive(self, metric: str) -> Any:
-        """scikit-learn's positive label is 1, even where the other one is greater."""
+        """The metric with label 1 as the positive class, as in scikit-learn, even if the other label is greater."""
         if self.classes[0] != 1:
             return self[metric]
         rows = int((self.y == 1).sum())
@@ -42,7 +42,7 @@ class Split:
 
 
 TWO_CLASSES = ("binary", "binary cost-sensitive")
-# Each with the kinds of task that have it.
+# Each scorer, with the kinds of task that it applies to.
 SCORERS: dict[str, tuple[Callable[[Split], Any], tuple[str, ...]]] = {
     "accuracy": (lambda split: 1 - split["error"], (*TWO_CLASSES, "multiclass")),
     "balanced_accuracy": (lambda split: 1 - split["balanced_error"], (*TWO_CLASSES, "multiclass")),

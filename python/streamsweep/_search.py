@@ -21,10 +21,10 @@ from . import _advice, _convert, _native, _scoring
 from ._estimators import NO_SCALE, ORDERING, OnlineClassifier, OnlineLearner
 from ._sweep import sweep
 
-# These select code or data, so each of their values needs a batch of its own.
+# These parameters select code or data, so each of their values needs a separate batch.
 UNSWEPT = {"algorithm", "step", "step_parameters", "join", "costs", "intercept", "average", *ORDERING}
 UNSWEPT |= {"surrogate", "covariance", "class_weight"}
-# A sweep over kernels gives each only the parameters that it has, and the refit must too.
+# A sweep gives each kernel only the parameters that it takes, and the refit must do the same.
 KERNEL_LACKS = _native.kernels()
 SPLIT_GRID = {"NoEffect": "If only some settings take it, give a list of grids."}
 SORTED = (
@@ -38,9 +38,9 @@ Grid = Mapping[str, Values]
 def _batches(
     grid: Grid, gamma: float | str | None
 ) -> Iterator[tuple[dict[str, Any], dict[str, Values], NDArray[np.intp]]]:
-    """Each batch's fixed and swept parameters, and its places in the order of `ParameterGrid`."""
+    """Each batch's fixed and swept parameters, and the indices of its settings in `ParameterGrid`."""
     names = sorted(grid)
-    # `auto` differs between kernels, so a sweep would take them one by one, out of this order.
+    # gamma="auto" differs between kernels, so a sweep would run the kernels one by one, in a different order.
     unswept = UNSWEPT | ({"kernel"} if any("auto" in str(own) for own in grid.get("gamma", [gamma])) else set())
     fixed = [name for name in names if name in unswept or any(value is None for value in grid[name])]
     places = np.arange(len(ParameterGrid(dict(grid)))).reshape([len(grid[name]) for name in names])
@@ -58,7 +58,7 @@ def _results(settings: list[dict[str, Any]], scores: Mapping[str, NDArray[np.flo
         results[f"param_{name}"] = np.fromiter((own.get(name) for own in settings), object)
     for name, table in scores.items():
         results |= {f"split{split}_test_{name}": own for split, own in enumerate(table)}
-        # A split on which no setting has a score cannot tell them apart.
+        # Ignore splits on which no setting has a score, since they cannot tell the settings apart.
         scored = table[is_scored] if (is_scored := ~np.isnan(table).all(axis=1)).any() else table
         results[f"mean_test_{name}"], results[f"std_test_{name}"] = scored.mean(axis=0), scored.std(axis=0)
         results[f"rank_test_{name}"] = rankdata(np.nan_to_num(-scored.mean(axis=0), nan=np.inf), method="min")
@@ -66,7 +66,7 @@ def _results(settings: list[dict[str, Any]], scores: Mapping[str, NDArray[np.flo
 
 
 def _usable(splits: list[Any], labels: Any) -> dict[int, Any]:
-    """The splits that have two classes to learn from, and one of them to score."""
+    """The splits with at least two training classes, of which at least one occurs in the test part."""
     usable = {}
     for split, (train, test) in enumerate(splits):
         if len(classes := np.unique(labels[train])) > 1 and np.isin(labels[test], classes).any():
@@ -95,12 +95,12 @@ def _refits_with(method: str) -> Callable[["SweepSearch"], bool]:
 class SweepSearch(MetaEstimatorMixin, BaseEstimator):
     """`GridSearchCV` for an `OnlineClassifier` or `OnlineRegressor`, with the whole grid as one batch on each split.
 
-    `scoring` is a name of scikit-learn's, or a list of them. Without it a score is the accuracy, or minus the mean
+    `scoring` is a scikit-learn scorer name, or a list of them. The default score is the accuracy, or minus the mean
     absolute error or the mean cost. A setting that stops early scores NaN.
-    `backend` and a Dask `client` are those of `sweep`.
+    `backend` and a Dask `client` mean the same as in `sweep`.
     """
 
-    # For searches that were pickled without it.
+    # The default for searches that were pickled without this attribute.
     scoring: str | Sequence[str] | None = None
 
     def __init__(
@@ -138,7 +138,7 @@ class SweepSearch(MetaEstimatorMixin, BaseEstimator):
         return list(ParameterGrid(self.param_grid))
 
     def _score_batch(self, estimator: OnlineLearner, swept: Grid, train: tuple[Any, ...], test: tuple[Any, Any]) -> Any:
-        """A row for each name in `scoring`."""
+        """A row of scores for each name in `scoring`."""
         (X, y, weights), (held_X, held_y), names = train, test, _scoring.names_of(self.scoring)
         task, classes, numbers, held_labels = "regression", np.zeros(0), np.zeros(0), held_y
         if isinstance(estimator, OnlineClassifier):
@@ -150,7 +150,7 @@ class SweepSearch(MetaEstimatorMixin, BaseEstimator):
             numbers = np.unique(y).astype(np.float64)
         keywords = {name: value for name, value in estimator._keywords(classes, numbers).items() if name not in swept}
         if "gamma" not in swept and "sigma2" not in swept and not isinstance(estimator.gamma, str):
-            # An estimator's default gamma counts every column, and a sweep's only those that occur.
+            # An estimator's default gamma counts every column, but a sweep's counts only the columns that occur.
             kernels = swept.get("kernel", [estimator.kernel])
             probe = clone(estimator).set_params(**{name: values[0] for name, values in swept.items()})
             probe.set_params(kernel=min(kernels, key=lambda name: len(KERNEL_LACKS.get(name, ()))))
@@ -164,7 +164,7 @@ class SweepSearch(MetaEstimatorMixin, BaseEstimator):
         return _scoring.score(names, _scoring.Split(streams, task, classes, held_labels))
 
     def _score_grid(self, rows: Any, targets: Any, weights: Any, splits: list[Any]) -> NDArray[np.float64]:
-        """By the name in `scoring`, the split and the setting."""
+        """The scores, indexed by the name in `scoring`, the split and the setting."""
         names, first = _scoring.names_of(self.scoring), 0
         scores = np.full((len(names), len(splits), len(ParameterGrid(self.param_grid))), np.nan)
         classes = np.unique(targets) if is_classifier(self) else np.zeros(0)
@@ -175,7 +175,7 @@ class SweepSearch(MetaEstimatorMixin, BaseEstimator):
                 _scoring.check(names, estimator._declare(classes)[0] if len(classes) else "regression", classes)
                 for split, (train, test) in usable.items():
                     learnt = rows[train], targets[train], None if weights is None else weights[train]
-                    # A copy has a copy of any RandomState, and so draws the same seed on each split.
+                    # A clone copies any RandomState, and so draws the same seed on each split.
                     with _advice.noting(SPLIT_GRID | NO_SCALE):
                         found = self._score_batch(clone(estimator), swept, learnt, (rows[test], targets[test]))
                     scores[:, split, first + places] = found
@@ -185,7 +185,7 @@ class SweepSearch(MetaEstimatorMixin, BaseEstimator):
     def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
         """Scores every setting on every split, and with `refit` fits the best on all the data.
 
-        `sample_weight` weighs the learning, and not the scores.
+        `sample_weight` applies to training, and not to the scores.
         """
         if not isinstance(self.estimator, OnlineLearner):
             raise TypeError("SweepSearch takes an OnlineClassifier or OnlineRegressor; put it last in any Pipeline")
@@ -234,22 +234,22 @@ class SweepSearch(MetaEstimatorMixin, BaseEstimator):
 
     @property
     def classes_(self) -> Any:
-        """The best estimator's."""
+        """The best estimator's classes."""
         return self._best().classes_
 
     @available_if(_refits_with("predict"))
     def predict(self, X: Any) -> Any:
-        """The best estimator's."""
+        """The best estimator's predictions."""
         return self._best().predict(X)
 
     @available_if(_refits_with("predict_proba"))
     def predict_proba(self, X: Any) -> Any:
-        """The best estimator's."""
+        """The best estimator's probabilities."""
         return self._best().predict_proba(X)
 
     @available_if(_refits_with("decision_function"))
     def decision_function(self, X: Any) -> Any:
-        """The best estimator's."""
+        """The best estimator's scores."""
         return self._best().decision_function(X)
 
     def score(self, X: Any, y: Any) -> float:

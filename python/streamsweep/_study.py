@@ -54,7 +54,7 @@ def study(
     """Tunes each learner of a study file on each data set, and runs its best setting on fresh shuffles.
 
     `data` maps names to `(X, y)` or `(X, y, X_test, y_test)`, in place of the file's data sets. Other keywords override
-    the options at its top. With `out` it has a folder, and resumes there.
+    the file's top-level options. With `out`, results are stored in that folder, and the study resumes there.
     """
     if client is not None:
         _dask.check(client)

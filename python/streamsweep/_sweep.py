@@ -29,7 +29,7 @@ def sweep(
 ) -> Result:
     """Sweeps one algorithm's parameters over an array, a sparse matrix or a data frame.
 
-    A frame may be of pandas, polars or Arrow, with columns of text, and `y` may be the name of one of its columns.
+    A frame may come from pandas, polars or Arrow, and may have text columns. `y` may name one of its columns.
     A keyword is a parameter, with a value, a list, or a range such as "log:0.01:1:9"; or an option of the command
     line, such as `permutations`, `scale`, `folds`, `bounds`, `backend` or `out`. `test` is a held-out `(X, y)`.
     `groups` makes consecutive rows of one group the candidates of one example; `test` then has groups too.
@@ -56,7 +56,7 @@ def run(
     quiet: bool = False,
     **options: Any,
 ) -> Result:
-    """Runs an experiment file. `data` is a file or `(X, y)` in place of its own, and keywords override its options."""
+    """Runs an experiment file. `data`, a path or `(X, y)`, replaces the file's data. Keywords override its options."""
     is_path = isinstance(data, str | PathLike | None)
     with _advice.noting(_advice.ONE_VALUE):
         read = _convert.set_options(_native.Experiment(experiment), {"path": data if is_path else None, **options})

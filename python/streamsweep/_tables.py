@@ -1,4 +1,4 @@
-"""What the results of sweeps and of studies share: their frames, and their page."""
+"""What the results of sweeps and studies share: their data frames and their HTML report."""
 
 import html
 import json
@@ -26,7 +26,7 @@ def frame(columns: dict[str, Any]) -> pd.DataFrame:
 
 
 class Reported:
-    """A result that has a page."""
+    """A result that has an HTML report."""
 
     report: str
 

@@ -14,7 +14,7 @@ COUNTS = ("degree", "budget", "match_budget", "max_support", "window")
 
 
 def parameters(row: "pd.Series[Any]", names: Collection[str]) -> dict[str, Any]:
-    """Those of some names that a row of a summary has."""
+    """The values that a summary row has for the parameters in `names`."""
 
     def value(name: str, cell: Any) -> Any:
         if isinstance(cell, str):

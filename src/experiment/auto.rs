@@ -13,7 +13,7 @@ fn mentions_auto(given: &Assignment, parameter: Parameter) -> bool {
     given.name == parameter.name() && given.values.text().contains(AUTO)
 }
 
-/// Puts a number for each `auto` and `auto*FACTOR`. While `auto` is unknown that is 1, which lets all else be checked.
+/// Replaces each `auto` and `auto*FACTOR` with a number. Until the data is read each becomes 1, so the rest can be checked.
 fn substituted(values: &Values, auto: Option<f64>) -> Result<Values> {
     let number = |part: &str| {
         let factor = match part.trim().strip_prefix(AUTO).map(str::trim) {
@@ -33,7 +33,7 @@ fn substituted(values: &Values, auto: Option<f64>) -> Result<Values> {
 }
 
 impl Learner {
-    /// With `auto`, one learner for each kernel, since each has its own distance.
+    /// With `gamma=auto`, splits the learner into one per kernel, since each kernel measures distance differently.
     pub(super) fn with_gamma(&self, data: Option<&Examples>) -> Result<Vec<Self>> {
         if let Some(given) = self.assignments.iter().find(|given| mentions_auto(given, Parameter::Sigma2)) {
             return Err(given.locate(input_error!("sigma2 cannot be `auto`; give gamma=auto instead")));
@@ -79,7 +79,7 @@ impl Experiment {
             .any(|given| mentions_auto(given, Parameter::Gamma))
     }
 
-    /// Its learners with numbers in place of `auto`.
+    /// The learners, with numbers in place of `auto`.
     pub(crate) fn learners_on(&self, data: Option<&Examples>) -> Result<Vec<Learner>> {
         Ok(self.learners.iter().map(|learner| learner.with_gamma(data)).collect::<Result<Vec<_>>>()?.concat())
     }

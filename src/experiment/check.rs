@@ -1,4 +1,4 @@
-//! From an experiment to its grids.
+//! Checks an experiment and expands its learners into grids.
 
 use super::description::{SORTED_METRICS, needs_sorting};
 use super::{Experiment, Grid, Learner, Search, options};
@@ -7,7 +7,7 @@ use crate::error::{Result, excerpt, refuse};
 use crate::words::number_text;
 
 impl Experiment {
-    /// Finds the faults that show without the data, so that a large file need not be read first.
+    /// Finds the errors that need no data to detect, so that a large file need not be read first.
     pub fn check(&self) -> Result<()> {
         if self.learners.is_empty() {
             refuse!("the experiment has no learner; add a [[learner]] table with an `algorithm`");
@@ -55,7 +55,7 @@ impl Experiment {
         learners.iter().try_for_each(|learner| learner.check(None, options::NAMES).map(drop))
     }
 
-    /// For data that is not there yet, on which `gamma=auto` means nothing. `features` counts those that occur.
+    /// The grids before any data is seen, when `gamma=auto` cannot be computed. `features` counts the features that occur.
     pub(crate) fn grids(&self, problem: Problem, features: usize) -> Result<Vec<Grid>> {
         self.grids_of(None, problem, features)
     }

@@ -1,15 +1,15 @@
-//! What streams are expected to take, and how a sweep is split into shards of equal cost.
+//! Estimates the time and memory of streams, and splits a sweep into shards of equal cost.
 
 use super::{Grid, Shard, Sweep};
 use crate::learner::catalogue::{Basis, TableOf};
 use crate::learner::{Maintenance, Parameter, Storage};
 
-/// Multiply-adds that take one core some ten seconds.
+/// The number of multiply-adds that one core does in about ten seconds.
 const LONG_RUN: f64 = 2e11;
-/// How many times less work is worth telling of.
+/// The smallest speed-up that is worth a warning.
 const LEAST_GAIN: f64 = 8.0;
 
-/// More settings of a kernel learner are not lined up just to be counted.
+/// A kernel grid with more settings is not sorted just to count a shard's streams.
 const MOST_LINED_UP: usize = 1 << 18;
 
 pub(crate) struct Estimate {
@@ -18,7 +18,7 @@ pub(crate) struct Estimate {
 }
 
 impl Sweep {
-    /// A guess, since nobody knows a support set's size in advance. It is the same on every machine.
+    /// A rough estimate, since a support set's size is not known in advance. Every machine gets the same estimate.
     pub(crate) fn estimate(&self, grid: &Grid, setting: usize) -> Estimate {
         let (data, rounds) = (&self.whole.examples, f64::from(self.rounds_on(&self.whole.examples)));
         let (entries, outputs) = (data.entries.len() as f64 / f64::from(data.len()), data.outputs as f64);
@@ -45,7 +45,7 @@ impl Sweep {
         };
         let [work, words] =
             [16.0 + entries + outputs + beside, 3.0 + layout.words_a_weight() as f64 * outputs + beside];
-        // Of a shared support set, a stream bears all of its own weights and a share of the rest.
+        // With a shared support set, a stream pays in full for its own weights, and splits the other costs.
         let borne = |all: f64, own: f64| all / sharers + own * (1.0 - 1.0 / sharers);
         let square = 2.0 * layout.covariances(support as usize) as f64;
         Estimate {
@@ -58,7 +58,7 @@ impl Sweep {
         self.estimate(grid, grid.settings.start + grid.settings.len() / 2).multiply_adds
     }
 
-    /// For a grid whose time goes into solves that it could share.
+    /// Suggests `join=novel` for a slow grid whose settings could share their triangular solves.
     pub(super) fn advice_to_share(&self, grid: &Grid) -> Option<String> {
         let (mut shared, sharers) = (grid.clone(), grid.settings_a_dictionary());
         shared.design.representation = grid.design.representation.entry().shared?;
@@ -76,8 +76,8 @@ impl Sweep {
 
     /// The streams of a shard, ascending.
     ///
-    /// Each grid is lined up so that streams which share work are adjacent: by fold, permutation and kernel. The line
-    /// is cut into stretches of equal cost, so a wrong guess about one learner against another does no harm.
+    /// Each grid's streams are sorted by fold, permutation and kernel, so that streams which share work are adjacent. Each
+    /// grid is then cut into parts of equal cost, so a wrong estimate of one learner against another does no harm.
     pub(crate) fn streams_of(&self, shard: Option<Shard>) -> Vec<usize> {
         let Some(shard) = shard else { return (0..self.streams()).collect() };
         let mut streams = Vec::new();
@@ -86,7 +86,7 @@ impl Sweep {
         streams
     }
 
-    /// How many of those belong to the grid with this number. For a huge grid of kernels it is the mean over shards.
+    /// The number of a shard's streams in one grid. For a huge kernel grid, returns the mean over shards.
     pub(crate) fn count_streams(&self, grid: usize, shard: Option<Shard>) -> usize {
         let (Grid { settings, design, .. }, mut count) = (&self.grids[grid], 0);
         match shard {
@@ -109,7 +109,7 @@ impl Sweep {
         let settings =
             || grid.settings.clone().enumerate().map(|(at, own)| *listed.get(at).unwrap_or(&(own, linear)));
         let (total, mut before) = (settings().map(|(_, cost)| cost).sum::<f64>() * orders as f64, 0.0);
-        // Grids take turns, or all the small ones would fall to the same shards.
+        // Rotate the shards from grid to grid, or all small grids would go to the same shards.
         let own = (part - 1 + parts - turn % parts) % parts;
         for order in (0..folds).flat_map(|fold| (fold..orders).step_by(folds)) {
             for (setting, cost) in settings() {

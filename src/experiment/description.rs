@@ -23,10 +23,10 @@ word_enum! {
     /// Which settings run all their rounds.
     #[derive(Default)]
     pub enum Search as "search" {
-        /// Every one.
+        /// Every setting.
         #[default]
         Grid = "grid",
-        /// Of each learner, the best quarter after a sixteenth of the rounds, and of those after a quarter.
+        /// Keeps each learner's best quarter of settings after 1/16 of the rounds, and the best quarter of those after 1/4.
         Halving = "halving",
     }
 }
@@ -38,11 +38,11 @@ pub(super) fn needs_sorting(name: &str) -> bool {
     SORTED_METRICS.contains(&name.trim_start_matches("test_").trim_end_matches("_mean"))
 }
 
-/// The settings whose models are saved, beside the winner's.
+/// The settings whose models are saved, in addition to the winner's.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Models {
-    /// So many of the best.
+    /// This number of the best settings.
     Best(usize),
     /// Every setting.
     All,
@@ -80,7 +80,7 @@ impl std::fmt::Display for Models {
     }
 }
 
-/// Learners, the data that they learn from, and its orders. Each field is the option of the same name.
+/// The learners, the training data and its orders. Each field is the option of the same name.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Experiment {
@@ -90,7 +90,7 @@ pub struct Experiment {
     pub learners: Vec<Learner>,
     /// How many shuffles every setting runs on; 0 is file order.
     pub permutations: u32,
-    /// So many shuffles come before the first that is run.
+    /// The number of shuffles to skip before the first one that is run.
     pub skip_permutations: u32,
     /// Which settings run all their rounds.
     pub search: Search,
@@ -98,15 +98,15 @@ pub struct Experiment {
     pub seed: u64,
     /// Passes over the data.
     pub epochs: u32,
-    /// Cross-validate on so many folds; 0 is none.
+    /// The number of cross-validation folds; 0 means no cross-validation.
     pub folds: u32,
     /// Score and save the mean of each stream's functions over all rounds, in place of the last.
     pub average: bool,
-    /// The metric that settings rank by; by default the task's own.
+    /// The metric that settings are ranked by; the default depends on the task.
     pub rank_by: Option<String>,
     /// The held-out metrics that need sorting: `auc` and `average_precision`. Either gives both.
     pub metrics: Vec<String>,
-    /// Which other settings' models are saved.
+    /// Which settings' models are saved in addition to the winner's.
     pub save_models: Models,
     /// Check the theorems against each stream.
     pub bounds: bool,
@@ -120,9 +120,9 @@ pub struct Experiment {
     pub output: OutputOptions,
     /// The options for [`Engine::new`](crate::Engine::new). These change no result either.
     pub run: RunOptions,
-    /// The version of the format that its text stated, if it was read from one that did.
+    /// The format version stated in the experiment file, if any.
     pub(crate) version: Option<u32>,
-    /// What is left to do for an experiment of an earlier version, once its task is known.
+    /// For an experiment in an earlier format: the upgrade step that must wait until the task is known.
     pub(crate) upgrade: Option<fn(&mut Self, Task)>,
 }
 
@@ -165,7 +165,7 @@ impl Experiment {
         }
     }
 
-    /// The number of its first order; 0 is file order.
+    /// The number of the first permutation; 0 is file order.
     pub(crate) fn first_permutation(&self) -> u32 {
         self.permutations.min(1) + self.skip_permutations
     }

@@ -16,7 +16,7 @@ use crate::error::{Result, input_error, refuse};
 pub(super) const FORMAT_VERSION: u32 = 2;
 
 impl Experiment {
-    /// Reads the text of a file at `path` as it stands, whatever its version.
+    /// Parses `text`, read from `path`, without upgrading an earlier format.
     pub(crate) fn parse_as_written(text: &str, path: &Path) -> Result<Self> {
         let mut reader = Reader::new(text, path, Self::default());
         reader.read_table(&reader.parse()?)?;
@@ -61,9 +61,9 @@ impl<'a> Reader<'a> {
         format!("{}, line {line}, column {column}", self.path.display())
     }
 
-    /// An option may stand at the top or under `[data]`, but only once.
+    /// An option may appear at the top level or under `[data]`, but only once.
     pub fn read_table(&mut self, table: &DeTable) -> Result<()> {
-        // A later format may have keys that this one lacks, so its version is the error to show.
+        // Read `version` first: a later format may have unknown keys, and its version is the more useful error.
         let (version, rest): (Vec<_>, Vec<_>) = table.iter().partition(|(key, _)| key.get_ref() == "version");
         for (key, value) in version.into_iter().chain(rest) {
             let (name, place) = (key.get_ref().replace('-', "_"), self.place(key.span().start));

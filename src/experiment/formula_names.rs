@@ -1,20 +1,20 @@
-//! What a name in a formula stands for, and which names a formula may not give to a parameter of its own.
+//! Resolves the names in a formula, and lists the reserved names that a formula's parameters cannot have.
 
 use super::options;
 use crate::error::{Result, refuse};
 use crate::learner::{Algorithm, Formula, Name, Parameter};
 
-/// The learner's own parameters that a formula may use.
+/// The built-in parameters that a formula may use.
 const SHARED: [Parameter; 4] = [Parameter::Gamma1, Parameter::Kappa, Parameter::Epsilon, Parameter::Gamma2];
 
-/// Those of every result table, without any `_mean` or `_sd`. Every name that starts with `test_` or `window_` is kept too.
+/// The columns of all result tables, without `_mean` or `_sd`. Names that start with `test_` or `window_` are reserved too.
 const COLUMNS: &str = "stream streams setting failed dropped learner name algorithm permutation fold status rounds mistakes ties \
     error_rate loss updates support false_positives false_negatives balanced_error f1 mae rmse cost kappa_violations \
     floor_decisions weight_norm state_hash rank mean interval_low interval_high difference p_value p_adjusted theorem form \
     observed bound holds kappa_realised gamma1_realised tau_max comparator_norm comparator_loss reason ratio vacuous data \
     ranked_by failure";
 
-/// What a name means already, if a formula's own parameter may not have it.
+/// The existing meaning of a reserved name, or `None` if a formula's parameter may use the name.
 pub(crate) fn other_meaning(name: &str) -> Option<&'static str> {
     let is_taken = |own: Parameter| {
         !SHARED.contains(&own)

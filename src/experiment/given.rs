@@ -1,4 +1,4 @@
-//! An option's value as a flag, a file or Python gives it, and as it is written out again.
+//! Reads an option's value from a flag, a file or Python, and writes it back as TOML.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -24,7 +24,7 @@ pub enum Given {
     List(Vec<Given>),
     /// Values by name.
     Table(Vec<(String, Given)>),
-    /// The name of a type of TOML that no option takes.
+    /// The name of a TOML type that no option accepts.
     Other(&'static str),
 }
 
@@ -45,7 +45,7 @@ impl From<&DeValue<'_>> for Given {
     }
 }
 
-/// A value, and the folder that its paths start from.
+/// A value, and the folder that relative paths in it are resolved against.
 #[derive(Clone, Copy)]
 pub(super) struct Input<'a> {
     pub given: &'a Given,
@@ -77,7 +77,7 @@ impl<'a> Input<'a> {
         self.items().map_or_else(|| Ok(vec![self.text()?]), |items| items.map(Self::text).collect())
     }
 
-    /// A comma list, be it given as one or as several values.
+    /// A comma-separated list, given either as one value or as several.
     pub fn joined(self) -> Result<String> {
         Ok(self.texts()?.join(","))
     }
@@ -155,7 +155,7 @@ impl<'a> Input<'a> {
     }
 }
 
-/// The value of a field in an experiment file that works from any folder.
+/// Converts a field to its value in an experiment file. Paths become absolute, so the file works from any folder.
 pub(super) trait Written {
     fn written(&self) -> Option<Value>;
 }

@@ -17,11 +17,11 @@ use crate::learner::{
 pub(crate) struct Grid {
     pub algorithm: Algorithm,
     pub design: Design,
-    /// The position of the experiment's learner that it is all or a part of.
+    /// The index of the experiment's learner that this grid comes from. One learner may be split into several grids.
     pub learner: usize,
     /// The numbers of its settings within the experiment.
     pub settings: Range<usize>,
-    /// Those given, then those left at their defaults.
+    /// The parameters that the user gave, then those left at their defaults.
     pub axes: Vec<Axis>,
 }
 
@@ -36,7 +36,7 @@ impl Grid {
         Self { algorithm, design, learner, settings: first..first + count, axes }
     }
 
-    /// Tells its design what the examples have, and refuses those that it cannot take.
+    /// Adapts the design to the data's classes and weights, and refuses data that the learner cannot handle.
     pub fn fit_to(&mut self, data: &Examples) -> Result<()> {
         let design = &mut self.design;
         design.has_two_classes |= design.problem.task == Task::CostSensitive && data.outputs == 2;
@@ -71,7 +71,7 @@ impl Grid {
         Point::new(&self.axes, setting - self.settings.start)
     }
 
-    /// The learner that has just one of its settings. A default `gamma` is written out, since it depends on the data.
+    /// A learner with just this one setting. A default `gamma` is written out, since it depends on the data.
     pub fn learner_of(&self, setting: usize) -> Learner {
         let (point, mut learner) = (self.point(setting), Learner::new(self.algorithm.name()));
         let axes =
@@ -83,7 +83,7 @@ impl Grid {
         learner
     }
 
-    /// Sorts together the settings that share work on one order: kernel values, or a whole dictionary.
+    /// A sort key that groups the settings which share work on one order: kernel values, or a whole dictionary.
     pub fn sharing_key(&self, setting: usize) -> impl Ord + use<> {
         let (point, representation) = (self.point(setting), self.design.representation);
         let key = |kernel| dictionary_key(&kernel, &Maintenance::new(representation, &point));
@@ -92,7 +92,7 @@ impl Grid {
             .map(|(kernel, rest)| (kernel, representation.is_shared().then_some(rest)))
     }
 
-    /// The settings that have one kernel, η and budget, and so with `join=novel` one dictionary.
+    /// The number of settings with the same kernel, η and budget, which with `join=novel` share one dictionary.
     pub fn settings_a_dictionary(&self) -> usize {
         let shapes_it = |axis: &&Axis| match axis.name {
             Name::Known(Parameter::Kernel | Parameter::Eta | Parameter::Budget) => true,
@@ -103,17 +103,17 @@ impl Grid {
             / self.axes.iter().filter(shapes_it).map(|axis| axis.values.len()).product::<usize>()
     }
 
-    /// Whether some setting swaps the rows of a full projection.
+    /// Whether any setting has `when_full=replace`, which swaps rows once a projection's support set is full.
     pub fn replaces(&self) -> bool {
         self.values(Parameter::WhenFull.name()).any(|value| value == Value::Word("replace"))
     }
 
-    /// Its formula as a parameter.
+    /// The formula, as the name and value of the `step` parameter.
     pub fn formula(&self) -> Option<(&'static str, Value<'_>)> {
         self.design.formula.as_ref().map(|formula| (Parameter::Step.name(), Value::Word(&formula.text)))
     }
 
-    /// The names of its formula and its axes.
+    /// The parameter names: `step` if there is a formula, then each axis.
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.formula()
             .map(|(name, _)| name)
@@ -121,14 +121,14 @@ impl Grid {
             .chain(self.axes.iter().map(|axis| axis.name.as_str()))
     }
 
-    /// The values that a name sweeps; none if the learner lacks it.
+    /// The values that a parameter sweeps; none if the learner lacks that parameter.
     pub fn values(&self, name: &str) -> impl Iterator<Item = Value<'_>> {
         let axis = self.axes.iter().find(|axis| axis.name.as_str() == name);
         let formula = self.formula().filter(|&(own, _)| own == name);
         axis.into_iter().flat_map(|axis| axis.values.iter().copied()).chain(formula.map(|(_, text)| text))
     }
 
-    /// Its algorithm, its formula and some of its axes, in that order.
+    /// The algorithm, the formula and the wanted axes, in that order, as a JSON object.
     pub fn resolved(&self, is_wanted: impl Fn(&Axis) -> bool) -> serde_json::Value {
         let axes = self
             .axes
@@ -139,7 +139,7 @@ impl Grid {
         [("algorithm", json!(self.algorithm.name()))].into_iter().chain(formula).chain(axes).collect()
     }
 
-    /// The value of a name at one of its points, if it has an effect there.
+    /// A parameter's value at a point of the grid, if the parameter has an effect there.
     pub fn value(&self, point: &Point, name: &str) -> Option<Value<'_>> {
         point.named(name).or_else(|| self.formula().filter(|&(own, _)| own == name).map(|(_, text)| text))
     }

@@ -1,9 +1,9 @@
-//! What tables and figures call each learner.
+//! The label of each learner in tables and figures.
 
 use super::{Experiment, Learner};
 use crate::error::{Result, excerpt, input_error};
 
-/// These say most about a learner, so they are the first to tell two apart.
+/// The most informative parameters, which are tried first to tell two learners apart.
 const TELLING: [&str; 6] = ["kernel", "eta", "budget", "join", "surrogate", "covariance"];
 
 impl Learner {
@@ -28,7 +28,7 @@ impl Experiment {
         Ok(())
     }
 
-    /// Each learner's name, or else its algorithm and as many of its parameters as set it apart.
+    /// Each learner's name, or else its algorithm and enough of its parameters to make the label unique.
     pub(crate) fn labels(&self) -> Vec<String> {
         let learners = &self.learners;
         let base = |learner: &Learner| {

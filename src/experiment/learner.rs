@@ -17,7 +17,7 @@ const NAME: &str = "name";
 #[derive(Debug, Clone)]
 pub struct Learner {
     pub(super) algorithm: String,
-    /// Where it stands in an experiment file.
+    /// The learner's location in the experiment file, for error messages.
     pub(super) place: Option<String>,
     pub(super) assignments: Vec<Assignment>,
 }
@@ -41,19 +41,19 @@ impl Learner {
         Self { algorithm: algorithm.into(), place: None, assignments: Vec::new() }
     }
 
-    /// Sweeps a parameter over `values`. With `name`, they are what tables and figures call the learner.
+    /// Sweeps a parameter over `values`. The special key `"name"` sets the learner's label in tables and figures.
     #[must_use]
     pub fn with(mut self, name: impl Into<String>, values: impl Into<Values>) -> Self {
         self.assignments.push(Assignment { name: name.into(), values: values.into(), place: None });
         self
     }
 
-    /// The names of the parameters that it has been given.
+    /// The names of the parameters that were set with [`Self::with`] or in an experiment file.
     pub fn parameters(&self) -> impl Iterator<Item = &str> {
         self.assignments.iter().map(|given| given.name.as_str()).filter(|&name| name != NAME)
     }
 
-    /// One of the program's own, as on the command line.
+    /// Parses a built-in learner, written as on the command line: `ALGORITHM NAME=VALUES ...`.
     pub(crate) fn from_words(text: &str) -> Self {
         let (algorithm, parameters) = text.split_once(' ').unwrap_or((text, ""));
         let parameters = parameters.split(' ').filter_map(|word| word.split_once('='));
@@ -72,17 +72,17 @@ impl Learner {
         self.lists().map(|given| given.values.count().map_err(|error| given.locate(error))).product()
     }
 
-    /// What tables and figures call it, if that is given.
+    /// The learner's label in tables and figures, if the user gave one.
     pub(super) fn name(&self) -> Option<&Assignment> {
         self.assignments.iter().find(|given| given.name == NAME)
     }
 
-    /// Every assignment but a formula and a name.
+    /// Every assignment except the formula and the name.
     fn lists(&self) -> impl Iterator<Item = &Assignment> {
         self.assignments.iter().filter(|given| ![Parameter::Step.name(), NAME].contains(&&*given.name))
     }
 
-    /// Renames those parameters of its formula for which `rename` has another name, and gives their old names.
+    /// Renames each formula parameter for which `rename` returns a new name. Returns the old names.
     pub(crate) fn rename_in_formula(&mut self, rename: impl Fn(&str) -> Option<String>) -> Vec<String> {
         let mut old_names = Vec::new();
         let Some(step) = self.assignments.iter().position(|given| given.name == Parameter::Step.name())
@@ -101,7 +101,7 @@ impl Learner {
         old_names
     }
 
-    /// Checks it for a task, or as far as can be done without one. `options` are easily mistaken for parameters.
+    /// Checks the learner, as far as possible if `task` is unknown. `options` lists names easily mistaken for parameters.
     pub(super) fn check(&self, task: Option<Task>, options: &[&str]) -> Result<CheckedLearner> {
         let algorithm = Algorithm::find(&self.algorithm).map_err(|error| self.locate(error))?;
         let mut checked = CheckedLearner { algorithm, formula: None, axes: Vec::new() };

@@ -12,19 +12,19 @@ use crate::error::{ErrorKind, Result, unknown};
 /// Which commands take an option.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Group {
-    /// Where the data is, which commands take by position.
+    /// The data's location, which commands take as a positional argument.
     Location,
-    /// What is run and what is found out.
+    /// What is run and what is measured.
     Experiment,
     /// How data is prepared.
     Data,
     /// How a file is read.
     Reading,
-    /// Which work goes where.
+    /// Which part of the work is done, and where results are stored.
     Output,
-    /// How it runs.
+    /// How the experiment runs.
     Run,
-    /// What it runs on.
+    /// The hardware that the experiment runs on.
     Machine,
 }
 
@@ -39,24 +39,24 @@ pub enum Form {
     One(&'static str),
     /// The path of a file or a folder.
     File(&'static str),
-    /// One value, or nothing for the second text.
+    /// An optional value. The second text is the value that the bare flag stands for.
     Optional(&'static str, &'static str),
-    /// A comma list, which adds to what is there.
+    /// A comma list, which is appended to the earlier values.
     List(&'static str),
-    /// A comma list that replaces what is there, and may start with a minus sign.
+    /// A comma list that replaces the earlier values, and may start with a minus sign.
     Words(&'static str),
 }
 
 /// One option.
 #[derive(Debug)]
 pub struct OptionEntry {
-    /// Its key. Its flag has dashes for the underscores.
+    /// The key in a file. The flag is the same name with dashes for underscores.
     pub name: &'static str,
-    /// One line.
+    /// One line of help.
     pub help: &'static str,
-    /// Which commands take it.
+    /// Which commands take the option.
     pub group: Group,
-    /// What follows its flag.
+    /// What follows the flag.
     pub form: Form,
     read: fn(&mut Experiment, Input) -> Result<()>,
     write: fn(&Experiment) -> Option<Value>,
@@ -208,19 +208,19 @@ options! {
 }
 
 impl OptionEntry {
-    /// `kind` is what the name is called in an error.
+    /// `kind` is the word for the name in an error message, such as "option" or "key".
     pub(super) fn find(kind: &str, name: &str, others: &[&str]) -> Result<&'static Self> {
         let found = OPTIONS.iter().find(|option| option.name == name);
         found
             .ok_or_else(|| unknown(kind, name, &[others, NAMES].concat()).about(ErrorKind::UnknownName, name))
     }
 
-    /// Its flag, without the two dashes in front.
+    /// The flag, without the two leading dashes.
     pub fn flag(&self) -> String {
         self.name.replace('_', "-")
     }
 
-    /// Sets it as a key does. Paths start from `folder`.
+    /// Sets the option as a key in a file does. Relative paths are resolved against `folder`.
     pub(super) fn set(&self, experiment: &mut Experiment, given: &Given, folder: &Path) -> Result<()> {
         (self.read)(experiment, Input { given, folder }).map_err(|error| {
             let kind = error.kind;
@@ -228,7 +228,7 @@ impl OptionEntry {
         })
     }
 
-    /// Sets it as its flag does.
+    /// Sets the option as its flag does: a list is appended to the earlier values.
     pub fn apply(&self, experiment: &mut Experiment, mut given: Given) -> Result<()> {
         if let (Given::List(items), Some(Value::Array(earlier))) = (&mut given, (self.write)(experiment)) {
             items.splice(..0, earlier.iter().filter_map(Value::as_str).map(|text| Given::Text(text.into())));
@@ -236,7 +236,7 @@ impl OptionEntry {
         self.set(experiment, &given, Path::new(""))
     }
 
-    /// Its value, if that bears on the results and is not the default.
+    /// The option's value, if it affects the results and is not the default.
     pub(super) fn departure(&self, experiment: &Experiment) -> Option<Value> {
         (self.write)(experiment).filter(|value| Some(value) != (self.write)(&Experiment::default()).as_ref())
     }

@@ -10,7 +10,7 @@ word_enum! {
     /// Where the learners run.
     #[derive(Default)]
     pub enum Backend as "backend" {
-        /// The CPU, joined by the hardware GPUs once enough work is left to pay for opening them.
+        /// The CPU, plus the hardware GPUs once enough work remains to justify their start-up time.
         #[default]
         Auto = "auto",
         /// The CPU.
@@ -99,7 +99,7 @@ pub struct RunOptions {
     pub threads: Option<usize>,
     /// The CPU's instruction set; by default the widest that it has.
     pub simd: Option<Simd>,
-    /// A cap on learner state and its copies, met by running in waves.
+    /// A cap on the memory for learner state and its copies. Streams run in waves to stay under it.
     pub memory: Option<Memory>,
     #[doc(hidden)]
     pub tuning: Tuning,
@@ -111,7 +111,7 @@ pub struct RunOptions {
 pub struct OutputOptions {
     /// The results folder.
     pub out: Option<PathBuf>,
-    /// A results folder on the same data and orders, whose streams are not run again.
+    /// A results folder from the same data and orders, whose finished streams are not run again.
     pub reuse: Option<PathBuf>,
     /// Write no `report.html`.
     pub no_report: bool,

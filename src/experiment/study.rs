@@ -1,4 +1,4 @@
-//! A study: an experiment file with several `[[data]]`, on each of which every learner is tuned and then run afresh.
+//! A study: an experiment file with several `[[data]]`. On each, every learner is tuned and then run on fresh shuffles.
 
 use std::path::Path;
 
@@ -18,11 +18,11 @@ const PERMUTATIONS: u32 = 20;
 pub struct Study {
     /// The learners, and the options at the top of the file.
     pub common: Experiment,
-    /// The shuffles that settings are chosen on.
+    /// The number of shuffles used for tuning.
     pub(crate) tune: u32,
     /// Each data set's name, and the experiment on it.
     pub(crate) entries: Vec<(String, Experiment)>,
-    /// The file's name without its ending, and its text.
+    /// The study file's name without its extension, and the file's text.
     pub(crate) stem: String,
     pub(crate) text: String,
 }
@@ -41,7 +41,7 @@ fn take<T>(
 }
 
 impl Study {
-    /// Reads a study file as it stands. `change` sets options over those at its top.
+    /// Reads a study file without upgrading an earlier format. `change` overrides the file's top-level options.
     pub(crate) fn read_as_written(
         path: &Path,
         change: impl FnOnce(Experiment) -> Result<Experiment>,
@@ -81,7 +81,7 @@ impl Study {
         Ok(Self { common, tune: tune.unwrap_or(1), entries, stem, text })
     }
 
-    /// Puts data sets that are not in files in place of its own.
+    /// Replaces the file's data sets with named data sets that are held in memory.
     pub(crate) fn replace_data(&mut self, names: impl Iterator<Item = String>) {
         self.entries = names.map(|name| (name, self.common.clone())).collect();
     }

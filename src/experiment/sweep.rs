@@ -28,7 +28,7 @@ pub struct Sweep {
 impl Sweep {
     /// Prepares `data` as the experiment says, reads its test file if it names one, and expands its grids.
     ///
-    /// `data` is a [`Dataset`] or a reference to one. Owned data is used up, which halves the peak of memory.
+    /// `data` is a [`Dataset`] or a reference to one. Owned data is consumed, which halves peak memory.
     pub fn new<'a>(experiment: &Experiment, data: impl Into<Cow<'a, Dataset>>) -> Result<Self> {
         experiment.check()?;
         let sweep = Self::without_test(experiment, data.into())?;
@@ -38,7 +38,7 @@ impl Sweep {
         }
     }
 
-    /// The same on the experiment's own data file.
+    /// Like [`Sweep::new`], but reads the data from the experiment's file.
     pub fn read(experiment: &Experiment) -> Result<Self> {
         experiment.check()?;
         Self::new(experiment, Dataset::read_own(&experiment.data)?)
@@ -112,12 +112,12 @@ impl Sweep {
         sweep.plan_anew(experiment).map(|()| sweep)
     }
 
-    /// Takes other learners and orders. The experiment must prepare the data as before.
+    /// Plans the sweep again with other learners and orders. `experiment` must prepare the data in the same way.
     pub(crate) fn plan_anew(&mut self, mut experiment: Experiment) -> Result<()> {
         experiment.finish_upgrade(self.task());
         let mut grids =
             experiment.grids_on(&self.whole.examples, self.whole.coding.transform.indices.len())?;
-        // Classes that are even in the whole need not be so in a fold.
+        // Classes that are balanced in the whole data set may be unbalanced in a fold.
         if experiment.data.class_weight.is_some() {
             grids.iter_mut().try_for_each(Grid::expect_weights)?;
         }
@@ -140,12 +140,12 @@ impl Sweep {
         Ok(self)
     }
 
-    /// The experiment that it runs.
+    /// The experiment that this sweep runs.
     pub fn experiment(&self) -> &Experiment {
         &self.experiment
     }
 
-    /// The task, as given or as the labels decided.
+    /// The task, as given or as inferred from the labels.
     pub fn task(&self) -> Task {
         self.whole.examples.problem.task
     }
@@ -160,7 +160,7 @@ impl Sweep {
         self.settings() * self.orders()
     }
 
-    /// How the data was taken: its size, the task, the meaning of labels and columns.
+    /// How the data was interpreted: its size, the task, the meaning of labels and columns.
     pub fn notes(&self) -> &[String] {
         &self.remarks.notes
     }
@@ -179,7 +179,7 @@ impl Sweep {
         self.parameters().into_iter().filter(varies).collect()
     }
 
-    /// The parameters that some learner has.
+    /// The parameters that at least one learner has.
     pub(crate) fn parameters(&self) -> Vec<&str> {
         let mut names = Vec::from(Parameter::ALL.map(Parameter::name));
         let formulas = self.grids.iter().filter_map(|grid| grid.design.formula.as_deref());
@@ -201,7 +201,7 @@ impl Sweep {
         self.experiment.folds.max(1) as usize
     }
 
-    /// The streams of each setting.
+    /// The number of streams per setting: permutations times folds.
     pub(crate) fn orders(&self) -> usize {
         self.experiment.permutations.max(1) as usize * self.folds()
     }
@@ -214,7 +214,7 @@ impl Sweep {
         self.experiment.first_permutation() + (stream % self.orders() / self.folds()) as u32
     }
 
-    /// From 0.
+    /// Folds are numbered from 0.
     pub(crate) fn fold_of(&self, stream: usize) -> usize {
         stream % self.folds()
     }
@@ -253,7 +253,7 @@ impl Sweep {
         data.len() * self.experiment.epochs
     }
 
-    /// The rounds in a stream of each fold.
+    /// For each fold, the number of rounds in one stream.
     pub(crate) fn rounds_by_fold(&self) -> Vec<u32> {
         let mut rounds = vec![self.rounds_on(&self.whole.examples); self.folds()];
         self.folding
@@ -263,14 +263,14 @@ impl Sweep {
         rounds
     }
 
-    /// Those of some ascending streams that belong to a grid.
+    /// The part of `streams`, which must be ascending, that belongs to `grid`.
     pub(crate) fn within<'s>(&self, grid: &Grid, streams: &'s [usize]) -> &'s [usize] {
         let first = |setting: usize| streams.partition_point(|&stream| stream < setting * self.orders());
         &streams[first(grid.settings.start)..first(grid.settings.end)]
     }
 }
 
-/// Deals each run of `folds` examples out to all the folds, from a random one on. A file that is sorted by label is
+/// Gives each run of `folds` consecutive examples one to each fold, starting at a random fold. A file sorted by label is
 /// then stratified, and one whose labels alternate is not split by label.
 fn deal(examples: u32, folds: u32, seed: u64) -> Vec<u32> {
     let key = Order::new(seed, 0).key_low;

@@ -28,7 +28,7 @@ impl Experiment {
         OPTIONS.iter().filter_map(|option| Some((option, option.departure(self)?)))
     }
 
-    /// The options of the data and its orders in which a stored experiment differs from the one `here`, each in words.
+    /// Describes each option of the data or its orders in which this stored experiment differs from `here`.
     pub(crate) fn differences(&self, here: &Self) -> Vec<(&'static str, String)> {
         let unrelated = ["search", "rank_by", "metrics", "save_models", "bounds", "comparator", "curves"];
         let options = OPTIONS
@@ -58,7 +58,7 @@ impl Experiment {
         Table::from_iter(file.map(|(name, value)| (name.into(), value))).to_string()
     }
 
-    /// The command that gives the same results. It needs the text of [`Self::to_toml`] unless it is a `sweep`.
+    /// A command that gives the same results: `sweep` if possible, or else `run` on the file from [`Self::to_toml`].
     pub(crate) fn command(&self) -> String {
         let is_unspeakable = |(label, _): &(String, f64)| label.contains(',') || label.trim() != label;
         let needs_file = matches!(self.data.costs, Some(Costs::Matrix(_)))
@@ -74,7 +74,7 @@ impl Experiment {
             words.push(format!("--{}", option.flag()));
             words.extend((!matches!(option.form, Form::Switch(_))).then(|| bare(&value)));
         }
-        // No command can hold the one character that cannot be quoted.
+        // Quoting fails only for a NUL character, which no command can contain.
         shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default()
     }
 }

@@ -8,7 +8,7 @@ use crate::error::{Result, excerpt, input_error};
 
 const VARIABLE: &str = "STREAMSWEEP_GPU";
 
-/// Declares each key once, for the struct and for the variable.
+/// Declares each key once, for the struct and for the environment variable.
 macro_rules! tuning {
     ($($(#[$meta:meta])* $key:ident: $type:ty,)+) => {
         /// Not part of the stable interface.
@@ -40,7 +40,7 @@ macro_rules! tuning {
 tuning! {
     /// Threads in a workgroup of linear learners, or of a dictionary's streams.
     workgroup: NonZeroUsize,
-    /// The most features whose weights lie in workgroup memory.
+    /// The largest number of features whose weights are kept in workgroup memory.
     cached: usize,
     /// The most stripes of 64 words in the workgroup memory of a dictionary's streams.
     cached_stripes: usize,
@@ -48,9 +48,9 @@ tuning! {
     staged: usize,
     /// Whether short rows are padded to one length, which unrolls their loops.
     unroll: bool,
-    /// Submissions that the device may have at once.
+    /// The largest number of submissions queued on the device at once.
     in_flight: NonZeroUsize,
-    /// The time that one should take.
+    /// The target duration of one submission.
     submission_ms: NonZeroU32,
     /// The wait after which the device counts as hung.
     timeout_ms: NonZeroU32,
@@ -64,11 +64,11 @@ tuning! {
     negative_zeros: bool,
     /// Renumbers the threads of every workgroup.
     thread_order: ThreadOrder,
-    /// Takes this barrier out of the shaders, counted from 0 through their files in alphabetical order.
+    /// Removes the barrier with this index, counted from 0 through the shader files in alphabetical order.
     dropped_barrier: usize,
     /// The most bytes in one GPU binding.
     binding_bytes: u64,
-    /// A larger buffer finds the device out of memory.
+    /// Allocating a larger buffer fails as if the device were out of memory.
     allocation_bytes: u64,
     /// The most loop iterations of one GPU thread in a dispatch.
     fuel: u32,
@@ -76,18 +76,18 @@ tuning! {
     block: usize,
     /// Makes the GPU fail, once its streams have been asked to reach this round.
     fault: (Fault, u32),
-    /// The one of the chosen GPUs that has the fault, from 0.
+    /// Which of the chosen GPUs gets the fault, counted from 0.
     faulty: usize,
-    /// `auto` takes software adapters for hardware.
+    /// `auto` treats software adapters as hardware.
     as_hardware: bool,
     /// The share of a run's time that audits of a GPU may take.
     audit_percent: u32,
-    /// The waves of a GPU that come before its first audit.
+    /// The number of waves that a GPU runs before its first audit.
     unaudited: usize,
 }
 
 impl Tuning {
-    /// Fills in what is unset from the environment.
+    /// Fills in the unset keys from the environment variable.
     pub(crate) fn with_environment(self) -> Result<Self> {
         let text = std::env::var_os(VARIABLE).unwrap_or_default();
         Ok(self.or(Self::parse(&text.to_string_lossy())?))

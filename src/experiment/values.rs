@@ -55,12 +55,12 @@ impl Values {
         self.0.split(',').map(str::trim)
     }
 
-    /// How many there are, without expanding them.
+    /// The number of values, counted without expanding the ranges.
     pub(super) fn count(&self) -> Result<f64> {
         self.items().map(|item| Ok(Spacing::parse(item)?.map_or(1.0, |range| range.count as f64))).sum()
     }
 
-    /// An error offers the parameter's words only if the learner `takes_words`.
+    /// An error message suggests the parameter's word values only if `takes_words` is true.
     pub(super) fn expand(&self, name: &Name, takes_words: bool) -> Result<Vec<Value<'static>>> {
         let (mut values, is_whole) = (Vec::new(), name.range().is_whole);
         let offered = name.range().offering(takes_words);
@@ -95,7 +95,7 @@ struct Spacing {
 }
 
 impl Spacing {
-    /// `None` for an item that is no range.
+    /// `None` if the item is not a range.
     fn parse(item: &str) -> Result<Option<Self>> {
         let parts: Vec<_> = item.split(':').map(str::trim).collect();
         let shown = excerpt(item);

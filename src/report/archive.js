@@ -1,4 +1,4 @@
-// Puts files together without compressing them, since a browser lets a click start only one download.
+// Bundles files into an uncompressed zip archive, since a browser lets a click start only one download.
 "use strict";
 
 function crc32(bytes) {

@@ -4,7 +4,7 @@ use super::grids::Grid;
 use super::record::Record;
 use crate::results::{LEADING_COLUMNS, Metric, Overview, Results, Table};
 
-/// The settings in the page's table and in the exported ones.
+/// The number of settings in the page's table and in the exported tables.
 pub(crate) const LEADERS: usize = 200;
 
 /// The report of a run: from [`Report::of`], or from [`Stored::report`](crate::Stored::report).
@@ -31,7 +31,7 @@ impl<'a> Report<'a> {
         }
     }
 
-    /// The tables that it is made from, by the names of their files.
+    /// The report's tables, each with the name of its file.
     pub fn tables(&self) -> Vec<(&'static str, &Table<'a>)> {
         let Self { summary, curves, comparisons, importance, bounds, .. } = self;
         let tables = [
@@ -48,7 +48,7 @@ impl<'a> Report<'a> {
         &self.overview.experiment_file
     }
 
-    /// How the data was taken.
+    /// How the data was interpreted.
     pub fn notes(&self) -> &[String] {
         &self.overview.notes
     }
@@ -74,7 +74,7 @@ impl<'a> Report<'a> {
         self.overview.swept.iter().map(String::as_str)
     }
 
-    /// The learner, and the parameters that tell a setting from the others.
+    /// A setting's name: its learner's label, and its values of the swept parameters.
     pub(super) fn name(&self, grids: &[Grid], record: &Record) -> String {
         record.name(label_of(grids, record), self.swept())
     }

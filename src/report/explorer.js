@@ -27,7 +27,7 @@ function explore(cube, { figure, plot, caption }) {
   sides[2].parentElement.hidden = axes.length < 3;
   let picks = sides.map(({ selectedIndex }) => selectedIndex);
 
-  // A parameter that is picked twice leaves its other place to the one that it replaces.
+  // If a parameter is picked twice, its other place goes to the parameter that it replaces.
   const repick = (side) => {
     const [wanted, before] = [sides[side].selectedIndex, picks[side]];
     const spare = before in axes ? before : axes.findIndex((_, at) => !picks.includes(at));

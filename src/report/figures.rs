@@ -135,7 +135,7 @@ impl Report<'_> {
 
     fn pareto_figure(&self, grids: &[Grid], points: &[Ranked]) -> Option<Figure> {
         let points: Vec<_> = points.iter().filter_map(|point| Some((point.support?, point))).collect();
-        // Going from the best to the worst, a setting is on the front if it is smaller than all before it.
+        // From best to worst, a setting is on the front if its support is smaller than that of every earlier setting.
         let mut front: Vec<(f64, &Ranked)> = Vec::new();
         for &(support, point) in &points {
             if front.last().is_none_or(|&(least, _)| support < least) {
@@ -207,7 +207,7 @@ impl Report<'_> {
     }
 }
 
-/// A group's even share of the markers, out of `total` items in all groups.
+/// Subsamples one group evenly, so that the `total` items of all groups give about `MOST_MARKERS` markers at most.
 fn thinned<T>(items: Vec<T>, total: usize) -> Vec<T> {
     items.into_iter().step_by(total.div_ceil(MOST_MARKERS).max(1)).collect()
 }

@@ -1,6 +1,6 @@
-//! Each learner's grid, and a metric along single parameters of it.
+//! Each learner's grid, and line plots of a metric against single parameters.
 //!
-//! Each cell or point is the best setting that has its values. Settings arrive best first, so that is the first.
+//! Each cell or point shows the best setting with those parameter values. Settings arrive best first, so the first is kept.
 
 use std::collections::BTreeMap;
 
@@ -21,12 +21,12 @@ pub(super) struct Ranked {
     pub support: Option<f64>,
 }
 
-/// What a figure's values are.
+/// Describes the quantity that a figure shows.
 #[derive(Clone, Copy)]
 pub(super) struct Shown<'a> {
     pub name: &'a str,
     pub prefers_low: bool,
-    /// What the caption says first, and of blank cells.
+    /// The start of the caption, and the words that explain blank cells.
     pub remark: &'a str,
     pub blanks: &'a str,
 }
@@ -34,9 +34,9 @@ pub(super) struct Shown<'a> {
 pub(super) struct Axis<'m> {
     pub name: &'m str,
     values: &'m [Value],
-    /// The settings between one value and the next.
+    /// The difference in setting number between one value and the next.
     stride: usize,
-    /// Where each value stands in ascending order, and the distinct values in that order.
+    /// Each value's index in `sorted`, which holds the distinct values in ascending order.
     places: Vec<usize>,
     pub sorted: Vec<&'m Value>,
 }
@@ -96,11 +96,11 @@ pub(super) fn scale<'v>(values: impl IntoIterator<Item = &'v Value>) -> &'static
 }
 
 pub(super) struct Grid<'m> {
-    /// Its learner's, and its own where that is split into several grids.
+    /// The learner's label, and a name that also tells this grid from the learner's other grids.
     pub label: &'m str,
     pub name: String,
     pub settings: std::ops::Range<usize>,
-    /// Those with more than one value.
+    /// The parameters with more than one value.
     pub axes: Vec<Axis<'m>>,
 }
 
@@ -147,7 +147,7 @@ impl<'m> Grid<'m> {
         self.axes.iter().filter(|axis| axis.is_numeric()).collect()
     }
 
-    /// One line for each choice of the parameters that are words.
+    /// One line for each combination of the non-numeric parameters.
     fn lines(&self, points: &[Ranked], axis: &Axis, scale: &str) -> Vec<Line> {
         let mut lines: BTreeMap<String, BTreeMap<usize, (&Value, &Ranked)>> = BTreeMap::new();
         for (setting, point) in self.own(points) {

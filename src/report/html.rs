@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::sheet::Sheet;
 use crate::error::Spelling;
 
-/// For HTML, and for Plotly, which reads tags in its text too.
+/// Escapes text for HTML, and for Plotly, which also interprets tags in its text.
 pub(super) fn escaped(text: impl Display) -> String {
     text.to_string().replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
 }

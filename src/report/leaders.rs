@@ -12,7 +12,7 @@ use crate::results::{Cell, Metric};
 const ON_A_PAGE: usize = 20;
 
 impl Report<'_> {
-    /// Also counts the settings that are left out.
+    /// The table of the `most` best settings, and the number of settings left out.
     pub(super) fn leaders(&self, most: usize) -> (Sheet, usize) {
         let grids = Grid::all(&self.overview);
         let records: Vec<_> = records(&self.summary).take(most).collect();
@@ -47,20 +47,20 @@ impl Report<'_> {
         sheet.text() + &if more > 0 { format!(" and {more} more in summary.csv\n") } else { String::new() }
     }
 
-    /// The same as a Markdown table.
+    /// The `most` best settings as a Markdown table.
     pub fn markdown(&self, most: usize) -> String {
         let (sheet, more) = self.leaders(most);
         sheet.markdown()
             + &if more > 0 { format!("\nAnd {more} more in summary.csv.\n") } else { String::new() }
     }
 
-    /// The same in LaTeX that needs no package, and fits the width of a page.
+    /// The `most` best settings as a LaTeX table that needs no package, and fits the width of a page.
     pub fn latex(&self, most: usize) -> String {
         let (sheet, more) = self.leaders(most);
         sheet.latex() + &if more > 0 { format!("% And {more} more in summary.csv.\n") } else { String::new() }
     }
 
-    /// With as many settings as fit its height too.
+    /// The LaTeX table, cut to the settings that fit the height of a page.
     pub(crate) fn latex_page(&self) -> String {
         let (mut sheet, _) = self.leaders(ON_A_PAGE);
         while sheet.rows.len() > 1 && sheet.latex_lines() > PAGE_ROWS {
@@ -70,7 +70,7 @@ impl Report<'_> {
     }
 }
 
-/// `mean ± sd`, to four digits of the mean.
+/// `mean ± sd`, with four significant digits in the mean.
 pub(super) fn spread([mean, deviation]: [Option<f64>; 2]) -> String {
     let Some(mean) = mean else { return String::new() };
     let decimals = if mean == 0.0 { 0 } else { (3.0 - mean.abs().log10().floor()).max(0.0) as usize };

@@ -1,4 +1,4 @@
-//! Heat maps over a grid: of pairs of parameters, in facets over a third, and the numbers from which the page draws any.
+//! Heat maps of pairs of parameters, facets over a third parameter, and the data for the page's interactive explorer.
 
 use std::cmp::Reverse;
 
@@ -14,7 +14,7 @@ const MOST_CELLS_A_SIDE: usize = 160;
 const MOST_CELLS_A_FACET_SIDE: usize = 48;
 const MOST_MAPS: usize = 6;
 const MOST_FACETS: usize = 6;
-/// Of all the grids that can be explored.
+/// The limit on the explorer's cells, summed over all grids.
 const MOST_CELLS: usize = 1 << 13;
 
 /// An axis of a heat map.
@@ -67,7 +67,7 @@ struct Plane<'a> {
     sides: [Side; 2],
 }
 
-/// One colour scale for some maps, and what a caption must say of them.
+/// A colour scale shared by `maps`, and caption text about blank cells and clipped colours.
 fn colour_axis(maps: &[Cells], shown: Shown) -> (Value, String) {
     let cells = || maps.iter().flatten().flatten();
     let mut sorted = Vec::from_iter(cells().flatten().copied());
@@ -207,7 +207,7 @@ impl<'a> Plane<'a> {
     }
 }
 
-/// The maps of the largest pairs.
+/// Heat maps of the pairs of parameters with the most combinations of values.
 pub(super) fn heat_maps(grids: &[Grid], points: &[Ranked], shown: Shown) -> Vec<Figure> {
     let mut pairs = Vec::new();
     for grid @ Grid { axes, .. } in grids {
@@ -221,7 +221,7 @@ pub(super) fn heat_maps(grids: &[Grid], points: &[Ranked], shown: Shown) -> Vec<
         .collect()
 }
 
-/// The positions of a grid's axes, from the one that most deserves a side of a map. η is best seen in slices.
+/// The indices of a grid's axes, longest first: the first two are a map's sides. η goes third, as it is best seen in slices.
 fn by_merit(grid: &Grid) -> Vec<usize> {
     let mut order = Vec::from_iter(0..grid.axes.len());
     order.sort_by_key(|&at| Reverse(grid.axes[at].sorted.len()));
@@ -232,7 +232,7 @@ fn by_merit(grid: &Grid) -> Vec<usize> {
     order
 }
 
-/// The ranking metric and the support size of the first grids with three parameters or more.
+/// Faceted maps of the ranking metric and the support size, for the first two grids with three or more parameters.
 pub(super) fn facet_maps(grids: &[Grid], points: &[Ranked], shown: Shown) -> Vec<Figure> {
     let mut figures = Vec::new();
     for grid in grids.iter().filter(|grid| grid.axes.len() > 2).take(2) {

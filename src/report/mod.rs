@@ -1,6 +1,6 @@
 //! The results as people read them: a page, and the leading settings as text, Markdown and LaTeX.
 //!
-//! It is made from the tables and an overview alone, so that a stored folder can be drawn again without its data.
+//! A report needs only the tables and an overview, so a stored folder can be drawn again without its data.
 
 mod contents;
 mod figures;

@@ -1,4 +1,4 @@
-//! Figures in Plotly's JSON, which the page draws and Python hands on.
+//! Figures in Plotly's JSON, which the page draws and the Python package exposes.
 
 use serde_json::{Value, json};
 
@@ -35,7 +35,7 @@ pub(super) struct Line {
     pub y: Vec<[Option<f64>; 2]>,
 }
 
-/// Five digits, for a small page.
+/// Rounds to about five significant digits, which keeps the page small.
 pub(super) fn compact(value: f64) -> f64 {
     match 4.0 - value.abs().log10().floor() {
         decimals @ 1.0..=22.0 => {
@@ -63,7 +63,7 @@ pub(super) fn short(value: &Value) -> String {
         .map_or_else(|| value.as_str().unwrap_or_default().into(), |number| number_text(to_digits(number, 3)))
 }
 
-/// `base` with the keys of `more`.
+/// Merges the keys of `more` into `base`.
 pub(super) fn with(mut base: Value, more: Value) -> Value {
     if let (Value::Object(base), Value::Object(more)) = (&mut base, more) {
         base.extend(more);
@@ -109,7 +109,7 @@ pub(super) fn parameter_axis(name: &str, scale: &str, distinct: &[&Value]) -> Va
     with(axis(name, scale), ticks)
 }
 
-/// It is logarithmic where the values span so many `times`, or a few poor settings would flatten the good ones.
+/// An axis that is logarithmic if the values span a factor of `times`, so that a few poor settings do not flatten the rest.
 pub(super) fn wide_axis(name: &str, values: impl IntoIterator<Item = f64>, times: f64) -> Value {
     match extremes(values) {
         [least, most] if least <= 0.0 || most < times * least => axis(name, "linear"),
@@ -138,7 +138,7 @@ impl Line {
 }
 
 impl Figure {
-    /// A line without values keeps its colour from the others.
+    /// A line without values is not drawn but still uses up a colour, so the other lines keep theirs.
     pub fn of_lines(kind: &'static str, title: String, lines: &[Line], [xaxis, yaxis]: [Value; 2]) -> Self {
         let traces =
             lines.iter().enumerate().filter(|(_, line)| line.y.iter().any(|[mean, _]| mean.is_some()));
@@ -177,7 +177,7 @@ impl Figure {
     }
 }
 
-/// Each figure with a name of its own, which is fit for a file.
+/// Each figure as JSON, with a unique name that can serve as a file name.
 pub(super) fn describe(figures: Vec<Figure>) -> Vec<Value> {
     let mut names: Vec<String> = Vec::new();
     let describe = |figure: Figure| {

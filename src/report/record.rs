@@ -27,7 +27,7 @@ impl Record<'_> {
         ["mean", "sd"].map(|moment| self.number(&format!("{metric}_{moment}")))
     }
 
-    /// A label, and those of some parameters that it does not mention yet.
+    /// `label`, followed by `name=value` for each of `parameters` that the label does not already mention.
     pub fn name<'n>(&self, label: &str, parameters: impl Iterator<Item = &'n str>) -> String {
         let own = parameters.filter(|name| *self.cell(name) != Cell::Empty);
         let words = own.map(|name| format!("{name}={}", short(self.cell(name))));
@@ -47,7 +47,7 @@ pub(super) fn records<'t>(table: &'t Table) -> impl ExactSizeIterator<Item = Rec
     table.rows().map(|cells| Record { columns: table.columns(), cells })
 }
 
-/// A parameter, to four digits unless it is whole.
+/// A parameter's value, to four significant digits unless it is an integer.
 pub(super) fn short(cell: &Cell) -> String {
     match cell {
         Cell::Number(value) if value.fract() != 0.0 => number_text(to_digits(*value, 4)),

@@ -59,6 +59,6 @@ for (const heading of document.querySelectorAll("th")) {
   heading.onkeydown = ({ key }) => key === "Enter" && sortBy(heading);
 }
 document.querySelector("#saving button").onclick = saveAll;
-// Every figure has its place before any is drawn, so that each knows its width.
+// Add every figure to the page before drawing any, so that each is drawn at its final width.
 const drawings = [...figures.map(draw), ...cubes.map((cube, at) => explore(cube, frame("explorer", `explorer-${at + 1}`)))];
 Promise.all(drawings.map((drawing) => drawing())).then(() => (document.body.dataset.drawn = "true"));

@@ -1,11 +1,11 @@
-//! A table for people: in a terminal, in Markdown and in LaTeX. Its cells stay text in each.
+//! A table formatted for a terminal, Markdown or LaTeX. Cells are escaped, so they are never read as markup.
 
 use comfy_table::{CellAlignment, presets};
 
-/// The text of LaTeX's `article` is so many points wide, and holds so many rows of a table.
+/// The text width of LaTeX's `article` class in points, and the number of table rows that fit on its page.
 const PAGE_POINTS: f64 = 345.0;
 pub(super) const PAGE_ROWS: usize = 42;
-/// Each size of type, with the width of a letter in it and the space beside a cell, in points.
+/// Each font size, with its letter width and the padding beside a cell, in points.
 const SIZES: [(&str, f64, f64); 3] =
     [("", 5.4, 6.0), ("\\footnotesize", 4.5, 3.0), ("\\scriptsize", 4.1, 2.0)];
 /// A wider cell is wrapped.
@@ -41,7 +41,7 @@ pub(super) fn in_latex(text: &str) -> String {
         '\\' => "\\textbackslash{}".into(),
         '^' | '~' => format!("\\{letter}{{}}"),
         '<' | '>' | '|' => format!("${letter}$"),
-        // After the end of a row these would be its arguments.
+        // Unless braced, these would be parsed as arguments of the `\\` that ends the previous row.
         '[' | '*' => format!("{{{letter}}}"),
         '±' => "$\\pm$".into(),
         '†' => "$^\\dagger$".into(),
@@ -56,7 +56,7 @@ pub(super) fn in_latex(text: &str) -> String {
     text.chars().map(spell).collect()
 }
 
-/// About so many digits wide. A header's capitals and `m`s are wider.
+/// The approximate width of `text`, in digit widths. Capitals and letters such as `m` are wider.
 fn letters(text: &str) -> usize {
     text.chars()
         .map(|letter| if letter.is_uppercase() || "mw%±=+&#".contains(letter) { 3 } else { 2 })
@@ -103,7 +103,7 @@ impl Sheet {
         [&self.header].into_iter().chain(&self.rows).map(|row| letters(&row[column])).max().unwrap_or(0)
     }
 
-    /// The size of type, and the columns of each of the tables that it takes to fit a page's width. All have the first.
+    /// The font size, and the columns of each table after splitting to fit the page width. Every table repeats column 0.
     fn parts(&self) -> (usize, Vec<Vec<usize>>) {
         let in_size = |size: usize| {
             let (_, letter, space) = SIZES[size];
@@ -123,7 +123,7 @@ impl Sheet {
         (0..SIZES.len()).map(in_size).min_by_key(|(_, parts)| parts.len()).unwrap_or_default()
     }
 
-    /// The lines that its LaTeX takes.
+    /// The height of the LaTeX output, in lines.
     pub fn latex_lines(&self) -> usize {
         let height = |part: &Vec<usize>| {
             let lines = |row: &Vec<String>| {

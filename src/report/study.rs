@@ -25,7 +25,7 @@ fn unit_of(trial: &Trial) -> String {
 }
 
 impl Studied {
-    /// What the cells are, unless the data sets differ in that.
+    /// The metric and unit of the cells, or `None` if they differ between data sets.
     fn unit(&self) -> Option<String> {
         let mut units = self.trials.iter().flatten().flatten().map(unit_of);
         units.next().filter(|first| units.all(|other| other == *first))

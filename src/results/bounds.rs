@@ -1,4 +1,4 @@
-//! What the theorems said of a run: the table of statements, and a few lines that sum it up.
+//! The theorems checked against a run: the table of statements, and a short summary.
 
 use std::collections::BTreeMap;
 
@@ -22,7 +22,7 @@ impl Statement<'_> {
         if self.found.is_requested { "requested" } else { "realised" }
     }
 
-    /// A lemma bounds no count of errors, so it has neither a ratio nor a way to be vacuous.
+    /// `None` for a lemma, which does not bound a count of errors, so has no ratio and cannot be vacuous.
     fn bound_on_errors(self) -> Option<f64> {
         self.found
             .verdict
@@ -77,7 +77,7 @@ impl Results {
         })
     }
 
-    /// Lines that say what was checked, the tightest ratio, how many bounds are vacuous, and why any statement has none.
+    /// Summary lines: what was checked, the tightest ratio, how many bounds are vacuous, and why any statement has no bound.
     pub fn about_bounds(&self) -> Vec<String> {
         let is_wanted = self.found.sweep.experiment.wants_bounds() && !self.found.ranking.is_empty();
         if is_wanted { digest(&self.found) } else { Vec::new() }

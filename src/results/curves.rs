@@ -7,7 +7,7 @@ use crate::experiment::Sweep;
 use crate::learner::Design;
 
 pub(crate) const POINTS: u32 = 64;
-/// Curves average no more of a setting's streams than this, which bounds the memory for their histories.
+/// A curve averages at most this many of a setting's streams, which bounds the memory for their histories.
 pub(crate) const MOST_ORDERS: usize = 1024;
 
 /// The metrics that have curves: those with a window, then the rest.
@@ -16,7 +16,7 @@ fn curves() -> impl Iterator<Item = (&'static Metric, &'static Curve)> {
     all().filter(|(_, curve)| curve.window.is_some()).chain(all().filter(|(_, curve)| curve.window.is_none()))
 }
 
-/// Those of `curves.csv` after the parameters.
+/// The columns of `curves.csv` that follow the parameters.
 pub(crate) fn columns() -> impl Iterator<Item = String> {
     let names = curves().flat_map(|(metric, curve)| {
         [metric.name.into()].into_iter().chain(curve.window.map(|_| format!("window_{}", metric.name)))
@@ -25,7 +25,7 @@ pub(crate) fn columns() -> impl Iterator<Item = String> {
     ["rounds".into()].into_iter().chain(figures).chain(["streams".into()])
 }
 
-/// Evenly spaced rounds that end with the last. Every fold has as many.
+/// For each fold, evenly spaced rounds that end with its last round. All folds get the same number of points.
 pub(crate) fn stops_by_fold(sweep: &Sweep) -> Vec<Vec<u32>> {
     let rounds = sweep.rounds_by_fold();
     let points = u64::from(rounds.iter().fold(POINTS, |points, &rounds| points.min(rounds)));
@@ -40,7 +40,7 @@ pub(super) fn length(outcomes: &[Outcome]) -> usize {
     outcomes.iter().take(MOST_ORDERS).map(|outcome| outcome.history.len()).max().unwrap_or(0)
 }
 
-/// The histories that reach a point.
+/// The histories that are long enough to include point `at`.
 fn reaching(outcomes: &[Outcome], at: usize) -> impl Iterator<Item = &[Mark]> {
     outcomes
         .iter()
@@ -53,7 +53,7 @@ pub(super) fn streams_at(outcomes: &[Outcome], at: usize) -> usize {
     reaching(outcomes, at).count()
 }
 
-/// The rounds at a point of a curve, and its figures over the streams that got that far.
+/// The round number at a point of a curve, and the metrics over the streams that got that far.
 pub(super) fn point(design: &Design, outcomes: &[Outcome], at: usize) -> (u32, Vec<Moments>) {
     let before = |history: &[Mark]| at.checked_sub(1).map_or_else(Mark::default, |before| history[before]);
     let mut point = Vec::new();

@@ -20,19 +20,19 @@ pub(crate) struct Findings {
     pub streams: Vec<usize>,
     pub outcomes: Vec<Outcome>,
     pub metric: &'static Metric,
-    /// Settings, best first: all, and those with curves. A shard has none.
+    /// All settings, and the settings with curves, each best first. Both are empty for a shard.
     pub ranking: Vec<usize>,
     pub with_curves: Vec<usize>,
     /// By stream.
     pub certificates: BTreeMap<usize, Vec<Certificate>>,
     /// By setting.
     pub functions: BTreeMap<usize, Function>,
-    /// By setting: those that come from a reused folder.
+    /// Models taken from a reused folder, by setting.
     pub reused_models: BTreeMap<usize, Model>,
 }
 
 impl Findings {
-    /// The outcomes of a setting. Not for a shard.
+    /// The outcomes of a setting's streams. Not valid for a shard, which lacks some streams.
     pub fn outcomes_of(&self, setting: usize) -> &[Outcome] {
         &self.outcomes[setting * self.sweep.orders()..][..self.sweep.orders()]
     }
@@ -47,10 +47,10 @@ pub struct Results {
     pub(crate) found: Findings,
     pub(super) comparisons: Vec<Comparison>,
     warnings: Vec<String>,
-    /// The devices that did some of the work, or failed to.
+    /// The devices that did some of the work, or that failed.
     pub(crate) used: Vec<Usage>,
     elapsed: Duration,
-    /// Those that a checkpoint or the shards had done before.
+    /// The rounds that were already done in a checkpoint or in the shards.
     pub(crate) earlier_rounds: u64,
     pub(super) pool: Arc<rayon::ThreadPool>,
 }
@@ -154,13 +154,13 @@ pub(crate) struct Overview {
     pub ranked_by: String,
     /// The parameters that take more than one value.
     pub swept: Vec<String>,
-    /// Each with its ranges expanded and its defaults filled in.
+    /// One entry per grid, with ranges expanded and defaults filled in.
     pub learners: Vec<serde_json::Value>,
-    /// For each of those, the label of the learner that it is all or a part of.
+    /// For each entry of `learners`, the label of the experiment's learner that it comes from.
     pub labels: Vec<String>,
     pub notes: Vec<String>,
     pub warnings: Vec<String>,
-    /// Two ways to run it again.
+    /// Two ways to repeat the run: a command, and an experiment file.
     pub command: String,
     pub experiment_file: String,
 }

@@ -10,7 +10,7 @@ struct Factor<'a> {
     levels: Vec<u32>,
 }
 
-/// A learner is split into several grids by words such as `join`, whose levels are the words.
+/// A parameter such as `join` splits a learner into several grids. Its levels are its word values across those grids.
 fn factors(grids: &[Grid]) -> Vec<Factor<'_>> {
     let mut factors = Vec::new();
     for name in grids[0].axes.iter().map(|axis| axis.name.as_str()) {
@@ -33,7 +33,7 @@ fn factors(grids: &[Grid]) -> Vec<Factor<'_>> {
     factors
 }
 
-/// The sum of squares between groups, of values whose mean is 0.
+/// The between-groups sum of squares. `values` must have a mean of 0.
 fn between(values: &[f64], groups: usize, group_of: impl Fn(usize) -> usize) -> f64 {
     let mut sums = vec![(0.0, 0.0); groups];
     for (at, value) in values.iter().enumerate() {
@@ -43,7 +43,7 @@ fn between(values: &[f64], groups: usize, group_of: impl Fn(usize) -> usize) -> 
     sums.iter().map(|(sum, count)| sum * sum / f64::max(*count, 1.0)).sum()
 }
 
-/// Each setting's mean ranking metric, less the mean of all. One without counts as the worst.
+/// Each setting's mean ranking metric, minus the overall mean. A setting without a value counts as the worst.
 fn centred(found: &Findings, grids: &[Grid]) -> Vec<f64> {
     let of_grid = |grid: &'_ Grid| {
         Vec::from_iter(
@@ -54,7 +54,7 @@ fn centred(found: &Findings, grids: &[Grid]) -> Vec<f64> {
     let badness = |mean: &f64| found.metric.badness(Some(*mean));
     let worst =
         means.iter().flatten().copied().max_by(|a, b| badness(a).total_cmp(&badness(b))).unwrap_or(0.0);
-    // Equal values then come out as exactly 0.
+    // Subtract the worst first, so that values which are all equal come out as exactly 0.
     let values = Vec::from_iter(means.iter().map(|mean| mean.unwrap_or(worst) - worst));
     let centre = values.iter().sum::<f64>() / values.len() as f64;
     values.into_iter().map(|value| value - centre).collect()

@@ -1,14 +1,14 @@
-//! Rows as lines of CSV. A million rows have some thirty million cells, so this goes round `Display`.
+//! Formats rows as CSV. A million rows have about thirty million cells, so this avoids the cost of `Display`.
 
 use super::Cell;
 use crate::words::shortest;
 
-/// The numbers whose text is remembered. Parameters and rates come again and again.
+/// The size of the cache of formatted numbers. Parameter values and rates repeat often.
 const REMEMBERED: usize = 256;
 
 pub(super) fn csv_lines(rows: impl IntoIterator<Item = Vec<Cell>>) -> Vec<u8> {
     let (mut lines, mut rows) = (Vec::new(), rows.into_iter());
-    // The bits of a number, and where its text stands.
+    // Each entry has a number's bits, and the start and end of its text in `lines`.
     let mut seen = [(0, 0, 0); REMEMBERED];
     while let Some(row) = rows.next() {
         let is_first = lines.is_empty();

@@ -1,4 +1,4 @@
-//! The figures of one stream, each declared once: its column, where it applies, its direction and its curve.
+//! The metrics of one stream, each declared once: its column, where it applies, its direction and its curve.
 
 use std::cmp::Reverse;
 
@@ -24,7 +24,7 @@ pub(crate) struct Metric {
 #[derive(Debug)]
 pub(super) struct Curve {
     pub so_far: fn(&Mark) -> f64,
-    /// What it sums, for the mean over the rounds since the mark before.
+    /// The running total from which the mean over the rounds since the previous mark is computed.
     pub window: Option<fn(&Mark) -> f64>,
 }
 
@@ -41,22 +41,22 @@ impl Metric {
         METRICS.iter().chain(HELD_OUT).find(|metric| metric.name == name)
     }
 
-    /// Those that a sweep's tables have.
+    /// The metrics that appear in a sweep's tables.
     pub(super) fn shown(sweep: &Sweep) -> Vec<&'static Self> {
         METRICS.iter().chain(HELD_OUT.iter().filter(|_| sweep.has_held_out())).collect()
     }
 
-    /// The held-out twin of a task's own figure of merit.
+    /// The held-out version of a task's default metric.
     pub fn held_out_of_task(task: Task) -> &'static Self {
         Self::of_task(task)[0].held_out_twin().unwrap_or(&HELD_OUT[0])
     }
 
-    /// The same figure on held-out data.
+    /// The same metric on held-out data.
     pub(super) fn held_out_twin(&self) -> Option<&'static Self> {
         Self::named(&format!("test_{}", self.name.replace("error_rate", "error")))
     }
 
-    /// A task's own figure of merit, which settings rank by unless the user says otherwise, and one to show beside it.
+    /// A task's default ranking metric, and a second metric to show beside it.
     pub fn of_task(task: Task) -> [&'static Self; 2] {
         match task {
             Task::Regression => [&MAE, &RMSE],
@@ -65,7 +65,7 @@ impl Metric {
         }
     }
 
-    /// The ranking metric, unless that is held out; and then the task's own.
+    /// The ranking metric if it is an online one, or else the task's default metric.
     pub fn online(sweep: &Sweep) -> &'static Self {
         Self::for_ranking(sweep)
             .ok()
@@ -73,7 +73,7 @@ impl Metric {
             .unwrap_or(Self::of_task(sweep.task())[0])
     }
 
-    /// Whether it is a share, which a paper gives in per cent.
+    /// Whether the metric is a proportion, which papers give as a percentage.
     pub fn is_share(&self) -> bool {
         let name = self.name.trim_start_matches("test_");
         [
@@ -127,13 +127,13 @@ impl Metric {
         outcomes.into_iter().filter_map(|outcome| self.of(design, outcome).number()).collect()
     }
 
-    /// Least for the best value, and most where there is none.
+    /// A sort key: lowest for the best value, and infinite for a missing value.
     pub fn badness(&self, value: Option<f64>) -> f64 {
         value.map_or(f64::INFINITY, |value| if self.is_higher_better { -value } else { value })
     }
 
-    /// The settings, best first: those that finished, those that were dropped, the later first, and those with a stream
-    /// that failed. Equals keep their order.
+    /// The settings, best first. Finished settings lead, then dropped ones (latest dropped first), then any with a stream
+    /// that failed. Ties keep their order.
     pub fn rank(&self, sweep: &Sweep, outcomes: &[Option<Outcome>]) -> Vec<usize> {
         let online = Self::online(sweep);
         let merit = |(setting, streams): (usize, &[Option<Outcome>])| {

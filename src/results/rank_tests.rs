@@ -1,10 +1,10 @@
-//! Tests of several learners over several data sets (Demšar, 2006), as SciPy makes them by default.
+//! Tests that compare several learners over several data sets (Demšar, 2006), matching SciPy's defaults.
 
 use statrs::distribution::{ChiSquared, Continuous, ContinuousCDF, Normal};
 
 use super::LEVEL;
 
-/// From 1 for the least, with the mean rank for equals.
+/// Ranks from 1 for the smallest value. Ties get their mean rank.
 pub(super) fn ranks(values: &[f64]) -> Vec<f64> {
     let count = |test: &dyn Fn(f64) -> bool| values.iter().filter(|&&other| test(other)).count() as f64;
     values
@@ -13,7 +13,7 @@ pub(super) fn ranks(values: &[f64]) -> Vec<f64> {
         .collect()
 }
 
-/// Friedman's p, from the ranks on each data set. There is none if all are equal.
+/// Friedman's p-value, from the ranks on each data set. `None` if the learners tie on every data set.
 pub(super) fn friedman(ranks: &[Vec<f64>]) -> Option<f64> {
     let learners = ranks.first()?.len();
     let offset = |rank: f64| rank - (learners as f64 + 1.0) / 2.0;
@@ -27,7 +27,7 @@ pub(super) fn friedman(ranks: &[Vec<f64>]) -> Option<f64> {
         .map(|distribution| distribution.sf(freedom * between / all))
 }
 
-/// Wilcoxon's two-sided p, without the differences of 0. It is exact for few, and else from the normal distribution.
+/// Wilcoxon's two-sided p-value, ignoring zero differences. Exact for small samples, else a normal approximation.
 pub(super) fn wilcoxon(differences: &[f64]) -> f64 {
     let signed = Vec::from_iter(differences.iter().copied().filter(|&difference| difference != 0.0));
     let ranks = ranks(&Vec::from_iter(signed.iter().map(|difference| difference.abs())));
@@ -39,7 +39,7 @@ pub(super) fn wilcoxon(differences: &[f64]) -> f64 {
     if !signed.is_empty() && differences.len() > if is_plain { 50 } else { 13 } {
         return 2.0 * Normal::standard().cdf((2.0 * least - all) / squares.sqrt());
     }
-    // The chance of each sum of doubled ranks, which are whole.
+    // The probability of each sum of ranks. Ranks are doubled so that tied ranks are integers too.
     let mut chances = vec![0.0; (2.0 * least) as usize + 1];
     chances[0] = 1.0;
     for rank in ranks.iter().map(|rank| (2.0 * rank) as usize) {
@@ -50,11 +50,11 @@ pub(super) fn wilcoxon(differences: &[f64]) -> f64 {
     f64::min(2.0 * chances.iter().sum::<f64>(), 1.0)
 }
 
-/// Nemenyi's: two mean ranks that are further apart differ.
+/// Nemenyi's critical difference: two mean ranks that are further apart differ significantly.
 pub(super) fn critical_difference(learners: usize, data_sets: usize) -> f64 {
     const STEP: f64 = 0.02;
     let (normal, count) = (Normal::standard(), learners as f64);
-    // The chance that so many normal values lie within a range.
+    // The probability that the range of `learners` standard normal values is at most `range`.
     let within = |range: f64| {
         let density = |z: f64| {
             count * normal.pdf(z) * (normal.cdf(z + range) - normal.cdf(z)).powi(learners as i32 - 1)
@@ -73,7 +73,7 @@ mod tests {
 
     #[test]
     fn the_critical_difference_is_that_of_the_paper() {
-        // Its example: four learners on fourteen data sets.
+        // The paper's example: four learners on fourteen data sets.
         assert!((critical_difference(4, 14) - 2.569 * (20.0_f64 / 84.0).sqrt()).abs() < 1e-3);
     }
 

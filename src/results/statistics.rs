@@ -6,7 +6,7 @@ use super::{Cell, Findings};
 use crate::words::to_digits;
 
 const LEADERS: usize = 20;
-/// The level of the tests; intervals cover the rest.
+/// The significance level of the tests. Confidence intervals have coverage 1 - `LEVEL`.
 pub(crate) const LEVEL: f64 = 0.05;
 
 #[derive(Debug, Clone)]
@@ -14,19 +14,19 @@ pub(super) struct Comparison {
     pub setting: usize,
     pub mean: f64,
     pub interval: Option<[f64; 2]>,
-    /// This setting's metric less the winner's, over the orders that they share.
+    /// This setting's metric minus the winner's, averaged over the orders that they share.
     pub difference: Option<f64>,
-    /// Two-sided, and then adjusted by Holm's method for the number of comparisons.
+    /// The two-sided p-value, and that value adjusted by Holm's method for the number of comparisons.
     pub p_value: Option<f64>,
     pub adjusted: Option<f64>,
 }
 
-/// The distributions use the platform's logarithm, so their last digits must not reach a file.
+/// The distributions use the platform's logarithm, so their last digits vary by machine and must not reach a file.
 fn rounded(value: f64) -> f64 {
     to_digits(value, 6)
 }
 
-/// The distribution of the mean's error, and its scale.
+/// Student's t distribution for the mean, and the standard error.
 fn sampling(moments: &Moments) -> Option<(StudentsT, f64)> {
     let count = f64::from(moments.count);
     Some((StudentsT::new(0.0, 1.0, count - 1.0).ok()?, moments.deviation()? / count.sqrt()))
@@ -72,7 +72,7 @@ pub(super) fn compare_leaders(findings: &Findings) -> Vec<Comparison> {
     comparisons
 }
 
-/// Holm's correction, for as many comparisons as have a p.
+/// Holm's correction. Only the comparisons that have a p-value are counted.
 pub(super) fn holm(values: &[Option<f64>]) -> Vec<Option<f64>> {
     let mut tests = Vec::from_iter(values.iter().enumerate().filter_map(|(at, p)| Some(((*p)?, at))));
     tests.sort_by(|a, b| a.0.total_cmp(&b.0));
@@ -84,7 +84,7 @@ pub(super) fn holm(values: &[Option<f64>]) -> Vec<Option<f64>> {
     adjusted
 }
 
-/// Welford's running moments. Their bits depend on the order of the values, which is always that of the streams.
+/// Welford's running moments. Rounding depends on the order of the values, so they are always added in stream order.
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Moments {
     pub count: u32,
@@ -104,7 +104,7 @@ impl Moments {
         (self.count > 0).then_some(self.mean)
     }
 
-    /// The sample's.
+    /// The sample standard deviation.
     pub fn deviation(&self) -> Option<f64> {
         (self.count > 1).then(|| (self.squares / f64::from(self.count - 1)).sqrt())
     }

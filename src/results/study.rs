@@ -6,7 +6,7 @@ use super::{Cell, LEADING_COLUMNS, LEVEL, Metric, Results, Table, curves};
 use crate::data::Task;
 use crate::words::{counted, to_digits};
 
-/// With fewer data sets Friedman's χ² means nothing, and no outcome of Wilcoxon's test reaches the level.
+/// With fewer data sets Friedman's χ² is meaningless, and Wilcoxon's test can never be significant.
 const LEAST_FOR_FRIEDMAN: usize = 3;
 const LEAST_FOR_WILCOXON: usize = 6;
 
@@ -17,7 +17,7 @@ type Named = Vec<(String, Cell)>;
 pub(crate) struct Trial {
     pub task: Task,
     pub metric: &'static Metric,
-    /// Of its row in a summary: the algorithm and parameters, and the rest.
+    /// The setting's summary row, split into the algorithm with its parameters, and the remaining columns.
     parameters: Named,
     figures: Named,
     /// The metric of each stream.
@@ -27,7 +27,7 @@ pub(crate) struct Trial {
 }
 
 impl Trial {
-    /// From the results of that one setting; or why they do not count.
+    /// Builds a trial from the results of that one setting. The error says why they cannot be used.
     pub fn of(results: &Results) -> Result<Self, String> {
         let (found, summary, curves) = (&results.found, results.summary(), results.curves());
         if let Some((status, advice)) =
@@ -59,7 +59,7 @@ impl Trial {
     }
 }
 
-/// How a trial stands among those on its data set.
+/// How a trial compares with the best one on its data set.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Standing {
     Best,
@@ -67,7 +67,7 @@ pub(crate) enum Standing {
     Other,
 }
 
-/// A learner over the data sets on which all finished.
+/// A learner's rank over the data sets on which all ranked learners finished.
 #[derive(Debug, Clone)]
 pub(crate) struct Rank {
     pub learner: usize,
@@ -91,10 +91,10 @@ pub(crate) struct Ranking {
 pub struct Studied {
     pub(crate) data: Vec<String>,
     pub(crate) learners: Vec<String>,
-    /// By data set and learner; or why there is none.
+    /// Indexed by data set, then learner. An error says why the trial failed.
     pub(crate) trials: Vec<Vec<Result<Trial, String>>>,
     pub(crate) ranking: Ranking,
-    /// The shuffles to tune on, and the fresh ones.
+    /// The number of shuffles for tuning, and the number of fresh ones for evaluation.
     pub(crate) shuffles: [u32; 2],
     pub(crate) text: String,
     /// What failed, and what may mislead.
@@ -120,7 +120,7 @@ pub(crate) fn standings(trials: &[Result<Trial, String>]) -> Vec<Standing> {
 }
 
 impl Ranking {
-    /// A learner that finished nowhere has no rank. A data set on which another failed does not count.
+    /// A learner that failed on every data set gets no rank. A data set on which any other learner failed is left out.
     pub fn of(data: &[String], trials: &[Vec<Result<Trial, String>>]) -> Self {
         let learners =
             Vec::from_iter((0..trials[0].len()).filter(|&at| trials.iter().any(|own| own[at].is_ok())));

@@ -1,4 +1,4 @@
-//! A table whose rows are computed when they are asked for, so that a million take no memory.
+//! A table whose rows are computed on demand, so that even a million rows take no memory.
 
 use std::cell::LazyCell;
 
@@ -18,7 +18,7 @@ pub struct Table<'a> {
     shortcut: Option<Box<Shortcut<'a>>>,
 }
 
-/// The cell at a row and a column, where that is cheaper alone than with its row.
+/// Computes one cell from its row and column, if that is cheaper than computing the whole row.
 type Shortcut<'a> = dyn Fn(usize, usize) -> Option<Cell> + Send + Sync + 'a;
 
 impl<'a> Table<'a> {
@@ -57,7 +57,7 @@ impl Table<'_> {
         (self.row)(row)
     }
 
-    /// The numbers that a row has in the columns at some positions.
+    /// Returns a function from a column's index to the number that this row has there.
     pub(crate) fn numbers_at(&self, row: usize) -> impl Fn(usize) -> Option<f64> {
         let whole = LazyCell::new(move || self.row(row));
         move |column| match self.shortcut.as_ref().and_then(|cell| cell(row, column)) {
@@ -66,7 +66,7 @@ impl Table<'_> {
         }
     }
 
-    /// Maps the numbers that each row has in some columns, on all the table's threads, and keeps the rows' order.
+    /// Maps each row's numbers in the named columns, in parallel on the table's pool, and keeps the row order.
     pub(crate) fn filter_map<T: Send, const N: usize>(
         &self,
         columns: [&str; N],
@@ -132,7 +132,7 @@ impl std::fmt::Debug for Table<'_> {
     }
 }
 
-/// One cell of a [`Table`](crate::Table). It displays as it stands in a CSV file.
+/// One cell of a [`Table`](crate::Table). It displays as its value in a CSV file.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub enum Cell {
@@ -160,7 +160,7 @@ impl Cell {
         Self::Text(text.to_string())
     }
 
-    /// With the digits that a 32-bit number has, and no more.
+    /// A number with only as many digits as an f32 needs.
     pub(crate) fn single(value: f32) -> Self {
         parse_number(ryu::Buffer::new().format(value + 0.0)).into()
     }

@@ -12,7 +12,7 @@ fn integer(value: usize) -> Cell {
     Cell::Integer(value as u64)
 }
 
-/// As `{:016x}` would give it, at a fraction of the cost.
+/// The same text as `{:016x}`, at a fraction of the cost.
 fn hexadecimal(hash: u64) -> String {
     let digit = |at: usize| b"0123456789abcdef"[(hash >> (60 - 4 * at)) as usize & 15];
     String::from_utf8(std::array::from_fn::<_, 16, _>(digit).into()).unwrap_or_default()
@@ -113,8 +113,8 @@ impl Results {
         })
     }
 
-    /// A table whose rows start with a key, a learner, its algorithm and its parameters. `row` adds the rest, and gives
-    /// the key and the setting.
+    /// A table whose rows start with a key, a learner, its algorithm and its parameters. `row` appends the other cells, and
+    /// returns the key and the setting.
     pub(super) fn table<'t>(
         &'t self,
         key: &str,

@@ -30,7 +30,7 @@ pub(super) fn about(findings: &Findings, comparisons: &[Comparison]) -> Vec<Stri
     }));
     warnings.extend(about_held_out(findings).into_iter().flatten());
     if let Some(&winner) = findings.ranking.first() {
-        // Stopped streams rank last, so if one is the winner's there is no winner to judge.
+        // Settings with a failed stream rank last, so if the first setting has one there is no real winner.
         if !findings.outcomes_of(winner).iter().any(Outcome::failed) {
             let doubts = [
                 within_noise(findings, comparisons),
@@ -49,7 +49,7 @@ pub(super) fn about(findings: &Findings, comparisons: &[Comparison]) -> Vec<Stri
     warnings
 }
 
-/// `3 of 40 streams`, unless there are none.
+/// Text such as `3 of 40 streams`, or `None` if no stream matches.
 fn share(findings: &Findings, belongs: impl Fn(&Outcome) -> bool) -> Option<String> {
     let count = findings.outcomes.iter().filter(|outcome| belongs(outcome)).count();
     (count > 0).then(|| format!("{count} of {}", counted(findings.outcomes.len(), "stream")))
@@ -99,7 +99,7 @@ fn within_noise(findings: &Findings, comparisons: &[Comparison]) -> Option<Strin
     })
 }
 
-/// An end of an axis counts only if the parameter could go further, and the winner would notice.
+/// Warns if the winner is at the end of an axis, but only if the parameter can go further and affects the winner.
 pub(crate) fn on_edge(findings: &Findings, winner: usize) -> Option<String> {
     let grid = findings.sweep.grid_of(winner);
     let point = grid.point(winner);
@@ -155,7 +155,7 @@ fn beaten_by_constant(findings: &Findings, winner: usize) -> Option<String> {
     })
 }
 
-/// The best constant prediction, and its mistakes, absolute error or cost a round.
+/// The best constant prediction, and its mistakes, absolute error or cost per round.
 fn baseline(data: &Examples) -> Option<(&'static str, f64)> {
     let mean =
         |of: &dyn Fn(&Example) -> f64| data.examples.iter().map(of).sum::<f64>() / f64::from(data.len());

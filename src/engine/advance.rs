@@ -1,4 +1,4 @@
-//! The engine's one verb, and the devices that it calls in.
+//! [`Session::advance`]: chooses the devices for a pass, and runs a thread for each.
 
 use std::thread::Scope;
 use std::time::Instant;
@@ -16,14 +16,14 @@ use crate::backend::gpu::has_cached_pipelines;
 use crate::error::{ErrorKind, Result, run_error};
 use crate::experiment::Backend;
 
-/// Under `auto`, GPUs join a run that has long enough left to pay for opening them, and then each pass that pays for
-/// its pipelines and their test.
+/// Under `auto`, GPUs are opened only if the run has more than this long left. An open GPU joins a pass only if the pass has
+/// more than `PREPARING_SECONDS` left, which pays for compiling and testing its pipelines.
 const OPENING_SECONDS: f64 = 3.0;
-/// The same, where an earlier run has left its pipelines on disk.
+/// Replaces `OPENING_SECONDS` when an earlier run has cached its pipelines on disk.
 const REOPENING_SECONDS: f64 = 1.5;
 const PREPARING_SECONDS: f64 = 1.0;
 
-/// A device that takes part in a pass. The CPU has no card.
+/// A device that takes part in a pass. `card` is `None` for the CPU.
 struct Participant<'e> {
     card: Option<&'e Card>,
     position: Position,
@@ -32,7 +32,7 @@ struct Participant<'e> {
 impl Session<'_> {
     /// Advances `paused` waves, and then `fresh` streams, until each has done `until` rounds.
     ///
-    /// Those that reach their last round go to the recorder. The others come back as waves, to advance further.
+    /// Streams that reach their last round go to the recorder. The rest are returned as waves, to be advanced further.
     pub fn advance(
         &mut self,
         pass: &Pass,
@@ -83,7 +83,7 @@ impl Session<'_> {
         Ok(std::mem::take(&mut schedule.queue.arrived))
     }
 
-    /// Feeds the first device on this thread, which also reports progress and calls in the others.
+    /// Feeds the first device on the calling thread, which also reports progress and starts the other devices' threads.
     fn lead<'s>(
         &mut self,
         scheduler: &'s Scheduler,
@@ -118,11 +118,11 @@ impl Session<'_> {
             scheduler.wait(changes);
             look();
         }
-        // Another thread may still be compiling, which must not hold up the saving.
+        // Save before joining the other threads, since one of them may still be compiling shaders.
         let mut schedule = scheduler.schedule();
         let Some(stop) = schedule.stop.clone() else { return Ok(()) };
         if stop.kind != ErrorKind::WrongBits {
-            // The cause matters more than a failure to save.
+            // The error that stopped the pass matters more than a failure to save.
             let _ = schedule.checkpoint(Instant::now());
         }
         Err(stop)
@@ -141,7 +141,7 @@ impl Session<'_> {
         }
     }
 
-    /// Tells the observer how it is going, and gives the seconds that the pass and the run have left.
+    /// Reports messages and progress to the observer. Returns the seconds left in the pass and in the whole run.
     fn report(&mut self, scheduler: &Scheduler) -> [f64; 2] {
         self.pass_on_messages(scheduler);
         let (work_left, seconds) = scheduler.change(|schedule| {
@@ -159,7 +159,7 @@ fn is_worth_gpus(scheduler: &Scheduler, [pass, run]: [f64; 2]) -> bool {
     pass > PREPARING_SECONDS && (scheduler.engine.open_gpus().next().is_some() || pays_for_opening(run))
 }
 
-/// Whether a run with so many `seconds` to go gains from opening GPUs.
+/// Whether opening GPUs would speed up a run that has `seconds` left.
 pub(super) fn pays_for_opening(seconds: f64) -> bool {
     seconds > OPENING_SECONDS || (seconds > REOPENING_SECONDS && has_cached_pipelines())
 }
@@ -178,7 +178,7 @@ fn add_gpus<'e>(
     sound.into_iter().map(share).collect()
 }
 
-/// Reserves one wave for each GPU that the user selected, however long that GPU takes to prepare.
+/// Adds the devices that start the pass. Reserves one wave for each GPU that the user selected, however slowly it prepares.
 fn add_first_devices<'e>(scheduler: &Scheduler<'e>, backend: Backend) -> Result<Vec<Participant<'e>>> {
     let cards = if matches!(backend, Backend::Gpu | Backend::Both) { scheduler.engine.cards()? } else { &[] };
     let mut schedule = scheduler.schedule();

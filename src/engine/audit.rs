@@ -1,4 +1,4 @@
-//! Replays one stream of a GPU's wave on the CPU, in step with it.
+//! Checks a GPU by replaying one stream of its wave on the CPU, in step with the GPU, and comparing the bits.
 
 use std::time::{Duration, Instant};
 
@@ -13,10 +13,10 @@ use crate::error::{ErrorKind, Result};
 use crate::math::scramble;
 
 const PERCENT: u32 = 5;
-/// Even the shortest run has this long.
+/// The audit allowance of even the shortest run.
 const LEAST: Duration = Duration::from_millis(10);
 
-/// The time that a device's audits may have taken by now.
+/// The total time that a device may have spent on audits so far: a percentage of the run's time.
 pub(super) fn allowance(run_started: Instant, percent: Option<u32>) -> Duration {
     match percent.unwrap_or(PERCENT) {
         0 => Duration::ZERO,
@@ -26,7 +26,7 @@ pub(super) fn allowance(run_started: Instant, percent: Option<u32>) -> Duration 
 
 pub(super) struct Audit<'a> {
     gpu: &'a Gpu,
-    /// The stream's place in its wave, and its number.
+    /// The audited stream's index in its wave, and its number in the sweep.
     at: usize,
     stream: usize,
     replay: Loaded<'a>,
@@ -45,7 +45,7 @@ impl<'a> Audit<'a> {
         Ok(Self { gpu, at, stream: wave.streams[at], replay })
     }
 
-    /// Whether a wave that keeps so many streams has lost this one.
+    /// Whether the audited stream is dropped when the wave shrinks to `kept` streams.
     pub fn is_beyond(&self, kept: usize) -> bool {
         self.at >= kept
     }
@@ -57,13 +57,13 @@ impl<'a> Audit<'a> {
         Ok(())
     }
 
-    /// Where there is no time to go further.
+    /// Compares the tallies alone, for an audit that runs out of time before the wave ends.
     pub fn check_tally(&mut self, theirs: &mut Loaded) -> Result<()> {
         let is_same = bytes_of(&theirs.tallies()?[self.at]) == bytes_of(&self.replay.tallies()?[0]);
         verdict(self.gpu, self.stream, is_same)
     }
 
-    /// Before a wave is stored or moved. It may have lost the stream.
+    /// Compares the states whenever the wave is saved. Passes if the wave has shrunk and dropped the audited stream.
     pub fn check_state(&mut self, theirs: &Wave) -> Result<()> {
         let own = self.replay.save(1)?;
         verdict(

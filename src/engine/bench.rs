@@ -24,37 +24,37 @@ pub struct Bench {
 #[derive(Debug, Clone, serde::Serialize)]
 #[non_exhaustive]
 pub struct Measurement {
-    /// Its name.
+    /// The workload's name.
     pub workload: &'static str,
     /// Streams run.
     pub streams: usize,
-    /// Rounds in each.
+    /// Rounds in each stream.
     pub rounds: u32,
     /// From loading the streams to reading their states. Generating data and compiling shaders are left out.
     pub seconds: f64,
-    /// The part of that spent advancing the streams, on which the rates are based.
+    /// The part of `seconds` spent advancing the streams. The rates are based on this time.
     pub device_seconds: f64,
     /// The time that a GPU's dispatches took by its own timestamps, if it has them.
     pub timestamp_seconds: Option<f64>,
-    /// The same time, for each stage.
+    /// The timestamp time of each stage.
     pub stage_seconds: BTreeMap<&'static str, f64>,
-    /// How a linear learner ran on a GPU, in the words of `STREAMSWEEP_GPU`.
+    /// The layout that a linear learner used on a GPU, in the syntax of `STREAMSWEEP_GPU`.
     pub layout: Option<String>,
-    /// Those of all streams together, which are the same on every backend.
+    /// Total mistakes of all streams, which is the same on every backend.
     pub mistakes: u64,
-    /// Streams × rounds, a second.
+    /// Streams × rounds, per second.
     pub stream_rounds_per_second: f64,
-    /// Those that lone streams would need for scores, updates, kernel values and solves, a second.
+    /// Multiply-adds per second, estimated from what scores, updates, kernel values and solves need.
     pub multiply_adds_per_second: f64,
     /// Command buffers given to a GPU.
     pub submissions: u64,
-    /// Compute dispatches in them.
+    /// Compute dispatches in those command buffers.
     pub dispatches: u64,
     /// Copies from the GPU to the host.
     pub readbacks: u64,
     /// Bytes sent to the GPU.
     pub bytes_uploaded: u64,
-    /// Bytes read from it.
+    /// Bytes read from the GPU.
     pub bytes_downloaded: u64,
 }
 
@@ -72,7 +72,7 @@ impl Bench {
         Ok(Self { engine, effort: effort.unwrap_or(usual), workloads: WORKLOADS.iter().collect() })
     }
 
-    /// Leaves only the workload of this name.
+    /// Keeps only the workload of this name.
     pub fn only(mut self, name: &str) -> Result<Self> {
         let names = WORKLOADS.each_ref().map(|workload| workload.name);
         self.workloads.retain(|workload| workload.name == name);
@@ -88,7 +88,7 @@ impl Bench {
         self.engine.describe(self.engine.cards().ok().and_then(<[_]>::first))
     }
 
-    /// The device is a GPU emulated on the CPU, whose times say nothing of hardware.
+    /// Whether the device is a GPU emulated on the CPU, whose times say nothing about hardware.
     pub fn is_software(&self) -> bool {
         self.gpu().is_some_and(|gpu| gpu.is_software)
     }
@@ -98,7 +98,7 @@ impl Bench {
         self.workloads.iter().map(|workload| Ok(self.measure(workload)?))
     }
 
-    /// The first workload as JSON, for peers to run. Not part of the stable interface.
+    /// The first workload as JSON, for other libraries to run. Not part of the stable interface.
     #[doc(hidden)]
     pub fn linear_grid(&self) -> Result<String> {
         Ok(WORKLOADS[0].as_json(self.effort)?)

@@ -13,7 +13,7 @@ use crate::experiment::Grid;
 use crate::learner::{NO_LIMIT, Parameter, Value};
 use crate::math::scramble;
 
-/// A short stream would never fill a real budget.
+/// Budgets are lowered to this, since a short test stream would never fill a real one.
 const SHORT_BUDGET: u32 = 13;
 
 /// A grid on some data.
@@ -25,7 +25,7 @@ pub(super) struct Trial<'a> {
 }
 
 impl<'a> Trial<'a> {
-    /// For so many streams on each order.
+    /// Builds the GPU program for `sharing` streams per order.
     pub fn program(self, gpu: &'a Gpu, sharing: usize) -> Result<Program<'a>> {
         let Self { grid, data, held_out } = self;
         let departs = |parameter: Parameter, usual| {
@@ -40,7 +40,7 @@ impl<'a> Trial<'a> {
         Program::new(gpu, &Outlook { data, held_out, design: &grid.design, parameters, discards, sharing })
     }
 
-    /// Settings from across the grid: for each order from file order on, so many.
+    /// Samples settings from across the grid: `counts[i]` of them on order `i`, where order 0 is file order.
     pub fn streams(self, counts: &[usize]) -> Vec<Stream> {
         let (grid, all) = (self.grid, self.grid.settings.len());
         let stream = |permutation: u32, count: usize, at: usize| {
@@ -106,7 +106,7 @@ impl<'a> Trial<'a> {
 }
 
 struct Trace {
-    /// Later updates may hide a difference, such as the sign of a zero.
+    /// An early state is compared too, since later updates may hide a difference, such as the sign of a zero.
     early: State,
     last: State,
     scored: Scored,
@@ -120,7 +120,7 @@ mod tests {
     use crate::data::{Problem, synthetic};
     use crate::experiment::{Experiment, Learner};
 
-    /// The CPU, on settings that are one ulp off.
+    /// A CPU backend that changes one stream's setting by one ulp.
     struct Skewed(Cpu);
 
     impl Processor for Skewed {

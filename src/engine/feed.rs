@@ -18,20 +18,20 @@ use crate::words::counted;
 
 pub(super) struct Feeder<'p, 'b> {
     pub worker: Worker<'p, 'b>,
-    /// The size that a wave last had to shrink to.
+    /// The most streams in a wave. It is lowered whenever a wave runs short of memory.
     pub most: usize,
     pub has_left: bool,
-    /// Is called between strides, and while it waits.
+    /// Called between strides, and while the device waits for work.
     pub look: &'p mut dyn FnMut(),
 }
 
-/// The thread that collects the wave before, and gives it back if that fails.
+/// The thread that collects the previous wave's results. It returns that wave if collecting fails.
 type Collecting<'t> = Option<ScopedJoinHandle<'t, Result<(), FailedWave>>>;
 
 impl<'p, 'b> Feeder<'p, 'b> {
-    /// Until the pass is over, or the device has failed.
+    /// Runs waves until the pass is over or the device has failed.
     pub fn run_all(mut self) {
-        // A wave borrows its streams until it is collected, so two lists take turns.
+        // A wave borrows its streams until it is collected, so consecutive waves alternate between two lists.
         let (mut even, mut odd) = (Vec::new(), Vec::new());
         let mut ended = None;
         while ended.is_some() || !self.has_left {
@@ -40,7 +40,7 @@ impl<'p, 'b> Feeder<'p, 'b> {
         }
     }
 
-    /// Runs the next wave, if there is one, while another thread collects the one `before`.
+    /// Runs the next wave, if there is one, while another thread collects the previous wave, `before`.
     fn step<'s>(
         &mut self,
         streams: &'s mut Vec<Stream>,
@@ -93,7 +93,7 @@ impl<'p, 'b> Feeder<'p, 'b> {
         None
     }
 
-    /// A piece of the queue that suits the device's rate and its memory.
+    /// Takes a wave from the queue, sized for the device's speed and memory.
     fn take(&mut self, schedule: &mut Schedule) -> Option<(WaveId, Arc<Wave>, WaveSize)> {
         let Worker { scheduler: Scheduler { engine, sweep, pass, until, streams, .. }, share, usage, .. } =
             self.worker;
@@ -127,7 +127,7 @@ impl<'p, 'b> Feeder<'p, 'b> {
         let own = &mut schedule.shares.0[share];
         (own.activity, own.reserved) = (Activity::Busy, size.reserved(wave.streams.len()).min(cap));
         own.left = wave.streams.len() as f64 * f64::from(until.saturating_sub(wave.rounds));
-        // A replay for an observer is no part of the work that was asked for.
+        // A replay for an observer is not counted in the device's usage, since it repeats work.
         if pass.observer.is_none() {
             let usage = &mut schedule.used[usage];
             let note =
@@ -139,10 +139,10 @@ impl<'p, 'b> Feeder<'p, 'b> {
         Some((id, wave, size))
     }
 
-    /// Puts a wave of so many streams back, and finds a way to go on if there is one.
+    /// Returns a failed wave to the queue. Then halves the wave size, drops the GPU or stops the pass, as the error demands.
     fn recover(&mut self, FailedWave { id, streams, halt }: FailedWave) {
         let Worker { scheduler, share, usage, .. } = self.worker;
-        // An interrupt ends the wait for a slow device, which is no fault of it.
+        // An interrupt aborts the wait for a slow device. Record the interrupt first, so that it is what stops the pass.
         scheduler.heed_interrupt();
         scheduler.change(|schedule| {
             schedule.put_back(id);
@@ -164,7 +164,7 @@ impl<'p, 'b> Feeder<'p, 'b> {
     }
 }
 
-/// Takes a GPU out of the run. The pass goes on if another device is left, and the GPU's bits are not in doubt.
+/// Removes a GPU from the run. The pass goes on if another device is left, unless the GPU failed an audit.
 pub(super) fn give_up(schedule: &mut Schedule, Position { share, usage }: Position, error: Error) {
     schedule.leave(share);
     if error.kind == ErrorKind::Interrupted {
@@ -183,7 +183,7 @@ pub(super) fn give_up(schedule: &mut Schedule, Position { share, usage }: Positi
     }
 }
 
-/// Gives up a share when its thread ends, so that nobody waits for one that has panicked.
+/// Marks a device as gone when its thread ends, so that no thread waits for one that has panicked.
 pub(super) struct Leaving<'c, 'p>(pub &'c Scheduler<'p>, pub usize);
 
 impl Drop for Leaving<'_, '_> {

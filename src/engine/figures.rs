@@ -1,9 +1,9 @@
-//! A function's held-out figures, as scikit-learn defines them.
+//! A function's held-out metrics, as scikit-learn defines them.
 
 use crate::data::{HeldOut, Task};
 use crate::learner::Tally;
 
-/// Each is absent where the task lacks it, or where scikit-learn gives NaN.
+/// A metric is `None` where the task lacks it, or where scikit-learn gives NaN.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct Figures {
     /// The false positives and the false negatives.
@@ -14,22 +14,22 @@ pub(crate) struct Figures {
     pub precision: Option<f64>,
     pub recall: Option<f64>,
     pub rmse: Option<f64>,
-    /// These two are there only if the scores were sorted.
+    /// AUC and average precision are present only if the scores were sorted.
     pub auc: Option<f64>,
     pub average_precision: Option<f64>,
 }
 
-/// What a stream made of the held-out examples.
+/// A stream's counts on the held-out examples.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct Scored {
-    /// Over those with known labels.
+    /// Counts only the examples whose label was seen in training.
     pub tally: Tally,
-    /// For each class: how often it was predicted rightly, and how often at all, strangers included.
+    /// For each class: its correct predictions, and all its predictions, including those on examples with unseen labels.
     pub predictions: Vec<[u32; 2]>,
 }
 
 impl Scored {
-    /// Takes the counts of two classes from the tally of all the rounds so far.
+    /// Derives both classes' prediction counts from the tally of all rounds so far.
     pub(super) fn set_two_classes(&mut self, tally: Tally, are_labels_known: bool) {
         let (missed, false_alarms) = (tally.false_negatives, tally.mistakes - tally.false_negatives);
         let right = [(tally.rounds - tally.positives).saturating_sub(false_alarms), tally.positives - missed];
@@ -41,7 +41,7 @@ impl Scored {
         self.tally = if are_labels_known { tally } else { self.tally };
     }
 
-    /// Adds the right and the wrong predictions of each class in some more rounds.
+    /// Adds each class's right and wrong predictions from a further span of rounds.
     pub(super) fn add_counts(&mut self, tally: Tally, counts: &[f32], are_labels_known: bool) {
         for (own, &[right, wrong]) in self.predictions.iter_mut().zip(counts.as_chunks().0) {
             own[0] += if are_labels_known { right as u32 } else { 0 };
@@ -51,12 +51,12 @@ impl Scored {
     }
 }
 
-/// 0 where there is nothing to divide by.
+/// `part / whole`, or 0 if both are 0.
 fn share(part: u32, whole: impl Into<f64>) -> f64 {
     f64::from(part) / whole.into().max(1.0)
 }
 
-/// The known examples of each class; none for a task without figures by class.
+/// The number of held-out examples in each training class. Empty for a task without per-class metrics.
 pub(super) fn count_classes(held_out: &HeldOut) -> Vec<u32> {
     let data = &held_out.examples;
     let classes = match data.problem.task {
@@ -74,7 +74,7 @@ pub(super) fn count_classes(held_out: &HeldOut) -> Vec<u32> {
 }
 
 impl Figures {
-    /// `counts` are those of [`count_classes`].
+    /// `counts` comes from [`count_classes`].
     pub(super) fn new(held_out: &HeldOut, counts: &[u32], Scored { tally, predictions }: &Scored) -> Self {
         let task = held_out.examples.problem.task;
         if task == Task::Regression {
@@ -90,7 +90,7 @@ impl Figures {
         let f1 = |at: usize| {
             2.0 * share(predictions[at][0], f64::from(counts[at]) + f64::from(predictions[at][1]))
         };
-        // Each label of a stranger is a class that is never found.
+        // Each label unseen in training counts as a class that is never predicted, so it adds 0 to the mean.
         let mean = |of: &dyn Fn(usize) -> f64, occurs: &dyn Fn(usize) -> bool| {
             let classes = (0..counts.len()).filter(|&at| occurs(at));
             classes.clone().map(of).fold(0.0, |sum, own| sum + own)
@@ -110,11 +110,11 @@ impl Figures {
         }
     }
 
-    /// Adds the figures that need the scores of the negative and of the positive examples, each in any order.
+    /// Adds AUC and average precision, from the scores of the negative and of the positive examples, each in any order.
     pub(super) fn add_sorted(&mut self, [mut negatives, mut positives]: [Vec<f32>; 2]) {
         negatives.sort_unstable_by(f32::total_cmp);
         positives.sort_unstable_by(f32::total_cmp);
-        // The positives of one score at a time, from the lowest.
+        // Visit the positives in groups of equal score, lowest first.
         let (mut below, mut passed, mut pairs_twice, mut precisions) = (0, 0, 0, 0.0);
         for tied in positives.chunk_by(|a, b| a == b) {
             below += negatives[below..].iter().take_while(|&&score| score < tied[0]).count();

@@ -1,4 +1,4 @@
-//! What a pass would take, without running it.
+//! Estimates the time and memory of a pass, for a dry run.
 
 use std::time::{Duration, Instant};
 
@@ -10,16 +10,16 @@ use crate::error::Result;
 use crate::experiment::{Backend, Grid, Sweep};
 use crate::learner::{Maintenance, Storage};
 
-/// For a grid that is too cheap for a trial: the multiply-adds of a thread in a second.
+/// Assumed multiply-adds per second per thread, for a grid too cheap to be worth a timed trial.
 const THREAD_RATE: f64 = 1e10;
-/// Starting a stream, summing it up and writing its rows takes a thread this long.
+/// A thread's time to start one stream, summarise it and write its rows.
 const HOST_SECONDS: f64 = 3e-6;
-/// A trial takes no more streams, and looks no further for those of one dictionary.
+/// The most streams in a trial, and the most settings searched for those that share a dictionary.
 const MOST_TRIED: usize = 1 << 15;
 const MOST_SEARCHED: usize = 1 << 17;
 
 pub(crate) struct Forecast {
-    /// The backend and the devices, the first of which the other figures are about.
+    /// The backend and the devices' names. The other fields describe the first device alone.
     pub devices: (Backend, String),
     pub waves: usize,
     pub wave_bytes: u64,
@@ -29,7 +29,7 @@ pub(crate) struct Forecast {
 }
 
 impl Engine {
-    /// For so many streams. A costly grid is tried for about as long as `trial`.
+    /// Forecasts a pass of `streams` streams. A costly grid is timed for about as long as `trial`.
     pub(crate) fn forecast(
         &self,
         sweep: &Sweep,
@@ -73,7 +73,7 @@ impl Engine {
     }
 }
 
-/// Streams from across a grid, which share about as much as those of a wave do.
+/// Samples streams from across a grid, so that they share about as much work as the streams of a real wave.
 fn sample(sweep: &Sweep, grid: &Grid, most: usize) -> Vec<usize> {
     let (all, most) =
         (&grid.settings, most.min(if grid.design.has_kernel() { MOST_TRIED / 16 } else { MOST_TRIED }));
@@ -94,7 +94,7 @@ fn sample(sweep: &Sweep, grid: &Grid, most: usize) -> Vec<usize> {
         .collect()
 }
 
-/// The seconds that some streams would take, from their first rounds.
+/// Estimates the seconds that some streams would take, by timing their first rounds.
 fn time_of(
     processor: &dyn Processor,
     sweep: &Sweep,
@@ -106,7 +106,7 @@ fn time_of(
     let streams = Vec::from_iter(numbers.iter().map(|&stream| stream_of(sweep, grid, stream)));
     let mut loaded = Loaded::new(processor, pass, &streams, &Wave::fresh(numbers))?;
     let last = sweep.rounds_by_fold()[0];
-    // The rounds, seconds and mean support at the last two looks.
+    // The rounds, seconds and mean support size at the last two measurements.
     let (mut before, mut now) = ([0.0; 3], [0.0, began.elapsed().as_secs_f64(), 0.0]);
     while loaded.rounds < last && (loaded.rounds == 0 || began.elapsed() < trial / 2) {
         let until = last.min(loaded.rounds + (loaded.rounds / 2).max(16));
@@ -121,7 +121,7 @@ fn time_of(
     Ok(extrapolate([before, now], last.into(), most.sum::<f64>() / streams.len() as f64, power))
 }
 
-/// A support set goes on growing as the same power of the rounds, up to `most`. A round costs a `power` of its size.
+/// Assumes that the support size keeps growing as a power of the rounds, up to `most`, and that a round costs size^`power`.
 fn extrapolate([before, now]: [[f64; 3]; 2], last: f64, most: f64, power: f64) -> f64 {
     const STEPS: u32 = 64;
     let ([rounds, seconds, support], a_round) = (now, (now[1] - before[1]) / (now[0] - before[0]));

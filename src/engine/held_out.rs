@@ -14,24 +14,24 @@ use crate::data::{Examples, HeldOut, Order, Task};
 use crate::error::{Result, run_error};
 use crate::learner::{Design, Kernel, Maintenance, Section, Setting, Tally};
 
-/// So many streams for each thread fill the widest tile.
+/// Streams per thread whose scores are sorted at once: enough to fill the widest tile.
 const SORTED_TOGETHER: usize = 128;
 
-/// Examples to score, followed by the rows that an expansion is made of.
+/// Scores functions on some examples. `data` holds those examples, followed by the support rows of kernel functions.
 pub(crate) struct Scoring<'a> {
     data: Cow<'a, Examples>,
     design: Design,
     first_support_row: usize,
-    /// The examples with known labels, and all.
+    /// The number of examples whose label was seen in training, and the number of all examples.
     rounds: [u32; 2],
-    /// Backends count predictions in f32, so the host takes the counts over after so many rounds.
+    /// Backends count predictions in f32, so the host collects the counts after this many rounds, while they are still exact.
     span: u32,
-    /// Where scores are to be sorted, the memory that they may take.
+    /// The bytes that scores may take while they are sorted, or `None` if no metric needs them sorted.
     pub(super) sorting: Option<u64>,
 }
 
 impl<'a> Scoring<'a> {
-    /// Functions with a kernel have `support` rows.
+    /// `support` holds the rows that kernel functions refer to, and is `None` for linear functions.
     pub fn new(examples: &'a Examples, support: Option<&Examples>) -> Self {
         let mut data = Cow::Borrowed(examples);
         support.inspect(|support| support.rows.iter().for_each(|row| data.to_mut().copy_row(support, row)));
@@ -56,7 +56,7 @@ impl<'a> Scoring<'a> {
         Self { rounds: self.rounds.map(|own| own.min(rounds)), ..self }
     }
 
-    /// The examples after these are unseen.
+    /// Declares that only the first `known` examples have labels seen in training.
     pub fn knowing(self, known: u32) -> Self {
         Self { rounds: [known, self.rounds[1]], ..self }
     }
@@ -81,7 +81,7 @@ impl<'a> Scoring<'a> {
             .map_err(|cause| run_error!("{cause}; please report this"))
     }
 
-    /// Scores a batch's functions where they lie, if its backend can.
+    /// Scores a batch's functions without copying them to the host. Returns `None` if the backend cannot.
     pub fn in_place(
         &self,
         processor: &dyn Processor,
@@ -92,7 +92,7 @@ impl<'a> Scoring<'a> {
         batch.evaluator(self.job(&streams))?.map(|batch| self.finish(processor, &streams, batch)).transpose()
     }
 
-    /// Scores functions that the host has.
+    /// Scores functions that are in host memory.
     pub fn of(
         &self,
         processor: &dyn Processor,
@@ -159,8 +159,8 @@ impl<'a> Scoring<'a> {
         Ok(scored)
     }
 
-    /// The error rate, and the mean absolute error or total cost, as far as the task has them. An example with an unseen
-    /// label is a mistake at the dearest cost. There are none where a score left the range of the arithmetic.
+    /// The error rate, and the mean absolute error or total cost, where the task has them. An example with an unseen
+    /// label counts as a mistake at the highest cost. Both are `None` if a score overflowed or underflowed.
     pub fn errors(&self, tally: &Tally) -> [Option<f64>; 2] {
         let unseen = f64::from(self.rounds[1] - self.rounds[0]);
         let rate = Some((f64::from(tally.mistakes) + unseen) / (f64::from(tally.rounds) + unseen));
@@ -184,7 +184,7 @@ impl<'a> Scoring<'a> {
         }
     }
 
-    /// Adds the figures that need every score, which only the CPU shows. A few streams at a time hold theirs.
+    /// Adds AUC and average precision. They need every score, which only the CPU reports. Chunks of streams bound the memory.
     pub(super) fn enter_sorted(
         &self,
         cpu: &Cpu,

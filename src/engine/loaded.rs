@@ -9,10 +9,10 @@ use crate::backend::{Batch, Function, Job, Processor, State, Stream, gather};
 use crate::error::Result;
 use crate::learner::Tally;
 
-/// The time between two looks at a batch, for progress, checkpoints and the size of its state.
+/// The target time between two checks of a batch, for progress, checkpoints and the size of its state.
 const STRIDE: Duration = Duration::from_millis(200);
 const FIRST_STRIDE: u32 = 256;
-/// A state under this size is saved in no time. A larger one takes about a second for ten times as much.
+/// Saving this many bytes counts as free. Beyond that, saving runs at about ten times this many bytes a second.
 const SMALL_STATE_BYTES: u64 = 1 << 24;
 
 /// The outcome of each stream of a wave, and its function if that is wanted.
@@ -29,12 +29,12 @@ pub(super) struct Loaded<'a> {
     pub rounds: u32,
     /// The rounds that are expected to take one [`STRIDE`].
     stride: u32,
-    /// When it was loaded, and at what round.
+    /// When the wave was loaded, and at what round.
     start: (Instant, u32),
 }
 
 impl<'a> Loaded<'a> {
-    /// `streams` starts with those of the wave.
+    /// `streams` must start with the wave's streams. Any after those are ignored.
     pub fn new(
         processor: &'a dyn Processor,
         pass: &'a Pass,
@@ -61,14 +61,14 @@ impl<'a> Loaded<'a> {
         })
     }
 
-    /// Lets go of the batch, and then loads the wave as it was saved, which may have lost its later streams.
+    /// Frees the batch, and then loads the saved `wave`, which may hold only the first of the batch's streams.
     pub fn reload(self, wave: &Wave) -> Result<Self> {
         let Self { processor, pass, job, batch, stride, .. } = self;
         drop(batch);
         Ok(Self { stride, ..Self::new(processor, pass, job.streams, wave)? })
     }
 
-    /// Goes on for one stride, but not past a stop or round `until`. Says how long the backend took.
+    /// Advances by one stride, but not past a stop or round `until`. Returns the time that the backend took.
     pub fn advance(&mut self, until: u32) -> Result<Duration> {
         let stop = self.pass.stops.iter().find(|&&stop| stop > self.rounds).copied();
         let (ahead, started) =
@@ -82,7 +82,7 @@ impl<'a> Loaded<'a> {
         }
         let took = started.elapsed();
         let fitting = f64::from(ahead) * STRIDE.as_secs_f64() / took.as_secs_f64();
-        // Support sets must not grow far between two looks.
+        // Limit the stride, so that support sets cannot grow far between two memory checks.
         let longest = if self.job.design.layout().grows() { rounds / 4 } else { rounds.saturating_mul(64) };
         self.stride = (fitting as u32).min(longest).clamp(1, 1 << 30).next_multiple_of(FIRST_STRIDE);
         self.rounds = rounds;
@@ -104,7 +104,7 @@ impl<'a> Loaded<'a> {
         Footprint { all, dictionary: self.batch.dictionary_bytes() }
     }
 
-    /// Whether saving would be over before round `last` is. A fast card ends a large wave sooner.
+    /// Whether saving would take less time than running to round `last`. A fast GPU may finish a large wave sooner.
     pub fn is_worth_saving(&self, last: u32) -> bool {
         let (loaded, first) = self.start;
         let left =
@@ -116,7 +116,7 @@ impl<'a> Loaded<'a> {
         self.batch.bytes().saturating_sub(SMALL_STATE_BYTES) as f64 / (10 * SMALL_STATE_BYTES) as f64
     }
 
-    /// Its first `kept` streams at this round, from which they can go on on any backend.
+    /// Copies the first `kept` streams at this round, in a form that any backend can resume.
     pub fn save(&mut self, kept: usize) -> Result<Wave> {
         let keep = |at: usize, state| (at < kept).then_some(state);
         let states = gather(self.numbers.len(), |receive| self.batch.read(receive), keep)?;

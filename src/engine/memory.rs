@@ -10,52 +10,52 @@ use crate::experiment::{Grid, Memory, Sweep};
 use crate::learner::Storage;
 use crate::machine::MEMORY;
 
-/// For a device whose memory is not known. This fills a large card with streams, and fits a small one.
+/// Bytes to use on a GPU whose memory size is unknown. They hold enough streams for a large card, and fit on a small one.
 const GPU_MEMORY: u64 = 1 << 30;
-/// So many linear streams fill the largest card. More waves let the host collect one while the next runs.
+/// This many linear streams saturate the largest card. Splitting there lets the host collect one wave while the next runs.
 const GPU_STREAMS: u64 = 1 << 19;
-/// Bookkeeping for each stream, beside its function.
+/// Bytes of bookkeeping for each stream, on top of its function.
 const STREAM_BYTES: u64 = 384;
-/// A CPU wave of this size for each thread stays in cache between stops.
+/// A CPU wave with this many bytes per thread stays in cache between stops.
 const CACHE_BYTES: u64 = 1 << 21;
-/// The widest tile, and the largest group of expansions.
+/// Streams in the widest tile, and in the largest group of expansions.
 const TILE_STREAMS: u64 = 128;
-/// Projections for each thread: enough to even out their costs.
+/// Projections per thread in a wave: enough to balance their uneven costs.
 const PROJECTIONS: u64 = 8;
 /// A wave holds whole dictionaries, with about this many streams for each thread.
 const SHARING_STREAMS: u64 = 512;
 /// Linear streams that keep a vector unit or a workgroup busy.
 const LINEAR_GRAIN: usize = 64;
-/// The grains that a software adapter starts on, since it is likely to be slow.
+/// Grains in a software adapter's first wave, which is small because such an adapter is likely to be slow.
 const TRIAL_GRAINS: usize = 4;
 
-/// Half, which leaves room for the data and the results.
+/// The default cap is half of the machine's memory, which leaves room for the data and the results.
 static MACHINE_SHARE: LazyLock<u64> = LazyLock::new(|| (MEMORY.unwrap_or(0) / 2).max(1 << 28));
 
 pub(super) struct WaveSize {
     pub streams: usize,
-    /// Expected of each stream.
+    /// Estimated bytes per stream.
     pub bytes: u64,
-    /// There is room to collect one wave while the next runs.
+    /// Whether there is room to collect one wave while the next runs.
     pub overlaps: bool,
     grows: bool,
 }
 
 impl WaveSize {
-    /// What a wave of so many streams may come to, with its copies.
+    /// The most bytes that a wave of `streams` streams may need, including its copies.
     pub fn reserved(&self, streams: usize) -> u64 {
         if self.grows || self.overlaps { u64::MAX } else { 3 * self.bytes * streams as u64 }
     }
 }
 
-/// A GPU or else the CPU, and its share of the cap.
+/// A GPU, or `None` for the CPU, and its share of the memory cap in bytes.
 pub(super) type Holder<'a> = (Option<&'a Gpu>, u64);
 
 /// The memory that a wave's support sets take.
 #[derive(Clone, Copy)]
 pub(super) struct Footprint {
     pub all: u64,
-    /// The largest dictionary with one of its streams, which no smaller wave would save.
+    /// Bytes of the largest dictionary plus one of its streams. Shrinking the wave cannot go below this.
     pub dictionary: u64,
 }
 
@@ -65,14 +65,14 @@ impl Engine {
         self.options.memory.map_or_else(|| *MACHINE_SHARE, |Memory(cap)| cap)
     }
 
-    /// What a wave itself may take. The host has a copy of it from its last checkpoint, and of a GPU's two at times.
+    /// Bytes for the wave itself. The rest is for the host's copy from the last checkpoint, or at times two for a GPU's wave.
     pub(super) fn room(&self, (gpu, cap): Holder) -> u64 {
         let Some(gpu) = gpu else { return cap / 2 };
         let on_card = gpu.memory.map_or(GPU_MEMORY, |memory| memory / 2);
         (cap / if gpu.is_discrete { 2 } else { 3 }).min(self.options.memory.map_or(on_card, |_| u64::MAX))
     }
 
-    /// The streams below which a piece of a grid wastes a device.
+    /// The fewest streams of a grid that keep a device busy.
     pub(super) fn grain(&self, grid: &Grid, is_gpu: bool) -> usize {
         match grid.design.storage() {
             Storage::Dictionary => grid.settings_a_dictionary(),
@@ -86,7 +86,7 @@ impl Engine {
         TRIAL_GRAINS * self.grain(grid, true).min(LINEAR_GRAIN)
     }
 
-    /// For a wave that starts with `setting`, in a pass of so many `streams`.
+    /// The size of a wave that starts with `setting`. `streams` is the number in the whole pass.
     pub(super) fn wave_size(
         &self,
         sweep: &Sweep,
@@ -97,7 +97,7 @@ impl Engine {
     ) -> Result<WaveSize> {
         let (design, cap) = (&pass.grid.design, self.memory());
         let is_fixed = !design.layout().grows();
-        // Held-out scoring holds a function twice, unless it can use it where it lies.
+        // Held-out scoring needs a second copy of each function, unless the backend can score in place.
         let scores_in_place = gpu.is_some()
             && is_fixed
             && design.layout().words_a_weight() == 1
@@ -107,7 +107,7 @@ impl Engine {
         if cap < bytes && self.options.memory.is_some() && is_fixed {
             refuse!("--memory is {cap} bytes, but one stream needs {bytes}; raise it");
         }
-        // The allocator holds on to a checkpoint's copy for a while after the next is made.
+        // The allocator keeps one checkpoint's copy for a while after the next is made, so allow for three copies.
         let room = if gpu.is_none() && is_fixed { holder.1 / 3 } else { self.room(holder) };
         let most = (room / (bytes + (pass.stops.len() * size_of::<Mark>()) as u64)).max(1);
         let threads = self.cpu.threads() as u64;
@@ -129,9 +129,9 @@ impl Engine {
         Ok(WaveSize { streams: size as usize, bytes, overlaps, grows: !is_fixed })
     }
 
-    /// How many of a wave's kernel streams may go on, at their present size.
+    /// How many of a wave's kernel streams still fit in memory, at their present size.
     pub(super) fn streams_that_fit(&self, streams: usize, now: Footprint, holder: Holder) -> Result<usize> {
-        // They grow by up to a half between two looks, and leave their smaller buffers behind.
+        // Support sets grow by up to a half between two checks, and leave their outgrown buffers behind.
         let (Footprint { all: bytes, dictionary }, room) = (now, self.room(holder) / 2);
         let cap = self.options.memory.map_or(u64::MAX, |Memory(cap)| cap);
         match streams {
@@ -143,7 +143,7 @@ impl Engine {
             1 if bytes > cap => Err(run_error!(
                 "one stream has grown to {bytes} bytes, but --memory is {cap}; raise it, or {SMALLER_SUPPORT}"
             )),
-            // Fewer streams would only make the dictionary again.
+            // The dictionary dominates, so dropping streams would save little, and they would have to rebuild it later.
             _ if bytes <= cap.min(dictionary + room.min(dictionary)) => Ok(streams),
             _ => Ok(streams.div_ceil(2)),
         }

@@ -1,4 +1,4 @@
-//! Advances streams to a round: calls in devices, checks them, and feeds them waves. [`Session::advance`] is the verb.
+//! Advances streams to a round: opens devices, tests them, and feeds them waves. The entry point is [`Session::advance`].
 
 mod advance;
 mod audit;

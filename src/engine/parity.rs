@@ -16,7 +16,7 @@ const EPOCHS: u32 = 2;
 const WEIGHTS: [f32; 7] = [1.0, 0.3, 0.0, 7.0, 1e-6, 1.0, 400.0];
 const ORDERS: usize = 3;
 
-/// Data that gets another layout of the linear shader, and the settings on each order.
+/// A name, data that selects a particular layout of the linear shader, and the number of settings per order.
 type Shape = (&'static str, fn() -> Result<Dataset>, usize);
 type ShapeCase = (&'static str, Shape);
 
@@ -29,7 +29,7 @@ const SHAPES: [Shape; 6] = [
     ("very long rows", || synthetic::text(3, 1 << 22, 70_000, 1.0), 2),
 ];
 const ON_SHAPES: &str = "general gamma1=lin:0.05:1.95:97 kappa=0,0.01";
-/// Sparse rows get another tile, and these settings share two dictionaries.
+/// Sparse rows use a different kernel tile. These settings share two dictionaries.
 const SPARSE_DICTIONARY: ShapeCase = (
     "general kernel=gaussian gamma=0.1 eta=0.5,0.9 join=novel gamma1=lin:0.05:1.95:9",
     ("dictionaries on text", || synthetic::text(101, 5000, 9, 9.0), 18),
@@ -108,7 +108,7 @@ impl Parity {
             [Algorithm::Pa2, Algorithm::Silk, Algorithm::Scw].map(Algorithm::name).contains(&case.algorithm);
         let experiment = Experiment { average, ..Experiment::new([Learner::from_words(&words.join(" "))]) };
         let grid = &mut experiment.grids(problem, 1)?[0];
-        // These leave some learners of each kind with weights, and some without, on every task.
+        // This gives example weights to some learners of each kind, and none to others, on every task.
         let is_weighted = grid.algorithm.check_takes_weights().is_ok()
             && (problem.task as usize + grid.design.rule as usize).is_multiple_of(2);
         let size = if case.has_kernel { WITH_KERNEL } else { LINEAR };

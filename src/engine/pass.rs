@@ -9,27 +9,27 @@ use crate::error::Result;
 use crate::experiment::{Grid, Sweep};
 use crate::learner::{Design, Status, Tally};
 
-/// Streams of one grid on one data set, and what is wanted of them.
+/// Streams of one grid on one data set, and what to record about them.
 #[derive(Clone, Copy)]
 pub(crate) struct Pass<'a> {
     pub grid: &'a Grid,
     pub data: &'a Examples,
-    /// Scores the functions of streams that reach their last round.
+    /// Examples on which to score each stream that reaches its last round.
     pub held_out: Option<&'a HeldOut>,
-    /// Streams end at this round, if they have so many.
+    /// Streams stop at this round, unless they end sooner.
     pub last: u32,
-    /// Rounds at which to mark each stream's history, ascending.
+    /// Rounds at which to add a [`Mark`] to each stream's history, ascending.
     pub stops: &'a [u32],
     /// Whether the recorder wants a stream's function.
     pub wants_function: &'a (dyn Fn(usize) -> bool + Sync),
-    /// A stream on a dictionary then gives its state, from which the recorder can work the function out.
+    /// If true, a stream on a dictionary returns its state instead, and the recorder can compute the function later.
     pub defers_functions: bool,
-    /// Is shown every round, which keeps the pass on the CPU. A stream that is short of memory may start again.
+    /// Sees every round, which confines the pass to the CPU. It may see a stream restart, if memory runs short.
     pub observer: Option<&'a Observer<'a>>,
 }
 
 impl<'a> Pass<'a> {
-    /// One that wants nothing but outcomes.
+    /// A pass that records only outcomes.
     pub fn new(grid: &'a Grid, data: &'a Examples) -> Self {
         Self {
             grid,
@@ -44,7 +44,7 @@ impl<'a> Pass<'a> {
     }
 }
 
-/// Receives what a pass finds, and keeps its checkpoints.
+/// Receives the results of a pass, and writes its checkpoints.
 pub(crate) trait Recorder: Send {
     fn finish(&mut self, stream: usize, outcome: Outcome, function: Option<Learnt>);
 
@@ -52,7 +52,7 @@ pub(crate) trait Recorder: Send {
         false
     }
 
-    /// Stores all that has finished, and the waves under way. The work of gathering them `began` earlier.
+    /// Saves the finished streams and the unfinished waves. `began` is when work on this checkpoint started.
     fn checkpoint(&mut self, _waves: &[&Wave], _began: Instant) -> Result<()> {
         Ok(())
     }
@@ -76,7 +76,7 @@ pub(crate) struct Outcome {
     /// On held-out data: the error rate, and the mean absolute error or total cost.
     pub test_error: Option<f64>,
     pub test_loss: Option<f64>,
-    /// The other held-out figures. Stored work may lack them.
+    /// The other held-out metrics. An outcome read from disk may lack them.
     pub figures: Option<Box<Figures>>,
     /// A mark for each stop that the stream reached, if its pass had stops.
     pub history: Box<[Mark]>,
@@ -91,12 +91,12 @@ impl Outcome {
         self.tally.status() == Status::Dropped
     }
 
-    /// Drops the figures that a run which sorts no scores would not have.
+    /// Drops AUC and average precision, which a run has only if it sorts scores.
     pub fn forget_sorted_figures(&mut self) {
         self.figures.iter_mut().for_each(|own| (own.auc, own.average_precision) = (None, None));
     }
 
-    /// Whether it was scored on held-out data, but lacks a figure that is wanted now.
+    /// Whether the stream was scored on held-out data, but lacks a metric that this run needs.
     pub fn lacks_figures(&self, design: &Design, sorts_scores: bool) -> bool {
         let is_whole = |figures: &Figures| !sorts_scores || figures.average_precision.is_some();
         let has_figures = design.has_classes() || design.problem.task == Task::Regression;
@@ -109,11 +109,11 @@ impl Outcome {
 /// What a finished stream has learnt.
 pub(crate) enum Learnt {
     Function(Function),
-    /// A stream on a dictionary. Its function takes a back-substitution, which is worth doing only for the few that are used.
+    /// The state of a stream on a dictionary. Computing its function takes a back-substitution, so that is done on demand.
     Member(Box<State>),
 }
 
-/// A stream's figures so far, for its curves.
+/// A stream's counts at one round: a point on its learning curves.
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Mark {
     pub rounds: u32,

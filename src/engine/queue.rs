@@ -11,7 +11,7 @@ use crate::experiment::Sweep;
 pub(crate) struct Wave {
     pub streams: Vec<usize>,
     pub rounds: u32,
-    /// Both are empty before the first round.
+    /// `states` and `histories` are empty before the first round.
     pub states: Vec<State>,
     pub histories: Vec<Vec<Mark>>,
 }
@@ -21,7 +21,7 @@ impl Wave {
         Self { streams: streams.into(), ..Self::default() }
     }
 
-    /// A copy of one of its streams.
+    /// A wave that holds a copy of the stream at index `at`.
     pub(super) fn only(&self, at: usize) -> Self {
         Self {
             streams: vec![self.streams[at]],
@@ -31,7 +31,7 @@ impl Wave {
         }
     }
 
-    /// Leaves the first `count` streams, and returns the rest.
+    /// Keeps the first `count` streams, and returns the rest.
     pub(super) fn split_off(&mut self, count: usize) -> Self {
         Self {
             streams: self.streams.split_off(count.min(self.streams.len())),
@@ -43,10 +43,10 @@ impl Wave {
 }
 
 pub(super) struct Queue {
-    /// Waves that are part of the way through. They go first.
+    /// Waves that have done some rounds. They run before the fresh streams.
     paused: VecDeque<Wave>,
     fresh: VecDeque<usize>,
-    /// Waves that have reached the round that was asked for, short of their last.
+    /// Waves that have reached the requested round, but not their last round.
     pub arrived: Vec<Wave>,
 }
 
@@ -64,14 +64,14 @@ impl Queue {
         self.fresh.len() + self.paused.iter().map(|wave| wave.streams.len()).sum::<usize>()
     }
 
-    /// The mean number of adjacent streams on one order.
+    /// The mean number of consecutive streams that share an order.
     pub fn sharing(&self, sweep: &Sweep) -> usize {
         let streams = self.paused.iter().flat_map(|wave| &wave.streams).chain(&self.fresh);
         let orders = streams.map(|&stream| sweep.permutation_of(stream));
         self.streams() / (1 + orders.clone().zip(orders.skip(1)).filter(|(a, b)| a != b).count())
     }
 
-    /// The stream-rounds that it takes to bring them all to round `until`.
+    /// The stream-rounds needed to bring every queued stream to round `until`.
     pub fn work(&self, until: u32) -> f64 {
         let left = |wave: &Wave| wave.streams.len() as f64 * f64::from(until.saturating_sub(wave.rounds));
         self.fresh.len() as f64 * f64::from(until) + self.paused.iter().map(left).sum::<f64>()
@@ -105,7 +105,7 @@ impl Queue {
         streams.iter().rev().for_each(|&stream| self.fresh.push_front(stream));
     }
 
-    /// The waves that have work to save.
+    /// The waves whose progress a checkpoint must save.
     pub fn under_way(&self) -> impl Iterator<Item = &Wave> {
         self.paused.iter().chain(&self.arrived)
     }

@@ -12,7 +12,7 @@ use crate::error::{Result, interruption, refuse};
 use crate::experiment::{Backend, RunOptions, Tuning};
 use crate::learner::Design;
 
-/// Pipelines that have passed the self-test, and whether held-out scoring was tested too.
+/// Identifies pipelines that have passed the self-test. The flag says whether held-out scoring was tested too.
 type Tested = (Design, Vec<Layout>, KernelFit, bool);
 
 /// Threads and, when they are needed, open GPUs. Reusing one saves compiling and testing shaders again.
@@ -21,13 +21,13 @@ pub struct Engine {
     pub(crate) cpu: Cpu,
     pub(super) interrupter: Interrupter,
     cards: OnceLock<Result<Vec<Card>>>,
-    /// The threads that serve GPUs. On the CPU's own, they would wait behind its streams.
+    /// A separate pool for GPUs' host-side work, which in the CPU backend's pool would wait behind its streams.
     host: OnceLock<Result<Cpu>>,
 }
 
 /// A GPU that the options chose. It is opened when it is first needed.
 pub(super) struct Card {
-    /// Its place among those chosen.
+    /// Index among the chosen GPUs.
     pub number: usize,
     pub adapter: Adapter,
     gpu: OnceLock<Result<Gpu>>,
@@ -60,7 +60,7 @@ impl Engine {
         Ok(engine)
     }
 
-    /// For a `command` that examines one device: the first hardware GPU under `auto`, or else the CPU.
+    /// An engine for a `command` that examines one device. Under `auto` that is the first hardware GPU, or else the CPU.
     pub(super) fn on_one_device(command: &str, options: &RunOptions) -> Result<Self> {
         let mut engine = Self::new(options)?;
         let cards = engine.cards()?.len();
@@ -82,7 +82,7 @@ impl Engine {
         self.interrupter.check()
     }
 
-    /// The backend and the device, which is the CPU if there is no `card`.
+    /// The backend and the device's description. `None` stands for the CPU.
     pub(super) fn describe(&self, card: Option<&Card>) -> (Backend, String) {
         card.map_or_else(
             || (Backend::Cpu, self.cpu.describe()),
@@ -153,11 +153,11 @@ impl std::fmt::Debug for Engine {
     }
 }
 
-/// Stops an [`Engine`](crate::Engine)'s run with an error, at its next look at the streams. A run in a folder first saves its work.
+/// Stops an [`Engine`](crate::Engine)'s run with an error, at its next check. A run in a folder first saves its work.
 #[derive(Debug, Clone)]
 pub struct Interrupter {
     is_unanswered: Arc<AtomicBool>,
-    /// Stays set while the run saves its work, so that no wait for a hung GPU holds that up.
+    /// Stays set while the run saves its work, so that waiting for a hung GPU cannot delay the save.
     pub(super) is_stopping: Arc<AtomicBool>,
 }
 
@@ -166,19 +166,19 @@ impl Interrupter {
         Self { is_unanswered: Arc::default(), is_stopping: Arc::default() }
     }
 
-    /// Asks for the stop, and says whether an earlier request is still unanswered.
+    /// Requests a stop. Returns true if an earlier request is still pending.
     pub fn interrupt(&self) -> bool {
         let was_unanswered = self.is_unanswered.swap(true, Ordering::Relaxed);
         self.is_stopping.store(true, Ordering::Relaxed);
         was_unanswered
     }
 
-    /// Answers a request, if there is one, with an error.
+    /// Consumes a pending request, if there is one, and returns it as an error.
     pub(super) fn check(&self) -> Result<()> {
         if self.is_unanswered.swap(false, Ordering::Relaxed) { Err(interruption()) } else { Ok(()) }
     }
 
-    /// Forgets a request that has been answered.
+    /// Clears `is_stopping`, unless a request is still pending.
     pub(super) fn renew(&self) {
         self.is_stopping.store(false, Ordering::Relaxed);
         self.is_stopping.fetch_or(self.is_unanswered.load(Ordering::Relaxed), Ordering::Relaxed);

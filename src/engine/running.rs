@@ -1,4 +1,4 @@
-//! One wave on one device, from stride to stride: when it is saved, shrunk or audited.
+//! Runs one wave on one device. Between strides (short runs of rounds), the wave may be saved, shrunk or audited.
 
 use std::sync::Arc;
 use std::time::Instant;
@@ -12,19 +12,19 @@ use crate::backend::gpu::{Gpu, Program};
 use crate::backend::{Processor, Stream};
 use crate::error::{Error, ErrorKind, Result};
 
-/// A rate from less time than this may be far off.
+/// A rate measured over less time than this is unreliable.
 pub(super) const MEASURING_SECONDS: f64 = 0.1;
 
-/// A device in a pass.
+/// One device, with all that it needs to run the waves of a pass.
 #[derive(Clone, Copy)]
 pub(super) struct Worker<'p, 'b> {
     pub scheduler: &'p Scheduler<'b>,
-    /// Where the schedule has its share and its usage.
+    /// The device's indices in the schedule's `shares` and `used`.
     pub share: usize,
     pub usage: usize,
     /// `None` on the CPU.
     pub program: Option<&'p Program<'p>>,
-    /// The CPU itself, or the threads that serve a GPU.
+    /// The threads that run the streams or, for a GPU, do its host-side work.
     pub host: &'p Cpu,
 }
 
@@ -37,7 +37,7 @@ impl<'p> Worker<'p, '_> {
         self.scheduler.engine.grain(self.scheduler.pass.grid, self.gpu().is_some())
     }
 
-    /// Spends time on an audit, and says whether any is left.
+    /// Charges the time of `work` to the device's audit allowance. Returns whether any allowance is left.
     fn auditing(self, work: impl FnOnce() -> Result<()>) -> Result<bool> {
         let began = Instant::now();
         work()?;
@@ -47,7 +47,7 @@ impl<'p> Worker<'p, '_> {
     }
 }
 
-/// Why a wave did not end.
+/// Why a wave failed.
 pub(super) enum WaveError {
     Backend(Error),
     Host(Error),
@@ -70,12 +70,12 @@ pub(super) struct Running<'s, 'b> {
     id: WaveId,
     loaded: Loaded<'s>,
     audit: Option<Audit<'s>>,
-    /// When it was taken, and the stream-rounds since.
+    /// When the wave left the queue, and the stream-rounds done since.
     began: Instant,
     work: u64,
 }
 
-/// A wave whose rounds have all been handed to its backend.
+/// A wave whose rounds have all been submitted to its backend, but whose results are not yet collected.
 pub(super) struct Ended<'s, 'b>(Running<'s, 'b>);
 
 impl<'s, 'b> Running<'s, 'b> {
@@ -101,7 +101,7 @@ impl<'s, 'b> Running<'s, 'b> {
         Ok(Self { worker, id, loaded, audit, began, work: 0 })
     }
 
-    /// Runs as far as was asked, or gives the wave back. `most` learns of the size that it shrinks to.
+    /// Runs to the requested round, or until the pass stops. Returns the wave if it finished. Lowers `most` if it shrinks.
     pub fn run(
         mut self,
         look: &mut dyn FnMut(),
@@ -117,7 +117,7 @@ impl<'s, 'b> Running<'s, 'b> {
             let reloads = kept < count || scheduler.engine.options.tuning.reload;
             let saved = (reloads || is_due || is_stopping).then(|| self.save(kept)).transpose()?;
             if kept < count {
-                // The others start again later, since their state would take the memory.
+                // The dropped streams restart from round 0 later, since keeping their state would free no memory.
                 *most = kept.min(*most);
                 scheduler.change(|schedule| schedule.restart(&self.loaded.numbers[kept..]));
             }
@@ -166,7 +166,7 @@ impl<'s, 'b> Running<'s, 'b> {
         Ok(())
     }
 
-    /// The streams that may go on, whether the pass is stopping, and whether a checkpoint waits for them.
+    /// Returns how many streams still fit in memory, whether the pass is stopping, and whether a checkpoint awaits this wave.
     fn review(&self) -> (usize, bool, bool) {
         let (Worker { scheduler, share, .. }, engine) = (self.worker, self.worker.scheduler.engine);
         let (streams, left) = (self.loaded.numbers.len(), scheduler.until - self.loaded.rounds);
@@ -185,10 +185,10 @@ impl<'s, 'b> Running<'s, 'b> {
         })
     }
 
-    /// Makes this round the point from which the first `kept` streams could go on elsewhere.
+    /// Saves the first `kept` streams in the schedule, so that any device can resume them from this round.
     fn save(&mut self, kept: usize) -> Result<Arc<Wave>> {
         let scheduler = self.worker.scheduler;
-        // Reading from the CPU cannot fail, so the earlier copy need not take memory meanwhile.
+        // Reading from the CPU cannot fail, so the previous copy is freed first, to save memory.
         if self.worker.gpu().is_none() {
             scheduler.schedule().update(self.id, Wave::fresh(&self.loaded.numbers).into());
         }
@@ -200,7 +200,7 @@ impl<'s, 'b> Running<'s, 'b> {
 }
 
 impl Ended<'_, '_> {
-    /// Records the wave's findings.
+    /// Reads and scores the wave's results, and passes them to the recorder.
     pub fn collect(self) -> Result<(), FailedWave> {
         let Running { worker, id, loaded, audit, .. } = self.0;
         let (scheduler, streams) = (worker.scheduler, loaded.numbers.len());
@@ -212,7 +212,7 @@ impl Ended<'_, '_> {
                 .map_err(failed)?;
         }
         scheduler.change(|schedule| {
-            // It may have been running when the device failed an audit.
+            // Discard the results if an audit failed while this wave was running.
             if schedule.stop.as_ref().is_some_and(|stop| stop.kind == ErrorKind::WrongBits) {
                 return schedule.put_back(id);
             }

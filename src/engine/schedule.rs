@@ -1,4 +1,4 @@
-//! What the devices of a pass have in common: the queue, the waves that they hold, and the recorder.
+//! The state that the devices of a pass share: the queue, the waves in progress, and the recorder.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -14,20 +14,20 @@ use super::{Engine, Pass, Recorder, Scoring, Usage, Wave};
 use crate::error::{Error, ErrorKind, Result};
 use crate::experiment::Sweep;
 
-/// A waiting thread looks up this often, for progress and interrupts.
+/// A waiting thread wakes this often, to report progress and check for interrupts.
 const LOOK: Duration = Duration::from_millis(100);
 
 pub(super) struct Scheduler<'p> {
     pub engine: &'p Engine,
     pub sweep: &'p Sweep,
     pub pass: &'p Pass<'p>,
-    /// The round to reach, and the streams' last.
+    /// The round to advance to, and the round at which streams finish.
     pub until: u32,
     pub last: u32,
     pub scoring: Option<&'p Scoring<'p>>,
-    /// As many as the queue started with.
+    /// The number of streams that the queue started with.
     pub streams: usize,
-    /// The mean number of them on one order.
+    /// The mean number of consecutive streams that share an order.
     pub sharing: usize,
     /// When the run began.
     pub started: Instant,
@@ -40,7 +40,7 @@ impl<'p> Scheduler<'p> {
         self.schedule.lock()
     }
 
-    /// Works on the schedule, and wakes the waiting devices if that was news to them.
+    /// Runs `work` on the locked schedule, and wakes the waiting devices if `changes` has gone up.
     pub fn change<T>(&self, work: impl FnOnce(&mut Schedule<'p>) -> T) -> T {
         let mut schedule = self.schedule();
         let (before, result) = (schedule.changes, work(&mut schedule));
@@ -50,7 +50,7 @@ impl<'p> Scheduler<'p> {
         result
     }
 
-    /// Until the schedule has had more than `changes`, or for a moment.
+    /// Blocks until the schedule's change counter differs from `changes`, or for at most [`LOOK`].
     pub fn wait(&self, changes: u64) {
         self.changed.wait_while_for(&mut self.schedule(), |schedule| schedule.changes == changes, LOOK);
         self.heed_interrupt();
@@ -63,17 +63,17 @@ impl<'p> Scheduler<'p> {
     }
 }
 
-/// Names a wave while a device holds it.
+/// Identifies a wave while a device holds it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct WaveId(usize);
 
-/// For the thread that called, which alone may tell the observer.
+/// A message queued for the calling thread, the only thread that may call the observer.
 pub(super) enum Message {
     Note(String),
     Warning(String),
 }
 
-/// Where the schedule has a device's share of the pass, and its usage in the whole run.
+/// A device's indices in the schedule's `shares`, which last for a pass, and `used`, which lasts for the run.
 #[derive(Clone, Copy)]
 pub(super) struct Position {
     pub share: usize,
@@ -81,9 +81,9 @@ pub(super) struct Position {
 }
 
 struct Held {
-    /// At the last point from which it could go on elsewhere.
+    /// The wave as last saved, from which any device can resume it.
     wave: Arc<Wave>,
-    /// The checkpoint that is due waits for its present state.
+    /// The pending checkpoint is waiting for this wave to save its state.
     is_awaited: bool,
     is_running: bool,
 }
@@ -95,13 +95,13 @@ pub(super) struct Schedule<'b> {
     pub messages: Vec<Message>,
     /// Why the pass must end.
     pub stop: Option<Error>,
-    /// Counts the changes that a waiting device should look at.
+    /// Counts the changes that should wake a waiting device.
     pub changes: u64,
     pub suspects: Vec<usize>,
     recorder: &'b mut dyn Recorder,
     held: BTreeMap<WaveId, Held>,
     next_id: usize,
-    /// When the checkpoint that is being gathered fell due.
+    /// When the pending checkpoint, if there is one, became due.
     gathering: Option<Instant>,
 }
 
@@ -111,7 +111,7 @@ impl<'b> Schedule<'b> {
         Self { queue, shares, used, messages, stop, changes, suspects, recorder, held, next_id, gathering }
     }
 
-    /// Lets a GPU, or else the CPU, take part in the pass.
+    /// Adds a GPU to the pass, or the CPU if `card` is `None`.
     pub fn add_device(&mut self, engine: &Engine, card: Option<&Card>) -> Position {
         let ((backend, device), card) = (engine.describe(card), card.map(|card| card.number));
         let known = self.used.iter().position(|usage| usage.card == card);
@@ -125,12 +125,12 @@ impl<'b> Schedule<'b> {
         self.changes += 1;
     }
 
-    /// No wave is out, and none will be taken.
+    /// True when no device holds a wave, and none will take another.
     pub fn is_over(&self) -> bool {
         self.held.is_empty() && (self.stop.is_some() || self.queue.first().is_none())
     }
 
-    /// The first cause counts, but nothing may hide a failed audit.
+    /// Stops the pass. The first cause is kept, except that a failed audit overrides any other.
     pub fn halt(&mut self, cause: Error) {
         if self
             .stop
@@ -149,7 +149,7 @@ impl<'b> Schedule<'b> {
         (id, wave)
     }
 
-    /// Replaces the point from which a wave could go on.
+    /// Replaces the saved copy from which a wave can be resumed.
     pub fn update(&mut self, id: WaveId, wave: Arc<Wave>) {
         self.held.entry(id).and_modify(|held| held.wave = wave);
     }
@@ -174,7 +174,7 @@ impl<'b> Schedule<'b> {
         self.queue.arrived.push(wave);
     }
 
-    /// A wave has done its rounds, so no checkpoint waits for it.
+    /// Notes that a wave has done all its rounds, so that no checkpoint waits for it.
     pub fn end(&mut self, id: WaveId) {
         self.held.entry(id).and_modify(|held| (held.is_running, held.is_awaited) = (false, false));
     }
@@ -185,7 +185,7 @@ impl<'b> Schedule<'b> {
         }
     }
 
-    /// Drops every wave that a device still held when its thread panicked.
+    /// Forgets all the waves that devices hold. Used when a thread has panicked.
     pub fn abandon(&mut self) {
         self.held.clear();
     }
@@ -197,13 +197,13 @@ impl<'b> Schedule<'b> {
         }
     }
 
-    /// Whether a checkpoint is due that waits for this wave.
+    /// Whether a pending checkpoint is waiting for this wave.
     pub fn awaits(&mut self, id: WaveId) -> bool {
         self.gather_if_due();
         self.held.get(&id).is_some_and(|held| held.is_awaited)
     }
 
-    /// Takes a wave's answer, if it is one, and writes the checkpoint that is due once all have answered.
+    /// Stops waiting for the wave `answered`, if given. Writes the pending checkpoint once it waits for no wave.
     pub fn checkpoint_if_ready(&mut self, answered: Option<WaveId>) -> Result<()> {
         self.gather_if_due();
         answered.and_then(|id| self.held.get_mut(&id)).into_iter().for_each(|held| held.is_awaited = false);

@@ -18,7 +18,7 @@ const MOST_WEIGHTS: usize = 1 << 21;
 const MOST_MULTIPLY_ADDS: usize = 1 << 17;
 
 impl Engine {
-    /// A card's pipelines for so many streams on each order, once they have given the CPU's bits.
+    /// Builds a card's pipelines for `sharing` streams per order, and tests new ones against the CPU, bit for bit.
     pub(super) fn program<'a>(&self, card: &'a Card, pass: &Pass<'a>, sharing: usize) -> Result<Program<'a>> {
         let held_out = pass.held_out.map(|held_out| &held_out.examples);
         let trial = Trial { grid: pass.grid, data: pass.data, held_out };
@@ -35,7 +35,7 @@ impl Engine {
     }
 }
 
-/// A linear pipeline is fitted to its data, so it is tested on that. Kernel learners get generated data.
+/// A linear pipeline is specialised to its data, so it is tested on that data. Kernel learners get generated data.
 pub(super) fn self_test(cpu: &Cpu, program: &Program, trial: Trial) -> Result<()> {
     let Trial { grid, data, held_out } = trial;
     let generated;
@@ -64,17 +64,17 @@ pub(super) fn self_test(cpu: &Cpu, program: &Program, trial: Trial) -> Result<()
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Device {
-    /// Its name, kind, graphics API and driver.
+    /// The adapter's name, kind, graphics API and driver.
     pub description: String,
-    /// It is emulated on the CPU, so `auto` never takes it.
+    /// Whether the adapter is emulated on the CPU, in which case `auto` never takes it.
     pub is_software: bool,
-    /// The bytes of its own memory, which only Vulkan tells.
+    /// Bytes of device memory, which only Vulkan reports.
     pub memory_bytes: Option<u64>,
     /// The most bytes in one storage binding.
     pub binding_bytes: u64,
     /// The most bytes of workgroup memory.
     pub workgroup_bytes: u32,
-    /// Whether its arithmetic, and a learner's pipeline, gave the CPU's bits.
+    /// Whether the adapter's arithmetic, and one learner's pipeline, matched the CPU bit for bit.
     pub self_test: Result<()>,
 }
 

@@ -1,4 +1,4 @@
-//! An engine at work on one sweep: what it tells its caller, and what each device has done.
+//! An engine's work on one sweep: the events that it reports, and what each device has done.
 
 use std::time::{Duration, Instant};
 
@@ -7,17 +7,17 @@ use super::resources::Card;
 use crate::error::{Error, Result};
 use crate::experiment::{Backend, Sweep};
 
-/// It lasts for all the passes of a run.
+/// A session lasts for all the passes of a run.
 pub(crate) struct Session<'a> {
     pub engine: &'a Engine,
     pub sweep: &'a Sweep,
     observer: &'a mut dyn FnMut(Event),
     pub(super) started: Instant,
-    /// Estimated multiply-adds, for progress.
+    /// Estimated multiply-adds, done and in total, for reporting progress.
     pub done: f64,
     pub expected: f64,
     pub used: Vec<Usage>,
-    /// The streams of GPUs that have failed an audit.
+    /// Streams that ran on a GPU which then failed an audit.
     pub suspects: Vec<usize>,
 }
 
@@ -45,7 +45,7 @@ impl<'a> Session<'a> {
         self.used.iter().map(|usage| usage.advancing).sum()
     }
 
-    /// Tells how long each stage has taken on each GPU, self-tests included, if the tuning asked for timestamps.
+    /// Reports each stage's time on each GPU, self-tests included, if the tuning asked for timestamps.
     pub fn report_stages(&mut self) {
         for gpu in self.engine.open_gpus().filter(|_| self.engine.options.tuning.timestamps) {
             let stages = gpu
@@ -58,7 +58,7 @@ impl<'a> Session<'a> {
         }
     }
 
-    /// Tells of a failed audit, or ends with it if no device is left.
+    /// Warns of a failed audit, or returns it as the error if no device is left.
     pub fn go_on_after(&mut self, audit: Error) -> Result<()> {
         let is_sound = |card| is_sound(&self.used, card);
         if self.engine.options.backend == Backend::Gpu && !self.engine.cards()?.iter().any(is_sound) {
@@ -71,21 +71,21 @@ impl<'a> Session<'a> {
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Usage {
-    /// Its place among the chosen GPUs; `None` is the CPU.
+    /// Index among the chosen GPUs; `None` is the CPU.
     pub(super) card: Option<usize>,
     pub backend: Backend,
     pub device: String,
-    /// Those that it took, and those of them that were audited.
+    /// The waves that the device took, and how many of them were audited.
     pub waves: usize,
     pub audited_waves: usize,
-    /// Those that it brought to their last round. Leaders that are run again count again.
+    /// Streams that the device ran to their last round. A stream that is rerun for its curves or model counts again.
     pub streams: usize,
     pub stream_rounds: u64,
-    /// Why it was given up.
+    /// Why the device was dropped from the run.
     pub failure: Option<String>,
     pub(super) advancing: Duration,
     pub(super) auditing: Duration,
-    /// For a GPU, every stream that it has had.
+    /// For a GPU, every stream that it has worked on.
     pub(super) touched: Vec<usize>,
 }
 

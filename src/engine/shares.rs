@@ -1,11 +1,11 @@
 //! How devices share a pass: how many streams and how much memory each takes. Work is counted in stream-rounds.
 
-/// A piece is half of what a device could do before the end, until that is so near.
+/// A device takes half of what it could do before the pass ends. Once the end is this near, it takes all of that.
 const LAST_PIECE_SECONDS: f64 = 0.25;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(super) enum Activity {
-    /// It is being opened, or its shaders compiled.
+    /// The device is being opened, or is compiling shaders.
     #[default]
     Preparing,
     Idle,
@@ -13,17 +13,17 @@ pub(super) enum Activity {
     Gone,
 }
 
-/// One device's worker in a pass.
+/// One device's status, speed and reservations in a pass.
 #[derive(Debug, Clone, Default)]
 pub(super) struct Share {
     pub activity: Activity,
-    /// On its latest wave: work a second.
+    /// Stream-rounds per second, measured on the device's latest wave.
     pub rate: Option<f64>,
-    /// What its wave has left.
+    /// Stream-rounds left in the device's current wave.
     pub left: f64,
-    /// Streams that are kept for it while it prepares.
+    /// Streams reserved for the device while it prepares.
     pub reserved_streams: usize,
-    /// The bytes that its waves may come to.
+    /// Bytes reserved for the device's waves.
     pub reserved: u64,
 }
 
@@ -43,18 +43,18 @@ impl Shares {
         queued + self.0.iter().map(|share| share.left).sum::<f64>()
     }
 
-    /// Until the `queued` work and all that is running is done, at the rates known.
+    /// Estimated time to finish the `queued` work and all running waves, at the measured rates.
     pub fn seconds_left(&self, queued: f64) -> Option<f64> {
         let rate: f64 = self.0.iter().filter_map(|share| share.rate).sum();
         (rate > 0.0).then(|| self.work_left(queued) / rate)
     }
 
-    /// What a device starts on, before it has a rate.
+    /// The number of streams that a device takes before its rate is known.
     pub fn first_piece(&self, waiting: usize) -> usize {
         waiting.div_ceil(2 * self.present().max(1))
     }
 
-    /// How many of the `waiting` streams a device takes, in whole grains. The first have `rounds` to go.
+    /// How many of the `waiting` streams a device takes, rounded up to `grain`. The first in the queue has `rounds` left.
     pub fn piece(&self, share: usize, waiting: usize, queued: f64, rounds: u32, grain: usize) -> usize {
         let own = &self.0[share];
         if self.others(share).all(|other| other.activity == Activity::Gone) {
@@ -70,7 +70,7 @@ impl Shares {
         wanted.min(waiting).next_multiple_of(grain).min(waiting.saturating_sub(owed))
     }
 
-    /// The part of `cap` that a device's next wave may take: an even share, of what the others have left.
+    /// The bytes of `cap` that a device's next wave may use: an even share, or less if other devices have reserved more.
     pub fn memory(&self, share: usize, cap: u64) -> u64 {
         let taken = self.others(share).fold(0, |sum, other| other.reserved.saturating_add(sum));
         (cap / self.present().max(1) as u64).min(cap.saturating_sub(taken))

@@ -73,11 +73,11 @@ pub(super) static WORKLOADS: [Workload; 7] = [
     },
 ];
 
-/// The rows of Adult9.
+/// The number of rows in the Adult9 data set.
 const ROUNDS: usize = 32_561;
 
 impl Workload {
-    /// The rows, orders and settings of a `general` learner's grid of γ₁, for peers to run.
+    /// The rows, orders and settings of a `general` learner's grid of γ₁, so that other libraries can run the same work.
     pub fn as_json(&self, effort: Effort) -> Result<String> {
         let sweep = self.sweep(effort)?;
         let (data, stream) = (&sweep.whole.examples, |number| stream_of(&sweep, &sweep.grids[0], number));

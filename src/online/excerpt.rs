@@ -1,23 +1,23 @@
-//! The features that one piece of data has, so that a piece costs no more for a linear learner's being wide.
+//! Restricts a linear learner to the features in one piece of data, so that a piece's cost does not grow with the width.
 
 use crate::backend::State;
 use crate::data::Examples;
 use crate::learner::{Design, Storage};
 
 pub(super) struct Excerpt {
-    /// Ascending, and all that the learner has.
+    /// The features in the piece, ascending. `width` is the learner's total number of features.
     features: Vec<u32>,
     width: usize,
 }
 
 impl Excerpt {
-    /// Numbers the features of `data` anew, in the same order, where that saves work and changes no bit.
+    /// Renumbers the features of `data` compactly, keeping their order, if that saves work and changes no result.
     pub fn take(design: &Design, data: &mut Examples) -> Option<Self> {
         let is_separable = design.storage() == Storage::Weights && !design.rule.state().has_covariances();
         if !is_separable || !(1..data.features / 8).contains(&data.entries.len().max(1)) {
             return None;
         }
-        // A learner has at least one feature.
+        // Always include feature 0, since a learner needs at least one feature.
         let mut features = Vec::from_iter(data.entries.iter().map(|entry| entry.feature).chain([0]));
         features.sort_unstable();
         features.dedup();

@@ -1,4 +1,4 @@
-//! The learner, and how it lays out each piece so that it continues one stream.
+//! The [`Online`] learner, which arranges each piece of data so that it continues a single stream.
 
 use std::collections::BTreeMap;
 
@@ -15,13 +15,13 @@ use crate::model::{Model, Resumable, Rows};
 use crate::store;
 use crate::words::counted;
 
-/// Rounds between two looks for an interruption.
+/// Rounds between two checks for an interrupt.
 const STRIDE: u32 = 2048;
 
 /// One setting of one learner, which learns on the CPU from each piece of data that it is given.
 ///
-/// The pieces together give the bits of one stream over all of them. Only the default `gamma` differs: it is one over
-/// the number of columns, since nobody knows yet which will occur.
+/// Learning piece by piece gives the same bits as one stream over all the data. Only the default `gamma` differs: it is
+/// one over the number of columns, since it is not yet known which columns will occur.
 #[derive(Debug, Clone)]
 pub struct Online {
     experiment: Experiment,
@@ -38,9 +38,9 @@ impl Online {
         Self::on(experiment, Coding::declared(&experiment.data, columns, classes)?)
     }
 
-    /// A sweep's setting at the end of its first stream on all the data, with its classes numbered from 0.
+    /// A learner for a sweep's `setting`, trained as its first stream is but on all the data, with classes numbered from 0.
     ///
-    /// `columns` are those of the array that the data came from, if it did.
+    /// `columns` is the width of the source array, if the data came from an array.
     pub fn after(sweep: &Sweep, setting: usize, engine: &Engine, columns: Option<usize>) -> Result<Self> {
         let (mut coding, mut examples) = (sweep.whole.coding.clone(), sweep.whole.examples.clone());
         let mut experiment = Experiment {
@@ -71,7 +71,7 @@ impl Online {
         Ok(Self { experiment: experiment.clone(), grid, learnt: Resumable { coding, seen, kept, state } })
     }
 
-    /// All that it needs to go on, in a versioned form that later releases will read.
+    /// Serialises all that the learner needs to continue, in a versioned format that later releases will read.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
         Ok(store::pack_learner(&self.experiment, &self.learnt)?)
     }
@@ -82,13 +82,13 @@ impl Online {
         Ok(Self { grid: only_grid(&experiment, &learnt.coding)?, experiment, learnt })
     }
 
-    /// Its examples come in their order already.
+    /// The stream does not shuffle, since its examples are already laid out in order.
     fn stream(&self) -> Stream {
         let order = Order::new(self.experiment.seed, self.experiment.first_permutation());
         Stream::new(&self.grid.design, &self.grid.point(0), order.unshuffled())
     }
 
-    /// A window with the `next` examples, and with those of `earlier` that `state` still needs.
+    /// A window with the `next` examples, and with the `earlier` examples that `state` still needs.
     fn window(&self, state: &mut State, earlier: &Examples, next: &Picks) -> Window {
         let (stream, rounds) = (self.stream(), state.tally.rounds);
         // The averaged function of a budgeted learner refers to every row that was ever in its support set.
@@ -99,12 +99,12 @@ impl Online {
         Window::new(std::slice::from_mut(state), rounds, &recent, next)
     }
 
-    /// Learns from each example in turn. After an error, or an interruption, the learner is as it was.
+    /// Learns from each example in turn. An error or an interrupt leaves the learner unchanged.
     pub fn learn(&mut self, engine: &Engine, data: &Dataset, mut observer: impl FnMut(Event)) -> Result<()> {
         Ok(self.take(engine, data, false, &mut observer)?)
     }
 
-    /// The same for the experiment's `epochs`, in its first shuffle if it has `permutations`.
+    /// Like [`Online::learn`], but for the experiment's `epochs`, and in its first shuffle if it has `permutations`.
     pub fn learn_epochs(
         &mut self,
         engine: &Engine,
@@ -186,7 +186,7 @@ impl Online {
         Ok(())
     }
 
-    /// As much of the state as some examples need. They are numbered anew if it is an excerpt.
+    /// The part of the state that `examples` need. If that is an excerpt, their features are renumbered to match.
     fn state_for(&self, examples: &mut Examples) -> (Option<Excerpt>, State) {
         let excerpt = Excerpt::take(&self.grid.design, examples);
         let state =
@@ -194,7 +194,7 @@ impl Online {
         (excerpt, state)
     }
 
-    /// The learner with numbers in place of `gamma=auto` and balanced weights, if it has either.
+    /// A copy of the learner with `gamma=auto` and balanced weights resolved to numbers, or `None` if it has neither.
     fn settled_on(&self, data: &Dataset, is_whole: bool) -> Result<Option<Self>> {
         let is_balanced = self.experiment.data.class_weight == Some(ClassWeight::Balanced);
         let (coding, has_auto_gamma) = (&self.learnt.coding, self.experiment.has_auto_gamma());
@@ -221,7 +221,7 @@ impl Online {
         Ok(Some(Self { grid: only_grid(&experiment, coding)?, experiment, learnt: self.learnt.clone() }))
     }
 
-    /// The same as [`Model::scores`] of its [`Self::model`], without the cost of making that.
+    /// Equals [`Model::scores`] on [`Self::model`], without the cost of building the model.
     pub fn scores<'a>(&self, rows: impl Rows<'a>) -> Result<Array2<f32>> {
         let (Resumable { coding, kept, .. }, design, stream) =
             (&self.learnt, &self.grid.design, self.stream());
@@ -232,7 +232,7 @@ impl Online {
             .scores(Scoring::stream(stream.setting, stream.kernel), &function)
     }
 
-    /// Its present function, or with `average` the mean of all so far.
+    /// The learner's current function or, with `average`, the mean of its functions so far.
     pub fn model(&self) -> Model {
         let Resumable { coding, kept, state, .. } = &self.learnt;
         let function =
@@ -245,7 +245,7 @@ impl Online {
         )
     }
 
-    /// Its `rounds`, `mistakes`, `updates` and `support` so far.
+    /// The learner's `rounds`, `mistakes`, `updates` and `support` so far.
     pub fn counts(&self) -> BTreeMap<&'static str, u32> {
         let tally = &self.learnt.state.tally;
         [
@@ -263,7 +263,7 @@ impl Online {
         self.grid.point(0).named(name)?.number().filter(|_| !is_open)
     }
 
-    /// The `state_hash` that a sweep over the same examples gives, which knows only the features that occur.
+    /// The `state_hash` that a sweep over the same examples would give. Like a sweep, it ignores features that never occur.
     pub fn state_hash(&self) -> String {
         let Resumable { seen, kept, state, .. } = &self.learnt;
         let (mut compact, mut state) = (kept.clone(), state.clone());

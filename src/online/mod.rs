@@ -1,4 +1,4 @@
-//! One learner that takes its data in pieces.
+//! A single learner that is given its data in pieces.
 
 mod excerpt;
 mod learner;

@@ -1,4 +1,4 @@
-//! Brings streams to their last round, unless the state has what is wanted of them.
+//! Runs streams for their outcomes or functions, skipping those whose results are already in [`WorkDone`].
 
 use std::collections::BTreeMap;
 
@@ -23,7 +23,7 @@ impl Run<'_, '_> {
         self.session.advance(pass, streams, paused, sweep.rounds_on(pass.data), &mut self.work).map(drop)
     }
 
-    /// Runs some ascending streams to the `last` round of their fold, and drops them there.
+    /// Runs each of the ascending `streams` to its fold's round in `last`, and marks it as dropped there.
     pub fn drop_at(&mut self, streams: &[usize], last: &[u32]) -> Result<()> {
         let sweep = self.session.sweep;
         for (fold, &last) in last.iter().enumerate() {
@@ -37,7 +37,7 @@ impl Run<'_, '_> {
         Ok(())
     }
 
-    /// Runs those of some ascending streams that have no outcome, or no history where their setting has curves.
+    /// Runs each of the ascending `streams` that lacks a final outcome, or lacks the history that its curves need.
     pub fn find_outcomes(
         &mut self,
         streams: &[usize],
@@ -96,7 +96,7 @@ impl Run<'_, '_> {
         }
         let found =
             streams.iter().filter_map(|&at| Some((at, self.work.functions.get(&at)?.clone()))).collect();
-        // With folds, one stream's number stands for functions of different data.
+        // With folds, one stream number can mean a function of a fold or of all the data, so functions are not cached.
         if sweep.folds() > 1 {
             self.work.functions.clear();
         }

@@ -1,4 +1,4 @@
-//! Checks the theorems against every stream, by advancing it again while a witness sees each round.
+//! Checks the theorems' bounds on every stream, by replaying the stream while an observer sees each round.
 
 use std::collections::BTreeMap;
 use std::time::Instant;
@@ -19,10 +19,10 @@ use crate::model::Model;
 use crate::results::Metric;
 use crate::store::{Purpose, read_comparator};
 
-/// Where the comparators come from.
+/// Chooses the comparators, and checks the streams against them.
 pub(super) struct Certifier {
     supplied: Option<Supplied>,
-    /// A hash of the options that choose them.
+    /// A hash of the options that choose the comparators. Stored certificates are reused only if their key matches.
     key: u64,
 }
 
@@ -72,7 +72,7 @@ impl Certifier {
         Ok(())
     }
 
-    /// The user's, or else the function of the best of some streams.
+    /// The user's comparator, or else the function of the best stream in `streams`.
     fn comparator(
         &self,
         run: &mut Run,
@@ -109,7 +109,7 @@ impl Certifier {
         mut streams: Vec<usize>,
     ) -> Result<()> {
         let sweep = run.session.sweep;
-        // All that a comparator's loss takes from a setting.
+        // The only parts of a setting that the comparator's loss depends on.
         let terms = |stream| {
             let setting = stream_of(sweep, sweep.grid_of_stream(stream), stream).setting;
             (
@@ -130,7 +130,7 @@ impl Certifier {
         Ok(())
     }
 
-    /// `streams` ascend.
+    /// `streams` must be in ascending order.
     fn replay(
         &self,
         run: &mut Run,
@@ -164,7 +164,7 @@ impl Recorder for Certifying<'_, '_> {
         self.work.is_checkpoint_due()
     }
 
-    /// A witness is not stored, so a wave could not go on.
+    /// Saves no waves: the observations so far are not stored, so a wave could not be resumed.
     fn checkpoint(&mut self, _: &[&Wave], began: Instant) -> Result<()> {
         self.work.checkpoint(&[], began)
     }

@@ -1,4 +1,4 @@
-//! Runs with checkpoints, whose results are written.
+//! Runs a sweep in a results folder, which holds its checkpoints and then its results.
 
 use std::path::Path;
 
@@ -26,12 +26,12 @@ impl<'a> Folder<'a> {
         Ok(Self { plan, output, saved })
     }
 
-    /// Where it is.
+    /// The folder's path.
     pub fn path(&self) -> &Path {
         self.output.path()
     }
 
-    /// Runs the sweep with checkpoints, going on from any that are there, and writes its results.
+    /// Runs the sweep, resuming from any checkpoints in the folder, and writes its results.
     pub fn run(&mut self, engine: &Engine, mut observer: impl FnMut(Event)) -> Result<Results> {
         Ok(self.run_after(Vec::new(), engine, &mut observer)?)
     }

@@ -1,7 +1,7 @@
 //! `--search halving`: most settings stop after a share of their rounds.
 //!
-//! Those that go on start again from zero. That costs 3/16 of a full sweep where going on would cost 5/32, but no state
-//! waits in memory between two rungs, so any `--memory` holds, and a checkpoint needs nothing but outcomes.
+//! Surviving settings restart from round 0. That costs 3/16 of a full sweep where resuming would cost 5/32, but no state
+//! stays in memory between two rungs, so any `--memory` cap can be met, and a checkpoint needs only outcomes.
 
 use super::advance::Run;
 use crate::engine::Outcome;
@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::experiment::{Grid, Search, Sweep};
 use crate::results::Metric;
 
-/// A rung has one in so many of a stream's rounds.
+/// Each rung runs a stream's rounds divided by this number.
 const RUNGS: [u32; 2] = [16, 4];
 const LEAST_KEPT: usize = 16;
 
@@ -29,7 +29,7 @@ pub(super) fn share_of_rounds(sweep: &Sweep, grid: &Grid) -> f64 {
     (work + left as f64) / all as f64
 }
 
-/// Runs the rungs, and gives the streams that are to finish, ascending.
+/// Runs the rungs, and returns the surviving streams in ascending order.
 pub(super) fn halve(run: &mut Run) -> Result<Vec<usize>> {
     let sweep = run.session.sweep;
     let (metric, orders, rounds) = (Metric::online(sweep), sweep.orders(), sweep.rounds_by_fold());
@@ -38,7 +38,7 @@ pub(super) fn halve(run: &mut Run) -> Result<Vec<usize>> {
     let mut learners = Vec::from_iter(sweep.by_learner().map(settings_of));
     for rung in RUNGS.into_iter().filter(|_| !rounds.contains(&1)) {
         let last = Vec::from_iter(rounds.iter().map(|rounds| rounds.div_ceil(rung)));
-        // After a resume, a later outcome may have replaced this rung's. Its setting was among the best.
+        // After a resume, an outcome from a later rung may have replaced this rung's. If so, the setting survived this rung.
         let has_passed = |outcomes: &[Option<Outcome>], setting: &usize| {
             streams_of(setting).any(|at| {
                 outcomes[at]

@@ -21,7 +21,7 @@ impl Sweep {
         self.run_with(engine, |_| {})
     }
 
-    /// The same, and tells `observer` how it is going.
+    /// Like [`Sweep::run`], but reports progress, notes and warnings to `observer`.
     pub fn run_with(&self, engine: &Engine, mut observer: impl FnMut(Event)) -> Result<Results> {
         self.run_after(Earlier::default(), engine, &mut observer)
     }
@@ -35,7 +35,7 @@ impl Sweep {
         Ok(stages::run(&Plan::new(self)?, engine, earlier, None, observer)?)
     }
 
-    /// What a run would do: for each learner, its streams, backend, waves, memory and time. That takes up to a second.
+    /// Describes a run in advance: for each learner, its streams, backend, waves, memory and time. Takes up to a second.
     pub fn plan(&self, engine: &Engine) -> Result<Vec<String>> {
         Ok(plan::describe(self, engine)?)
     }
@@ -53,12 +53,12 @@ impl Sweep {
         Ok(replay::weights(self, engine, stream)?)
     }
 
-    /// The sweep with its data, for [`Sweep::unpack`] in the same release.
+    /// Serialises the sweep with its data, for [`Sweep::unpack`] in the same release.
     pub fn pack(&self) -> Result<Vec<u8>> {
         Ok(store::pack_sweep(self)?)
     }
 
-    /// One shard of a packed sweep.
+    /// Reads what [`Sweep::pack`] wrote, as a sweep that runs only `shard`.
     pub fn unpack(bytes: &[u8], shard: Shard) -> Result<Self> {
         Ok(store::unpack_sweep(bytes, shard)?)
     }
@@ -82,7 +82,7 @@ impl Sweep {
         self.run_after(Earlier { shards, ..Earlier::default() }, engine, &mut observer)
     }
 
-    /// Runs on from the bytes of one checkpoint file, whoever wrote it. For fuzzing; not part of the stable interface.
+    /// Resumes from the bytes of one checkpoint file, from any run. For fuzzing; not part of the stable interface.
     #[doc(hidden)]
     pub fn resume_from(&self, engine: &Engine, bytes: &[u8]) -> Result<Results> {
         let checkpoint = SavedWork::of_bytes(bytes, self);

@@ -1,4 +1,4 @@
-//! The realised of some streams of one grid, while those are replayed against one comparator.
+//! Accumulates what the bounds need to know about some streams of one grid, as they are replayed against one comparator.
 
 use std::collections::BTreeMap;
 
@@ -13,12 +13,12 @@ use crate::learner::{Design, Kernel, NO_LIMIT, Tally};
 pub(super) struct Measure<'a> {
     comparator: &'a Comparator,
     loss: Loss<'a>,
-    /// Its loss on each example, and its scalings, where nothing is projected.
+    /// The comparator's loss on each example, and its scalings. Used for streams without a projection.
     losses: Vec<f64>,
     scalings: Vec<[f64; 2]>,
 }
 
-/// Or why there is none.
+/// A [`Measure`], or the reason why there is none.
 pub(super) type Measured<'a> = Result<Measure<'a>, &'static str>;
 
 pub(super) fn measure<'a>(
@@ -39,7 +39,7 @@ pub(super) fn measure<'a>(
     })
 }
 
-/// Whether the comparator is taken in a projection's coordinates. The Projectron's own theorems need no such thing.
+/// Whether the comparator must be expressed in a projection's coordinates. The Projectron's own theorems do not need that.
 fn is_projected(design: &Design) -> bool {
     design.representation.projects() && design.rule.is_passive_aggressive()
 }
@@ -48,7 +48,7 @@ pub(super) struct Observations<'a> {
     sweep: &'a Sweep,
     grid: &'a Grid,
     measured: &'a Measured<'a>,
-    /// Ascending. The next two have an item for each.
+    /// Stream numbers, ascending. `realised` and `projection_of` have one item for each.
     streams: &'a [usize],
     realised: Vec<Mutex<Option<Box<Realised>>>>,
     projection_of: Vec<Option<usize>>,
@@ -88,7 +88,7 @@ impl<'a> Observations<'a> {
 
     pub fn see(&self, stream: usize, stretch: Stretch) {
         let ((mut place, projection), rounds) = (self.records_of(stream), stretch.rounds);
-        // A stream that was short of memory starts again.
+        // A stream may restart when memory runs short. If so, forget its earlier rounds.
         place.take_if(|_| stretch.done == 0);
         let witness = place.get_or_insert_with(|| self.new_witness(stream));
         match (self.measured, projection) {

@@ -11,13 +11,13 @@ use crate::results::{Metric, curves};
 use crate::store::Reused;
 use crate::words::{counted, size_text, time_text};
 
-/// The leaders that get curves, unless all settings do.
+/// How many of the best settings get curves, unless all settings do.
 pub(super) const BEST_CURVES: usize = 100;
-/// A grid up to these sizes records all its curves as it runs. For a larger one it is cheaper to run the best again.
-/// Only the second limit holds for dictionaries, where running a few streams again repeats most of the work.
+/// A grid up to these sizes records all its curves as it runs. For a larger grid it is cheaper to rerun the best settings.
+/// Only the limit on streams applies to dictionaries, where rerunning a few streams repeats most of the work.
 const MOST_RECORDED_SETTINGS: usize = 512;
 const MOST_RECORDED_STREAMS: usize = 1 << 16;
-/// Such a grid also keeps a function for each setting, if they take no more than this or an eighth of the memory.
+/// A small grid also keeps each setting's function, if all fit in this many bytes and in an eighth of the memory cap.
 const MOST_KEPT_BYTES: u64 = 1 << 26;
 /// The time that a dry run spends on trials.
 const TRIALS: Duration = Duration::from_millis(700);
@@ -25,16 +25,16 @@ const TRIALS: Duration = Duration::from_millis(700);
 pub(super) struct Plan<'a> {
     pub sweep: &'a Sweep,
     pub metric: &'static Metric,
-    /// There is one if bounds are wanted.
+    /// Present if bounds are to be checked.
     pub certifier: Option<Certifier>,
     pub reused: Reused,
     pub has_curves: bool,
-    /// It is no part of a study, which wants no models and has its own warnings.
+    /// False for a sweep inside a study, which needs no models and gives its own warnings.
     pub is_whole: bool,
 }
 
 impl<'a> Plan<'a> {
-    /// Finds the faults that would otherwise show only after the work.
+    /// Fails early on errors that would otherwise show only after the streams have run.
     pub fn new(sweep: &'a Sweep) -> Result<Self> {
         let (metric, certifier) = (Metric::for_ranking(sweep)?, Certifier::new(sweep)?);
         Ok(Self { sweep, metric, certifier, reused: Reused::read(sweep)?, has_curves: true, is_whole: true })
@@ -51,7 +51,7 @@ impl<'a> Plan<'a> {
         if self.is_shard() || !self.is_whole || sweep.folds() > 1 || !stream.is_multiple_of(sweep.orders()) {
             return false;
         }
-        // The shortlist keeps these within its own limit.
+        // The shortlist keeps the states of streams on dictionaries, within its own memory limit.
         if grid.design.representation.is_shared() {
             return true;
         }
@@ -71,7 +71,7 @@ pub(super) fn records_curves(sweep: &Sweep, grid: &Grid) -> bool {
     sweep.experiment.curves == Curves::All || (is_small && streams <= MOST_RECORDED_STREAMS)
 }
 
-/// How many times a stream will be run in all, for so many streams of a grid.
+/// The expected number of full stream runs, reruns included, for `streams` streams of a grid.
 pub(super) fn runs_of(sweep: &Sweep, grid: &Grid, streams: usize) -> usize {
     if sweep.experiment.output.shard.is_some() {
         return streams;

@@ -1,4 +1,4 @@
-//! Advances one stream again, to look inside it.
+//! Replays one stream, for a trace of its rounds or for its final weights.
 
 use std::sync::mpsc;
 
@@ -10,7 +10,7 @@ use crate::error::{Result, refuse, run_error};
 use crate::experiment::Sweep;
 use crate::results::Cell;
 
-/// The rounds of a trace that are held at once.
+/// The number of rounds of a trace that are buffered at once.
 const STRETCH: u32 = 1 << 16;
 
 pub(super) fn trace(

@@ -1,4 +1,4 @@
-//! Ranks the settings, and runs the leaders again for their curves and models.
+//! Ranks the settings, and runs the best ones again for their curves and models.
 
 use std::collections::BTreeMap;
 
@@ -11,7 +11,7 @@ use crate::experiment::{Curves, Sweep};
 use crate::model::Model;
 use crate::store::Purpose;
 
-/// All are by setting.
+/// Every index and key here is a setting's number.
 #[derive(Default)]
 pub(super) struct Scored {
     pub ranking: Vec<usize>,
@@ -50,7 +50,7 @@ pub(super) fn score(run: &mut Run, plan: &Plan) -> Result<Scored> {
     Ok(Scored { ranking, with_curves, functions, reused_models: models })
 }
 
-/// The best, and the best of each learner.
+/// The best settings overall, plus the best of each learner.
 fn settings_with_curves(sweep: &Sweep, ranking: &[usize]) -> Vec<usize> {
     let most = if sweep.experiment.curves == Curves::All { usize::MAX } else { BEST_CURVES };
     let leaders = Vec::from_iter(

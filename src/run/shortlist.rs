@@ -1,5 +1,5 @@
-//! The best streams on dictionaries so far. If one of them wins, its model needs no second run, which would repeat the
-//! whole of its dictionary's work.
+//! Keeps the states of the best streams on dictionaries. If one of them wins, its model needs no second run, which would
+//! repeat all of its dictionary's work.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -10,15 +10,15 @@ use crate::engine::{Outcome, stream_of};
 use crate::experiment::Sweep;
 use crate::results::Metric;
 
-/// The most that the states may take, or else an eighth of the memory.
+/// The most bytes that the states may take. An eighth of the memory cap applies instead, if that is less.
 const MOST_BYTES: u64 = 1 << 27;
 
 pub(super) struct Shortlist<'a> {
     sweep: &'a Sweep,
     metric: &'a Metric,
-    /// By their own outcome, the best first, and then by stream.
+    /// Ordered by each stream's own metric, best first, and then by stream number.
     states: BTreeMap<(i64, usize), Box<State>>,
-    /// The streams that hold each dictionary, by its address.
+    /// The number of states that hold each dictionary, keyed by the dictionary's address.
     holders: BTreeMap<usize, usize>,
     bytes: u64,
     most_bytes: u64,
@@ -30,10 +30,10 @@ impl<'a> Shortlist<'a> {
         Self { sweep, metric, states, holders, bytes: 0, most_bytes: MOST_BYTES.min(memory / 8) }
     }
 
-    /// Takes a stream in, and lets the worst go while they take too much. The best one always stays.
+    /// Adds a stream, and evicts the worst streams while the states take too much memory. The best one always stays.
     pub fn offer(&mut self, stream: usize, outcome: &Outcome, state: Box<State>) {
         let figure = self.metric.of(&self.sweep.grid_of_stream(stream).design, outcome).number();
-        // The bits of a float order as the float does, once those of a negative one are reversed.
+        // As integers, the bits sort like the floats once a negative float's bits, apart from the sign, are flipped.
         let bits = self.metric.badness(figure).to_bits() as i64;
         let key = (if bits < 0 { bits ^ i64::MAX } else { bits }, stream);
         if self.states.contains_key(&key) {
@@ -49,7 +49,7 @@ impl<'a> Shortlist<'a> {
         }
     }
 
-    /// Counts a state in or out, and gives the bytes that come or go with it.
+    /// Counts a state in (1) or out (-1). Returns its bytes, plus its dictionary's if no other state holds that.
     fn count(&mut self, state: &State, change: isize) -> u64 {
         let mut bytes = size_of::<State>() + size_of_val(&state.weights[..]) + size_of_val(&state.extra[..]);
         if let Some(dictionary) = &state.dictionary {
@@ -62,7 +62,7 @@ impl<'a> Shortlist<'a> {
         bytes as u64
     }
 
-    /// The functions of those of some ascending streams that it holds, which learnt from `data`.
+    /// The functions of whichever ascending `streams` are on the shortlist. `data` is what they learnt from.
     pub fn functions(&self, data: &Examples, streams: &[usize]) -> Vec<(usize, Function)> {
         let wanted = self.states.iter().filter(|((_, stream), _)| streams.binary_search(stream).is_ok());
         let function = |(&(_, stream), state): (&(i64, usize), &Box<State>)| {

@@ -1,4 +1,4 @@
-//! The one sequence that every sweep goes through, be it new, resumed or merged.
+//! The sequence of stages that every sweep goes through, whether it is new, resumed or merged.
 
 use std::time::Instant;
 
@@ -40,7 +40,7 @@ pub(super) fn run(
         match advance_and_score(&mut run, plan, &streams, &mut earlier_rounds) {
             Err(audit) if audit.kind == ErrorKind::WrongBits => {
                 let suspects = std::mem::take(&mut run.session.suspects);
-                // Wrong bits may have chosen the settings that went on.
+                // With halving, a faulty device's results may have decided which settings survived, so discard every stream.
                 run.work.forget(if sweep.experiment.search == Search::Halving {
                     &streams
                 } else {
@@ -77,7 +77,7 @@ fn advance_and_score(
     if plan.is_shard() { Ok(Scored::default()) } else { score(run, plan) }
 }
 
-/// Enters what another folder has of some streams, and gives their rounds.
+/// Copies the outcomes that the `--reuse` folder has for `streams`, and returns their total rounds.
 fn reuse(Run { session, work }: &mut Run, Plan { sweep, reused, .. }: &Plan, streams: &[usize]) -> u64 {
     let Some(folder) = &sweep.experiment.output.reuse else { return 0 };
     let (mut count, mut rounds) = (0, 0);
@@ -124,7 +124,7 @@ fn load(Run { session, work }: &mut Run, Earlier { checkpoint, shards }: Earlier
     shards.into_iter().for_each(|finished| work.restore(finished, sorts));
 }
 
-/// Sets the scale of the progress that is reported.
+/// Estimates the total work and the work already done, for reporting progress.
 fn expect(Run { session, work }: &mut Run, plan: &Plan, streams: &[usize]) {
     (session.expected, session.done) = (0.0, 0.0);
     for grid in &plan.sweep.grids {

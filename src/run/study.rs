@@ -1,4 +1,4 @@
-//! Runs a study: reads every file, and then tunes each learner on each data set and runs its best setting afresh.
+//! Runs a study: reads every file, tunes each learner on each data set, and then runs its best setting on fresh shuffles.
 
 use std::borrow::Cow;
 use std::path::PathBuf;
@@ -14,18 +14,18 @@ use crate::results::study::{Ranking, Studied, Trial};
 use crate::results::{Metric, Results, warnings};
 use crate::store::{SavedWork, StudyFolder, unpack_parts};
 
-/// Runs a sweep elsewhere, and gives the parts of its shards.
+/// Runs a sweep elsewhere, and returns each shard's [`Results::part`].
 pub type Remote<'a> = dyn FnMut(&Sweep) -> Result<Vec<Vec<u8>>> + 'a;
 
-/// Where a study takes its data, runs and writes.
+/// Where a study gets its data, where it runs, and whether it writes files.
 pub struct Conditions<'a> {
-    /// In place of its `[[data]]`: each name, with the rows to learn from and any held-out ones.
+    /// Replaces the study file's `[[data]]`. Each entry has a name, the training rows and any held-out rows.
     pub data: Option<Vec<(String, &'a Dataset, Option<&'a Dataset>)>>,
-    /// It runs here what it does not send to `remote`.
+    /// Runs whatever is not sent to `remote`.
     pub engine: &'a Engine,
-    /// For every sweep that can be split.
+    /// Runs every sweep that can be split into shards.
     pub remote: Option<&'a mut Remote<'a>>,
-    /// Whether it has a folder.
+    /// Whether the study writes a results folder.
     pub writes: bool,
 }
 
@@ -34,11 +34,11 @@ struct Runner<'a, 'c> {
     folder: Option<StudyFolder>,
     observer: &'a mut dyn FnMut(Event),
     warnings: Vec<String>,
-    /// The sweeps that are done, and all.
+    /// The number of sweeps done, and the total.
     progress: [usize; 2],
 }
 
-/// The data without learners, or why it cannot be learnt from. A file that cannot be read is the outer error.
+/// Prepares the data as a sweep with no learners. The inner error is for unusable data, the outer for an unreadable file.
 fn prepare(experiment: &Experiment, data: &Dataset, test: Option<&Dataset>) -> Result<Result<Sweep>> {
     let sweep =
         Sweep::without_test(&Experiment { learners: Vec::new(), ..experiment.clone() }, Cow::Borrowed(data));
@@ -66,7 +66,7 @@ fn read_alike(a: &DataOptions, b: &DataOptions) -> bool {
     reading(a) == reading(b)
 }
 
-/// Reads each file once, and names all that cannot be read.
+/// Reads each file once. The error lists every file that cannot be read.
 fn read_all(entries: &[(String, Experiment)]) -> Result<Vec<Result<Sweep>>> {
     let (mut sweeps, mut faults) = (Vec::from_iter(entries.iter().map(|_| None)), Vec::new());
     let is_alike = |a: usize, b: usize| read_alike(&entries[a].1.data, &entries[b].1.data);
@@ -86,7 +86,7 @@ fn read_all(entries: &[(String, Experiment)]) -> Result<Vec<Result<Sweep>>> {
 }
 
 impl Study {
-    /// Gives its results, and its folder if it has one.
+    /// Runs the study. Returns its results, and the path of its folder if it wrote one.
     pub fn run(
         mut self,
         mut conditions: Conditions,

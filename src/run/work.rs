@@ -1,4 +1,4 @@
-//! The work of a run that is done so far, and its way into checkpoints.
+//! The work that a run has done so far, and how it is saved to checkpoints and restored from them.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Instant;
@@ -15,18 +15,18 @@ use crate::store::{Checkpoints, Finished, Purpose};
 
 pub(super) struct WorkDone<'k> {
     pub outcomes: Vec<Option<Outcome>>,
-    /// With a hash of the options that chose their comparator.
+    /// Each stream's certificates, with a hash of the options that chose its comparator.
     pub certificates: BTreeMap<usize, (u64, Vec<Certificate>)>,
     checkpoints: Option<&'k mut Checkpoints>,
-    /// Those from a checkpoint that have not been taken up yet.
+    /// Waves from a checkpoint that have not been resumed yet.
     pub waves: (Purpose, Vec<Wave>),
-    /// By stream.
+    /// Learnt functions, by stream.
     pub functions: BTreeMap<usize, Function>,
     pub shortlist: Shortlist<'k>,
     pub purpose: Purpose,
-    /// The streams that are running end before their last round.
+    /// Whether the current pass stops its streams early, so that their outcomes are marked as dropped.
     pub drops: bool,
-    /// The streams that a checkpoint had. It does not say which device ran them.
+    /// Streams restored from a checkpoint. Their device is not recorded, so any failed audit discards them.
     resumed: Vec<usize>,
     unsaved_outcomes: Vec<usize>,
     unsaved_certificates: Vec<usize>,
@@ -53,7 +53,7 @@ impl<'k> WorkDone<'k> {
         })
     }
 
-    /// Takes in stored work. What could not be this sweep's is left out, and so done again.
+    /// Takes in stored work. Entries that are invalid for this sweep are skipped, so their streams run again.
     pub fn restore(&mut self, finished: Finished, sorts_scores: bool) {
         for (stream, mut outcome) in
             finished.outcomes.into_iter().filter(|(_, outcome)| outcome.tally.is_sound())
@@ -76,7 +76,7 @@ impl<'k> WorkDone<'k> {
         self.outcomes.iter().enumerate().filter_map(|(stream, outcome)| outcome.is_some().then_some(stream))
     }
 
-    /// Drops all that may have come from a faulty device, here and in the checkpoints.
+    /// Discards everything that may have come from a faulty device, both in memory and in the checkpoints.
     pub fn forget(&mut self, suspects: &[usize]) -> Result<()> {
         for stream in suspects.iter().copied().chain(self.resumed.drain(..)) {
             self.outcomes.get_mut(stream).map(Option::take);
@@ -88,7 +88,7 @@ impl<'k> WorkDone<'k> {
         self.checkpoint(&[], Instant::now())
     }
 
-    /// Those of the finished streams, and of those under way for the first time.
+    /// Total rounds of the finished streams, and of the restored streams that have no outcome yet.
     pub fn rounds_done(&self) -> u64 {
         let waves = self.waves.1.iter().filter(|_| self.waves.0 == Purpose::Outcome);
         let under_way = waves.flat_map(|wave| wave.streams.iter().zip(&wave.states));
@@ -98,7 +98,7 @@ impl<'k> WorkDone<'k> {
         finished.chain(under_way).map(|tally| u64::from(tally.rounds)).sum()
     }
 
-    /// The settings whose stored work has no curves. Running only the leaders again is cheaper than starting them all anew.
+    /// The settings whose stored work has no curves. Rerunning only the best is cheaper than restarting them all.
     pub fn settings_without_curves(&self, sweep: &Sweep) -> BTreeSet<usize> {
         let is_bare = |&stream: &usize| {
             self.outcomes[stream].as_ref().is_some_and(|own| own.tally.running() && own.history.is_empty())
@@ -115,7 +115,7 @@ impl<'k> WorkDone<'k> {
             .collect()
     }
 
-    /// The stored waves that a pass can go on with. Their streams are taken out of `streams`, which ascend.
+    /// Takes the stored waves that `pass` can resume, and removes their streams from `streams`, which must be ascending.
     pub fn take_waves(&mut self, sweep: &Sweep, pass: &Pass, streams: &mut Vec<usize>) -> Vec<Wave> {
         let job = Job { data: pass.data, design: &pass.grid.design, streams: &[] };
         let fits = |wave: &mut Wave| {

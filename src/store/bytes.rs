@@ -1,4 +1,4 @@
-//! What travels as bytes: a pickled learner, a sweep on its way to a worker, and a shard's part on its way back.
+//! Values passed as bytes: a pickled learner, a sweep sent to a worker, and the outcomes that a shard sends back.
 
 use std::collections::BTreeSet;
 use std::io::Write;
@@ -25,14 +25,14 @@ pub(crate) fn unpack_learner(bytes: &[u8]) -> Result<(Experiment, Resumable)> {
     Ok((Experiment::parse(&text)?, learnt))
 }
 
-/// This is never stored, and only the same release reads it, so it holds the library's own types.
+/// A packed sweep is never stored, and only the same release reads it, so it uses the library's own types.
 pub(crate) fn pack_sweep(sweep: &Sweep) -> Result<Vec<u8>> {
     if sweep.experiment.search == Search::Halving || sweep.experiment.output.reuse.is_some() {
         refuse!(
             "a sweep with --search=halving or --reuse cannot be split among workers; run it in one process"
         );
     }
-    // Bounds are the merge's work.
+    // Bounds are checked by the merge, not by the workers.
     let experiment = Experiment { bounds: false, comparator: None, ..sweep.experiment.clone() };
     envelope::pack(&(
         env!("CARGO_PKG_VERSION"),
@@ -55,7 +55,7 @@ pub(crate) fn unpack_sweep(bytes: &[u8], shard: Shard) -> Result<Sweep> {
     Sweep::assemble(experiment, whole, folding, Default::default())
 }
 
-/// Writes an `outcomes.bin`. A whole run keeps the histories of just those settings that have curves.
+/// Writes an `outcomes.bin`. A shard keeps every history; a whole run keeps them only for settings that have curves.
 pub(super) fn write_outcomes(
     writer: &mut dyn Write,
     results: &Results,
@@ -77,7 +77,7 @@ pub(crate) fn pack_part(results: &Results) -> Vec<u8> {
     bytes
 }
 
-/// Finished work of any version, and whose it is. It is upgraded on the assumption that it is the sweep's.
+/// Reads finished work of any version, with its run's identity. Old versions are upgraded as if they came from `sweep`.
 pub(super) fn read_finished(bytes: &[u8], sweep: &Sweep) -> Result<(Identity, Finished), Flaw> {
     match envelope::open(bytes)? {
         (VERSION, payload) => {

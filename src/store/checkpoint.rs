@@ -18,7 +18,7 @@ use crate::error::{Result, refuse};
 use crate::experiment::Sweep;
 
 const WAVES: &str = "waves.bin";
-/// A checkpoint waits this many times as long as the last one took.
+/// The time until the next checkpoint is at least this multiple of the time that the last one took.
 const WORK_FOR_EACH: u32 = 30;
 
 pub(crate) struct Checkpoints {
@@ -45,7 +45,7 @@ impl SavedWork {
         Self { finished: vec![finished], ..Self::default() }
     }
 
-    /// The work in the bytes of one file, of either kind and of any run.
+    /// Parses one checkpoint file from any run, holding either finished work or waves.
     pub fn of_bytes(bytes: &[u8], sweep: &Sweep) -> Self {
         let mut saved = Self::default();
         let _ = [false, true].map(|has_waves| saved.take_in(bytes, has_waves, sweep));
@@ -96,7 +96,7 @@ impl Checkpoints {
         self.due = Instant::now() + self.interval.unwrap_or(usual.max(WORK_FOR_EACH * cost));
     }
 
-    /// Its own files alone, oldest first.
+    /// The checkpoint files, oldest first. Other files in the folder are ignored.
     fn files(&self) -> Vec<PathBuf> {
         let all = std::fs::read_dir(&self.path).into_iter().flatten().flatten().map(|entry| entry.path());
         let mut files: Vec<_> =
@@ -119,7 +119,7 @@ impl Checkpoints {
         Ok(saved)
     }
 
-    /// Makes sure that a file here says whose folder this is.
+    /// Ensures that a checkpoint file exists, so that the folder's owner can be identified.
     pub(super) fn mark(&self) -> std::io::Result<()> {
         if self.files().is_empty() { self.write_waves(false, Purpose::Outcome, &[]) } else { Ok(()) }
     }
@@ -128,7 +128,7 @@ impl Checkpoints {
         let all = std::fs::read_dir(&self.path).into_iter().flatten().flatten().map(|entry| entry.path());
         let drafts = all.filter(|path| path.to_string_lossy().ends_with(".bin.partial"));
         self.files().into_iter().chain(drafts).try_for_each(std::fs::remove_file)?;
-        // It stays if somebody else has put files there.
+        // The folder stays if it holds other files.
         let _ = std::fs::remove_dir(&self.path);
         Ok(())
     }
@@ -163,7 +163,7 @@ impl Checkpoints {
         Instant::now() >= self.due
     }
 
-    /// Adds what has finished since the last checkpoint, and replaces the waves. Gathering them `began` earlier.
+    /// Adds what has finished since the last checkpoint, and replaces the waves. `began` is when this checkpoint was started.
     pub fn save(
         &mut self,
         outcomes: &[(usize, &Outcome)],
@@ -186,14 +186,14 @@ impl Checkpoints {
     }
 }
 
-/// By stream. A later entry for a stream replaces an earlier one.
+/// Finished work, keyed by stream. A later entry for a stream replaces an earlier one.
 #[derive(Default)]
 pub(crate) struct Finished {
     pub outcomes: Vec<(usize, Outcome)>,
     pub certificates: Vec<Certified>,
 }
 
-/// A stream, a hash of the options that chose its comparator, and what the theorems said.
+/// A stream's number, a hash of the options that chose its comparator, and its certificates.
 pub(crate) type Certified = (usize, u64, Vec<Certificate>);
 
 /// Why some streams are running, since one stream may run for several reasons.

@@ -1,7 +1,7 @@
-//! What tells the version of a stored value. A binary one has a signature, that version, the value and a checksum.
+//! The versioned wrapper of stored values. A binary file holds a signature, the format version, the value and a checksum.
 //!
-//! Checkpoints and shards hold the run's identity and their work, in postcard. Whatever holds labels, which may be
-//! numbers or names, needs a format that describes itself, and is in MessagePack.
+//! Checkpoints and shards hold the run's identity and their work, in postcard. Labels may be numbers or names, so values
+//! that contain labels need a self-describing format, and use MessagePack.
 
 use std::hash::Hasher;
 use std::io::{BufWriter, Write};
@@ -31,7 +31,7 @@ pub(super) fn version_of_json(bytes: &[u8]) -> serde_json::Result<u32> {
     serde_json::from_slice(bytes).map(|Versioned { format_version }| format_version)
 }
 
-/// Hashes what passes through it, so that a large value is never held as bytes too.
+/// A writer that hashes the bytes as they pass, so that a large value need not be serialised in memory first.
 struct Summing<'a>(&'a mut dyn Write, XxHash3_64);
 
 impl Write for Summing<'_> {
@@ -55,7 +55,7 @@ fn enclose(
     writer.write_all(&sum.finish().to_le_bytes())
 }
 
-/// The version and the value's bytes.
+/// Checks the checksum and signature, and returns the version and the value's bytes.
 pub(super) fn open(bytes: &[u8]) -> Result<(u32, &[u8]), Flaw> {
     let (content, _) = bytes
         .split_last_chunk()
@@ -74,7 +74,7 @@ pub(super) fn write(
     identity: &Identity,
     value: &impl Serialize,
 ) -> std::io::Result<()> {
-    // Postcard does not say why a write failed. Flushing what it left fails again, and does.
+    // Postcard hides the cause of a failed write. Flushing the buffer fails again, and reports the cause.
     enclose(writer, |writer| match postcard::to_io(&(identity, value), &mut *writer) {
         Ok(_) => Ok(()),
         Err(cause) => writer.flush().and(Err(std::io::Error::other(cause))),

@@ -1,5 +1,5 @@
-//! The protocol of every results folder. One run at a time holds it. A file appears whole or not at all, and another
-//! experiment's results are never overwritten unasked.
+//! The rules for every results folder. Only one run holds it at a time, files are written atomically, and another
+//! experiment's results are never overwritten without `--force`.
 
 use std::collections::BTreeSet;
 use std::fs::{File, TryLockError};
@@ -34,7 +34,7 @@ impl Claim {
         Ok(Self { path, _lock: lock })
     }
 
-    /// Describes the first of some files that is there, for a folder that does not say whose it is.
+    /// Describes the first file in `names` that exists. Used when no manifest or checkpoint identifies the folder's owner.
     pub fn first_of<'n>(&self, mut names: impl Iterator<Item = &'n str>) -> Option<String> {
         names.find(|name| self.path.join(name).exists()).map(|name| format!("another {name}"))
     }
@@ -50,8 +50,8 @@ impl Claim {
         }
     }
 
-    /// Puts the drafts in place of the `outdated` files. A manifest must come first among those and last among the drafts, so
-    /// that it never vouches for a mixture.
+    /// Replaces the `outdated` files with the drafts. A manifest must come first in `outdated` and last in `drafts`, so that
+    /// it is never present beside a mixture of old and new files.
     pub fn replace(
         &self,
         outdated: impl Iterator<Item = PathBuf>,
@@ -65,13 +65,13 @@ impl Claim {
     }
 }
 
-/// A file that has been written beside its place. It is removed again unless it is persisted there.
+/// A temporary file beside its destination, `place`. It is deleted on drop unless it has been persisted.
 pub(super) struct Draft {
     file: TempPath,
     place: PathBuf,
 }
 
-/// The file comes back open, for [`sync`].
+/// Writes a draft. Also returns the open file, for [`sync`].
 pub(super) fn draft(
     place: PathBuf,
     write: impl FnOnce(&mut dyn Write) -> std::io::Result<()>,
@@ -92,7 +92,7 @@ fn hidden_beside(path: &Path, ending: &str) -> PathBuf {
     path.with_file_name(format!(".{}.{ending}", path.file_name().unwrap_or_default().to_string_lossy()))
 }
 
-/// Puts a file on the disk. Some shared file systems cannot sync at all, which is no reason to lose a run.
+/// Flushes a file to disk. Some shared file systems cannot sync at all, which is no reason to lose a run.
 pub(super) fn sync(file: &File) -> std::io::Result<()> {
     file.sync_all().or_else(|cause| match cause.kind() {
         ErrorKind::Unsupported | ErrorKind::InvalidInput => Ok(()),
@@ -102,14 +102,14 @@ pub(super) fn sync(file: &File) -> std::io::Result<()> {
     })
 }
 
-/// Puts the names in a folder on the disk. Windows cannot open a folder so, and has no need to.
+/// Flushes a folder's entries to disk. Windows cannot open a folder as a file, and does not need this.
 fn sync_folder(path: &Path) -> std::io::Result<()> {
     if cfg!(unix) { sync(&File::open(path)?) } else { Ok(()) }
 }
 
-/// Takes all of some files out of the way, or none: Windows cannot move one that a spreadsheet has open.
+/// Moves all the files aside, or none if one fails: Windows cannot move a file that a spreadsheet has open.
 ///
-/// They are deleted when the result is dropped.
+/// The files are deleted when the result is dropped.
 fn set_aside(paths: impl Iterator<Item = PathBuf>) -> std::io::Result<Vec<TempPath>> {
     let mut moved = Vec::new();
     for path in Vec::from_iter(paths) {

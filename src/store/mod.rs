@@ -1,6 +1,6 @@
 //! Reads and writes all that is stored: experiments, results folders, checkpoints, shards, models and pickled learners.
 //!
-//! `format` has today's formats, which are the only ones written. `upgrade` reads those of earlier releases.
+//! `format` defines the current formats, which are the only ones written. `upgrade` reads the formats of earlier releases.
 
 mod bytes;
 mod checkpoint;

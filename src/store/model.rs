@@ -14,7 +14,7 @@ fn damaged(cause: serde_json::Error) -> Error {
     input_error!("this is not a streamsweep model ({cause}); give the model.json of a run")
 }
 
-/// Every version so far reads as the newest.
+/// Every format version so far can be parsed as the newest.
 pub(super) fn parse(text: &str) -> Result<Model> {
     let version = version_of_json(text.as_bytes()).map_err(damaged)?;
     if !(1..=VERSION).contains(&version) {
@@ -29,7 +29,7 @@ pub(super) fn parse(text: &str) -> Result<Model> {
     ))
 }
 
-/// Python writes the names of an array's columns beside its source. With them it is a table's.
+/// Python may add an array's column names to `source`. If they are present, the source becomes a table with those columns.
 fn with_names(mut model: Model, text: &str) -> Model {
     #[derive(serde::Deserialize)]
     struct File {
@@ -53,7 +53,7 @@ fn with_names(mut model: Model, text: &str) -> Model {
 }
 
 impl Dataset {
-    /// What its features' indices mean, as the `source` of a `model.json` has it.
+    /// What the feature indices mean, as the JSON of the `source` field of a `model.json`.
     pub fn source_json(&self) -> String {
         serde_json::to_string(&format::Source::freeze(&self.source)).unwrap_or_default()
     }
@@ -66,7 +66,7 @@ impl Model {
         Ok(parse(&text).map_err(|error| error.at(path.as_ref().display()))?)
     }
 
-    /// The same for a file's text.
+    /// Like [`Model::read`], but from the file's text.
     pub fn from_json(text: &str) -> Result<Self> {
         Ok(parse(text)?)
     }
@@ -77,7 +77,7 @@ impl Model {
     }
 }
 
-/// Also gives a hash of the file.
+/// Reads the `--comparator` file. Also returns a hash of its text.
 pub(crate) fn read_comparator(path: &Path) -> Result<(Supplied, u64)> {
     let text = read_text(path, Limits { line: u64::MAX, ..Limits::default() })?;
     parse_comparator(&text).map_err(|error| error.at(path.display()))

@@ -19,14 +19,14 @@ pub(super) const CHECKPOINT: &str = "checkpoint";
 
 type Draw = fn(&Report) -> String;
 
-/// Those that can be drawn again from the others.
+/// The files that can be regenerated from the manifest and the tables.
 pub(super) const DRAWN: [(&str, Draw); 3] = [
     (PAGE, |report| report.html()),
     ("summary.md", |report| report.markdown(LEADERS)),
     ("summary.tex", |report| report.latex_page()),
 ];
 
-/// Every file that a run may leave, but for those in [`MODELS`].
+/// Every file that a run may write, except those in [`MODELS`].
 pub(super) fn all() -> impl Iterator<Item = &'static str> {
     [MANIFEST, OUTCOMES, OLD_OUTCOMES, MODEL, STREAMS, SUMMARY, CURVES, COMPARISONS, BOUNDS, IMPORTANCE]
         .into_iter()

@@ -24,11 +24,11 @@ pub(crate) struct Output<'a> {
     identity: Identity,
     claim: Claim,
     pub checkpoints: Checkpoints,
-    /// It holds a finished run of these streams, whose bounds and models are still true.
+    /// The folder holds a finished run of the same streams, so its bounds and models are still valid.
     is_rerun: bool,
 }
 
-/// What a folder holds that is not this run's.
+/// Describes any work in the folder that belongs to another run.
 fn foreign_work(claim: &Claim, owners: &[Identity], own: &Identity) -> Option<String> {
     match owners.iter().find(|&owner| owner != own) {
         Some(other) if other.plan != own.plan => Some("the work of another experiment".into()),
@@ -44,7 +44,7 @@ fn foreign_work(claim: &Claim, owners: &[Identity], own: &Identity) -> Option<St
 }
 
 impl<'a> Output<'a> {
-    /// Locks the sweep's folder, and gives what an earlier run of the same streams left there.
+    /// Locks the sweep's folder, and returns the work that an earlier run of the same streams saved there.
     pub fn claim(sweep: &'a Sweep) -> Result<(Self, SavedWork)> {
         let (options, identity) = (&sweep.experiment.output, Identity::of(sweep));
         let path = options.out.clone().unwrap_or_else(|| default_path(sweep, &identity));
@@ -55,7 +55,7 @@ impl<'a> Output<'a> {
             .or_else(|error| if options.force { Ok(SavedWork::default()) } else { Err(error) })?;
         let earlier = Stored::open(&path).ok().map(|stored| stored.manifest.identity);
         let is_rerun = !options.force && earlier.as_ref() == Some(&identity);
-        // A run that was killed while it replaced its files has left no manifest, but a checkpoint.
+        // A run killed while replacing its files leaves no manifest, but does leave a checkpoint that identifies it.
         let owners =
             if saved.identities.is_empty() { Vec::from_iter(earlier) } else { saved.identities.clone() };
         let foreign = foreign_work(&claim, &owners, &identity);
@@ -92,10 +92,10 @@ impl<'a> Output<'a> {
         self.checkpoints.remove()
     }
 
-    /// The files of an earlier run, but for the bounds and models that a rerun does not ask for again.
+    /// The files to remove from an earlier run. A rerun keeps the bounds and models that it does not ask for again.
     fn outdated(&self) -> impl Iterator<Item = PathBuf> {
         let keeps_bounds = self.is_rerun && !self.sweep.experiment.wants_bounds();
-        // The same streams can come from data with other labels, columns or scales, which a model holds.
+        // Data with other labels, columns or scales can give the same streams. A model stores those, so compare them.
         let keeps_models = self.is_rerun
             && self.sweep.experiment.save_models == Models::Best(0)
             && self.path().join(MODELS).exists()
@@ -123,10 +123,10 @@ fn default_path(sweep: &Sweep, identity: &Identity) -> PathBuf {
         .join(format!("{}-{hash:08x}{shard}", file.filter(|name| name != "-").unwrap_or("data".into())))
 }
 
-/// A table of so many rows is written on a thread of its own.
+/// A table with at least this many rows is written on its own thread.
 const LARGE_TABLE: usize = 1 << 15;
 
-/// All but the drawn ones are on the disk when this returns, having waited for it together. The manifest is the last.
+/// Writes drafts of all result files, and syncs all but the [`DRAWN`] ones, mostly in parallel. The manifest comes last.
 fn draft_results(folder: &Path, results: &Results, identity: &Identity) -> std::io::Result<Vec<Draft>> {
     let text = |name: &str, text: &[u8]| draft(folder.join(name), |writer| writer.write_all(text));
     let model = |name: &str, model: Model| text(name, model.to_json().as_bytes());

@@ -1,4 +1,4 @@
-//! `--reuse`: the streams and models that a finished folder has for another sweep.
+//! `--reuse`: takes outcomes and models from a finished folder, for the settings that a new sweep shares with it.
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
@@ -12,19 +12,19 @@ use crate::experiment::{Grid, Sweep};
 use crate::model::Model;
 use crate::words::counted;
 
-/// The options that decide the orders and the figures, beside the data.
+/// The options that determine a stream's order and results, apart from the data and the setting.
 const DECIDING: [&str; 6] = ["permutations", "skip_permutations", "seed", "epochs", "folds", "average"];
 
-/// By the settings of the sweep that reuses them.
+/// Reusable results, keyed by the new sweep's setting numbers.
 #[derive(Default)]
 pub(crate) struct Reused {
     pub outcomes: BTreeMap<usize, Vec<Outcome>>,
     models: BTreeMap<usize, PathBuf>,
-    /// Why some that are there run again.
+    /// A note on why some stored settings must run again.
     pub remark: Option<String>,
 }
 
-/// Equal for two settings that are the same.
+/// A key that identifies a setting across sweeps.
 fn key(grid: &Grid, setting: usize) -> String {
     let point = grid.point(setting);
     let mut words =
@@ -68,7 +68,7 @@ fn check_fits(stored: &Stored, sweep: &Sweep) -> Result<()> {
 }
 
 impl Reused {
-    /// Nothing, unless the sweep names a folder.
+    /// Reads the `--reuse` folder. The result is empty if the sweep names none.
     pub fn read(sweep: &Sweep) -> Result<Self> {
         let Some(path) = &sweep.experiment.output.reuse else { return Ok(Self::default()) };
         let stored = Stored::open(path).map_err(|error| error.at("--reuse"))?;
@@ -105,7 +105,7 @@ impl Reused {
         Ok(reused)
     }
 
-    /// The same streams can come from data with other labels, columns or scales, which a model holds.
+    /// A setting's stored model, unless its labels, columns or scales differ: such data can still give the same streams.
     pub fn model(&self, sweep: &Sweep, setting: usize) -> Option<Model> {
         let model = Model::read(self.models.get(&setting)?)
             .ok()

@@ -23,7 +23,7 @@ use crate::words::parse_number;
 pub struct Stored {
     path: PathBuf,
     pub(super) manifest: Manifest,
-    /// The parameters of an old formula that have other names now.
+    /// Parameters of an old formula that were renamed when the folder was read.
     renamed: Vec<String>,
 }
 
@@ -53,7 +53,7 @@ impl Stored {
         Ok(Self { path, manifest, renamed })
     }
 
-    /// The experiment that made it, with every run option at its default.
+    /// The experiment that produced the results, with every run option at its default.
     pub fn experiment(&self) -> Result<Experiment> {
         let text = &self.manifest.experiment_file;
         let mut experiment =
@@ -78,7 +78,7 @@ impl Stored {
         Ok(())
     }
 
-    /// Its report, from its CSV files alone.
+    /// Rebuilds the report from the manifest and the CSV files.
     pub fn report(&self) -> Result<Report<'static>> {
         if let Some(shard) = &self.manifest.identity.shard {
             refuse!(
@@ -131,7 +131,7 @@ impl Stored {
         path.exists().then(|| Model::read(path)).transpose()
     }
 
-    /// The models that were saved beside it, with their settings.
+    /// The models that `--save-models` saved, each with its setting's number.
     pub fn saved_models(&self) -> Result<Vec<(usize, Model)>> {
         self.saved_settings()
             .into_iter()
@@ -151,12 +151,12 @@ impl Stored {
         Ok(())
     }
 
-    /// Where it is.
+    /// The folder's path.
     pub fn path(&self) -> &Path {
         &self.path
     }
 
-    /// Refuses shards that are foreign, repeated or missing.
+    /// Refuses shards that belong to another sweep or split, are repeated, or are missing.
     pub fn check_shards(shards: &[Self]) -> Result<()> {
         let Some(first) = shards.first() else {
             refuse!("there is nothing to merge; give the shards' folders")
@@ -194,7 +194,7 @@ impl Stored {
         Ok(())
     }
 
-    /// A warning if shards ask for different results from their streams.
+    /// A warning if the shards differ in options that affect the merged results, such as `--rank-by`.
     pub(crate) fn disagreement(shards: &[Self]) -> Option<String> {
         let wishes = |stored: &Self| {
             let Experiment { curves, save_models, bounds, comparator, .. } = stored.experiment().ok()?;
@@ -221,7 +221,7 @@ impl Stored {
             .collect()
     }
 
-    /// The outcomes of its streams, whose `grids` are those of its own experiment on the sweep's data.
+    /// Reads the stored outcomes. `grids` are the stored experiment's grids, built on the data of `sweep`.
     pub(super) fn outcomes(&self, sweep: &Sweep, grids: &[Grid]) -> Result<Finished> {
         let name = match (self.manifest.format_version, &self.manifest.identity.shard) {
             (1, None) => return Ok(upgrade::outcomes_of_table(&self.streams()?, grids, sweep.orders())),
@@ -240,12 +240,12 @@ impl Stored {
     }
 }
 
-/// Their cells may look like numbers.
+/// Columns that hold text, though their cells may look like numbers.
 const TEXT_COLUMNS: [&str; 3] = ["state_hash", "learner", "step"];
 const COUNT_COLUMNS: &str = "stream setting permutation fold streams failed dropped rounds mistakes ties updates support \
                              false_positives false_negatives kappa_violations floor_decisions";
 
-/// How a column's text becomes the cells that it was written from.
+/// The parser that turns a column's text back into the cells that were written.
 fn cell_reader(column: &str) -> fn(&str) -> Cell {
     fn text(text: &str) -> Cell {
         if text.is_empty() { Cell::Empty } else { Cell::text(text.trim_start()) }
@@ -262,7 +262,7 @@ fn cell_reader(column: &str) -> fn(&str) -> Cell {
     }
 }
 
-/// `choose` is given the file's columns. It gives the table's, each with the position of its cells in the file.
+/// `choose` maps the file's column names to the table's, each paired with its column's position in the file.
 pub(super) fn read_table(
     path: &Path,
     choose: impl FnOnce(Vec<String>) -> Vec<(String, usize)>,
@@ -271,7 +271,7 @@ pub(super) fn read_table(
         let mut reader = csv::Reader::from_path(path)?;
         let (columns, places): (Vec<_>, Vec<_>) =
             choose(reader.headers()?.iter().map(String::from).collect()).into_iter().unzip();
-        // One string a row takes a fraction of the memory that its cells would.
+        // One string per row takes far less memory than parsed cells.
         let join = |record: csv::StringRecord| {
             Vec::from_iter(places.iter().map(|&at| record[at].replace('\n', " "))).join("\n")
         };

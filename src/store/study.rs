@@ -27,7 +27,7 @@ const FILES: [&str; 7] = ["study.csv", "ranks.csv", CURVES, "study.md", "study.t
 struct Manifest {
     format_version: u32,
     program_version: String,
-    /// A hash of all that decides the results.
+    /// A hash of everything that determines the results.
     identity: String,
     warnings: Vec<String>,
     study_file: String,
@@ -37,7 +37,7 @@ pub(crate) struct StudyFolder {
     claim: Claim,
     identity: String,
     options: OutputOptions,
-    /// The files in `work` that are this study's.
+    /// The files in `work` that belong to this study.
     used: BTreeSet<PathBuf>,
 }
 
@@ -45,7 +45,7 @@ fn identity_of<'a>(study: &Study, sweeps: impl Iterator<Item = Option<&'a Sweep>
     let describe = |((name, experiment), sweep): (&(String, Experiment), Option<&Sweep>)| {
         let mut experiment = experiment.clone();
         (experiment.data.path, experiment.data.test, experiment.data.costs) = (None, None, None);
-        // The version of the text is no part of the study, and stays as it was first hashed.
+        // Always hash `version = 1`, so that a change of file format does not change a study's identity.
         let text = experiment.to_toml().split_once('\n').map(|(_, rest)| format!("version = 1\n{rest}"));
         format!(
             "{name} {:?} {}",
@@ -59,7 +59,7 @@ fn identity_of<'a>(study: &Study, sweeps: impl Iterator<Item = Option<&'a Sweep>
 }
 
 impl StudyFolder {
-    /// `sweeps` have the data of the study's entries, where that could be prepared.
+    /// `sweeps` has an item for each of the study's entries: its prepared data, or `None` if preparing it failed.
     pub fn claim<'a>(study: &Study, sweeps: impl Iterator<Item = Option<&'a Sweep>>) -> Result<Self> {
         let (options, identity) = (study.common.output.clone(), identity_of(study, sweeps));
         let path = options
@@ -71,7 +71,7 @@ impl StudyFolder {
         let foreign = match (version_of_json(&earlier), serde_json::from_slice::<Manifest>(&earlier)) {
             (Ok(version @ 2..), _) => Some(format!("a study of format {version}, from a newer streamsweep")),
             (_, Ok(manifest)) => (manifest.identity != identity).then(|| "another study".into()),
-            // A study that was killed while it replaced its files has left no manifest, but its work.
+            // A study killed while replacing its files leaves no manifest, but does leave its `work` folder.
             _ if path.join(WORK).exists() && !path.join(names::MANIFEST).exists() => None,
             _ => claim.first_of(names::all().chain(FILES)),
         };
@@ -89,14 +89,14 @@ impl StudyFolder {
         path
     }
 
-    /// The outcomes of a sweep that has finished before. Those that cannot be read are worked out again.
+    /// The stored outcomes of a sweep that finished earlier. If they are missing or unreadable, the sweep runs again.
     pub fn finished(&mut self, sweep: &Sweep) -> Option<Finished> {
         let identity = Identity::of(sweep);
         let (owner, finished) = read_finished(&std::fs::read(self.work_of(&identity)).ok()?, sweep).ok()?;
         (owner == identity).then_some(finished)
     }
 
-    /// One sweep at a time has checkpoints.
+    /// The checkpoints and saved work of `sweep`. Only one sweep has checkpoints at a time, so another's are discarded.
     pub fn checkpoints(&self, sweep: &Sweep) -> Result<(Checkpoints, SavedWork)> {
         let identity = Identity::of(sweep);
         let checkpoints =
@@ -111,7 +111,7 @@ impl StudyFolder {
         Ok((checkpoints, saved.unwrap_or_default()))
     }
 
-    /// It is not synced, since a lost file only costs its work.
+    /// Stores a finished sweep's outcomes. The file is not synced, since losing it only means running that sweep again.
     pub fn keep(&mut self, results: &Results) -> Result<()> {
         let place = self.work_of(&Identity::of(&results.found.sweep));
         let write = |()| draft(place, |writer| writer.write_all(&pack_part(results))).map(|(draft, _)| draft);

@@ -1,4 +1,4 @@
-//! How data was taken, as models and pickled learners hold it. Earlier versions lack the fields that have defaults.
+//! Stored forms of data and its encoding, for models and pickled learners. Earlier versions lack the fields with defaults.
 
 use serde::{Deserialize, Serialize};
 

@@ -1,4 +1,4 @@
-//! What tells one run's streams from another's. It hashes values in a fixed order, never a struct's bytes.
+//! The fingerprint that identifies a run's streams. It hashes values in a fixed order, never a struct's bytes.
 
 use std::hash::Hasher;
 
@@ -12,7 +12,7 @@ use crate::results::Metric;
 use crate::store::upgrade::original_name;
 use crate::words::replace_word;
 
-/// The parameters whose defaults count. A later one counts only where it is given, so old runs keep their fingerprints.
+/// Parameters that are hashed even at their defaults. Others are hashed only if given, so old runs keep their fingerprints.
 const WITH_DEFAULTS: &str = "gamma1 kappa blend c epsilon gamma2 update kernel gamma degree coef0 eta when_full beta window rate lambda margin decay";
 
 /// Equal for two runs when their streams are the same.
@@ -23,7 +23,7 @@ pub(in crate::store) struct Identity {
     pub shard: Option<String>,
 }
 
-/// All that decides the streams, apart from the data.
+/// Everything that determines the streams, apart from the data.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(in crate::store) struct Plan {
     version: u32,
@@ -34,10 +34,10 @@ pub(in crate::store) struct Plan {
     folds: u32,
     average: bool,
     pub learner: Vec<serde_json::Value>,
-    /// These two are left out unless they are used, so that every run keeps its fingerprint.
+    /// This field and `halving` are omitted when unused, so that old runs keep their fingerprints.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     skip_permutations: Option<u32>,
-    /// The metric that it goes by, and the learner that each grid is a part of.
+    /// The metric that halving ranks by, and the learner that each grid belongs to.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     halving: Option<(String, Vec<usize>)>,
 }
@@ -78,7 +78,7 @@ impl Identity {
         }
     }
 
-    /// Whether both are of one sweep, be they different shards of it.
+    /// Whether both belong to the same sweep, ignoring their shards.
     pub fn is_of_one_sweep_with(&self, other: &Self) -> bool {
         (&self.plan, &self.data) == (&other.plan, &other.data)
     }
@@ -91,7 +91,7 @@ pub(in crate::store) fn with_original_names(text: String) -> String {
     renamed.fold(text.clone(), |text, (word, original)| replace_word(&text, word, original))
 }
 
-/// All the data that streams see.
+/// Hashes all the data that streams see.
 fn hash_data(sweep: &Sweep) -> u64 {
     let mut hasher = XxHash3_64::new();
     hash_examples(&mut hasher, &sweep.whole.examples, sweep.whole.examples.len());
@@ -105,14 +105,14 @@ fn hash_data(sweep: &Sweep) -> u64 {
     if sweep.whole.examples.has_weights() {
         hash_words(&mut hasher, &sweep.whole.examples.examples, |example| [example.weight.to_bits()]);
     }
-    // It is worked out anew for each fold, so the weights of the whole do not tell it from a table.
+    // Balanced weights are recomputed for each fold, so they differ from fixed weights that match them on the whole data.
     if sweep.folding.is_some() && sweep.experiment.data.class_weight == Some(ClassWeight::Balanced) {
         hasher.write(b"balanced");
     }
     hasher.finish()
 }
 
-/// The first `count` examples.
+/// Hashes the first `count` examples.
 fn hash_examples(hasher: &mut XxHash3_64, data: &Examples, count: u32) {
     let (bits, next) = (f32::to_bits, data.examples.get(count as usize));
     let rows = &data.rows[..next.map_or(data.rows.len(), |next| next.first_row as usize)];

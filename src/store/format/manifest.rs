@@ -14,7 +14,7 @@ pub(in crate::store) const MANIFEST_VERSION: u32 = 2;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(in crate::store) struct Manifest {
-    /// That of the whole folder.
+    /// The format version of the whole folder.
     pub format_version: u32,
     program_version: String,
     pub identity: Identity,
@@ -109,7 +109,7 @@ impl Manifest {
         self.experiment.task
     }
 
-    /// The examples and the features.
+    /// The numbers of examples and of features.
     pub fn size(&self) -> (u32, u64) {
         (self.data.examples, self.data.features)
     }

@@ -1,4 +1,4 @@
-//! Today's stored formats. A change to any name, type or order of fields here needs a new version, and a reader of the old one
+//! The current stored formats. Changing a field's name, type or position needs a new version, and a reader for the old one
 //! in `upgrade`.
 //!
 //! Nothing else is ever serialised into a stored file, so the library's own types are free to change. When one gains a

@@ -19,10 +19,10 @@ pub(in crate::store) struct ModelFile {
     task: Task,
     candidates: bool,
     labels: Vec<Label>,
-    /// Row after row.
+    /// The cost matrix, in row-major order.
     costs: Vec<f32>,
     source: Source,
-    /// For the reader alone.
+    /// For people who read the file. Loading a model ignores these names.
     feature_names: Vec<String>,
     features: Transform,
     function: StoredFunction,
@@ -39,7 +39,7 @@ enum StoredFunction {
     },
 }
 
-/// One kernel's name, and the parameters that it has.
+/// A map with one entry, from the kernel's name to its parameters.
 type StoredKernel = BTreeMap<String, KernelParameters>;
 
 #[derive(Serialize, Deserialize)]
@@ -72,7 +72,7 @@ struct StoredRow {
     values: Vec<f32>,
 }
 
-/// The name of the part that is wrong.
+/// The error names the part of the model that is invalid.
 type Checked<T> = std::result::Result<T, &'static str>;
 
 fn ensure(holds: bool, part: &'static str) -> Checked<()> {

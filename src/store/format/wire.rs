@@ -1,10 +1,10 @@
-//! Conversions between the library's types and their stored twins.
+//! Conversions between the library's types and their stored counterparts.
 
 use serde::{Deserialize, Serialize};
 
 use crate::data::{Scale, Task};
 
-/// That of models, pickled learners, checkpoints and outcomes.
+/// The format version of models, pickled learners, checkpoints and outcomes.
 pub(in crate::store) const VERSION: u32 = 3;
 
 pub(in crate::store) trait Wire: Sized {
@@ -14,7 +14,7 @@ pub(in crate::store) trait Wire: Sized {
     fn thaw(self) -> Self::Live;
 }
 
-/// Declares a stored struct, and its conversions to and from a live one with the same names for its fields.
+/// Declares a stored struct, and its conversions to and from a library struct with the same field names.
 macro_rules! wire {
     ($($(#[$meta:meta])* struct $name:ident for $live:path { $($(#[$field_meta:meta])* $field:ident: $type:ty,)+ })+) => {$(
         $(#[$meta])*
@@ -55,7 +55,7 @@ macro_rules! as_they_are {
     )+};
 }
 
-// A task and a scaling are stored as their words, which the public API fixes.
+// `Task` and `Scale` are serialised directly, since the public API fixes their names.
 as_they_are!(bool, u8, u32, u64, f32, f64, String, Task, Scale);
 as_they_are!([u32; 2], [f64; 2], [Option<f64>; 3], Result<(f64, bool), String>);
 

@@ -86,7 +86,7 @@ impl Wire for State {
     }
 }
 
-/// A dictionary is stored once. A state that counts support rows but holds none has those of the last that holds some.
+/// Stores a shared dictionary once. A state that counts support rows but holds none uses the last preceding state's rows.
 #[derive(Serialize, Deserialize)]
 #[serde(transparent)]
 pub(in crate::store) struct States(Vec<State>);
@@ -123,7 +123,7 @@ impl Wire for States {
     }
 }
 
-/// A list whose items are made as they are written, so that a large one is never held twice.
+/// A list whose items are converted as they are written, so that a large list is never in memory twice.
 struct Each<I>(pub I);
 
 impl<I: ExactSizeIterator<Item: Serialize> + Clone> Serialize for Each<I> {
@@ -132,7 +132,7 @@ impl<I: ExactSizeIterator<Item: Serialize> + Clone> Serialize for Each<I> {
     }
 }
 
-/// In postcard, the bytes of a [`Wave`].
+/// Serialises in postcard to the same bytes as a [`Wave`], without copying all the states first.
 pub(in crate::store) fn wave(live: &engine::Wave) -> impl Serialize {
     let histories = live.histories.iter().map(Vec::<Mark>::freeze);
     (Vec::<Index>::freeze(&live.streams), live.rounds, Each(States::each(&live.states)), Each(histories))
@@ -140,7 +140,7 @@ pub(in crate::store) fn wave(live: &engine::Wave) -> impl Serialize {
 
 pub(in crate::store) type Certified = (Index, u64, Vec<Certificate>);
 
-/// In postcard, the bytes of a [`Finished`]. Each outcome comes with its stream, and with whether its history is to be kept.
+/// Serialises in postcard like a [`Finished`]. Each item is a stream's number, its outcome, and whether to keep its history.
 pub(in crate::store) fn finished<'a>(
     outcomes: impl ExactSizeIterator<Item = (usize, &'a engine::Outcome, bool)> + Clone,
     certificates: &'a [checkpoint::Certified],

@@ -1,7 +1,7 @@
 //! Experiment and study files, and the copies of their text in manifests and pickled learners.
 //!
-//! In version 1, a formula's parameter could have a name that is taken now. `test_error` also stood for a mean absolute error and
-//! a total cost, and `test_f1` for the macro average.
+//! In version 1, a formula's parameter could have a name that is now reserved. `test_error` also meant mean absolute error or
+//! total cost, depending on the task, and `test_f1` also meant the macro average.
 
 use std::path::Path;
 
@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::experiment::formula_names::other_meaning;
 use crate::experiment::{Experiment, Study};
 
-/// What goes in front of a name that is taken now.
+/// The prefix for an old parameter whose name is now reserved.
 const PREFIX: &str = "v1_";
 
 pub(super) fn new_name(name: &str) -> String {
@@ -21,7 +21,7 @@ pub(in crate::store) fn original_name(name: &str) -> Option<&str> {
     name.strip_prefix(PREFIX).filter(|original| other_meaning(original).is_some())
 }
 
-/// Today's name for a metric or its column.
+/// The current name of a version 1 metric or its column.
 pub(super) fn metric_name(name: &str, task: Task) -> String {
     match task {
         Task::Regression => name.replace("test_error", "test_mae"),
@@ -31,7 +31,7 @@ pub(super) fn metric_name(name: &str, task: Task) -> String {
     }
 }
 
-/// Gives the names of the parameters that it has renamed.
+/// Upgrades a version 1 experiment, and returns the old names of the parameters that were renamed.
 pub(super) fn upgrade(experiment: &mut Experiment) -> Vec<String> {
     if experiment.version != Some(1) {
         return Vec::new();
@@ -57,14 +57,14 @@ impl Experiment {
         Self::parse_as_written(&read_text(path.as_ref(), Default::default())?, path.as_ref()).map(upgraded)
     }
 
-    /// The same for a file's text. Paths in it are relative to the working directory.
+    /// Like [`Experiment::read`], but from the file's text. Paths in it are relative to the working directory.
     pub fn parse(text: &str) -> Result<Self> {
         Self::parse_as_written(text, Path::new("the experiment")).map(upgraded)
     }
 }
 
 impl Study {
-    /// Reads a study file of this release or an earlier one. `change` sets options over those at its top.
+    /// Reads a study file of this release or an earlier one. `change` overrides the file's top-level options.
     pub fn read(
         path: impl AsRef<Path>,
         change: impl FnOnce(Experiment) -> Result<Experiment>,

@@ -1,4 +1,4 @@
-//! Reads what earlier releases stored, and gives it the meaning that it has today. No other code knows of them.
+//! Reads the formats of earlier releases, and converts them to the current ones. No other code knows the old formats.
 
 mod experiment;
 mod results;

@@ -1,4 +1,4 @@
-//! Version 1 of a results folder. Its columns had other names and places, and only a shard kept its outcomes in binary.
+//! Version 1 of a results folder. Its columns had other names and positions, and only a shard kept its outcomes in binary.
 
 use std::path::Path;
 
@@ -17,7 +17,7 @@ use crate::store::format::Manifest;
 
 pub(in crate::store) const OLD_OUTCOMES: &str = "shard.bin";
 
-/// Also gives the parameters that have other names now.
+/// Reads a version 1 manifest. Also returns the old names of the parameters that were renamed.
 pub(in crate::store) fn manifest(bytes: &[u8]) -> serde_json::Result<(Manifest, Vec<String>)> {
     let mut old: serde_json::Map<String, Value> = serde_json::from_slice(bytes)?;
     let field = |name: &str| old.get(name).cloned().unwrap_or_default();
@@ -47,7 +47,7 @@ pub(in crate::store) fn manifest(bytes: &[u8]) -> serde_json::Result<(Manifest, 
     Ok((serde_json::from_value(old.into())?, renamed))
 }
 
-/// Today's columns for a table's old ones, each with the position of its cells.
+/// Maps a table's old columns to the current ones, each paired with its position in the old file.
 pub(in crate::store) fn columns(old: Vec<String>, task: Task, renamed: &[String]) -> Vec<(String, usize)> {
     let Some(algorithm) = old.iter().position(|name| name == "algorithm") else {
         return old.into_iter().zip(0..).collect();
@@ -63,7 +63,7 @@ pub(in crate::store) fn columns(old: Vec<String>, task: Task, renamed: &[String]
     columns
 }
 
-/// The outcomes that can be recovered from a `streams.csv`, whose settings have so many `orders` each.
+/// The outcomes that can be recovered from a `streams.csv` with `orders` streams per setting.
 pub(in crate::store) fn outcomes_of_table(streams: &Table, grids: &[Grid], orders: usize) -> Finished {
     let has_figures = streams.position("test_balanced_error").is_some();
     let outcome = |(stream, row): (usize, Vec<Cell>)| {
@@ -85,14 +85,14 @@ fn total_of(value: f64) -> Total {
     Total { high, low, span: (value - f64::from(high) - f64::from(low)) as f32 }
 }
 
-/// A sum that gives a stored figure again. Undoing the figure's arithmetic lands within a few ulps of one.
+/// Recovers a sum that reproduces a stored metric exactly. Inverting the metric's formula lands within a few ulps of one.
 fn sum_behind(figure: Option<f64>, undo: impl Fn(f64) -> f64, redo: impl Fn(f64) -> f64) -> Option<f64> {
     let nearby = (-8..=8)
         .map(|ulps| f64::from_bits(undo(figure.unwrap_or(0.0)).to_bits().saturating_add_signed(ulps)));
     nearby.into_iter().find(|&sum| Some(redo(sum)) == figure)
 }
 
-/// `cell` gives a column's number. There is no outcome unless it gives every stored figure again, bit for bit.
+/// `cell` looks up a column's value. Returns `None` unless the outcome reproduces every stored metric, bit for bit.
 fn outcome_of_row(
     design: &Design,
     status: Status,

@@ -23,10 +23,10 @@ struct OldOutcome {
 
 type OldFinished = (Vec<(Index, OldOutcome)>, Vec<format::Certified>);
 
-/// Version 2 follows its outcomes with these.
+/// Version 2 stores these metrics in a list after the outcomes.
 type OldFigures = Option<[Option<f64>; 8]>;
 
-/// The first release counted no positives under costs, so those streams must run again.
+/// The first release did not count positives in cost-sensitive tasks, so those streams must run again.
 fn lacks_positives(sweep: &Sweep, tally: &Tally) -> bool {
     sweep.task() == Task::CostSensitive && sweep.grids[0].design.has_two_classes && tally.positives == 0
 }
@@ -75,8 +75,8 @@ pub(in crate::store) fn finished(
     let outcomes = outcomes.into_iter().zip(figures.into_iter().chain(std::iter::repeat(None))).map(upgrade);
     let outcomes =
         outcomes.filter(|(_, own)| !(lacks_positives(sweep, &own.tally) && own.tally.running())).collect();
-    // The first release denied kernel learners some bounds. The second flipped a bit of their keys, so that only its own
-    // certificates matched. Flipping it back keeps them apart.
+    // The first release omitted some bounds for kernel learners. The second flipped a bit of their keys, so that only its own
+    // certificates matched. Flipping the bit here makes version 2's keys match today's, and version 1's not.
     let mut certificates = certificates.thaw();
     for (stream, key, _) in certificates.iter_mut().filter(|(stream, ..)| *stream < sweep.streams()) {
         let design = &sweep.grid_of_stream(*stream).design;
@@ -89,7 +89,7 @@ pub(in crate::store) fn waves(version: u32, waves: &mut Vec<Wave>, sweep: &Sweep
     waves.retain(|wave| version > 1 || !wave.states.iter().any(|state| lacks_positives(sweep, &state.tally)));
 }
 
-/// It has a table's columns a second time, with the fields that version 1 lacks.
+/// Version 2 stores the source a second time, with the fields of a table's columns that version 1 lacks.
 pub(in crate::store) fn learner_of_version_2(payload: &[u8]) -> Result<(String, Resumable), Flaw> {
     let (text, mut learnt, source) =
         envelope::unpack::<(String, format::Resumable, format::Source)>(payload)?.thaw();

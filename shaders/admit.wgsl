@@ -1,9 +1,9 @@
-// The third stage of a dictionary's block: novel rows join, and the rounds are laid out for `member.wgsl`. One workgroup
-// a dictionary, one thread a round. `src/backend/cpu/kernel/dictionary.rs` is the twin.
+// The third stage of a dictionary's block: novel rows join, and the rounds are laid out for `member.wgsl`. One workgroup per
+// dictionary, one thread per round. `src/backend/cpu/kernel/dictionary.rs` is the twin.
 //import block
 //import dictionary
 
-// The columns to admit now, if any, and the rows that the dictionary holds.
+// The number of columns to admit in this dispatch, and the number of rows in the dictionary.
 var<workgroup> shared_task: vec2u;
 var<workgroup> joiners: atomic<u32>;
 var<workgroup> shared_joiner: u32;
@@ -25,7 +25,7 @@ fn columns_to_admit() -> u32 {
     return select(0u, min(request.block, request.until - tally.rounds), cursor.phase == MEASURE && has_rounds_left());
 }
 
-// Four terms of a row of the solve, or 0 past the last. Their loads wait together.
+// Four terms of a row of the solve, with 0 past the last term. Loading them together overlaps their latency.
 fn four_terms(first: u32, column: u32, joiner: u32, held: u32) -> vec4f {
     var terms = vec4f();
     for (var at = 0u; at < 4u; at++) {
@@ -60,15 +60,15 @@ fn add_slot(column: u32, held: u32, delta: f32) {
     shared_delta = delta;
 }
 
-// Every column tests its row at once. The first that joins settles all before it, and the later ones test again.
-// Gives the columns that are settled, which are fewer if the fuel runs out, and the rows that are then held.
+// All columns test their rows at once. The first row that joins settles all columns up to its own; later ones test again.
+// Returns the number of settled columns, which is smaller if the fuel runs out, and the dictionary's new number of rows.
 fn admit(column: u32, columns: u32, held_before: u32) -> vec2u {
     let example = recent_example(min(column, columns - 1u));
     let unprojected = geometry_of(kernel, rows[example].q);
     var p = load(score_at(0u, column));
     var settled = 0u;
     var held = held_before;
-    // The coordinates in this column's line.
+    // The number of coordinates in this column's line.
     var length = held;
     var spent = 0u;
     while settled < columns && (spent < request.fuel || settled == 0u) {
@@ -108,14 +108,14 @@ fn admit(column: u32, columns: u32, held_before: u32) -> vec2u {
         // FXC takes `held` to differ between threads, and allows no barrier in a loop that depends on it.
         spent += (held_before + settled) / 4u + 16u;
     }
-    // The streams take whole stripes of every line, and a zero changes nothing.
+    // The streams read whole stripes of every line, so pad the line with zeros, which change nothing.
     for (var slot = length; slot < stripes_in(held) * STRIPE; slot++) {
         arena[line_at(column, slot)] = 0u;
     }
     return vec2(settled, held);
 }
 
-// As many turns as the ration allows, and at least one.
+// Gives the streams as many turns as `handout.ration` allows, and at least one.
 fn hand_out() {
     let runs = tally.support / CHAINS;
     let covariances = select(0u, 2u * (runs + 1u) * (tally.support + 2u), RULE_STATE == COVARIANCES);
@@ -124,9 +124,9 @@ fn hand_out() {
     handout.end = min(handout.turns, handout.first + max(handout.ration / cost, 1u));
 }
 
-// Says whether a block was opened, whose examples are then still to be found.
+// Returns true if a block was opened. The caller must then look up the block's examples.
 fn go_on() -> bool {
-    // The next solve writes over the lines, so it waits until the streams have been given their last turns.
+    // The next solve overwrites the lines, so it waits until the streams have been given their last turns.
     if handout.end < handout.turns {
         return false;
     }

@@ -6,7 +6,7 @@
 //import setting
 //import tally
 
-// Offsets into the arena, and how much fits there.
+// Offsets into the arena, and the capacities of its parts.
 struct Places {
     capacity: u32,
     table_width: u32,
@@ -27,14 +27,14 @@ struct Places {
     leaders: u32,
     lines: u32,
     notes: u32,
-    // The streams on a dictionary, and where their records start.
+    // The number of streams on a dictionary, and the index of the first one's record.
     members: u32,
     first_member: u32,
-    // Set if their weights fit in workgroup memory.
+    // Set if those streams' weights fit in workgroup memory.
     is_cached: u32,
 }
 
-// The solve has finished these rows, and taken these terms from the next ones.
+// The solve's progress: the rows that are finished, and the terms already subtracted from the next panel of rows.
 struct Solved { rows: u32, terms: u32 }
 
 // What the three stages tell each other about a block.
@@ -44,7 +44,7 @@ struct Block {
     // Rows in the support set, and the rounds before the block that the tile also covers.
     rows: u32,
     history: u32,
-    // The pieces of the tile that are done: each part of each band.
+    // The number of finished pieces of the tile. A piece is one part of the features for one band of rows.
     pieces: u32,
     solved: Solved,
 }
@@ -53,7 +53,7 @@ struct Block {
 struct Handout {
     // The loop iterations that a thread may spend on turns in one dispatch.
     ration: u32,
-    // The turns of this dispatch, and all that the block has.
+    // The range of turns for this dispatch, and the number of turns in the whole block.
     first: u32,
     end: u32,
     turns: u32,
@@ -72,13 +72,13 @@ struct KernelStream {
     // Set by any stream on the dictionary that has not stopped.
     is_wanted: atomic<u32>,
     block: Block,
-    // The solve reports here, because its other workgroups may still have to read the block.
+    // The solve writes its progress here, because its other workgroups may still have to read `block`.
     solved: Solved,
     cursor: Cursor,
 }
 
 @group(0) @binding(5) var<storage, read_write> streams: array<KernelStream>;
-// Threads hand results to each other here. Vulkan needs the mark for that; Metal and DX12 promise it anyway.
+// Threads pass results to each other here. Vulkan needs the coherent attribute for that; Metal and DX12 promise it anyway.
 @coherent @group(0) @binding(6) var<storage, read_write> arena: array<u32>;
 
 var<private> places: Places;
@@ -91,7 +91,7 @@ const SLOT_WORDS = 3u;
 
 fn tile_pieces() -> u32 { return request.bands * request.parts; }
 
-// A lane for each output, and others for the averaged function and for scales.
+// A lane for each output, and further lanes for the averaged function and for the rule state.
 fn lanes() -> u32 { return request.outputs * (FIRST_RULE_WORD + RULE_WORDS); }
 
 fn load(at: u32) -> f32 { return from_bits(arena[at]); }
@@ -99,21 +99,21 @@ fn store(at: u32, value: f32) { arena[at] = bits_of(value); }
 
 fn slot_at(slot: u32, word: u32) -> u32 { return places.slots + slot * SLOT_WORDS + word; }
 fn weight_at(slot: u32, output: u32) -> u32 { return places.weights + slot * request.outputs + output; }
-// The total is followed by what it has rounded off.
+// Each total is followed by its rounding error.
 fn total_at(slot: u32, output: u32) -> u32 { return places.totals + 2u * (slot * request.outputs + output); }
 fn retired_at(slot: u32, output: u32) -> u32 { return places.retired + arena[slot_at(slot, BORN)] * request.outputs + output; }
 fn factor_at(row: u32, column: u32) -> u32 { return places.factor + row * (row + 1u) / 2u + column; }
 fn table_at(slot: u32, column: u32) -> u32 { return places.table + slot * places.table_width + column; }
 
-// These have a column for each round of the block, so that neighbouring threads touch neighbouring words.
+// These arrays have a column for each round of the block, so that neighbouring threads touch neighbouring words.
 fn value_at(slot: u32, column: u32) -> u32 { return places.values + slot * COLUMNS + column; }
 fn recent_value_at(recent: u32, column: u32) -> u32 { return places.recent_values + recent * COLUMNS + column; }
 fn coordinate_at(slot: u32, column: u32) -> u32 { return places.coordinates + slot * COLUMNS + column; }
-// After the outputs comes a projection's p. A dictionary has only p.
+// A projection's p follows the scores of the outputs. A dictionary stores only p.
 fn score_at(output: u32, column: u32) -> u32 { return places.scores + output * COLUMNS + column; }
 
 fn stripes_in(rows: u32) -> u32 { return (rows + STRIPE - 1u) / STRIPE; }
-// A dictionary also has each round's carried coordinates side by side, in whole stripes, for its streams to read.
+// A dictionary also stores each round's carried coordinates as a contiguous line of whole stripes, for its streams to read.
 fn line_at(column: u32, slot: u32) -> u32 { return places.lines + column * stripes_in(places.capacity) * STRIPE + slot; }
 
 // A tile has a line for each support row, and then for each recent round.

@@ -17,12 +17,12 @@ fn open_block() {
     cursor.phase = OPEN;
 }
 
-// A block may reach past a window of rounds, in columns that are never played.
+// A block may extend past the current window of rounds. Those columns are never played.
 fn find_example(recent: u32) {
     arena[places.recent + recent] = min(example_at(order, cursor.start - cursor.history + recent), request.examples - 1u);
 }
 
-// The tile has done one more piece since the last dispatch of the scan. Says whether the block is ready.
+// Records that the tile has done one more piece since the scan's last dispatch. Returns whether the block is ready.
 fn await_block() -> bool {
     var block = streams[stream].block;
     block.pieces = min(block.pieces + 1u, tile_pieces());

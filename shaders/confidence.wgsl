@@ -4,14 +4,14 @@
 const HAS_VARIANCES = RULE_STATE == VARIANCES || RULE_STATE == COVARIANCES;
 const IS_AROW = RULE == AROW || RULE == FULL_AROW;
 
-// While Σv is measured, `q` gathers V.
+// While Σv is being computed, `q` accumulates V.
 struct Direction { q: f32, inverse: f32, largest: f32 }
 
 fn stored(variance: f32) -> f32 { return keep(variance, variance < 1.0); }
 fn restored(held: f32) -> f32 { return select(held, 1.0, held == 0.0); }
 fn times_variance(a: f32, b: f32) -> f32 { return snap_at(mul(a, b), LEAST_PRODUCT); }
 
-// Takes in one coordinate of u and of v.
+// Accumulates one coordinate of u and of v.
 fn widen(spread: Direction, u: f32, x: f32) -> Direction {
     return Direction(add(spread.q, times_variance(u, x)), 0.0, max(spread.largest, abs(u)));
 }
@@ -47,7 +47,7 @@ fn scw_step(verdict: Verdict, variance: f32) -> f32 {
     return keep(snap_step(alpha), (n < setting.phi) & (verdict.weight > 0.0));
 }
 
-// What the scales change by, after a step of α: β, or AdaGrad's own rate.
+// The rate that `update_coordinate` needs after a step of α: β with variances, otherwise the rule's own parameter.
 fn rate_after(verdict: Verdict, alpha: f32, q: f32) -> f32 {
     if !HAS_VARIANCES {
         return setting.shape;
@@ -60,7 +60,7 @@ fn rate_after(verdict: Verdict, alpha: f32, q: f32) -> f32 {
     return snap_at(min(div(div(a, add(s, a)), variance), MOST_RATE), LEAST_PRODUCT);
 }
 
-// The update of a diagonal σ, which is given and returned as it is stored.
+// Updates a diagonal σ. The argument and the result are both in stored form.
 fn shrink(variance: f32, x: f32, step: f32, beta: f32) -> Updated {
     let u = mul(restored(variance), x);
     let kept = max(sub(pin(1.0), mul(beta, times_variance(u, x))), LEAST_KEPT);
@@ -71,7 +71,7 @@ fn factor_of(beta: f32, u: f32) -> f32 {
     return snap_at(mul(root(beta), u), LEAST_SHARE);
 }
 
-// For a stored σ on the diagonal of a full Σ.
+// Updates a stored σ on the diagonal of a full Σ.
 fn lessened(held: f32, factor: f32) -> f32 {
     return stored(max(sub(restored(held), mul(factor, factor)), LEAST_VARIANCE));
 }

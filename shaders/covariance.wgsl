@@ -1,6 +1,6 @@
 // A linear stream's full Σ; `src/backend/cpu/linear/covariance.rs` is the twin.
 //
-// A feature's slot is one more than its number. The words after the slots have the rows below the diagonal, then u.
+// A feature's slot is its number plus one. The words after the slots hold Σ's rows below the diagonal, then u.
 //import scaled
 
 fn below_at(row: u32, place: u32) -> u32 {
@@ -31,7 +31,7 @@ fn spread_feature(spread: Direction, row: Row, feature: u32) -> Direction {
     return widen(spread, u, x);
 }
 
-// Updates a weight and its row of Σ. The features before it have left their factors in place of u.
+// Updates a weight and its row of Σ. The earlier features have already replaced their entries of u with √β u.
 fn update_feature(feature: u32, tau: f32) {
     let u = extra(spread_at(feature));
     let factor = factor_of(scale_rate, u);

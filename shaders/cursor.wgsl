@@ -1,4 +1,4 @@
-// How far a kernel stream's scan has got. Zeros are the start of a round that needs a new block.
+// The position of a kernel stream's scan. All zeros means the start of a round that needs a new block.
 //import projection
 
 // The phases of the scan, in sequence. `passes.wgsl` says what each runs.
@@ -9,7 +9,7 @@ const MOST_USED = 3u;
 const PROJECT = 4u;
 const JOIN = 5u;
 const ENROL = 6u;
-// These run only over budget.
+// These phases run only when the support set is over budget.
 const MARGINS = 7u;
 const COPY = 8u;
 const SUBSTITUTE = 9u;
@@ -20,11 +20,11 @@ const RETIRE = 13u;
 const MOVE = 14u;
 const ROTATE = 15u;
 const SHIFT = 16u;
-// These bring the later columns up to date.
+// These phases bring the later columns up to date.
 const SOLVE = 17u;
 const MEASURE = 18u;
 const SCORE = 19u;
-// These start a block.
+// These phases start a block.
 const OPEN = 20u;
 const AWAIT = 21u;
 
@@ -42,11 +42,11 @@ struct Cursor {
     // The column of the latest round, and of the next.
     column: u32,
     next: u32,
-    // Rows in the support set, and those of them that p and the scores already count.
+    // The number of rows in the support set, and how many of them are already included in p and in the scores.
     rows: u32,
     measured: u32,
     scored: u32,
-    // Set where only the outputs of the contest need scoring.
+    // Set if only the two updated outputs, `contest.r` and `contest.s`, need new scores.
     is_pair: u32,
     option: u32,
     contest: Contest,

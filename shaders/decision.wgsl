@@ -4,7 +4,7 @@
 //import projection
 //import round
 
-// A round's row in the kernel's space. It is the same for all the streams on a dictionary, which works it out once.
+// A round's row in the kernel's space. A dictionary computes this once for all its streams.
 struct Geometry {
     // `q` is k(x, x).
     direction: Direction,
@@ -47,7 +47,7 @@ fn decide(seen: Encounter) -> Change {
     }
     var chosen = choose_step(verdict, direction, tally.rounds + 1u);
 
-    // A dictionary has taken its rows before the round.
+    // A dictionary adds its rows before the round.
     let is_full = tally.support >= maintenance.budget || IS_SHARED;
     var placement = Placement(true, false);
     if PROJECTS {

@@ -1,13 +1,13 @@
-// A support set that rows join by their novelty alone; `src/learner/dictionary.rs` is the twin.
+// A support set that rows join by their novelty alone; `src/learner/decision.rs` is the twin.
 //import arena
 //import decision
 
 struct Novelty { joins: bool, floor_decided: bool }
 
-// For a row that is projected onto the `held` rows.
+// Tests a row that has been projected onto the dictionary's `held` rows.
 fn novelty_of(row: Geometry, held: u32) -> Novelty {
     let away = select(row.delta, mul(pin(SQRT_2), row.delta), HAS_CONTEST);
-    // Past the largest `max_support` no stream is left.
+    // Past the largest `max_support`, every stream has stopped.
     let is_new = away > maintenance.eta && held < maintenance.budget && held <= maintenance.max_support;
     let joins = is_new && row.delta > mul(pin(FLOOR), root(row.direction.q));
     return Novelty(joins, is_new && !joins);
@@ -22,7 +22,7 @@ fn decide_on(novelty: Novelty, seen: Encounter) -> Change {
     return change;
 }
 
-// What a dictionary notes of each round for its streams. `held` and `row` count a row that joins.
+// What a dictionary records about each round for its streams. If the row joins, `held` and `row` describe the state after.
 struct Note { example: u32, held: u32, novelty: Novelty, row: Geometry }
 
 fn write_note(column: u32, note: Note) {

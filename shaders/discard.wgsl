@@ -1,4 +1,4 @@
-// What each policy notes as rounds pass, and how an expansion drops a row; `src/backend/cpu/kernel/discard.rs` is the twin.
+// The statistics of each budget policy, and how an expansion drops a row; `src/backend/cpu/kernel/discard.rs` is the twin.
 //import scanned
 
 fn scale(slot: u32, factor: f32) {
@@ -36,7 +36,7 @@ fn enrol(item: u32) {
     }
 }
 
-// The last row takes the place of the one that leaves.
+// Moves the last row into the slot of the row that is removed.
 fn move_last(item: u32) {
     let last = cursor.rows - 1u;
     let victim = cursor.victim;

@@ -1,4 +1,4 @@
-// The operations of a custom step formula; `src/learner/formula/mod.rs` is the twin. The host writes `propose` from them.
+// A custom formula's operations, from which the host generates `propose`; `src/learner/formula/evaluate.rs` is the twin.
 //import portable
 
 struct Variables { loss: f32, q: f32, upper: f32, floor: f32, round: f32, weight: f32 }

@@ -4,15 +4,14 @@
 const IS_PACED = RULE == OGD || RULE == LOGISTIC_OGD;
 const IS_LOGISTIC = RULE == LOGISTIC_OGD || RULE == LOGISTIC_ADAGRAD;
 
-// A weight's G or σ after a step, and its increment.
-// A weight's new words of rule state, and its increment.
+// A weight's rule state after a step, such as G or σ, and the weight's increment.
 struct Updated { words: vec2f, increment: f32 }
 
 fn pace(round_number: u32) -> f32 {
     return div(1.0, root(from_count(round_number)));
 }
 
-// hg
+// The example's weight h times the slope g of the loss.
 fn slope(verdict: Verdict) -> f32 {
     if !IS_LOGISTIC {
         return keep(verdict.weight, verdict.loss > 0.0);

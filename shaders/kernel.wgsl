@@ -19,7 +19,7 @@ fn own_value(kernel: Kernel, q: f32) -> f32 {
     return select(polynomial(kernel, q), 1.0, is_radial(kernel));
 }
 
-// Whether two rows with these squared norms together sum products, rather than differences.
+// Whether to sum products of features, rather than differences. `norms` is the sum of the two rows' squared norms.
 fn multiplies(kernel: Kernel, norms: f32) -> bool {
     return !is_radial(kernel) || (kernel.kind == GAUSSIAN && mul(norms, kernel.gamma) <= NEAR);
 }

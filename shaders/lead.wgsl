@@ -4,10 +4,10 @@
 //import passes
 //import play
 
-// Groups of items, and terms of each. No groups is a pause.
+// A range of groups of items, and the range of terms to run for each item. A slice with no groups means a pause.
 struct Slice { groups: vec2u, terms: vec2u, items: u32 }
 
-// The leader's own work at the end of a pass. Gives the next phase.
+// The first thread's own work at the end of a pass. Returns the next phase.
 fn conclude_pass() -> u32 {
     switch cursor.phase {
         case OBSERVE: { if cursor.step == 0.0 { return select(ROUND, SCORE, DECAYS); } }
@@ -39,7 +39,7 @@ fn conclude_pass() -> u32 {
     return cursor.phase + 1u;
 }
 
-// As many whole groups as the fuel allows, or else some of the terms of one.
+// Takes as many whole groups as the fuel allows, or else some of the terms of one group.
 fn cut_slice(size: Size) -> Slice {
     let first = max(cursor.depth, size.base);
     let cost = size.depth - size.base + select(2u, 64u, cursor.phase == OPEN);

@@ -1,4 +1,4 @@
-// Linear learners, one stream a thread, in whole rounds; `src/backend/cpu/linear` is the twin.
+// Linear learners, one stream per thread, in whole rounds; `src/backend/cpu/linear` is the twin.
 //
 // `src/backend/gpu/linear/fit.rs` fits the constants to the data and the device.
 //import products
@@ -82,7 +82,7 @@ fn play_staged_rows(order: Order, thread: u32) {
         stage_rounds(order, request.until - left, count, thread);
         workgroupBarrier();
         for (var at = 0u; at < count; at++) {
-            // A stream that has stopped never moves, but must not read the storage of another.
+            // A stopped stream never updates, but its thread must not read another stream's storage.
             if ALL_CACHED || tally.status == OK {
                 play(staged_head(at));
             }
@@ -95,7 +95,7 @@ fn play_own_rows(order: Order) {
     var example = example_at(order, request.start);
     for (var done = request.start; (done < request.until) & (tally.status == OK); done++) {
         let head = head_of(example);
-        // The next shuffle is worked out while the head is on its way.
+        // Computing the next shuffled position here hides the latency of loading the head.
         example = example_at(order, done + 1u);
         play(head);
     }

@@ -1,11 +1,11 @@
-// The last stage of a dictionary's block: its streams, as linear learners on dense lines.
+// The last stage of a dictionary's block: its streams run as linear learners on dense lines of coordinates.
 // `src/backend/cpu/kernel/play.rs` is the twin.
 //
 // A turn has two halves. In one, each stream's 16 threads update its weights and sum its next score. In the other, the first
 // threads judge the scores, one stream each, so that they fill a warp. Meanwhile later threads fetch the next round.
 //import member_scales
 
-// The contest is that of a round whose turns span two dispatches.
+// `contest` is saved here for a round whose turns span two dispatches.
 struct Member { setting: Setting, max_support: u32, tally: Tally, contest: Contest }
 struct Round { note: Note, example: Example }
 
@@ -54,7 +54,7 @@ fn add_stripe(lane: u32, stripe: u32, step: f32, line: vec4f) -> vec4f {
     return weights;
 }
 
-// Updates the weights and any totals. If `FUSES`, it gives this chain of the score of the `next` round.
+// Updates the weights and any totals. If `FUSES`, returns this thread's partial sum of the `next` round's score.
 fn apply(update: Update, column: u32, next: u32) -> f32 {
     let step = mul(update.step, unit(kernel));
     let aged = mul(mul(update.step, from_count(update.age)), unit(kernel));
@@ -88,7 +88,7 @@ fn sum_of_chains(of_seat: u32) -> f32 {
     return add(add(four.x, four.z), add(four.y, four.w));
 }
 
-// Takes in the score of one output. The verdict holds once that is the last.
+// Enters the score of one output. The verdict is valid only after the last output.
 fn take_turn(column: u32, output: u32, of_seat: u32) -> Encounter {
     let example = rounds[column % STAGED_LINES].example;
     let score = mul(snap_at(sum_of_chains(of_seat), LEAST_COEFFICIENT), unit(kernel));
@@ -103,7 +103,7 @@ fn take_turn(column: u32, output: u32, of_seat: u32) -> Encounter {
     return Encounter(verdict, f, rounds[column % STAGED_LINES].note.row, contest.r != contest.s, Direction());
 }
 
-// All the threads measure Σv for the judges that want it.
+// All threads compute Σv together, for each stream whose judging thread asks for it.
 fn measure_spread(judges: bool, is_wanted: bool, is_seated: bool, column: u32, thread: u32) -> Direction {
     if judges {
         updates[thread] = Update(keep(1.0, is_wanted), 0u, contest.r, contest.s, 0.0);
@@ -136,15 +136,15 @@ fn decide_update(column: u32, seen: Encounter) -> Update {
     return Update(step, tally.rounds - 1u, contest.r, contest.s, rate_after(seen.verdict, abs(step), seen.spread.q));
 }
 
-// The first `taken` seats have streams.
+// The workgroup has `taken` streams, in its first seats.
 fn play_turns(turns: vec2u, taken: u32, thread: u32) {
     let judges = thread < taken;
     let is_seated = seat < taken;
     if is_seated {
         open_weights();
     }
-    // Each pass judges the turn before `coming`, and scores that one. So the first has nothing to judge, and the last scores
-    // its turn again, for nothing.
+    // Each iteration judges the turn before `coming`, and scores `coming`. The first iteration has nothing to judge, and the
+    // last one scores its turn again and discards the result.
     for (var coming = turns.x; coming <= turns.y; coming++) {
         let is_first = coming == turns.x;
         let turn = select(coming - 1u, coming, is_first);
@@ -197,7 +197,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) in
     kernel = streams[group.y].kernel;
     maintenance = streams[group.y].maintenance;
     stripes = stripes_in(streams[group.y].tally.support);
-    // The other form of this shader plays the dictionaries that are not for this one.
+    // This shader is compiled with and without `IS_CACHED`. Each form skips the dictionaries that the other form plays.
     let seats = select(0u, count_seats(), (places.is_cached != 0u) == IS_CACHED);
     let first = group.x * seats;
     let taken = min(seats, places.members - min(first, places.members));

@@ -1,18 +1,18 @@
-// The steps of a dictionary's streams under the rules that keep scales; `src/backend/cpu/kernel/scaled.rs` is the twin.
+// Updates of a dictionary's streams under rules with per-weight state; `src/backend/cpu/kernel/scaled.rs` is the twin.
 //import coordinate
 //import member_weights
 
-// The signed step, the rounds before it, the outputs to raise and to lower, and that of `rate_after`.
+// The signed step, the number of earlier rounds, the outputs to raise and to lower, and the result of `rate_after`.
 struct Update { step: f32, age: u32, r: u32, s: u32, rate: f32 }
 
-// With a full Σ: u, and then its factors.
+// With a full Σ: first u, and later √β u.
 var<workgroup> spreads: array<array<f32, select(1u, MOST_COVARYING_ROWS, RULE_STATE == COVARIANCES)>, MOST_SEATS>;
 
 fn scale_lane(output: u32) -> u32 {
     return FIRST_RULE_WORD * request.outputs + output;
 }
 
-// A contest changes two outputs, and any other task one.
+// A task with several classes updates two outputs. Any other task updates one.
 fn count_changed() -> u32 {
     return select(1u, 2u, HAS_CONTEST) + zero;
 }
@@ -66,8 +66,8 @@ fn apply_scaled(update: Update, column: u32) {
 
 // A full Σ is too large for workgroup memory, so the rest of this file works in the arena, a slot at a time.
 //
-// Σ is held in full, so that a thread keeps to its own columns. It lies in square blocks, each shell around the last,
-// and so grows at its end. Its diagonal is with the scales.
+// Both triangles of Σ are stored, so that a thread touches only its own columns. Σ lies in square blocks, in L-shaped shells,
+// so that it grows at its end. Its diagonal is stored with the rule state.
 fn covariance_at(row: u32, slot: u32) -> u32 {
     let shell = max(row, slot) / CHAINS;
     let block = shell * shell + shell - row / CHAINS + slot / CHAINS;
@@ -78,7 +78,7 @@ fn plain_at(column: u32, slot: u32) -> f32 {
     return plain(kernel, load(line_at(column, slot)));
 }
 
-// This thread's part of V and of the largest |u|. It keeps u for the update.
+// This thread's part of V and of the largest |u|. Saves u for the update.
 fn spread_covariances(column: u32, held: u32) -> Direction {
     var spread = Direction();
     for (var slot = chain; slot < held; slot += CHAINS) {
@@ -93,7 +93,7 @@ fn spread_covariances(column: u32, held: u32) -> Direction {
     return spread;
 }
 
-// Updates the weights and the diagonal, and leaves the factors in place of u.
+// Updates the weights and the diagonal of Σ, and replaces u with √β u.
 fn step_along_spread(update: Update, held: u32) {
     for (var slot = chain; slot < held; slot += CHAINS) {
         let factor = factor_of(update.rate, spreads[seat][slot]);
@@ -109,7 +109,7 @@ fn step_along_spread(update: Update, held: u32) {
     }
 }
 
-// Once every thread has left its factors.
+// Updates Σ off its diagonal. Every thread must have finished `step_along_spread` first.
 fn lessen_covariances(held: u32) {
     for (var slot = chain; slot < held; slot += CHAINS) {
         for (var row = 0u; row < held; row++) {

@@ -1,30 +1,30 @@
-// Where the streams of a workgroup have their weights, and the lines that they learn from.
+// Where a workgroup's streams keep their weights, and the lines of coordinates that they learn from.
 //
-// A stream has one thread for each chain of its sums, and each thread keeps to its own weights. It takes them a stripe at a
+// A stream has one thread per chain (partial sum), and each thread touches only its own weights, one stripe at a
 // time: four weights of its chain. If `IS_CACHED`, weights and lines lie in workgroup memory for a whole dispatch.
 //import dictionary
 
 const MOST_SEATS = THREADS / CHAINS;
-// The present round's, and the next one's.
+// The current round's line, and the next round's.
 const STAGED_LINES = 2u;
 
 // [the staged lines, then each lane of each stream][stripe][chain]
 var<workgroup> cache: array<vec4f, max(CACHED_STRIPES * CHAINS, 1u)>;
 
 var<private> kernel: Kernel;
-// Those that hold the dictionary's rows in this block.
+// The number of stripes that cover the dictionary's rows in this block.
 var<private> stripes: u32;
-// This thread's stream, by its place on the dictionary and in the workgroup.
+// The index of this thread's stream on the dictionary (`member`) and in the workgroup (`seat`).
 var<private> member: u32;
 var<private> seat: u32;
 var<private> chain: u32;
 
-// The streams in a workgroup. `Seating::seats` in `src/backend/gpu/layout.rs` is the twin.
+// The number of streams in a workgroup. `MemberLayout::seats` in `src/backend/gpu/layout.rs` is the twin.
 fn count_seats() -> u32 {
     return select(MOST_SEATS, min((CACHED_STRIPES / max(stripes, 1u) - STAGED_LINES) / lanes(), MOST_SEATS), IS_CACHED);
 }
 
-// In the arena, weights lie [run of slots][member][outputs, then any totals and scales][chain], so that a dictionary grows
+// In the arena, weights lie [run of slots][member][outputs, then any totals and rule state][chain], so that a dictionary grows
 // at their end. A run has one slot of each chain.
 fn member_weight_at(lane: u32, run: u32) -> u32 {
     return places.weights + ((run * places.members + member) * lanes() + lane) * CHAINS + chain;
@@ -77,7 +77,7 @@ fn line_of(column: u32, stripe: u32) -> vec4f {
     return load_line(column, stripe, chain);
 }
 
-// So many `helpers` copy a line together.
+// Copies a line to workgroup memory. `helpers` threads share the work.
 fn stage_line(column: u32, helper: u32, helpers: u32) {
     for (var at = helper; IS_CACHED && at < stripes * CHAINS; at += helpers) {
         cache[column % STAGED_LINES * stripes * CHAINS + at] = load_line(column, at / CHAINS, at % CHAINS);

@@ -13,7 +13,7 @@ const HEAD_VECTORS = 2u;
 @group(0) @binding(1) var<storage> quads: array<vec4u>;
 @group(0) @binding(2) var<storage> heads: array<vec4u>;
 
-// A row and, without candidates, its example.
+// A row's header and, unless the task has candidates, its example.
 struct Head { row: Row, example: Example }
 
 fn unpack_head(size: vec4u, span: vec4u) -> Head {
@@ -21,7 +21,7 @@ fn unpack_head(size: vec4u, span: vec4u) -> Head {
     // An example's weight takes the place of 1/q.
     let inverse = select(sizes.y, div(1.0, max(sizes.x, LEAST_STEP)), WEIGHTED);
     let row = Row(span.x, span.y, sizes.x, keep(inverse, !WEIGHTED || sizes.x > 0.0), select(sizes.z, sizes.w, ONES), sizes.w);
-    // Only contests have marks, and only they lack a label. Where all values are 1 it spares a read of the span.
+    // `span.z` is the first mark or the label, by task. If all values are 1, the label is also in `size`, which saves a read.
     return Head(row, Example(0u, 1u, span.z, span.w, select(from_bits(span.z), sizes.z, ONES), sizes.y));
 }
 
@@ -29,7 +29,7 @@ fn head_at(row: u32) -> Head {
     return unpack_head(heads[HEAD_VECTORS * row], heads[HEAD_VECTORS * row + 1u]);
 }
 
-// With candidates, the row is of no use.
+// With candidates, the returned row is unused.
 fn head_of(example: u32) -> Head {
     if CANDIDATES {
         return Head(Row(), examples[example]);

@@ -89,7 +89,7 @@ fn finish_option(example: Example, row: Row) {
     }
 }
 
-// Walks the difference of two candidates, to measure it or to add it. Says whether the walk is over.
+// Walks the difference of two candidates, to measure it or to add it. Returns whether the walk is finished.
 fn walk_difference(example: Example) -> bool {
     let longest = candidate(example, example.rows - 1u).end - candidate(example, 0u).start;
     let end = afford(cursor.at, longest);
@@ -108,7 +108,7 @@ fn walk_difference(example: Example) -> bool {
     return end == longest;
 }
 
-// Visits each feature of a full Σ, to measure or to update. Says whether the walk is over.
+// Visits each feature of a full Σ, to measure or to update. Returns whether the walk is finished.
 fn walk_covariance(row: Row, is_needed: bool) -> bool {
     loop {
         let feature = cursor.at;
@@ -126,7 +126,7 @@ fn walk_covariance(row: Row, is_needed: bool) -> bool {
     return cursor.at == request.features;
 }
 
-// Gathers Σv. A contest has no more use for `cursor.f`, which takes the V of the class to lower.
+// Accumulates Σv. With several classes `cursor.f` is free at this point, so it holds the V of the class to lower.
 fn walk_variances(row: Row) -> bool {
     let end = afford(cursor.at, row.end - row.start);
     var raised = cursor.direction;
@@ -168,7 +168,7 @@ fn measure(head: Head) {
     }
 }
 
-// Says whether the update is over.
+// Returns whether the update is finished.
 fn update(head: Head) -> bool {
     scale_rate = cursor.scale_rate;
     if CANDIDATES {

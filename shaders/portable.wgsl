@@ -31,7 +31,7 @@ fn snap_step(tau: f32) -> f32 { return snap_at(tau, LEAST_STEP); }
 fn cap(x: f32, most: f32) -> f32 { return max(min(x, most), negate(most)); }
 
 // Correctly rounded a / b, for a normal b: an integer remainder corrects the hardware's guess.
-// Tiny quotients give +0, huge ones the largest f32.
+// Tiny quotients give +0, and huge quotients give the largest f32.
 fn div(a: f32, b: f32) -> f32 {
     let ua = bitcast<i32>(a);
     let ub = bitcast<i32>(b);
@@ -79,7 +79,7 @@ fn carried_exp(x0: f32) -> f32 {
     return snap(bitcast<f32>(bitcast<u32>(p) + (bitcast<u32>(rounded) << 23u)));
 }
 
-// The nearest f32. Each half is exact, so only their sum rounds.
+// The nearest f32 to n. Each 16-bit half converts exactly, so only their sum rounds.
 fn from_count(n: u32) -> f32 {
     let offset = pin(8388608.0);
     let high = sub(bitcast<f32>(0x4b000000u | (n >> 16u)), offset);

@@ -1,4 +1,4 @@
-// The inner loops of a linear learner: scores and updates, a quad at a time.
+// The inner loops of a linear learner: scores and updates, one quad (four entries) at a time.
 //import scaled
 //import stage
 
@@ -63,7 +63,7 @@ fn add_quad(quad: Quad, before: vec4f, lane: u32, step: f32) {
     if quad.count > 3u { set_weight(quad.slots.w, lane, after.w); }
 }
 
-// w += snap(step x). Nothing snaps if the least increment does not, and `settle` has seen to that for values of 1.
+// w += snap(step x). Snapping is skipped if the smallest increment survives it. `settle` ensures that if all values are 1.
 fn add_row(row: Row, lane: u32, step: f32, is_held: bool) {
     if !ONES && !reaches(mul(step, row.smallest), LEAST_VALUE) {
         for (var at = row.start; at < row.end; at++) {
@@ -79,13 +79,13 @@ fn add_row(row: Row, lane: u32, step: f32, is_held: bool) {
             add_quad(quad, weights_of(quad, lane), lane, step);
         }
     }
-    // Padding has no value of 0 here, so it took the step too.
+    // If all values are 1, the padding took the step too, so reset the spare slot.
     if ONES {
         set_weight(SPARE_SLOT, lane, 0.0);
     }
 }
 
-// Padding has the value 0 here, which changes nothing.
+// Gives padding the value 0, so that it changes nothing.
 fn entry_of(quad: Quad, at: u32) -> Entry {
     return Entry(quad.slots[at], keep(select(quad.values[at], pin(1.0), ONES), quad.slots[at] != SPARE_SLOT));
 }

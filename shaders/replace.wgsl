@@ -15,7 +15,7 @@ fn substitute(item: u32) {
     store(at, sub(load(at), mul(load(factor_at(cursor.row, item / lanes())), alpha)));
 }
 
-// Goes on to the next row of L that has an entry past its new diagonal, and says whether there is one.
+// Advances to the next row of L that has an entry past its new diagonal. Returns whether there is such a row.
 fn next_pivot() -> bool {
     cursor.row = select(cursor.row, cursor.victim, cursor.phase == MOVE) + 1u;
     if !PROJECTS || cursor.row == cursor.rows {

@@ -2,7 +2,7 @@
 
 struct Request {
     streams: u32,
-    // The rounds that linear streams have done, and those that every stream is to reach.
+    // The number of rounds that linear streams have done, and the number that every stream is to reach.
     start: u32,
     until: u32,
     // Loop iterations that one thread may spend.
@@ -11,7 +11,7 @@ struct Request {
     // A linear stream's slots, or a kernel learner's features.
     slots: u32,
     outputs: u32,
-    // Streams whose weights are interleaved.
+    // The number of streams whose weights are interleaved.
     width: u32,
     // The rounds in a kernel learner's block.
     block: u32,
@@ -20,7 +20,7 @@ struct Request {
     part_features: u32,
     // A tile too tall for one dispatch is worked out in bands of rows.
     bands: u32,
-    // A kernel learner's step rule. It is a small part of the work, so the simple rules share one compiled shader.
+    // A kernel learner's step rule. Choosing the step is a small part of the work, so the simple rules share one shader.
     rule: u32,
     features: u32,
 }

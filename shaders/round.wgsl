@@ -1,4 +1,4 @@
-// The middle of every round; `src/learner/round.rs` is the twin.
+// The part of a round that all learners share: range checks and counts; `src/learner/round.rs` is the twin.
 //import step
 //import tally
 
@@ -13,7 +13,7 @@ fn moves(direction: Direction, tau: f32) -> bool {
 
 // Counts a round and returns its step, or stops the stream.
 //
-// Here and in the rest of a round, `&` and `|` stand where `&&` and `||` would each become a branch.
+// Here and in the rest of a round, `&` and `|` replace `&&` and `||`, which would each compile to a branch.
 fn settle(verdict: Verdict, chosen: Step, direction: Direction) -> f32 {
     let is_moving = moves(direction, chosen.tau);
     stop(reaches(verdict.loss, MOST_LOSS) | reaches(mul(chosen.tau, direction.largest), MOST_INCREMENT), OVERFLOW);

@@ -1,4 +1,4 @@
-// What one entry does to a linear stream's direction and weights, under a rule that keeps scales or any other;
+// What one entry does to a linear stream's direction and weights, with or without per-weight rule state;
 // `src/backend/cpu/linear/scaled.rs` is the twin.
 //import candidates
 //import coordinate
@@ -6,7 +6,7 @@
 
 const FIRST_SCALE = OUTPUTS * FIRST_RULE_WORD;
 
-// That of `rate_after`, for the latest step.
+// The result of `rate_after` for the latest step.
 var<private> scale_rate: f32;
 
 // Whether a round may step, and so needs its direction.

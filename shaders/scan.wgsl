@@ -1,4 +1,4 @@
-// The last stage of a block: its rounds, one after another, one workgroup a stream.
+// The last stage of a block: plays its rounds one after another, with one workgroup per stream.
 // `src/backend/cpu/kernel/scan.rs` is the twin.
 //import lead
 

@@ -1,4 +1,4 @@
-// The stream or dictionary that a workgroup has taken up. `places`, `setting`, `maintenance` and `tally` also
+// The stream or dictionary that a workgroup has loaded. `places`, `setting`, `maintenance` and `tally` also
 // move to workgroup memory as the shader is assembled: in registers they would spill.
 //import arena
 
@@ -38,7 +38,7 @@ fn replaces() -> bool {
     return REPLACES && maintenance.replaces != 0u;
 }
 
-// The columns that are in use in each row of the table.
+// The number of columns in use in each row of the table.
 fn table_columns() -> u32 {
     return select(cursor.rows, min(cursor.start + cursor.next, maintenance.window), REPRESENTATION == TIGHTER_BUDGET);
 }

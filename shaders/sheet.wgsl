@@ -11,7 +11,7 @@ fn rescore_all() {
     cursor.is_pair = 0u;
 }
 
-// Goes on with a sum over the support set of a weight times a line of values, which are `stride` apart.
+// Continues a sum, over the support set, of each weight times its value in a line. The values are `stride` apart.
 fn weigh(at: u32, output: u32, line: u32, stride: u32, terms: vec2u) {
     var sum = keep(load(at), terms.x > 0u);
     for (var slot = terms.x; slot < terms.y; slot++) {

@@ -46,7 +46,7 @@ fn add_mixed_terms(quad: Quad, count: u32) -> vec4f {
     return sums;
 }
 
-// Spreads out a row's entries from `at` on, as far as they lie in the slab. Says where it stopped.
+// Scatters a row's entries into the slab, from `at` up to the slab's last feature. Returns the index of the next entry.
 fn stage(thread: u32, first_feature: u32, at: u32, end: u32) -> u32 {
     for (var feature = 0u; feature < SLAB; feature++) {
         slab[feature][thread] = 0.0;
@@ -68,7 +68,7 @@ fn finish_quad(block: Block, first: u32, quad: Quad) {
     }
 }
 
-// For the lines from `first` on.
+// Computes the tile's lines from `first` on.
 fn multiply(block: Block, first: u32, thread: u32) {
     var row = Row();
     if thread < STAGED_ROWS {

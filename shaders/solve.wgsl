@@ -29,10 +29,10 @@ var<private> kernel: Kernel;
 var<private> down: u32;
 var<private> across: u32;
 var<private> first_column: u32;
-// For a dictionary, in the bottom thread of each column.
+// For a dictionary: z·z, summed by the bottom thread of each column.
 var<private> p: f32;
 
-// A panel that paused has left its sums in the place of its coordinates. Rows past the end are read from the kernel
+// A paused panel has saved its sums in place of its coordinates. Rows past the end are read from the kernel
 // values, which no thread writes.
 fn load_sum(row: u32, column: u32, is_resumed: bool) -> f32 {
     let first = select(places.values, places.coordinates, is_resumed && row < support_rows);
@@ -79,7 +79,7 @@ fn load_tiles(panel: u32, terms: u32, thread: u32) {
     }
 }
 
-// The sum of a row that is already solved is spoilt by this, but is never used again.
+// This corrupts the sum of a row that is already solved, but that sum is never used again.
 fn subtract(term: u32) {
     let entries = factor_tile[term][down];
     for (var own = 0u; own < WIDTH; own++) {
@@ -99,7 +99,7 @@ fn finish_rows(first: u32) {
     }
 }
 
-// For a tile that has just been solved, from row `first` on.
+// Stores a tile that has just been solved, starting at row `first`.
 fn store_tile(first: u32) {
     let count = min(TERMS, support_rows - first);
     if down < count {
@@ -118,7 +118,7 @@ fn store_tile(first: u32) {
     }
 }
 
-// Takes a tile of terms from the panel that starts at `panel`. Within the panel, it solves for them first.
+// Subtracts a tile of terms from the panel that starts at row `panel`. Terms inside the panel are solved for first.
 fn take_terms(panel: u32, terms: u32, thread: u32) {
     load_tiles(panel, terms, thread);
     workgroupBarrier();
@@ -178,7 +178,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) in
     if sums_p {
         store(score_at(0u, first_column), p);
     }
-    // Every strip gets equally far.
+    // All strips make the same progress, so only the first reports it.
     if thread == 0u && group.y == 0u {
         streams[group.x].solved = solved;
     }

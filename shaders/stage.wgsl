@@ -1,4 +1,4 @@
-// The streams of a workgroup have one order, so they shuffle and fetch the rows of several rounds once, together.
+// The streams of a workgroup share one order, so they shuffle and fetch the rows of several rounds once, together.
 //import order
 //import packed
 
@@ -7,10 +7,10 @@ const STAGED_ROUNDS = max(STAGED, 1u);
 const STAGED_VECTORS = HEAD_VECTORS + max(STAGED_QUADS, 1u) * QUAD_VECTORS;
 
 var<workgroup> stage: array<vec4u, STAGED_ROUNDS * STAGED_VECTORS>;
-// Where the row of the current round lies on the stage.
+// The offset of the current round's row in `stage`.
 var<private> place: u32;
 
-// Each round has several threads, which take turns at its vectors.
+// Several threads share the copying of each round's vectors.
 fn stage_rounds(order: Order, first: u32, count: u32, thread: u32) {
     const HELPERS = THREADS / STAGED_ROUNDS;
     let turn = thread / STAGED_ROUNDS;

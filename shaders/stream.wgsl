@@ -7,12 +7,12 @@
 struct Members { first: u32, size: u32 }
 struct Seat { stream: u32, order: Order }
 
-// A flag in its place would hold one of NVIDIA's few predicate registers through all the rounds.
+// A sentinel, because a flag would occupy one of NVIDIA's few predicate registers through all the rounds.
 const NO_STREAM = 0xffffffffu;
 
 @group(0) @binding(8) var<storage, read_write> tallies: array<Tally>;
 
-// A thread beyond the members has its order, and counts as stopped.
+// A thread with no stream still gets the workgroup's order, and counts as stopped.
 fn take_seat(workgroup: u32, thread: u32) -> Seat {
     let members = streams[workgroup].members;
     let stream = members.first + min(thread, members.size - 1u);
@@ -51,7 +51,7 @@ fn take_step(verdict: Verdict, direction: Direction) -> f32 {
     return keep(select(mul(verdict.sign, tau), tau, HAS_CONTEST), RULE != EVALUATE);
 }
 
-// After the step, which may have stopped the stream.
+// Call this after the step, which may have stopped the stream.
 fn count_prediction(verdict: Verdict, contest: Contest) {
     if COUNTS_PREDICTIONS && tally.status == OK {
         set_extra(prediction_at(verdict, contest), add(extra(prediction_at(verdict, contest)), pin(1.0)));

@@ -11,11 +11,11 @@ fn rule() -> u32 {
 
 struct Verdict {
     loss: f32, significant: bool, mistake: bool, tie: bool, positive: bool, error: f32, sign: f32, margin: f32,
-    // The round's h, or 0 where there is nothing to learn.
+    // The round's example weight h, or 0 where there is nothing to learn.
     weight: f32,
 }
 
-// The rule's own parameter in a round.
+// The rule's own parameter, adjusted for the round's example weight.
 fn shape_for(verdict: Verdict) -> f32 {
     if WEIGHTED && rule() == GENERAL {
         return min(mul(setting.shape, verdict.weight), 1.0);
@@ -25,7 +25,7 @@ fn shape_for(verdict: Verdict) -> f32 {
     return select(setting.shape, mul(setting.shape, verdict.weight), WEIGHTED);
 }
 
-// Where a held-out prediction is counted, among the right and the wrong ones of each class.
+// The index of the counter for a held-out prediction. Each class has one counter for right and one for wrong predictions.
 fn prediction_at(verdict: Verdict, contest: Contest) -> u32 {
     return select(2u * contest.r, 2u * contest.s + 1u, verdict.mistake);
 }

@@ -13,7 +13,7 @@ fn seek(row: Row, feature: u32) -> u32 {
     return range.x;
 }
 
-// Goes on with the sum over the features of two rows.
+// Continues the sum over the features of two rows.
 fn walk(kernel: Kernel, a: Row, b: Row, part: u32, is_product: bool, before: f32) -> f32 {
     var merge = Merge(a.start, a.end, b.start, b.end);
     if request.parts > 1u {
@@ -49,7 +49,7 @@ fn main(
     let block = streams[group.y].block;
     let column = thread % COLUMNS;
     let first = (block.pieces / request.parts * groups.x + group.x) * TILE_ROWS + thread / COLUMNS;
-    // A round meets only the rounds up to itself.
+    // A round needs kernel values only against the rounds up to itself.
     let end = min(first + TILE_ROWS, block.rows + block.history + column + 1u);
     if block.is_awaited != 0u && block.pieces < tile_pieces() && column < request.block && first < end {
         places = streams[group.y].places;

@@ -10,7 +10,7 @@ fn accumulate(item: u32) {
     store(at, sum);
 }
 
-// Banks the totals of the row that leaves an expansion, or of every row of a projection.
+// Moves averaging totals to `places.retired`: for the row that leaves an expansion, or for every row of a projection.
 fn retire(item: u32) {
     let slot = select(cursor.victim, item / request.outputs, PROJECTS);
     let output = item % request.outputs;

@@ -2,7 +2,7 @@
 //import budget
 //import scanned
 
-// A row's worth to a projection, or the mistakes in the window that its removal would leave.
+// A row's importance to a projection, or the number of mistakes in the window if the row were removed.
 fn find_key(slot: u32, terms: vec2u) {
     var key = select(0u, arena[places.keys + slot], terms.x > 0u);
     for (var term = terms.x; term < terms.y; term++) {
@@ -29,7 +29,7 @@ fn key_of(slot: u32) -> u32 {
     return select(0u, arena[weight_at(slot, 0u)] & 0x7fffffffu, REPRESENTATION == SILK);
 }
 
-// Of two slots, the one with the least key; among equals, the older.
+// Returns the slot with the smaller key, or the older slot if the keys are equal.
 fn lesser(a: u32, b: u32) -> u32 {
     let keys = vec2(key_of(a), key_of(b));
     return select(b, a, keys.x < keys.y || (keys.x == keys.y && arena[slot_at(a, BORN)] < arena[slot_at(b, BORN)]));

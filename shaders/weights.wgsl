@@ -2,7 +2,7 @@
 //import portable
 //import tally
 
-// A slot has a weight for each output, then as many totals for the averaged function, and as many scales.
+// A slot has a weight for each output, then any totals for the averaged function, then any rule state.
 const LANES = OUTPUTS * WORDS_A_WEIGHT;
 
 // Laid out [stream / width][slot][lane][stream % width], so that neighbouring threads touch neighbouring words.
@@ -26,7 +26,7 @@ fn close_weights() {
     }
 }
 
-// Where the cache has every slot, the host has scaled them already.
+// If the cache holds every slot, the host has already multiplied the slot numbers by their stride.
 fn cached_at(slot: u32, lane: u32) -> u32 {
     return slot * select(LANES * THREADS, 1u, ALL_CACHED) + (lane * THREADS + column);
 }
@@ -51,7 +51,7 @@ fn extra_at(at: u32) -> u32 { return first_weight + ((request.features + 1u) * L
 fn extra(at: u32) -> f32 { return from_bits(weights[extra_at(at)]); }
 fn set_extra(at: u32, value: f32) { weights[extra_at(at)] = bits_of(value); }
 
-// A total moves by the step times the rounds before this one.
+// A total changes by the step times the number of earlier rounds.
 fn total_step(tau: f32) -> f32 {
     return mul(tau, from_count(tally.rounds - 1u));
 }

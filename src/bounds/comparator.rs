@@ -10,12 +10,12 @@ use crate::model::Model;
 /// A comparator that the user gave.
 pub(crate) enum Supplied {
     Model(Box<Model>),
-    /// Weights from the data's first feature index on, then the intercept's; and so on for each output.
+    /// For each output in turn: the weights from the data's first feature index on, then the intercept's weight.
     Weights(Vec<f64>),
 }
 
 impl Supplied {
-    /// Finds the faults that [`Self::comparator`] would, without its work.
+    /// Reports the errors that [`Self::comparator`] would, without scoring the data.
     pub fn check(&self, data: &Prepared) -> Result<()> {
         let examples = data.examples.empty_like();
         match self {
@@ -39,7 +39,7 @@ pub(crate) struct Comparator {
     pub squared_norm: f64,
     /// `[row][output]`
     scores: Vec<f64>,
-    /// It was not the user's choice, so it may be rescaled.
+    /// True if the user did not supply the comparator, so it may be rescaled.
     pub(super) is_free: bool,
 }
 
@@ -65,7 +65,7 @@ fn check_fits(model: &Model, data: &Prepared) -> Result<()> {
 }
 
 impl Comparator {
-    /// A model that was learnt from `data` itself, on `own_rows` if it has a kernel, may be rescaled.
+    /// `own_rows` marks a model learnt from `data` itself, which may be rescaled. With a kernel, it lists the support rows.
     pub fn of(model: &Model, data: &Prepared, own_rows: Option<&[u32]>) -> Result<Self> {
         let is_free = own_rows.is_some();
         let (own, theirs) = (&data.coding.transform, &model.coding.transform);
@@ -141,7 +141,7 @@ impl Comparator {
         space(self.kernel) == space(kernel)
     }
 
-    /// Its scores of an example's options.
+    /// The comparator's scores for an example's options.
     pub(super) fn scores_of(&self, data: &Examples, example: &Example) -> &[f64] {
         &self.scores[example.first_row as usize * data.outputs..][..example.rows as usize * data.outputs]
     }
@@ -155,7 +155,7 @@ impl Comparator {
             .collect()
     }
 
-    /// Pairs (‖u‖, L̂) to choose from, over so many passes through the data.
+    /// The pairs (‖u‖, L̂) to choose from, with L̂ summed over `epochs` passes through the data.
     pub fn scalings(&self, loss: Loss, epochs: u32) -> Vec<[f64; 2]> {
         let rounds = loss.data.examples.iter().map(|example| (example, self.scores_of(loss.data, example)));
         let once = loss.scalings(rounds, self.squared_norm.sqrt(), self.is_free).into_iter();

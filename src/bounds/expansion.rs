@@ -14,7 +14,7 @@ type Line = [f64; COLUMNS];
 #[repr(align(64))]
 struct Feature(Line);
 
-/// `[row][output]`. `features` says which of the model's features each of the data's is.
+/// Returns the scores as `[row][output]`. `features` maps each of the data's features to the model's feature.
 pub(super) fn expansion_scores(
     model: &Model,
     kernel: Kernel,

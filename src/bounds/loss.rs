@@ -4,12 +4,12 @@ use fearless_simd::{Level, dispatch};
 
 use crate::data::{Example, Examples, Task};
 
-/// For a cost-sensitive task it is always the max-loss.
+/// The comparator's loss function. For a cost-sensitive task it is always the max-loss.
 #[derive(Clone, Copy)]
 pub(crate) struct Loss<'a> {
     pub data: &'a Examples,
     pub epsilon: f64,
-    /// The positive class has the weight 0.
+    /// True if the positive class has a weight of 0.
     pub skips_positives: bool,
 }
 
@@ -18,7 +18,7 @@ impl Loss<'_> {
         self.demands(example, f).fold(0.0, |most, (need, has)| f64::max(most, need - has))
     }
 
-    /// The loss is the largest of some `need − scale · has`, or 0.
+    /// Pairs (need, has). The loss is the largest `need − scale · has` among them, or 0 if that is larger.
     fn demands(self, example: &Example, f: &[f64]) -> impl Iterator<Item = (f64, f64)> {
         let (Self { data, epsilon, skips_positives }, y, mut costs) = (self, f64::from(example.y), &[][..]);
         let simple = match data.problem.task {
@@ -43,7 +43,7 @@ impl Loss<'_> {
             .chain(costs.iter().zip(f).map(move |(cost, f)| (f64::from(cost.root), truth - f)))
     }
 
-    /// Pairs (‖u‖, L̂) for a comparator with these scores: as it is and, if it `is_free`, at many scales.
+    /// Pairs (‖u‖, L̂) for a comparator with these scores: unscaled first and then, if it `is_free`, at many scales.
     pub(super) fn scalings<'r>(
         self,
         rounds: impl Iterator<Item = (&'r Example, &'r [f64])> + Clone,
@@ -64,7 +64,7 @@ impl Loss<'_> {
         scales.iter().zip(sums).map(|(scale, sum)| [scale * norm, sum]).collect()
     }
 
-    /// A scale is a SIMD lane, so the instruction set changes no bit.
+    /// Each scale has its own SIMD lane, so the result is the same on every instruction set.
     #[inline(always)]
     fn add_up<'r>(
         self,

@@ -1,11 +1,11 @@
 //! A comparator g in the coordinates of one projection: u = L⁻¹(g at the support rows).
 //!
-//! The learner is a linear one on the rows φ, so the theorems hold for any such u, with the loss of u·φ.
+//! The learner is linear in the projected rows φ, so the theorems hold for any such u, with the loss of u·φ.
 
 use super::{Comparator, Loss, Realised};
 use crate::backend::{Round, Stretch};
 
-/// It is built as the rounds pass. The streams of a dictionary have the same one.
+/// The projected comparator, built round by round. The streams of a dictionary share one.
 #[derive(Default)]
 pub(crate) struct Projected {
     /// `[output][row]`
@@ -31,7 +31,7 @@ impl Met {
 }
 
 fn dot(u: &[f64], phi: &[f32]) -> f64 {
-    // Several chains, in one order on every machine.
+    // Several partial sums, added in the same order on every machine.
     let mut sums = [0.0; 8];
     for (u, phi) in u.chunks(8).zip(phi.chunks(8)) {
         sums.iter_mut().zip(u.iter().zip(phi)).for_each(|(sum, (u, &phi))| *sum += u * f64::from(phi));
@@ -40,7 +40,7 @@ fn dot(u: &[f64], phi: &[f32]) -> f64 {
 }
 
 impl Projected {
-    /// How the comparator fares in some rounds, which are worked out unless another stream has been there.
+    /// The comparator's loss in each round of a stretch. A round that another stream has reached is not computed again.
     pub fn meet(&mut self, comparator: &Comparator, loss: Loss, stretch: Stretch) -> Vec<Met> {
         let (data, done) = (loss.data, stretch.done as usize);
         self.u.resize(data.outputs, Vec::new());
@@ -58,7 +58,7 @@ impl Projected {
         self.rounds.iter().skip(done).take(stretch.rounds.len()).copied().collect()
     }
 
-    /// Pairs (‖u‖, L̂) once a stream has met every round. Nothing else is kept.
+    /// Returns the pairs (‖u‖, L̂), once a stream has played every round. Frees everything except these pairs.
     pub fn conclude(&mut self, comparator: &Comparator, loss: Loss) -> Vec<[f64; 2]> {
         let Self { u, rounds, scores, scalings } = std::mem::take(self);
         let examples = rounds.iter().map(|met| &loss.data.examples[met.example as usize]);

@@ -1,4 +1,4 @@
-//! What a stream realised, gathered as it is replayed, and the statements that follow from it.
+//! The realised quantities that the theorems use, gathered while a stream is replayed, and the resulting certificates.
 
 use crate::backend::Round;
 use crate::data::Task;
@@ -14,12 +14,12 @@ pub(crate) struct Realised {
     pub least_step: f64,
     pub most_gamma: f64,
     pub most_step: f64,
-    /// Σ τ (2ℓ − τq − 2ℓ̂), and the sum of the sizes of its terms.
+    /// Σ τ (2ℓ − τq − 2ℓ̂), and the sum of the magnitudes of its terms.
     pub progress: f64,
     pub turnover: f64,
     /// The largest ‖v‖².
     pub most_q: f64,
-    /// The least h above 0.
+    /// The smallest positive example weight h.
     pub least_weight: Option<f32>,
 }
 
@@ -70,7 +70,7 @@ impl Realised {
 #[derive(Debug, Clone)]
 pub(crate) struct Certificate {
     pub theorem: String,
-    /// It uses the γ₁ and κ that were asked for, rather than those realised.
+    /// True if the statement uses the requested γ₁ and κ, rather than the realised values.
     pub is_requested: bool,
     pub observed: f64,
     /// The bound and whether it holds, or why there is none.

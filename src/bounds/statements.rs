@@ -6,12 +6,12 @@ use crate::data::Task;
 use crate::learner::projection::FLOOR;
 use crate::learner::{Design, NO_LIMIT, Rule, Tally};
 
-/// The lemmas can reach equality, so this much is allowed for rounding.
+/// The relative tolerance for rounding, which is needed because the lemmas can hold with equality.
 const ROUNDING: f64 = 1e-4;
 
 pub(crate) const STOPPED: &str = "the stream stopped early";
 
-/// A stream, and what is known of it.
+/// The stream to certify, with its counts and its realised quantities.
 pub(crate) struct Subject<'a> {
     pub design: &'a Design,
     pub stream: &'a Stream,
@@ -26,10 +26,10 @@ pub(crate) fn has_statements(design: &Design) -> bool {
         || (design.rule == Rule::Perceptron && !design.representation.is_rival())
 }
 
-/// A premise, and what to say where it fails.
+/// Whether a premise holds, and the message to show if it does not.
 type Premise<'a> = (bool, &'a str);
 
-/// A bound from the comparator's norm and loss, and what to say where it gives none.
+/// Computes a bound from the comparator's norm and loss. The message is shown if there is no bound.
 type Bound<'a> = (&'a dyn Fn(f64, f64) -> Option<f64>, &'a str);
 
 /// A theorem, and whether it is stated with the requested γ₁ and κ.
@@ -82,7 +82,7 @@ impl Subject<'_> {
         let as_given = Subject { scalings: self.scalings.map(|scalings| &scalings[..1]), ..*self };
         let lemma = Title { theorem: format!("Lemma {section}.2"), is_requested: false };
         let mut lemma = as_given.state(lemma, witness.progress, &[exact], (&|norm, _| Some(norm * norm), ""));
-        // Against a small comparator the terms cancel, and their rounding is all that is left.
+        // With a small comparator the terms cancel, and only their rounding error is left.
         if let Ok((bound, holds)) = &mut lemma.verdict {
             *holds |= witness.progress - *bound <= f64::from(f32::EPSILON) * witness.turnover;
         }
@@ -219,9 +219,9 @@ mod tests {
     #[test]
     fn an_inadmissible_step_fails_the_check() {
         assert_eq!(verdicts(1.0), [Some(true); 5]);
-        // With no step at all there is no κ* to realise, and the requested theorems are broken.
+        // With no step at all there is no usable κ*, and the theorems with the requested values fail.
         assert_eq!(verdicts(0.0)[1..], [None, None, Some(false), Some(false)]);
-        // Past γ₁ = 2 the realised theorems refuse to speak.
+        // Above γ₁ = 2 the theorems with the realised values give no bound.
         assert_eq!(verdicts(3.0)[1..3], [None, None]);
     }
 }

@@ -4,7 +4,7 @@ use super::{Maintenance, Representation};
 use crate::data::Order;
 use crate::math::{Lanes, MOST_KERNEL, cap, scramble, snap, snap_step};
 
-/// What each mistake adds to the damage that the Forgetron may do.
+/// The amount by which each mistake raises the Forgetron's limit on the damage from shrinking.
 pub(crate) const ALLOWANCE: f32 = 15.0 / 32.0;
 
 /// τ, given the margin y f.
@@ -46,7 +46,7 @@ pub(crate) fn shrinking(sigma: f32, mu: f32, slack: &mut f32) -> f32 {
     snap(twice / (b + (b * b + (a + a) * twice).max(0.0).sqrt())).min(1.0)
 }
 
-/// A whole number that is least for the largest margin.
+/// An integer sort key that puts the largest margin first.
 pub(crate) fn largest_first(margin: f32) -> u32 {
     let bits = margin.to_bits();
     if bits >> 31 == 1 { bits } else { 0x7fff_ffff - bits }

@@ -6,26 +6,26 @@ use crate::data::Task;
 /// Which values the parameters get.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Samples {
-    /// Those on which f32 follows f64.
+    /// Values on which f32 results stay close to f64 results.
     Usual,
-    /// Those that may stop streams.
+    /// Extreme values, which may stop streams.
     Harsh,
 }
 
 /// An algorithm on one representation. Its parameters are words of the command line, such as `c=0.1,1`.
 #[derive(Debug, Clone)]
 pub struct Case {
-    /// Its name on the command line.
+    /// The algorithm's name on the command line.
     pub algorithm: &'static str,
-    /// The parameter that sets this case apart from the algorithm's others, if it has any.
+    /// The parameter that distinguishes this case from the algorithm's other cases, if there is one.
     pub variant: Option<&'static str>,
-    /// The word that selects its rule's other form, such as `surrogate=logistic`. It is among `rule` too.
+    /// The word that selects a variant of the step rule, such as `surrogate=logistic`. `rule` also contains this word.
     pub form: Option<String>,
-    /// It needs one of [`kernel_cases`] too.
+    /// True if the case must be combined with one of [`kernel_cases`].
     pub has_kernel: bool,
-    /// The parameters of its step rule.
+    /// The parameters of the step rule.
     pub rule: Vec<String>,
-    /// The others.
+    /// All other parameters.
     pub representation: Vec<String>,
 }
 
@@ -47,7 +47,7 @@ fn word(parameter: Parameter, samples: Samples) -> Option<String> {
     (!values.is_empty()).then(|| format!("{parameter}={values}"))
 }
 
-/// The plain parameters first, then the same with each stand-in for one of them, which is also named.
+/// The plain parameters, then one list for each alternative (such as `sigma2` for `gamma`), paired with that alternative.
 fn variants(parameters: &[Parameter]) -> impl Iterator<Item = (Option<Parameter>, Vec<Parameter>)> {
     let (plain, stand_ins): (Vec<_>, Vec<_>) = parameters.iter().partition(|&&own| own.role() == own);
     [None].into_iter().chain(stand_ins.into_iter().map(Some)).map(move |stand_in: Option<Parameter>| {
@@ -67,7 +67,7 @@ pub fn cases(task: Task, samples: Samples) -> Vec<Case> {
             for (stand_in, parameters) in variants(&Vec::from_iter(Parameter::ALL.into_iter().filter(has))) {
                 let (of_rule, others): (Vec<_>, Vec<_>) =
                     parameters.into_iter().partition(|&own| algorithm.entry().rule.takes(own));
-                // A rival cannot do without its budget.
+                // A budget learner needs a budget, so `none` is removed from its samples.
                 let unlimited = if representation.is_rival() { "none," } else { "" };
                 let words = |parameters: Vec<_>| {
                     let words = parameters.into_iter().filter_map(|own| word(own, samples));
@@ -102,7 +102,7 @@ fn with_kernels(names: &str, parameters: Vec<Parameter>, samples: Samples) -> St
     words.fold(format!("kernel={names}"), |text, word| format!("{text} {word}"))
 }
 
-/// Each kernel, in each way that it can be given.
+/// Each kernel, once for each way to give its parameters.
 pub fn kernel_cases(samples: Samples) -> Vec<String> {
     let ways = |kind: KernelKind| {
         variants(kind.entry().parameters)

@@ -1,4 +1,4 @@
-//! A learner's values held against the catalogue: what it takes, what it lacks, and the code that it selects.
+//! Checks a learner's values against the catalogue: which parameters it takes or lacks, and which code it selects.
 
 use std::sync::Arc;
 
@@ -9,7 +9,7 @@ use super::{Design, Formula};
 use crate::data::{Problem, Task};
 use crate::error::{Result, refuse};
 
-/// An algorithm and values within their ranges, which decide what else it takes.
+/// An algorithm with values that are within their ranges. The values decide which other parameters it takes.
 #[derive(Debug, Clone)]
 pub(crate) struct CheckedLearner {
     pub algorithm: Algorithm,
@@ -18,7 +18,7 @@ pub(crate) struct CheckedLearner {
 }
 
 impl CheckedLearner {
-    /// Empty for a parameter that is not there.
+    /// Empty if the parameter has no axis.
     pub fn values(&self, parameter: Parameter) -> &[Value<'static>] {
         self.axes.iter().find(|axis| axis.name == Name::Known(parameter)).map_or(&[], |axis| &axis.values)
     }
@@ -27,7 +27,7 @@ impl CheckedLearner {
         !self.values(parameter).is_empty()
     }
 
-    /// The representations that its parameters can choose from.
+    /// The representations that the algorithm's parameters can select.
     fn choices(&self) -> impl Iterator<Item = (Representation, &'static [Parameter])> {
         self.algorithm
             .entry()
@@ -79,7 +79,7 @@ impl CheckedLearner {
         refuse!(NoEffect, name; "{algorithm} has no parameter `{name}`{on_task}; it takes {taken}")
     }
 
-    /// What would give a parameter an effect.
+    /// What the user must add for the parameter to have an effect.
     fn lacking_for(&self, parameter: Parameter) -> Option<String> {
         let kernels = Vec::from_iter(KernelKind::taking(parameter).map(|kind| format!("kernel={kind}")));
         if !kernels.is_empty() {
@@ -99,7 +99,7 @@ impl CheckedLearner {
         (!lacking.is_empty()).then(|| Vec::from_iter(lacking.into_iter().map(phrase)).join(" and "))
     }
 
-    /// The faults that lie in no one parameter.
+    /// Checks for errors in the combination of parameters, rather than in any single value.
     pub fn check(&self) -> Result<()> {
         let algorithm = self.algorithm;
         for given in Parameter::ALL.into_iter().filter(|&parameter| self.has(parameter)) {
@@ -163,7 +163,7 @@ impl CheckedLearner {
         }
     }
 
-    /// One learner for each choice of the values that select code.
+    /// Splits the grid into one learner for each combination of the values that select code.
     pub fn split(self) -> Vec<Self> {
         let variant = self.algorithm.entry().rule.entry().variant.map(|(parameter, ..)| parameter);
         let parameters = [Parameter::Join].into_iter().chain(variant);
@@ -191,7 +191,7 @@ impl CheckedLearner {
         }
     }
 
-    /// The least and the largest of the values or the default, unless a word is among them.
+    /// The least and the largest of a parameter's values, or of its default. `None` if any value is a word.
     fn extremes(&self, parameter: Parameter) -> Option<[f64; 2]> {
         let numbers: Option<Vec<_>> = self.values_or_default(parameter).iter().map(Value::number).collect();
         numbers?.into_iter().map(|x| [x, x]).reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])
@@ -206,7 +206,7 @@ impl CheckedLearner {
         }
     }
 
-    /// Adds the parameters that were left at their defaults. `features` counts those that occur.
+    /// Adds the parameters that were left at their defaults. `features` is the number of features that occur in the data.
     pub fn fill_in_defaults(&mut self, task: Task, features: usize) {
         for parameter in Parameter::ALL {
             let sets_it = |axis: &Axis| match axis.name {

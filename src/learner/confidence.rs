@@ -1,28 +1,28 @@
 //! AROW (Crammer, Kulesza and Dredze, 2009) and SCW-I (Wang, Zhao and Hoi, 2012).
 //!
-//! Both keep Σ. With u = Σv and V = v·u, a round makes w += αu and Σ −= βuuᵀ.
+//! Both keep a covariance matrix Σ. With u = Σv and V = v·u, a round makes w += αu and Σ −= βuuᵀ.
 
 use super::{Direction, Rule, Setting};
 use crate::error::{Result, refuse};
 use crate::math::{Lanes, MOST_COORDINATE, cap, snap, snap_at, snap_step, two_to};
 
-/// A full Σ is for so many features, or rows of a dictionary. A GPU holds the second u in workgroup memory.
+/// The most features, and dictionary rows, for a full Σ. On a dictionary, a GPU holds u in workgroup memory.
 pub(crate) const MOST_COVARYING_FEATURES: usize = 2048;
 pub(crate) const MOST_COVARYING_ROWS: usize = 512;
 
-/// A smaller product with an entry of Σ becomes +0.
+/// A product with an entry of Σ becomes +0 below this.
 pub(crate) const LEAST_PRODUCT: f32 = two_to(-100);
-/// So does a smaller √β u, whose products are therefore never too small.
+/// An entry of √β u becomes +0 below this, so the product of two entries is never too small.
 pub(crate) const LEAST_SHARE: f32 = two_to(-50);
 pub(crate) const LEAST_VARIANCE: f32 = two_to(-80);
-/// A diagonal σ keeps this share of itself in a round.
+/// A diagonal σ keeps at least this fraction of its value in a round.
 pub(crate) const LEAST_KEPT: f32 = two_to(-20);
-/// α and β are no larger, so that their products stay finite.
+/// The upper limit on α and β, which keeps their products finite.
 pub(crate) const MOST_RATE: f32 = two_to(80);
-/// No u is above √V while Σ is positive definite. So many times that shows that rounding has taken V.
+/// No entry of u exceeds √V while Σ is positive definite. An entry this many times √V shows that V was lost to rounding.
 pub(crate) const MOST_EXCESS: f32 = 32.0;
 
-/// Refuses a full Σ of so many dimensions, if they are more than the `most` of their kind.
+/// Refuses a full Σ with more than `most` dimensions. `kind` names the dimensions in the message.
 pub(crate) fn check_covariance(dimensions: usize, most: usize, kind: &str, way_out: &str) -> Result<()> {
     if dimensions > most {
         let mebibytes = (size_of::<f32>() * dimensions * (dimensions + 1) / 2) as f64 / f64::from(1 << 20);
@@ -34,7 +34,7 @@ pub(crate) fn check_covariance(dimensions: usize, most: usize, kind: &str, way_o
     Ok(())
 }
 
-/// A state holds 0 for a σ of 1, so that a stream starts from zeros like any other.
+/// A σ of 1 is stored as 0, so that the state starts as zeros, as it does for every other rule.
 #[inline(always)]
 pub(crate) fn stored(variance: f32) -> f32 {
     variance.keep(variance < 1.0)
@@ -50,7 +50,7 @@ pub(crate) fn product<V: Lanes>(a: V, b: V) -> V {
     snap_at(a * b, LEAST_PRODUCT)
 }
 
-/// V and the largest |u|, as they are gathered.
+/// Accumulators for V and for the largest |u|.
 #[derive(Clone, Copy)]
 pub(crate) struct Spread<V> {
     pub variance: V,
@@ -63,20 +63,20 @@ impl<V: Lanes> Spread<V> {
         Self { variance: V::splat(token, 0.0), largest: V::splat(token, 0.0) }
     }
 
-    /// Takes in one coordinate of u and of v.
+    /// Accumulates one coordinate of u and of v.
     #[inline(always)]
     pub fn add(&mut self, u: V, x: V) {
         (self.variance, self.largest) = (self.variance + product(u, x), self.largest.max(u.abs()));
     }
 
-    /// Takes in another output's, in `lanes`.
+    /// Adds another output's accumulators, in `lanes`.
     #[inline(always)]
     pub fn join(&mut self, other: Self, lanes: V::Mask) {
         self.variance = self.variance + other.variance.keep(lanes);
         self.largest = self.largest.max(other.largest.keep(lanes));
     }
 
-    /// The direction u in `lanes`, with V for its q. There is none where rounding has taken V.
+    /// The direction u in `lanes`, with V as its q. The direction is zero where V was lost to rounding.
     #[inline(always)]
     pub fn direction(self, lanes: V::Mask) -> Direction<V> {
         let (Self { variance, largest }, zero) = (self, self.variance.like(0.0));
@@ -99,7 +99,7 @@ pub(super) fn arow_step<V: Lanes>(setting: &Setting<V>, loss: V, variance: V) ->
         .keep(setting.weight.is_positive())
 }
 
-/// With n = m/√V, the paper's α is (√((nφ²/2)² + φ²ζ) − nψ)/(ζ√V), in which nothing leaves the range.
+/// With n = m/√V, the paper's α is (√((nφ²/2)² + φ²ζ) − nψ)/(ζ√V). In this form every intermediate value stays in range.
 #[inline(always)]
 pub(super) fn scw_step<V: Lanes>(setting: &Setting<V>, margin: V, variance: V) -> V {
     let (phi, one) = (setting.phi, margin.like(1.0));
@@ -125,7 +125,7 @@ pub(crate) fn beta<V: Lanes>(rule: Rule, setting: &Setting<V>, alpha: V, varianc
     beta.keep(alpha.is_positive())
 }
 
-/// Shrinks a weight's diagonal σ, and gives its increment. `step` is α with its sign.
+/// Shrinks a weight's diagonal σ, and returns the weight's increment. `step` is α with its sign.
 #[inline(always)]
 pub(crate) fn shrink<V: Lanes>(variance: &mut V, x: V, step: V, beta: V) -> V {
     let u = *variance * x;
@@ -134,13 +134,13 @@ pub(crate) fn shrink<V: Lanes>(variance: &mut V, x: V, step: V, beta: V) -> V {
     snap(step * u)
 }
 
-/// √β u. A full Σ loses the products of these, and so stays exactly symmetric.
+/// An entry of √β u. The update subtracts products of these entries from a full Σ, which keeps Σ exactly symmetric.
 #[inline(always)]
 pub(crate) fn factor<V: Lanes>(root_of_beta: V, u: V) -> V {
     snap_at(root_of_beta * u, LEAST_SHARE)
 }
 
-/// A σ on the diagonal of a full Σ.
+/// The updated value of a σ on the diagonal of a full Σ.
 #[inline(always)]
 pub(crate) fn lessened<V: Lanes>(variance: V, factor: V) -> V {
     (variance - factor * factor).max(factor.like(LEAST_VARIANCE))

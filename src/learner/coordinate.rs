@@ -8,7 +8,7 @@ use crate::math::Lanes;
 /// The words of rule state that belong to one weight. A rule uses the first [`RuleState::words`] of them.
 pub(crate) type Words<V> = [V; RuleState::MOST_WORDS];
 
-/// Updates a weight's words, and gives its increment. `x` is the weight's entry of the direction.
+/// Updates a weight's rule state, and returns the weight's increment. `x` is the weight's entry of the direction.
 #[inline(always)]
 pub(crate) fn update_coordinate<V: Lanes>(
     state: RuleState,
@@ -36,7 +36,7 @@ macro_rules! with_rule_state {
                 const $constant: RuleState = RuleState::$variant;
                 $body
             })+
-            // These have loops of their own.
+            // The backends have separate loops for these two states.
             RuleState::Stateless | RuleState::Covariances => {}
         }
     };

@@ -1,7 +1,7 @@
 //! What a round does to a kernel learner: whether its row joins the support set, and how far the function steps.
 //!
-//! The same code serves a stream with its own support set, and a vector of streams on a shared dictionary. There, rows join by
-//! their novelty alone (Engel, Mannor and Meir, 2004).
+//! The same code serves a stream with its own support set, and a vector of streams on a shared dictionary. A row joins a
+//! dictionary by its novelty alone (Engel, Mannor and Meir, 2004).
 
 use std::array::from_ref;
 use std::f32::consts::SQRT_2;
@@ -22,7 +22,7 @@ pub(crate) struct Geometry {
     own: f32,
     /// The row has features, but k(x, x) is too small for the arithmetic.
     is_faint: bool,
-    /// For a projection: the squared norm of the row's projection onto the support set, and its distance from their span.
+    /// For a projection: the squared norm of the row's projection, and the row's distance from the support set's span.
     p: f32,
     pub delta: f32,
     has_classes: bool,
@@ -53,7 +53,7 @@ impl Geometry {
         if self.has_classes { (p + p, SQRT_2 * delta) } else { (p, delta) }
     }
 
-    /// The Projectron's test: a row that `may_join` does so if it is further than η from the span.
+    /// The Projectron's test: a row that `may_join` joins if it is further than η from the span.
     #[inline(always)]
     pub fn place(&self, eta: f32, may_join: bool) -> Placement {
         let is_new = may_join && self.of_direction(false).1 > eta;
@@ -61,7 +61,7 @@ impl Geometry {
         Placement { joins, floor_decided: is_new && !joins }
     }
 
-    /// The same for a stream with its own support set of so many `rows`. An expansion takes every row that it steps on.
+    /// [`Self::place`] for a stream with its own support set, of size `rows`. An expansion adds every row that it steps on.
     #[inline(always)]
     pub fn place_for_one(
         &self,
@@ -84,30 +84,30 @@ impl Geometry {
     }
 }
 
-/// What a round has found out about its row.
+/// The inputs to a round's decision: the row, and how the prediction fared.
 pub(crate) struct Encounter<'a, V: Lanes> {
-    /// From 1.
+    /// The round's number, counted from 1.
     pub round: u32,
     pub row: Geometry,
     pub placement: Placement,
     /// The size of the support set before the round.
     pub rows: u32,
     pub verdict: &'a Verdict<V>,
-    /// The score, or that of the class to raise.
+    /// The score. With several classes, the score of the class to raise.
     pub f: V,
-    /// For a task with classes, whether the one to raise differs from the one to lower.
+    /// For a task with classes, whether the class to raise differs from the class to lower.
     pub classes_differ: Option<V::Mask>,
     /// The direction Σv, under a rule with variances.
     pub spread: Option<Direction<V>>,
 }
 
-/// The streams that decide together: one, or a vector of them on one dictionary.
+/// The streams that decide together: a single stream, or a SIMD vector of streams on one dictionary.
 pub(crate) struct Streams<'a, V: Lanes> {
-    /// As it is in the present round.
+    /// The setting, adjusted for this round's example weight.
     pub setting: &'a Setting<V>,
     pub max_support: V,
     pub tally: &'a mut Tally<V>,
-    /// Room for the values of a formula's operations.
+    /// Scratch space for the values of a formula's operations.
     pub formula_values: &'a mut [[V; 1]],
 }
 
@@ -130,11 +130,11 @@ pub(crate) fn decide<V: Lanes>(
     let &Encounter { round, row, placement, rows, verdict, f, .. } = seen;
     let (representation, zero, token) = (design.representation, f.like(0.0), f.token());
     let is_at_limit = f.like(rows as f32).ge(max_support);
-    // A dictionary has taken its row before the round, whether or not the stream steps.
+    // A dictionary adds its row before the round, whether or not the stream steps.
     if representation.is_shared() && placement.joins {
         tally.stop(is_at_limit, Status::MaxSupport);
     }
-    // One faint row among others does no harm, but a stream that sees nothing of it is too faint to learn.
+    // One faint row among others does no harm, but a loss on it with a score of exactly 0 counts as an underflow.
     if row.is_faint && rows > 0 && design.rule != Rule::Evaluate {
         tally.stop(f.eq(zero) & verdict.loss.is_positive() & setting.weight.is_positive(), Status::Underflow);
     }
@@ -163,7 +163,7 @@ pub(crate) fn decide<V: Lanes>(
         let is_margin_error = !verdict.mistake & verdict.loss.is_positive();
         step.tau = V::select(is_margin_error, margin_step(maintenance, verdict.loss, p, distance), step.tau);
     } else if representation.is_rival() {
-        // A rival never shares its support set, so there is one lane.
+        // A budget learner never shares its support set, so there is one lane.
         step.tau = zero.like(budget::step(
             representation,
             maintenance,

@@ -6,16 +6,16 @@ use super::Formula;
 use super::catalogue::{Representation, Rule, Storage};
 use crate::data::{Problem, Task};
 
-/// It selects the code that streams run.
+/// The choices that select which code a stream runs.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Design {
     pub problem: Problem,
     pub rule: Rule,
     pub representation: Representation,
     pub formula: Option<Arc<Formula>>,
-    /// It also keeps what is needed for the mean of its functions over all rounds.
+    /// True if streams also keep the totals needed to average their functions over all rounds.
     pub averages: bool,
-    /// Some round may have a weight other than 1.
+    /// True if some round may have a weight other than 1.
     pub is_weighted: bool,
     /// True for two-class tasks, including cost-sensitive ones.
     pub has_two_classes: bool,
@@ -28,23 +28,23 @@ impl Design {
         Self::plain(problem, Rule::Evaluate, representation)
     }
 
-    /// One with no formula, averaging or weights.
+    /// A design with no formula, averaging or example weights.
     pub fn plain(problem: Problem, rule: Rule, representation: Representation) -> Self {
         let (formula, averages, is_weighted, has_two_classes) = Default::default();
         Self { problem, rule, representation, formula, averages, is_weighted, has_two_classes }
     }
 
-    /// Whether it scores held-out rows of several classes, and counts the right and the wrong predictions of each.
+    /// Whether streams score held-out multiclass rows, and count each class's right and wrong predictions.
     pub fn counts_predictions(&self) -> bool {
         self.rule == Rule::Evaluate && self.problem.task == Task::Multiclass && !self.problem.candidates
     }
 
-    /// Whether it has figures by class.
+    /// Whether the results include per-class metrics.
     pub fn has_classes(&self) -> bool {
         self.has_two_classes || (self.problem.task == Task::Multiclass && !self.problem.candidates)
     }
 
-    /// The operations in its formula, each of which needs room for its value.
+    /// The number of operations in the formula. Each needs scratch space for its value.
     pub fn formula_length(&self) -> usize {
         self.formula.as_ref().map_or(0, |formula| formula.nodes.len())
     }

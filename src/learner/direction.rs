@@ -1,9 +1,9 @@
-//! The direction v of an update, as far as a step depends on it.
+//! The properties of an update's direction v that the step size depends on.
 
 use crate::data::Row;
 use crate::math::{LEAST_COEFFICIENT, LEAST_VALUE, Lanes};
 
-/// All zeros where there is none.
+/// All fields are 0 where there is no direction.
 #[derive(Clone, Copy)]
 pub(crate) struct Direction<V> {
     /// ‖v‖²
@@ -23,13 +23,13 @@ impl<V: Lanes> Direction<V> {
         }
     }
 
-    /// Along k(x, ·), where k(x, x) is `own`.
+    /// The direction k(x, ·), where k(x, x) is `own`.
     #[inline(always)]
     pub fn in_kernel_space(token: V::Token, own: f32) -> Self {
         Self {
             q: V::splat(token, own),
             inverse: V::splat(token, if own > 0.0 { 1.0 / own } else { 0.0 }),
-            // The cap keeps a step that moves from being snapped as a coefficient.
+            // The cap ensures that a step that passes `moves` is not snapped to 0 when stored as a coefficient.
             largest: V::splat(token, own.sqrt().min(LEAST_VALUE / LEAST_COEFFICIENT)),
         }
     }

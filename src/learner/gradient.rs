@@ -10,13 +10,13 @@ pub(crate) fn pace(round: u32) -> f32 {
     1.0 / (round as f32).sqrt()
 }
 
-/// hg for the task's own loss.
+/// The example's weight h times the slope g of the task's own loss, which is 0 or 1.
 #[inline(always)]
 pub(super) fn hinge<V: Lanes>(setting: &Setting<V>, verdict: &Verdict<V>) -> V {
     setting.weight.keep(verdict.loss.is_positive())
 }
 
-/// hg, with g = 1/(1 + eᵐ) in a form whose exponential is at most 1.
+/// The example's weight h times the logistic slope g = 1/(1 + eᵐ), in a form whose exponential is at most 1.
 #[inline(always)]
 pub(super) fn logistic<V: Lanes>(setting: &Setting<V>, verdict: &Verdict<V>) -> V {
     let (margin, one) = (verdict.margin(), verdict.loss.like(1.0));
@@ -24,7 +24,7 @@ pub(super) fn logistic<V: Lanes>(setting: &Setting<V>, verdict: &Verdict<V>) -> 
     setting.weight * (V::select(margin.lt(one.like(0.0)), one, e) / (one + e))
 }
 
-/// Adds a weight's gradient to its G, and gives its increment.
+/// Adds a weight's squared gradient to its G, and returns the weight's increment.
 ///
 /// A gradient is below 2⁴⁸, so G stops growing at 2¹²¹, where no square changes it any more.
 #[inline(always)]

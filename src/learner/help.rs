@@ -1,4 +1,4 @@
-//! The catalogue as front ends show it.
+//! The catalogue as help text and as lists, for the command and for Python.
 
 use std::fmt::Write;
 

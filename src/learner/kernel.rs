@@ -5,7 +5,7 @@ use super::catalogue::KernelKind::{self, Gaussian, Laplacian, Linear, Polynomial
 use super::catalogue::Parameter::{Coef0, Degree, Gamma, Sigma2};
 use crate::math::{CARRY, Lanes, MOST_KERNEL, cap, carried_exp, double_exp, snap};
 
-/// A parameter that its kind lacks is 0.
+/// A kernel and its parameters. A parameter that the kind of kernel does not take is 0.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct Kernel {
     pub kind: KernelKind,
@@ -16,9 +16,9 @@ pub(crate) struct Kernel {
 
 /// One row s against `N` vectors of rows x. Every sum runs over ascending features.
 pub(crate) trait Pairs<V: Lanes, const N: usize> {
-    /// ‖x‖² + ‖s‖² in one vector.
+    /// ‖x‖² + ‖s‖², for one of the `N` vectors.
     fn norms(&self, vector: usize) -> V;
-    /// The least and the largest of those.
+    /// The least and the largest ‖x‖² + ‖s‖² over all the rows x.
     fn extreme_norms(&self) -> [f32; 2];
     /// x·s, which visits only the features of s.
     fn dots(&self) -> [V; N];
@@ -27,10 +27,10 @@ pub(crate) trait Pairs<V: Lanes, const N: usize> {
 }
 
 impl Kernel {
-    /// For streams that have none.
+    /// A placeholder for streams that have no kernel.
     pub const UNUSED: Self = Self { kind: Gaussian, gamma: 0.0, coef0: 0.0, degree: 0 };
     pub const LINEAR: Self = Self { kind: Polynomial, gamma: 1.0, coef0: 0.0, degree: 1 };
-    /// ‖x‖² + ‖s‖² − 2x·s cancels badly far from the origin, so past this gamma (‖x‖² + ‖s‖²) differences are summed.
+    /// ‖x‖² + ‖s‖² − 2x·s cancels badly far from the origin. When gamma (‖x‖² + ‖s‖²) exceeds this, differences are summed.
     pub const NEAR: f32 = 16.0;
 
     pub fn new(point: &Point) -> Option<Self> {
@@ -40,24 +40,24 @@ impl Kernel {
         Some(if kind == Linear { Self::LINEAR } else { kernel })
     }
 
-    /// Sorts equal kernels together. Shards are cut along this order, so it may not change.
+    /// A sort key that groups equal kernels. Shards are cut along this order, so the order must not change.
     pub fn key(&self) -> [u32; 4] {
         [self.gamma.to_bits(), self.coef0.to_bits(), self.degree, self.kind as u32]
     }
 
-    /// It is exp(−gamma · a distance), and its values are carried times [`CARRY`].
+    /// Whether the kernel is exp(−gamma · a distance). Such values are "carried": multiplied by [`CARRY`].
     #[inline(always)]
     fn is_radial(&self) -> bool {
         !matches!(self.kind, Polynomial | Linear)
     }
 
-    /// What a carried value is multiplied by to give the true one.
+    /// The factor that converts a carried value to the true value.
     #[inline(always)]
     pub fn unit(&self) -> f32 {
         if self.is_radial() { 1.0 / CARRY } else { 1.0 }
     }
 
-    /// The true value of a carried one.
+    /// Converts a carried value to the true value.
     #[inline(always)]
     pub fn plain<V: Lanes>(&self, carried: V) -> V {
         snap(carried * carried.like(self.unit()))
@@ -135,12 +135,12 @@ impl Kernel {
         power
     }
 
-    /// What [`Self::exact`] needs to know of a whole row.
+    /// The size of a row, for [`Self::exact`]: its L1 norm for the Laplacian kernel, otherwise its squared norm.
     pub fn exact_size(&self, values: impl Iterator<Item = f64>) -> f64 {
         values.map(|x| if self.kind == Laplacian { x.abs() } else { x * x }).sum()
     }
 
-    /// k(x, s) in f64 for `N` rows x, from (xⱼ, sⱼ) for the features of s, and the sizes of the x and of s.
+    /// k(x, s) in f64 for `N` rows x. `pairs` has (xⱼ, sⱼ) for the features of s; `own` and `other` are the sizes of x and s.
     #[inline(always)]
     pub fn exact<'x, const N: usize>(
         &self,
@@ -151,7 +151,7 @@ impl Kernel {
         let (gamma, mut sums) = (f64::from(self.gamma), [0.0; N]);
         for (x, s) in pairs {
             for at in 0..N {
-                // Where s is 0, x alone makes a Laplacian's distance.
+                // The Laplacian distance starts from ‖x‖₁, which is already right for the features where s is 0.
                 sums[at] += if self.kind == Laplacian { (x[at] - s).abs() - x[at].abs() } else { x[at] * s };
             }
         }

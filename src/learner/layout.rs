@@ -4,8 +4,8 @@ use super::catalogue::{Basis, RuleState, Storage, TableOf};
 use super::{Design, Maintenance, NO_LIMIT, Tally};
 use crate::data::Examples;
 
-/// On a dictionary, a score is summed in this many chains, with coordinate j in chain j mod 16. Then the upper half of the
-/// chains is added to the lower, until one is left.
+/// On a dictionary, a score has this many partial sums (chains), with coordinate j in chain j mod 16. The upper half of the
+/// chains is then added to the lower half, repeatedly, until one sum is left.
 pub(crate) const CHAINS: usize = 16;
 
 /// A part of a stream's state. The sections follow the weights in this order, and a stream has only those that it needs.
@@ -22,7 +22,7 @@ pub(crate) enum Section {
     Predictions,
 }
 
-/// Where the sections lie. Backends, checkpoints and the memory cap all size a state by this.
+/// The offsets and sizes of the sections. Backends, checkpoints and the memory cap all compute a state's size from this.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct StateLayout {
     storage: Storage,
@@ -37,22 +37,22 @@ pub(crate) struct StateLayout {
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Extent {
     pub rows: usize,
-    /// The rounds that a table remembers.
+    /// The number of recent rounds that the table of kernel values covers.
     pub window: usize,
-    /// The rounds that have a place among the rows that left.
+    /// The number of rounds with an entry in the totals of removed rows, which are indexed by the round that added the row.
     pub retired: usize,
 }
 
-/// The words in each section.
+/// The number of words in each section.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Sizes {
     pub weights: usize,
-    /// The sections after the weights.
+    /// The total for the sections after the weights.
     pub extra: usize,
     pub retired: usize,
     pub table_rows: usize,
     pub table_width: usize,
-    /// This follows from the support set alone, so streams with the same set have the same one.
+    /// The Cholesky factor. It depends only on the support set, so streams with the same set have the same factor.
     pub factor: usize,
 }
 
@@ -79,7 +79,7 @@ impl Design {
 }
 
 impl StateLayout {
-    /// The words for each weight that come before a section. Times the number of weights, that is where it starts.
+    /// The number of words per weight before a section. Multiply by the number of weights to get the section's offset.
     #[inline]
     pub fn place(self, section: Section) -> usize {
         match section {
@@ -95,17 +95,17 @@ impl StateLayout {
         1 + self.average_words + self.rule.words()
     }
 
-    /// The entries of Σ below its diagonal, for so many features or rows.
+    /// The number of entries of Σ below its diagonal. `dimensions` counts features or dictionary rows.
     pub fn covariances(self, dimensions: usize) -> usize {
         if self.rule.has_covariances() { triangle(dimensions.saturating_sub(1)) } else { 0 }
     }
 
-    /// The counts of held-out predictions, for so many outputs.
+    /// The number of words that count held-out predictions.
     pub fn predictions(self, outputs: usize) -> usize {
         if self.counts_predictions { 2 * outputs } else { 0 }
     }
 
-    /// All the words of a linear learner's state.
+    /// The total number of words in a linear learner's state.
     pub fn linear_words(self, data: &Examples) -> usize {
         data.weights() * self.words_a_weight()
             + self.covariances(data.features)

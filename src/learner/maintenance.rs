@@ -18,17 +18,17 @@ pub(crate) struct Maintenance {
     pub eta: f32,
     /// U, or 0 where η is fixed.
     pub u: f32,
-    /// The y f at or below which a rival steps.
+    /// A budget learner steps when y f is at or below this margin.
     pub margin: f32,
-    /// What every coefficient is multiplied by in each round.
+    /// The factor that multiplies every coefficient in each round.
     pub retention: f32,
-    /// NORMA's step, or SILK's largest.
+    /// NORMA's step, or SILK's largest step.
     pub rate: f32,
     pub budget: u32,
     pub max_support: u32,
-    /// The rounds that the Tighter Budget Perceptron judges by; 1 for the others.
+    /// The number of recent rounds on which the Tighter Budget Perceptron judges a removal; 1 for other learners.
     pub window: u32,
-    /// 1 if a full projection swaps rows.
+    /// 1 if a projection at its budget replaces an old row with the new one.
     pub replaces: u32,
 }
 
@@ -56,7 +56,7 @@ impl Maintenance {
         }
     }
 
-    /// No limits, and nothing else.
+    /// No budget, no `max_support`, and neutral values for the other fields.
     pub fn unlimited() -> Self {
         Self::new(Representation::Expansion, &Point::new(&[], 0))
     }

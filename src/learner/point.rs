@@ -6,7 +6,7 @@ use crate::error::Result;
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Name {
     Known(Parameter),
-    /// One that a formula brings in. It may be spelt like another algorithm's parameter, such as `c`.
+    /// A parameter that a formula introduces. It may be spelt like another algorithm's parameter, such as `c`.
     Own(String),
 }
 
@@ -37,11 +37,11 @@ impl Name {
 pub(crate) struct Axis {
     pub name: Name,
     pub values: Vec<Value<'static>>,
-    /// The user gave it, so it is no default.
+    /// True if the user gave the values, false for a default.
     pub is_given: bool,
 }
 
-/// The values of one setting. It has only those parameters of kernels that its own kernel takes.
+/// The values of one setting. Kernel parameters that the setting's kernel does not take are absent.
 #[derive(Clone, Copy)]
 pub(crate) struct Point<'a> {
     axes: &'a [Axis],

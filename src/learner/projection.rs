@@ -1,4 +1,4 @@
-//! The Projectron's mathematics (Orabona, Keshet and Caputo, 2008), and that of replacing a row.
+//! The mathematics of the Projectron (Orabona, Keshet and Caputo, 2008), and of replacing a support row.
 //!
 //! With L the Cholesky factor of the support set's kernel matrix and k a row's kernel values, z = L⁻¹k, p = z·z and
 //! δ = √(k(x,x) − p).
@@ -6,7 +6,7 @@
 use super::Maintenance;
 use crate::math::{Lanes, MOST_COORDINATE, MOST_KERNEL, cap, snap, snap_at, snap_step, two_to};
 
-/// Below this share of √k(x,x), δ is rounding noise.
+/// Below this fraction of √k(x,x), δ is rounding noise.
 pub(crate) const FLOOR: f32 = two_to(-6);
 /// How fast a row's usage follows its squared kernel value.
 pub(crate) const USAGE_RATE: f32 = 0.03;
@@ -39,7 +39,7 @@ pub(crate) fn update_usage(usage: f32, k: f32) -> f32 {
     snap_step(usage + USAGE_RATE * ((k * k).min(MOST_KERNEL) - usage))
 }
 
-/// What a row is worth: its usage times Σ (α Lᵢᵢ)² over the outputs. The row of least worth leaves.
+/// A row's importance: its usage times Σ (α Lᵢᵢ)² over the outputs. The least important row is removed.
 pub(crate) fn worth(usage: f32, shares: impl Iterator<Item = f32>) -> f32 {
     let shares = shares.map(|share| snap(cap(share, MOST_COORDINATE)));
     let squares = shares.fold(0.0, |sum: f32, share| (sum + share * share).min(MOST_KERNEL));

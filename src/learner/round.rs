@@ -1,4 +1,4 @@
-//! The middle of every round: from a verdict to a step, with the counts and the checks on range.
+//! The part of a round that all learners share: checks that the chosen step is in range, and counts the round.
 
 use super::task::Verdict;
 use super::{Direction, Status, Step, Tally};
@@ -30,7 +30,7 @@ pub(crate) fn overflows<V: Lanes>(loss: V, largest_increment: V) -> V::Mask {
     loss.ge(loss.like(MOST_LOSS)) | largest_increment.ge(loss.like(MOST_INCREMENT))
 }
 
-/// [`settle`], once it is known which streams go on `running`.
+/// The counting half of [`settle`], for when the streams that are still `running` are known.
 #[inline(always)]
 pub(crate) fn count_round<V: Lanes>(
     task: Task,

@@ -16,16 +16,16 @@ pub(crate) struct Setting<V = f32> {
     pub kappa: V,
     /// The rule's own parameter: `blend`, `c`, `rate`, `r`, or 1/(2c) for PA-II.
     pub shape: V,
-    /// The loss from which κ applies: 1, ε or γ₂.
+    /// κ applies when the loss is at least this: 1, ε or γ₂.
     pub theta: V,
-    /// 1 if a cost-sensitive rival is chosen by its loss, 0 if it is the prediction.
+    /// For a cost-sensitive task: 1 if an update lowers the label with the largest loss, 0 if it lowers the prediction.
     pub max_loss: V,
-    /// 1 if the rule's step is positive whenever ℓ ≥ θ, so that one that vanishes is an underflow.
+    /// 1 if the rule's step is positive whenever ℓ ≥ θ, so that a step that vanishes is an underflow.
     pub must_move: V,
     /// SCW's φ.
     pub phi: V,
     pub positive_weight: V,
-    /// The round's h, which is 1 until [`Self::weighted`] sets it.
+    /// The round's example weight h, which is 1 until [`Self::weighted`] sets it.
     pub weight: V,
     /// The values of the names in a custom formula.
     pub named: [V; MOST_NAMES],
@@ -70,7 +70,7 @@ impl Setting {
 }
 
 impl<V: Lanes> Setting<V> {
-    /// What it comes to in the round of an example with this label and weight.
+    /// The setting, adjusted for an example with this label and weight.
     #[inline(always)]
     pub fn weighted(&self, rule: Rule, y: V, weight: V) -> Self {
         let weight = V::select(y.is_positive(), weight * self.positive_weight, weight);

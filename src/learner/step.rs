@@ -4,7 +4,7 @@ use super::task::Verdict;
 use super::{Direction, Rule, Setting, confidence, gradient};
 use crate::math::{Lanes, MOST_LOSS, snap_step};
 
-/// The admissible steps of a round, and what they were worked out from.
+/// A round's interval of admissible steps, with the loss and the q that it was computed from.
 #[derive(Clone, Copy)]
 pub(crate) struct Interval<V> {
     pub loss: V,
@@ -24,9 +24,9 @@ impl<V: Lanes> Interval<V> {
 
 pub(crate) struct Step<V: Lanes> {
     pub tau: V,
-    /// The rule means to move, so a step that vanishes is an underflow.
+    /// The rule requires a positive step, so a step that vanishes is an underflow.
     pub is_due: V::Mask,
-    /// The admissible interval was empty, and its upper end won.
+    /// The admissible interval was empty, because κ exceeded the upper limit. The upper limit takes priority.
     pub violates_kappa: V::Mask,
 }
 

@@ -36,7 +36,7 @@ impl Status {
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 #[repr(C)]
 pub(crate) struct Tally<V: Lanes = f32> {
-    /// A [`Status`]. Nothing changes once it is set.
+    /// A [`Status`]. Once it is not `Ok`, the tally stays fixed.
     pub status: V::Count,
     pub rounds: V::Count,
     pub mistakes: V::Count,
@@ -47,7 +47,7 @@ pub(crate) struct Tally<V: Lanes = f32> {
     pub false_negatives: V::Count,
     /// Rows in the support set.
     pub support: V::Count,
-    /// Rows that η would have let join, but the floor under it did not.
+    /// Rows that η would have let join, but that the floor under η kept out.
     pub floor_decisions: V::Count,
     pub loss: Total<V>,
     /// Σ|y − f| for regression, Σρ for a cost-sensitive task.
@@ -64,7 +64,7 @@ unsafe impl Zeroable for Tally {}
 unsafe impl Pod for Tally {}
 
 impl Tally {
-    /// Whether the counts could be those of a stream.
+    /// Whether the counts are consistent with each other, and the totals are finite.
     pub fn is_sound(&self) -> bool {
         let totals = [self.loss, self.error, self.squared_error];
         self.false_negatives <= self.mistakes.min(self.positives)
@@ -84,7 +84,7 @@ impl<V: Lanes> Tally<V> {
         V::count_is_zero(self.status)
     }
 
-    /// Stops those of `lanes` that are still running.
+    /// Stops the streams in `lanes` that are still running.
     #[inline(always)]
     pub fn stop(&mut self, lanes: V::Mask, status: Status) {
         let lanes = lanes & self.running();
@@ -110,7 +110,7 @@ impl<V: Lanes> Tally<V> {
         }
     }
 
-    /// What [`Self::record`] comes to where a verdict has no loss, and is neither a mistake nor significant.
+    /// A shortcut for [`Self::record`], for a verdict that has no loss and is neither a mistake nor significant.
     #[inline(always)]
     pub fn rest(&mut self, task: Task, verdict: &Verdict<V>, lanes: V::Mask) {
         V::count(&mut self.rounds, lanes);
@@ -123,7 +123,7 @@ impl<V: Lanes> Tally<V> {
         }
     }
 
-    /// Due whenever the rounds reach a multiple of [`SPAN`](crate::math::SPAN).
+    /// Must be called whenever the number of rounds reaches a multiple of [`SPAN`](crate::math::SPAN).
     #[inline(always)]
     pub fn fold(&mut self, task: Task) {
         let lanes = self.running();

@@ -14,13 +14,13 @@ pub(crate) struct Verdict<V: Lanes> {
     pub significant: V::Mask,
     pub mistake: V::Mask,
     pub tie: V::Mask,
-    /// A prediction that has to name a label would break a tie the right way.
+    /// Breaking a tie towards the lower label would give the correct prediction.
     pub wins_ties: V::Mask,
-    /// The label is the positive one of a binary task, or the second of a cost-sensitive one.
+    /// The label is the positive class of a binary task, or the second class of a cost-sensitive task.
     pub positive: V::Mask,
     /// |y − f| for regression, ρ(y, ŷ) for a cost-sensitive task.
     pub error: V,
-    /// ±1: a task with one score moves along this times x.
+    /// ±1. With a single score, the update's direction is this sign times x.
     pub sign: V,
 }
 
@@ -31,7 +31,7 @@ impl<V: Lanes> Verdict<V> {
         self.sign * self.score
     }
 
-    /// Online every tie is a mistake, as the theorems need. On held-out rows it goes to the lower label.
+    /// In training every tie is a mistake, as the theorems require. On held-out rows a tie goes to the lower label.
     #[inline(always)]
     pub fn under(self, rule: Rule) -> Self {
         if rule == Rule::Evaluate {
@@ -147,12 +147,12 @@ pub(crate) fn contest<V: Lanes, const N: usize>(
 /// Finds the option r to raise and the option s to lower. Options enter in ascending order, so ties go to the lowest.
 #[derive(Clone, Copy)]
 pub(crate) struct Contest<V> {
-    /// Option numbers are whole, and exact in f32.
+    /// Option numbers are integers, which f32 holds exactly.
     pub r: V,
     pub s: V,
     pub f_r: V,
     f_s: V,
-    /// What s was chosen by, and its √ρ.
+    /// The value that s maximises (f, or f + √ρ), and the √ρ of s.
     s_key: V,
     s_root: V,
     /// The score and cost of the prediction.

@@ -1,4 +1,4 @@
-//! The exponential in f64, with the bits of `libm::exp` but no branches, so that it is vectorised.
+//! The exponential in f64. It matches `libm::exp` bit for bit, but has no branches, so the compiler can vectorise it.
 
 /// ln 2 in two parts. The first has so few bits that its multiples are exact.
 const LN_2: [f64; 2] = [f64::from_bits(0x3fe6_2e42_fee0_0000), f64::from_bits(0x3dea_39ef_3579_3c76)];
@@ -10,12 +10,12 @@ const SERIES: [u64; 5] = [
     0xbf66_c16c_16be_bd93,
     0x3fc5_5555_5555_553e,
 ];
-/// The sizes from which the series is needed, and from which ln 2 is taken out once and then more than once.
+/// Thresholds on |x|: above them the series is needed, ln 2 is taken out once, and ln 2 is taken out more than once.
 const STEPS: [f64; 3] =
     [f64::from_bits(0x3e30_0001 << 32), f64::from_bits(0x3fd6_2e43 << 32), f64::from_bits(0x3ff0_a2b2 << 32)];
 /// Between these two the result is subnormal, or nearly so. Below them it is 0.
 const FAINT: [f64; 2] = [-746.0, -700.0];
-/// Adding this to a small whole number leaves it, plus the exponent's bias, in the lowest bits.
+/// Adding this to a small integer leaves that integer, plus the exponent's bias, in the lowest bits.
 const BIASED: f64 = (1_u64 << 52) as f64 + 1023.0;
 
 /// For x ≤ 0.

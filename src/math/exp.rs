@@ -2,7 +2,7 @@
 
 use super::{Lanes, snap, two_to};
 
-/// Gaussian values are carried times this, so that those down to 2⁻⁸⁰ still decide the sign of a score.
+/// Radial kernel values are "carried": multiplied by this, so that values down to 2⁻⁸⁰ still decide the sign of a score.
 pub(crate) const CARRY: f32 = two_to(40);
 
 /// Adding this rounds to a whole number, and leaves that number plus 40 in the lowest bits.
@@ -12,7 +12,7 @@ const LN_2: [f32; 2] = [f32::from_bits(0x3f31_8000), f32::from_bits(0xb95e_8083)
 /// (exp r − 1 − r) / r², highest power first.
 const SERIES: [u32; 6] = [0x3950_6967, 0x3ab7_43ce, 0x3c08_8908, 0x3d2a_a9c1, 0x3e2a_aaaa, 0x3f00_0000];
 
-/// [`CARRY`] · exp(x), snapped, for x ≤ 0. Several at once, because each is one long chain of operations.
+/// [`CARRY`] · exp(x), snapped, for x ≤ 0. `N` vectors are interleaved, because each is one long chain of operations.
 #[inline(always)]
 pub(crate) fn carried_exp<V: Lanes, const N: usize>(x: [V; N]) -> [V; N] {
     let like = x[0];

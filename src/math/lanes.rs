@@ -4,12 +4,12 @@ use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Not, Sub};
 
 use fearless_simd::prelude::*;
 
-/// Those of the widest vector.
+/// The number of lanes in the widest vector.
 pub(crate) const MOST_LANES: usize = 16;
 
 /// Every operation gives each lane the bits that the `f32` implementation gives.
 ///
-/// Code that is generic over this must be inlined into [`Lanes::vectorize`], or it loses the instruction set.
+/// Code that is generic over this trait must be inlined into [`Lanes::vectorize`], or it loses the instruction set.
 pub(crate) trait Lanes:
     Copy
     + Send
@@ -32,7 +32,7 @@ pub(crate) trait Lanes:
     fn token(self) -> Self::Token;
     fn splat(token: Self::Token, value: f32) -> Self;
     fn from_fn(token: Self::Token, lane: impl FnMut(usize) -> f32) -> Self;
-    /// These two take the first [`Self::LEN`] values.
+    /// `load` and `store` use the first [`Self::LEN`] values.
     fn load(token: Self::Token, values: &[f32]) -> Self;
     fn store(self, values: &mut [f32]);
     fn lane(&self, index: usize) -> f32;
@@ -50,15 +50,15 @@ pub(crate) trait Lanes:
     fn le(self, other: Self) -> Self::Mask;
     fn eq(self, other: Self) -> Self::Mask;
     fn select(mask: Self::Mask, yes: Self, no: Self) -> Self;
-    /// +0 outside the mask.
+    /// Keeps the lanes inside the mask, and sets the others to +0.
     fn keep(self, mask: Self::Mask) -> Self;
     fn any(mask: Self::Mask) -> bool;
     fn uniform(token: Self::Token, is_set: bool) -> Self::Mask;
-    /// The union of two bit patterns.
+    /// The bitwise OR of two bit patterns.
     fn or_bits(self, other: Self) -> Self;
     /// The lanes whose bit pattern has one of these bits.
     fn has_bits(self, bits: u32) -> Self::Mask;
-    /// The lanes of the two in turns: first those of their low halves, then those of the high.
+    /// Alternates the lanes of two vectors: the first result from their low halves, the second from their high halves.
     fn interleave(self, other: Self) -> [Self; 2];
 
     fn count_from_fn(token: Self::Token, lane: impl FnMut(usize) -> u32) -> Self::Count;
@@ -98,7 +98,7 @@ pub(crate) trait Lanes:
     /// Adds `term` inside the mask, and +0 or nothing outside it.
     #[inline(always)]
     fn add_within(self, mask: Self::Mask, term: Self) -> Self {
-        // Only the widest vectors can mask an addition itself.
+        // Only the widest vectors have a masked addition instruction.
         if Self::LEN == MOST_LANES { Self::select(mask, self + term, self) } else { self + term.keep(mask) }
     }
 }
@@ -153,7 +153,7 @@ impl Lanes for f32 {
 pub(crate) struct Wide<S: Simd>(S::f32s);
 
 impl<S: Simd> Wide<S> {
-    /// The crate's own `to_bits` and `from_bits` are not always inlined, which costs a loop twenty times its time.
+    /// `fearless_simd` does not always inline its `to_bits` and `from_bits`, which makes a loop twenty times slower.
     #[inline(always)]
     fn bits(self) -> S::u32s {
         self.0.bitcast()

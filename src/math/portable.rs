@@ -1,4 +1,4 @@
-//! The limits of the arithmetic, and what keeps numbers within them. `shaders/portable.wgsl` is the twin.
+//! The limits of the arithmetic, and the functions that keep numbers within them. `shaders/portable.wgsl` is the twin.
 
 use super::Lanes;
 
@@ -8,22 +8,22 @@ pub(crate) const fn two_to(exponent: i32) -> f32 {
 
 /// Inputs and increments below this become +0.
 pub(crate) const LEAST_VALUE: f32 = two_to(-40);
-/// Steps go lower, so that large features still learn.
+/// Steps have a lower limit than values, so that learning still works with large features.
 pub(crate) const LEAST_STEP: f32 = two_to(-80);
 /// The largest norm of a row, and the largest target.
 pub(crate) const MOST_INPUT: f32 = two_to(36);
 /// A loss this large stops a stream.
 pub(crate) const MOST_LOSS: f32 = two_to(40);
-/// So does an increment this large.
+/// An increment this large stops a stream.
 pub(crate) const MOST_INCREMENT: f32 = two_to(48);
-/// The coefficients of a kernel expansion go as low as their products with kernel values allow.
+/// The smallest coefficient of a kernel expansion. It is as low as the products with kernel values allow.
 pub(crate) const LEAST_COEFFICIENT: f32 = two_to(-63);
 /// A kernel value this large stops a stream.
 pub(crate) const MOST_KERNEL: f32 = two_to(60);
 /// Bounds the results of a triangular solve, which only rounding can make this large.
 pub(crate) const MOST_COORDINATE: f32 = two_to(45);
 
-/// Sends magnitudes below `least` to +0.
+/// "Snaps" x: a magnitude below `least` becomes +0.
 #[inline(always)]
 pub(crate) fn snap_at<V: Lanes>(x: V, least: f32) -> V {
     x.keep(x.abs().ge(x.like(least)))

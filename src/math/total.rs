@@ -2,7 +2,7 @@
 
 use super::Lanes;
 
-/// Rounds summed plainly between folds. Fifteen roundings stay under a relative 1e-6.
+/// The number of rounds summed in plain f32 between folds. Fifteen roundings stay under a relative error of 1e-6.
 pub(crate) const SPAN: u32 = 16;
 
 /// The sum is `high + low + span`.
@@ -20,7 +20,7 @@ impl<V: Lanes> Total<V> {
         self.span = self.span + term;
     }
 
-    /// Moves the span into the pair by Knuth's two-sum, which keeps what the addition rounds off.
+    /// Moves `span` into `high` and `low` by Knuth's two-sum, which keeps the rounding error of the addition.
     #[inline(always)]
     pub fn fold(&mut self, lanes: V::Mask) {
         let sum = self.high + self.span;

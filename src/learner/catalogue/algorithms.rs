@@ -7,22 +7,22 @@ use super::rules::{Rule, WITH_A_MARGIN};
 use crate::data::Task;
 use crate::error::{Result, refuse};
 
-/// The least and the largest value of a parameter in a grid, unless it has a word among its values.
+/// The least and the largest value of a parameter in a grid, or `None` if any value is a word.
 type Extremes<'a> = &'a dyn Fn(Parameter) -> Option<[f64; 2]>;
 
 pub(crate) struct AlgorithmInfo {
     pub name: &'static str,
     pub help: &'static str,
     pub rule: Rule,
-    /// Without one, the parameters choose from `choices`.
+    /// If `None`, the given parameters select a representation from `choices`.
     pub representation: Option<Representation>,
     pub choices: Choices,
     pub tasks: &'static [Task],
-    /// Beside those of its rule and its representation.
+    /// Parameters in addition to the rule's and the representation's.
     pub parameters: &'static [Parameter],
-    /// Where they are not the parameters' own.
+    /// Defaults that override the parameters' usual ones.
     pub defaults: &'static [(Parameter, Fallback)],
-    /// Refuses values that are wrong only together.
+    /// Refuses values that are in range, but invalid for this algorithm or in combination.
     pub check: fn(Extremes) -> Result<()>,
 }
 
@@ -103,7 +103,7 @@ catalogue! {
 
 named!(Algorithm as "algorithm");
 
-/// AdaGrad's increments are a share of its rate, whatever the data's scale, and vanish below 2⁻⁴⁰.
+/// AdaGrad's increments are a fraction of its rate, whatever the data's scale, and vanish below 2⁻⁴⁰.
 fn moves_its_weights(extremes: Extremes) -> Result<()> {
     match extremes(Parameter::Rate) {
         Some([rate, _]) if rate < 1e-6 => {
@@ -127,7 +127,7 @@ impl Algorithm {
         self.entry().tasks.contains(&task)
     }
 
-    /// Whether it has a parameter with this representation, on some task. A kernel's own are not counted.
+    /// Whether the algorithm takes a parameter with this representation, on some task. A kernel's parameters are not counted.
     pub fn takes(self, parameter: Parameter, representation: Representation) -> bool {
         let AlgorithmInfo { rule, parameters, .. } = self.entry();
         rule.takes(parameter) || representation.takes(parameter) || parameters.contains(&parameter)
@@ -143,7 +143,7 @@ impl Algorithm {
         own.map_or(parameter.entry().default, |&(_, default)| default)
     }
 
-    /// Refuses weights, unless it has a way to heed them.
+    /// Refuses example weights if the algorithm cannot use them.
     pub fn check_takes_weights(self) -> Result<()> {
         if self.entry().parameters.contains(&Parameter::PositiveWeight) {
             return Ok(());

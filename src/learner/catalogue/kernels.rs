@@ -8,7 +8,7 @@ pub(crate) struct KernelInfo {
     pub alias: Option<&'static str>,
     pub help: &'static str,
     pub parameters: &'static [Parameter],
-    /// What the difference in one feature adds to the distance that gamma multiplies, if it multiplies one.
+    /// What one feature's difference adds to the distance that gamma multiplies. `None` if the kernel uses no distance.
     pub distance: Option<fn(f64) -> f64>,
 }
 
@@ -45,7 +45,7 @@ impl KernelKind {
         self.entry().parameters.contains(&parameter)
     }
 
-    /// Whether a parameter belongs to other kernels alone.
+    /// Whether a parameter belongs to some other kernel, but not to this one.
     pub fn lacks(self, parameter: Parameter) -> bool {
         !self.takes(parameter) && Self::taking(parameter).next().is_some()
     }

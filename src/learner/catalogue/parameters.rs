@@ -9,17 +9,17 @@ pub(crate) struct ParameterInfo {
     pub help: &'static str,
     pub range: Range,
     pub default: Fallback,
-    /// Those on which it has an effect.
+    /// The tasks on which the parameter has an effect.
     pub tasks: &'static [Task],
-    /// It sets the same thing as this one, whose default it displaces.
+    /// Another parameter that sets the same thing. Giving this parameter suppresses the other's default.
     pub instead_of: Option<Parameter>,
-    /// It has no effect unless this one is given.
+    /// Another parameter that must be given for this one to have an effect.
     pub needs: Option<Parameter>,
-    /// Values to test with: usual ones, on which f32 follows f64, and harsh ones, which may stop streams.
+    /// Values to test with: usual ones, on which f32 stays close to f64, and harsh ones, which may stop streams.
     pub samples: [&'static str; 2],
 }
 
-/// What a parameter is when it is not given.
+/// A parameter's value when the user does not give one.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Fallback {
     Absent,

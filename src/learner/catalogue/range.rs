@@ -31,7 +31,7 @@ impl std::fmt::Display for Value<'_> {
 
 #[derive(Debug)]
 pub(crate) struct Range {
-    /// The numbers in words, and their test. Empty where there are none.
+    /// A description of the allowed numbers, which `accepts` tests for. Empty if only words are allowed.
     numbers: &'static str,
     accepts: fn(f64) -> bool,
     pub words: &'static [&'static str],
@@ -39,7 +39,7 @@ pub(crate) struct Range {
     pub is_whole: bool,
 }
 
-/// For the numbers in a formula, and the names that it brings in.
+/// The range of the numbers in a formula, and of the parameters that a formula introduces.
 pub(crate) static FORMULA_RANGE: Range =
     numbers("0, or from 1e-24 to 1e24 in size", |x| x == 0.0 || within(x.abs(), 1e-24, 1e24));
 
@@ -72,7 +72,7 @@ impl Range {
         (self.accepts)(number) && !(self.is_whole && number.fract() != 0.0)
     }
 
-    /// With or without its words.
+    /// The same range, keeping its words only if `words` is true.
     pub fn offering(&self, words: bool) -> Self {
         Self { words: if words { self.words } else { &[] }, ..*self }
     }

@@ -6,7 +6,7 @@ use super::parameters::Parameter::{
     Window,
 };
 
-/// What selects a backend's loop, and how the size of a state behaves.
+/// How weights are stored. This selects a backend's loop, and decides whether the state grows.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Storage {
     /// A weight for each feature and output, from the first round on.
@@ -21,11 +21,11 @@ pub(crate) enum Storage {
 pub(crate) enum Basis {
     /// f = Σ αᵢ k(xᵢ, ·)
     Rows,
-    /// The orthonormal one that the Cholesky factor of the support set defines.
+    /// The orthonormal basis that the Cholesky factor of the support set defines.
     Orthonormal,
 }
 
-/// What a table of kernel values holds each support row against.
+/// The columns of a table of kernel values: the support set, or a window of recent rounds. Its rows are the support rows.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum TableOf {
     Support,
@@ -35,14 +35,14 @@ pub(crate) enum TableOf {
 pub(crate) struct RepresentationInfo {
     pub storage: Storage,
     pub parameters: &'static [Parameter],
-    /// It has a step and a choice of row to discard of its own, in `learner/budget.rs`.
+    /// True for a budget learner, which has its own step and its own choice of row to discard, in `learner/budget.rs`.
     pub is_rival: bool,
     /// Every coefficient shrinks in every round.
     pub decays: bool,
     pub table: Option<TableOf>,
-    /// It also learns from margin errors: Projectron++.
+    /// The learner also steps on margin errors, as Projectron++ does.
     pub learns_margins: bool,
-    /// What it becomes with `join=novel`.
+    /// The representation that replaces this one with `join=novel`.
     pub shared: Option<Representation>,
 }
 
@@ -97,10 +97,10 @@ catalogue! {
 pub(crate) type Choices = &'static [(Representation, &'static [Parameter])];
 
 impl Representation {
-    /// For an algorithm without one of its own: each in place of the one before, if any of its parameters is given.
+    /// For an algorithm with no fixed representation. The last entry with a given parameter is used, or else the first entry.
     pub const CHOICES: Choices =
         &[(Self::Weights, &[]), (Self::Expansion, &[Kernel, Budget]), (Self::Projection, &[Eta])];
-    /// The same for a rule that needs a row's coordinates in every round.
+    /// Like [`Self::CHOICES`], for a rule that needs a row's coordinates in every round.
     pub const WITH_COORDINATES: Choices = &[(Self::Weights, &[]), (Self::Dictionary, &[Eta])];
 
     pub fn takes(self, parameter: Parameter) -> bool {

@@ -25,7 +25,7 @@ impl RuleState {
     /// The most words that a rule may keep for each weight.
     pub const MOST_WORDS: usize = 2;
 
-    /// The words that it has for each weight.
+    /// The number of words of state for each weight.
     #[inline]
     pub const fn words(self) -> usize {
         match self {
@@ -47,20 +47,20 @@ impl RuleState {
 }
 
 pub(crate) struct RuleInfo {
-    /// Its step is admissible, so it has the parameters and the theorems of the γ₁, κ framework.
+    /// The rule's step is admissible, so the parameters and the theorems of the γ₁, κ framework apply.
     pub is_passive_aggressive: bool,
     pub own_parameter: Option<Parameter>,
-    /// That parameter in the form that a round uses.
+    /// Converts `own_parameter` to the form that a round uses, `Setting::shape`.
     pub shape: fn(f64) -> f64,
-    /// Whether with that shape it may choose τ = 0 though ℓ ≥ θ, where κ allows that.
+    /// Given the shape, whether the rule may choose τ = 0 although ℓ ≥ θ, when κ is 0.
     pub may_rest: fn(f64) -> bool,
     pub other_parameters: &'static [Parameter],
     pub state: RuleState,
-    /// It may step in a round that has no loss.
+    /// The rule may step in a round that has no loss.
     pub moves_without_loss: bool,
-    /// The rule that it becomes where a parameter has a word.
+    /// The rule that replaces this one when the parameter is set to the word.
     pub variant: Option<(Parameter, &'static str, Rule)>,
-    /// Those that a variant fits, and why.
+    /// For a variant: the tasks that it supports, and what it needs from a task, for the error message.
     pub tasks: (&'static [Task], &'static str),
 }
 
@@ -147,7 +147,7 @@ impl Rule {
         self.entry().state
     }
 
-    /// Whether its steps fall with the number of the round.
+    /// Whether the rule's steps shrink as 1/√t.
     #[inline]
     pub fn is_paced(self) -> bool {
         matches!(self, Self::Ogd | Self::LogisticOgd)

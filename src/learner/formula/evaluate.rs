@@ -4,7 +4,7 @@ use super::parse::{Formula, Node, Operator, Variable};
 use crate::learner::{Interval, Setting};
 use crate::math::{Lanes, cap, snap_at, two_to};
 
-/// Results are kept between these, or are 0. Dividing by 0 divides by the least.
+/// A result is 0, or has a magnitude between these two limits. Division by 0 divides by the lower limit.
 pub(crate) const LEAST_RESULT: f32 = two_to(-100);
 pub(crate) const MOST_RESULT: f32 = two_to(126);
 pub(crate) const MOST_FACTOR: f32 = two_to(63);
@@ -15,7 +15,7 @@ fn limit<V: Lanes>(x: V) -> V {
 }
 
 impl Formula {
-    /// Evaluates one operation at a time on `N` vectors of streams, with `values` as room for the results.
+    /// Evaluates one operation at a time on `N` vectors of streams. `values` is scratch space for the results.
     #[inline(always)]
     pub fn propose<V: Lanes, const N: usize>(
         &self,

@@ -41,9 +41,9 @@ pub(crate) enum Node {
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Formula {
     pub text: String,
-    /// The parameters that it mentions.
+    /// The parameters that the formula mentions.
     pub names: Vec<String>,
-    /// The last is the result.
+    /// The last node is the result.
     pub nodes: Vec<Node>,
 }
 
@@ -59,7 +59,7 @@ const VARIABLES: [(&str, Variable); 6] = [
 ];
 
 impl Formula {
-    /// `check_name` refuses the names that a formula may not bring in.
+    /// `check_name` refuses the names that a formula may not use for its own parameters.
     pub fn parse(text: &str, check_name: fn(&str) -> Result<()>) -> Result<Self> {
         let text = text.split_whitespace().collect::<Vec<_>>().join(" ").replace('\u{2212}', "-");
         let mut parser =
@@ -88,7 +88,7 @@ struct Parser<'a> {
 }
 
 impl<'a> Parser<'a> {
-    /// An error that shows the formula, with a mark under the present place.
+    /// An error that shows the formula, with a mark under the current position.
     fn fault(&self, cause: impl std::fmt::Display) -> Error {
         const AROUND: usize = 50;
         let column = self.text[..self.at].chars().count();

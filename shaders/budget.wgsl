@@ -2,7 +2,7 @@
 //import maintenance
 //import order
 
-fn rival_step(margin: f32, own: f32, is_full: bool) -> f32 {
+fn budget_step(margin: f32, own: f32, is_full: bool) -> f32 {
     if REPRESENTATION == SILK {
         let shortfall = sub(maintenance.margin, snap(mul(maintenance.retention, margin)));
         return keep(min(snap_step(max(div(shortfall, max(own, LEAST_VALUE)), 0.0)), maintenance.rate), own > 0.0);

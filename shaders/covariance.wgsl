@@ -20,7 +20,7 @@ fn spread_feature(spread: Direction, row: Row, feature: u32) -> Direction {
         let other = entry.feature - 1u;
         var value: f32;
         if other == feature {
-            value = restored(weight(entry.feature, FIRST_SCALE));
+            value = restored(weight(entry.feature, FIRST_STATE_LANE));
             x = entry.value;
         } else {
             value = extra(below_at(max(other, feature), min(other, feature)));
@@ -36,7 +36,7 @@ fn update_feature(feature: u32, tau: f32) {
     let u = extra(spread_at(feature));
     let factor = factor_of(scale_rate, u);
     set_extra(spread_at(feature), factor);
-    set_weight(feature + 1u, FIRST_SCALE, lessened(weight(feature + 1u, FIRST_SCALE), factor));
+    set_weight(feature + 1u, FIRST_STATE_LANE, lessened(weight(feature + 1u, FIRST_STATE_LANE), factor));
     for (var other = 0u; other < feature; other++) {
         let at = below_at(feature, other);
         set_extra(at, sub(extra(at), mul(factor, extra(spread_at(other)))));

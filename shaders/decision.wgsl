@@ -16,7 +16,7 @@ struct Geometry {
 }
 
 // `spread` is the direction of a rule with variances.
-struct Encounter { verdict: Verdict, f: f32, row: Geometry, classes_differ: bool, spread: Direction }
+struct RoundInputs { verdict: Verdict, f: f32, row: Geometry, classes_differ: bool, spread: Direction }
 struct Change { step: f32, joins: u32 }
 
 // For a row with ‖x‖² = `q`, which is not projected yet.
@@ -32,7 +32,7 @@ fn projected(row: Geometry, p: f32) -> Geometry {
     return Geometry(row.direction, row.is_faint, p, root(max(sub(row.direction.q, p), 0.0)));
 }
 
-fn decide(seen: Encounter) -> Change {
+fn decide(seen: RoundInputs) -> Change {
     let verdict = seen.verdict;
     let own = seen.row.direction.q;
     let learns = rule() != EVALUATE && (!WEIGHTED || verdict.weight > 0.0);
@@ -53,7 +53,7 @@ fn decide(seen: Encounter) -> Change {
     if PROJECTS {
         placement = place(verdict, seen.row.p, seen.row.delta, own, is_full, &chosen);
     } else if REPRESENTATION != EXPANSION {
-        chosen.tau = rival_step(mul(verdict.sign, seen.f), own, is_full);
+        chosen.tau = budget_step(mul(verdict.sign, seen.f), own, is_full);
         chosen.is_due = chosen.tau > 0.0 && (REPRESENTATION != SILK || (verdict.mistake && maintenance.margin >= 1.0));
     }
     let grows = placement.joins && moves(direction, chosen.tau) && !is_full;

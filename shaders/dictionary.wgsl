@@ -14,7 +14,7 @@ fn novelty_of(row: Geometry, held: u32) -> Novelty {
 }
 
 // One stream's part of the round.
-fn decide_on(novelty: Novelty, seen: Encounter) -> Change {
+fn decide_on(novelty: Novelty, seen: RoundInputs) -> Change {
     stop(novelty.joins && tally.support >= maintenance.max_support, MAX_SUPPORT);
     let change = decide(seen);
     tally.support += u32(novelty.joins && tally.status == OK);

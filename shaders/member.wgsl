@@ -89,7 +89,7 @@ fn sum_of_chains(of_seat: u32) -> f32 {
 }
 
 // Enters the score of one output. The verdict is valid only after the last output.
-fn take_turn(column: u32, output: u32, of_seat: u32) -> Encounter {
+fn take_turn(column: u32, output: u32, of_seat: u32) -> RoundInputs {
     let example = rounds[column % STAGED_LINES].example;
     let score = mul(snap_at(sum_of_chains(of_seat), LEAST_COEFFICIENT), unit(kernel));
     if output == 0u {
@@ -100,7 +100,7 @@ fn take_turn(column: u32, output: u32, of_seat: u32) -> Encounter {
     }
     let f = select(score, contest.f_r, HAS_CONTEST);
     let verdict = judge(example, request.outputs, f, contest);
-    return Encounter(verdict, f, rounds[column % STAGED_LINES].note.row, contest.r != contest.s, Direction());
+    return RoundInputs(verdict, f, rounds[column % STAGED_LINES].note.row, contest.r != contest.s, Direction());
 }
 
 // All threads compute Σv together, for each stream whose judging thread asks for it.
@@ -131,7 +131,7 @@ fn measure_spread(judges: bool, is_wanted: bool, is_seated: bool, column: u32, t
     return along_spread(spread, !HAS_CONTEST || contest.r != contest.s);
 }
 
-fn decide_update(column: u32, seen: Encounter) -> Update {
+fn decide_update(column: u32, seen: RoundInputs) -> Update {
     let step = decide_on(rounds[column % STAGED_LINES].note.novelty, seen).step;
     return Update(step, tally.rounds - 1u, contest.r, contest.s, rate_after(seen.verdict, abs(step), seen.spread.q));
 }
@@ -155,7 +155,7 @@ fn play_turns(turns: vec2u, taken: u32, thread: u32) {
         if is_first || next / request.outputs > column {
             stage_round(next / request.outputs, thread);
         }
-        var seen: Encounter;
+        var seen: RoundInputs;
         if judges && !is_first {
             seen = take_turn(column, turn % request.outputs, thread);
         }

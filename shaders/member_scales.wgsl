@@ -8,7 +8,7 @@ struct Update { step: f32, age: u32, r: u32, s: u32, rate: f32 }
 // With a full Σ: first u, and later √β u.
 var<workgroup> spreads: array<array<f32, select(1u, MOST_COVARYING_ROWS, RULE_STATE == COVARIANCES)>, MOST_SEATS>;
 
-fn scale_lane(output: u32) -> u32 {
+fn state_lane(output: u32) -> u32 {
     return FIRST_RULE_WORD * request.outputs + output;
 }
 
@@ -23,7 +23,7 @@ fn count_changed() -> u32 {
 fn spread_output(output: u32, column: u32) -> Direction {
     var spread = Direction();
     for (var stripe = 0u; stripe < stripes; stripe++) {
-        let variances = weights_of(scale_lane(output), stripe);
+        let variances = weights_of(state_lane(output), stripe);
         let line = line_of(column, stripe);
         for (var at = zero; at < 4u; at++) {
             let z = plain(kernel, line[at]);
@@ -39,10 +39,10 @@ fn apply_scaled(update: Update, column: u32) {
         let step = select(update.step, negate(update.step), changed > 0u);
         for (var stripe = 0u; stripe < stripes; stripe++) {
             let line = line_of(column, stripe);
-            var firsts = weights_of(scale_lane(output), stripe);
+            var firsts = weights_of(state_lane(output), stripe);
             var seconds = vec4f();
             if RULE_WORDS > 1u {
-                seconds = weights_of(scale_lane(output) + request.outputs, stripe);
+                seconds = weights_of(state_lane(output) + request.outputs, stripe);
             }
             var increments = vec4f();
             for (var at = zero; at < 4u; at++) {
@@ -51,9 +51,9 @@ fn apply_scaled(update: Update, column: u32) {
                 seconds = vec4(seconds.yzw, updated.words.y);
                 increments = vec4(increments.yzw, updated.increment);
             }
-            set_weights(scale_lane(output), stripe, firsts);
+            set_weights(state_lane(output), stripe, firsts);
             if RULE_WORDS > 1u {
-                set_weights(scale_lane(output) + request.outputs, stripe, seconds);
+                set_weights(state_lane(output) + request.outputs, stripe, seconds);
             }
             set_weights(output, stripe, add4(weights_of(output, stripe), increments));
             if AVERAGES {
@@ -82,7 +82,7 @@ fn plain_at(column: u32, slot: u32) -> f32 {
 fn spread_covariances(column: u32, held: u32) -> Direction {
     var spread = Direction();
     for (var slot = chain; slot < held; slot += CHAINS) {
-        let variance = restored(load(member_weight_at(scale_lane(0u), slot / CHAINS)));
+        let variance = restored(load(member_weight_at(state_lane(0u), slot / CHAINS)));
         var u = 0.0;
         for (var row = 0u; row < held; row++) {
             u = add(u, times_variance(select(load(covariance_at(row, slot)), variance, row == slot), plain_at(column, row)));
@@ -103,7 +103,7 @@ fn step_along_spread(update: Update, held: u32) {
         if AVERAGES {
             store(at + CHAINS, add(load(at + CHAINS), mul(increment, from_count(update.age))));
         }
-        let variance = member_weight_at(scale_lane(0u), slot / CHAINS);
+        let variance = member_weight_at(state_lane(0u), slot / CHAINS);
         store(variance, lessened(load(variance), factor));
         spreads[seat][slot] = factor;
     }

@@ -26,7 +26,7 @@ fn play_round() {
         row = projected(row, load(score_at(request.outputs, cursor.next)));
     }
     let differ = cursor.contest.r != cursor.contest.s;
-    let change = decide(Encounter(verdict, f, row, differ, Direction()));
+    let change = decide(RoundInputs(verdict, f, row, differ, Direction()));
     if tally.status != OK {
         return;
     }

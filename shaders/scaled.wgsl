@@ -4,7 +4,7 @@
 //import coordinate
 //import weights
 
-const FIRST_SCALE = OUTPUTS * FIRST_RULE_WORD;
+const FIRST_STATE_LANE = OUTPUTS * FIRST_RULE_WORD;
 
 // The result of `rate_after` for the latest step.
 var<private> scale_rate: f32;
@@ -15,7 +15,7 @@ fn may_move(verdict: Verdict) -> bool {
 }
 
 fn spread_entry(spread: Direction, entry: Entry, output: u32) -> Direction {
-    return widen(spread, mul(restored(weight(entry.feature, FIRST_SCALE + output)), entry.value), entry.value);
+    return widen(spread, mul(restored(weight(entry.feature, FIRST_STATE_LANE + output)), entry.value), entry.value);
 }
 
 fn measure_difference(direction: Direction, entry: Entry) -> Direction {
@@ -41,7 +41,7 @@ fn increase(slot: u32, output: u32, increment: f32) {
 
 fn update_entry(entry: Entry, output: u32, tau: f32) {
     if RULE_WORDS > 0u {
-        let lane = FIRST_SCALE + output;
+        let lane = FIRST_STATE_LANE + output;
         var words = vec2(weight(entry.feature, lane), 0.0);
         if RULE_WORDS > 1u {
             words.y = weight(entry.feature, lane + OUTPUTS);

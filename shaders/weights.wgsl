@@ -3,7 +3,7 @@
 //import tally
 
 // A slot has a weight for each output, then any totals for the averaged function, then any rule state.
-const LANES = OUTPUTS * WORDS_A_WEIGHT;
+const LANES = OUTPUTS * WORDS_PER_WEIGHT;
 
 // Laid out [stream / width][slot][lane][stream % width], so that neighbouring threads touch neighbouring words.
 @group(0) @binding(6) var<storage, read_write> weights: array<u32>;

@@ -77,7 +77,7 @@ pub use model::{Evaluation, Model, Prediction, Rows, Weights};
 pub use ndarray;
 pub use online::Online;
 pub use report::Report;
-pub use results::study::Studied;
+pub use results::study::StudyResults;
 pub use results::{Cell, Results, Table};
 pub use run::{Conditions, Folder, Remote};
 pub use store::Stored;

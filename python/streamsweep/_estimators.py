@@ -285,8 +285,8 @@ class OnlineClassifier(ClassifierMixin, OnlineLearner):
             self.classes_ = unique_labels(y if is_whole else classes)
         elif classes is not None and not np.array_equal(unique_labels(classes), np.sort(self.classes_)):
             raise ValueError(f"`classes` differs from the first call's, {self.classes_}; give the same, or none")
-        if len(strangers := np.setdiff1d(y, self.classes_)):
-            raise ValueError(f"the label {strangers[0]} is not among the classes; list it in the first call")
+        if len(unknown_labels := np.setdiff1d(y, self.classes_)):
+            raise ValueError(f"the label {unknown_labels[0]} is not among the classes; list it in the first call")
         task, numbers = self._declare(self.classes_)
         learner = self._start(task, self.classes_, numbers, X.shape[1]) if is_first else self._learner
         return self._learn(learner, X, numbers[self._find(y)], weights, is_whole)

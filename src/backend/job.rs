@@ -58,7 +58,7 @@ impl<'a> Job<'a> {
 }
 
 /// What is known about a set of streams before any of them runs.
-pub(crate) struct Outlook<'a> {
+pub(crate) struct PassInfo<'a> {
     pub data: &'a Examples,
     pub held_out: Option<&'a Examples>,
     pub design: &'a Design,

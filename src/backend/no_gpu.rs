@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use super::{Batch, Job, Outlook, Processor, State, Traffic};
+use super::{Batch, Job, PassInfo, Processor, State, Traffic};
 use crate::error::{Error, Result, run_error};
 use crate::experiment::Tuning;
 
@@ -75,7 +75,7 @@ pub(crate) struct Program<'a> {
 }
 
 impl<'a> Program<'a> {
-    pub fn new(gpu: &'a Gpu, _: &Outlook) -> Result<Self> {
+    pub fn new(gpu: &'a Gpu, _: &PassInfo) -> Result<Self> {
         match gpu.adapter {}
     }
 

@@ -23,7 +23,7 @@ pub(crate) struct Subject<'a> {
 
 pub(crate) fn has_statements(design: &Design) -> bool {
     design.rule.is_passive_aggressive()
-        || (design.rule == Rule::Perceptron && !design.representation.is_rival())
+        || (design.rule == Rule::Perceptron && !design.representation.is_budget_learner())
 }
 
 /// Whether a premise holds, and the message to show if it does not.

@@ -94,7 +94,7 @@ impl Matrix {
     }
 
     /// Moves the blocks out of the matrix. After this, only [`Self::using_up`] can read the rows.
-    pub fn give_up(&mut self) -> Blocks {
+    pub fn take_blocks(&mut self) -> Blocks {
         std::mem::take(&mut self.blocks)
     }
 
@@ -179,7 +179,7 @@ mod tests {
         let mut matrix = Matrix::default();
         (0..24_000).for_each(|at| matrix.push(row(at)));
         assert!(matrix.blocks.len() > 16 && matrix.bytes() < 11 * matrix.entries());
-        let (copy, blocks) = (Matrix::from(Unpacked::from(matrix.clone())), matrix.give_up());
+        let (copy, blocks) = (Matrix::from(Unpacked::from(matrix.clone())), matrix.take_blocks());
         for mut cursor in [copy.cursor(), matrix.using_up(blocks)] {
             (0..24_000).for_each(|at| assert_eq!(cursor.row(at as usize), row(at)));
         }

@@ -31,7 +31,7 @@ pub(crate) fn prepare(data: &mut Cow<Dataset>, options: &DataOptions) -> Result<
     let transform = fit(data, &groups, options)?;
     let coding = Coding { problem, classes, costs, source: data.source.clone(), transform };
     let mut signs = Signs::new(data, groups.len(), &coding, options, remarks);
-    let blocks = if let Cow::Owned(data) = data { Some(data.matrix.give_up()) } else { None };
+    let blocks = if let Cow::Owned(data) = data { Some(data.matrix.take_blocks()) } else { None };
     let rows = blocks.map_or_else(|| data.matrix.cursor(), |blocks| data.matrix.using_up(blocks));
     let examples = coding.training_examples(data, rows, &groups, options, &mut signs.remarks)?;
     let size = format!("{}, {}", counted(groups.len(), "example"), counted(examples.features, "feature"));

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::input::{Content, Input};
 use super::source::Schema;
-use super::table::{Hindsight, Reading, Wanted, until_settled};
+use super::table::{Corrections, Reading, Wanted, until_settled};
 use super::{DataOptions, Dataset, Format, Source, arff, columnar, csv, libsvm};
 use crate::error::{Result, refuse};
 
@@ -36,8 +36,8 @@ impl Dataset {
 
 fn read(mut input: Input, options: &DataOptions, known: Option<&Schema>) -> Result<Dataset> {
     let (name, can_repeat) = (input.name.clone(), input.can_be_read_again());
-    let once = |hindsight: &Hindsight| {
-        let wanted = Wanted { options, known, hindsight, has_label: true };
+    let once = |corrections: &Corrections| {
+        let wanted = Wanted { options, known, corrections, has_label: true };
         input.read(options, &mut |content| read_content(content, wanted))
     };
     let mut data = until_settled(&name, can_repeat, once)?;

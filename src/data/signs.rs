@@ -51,10 +51,10 @@ impl Signs {
 fn is_sorted_by_label(data: &Dataset, rows: usize, classes: usize) -> bool {
     let differ = |a: usize, b: usize| data.labels.of(a) != data.labels.of(b);
     let neighbours = (1..rows).filter(|&row| differ(row - 1, row)).count();
-    let unseen = (0..rows).filter(|&row| differ(row, scramble(row as u32) as usize % rows));
+    let random_pairs = (0..rows).filter(|&row| differ(row, scramble(row as u32) as usize % rows));
     let enough = (4 * classes).max(4 * neighbours + 1);
     // The count of differing pairs cannot exceed `rows`, so skip counting if more are needed.
-    enough <= rows && unseen.take(enough).count() == enough
+    enough <= rows && random_pairs.take(enough).count() == enough
 }
 
 fn is_sorted_by_target(data: &Dataset, rows: usize) -> bool {

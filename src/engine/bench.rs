@@ -151,7 +151,7 @@ impl Bench {
 fn multiply_adds(data: &Examples, grid: &Grid, Outcome { tally: last, history, .. }: &Outcome) -> f64 {
     let (entries, outputs) = (data.entries.len() as f64 / f64::from(data.len()), data.outputs as f64);
     let design = &grid.design;
-    let sharers = if design.representation.is_shared() { grid.settings_a_dictionary() as f64 } else { 1.0 };
+    let sharers = if design.representation.is_shared() { grid.settings_per_dictionary() as f64 } else { 1.0 };
     if !design.has_kernel() {
         return entries * (f64::from(last.rounds) * outputs + f64::from(last.updates) * outputs.min(2.0));
     }

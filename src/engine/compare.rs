@@ -6,7 +6,7 @@ use super::Scoring;
 use super::figures::Scored;
 use crate::backend::gpu::{Gpu, Program};
 use crate::backend::{Function, Job, Processor, State, Stream};
-use crate::backend::{Outlook, Parameters};
+use crate::backend::{PassInfo, Parameters};
 use crate::data::{Examples, Order};
 use crate::error::Result;
 use crate::experiment::Grid;
@@ -37,7 +37,7 @@ impl<'a> Trial<'a> {
         };
         let has_budget = grid.values(Parameter::Budget.name()).any(|value| value.number().is_some());
         let discards = has_budget && (grid.replaces() || !grid.design.representation.projects());
-        Program::new(gpu, &Outlook { data, held_out, design: &grid.design, parameters, discards, sharing })
+        Program::new(gpu, &PassInfo { data, held_out, design: &grid.design, parameters, discards, sharing })
     }
 
     /// Samples settings from across the grid: `counts[i]` of them on order `i`, where order 0 is file order.

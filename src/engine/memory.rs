@@ -75,7 +75,7 @@ impl Engine {
     /// The fewest streams of a grid that keep a device busy.
     pub(super) fn grain(&self, grid: &Grid, is_gpu: bool) -> usize {
         match grid.design.storage() {
-            Storage::Dictionary => grid.settings_a_dictionary(),
+            Storage::Dictionary => grid.settings_per_dictionary(),
             Storage::Support(_) if is_gpu => 1,
             Storage::Support(_) => self.cpu.threads(),
             Storage::Weights => LINEAR_GRAIN * if is_gpu { 1 } else { self.cpu.threads() },
@@ -100,7 +100,7 @@ impl Engine {
         // Held-out scoring needs a second copy of each function, unless the backend can score in place.
         let scores_in_place = gpu.is_some()
             && is_fixed
-            && design.layout().words_a_weight() == 1
+            && design.layout().words_per_weight() == 1
             && !sweep.experiment.sorts_scores();
         let copies = 1 + u64::from(pass.held_out.is_some() && !scores_in_place);
         let bytes = STREAM_BYTES + copies * sweep.estimate(pass.grid, setting).bytes;
@@ -112,7 +112,7 @@ impl Engine {
         let most = (room / (bytes + (pass.stops.len() * size_of::<Mark>()) as u64)).max(1);
         let threads = self.cpu.threads() as u64;
         let on_cpu = if design.representation.is_shared() {
-            let group = pass.grid.settings_a_dictionary() as u64;
+            let group = pass.grid.settings_per_dictionary() as u64;
             group * (SHARING_STREAMS * threads / group).clamp(1, PROJECTIONS * threads)
         } else if design.representation.projects() {
             PROJECTIONS * threads

@@ -30,7 +30,7 @@ impl Sweep {
                 return Estimate { multiply_adds: rounds * round, bytes };
             }
             Storage::Support(basis) => (basis, 1.0),
-            Storage::Dictionary => (Basis::Orthonormal, grid.settings_a_dictionary() as f64),
+            Storage::Dictionary => (Basis::Orthonormal, grid.settings_per_dictionary() as f64),
         };
         let maintenance = Maintenance::new(representation, &grid.point(setting));
         let unbounded = match basis {
@@ -44,13 +44,13 @@ impl Sweep {
             (None, Basis::Rows) => 0.0,
         };
         let [work, words] =
-            [16.0 + entries + outputs + beside, 3.0 + layout.words_a_weight() as f64 * outputs + beside];
+            [16.0 + entries + outputs + beside, 3.0 + layout.words_per_weight() as f64 * outputs + beside];
         // With a shared support set, a stream pays in full for its own weights, and splits the other costs.
         let borne = |all: f64, own: f64| all / sharers + own * (1.0 - 1.0 / sharers);
         let square = 2.0 * layout.covariances(support as usize) as f64;
         Estimate {
             multiply_adds: rounds * (64.0 + support * borne(work, 2.0 * outputs) + square),
-            bytes: (4.0 * (support * borne(words, layout.words_a_weight() as f64 * outputs) + square)) as u64,
+            bytes: (4.0 * (support * borne(words, layout.words_per_weight() as f64 * outputs) + square)) as u64,
         }
     }
 
@@ -60,7 +60,7 @@ impl Sweep {
 
     /// Suggests `join=novel` for a slow grid whose settings could share their triangular solves.
     pub(super) fn advice_to_share(&self, grid: &Grid) -> Option<String> {
-        let (mut shared, sharers) = (grid.clone(), grid.settings_a_dictionary());
+        let (mut shared, sharers) = (grid.clone(), grid.settings_per_dictionary());
         shared.design.representation = grid.design.representation.entry().shared?;
         let is_given = |parameter: Parameter| grid.values(parameter.name()).next().is_some();
         let (cost, streams) = (self.typical_cost(grid), grid.settings.len() * self.orders());

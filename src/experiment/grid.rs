@@ -93,7 +93,7 @@ impl Grid {
     }
 
     /// The number of settings with the same kernel, η and budget, which with `join=novel` share one dictionary.
-    pub fn settings_a_dictionary(&self) -> usize {
+    pub fn settings_per_dictionary(&self) -> usize {
         let shapes_it = |axis: &&Axis| match axis.name {
             Name::Known(Parameter::Kernel | Parameter::Eta | Parameter::Budget) => true,
             Name::Known(parameter) => KernelKind::taking(parameter).next().is_some(),

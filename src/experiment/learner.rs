@@ -119,7 +119,7 @@ impl Learner {
             checked.formula = Some(formula.map_err(|error| given.locate(error))?.into());
         }
         for given in self.lists() {
-            let needs_count = given.name == Parameter::Budget.name() && checked.representation().is_rival();
+            let needs_count = given.name == Parameter::Budget.name() && checked.representation().is_budget_learner();
             let axis =
                 |name| Ok(Axis { values: given.values.expand(&name, !needs_count)?, name, is_given: true });
             let axis = name_of(&given.name, checked.formula.as_deref(), options).and_then(axis);

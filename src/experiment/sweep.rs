@@ -109,11 +109,11 @@ impl Sweep {
             folding: folding.map(Arc::new),
             remarks,
         };
-        sweep.plan_anew(experiment).map(|()| sweep)
+        sweep.replan(experiment).map(|()| sweep)
     }
 
     /// Plans the sweep again with other learners and orders. `experiment` must prepare the data in the same way.
-    pub(crate) fn plan_anew(&mut self, mut experiment: Experiment) -> Result<()> {
+    pub(crate) fn replan(&mut self, mut experiment: Experiment) -> Result<()> {
         experiment.finish_upgrade(self.task());
         let mut grids =
             experiment.grids_on(&self.whole.examples, self.whole.coding.transform.indices.len())?;
@@ -128,7 +128,7 @@ impl Sweep {
     /// Scores each stream's final function on `test`, as the option `test` does for a file.
     pub fn with_test(mut self, test: &Dataset) -> Result<Self> {
         if self.folding.is_some() {
-            refuse!("--test and --folds=both give `test_error`; pass one of them");
+            refuse!("--test and --folds both give `test_error`; pass one of them");
         }
         let (held_out, coding) = (self.whole.coding.held_out(test)?, &self.whole.coding);
         held_out.check(test, &coding.classes)?;

@@ -68,7 +68,7 @@ pub fn cases(task: Task, samples: Samples) -> Vec<Case> {
                 let (of_rule, others): (Vec<_>, Vec<_>) =
                     parameters.into_iter().partition(|&own| algorithm.entry().rule.takes(own));
                 // A budget learner needs a budget, so `none` is removed from its samples.
-                let unlimited = if representation.is_rival() { "none," } else { "" };
+                let unlimited = if representation.is_budget_learner() { "none," } else { "" };
                 let words = |parameters: Vec<_>| {
                     let words = parameters.into_iter().filter_map(|own| word(own, samples));
                     words.map(|word| word.replace(unlimited, "")).collect()

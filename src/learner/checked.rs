@@ -116,7 +116,7 @@ impl CheckedLearner {
         }
         self.check_sharing()?;
         self.check_room_for_covariance()?;
-        if self.representation().is_rival() && self.extremes(Parameter::Budget).is_none() {
+        if self.representation().is_budget_learner() && self.extremes(Parameter::Budget).is_none() {
             refuse!("{algorithm} needs a budget, the most rows that it keeps; add one, such as budget=100");
         }
         if algorithm.entry().rule.takes(Parameter::Step) && self.formula.is_none() {

@@ -85,7 +85,7 @@ impl Geometry {
 }
 
 /// The inputs to a round's decision: the row, and how the prediction fared.
-pub(crate) struct Encounter<'a, V: Lanes> {
+pub(crate) struct RoundInputs<'a, V: Lanes> {
     /// The round's number, counted from 1.
     pub round: u32,
     pub row: Geometry,
@@ -124,10 +124,10 @@ pub(crate) fn decide<V: Lanes>(
     design: &Design,
     maintenance: &Maintenance,
     streams: Streams<V>,
-    seen: &Encounter<V>,
+    seen: &RoundInputs<V>,
 ) -> Change<V> {
     let Streams { setting, max_support, tally, formula_values } = streams;
-    let &Encounter { round, row, placement, rows, verdict, f, .. } = seen;
+    let &RoundInputs { round, row, placement, rows, verdict, f, .. } = seen;
     let (representation, zero, token) = (design.representation, f.like(0.0), f.token());
     let is_at_limit = f.like(rows as f32).ge(max_support);
     // A dictionary adds its row before the round, whether or not the stream steps.
@@ -162,7 +162,7 @@ pub(crate) fn decide<V: Lanes>(
     } else if representation.learns_margins() {
         let is_margin_error = !verdict.mistake & verdict.loss.is_positive();
         step.tau = V::select(is_margin_error, margin_step(maintenance, verdict.loss, p, distance), step.tau);
-    } else if representation.is_rival() {
+    } else if representation.is_budget_learner() {
         // A budget learner never shares its support set, so there is one lane.
         step.tau = zero.like(budget::step(
             representation,

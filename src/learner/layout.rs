@@ -86,12 +86,12 @@ impl StateLayout {
             Section::Average => 1,
             Section::Rule(word) => 1 + self.average_words + word,
             // No stream has both.
-            Section::Covariances | Section::Predictions => self.words_a_weight(),
+            Section::Covariances | Section::Predictions => self.words_per_weight(),
         }
     }
 
     #[inline]
-    pub fn words_a_weight(self) -> usize {
+    pub fn words_per_weight(self) -> usize {
         1 + self.average_words + self.rule.words()
     }
 
@@ -107,7 +107,7 @@ impl StateLayout {
 
     /// The total number of words in a linear learner's state.
     pub fn linear_words(self, data: &Examples) -> usize {
-        data.weights() * self.words_a_weight()
+        data.weights() * self.words_per_weight()
             + self.covariances(data.features)
             + self.predictions(data.outputs)
     }
@@ -142,7 +142,7 @@ impl StateLayout {
             Some(TableOf::Support) => (rows, rows),
             Some(TableOf::Window) => (rows, window),
         };
-        let extra = weights * (self.words_a_weight() - 1)
+        let extra = weights * (self.words_per_weight() - 1)
             + self.covariances(weights)
             + self.predictions(data.outputs);
         let retired = retired * data.outputs;

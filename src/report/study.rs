@@ -8,7 +8,7 @@ use super::plot::{Figure, INK, describe};
 use super::record::{Record, records, short};
 use super::sheet::{Sheet, in_latex};
 use crate::results::Metric;
-use crate::results::study::{Standing, Studied, Trial, standings};
+use crate::results::study::{Standing, StudyResults, Trial, standings};
 use crate::words::counted;
 
 fn figure_of(trial: &Trial) -> String {
@@ -24,7 +24,7 @@ fn unit_of(trial: &Trial) -> String {
     format!("{}{}", trial.metric.name, if trial.metric.is_share() { " in %" } else { "" })
 }
 
-impl Studied {
+impl StudyResults {
     /// The metric and unit of the cells, or `None` if they differ between data sets.
     fn unit(&self) -> Option<String> {
         let mut units = self.trials.iter().flatten().flatten().map(unit_of);

@@ -88,7 +88,7 @@ pub(crate) struct Ranking {
 
 /// The results of a study.
 #[derive(Debug, Clone)]
-pub struct Studied {
+pub struct StudyResults {
     pub(crate) data: Vec<String>,
     pub(crate) learners: Vec<String>,
     /// Indexed by data set, then learner. An error says why the trial failed.
@@ -185,7 +185,7 @@ impl Ranking {
     }
 }
 
-impl Studied {
+impl StudyResults {
     fn each(&self) -> impl Iterator<Item = ([Cell; 2], &Result<Trial, String>)> {
         let of_data = self.data.iter().zip(&self.trials);
         of_data.flat_map(|(data, own)| {

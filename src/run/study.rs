@@ -10,7 +10,7 @@ use crate::data::{DataOptions, Dataset};
 use crate::engine::{Engine, Event};
 use crate::error::{ErrorKind, Result, input_error};
 use crate::experiment::{Experiment, Learner, Search, Study, Sweep};
-use crate::results::study::{Ranking, Studied, Trial};
+use crate::results::study::{Ranking, StudyResults, Trial};
 use crate::results::{Metric, Results, warnings};
 use crate::store::{SavedWork, StudyFolder, unpack_parts};
 
@@ -91,7 +91,7 @@ impl Study {
         mut self,
         mut conditions: Conditions,
         mut observer: impl FnMut(Event),
-    ) -> Result<(Studied, Option<PathBuf>)> {
+    ) -> Result<(StudyResults, Option<PathBuf>)> {
         let given = conditions.data.take();
         given.iter().for_each(|given| self.replace_data(given.iter().map(|(name, ..)| name.clone())));
         self.check()?;
@@ -127,7 +127,7 @@ impl Study {
         let ranking = Ranking::of(&data, &trials);
         ranking.remarks.iter().for_each(|remark| runner.warn(remark.clone()));
         let (shuffles, warnings) = ([self.tune, self.common.permutations], runner.warnings);
-        let studied = Studied { data, learners, trials, ranking, shuffles, text: self.text, warnings };
+        let studied = StudyResults { data, learners, trials, ranking, shuffles, text: self.text, warnings };
         runner.folder.iter().try_for_each(|folder| folder.write(&studied))?;
         Ok((studied, runner.folder.map(|folder| folder.path().into())))
     }
@@ -160,7 +160,7 @@ impl Runner<'_, '_> {
             );
             let done = self.progress[0];
             let tried = self.tune(&mut tuning, &mut fresh, own.clone(), tune, &place).and_then(|best| {
-                fresh.plan_anew(Experiment {
+                fresh.replan(Experiment {
                     learners: vec![best],
                     skip_permutations: tune,
                     search: Search::Grid,
@@ -189,14 +189,14 @@ impl Runner<'_, '_> {
         shuffles: u32,
         place: &str,
     ) -> Result<Learner> {
-        fresh.plan_anew(own.clone())?;
+        fresh.replan(own.clone())?;
         Metric::for_ranking(fresh)?;
         if fresh.settings() == 1 {
             return Ok(fresh.grids[0].learner_of(0));
         }
         let (rank_by, data) =
             (Some(Metric::online(fresh).name.into()), DataOptions { test: None, ..own.data.clone() });
-        tuning.plan_anew(Experiment {
+        tuning.replan(Experiment {
             permutations: shuffles,
             folds: 0,
             rank_by,

@@ -16,7 +16,7 @@ use super::{Checkpoints, Finished, SavedWork, pack_part};
 use crate::error::Result;
 use crate::experiment::{Experiment, OutputOptions, Study, Sweep};
 use crate::results::Results;
-use crate::results::study::Studied;
+use crate::results::study::StudyResults;
 
 const VERSION: u32 = 1;
 const MANIFEST: &str = "study.json";
@@ -121,11 +121,11 @@ impl StudyFolder {
             .map_err(|cause| unwritable(self.path(), cause))
     }
 
-    pub fn write(&self, studied: &Studied) -> Result<()> {
+    pub fn write(&self, studied: &StudyResults) -> Result<()> {
         self.replace_files(studied).map_err(|cause| unwritable(self.path(), cause))
     }
 
-    fn replace_files(&self, studied: &Studied) -> std::io::Result<()> {
+    fn replace_files(&self, studied: &StudyResults) -> std::io::Result<()> {
         let manifest = Manifest {
             format_version: VERSION,
             program_version: env!("CARGO_PKG_VERSION").into(),

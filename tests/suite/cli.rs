@@ -47,7 +47,7 @@ fn both_backends_write_the_same_bytes() {
     let workspace = Workspace::new();
     for backend in ["cpu", "gpu"] {
         workspace.succeed(&format!("{SPAM} --backend {backend} --out {backend}"));
-        assert_eq!(manifest(&workspace, backend)["backend"], backend);
+        assert_eq!(manifest(&workspace, backend)["devices"][0]["backend"], backend);
     }
     for file in ["streams.csv", "summary.csv", "curves.csv"] {
         assert!(workspace.read(&format!("cpu/{file}")) == workspace.read(&format!("gpu/{file}")), "{file}");

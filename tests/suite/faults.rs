@@ -50,7 +50,7 @@ fn after_a_gpu_fault_auto_goes_on_with_the_cpu_and_gpu_stops_so_that_it_can_resu
             let sweep = sweep_in(&workspace, learner, 0.0);
             let error = faulty(Backend::Gpu, fault, round, None).and_then(|engine| run(&sweep, &engine));
             let error = error.unwrap_err().to_string();
-            assert!(error.contains(cause) && error.contains("--backend cpu"), "{fault:?}: {error}");
+            assert!(error.contains(cause) && error.contains("`backend=cpu`"), "{fault:?}: {error}");
             assert_eq!(run(&sweep, cpu()).unwrap().contains("2 under way"), round > 0, "{fault:?}");
             let said = run(&sweep, &faulty(Backend::Auto, fault, round, None).unwrap()).unwrap();
             assert!(said.contains(cause) && said.contains("Going on without it"), "{fault:?}: {said}");

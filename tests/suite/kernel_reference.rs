@@ -5,7 +5,7 @@ use streamsweep::Task;
 
 use crate::generate::{CLASSES, Example, Problem};
 use crate::reference::{Figures, Round, Setting, Turn, add, conclude, dot, predict, step};
-use crate::rival_reference::{is_rival, on_dictionary};
+use crate::rival_reference::{is_budget_learner, on_dictionary};
 
 struct Member<'a> {
     example: &'a Example,
@@ -25,7 +25,7 @@ struct Learner<'a> {
 
 /// One pass in file order, with seed 0. Returns the figures, and the averaged function's scores of the examples.
 pub fn kernel(problem: &Problem, setting: &Setting) -> (Figures, Vec<f64>) {
-    if is_rival(setting) {
+    if is_budget_learner(setting) {
         return on_dictionary(problem, setting);
     }
     let task = problem.form.0;

@@ -12,14 +12,14 @@ pub struct Rival<'a> {
     sigma: Vec<Vec<f64>>,
 }
 
-pub fn is_rival(setting: &Setting) -> bool {
+pub fn is_budget_learner(setting: &Setting) -> bool {
     ["ogd", "adagrad", "arow", "scw"].contains(&setting.word("algorithm"))
 }
 
 impl<'a> Rival<'a> {
     pub fn new(setting: &'a Setting, size: usize) -> Option<Self> {
         let sigma = (0..size).map(|row| (0..size).map(|column| f64::from(row == column)).collect()).collect();
-        is_rival(setting).then_some(Self { setting, squares: vec![0.0; size], sigma })
+        is_budget_learner(setting).then_some(Self { setting, squares: vec![0.0; size], sigma })
     }
 
     /// What a round adds to w.

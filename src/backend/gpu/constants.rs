@@ -103,7 +103,7 @@ pub(super) fn design_constants(
         whole("RULE_STATE", rule.state() as usize),
         whole("RULE_WORDS", rule.state().words()),
         whole("FIRST_RULE_WORD", design.layout().place(Section::Rule(0))),
-        whole("WORDS_A_WEIGHT", design.layout().words_a_weight()),
+        whole("WORDS_PER_WEIGHT", design.layout().words_per_weight()),
         flag("PROJECTS", representation.projects()),
         flag("IS_SHARED", representation.is_shared()),
         flag("LEARNS_MARGINS", representation.learns_margins()),

@@ -47,7 +47,7 @@ pub(super) struct Stage {
 impl Layout {
     /// Number of words in one slot: its weights, totals for averaging and rule state.
     pub(super) fn lanes(&self) -> usize {
-        self.outputs * self.design.layout().words_a_weight()
+        self.outputs * self.design.layout().words_per_weight()
     }
 }
 

@@ -23,7 +23,7 @@ mod staging;
 mod transfer;
 mod visible;
 
-use super::{Outlook, Parameters};
+use super::{PassInfo, Parameters};
 pub(crate) use adapter::Adapter;
 pub(crate) use device::Gpu;
 pub(crate) use kernel::KernelFit;

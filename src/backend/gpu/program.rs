@@ -3,7 +3,7 @@
 use super::kernel::{KernelBatch, KernelFit, WindowedBatch};
 use super::linear::{LinearBatch, Plans};
 use super::{Gpu, Layout};
-use crate::backend::{Batch, Job, Outlook, Processor, State};
+use crate::backend::{Batch, Job, PassInfo, Processor, State};
 use crate::error::Result;
 use crate::learner::Storage;
 
@@ -14,12 +14,12 @@ pub(crate) struct Program<'a> {
 }
 
 impl<'a> Program<'a> {
-    pub fn new(gpu: &'a Gpu, outlook: &Outlook<'a>) -> Result<Self> {
-        let linear = match outlook.design.storage() {
-            Storage::Weights => Some(gpu.guarded(|| Plans::new(gpu, outlook))?),
+    pub fn new(gpu: &'a Gpu, pass_info: &PassInfo<'a>) -> Result<Self> {
+        let linear = match pass_info.design.storage() {
+            Storage::Weights => Some(gpu.guarded(|| Plans::new(gpu, pass_info))?),
             Storage::Support(_) | Storage::Dictionary => None,
         };
-        Ok(Self { gpu, linear, fit: KernelFit::new(gpu, outlook) })
+        Ok(Self { gpu, linear, fit: KernelFit::new(gpu, pass_info) })
     }
 
     /// The same program as it runs once its dictionaries have outgrown workgroup memory, if they can.

@@ -34,7 +34,7 @@ impl Layout {
     pub fn find(mut records: Vec<Record>, file: &str, delimiter: u8, wanted: Wanted) -> Result<Self> {
         let (cells, _) = mode(records.iter().take(SAMPLE).map(|record| record.cells.len()));
         let regular = records.iter().filter(|record| record.cells.len() == cells);
-        let width = regular.map(Record::used).max().unwrap_or(0).max(wanted.hindsight.least_width);
+        let width = regular.map(Record::used).max().unwrap_or(0).max(wanted.corrections.least_width);
         if width < if wanted.known.is_some() { 1 } else { 2 } {
             refuse!(
                 "{file}: there is no table here; give a label and features, separated by commas, semicolons or tabs"

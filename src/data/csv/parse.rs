@@ -4,10 +4,10 @@ use super::dialect::Dialect;
 use super::layout::Layout;
 use super::pieces::Pieces;
 use super::plain::Plain;
-use super::quotes::Likeness;
+use super::quotes::ColumnProfile;
 use super::records::{Record, Rows, SAMPLE};
 use crate::data::relay::relay;
-use crate::data::table::{Batch, Declared, Encoder, Header, Hindsight, Reading, Wanted};
+use crate::data::table::{Batch, Declared, Encoder, Header, Corrections, Reading, Wanted};
 use crate::data::text::Text;
 use crate::error::{Result, refuse};
 use crate::words::counted;
@@ -32,7 +32,7 @@ pub(in crate::data) fn read(mut text: Text, wanted: Wanted) -> Result<Reading> {
     let Layout { header, header_row, cells, mut records } =
         Layout::find(first, meter.file, dialect.delimiter, wanted)?;
     let shape = Shape {
-        likeness: Likeness::of(&records, header.width(), dialect.delimiter),
+        likeness: ColumnProfile::of(&records, header.width(), dialect.delimiter),
         spacers: Vec::from_iter(
             (0..header.width()).filter(|&column| header.declared[column] == Declared::Spacer),
         ),
@@ -73,7 +73,7 @@ pub(in crate::data) fn read(mut text: Text, wanted: Wanted) -> Result<Reading> {
     match wider {
         Some((line, least_width)) => {
             let surprise = format!("line {line} fills a column that is empty at first");
-            Ok(Reading::Again(Hindsight { are_text: None, least_width, surprise }))
+            Ok(Reading::Again(Corrections { are_text: None, least_width, surprise }))
         }
         None => read.and_then(|()| encoder.finish()),
     }
@@ -84,7 +84,7 @@ struct Shape<'a> {
     header: &'a Header,
     header_row: Option<Record>,
     cells: usize,
-    likeness: Likeness,
+    likeness: ColumnProfile,
     spacers: Vec<usize>,
 }
 

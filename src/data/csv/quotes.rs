@@ -13,12 +13,12 @@ enum Usual {
 }
 
 /// The typical content of each column, used to recognise text that looks like a row.
-pub(super) struct Likeness {
+pub(super) struct ColumnProfile {
     columns: Vec<Usual>,
     delimiter: char,
 }
 
-impl Likeness {
+impl ColumnProfile {
     pub fn of(records: &[Record], width: usize, delimiter: u8) -> Self {
         let usual = |column| {
             if is_numeric(records, column) {

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::feature::{Feature, Kind};
-use super::{Encoder, Hindsight, Reading};
+use super::{Encoder, Corrections, Reading};
 use crate::data::matrix::Matrix;
 use crate::data::source::{Column, Schema};
 use crate::data::{Labels, Missing, Source};
@@ -26,10 +26,10 @@ impl Encoder<'_> {
         let (header, rows) = (self.header, self.data.matrix.len());
         if let Some(slot) = self.features.iter().position(|feature| feature.is_mistaken(rows)) {
             let are_text = self.features.iter().map(|feature| feature.is_text() != feature.is_mistaken(rows));
-            return Ok(Reading::Again(Hindsight {
+            return Ok(Reading::Again(Corrections {
                 are_text: Some(are_text.collect()),
                 surprise: format!("{} mixes numbers and words", header.describe(self.used[slot])),
-                ..self.wanted.hindsight.clone()
+                ..self.wanted.corrections.clone()
             }));
         }
         self.features.iter_mut().find_map(|feature| feature.complaint.take()).map_or(Ok(()), Err)?;
@@ -121,7 +121,7 @@ impl Encoder<'_> {
 }
 
 fn recode(mut provisional: Matrix, recodings: &[Recoding]) -> Matrix {
-    let (blocks, mut matrix, mut pairs) = (provisional.give_up(), Matrix::default(), Vec::new());
+    let (blocks, mut matrix, mut pairs) = (provisional.take_blocks(), Matrix::default(), Vec::new());
     let mut cursor = provisional.using_up(blocks);
     for row in 0..provisional.len() {
         pairs.clear();

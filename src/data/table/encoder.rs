@@ -39,11 +39,11 @@ fn has_nan(numbers: &[f64]) -> bool {
 
 impl<'a> Encoder<'a> {
     pub fn new(header: &'a Header, wanted: Wanted<'a>) -> Result<Self> {
-        let Wanted { options, known, hindsight, .. } = wanted;
+        let Wanted { options, known, corrections, .. } = wanted;
         let mut data =
             Dataset { origin: header.origin.clone(), remarks: header.remarks.clone(), ..Dataset::default() };
         let roles = Roles::assign(header, wanted, &mut data.remarks)?;
-        let kind = |slot: usize, column: usize| match (&header.declared[column], &hindsight.are_text) {
+        let kind = |slot: usize, column: usize| match (&header.declared[column], &corrections.are_text) {
             _ if roles.text.contains(&column) => Kind::Words,
             _ if roles.categorical.contains(&column) => Kind::Levels,
             (Declared::Categories, _) => Kind::Levels,

@@ -18,4 +18,4 @@ pub(super) use cells::{is_missing, looks_numeric, plain_number};
 pub(super) use encoder::Encoder;
 pub(super) use header::{Declared, Header, is_index_name};
 pub(super) use notation::{Evidence, Notation, has_decimal_comma, has_point};
-pub(super) use reading::{Hindsight, Reading, Wanted, until_settled};
+pub(super) use reading::{Corrections, Reading, Wanted, until_settled};

@@ -36,7 +36,7 @@ pub(crate) struct RepresentationInfo {
     pub storage: Storage,
     pub parameters: &'static [Parameter],
     /// True for a budget learner, which has its own step and its own choice of row to discard, in `learner/budget.rs`.
-    pub is_rival: bool,
+    pub is_budget_learner: bool,
     /// Every coefficient shrinks in every round.
     pub decays: bool,
     pub table: Option<TableOf>,
@@ -49,7 +49,7 @@ pub(crate) struct RepresentationInfo {
 const EXPANSION: RepresentationInfo = RepresentationInfo {
     storage: Storage::Support(Basis::Rows),
     parameters: &[Update, Kernel, Budget, MaxSupport],
-    is_rival: false,
+    is_budget_learner: false,
     decays: false,
     table: None,
     learns_margins: false,
@@ -65,7 +65,7 @@ const PROJECTION: RepresentationInfo = RepresentationInfo {
 const DICTIONARY: RepresentationInfo = RepresentationInfo { storage: Storage::Dictionary, ..PROJECTION };
 
 const RIVAL: RepresentationInfo =
-    RepresentationInfo { parameters: &[Kernel, Budget, MaxSupport], is_rival: true, ..EXPANSION };
+    RepresentationInfo { parameters: &[Kernel, Budget, MaxSupport], is_budget_learner: true, ..EXPANSION };
 
 catalogue! {
     enum Representation: RepresentationInfo {
@@ -127,8 +127,8 @@ impl Representation {
     }
 
     #[inline]
-    pub fn is_rival(self) -> bool {
-        self.entry().is_rival
+    pub fn is_budget_learner(self) -> bool {
+        self.entry().is_budget_learner
     }
 
     #[inline]

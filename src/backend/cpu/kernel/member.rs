@@ -47,7 +47,7 @@ impl<'a> Member<'a> {
             }
             line
         };
-        let lines = Vec::from_iter((0..outputs * job.design.layout().words_a_weight()).map(line));
+        let lines = Vec::from_iter((0..outputs * job.design.layout().words_per_weight()).map(line));
         let below = state.starting_at(job.design.layout(), Section::Covariances);
         let entry = |row: usize, column: usize| match (row.min(column), row.max(column)) {
             _ if row == column => cast_slice(&lines[lines.len() - 1])[row],

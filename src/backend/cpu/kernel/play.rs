@@ -17,7 +17,7 @@ use crate::error::Result;
 use crate::learner::confidence::{Spread, beta};
 use crate::learner::task::Verdict;
 use crate::learner::{
-    Change, Direction, Encounter, Geometry, Placement, Setting, Streams, Tally, decide, task,
+    Change, Direction, RoundInputs, Geometry, Placement, Setting, Streams, Tally, decide, task,
 };
 use crate::math::{LEAST_COEFFICIENT, Lanes, MOST_LANES, SPAN, snap_at};
 
@@ -121,7 +121,7 @@ impl Block {
                     }
                     let &Turn { row, placement, rows, .. } = turn;
                     let classes_differ = contest.map(|(.., differ)| differ);
-                    let seen = Encounter {
+                    let seen = RoundInputs {
                         round,
                         row,
                         placement,

@@ -10,7 +10,7 @@ use crate::data::{Example, Task};
 use crate::error::{Result, run_error};
 use crate::learner::projection::update_usage;
 use crate::learner::task::{self, Verdict};
-use crate::learner::{Encounter, Geometry, Setting, Streams, decide};
+use crate::learner::{RoundInputs, Geometry, Setting, Streams, decide};
 use crate::math::{Lanes, SPAN, snap};
 
 pub(super) struct Scan<'s, 'a, V: Lanes, const N: usize> {
@@ -91,7 +91,7 @@ impl<V: Lanes, const N: usize> Scan<'_, '_, V, N> {
         let (verdict, (r, s)) = self.judge(&data.examples[example], column);
         let (verdict, rows) = (verdict.under(design.rule), self.state.tally.support);
         let row = Geometry::new(design, &stream.kernel, data.rows[example].q, self.sheet.p(column));
-        let seen = Encounter {
+        let seen = RoundInputs {
             round: self.state.tally.rounds + 1,
             row,
             placement: row.place_for_one(design, &stream.maintenance, &verdict, rows),
@@ -201,7 +201,7 @@ impl<V: Lanes, const N: usize> Scan<'_, '_, V, N> {
             _ if Some(output) == s => 0.0 - weight,
             _ => 0.0,
         }));
-        totals.resize(weights.len() * (self.job.design.layout().words_a_weight() - 1), 0.0);
+        totals.resize(weights.len() * (self.job.design.layout().words_per_weight() - 1), 0.0);
         let statistic = match self.stream.maintenance.replaces {
             0 => 0.0,
             _ => support.slots.iter().fold(0.0, |most, slot| slot.statistic.max(most)),

@@ -11,7 +11,7 @@ use prefetch_index::prefetch_index;
 use super::batch::{Block, Receiver, Unit};
 use super::tile::Tile;
 use super::transpose::transposed;
-use super::weights::set_apart;
+use super::weights::keep_in_registers;
 use crate::backend::{Job, State};
 use crate::data::{Examples, Task};
 use crate::error::Result;
@@ -122,7 +122,7 @@ impl<V: Lanes> Rows<V> {
                 f[at] = f[at] + w[at] * x[at];
             }
         }
-        set_apart(f)
+        keep_in_registers(f)
     }
 
     /// Visits only the features that some stream has, and notes them for the update.
@@ -144,7 +144,7 @@ impl<V: Lanes> Rows<V> {
                 (left, count) = (left ^ bit, count + 1);
             }
         }
-        set_apart(f)
+        keep_in_registers(f)
     }
 
     #[inline(always)]

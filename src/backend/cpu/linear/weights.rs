@@ -26,7 +26,7 @@ pub(super) fn score<V: Lanes, const N: usize>(
                 f[at] = f[at] + w[at];
             }
         }
-        return set_apart(f);
+        return keep_in_registers(f);
     }
     for entry in entries {
         let (w, x) = (&weights[entry.feature as usize], V::splat(token, entry.value));
@@ -34,13 +34,13 @@ pub(super) fn score<V: Lanes, const N: usize>(
             f[at] = f[at] + w[at] * x;
         }
     }
-    set_apart(f)
+    keep_in_registers(f)
 }
 
 /// Adds +0, which changes no sum, since one that starts at +0 is never −0. Without this copy the compiler keeps the sums
 /// in the caller's memory, and stores them for every feature.
 #[inline(always)]
-pub(super) fn set_apart<V: Lanes, const N: usize>(sums: [V; N]) -> [V; N] {
+pub(super) fn keep_in_registers<V: Lanes, const N: usize>(sums: [V; N]) -> [V; N] {
     let mut apart = [sums[0].like(0.0); N];
     for at in 0..N {
         apart[at] = apart[at] + sums[at];

@@ -165,7 +165,7 @@ pub(super) fn shared_words(job: Job, rows: usize, members: usize) -> (usize, usi
 
 /// Number of words that a stream on a dictionary has for each row.
 pub(super) fn lanes(job: Job) -> usize {
-    job.data.outputs * job.design.layout().words_a_weight()
+    job.data.outputs * job.design.layout().words_per_weight()
 }
 
 fn floats(arena: &[u32], at: u32, count: usize) -> Vec<f32> {

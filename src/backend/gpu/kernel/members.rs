@@ -32,7 +32,7 @@ fn positions(
     rows: usize,
 ) -> impl Iterator<Item = [usize; 2]> + use<> {
     let [weights, blocks, members] = [places.weights, places.totals, places.members].map(|at| at as usize);
-    let (outputs, words) = (job.data.outputs, job.design.layout().words_a_weight());
+    let (outputs, words) = (job.data.outputs, job.design.layout().words_per_weight());
     let lanes = move |word: usize| {
         (0..rows).flat_map(move |slot| {
             let lane = ((slot / CHAINS * members + member) * words + word) * outputs;

@@ -9,7 +9,7 @@ use crate::backend::gpu::constants::{COLUMNS, DICTIONARY_STRIPS, MOST_WORKGROUPS
 use crate::backend::gpu::layout::MemberLayout;
 use crate::backend::gpu::pipelines::Pipeline;
 use crate::backend::gpu::shader::Shader;
-use crate::backend::gpu::{Gpu, Outlook};
+use crate::backend::gpu::{Gpu, PassInfo};
 use crate::error::Result;
 use crate::learner::{CHAINS, Design, Representation, Rule};
 
@@ -39,7 +39,7 @@ pub(crate) struct KernelFit {
 }
 
 impl KernelFit {
-    pub fn new(gpu: &Gpu, &Outlook { data, design, discards, .. }: &Outlook) -> Self {
+    pub fn new(gpu: &Gpu, &PassInfo { data, design, discards, .. }: &PassInfo) -> Self {
         let is_dense = data.features * data.rows.len() <= PRODUCT_GAIN * 2 * data.entries.len();
         let lanes = lanes(Job { data, design, streams: &[] });
         let caches = design.representation.is_shared() && !design.rule.state().has_covariances();

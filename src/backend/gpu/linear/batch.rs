@@ -194,7 +194,7 @@ impl Batch for LinearBatch<'_> {
 
     fn evaluator<'s>(&'s mut self, job: Job<'s>) -> Result<Option<Box<dyn Batch + 's>>> {
         // The averaged function is computed in f64, which only the host has. Rule state is interleaved with the weights.
-        let is_bare = self.plan.layout.design.layout().words_a_weight() == 1;
+        let is_bare = self.plan.layout.design.layout().words_per_weight() == 1;
         let Some(plan) = self.plans.scoring.as_ref().filter(|_| is_bare) else {
             return Ok(None);
         };

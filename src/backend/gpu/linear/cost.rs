@@ -14,7 +14,7 @@ const ROW_STEPS: u64 = 8;
 fn steps(data: &Examples, design: &Design, example: &Example) -> u64 {
     let entries: u64 =
         data.rows_of(example).iter().map(|row| u64::from(row.end - row.start) + ROW_STEPS).sum();
-    let updates = data.outputs.min(2) * design.layout().words_a_weight();
+    let updates = data.outputs.min(2) * design.layout().words_per_weight();
     entries * (data.outputs + 2 * updates) as u64
 }
 

@@ -4,7 +4,7 @@ use super::cost::rounds_in_dispatch;
 use super::packed::{HEAD_BYTES, Packed};
 use super::slots::{Ranking, Slots};
 use crate::backend::gpu::layout::{Cache, Layout, Rows, Stage};
-use crate::backend::gpu::{Gpu, Outlook, Parameters};
+use crate::backend::gpu::{Gpu, PassInfo, Parameters};
 use crate::data::Examples;
 use crate::learner::Design;
 
@@ -23,10 +23,10 @@ const MOST_STAGED: usize = 32;
 const MOST_UNROLLED: usize = 24;
 
 impl Layout {
-    pub(super) fn for_learning(gpu: &Gpu, outlook: &Outlook) -> (Self, Slots) {
-        let &Outlook { data, design, parameters, sharing, .. } = outlook;
+    pub(super) fn for_learning(gpu: &Gpu, pass_info: &PassInfo) -> (Self, Slots) {
+        let &PassInfo { data, design, parameters, sharing, .. } = pass_info;
         let rows = Rows::of(gpu, data, design);
-        let (cache, slots) = Cache::choose(gpu, outlook, rows);
+        let (cache, slots) = Cache::choose(gpu, pass_info, rows);
         let layout = Self {
             design: design.clone(),
             outputs: data.outputs,
@@ -86,7 +86,7 @@ impl Cache {
         Self { threads, slots: 0, has_all: false }
     }
 
-    fn choose(gpu: &Gpu, &Outlook { data, design, sharing, .. }: &Outlook, rows: Rows) -> (Self, Slots) {
+    fn choose(gpu: &Gpu, &PassInfo { data, design, sharing, .. }: &PassInfo, rows: Rows) -> (Self, Slots) {
         let limits = gpu.device.limits();
         let most_threads =
             limits.max_compute_invocations_per_workgroup.min(limits.max_compute_workgroup_size_x);
@@ -96,7 +96,7 @@ impl Cache {
             Some(threads) => [threads.get().min(most_threads as usize); 3],
             None => [if is_wasteful { NARROW } else { WIDE }, NARROW, SLIM],
         };
-        let slot_bytes = data.outputs * design.layout().words_a_weight() * size_of::<f32>();
+        let slot_bytes = data.outputs * design.layout().words_per_weight() * size_of::<f32>();
         let within = |threads: usize, bytes: usize| {
             let fitting = (bytes.min(workgroup_bytes(gpu)) - LEAST_STAGE_BYTES) / (threads * slot_bytes);
             let features =

@@ -6,7 +6,7 @@ use super::slots::Slots;
 use crate::backend::gpu::bindings::DataBuffers;
 use crate::backend::gpu::pipelines::Pipeline;
 use crate::backend::gpu::shader::Shader;
-use crate::backend::gpu::{Gpu, Layout, Outlook};
+use crate::backend::gpu::{Gpu, Layout, PassInfo};
 use crate::data::Examples;
 use crate::error::Result;
 use crate::learner::{Design, triangle};
@@ -36,19 +36,19 @@ pub(super) struct DeviceRows {
 }
 
 impl<'a> Plans<'a> {
-    pub fn new(gpu: &Gpu, outlook: &Outlook<'a>) -> Result<Self> {
-        let (layout, mut slots) = Layout::for_learning(gpu, outlook);
+    pub fn new(gpu: &Gpu, pass_info: &PassInfo<'a>) -> Result<Self> {
+        let (layout, mut slots) = Layout::for_learning(gpu, pass_info);
         let (evaluating, features) =
-            (Design::evaluating(outlook.design.problem, false), outlook.data.features);
-        if outlook.design.rule.state().has_covariances() {
+            (Design::evaluating(pass_info.design.problem, false), pass_info.data.features);
+        if pass_info.design.rule.state().has_covariances() {
             // Σ below its diagonal, and u.
             slots.extra = triangle(features).div_ceil(layout.lanes());
-        } else if outlook.held_out.is_some() {
+        } else if pass_info.held_out.is_some() {
             slots.extra = evaluating.layout().predictions(1);
         }
         let scoring = |data| Plan::new(gpu, data, layout.for_scoring(gpu, evaluating.clone(), data), &slots);
-        let scoring = outlook.held_out.filter(|data| data.len() > 0).map(scoring).transpose()?;
-        Ok(Self { learning: Plan::new(gpu, outlook.data, layout, &slots)?, scoring, slots })
+        let scoring = pass_info.held_out.filter(|data| data.len() > 0).map(scoring).transpose()?;
+        Ok(Self { learning: Plan::new(gpu, pass_info.data, layout, &slots)?, scoring, slots })
     }
 
     pub fn layouts(&self) -> Vec<Layout> {

@@ -80,4 +80,4 @@ pub use report::Report;
 pub use results::study::StudyResults;
 pub use results::{Cell, Results, Table};
 pub use run::{Conditions, Folder, Remote};
-pub use store::Stored;
+pub use store::{Stored, StoredStream};

@@ -31,7 +31,7 @@ pub fn study(
         Vec::from_iter(all.into_iter().map(|(name, data, test)| (name, take(data), test.map(take))))
     });
     let (engine, mut raised) = (&py.detach(|| Engine::new(&study.common.run)).or_raise()?, None);
-    let studied = watched(py, engine, listener, |observer| {
+    let found = watched(py, engine, listener, |observer| {
         let mut send = |sweep: &Sweep| {
             let (packed, remote) = (sweep.pack()?, remote.as_ref());
             let call = |py: Python| {
@@ -57,15 +57,18 @@ pub fn study(
             (remote.is_some().then_some(&mut send as &mut Remote), study.common.output.out.is_some());
         study.run(Conditions { data, engine, remote, writes }, observer)
     });
-    let ((studied, _), exported) = (raised.map_or(studied, Err)?, PyDict::new(py));
-    for (name, table) in
-        [("table", studied.table()), ("ranks", studied.ranks()), ("curves", studied.curves())]
-    {
+    let ((found, _), exported) = (raised.map_or(found, Err)?, PyDict::new(py));
+    let tables = [
+        ("table", found.table()),
+        ("ranks", found.ranks()),
+        ("curves", found.curves()),
+        ("pairs", found.pairs()),
+        ("timing", found.timing()),
+    ];
+    for (name, table) in tables.into_iter().chain(found.bounds().map(|bounds| ("bounds", bounds))) {
         exported.set_item(name, export::table(py, &table)?)?;
     }
-    for (name, text) in
-        [("html", studied.html()), ("latex", studied.latex()), ("markdown", studied.markdown())]
-    {
+    for (name, text) in [("html", found.html()), ("latex", found.latex()), ("markdown", found.markdown())] {
         exported.set_item(name, text)?;
     }
     Ok(exported)

@@ -26,6 +26,9 @@ class StudyResult(Reported):
     markdown: str
     warnings: list[str]
     report: str
+    pairs: pd.DataFrame
+    timing: pd.DataFrame
+    bounds: pd.DataFrame | None
 
     def __repr__(self) -> str:
         return self.markdown
@@ -51,7 +54,7 @@ def study(
     quiet: bool = False,
     **options: Any,
 ) -> StudyResult:
-    """Tunes each learner of a study file on each data set, and runs its best setting on fresh shuffles.
+    """Tunes each learner of a study file on each data set, and scores its best setting on other rounds.
 
     `data` maps names to `(X, y)` or `(X, y, X_test, y_test)`, in place of the file's data sets. Other keywords override
     the file's top-level options. With `out`, results are stored in that folder, and the study resumes there.
@@ -71,5 +74,8 @@ def study(
         found = _native.study(path, texts, given, listen, None if client is None else remote)
     for warning in [] if quiet else said:
         _advice.warn(warning, depth=1)
-    table, ranks, curves = (frame(found[name]) for name in ("table", "ranks", "curves"))
-    return StudyResult(table, ranks, curves, found["latex"], found["markdown"], said, found["html"])
+    tables = {name: frame(found[name]) for name in ("table", "ranks", "curves", "pairs", "timing")}
+    bounds = frame(found["bounds"]) if "bounds" in found else None
+    return StudyResult(
+        **tables, bounds=bounds, latex=found["latex"], markdown=found["markdown"], warnings=said, report=found["html"]
+    )

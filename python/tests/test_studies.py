@@ -49,6 +49,11 @@ def test_a_studys_tests_equal_scipys(path, count, rows):
     best, *others = ranks.index
     p = pd.Series({name: stats.wilcoxon(errors[name] - errors[best]).pvalue for name in others}).sort_values()
     assert ranks.p_adjusted.dropna().to_dict() == pytest.approx((p * [3, 2, 1]).cummax().clip(upper=1).to_dict())
+    pairs = found.pairs.sort_values("p_value")
+    p = pd.Series([stats.wilcoxon(errors[a] - errors[b]).pvalue for a, b in zip(pairs.learner, pairs.other, strict=True)])
+    assert list(pairs.p_value) == pytest.approx(list(p))
+    assert list(pairs.p_adjusted) == pytest.approx(list((p * [6, 5, 4, 3, 2, 1]).cummax().clip(upper=1)))
+    assert len(found.timing) == 4 * count and (found.timing.seconds > 0).all() and found.bounds is None
 
 
 def test_a_study_on_dask_equals_a_local_one(path, tmp_path):
@@ -58,7 +63,7 @@ def test_a_study_on_dask_equals_a_local_one(path, tmp_path):
         remote = streamsweep.study(path, data=data, rank_by="test_auc", client=client, out=tmp_path / "out")
         assert client.cluster.scheduler.n_tasks > 20
     pd.testing.assert_frame_equal(local.table, remote.table)
-    assert (tmp_path / "out/study.tex").read_text() == local.latex and local.ranks.friedman_p.isna().all()
+    assert (tmp_path / "out/study.md").read_text() == local.markdown and local.ranks.friedman_p.isna().all()
     assert all(go.Figure(figure).data for figure in local.figures.values()) and len(local.figures) == 4
 
 

@@ -10,7 +10,7 @@ mod state;
 mod window;
 
 pub(crate) use self::function::Function;
-pub(crate) use self::job::{Job, PassInfo, Parameters, SMALLER_SUPPORT, Stream};
+pub(crate) use self::job::{Job, Parameters, PassInfo, SMALLER_SUPPORT, Stream};
 pub(crate) use self::state::{Slot, State, Support};
 pub(crate) use self::window::{Picks, Window};
 use batch::rounds_reached;

@@ -25,8 +25,8 @@ pub(crate) struct Met {
 }
 
 impl Met {
-    pub fn show(self, round: &Round, witness: &mut Realised) {
-        witness.see(&Round { q: if self.is_blank { 0.0 } else { round.q }, ..*round }, self.loss);
+    pub fn show(self, round: &Round, realised: &mut Realised) {
+        realised.see(&Round { q: if self.is_blank { 0.0 } else { round.q }, ..*round }, self.loss);
     }
 }
 

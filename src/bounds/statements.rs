@@ -16,7 +16,7 @@ pub(crate) struct Subject<'a> {
     pub design: &'a Design,
     pub stream: &'a Stream,
     pub tally: &'a Tally,
-    pub witness: &'a Realised,
+    pub realised: &'a Realised,
     /// The comparator's (‖u‖, L̂) as it was given, then at any other scales; or why there is none.
     pub scalings: Result<&'a [[f64; 2]], &'a str>,
 }
@@ -53,7 +53,7 @@ impl Subject<'_> {
             let bounds = scalings.iter().filter_map(|&[norm, loss]| Some((bound(norm, loss)?, [norm, loss])));
             bounds.filter(|(bound, _)| bound.is_finite()).min_by(|a, b| a.0.total_cmp(&b.0)).ok_or(otherwise)
         });
-        let &Realised { least_step, most_gamma, most_step, .. } = self.witness;
+        let &Realised { least_step, most_gamma, most_step, .. } = self.realised;
         let is_known = self.tally.running() && self.design.rule.is_passive_aggressive();
         Certificate {
             theorem,
@@ -75,27 +75,28 @@ impl Subject<'_> {
             Task::Multiclass | Task::Multilabel => 4,
             Task::CostSensitive => 5,
         };
-        let (witness, setting) = (self.witness, &self.stream.setting);
+        let (realised, setting) = (self.realised, &self.stream.setting);
         let only_projects = self.design.representation.projects() && self.stream.maintenance.replaces == 0;
         let exact =
             (only_projects || !self.has_budget(), "it does not hold under a budget that removes rows");
         let as_given = Subject { scalings: self.scalings.map(|scalings| &scalings[..1]), ..*self };
         let lemma = Title { theorem: format!("Lemma {section}.2"), is_requested: false };
-        let mut lemma = as_given.state(lemma, witness.progress, &[exact], (&|norm, _| Some(norm * norm), ""));
+        let mut lemma =
+            as_given.state(lemma, realised.progress, &[exact], (&|norm, _| Some(norm * norm), ""));
         // With a small comparator the terms cancel, and only their rounding error is left.
         if let Ok((bound, holds)) = &mut lemma.verdict {
-            *holds |= witness.progress - *bound <= f64::from(f32::EPSILON) * witness.turnover;
+            *holds |= realised.progress - *bound <= f64::from(f32::EPSILON) * realised.turnover;
         }
 
-        let realised = [
+        let premises_met = [
             exact,
             (
                 !only_projects || self.tally.support > 0,
                 "no row joined the support set, so nothing was learnt",
             ),
-            (witness.least_step.is_finite(), "κ* is undefined: no round with features is in E"),
-            (witness.least_step > 0.0, "κ* is 0: a round in E took no step"),
-            (witness.most_gamma < 2.0, "γ* is not below 2"),
+            (realised.least_step.is_finite(), "κ* is undefined: no round with features is in E"),
+            (realised.least_step > 0.0, "κ* is 0: a round in E took no step"),
+            (realised.most_gamma < 2.0, "γ* is not below 2"),
         ];
         let requested = [
             exact,
@@ -103,10 +104,10 @@ impl Subject<'_> {
             (self.tally.kappa_violations == 0, "the requested κ was not met"),
         ];
         let forms = [
-            (false, witness.least_step, witness.most_gamma, &realised[..]),
+            (false, realised.least_step, realised.most_gamma, &premises_met[..]),
             (
                 true,
-                (setting.kappa * witness.least_weight.unwrap_or(1.0)).into(),
+                (setting.kappa * realised.least_weight.unwrap_or(1.0)).into(),
                 setting.gamma1.into(),
                 &requested[..],
             ),
@@ -114,19 +115,19 @@ impl Subject<'_> {
         let (mut certificates, theta) = (vec![lemma], f64::from(setting.theta));
         for (is_requested, kappa, gamma, premises) in forms {
             let name = |number| Title { theorem: format!("Theorem {section}.{number}"), is_requested };
-            let (gain, most_step) = (kappa * (2.0 - gamma), witness.most_step.max(kappa));
+            let (gain, most_step) = (kappa * (2.0 - gamma), realised.most_step.max(kappa));
             let separable = |norm: f64, loss| (loss == 0.0).then_some(norm * norm / gain);
             certificates.push(self.state(
                 name(3),
-                theta * witness.errors,
+                theta * realised.errors,
                 premises,
                 (&separable, "the comparator's loss is not 0"),
             ));
             let general = |norm: f64, loss: f64| Some((norm * norm + 2.0 * most_step * loss) / gain);
             let mut general =
-                self.state(name(4), witness.error_sum, premises, (&general, "the bound is not finite"));
+                self.state(name(4), realised.error_sum, premises, (&general, "the bound is not finite"));
             if let Ok((_, holds)) = &mut general.verdict {
-                *holds &= theta * witness.errors <= witness.error_sum * (1.0 + ROUNDING);
+                *holds &= theta * realised.errors <= realised.error_sum * (1.0 + ROUNDING);
             }
             certificates.push(general);
         }
@@ -138,7 +139,7 @@ impl Subject<'_> {
     }
 
     fn mistake_bound(&self) -> Certificate {
-        let (maintenance, most_q) = (&self.stream.maintenance, self.witness.most_q);
+        let (maintenance, most_q) = (&self.stream.maintenance, self.realised.most_q);
         let mut premises = vec![
             (self.design.problem.task == Task::Binary, "it is for the binary task"),
             (!self.design.is_weighted, "it is for steps of 1, which weights change"),
@@ -203,16 +204,16 @@ mod tests {
         let sweep = Sweep::new(&Experiment::new([Learner::from_words("pa kappa=0.01")]), &data).unwrap();
         let (design, data) = (&sweep.grids[0].design, &sweep.whole.examples);
         let claimed = Stream::new(design, &sweep.grids[0].point(0), Order::new(0, 0));
-        let (mut real, witness) = (claimed, Mutex::new(Realised::new(Task::Binary, 1.0)));
+        let (mut real, realised) = (claimed, Mutex::new(Realised::new(Task::Binary, 1.0)));
         (real.setting.gamma1, real.setting.must_move) = (real_gamma1, 0.0);
         let job = Job { data, design, streams: &[real] };
         let see =
-            |_, seen: Stretch| seen.rounds.iter().for_each(|round| witness.lock().unwrap().see(round, 0.0));
+            |_, seen: Stretch| seen.rounds.iter().for_each(|round| realised.lock().unwrap().see(round, 0.0));
         Cpu::new(None, Some(1)).unwrap().load(job, None).unwrap().advance_observed(4000, &see).unwrap();
-        let witness = witness.into_inner().unwrap();
+        let realised = realised.into_inner().unwrap();
         let tally = &Tally::default();
         let subject =
-            Subject { design, stream: &claimed, tally, witness: &witness, scalings: Ok(&[[1.0, 0.0]]) };
+            Subject { design, stream: &claimed, tally, realised: &realised, scalings: Ok(&[[1.0, 0.0]]) };
         certify(&subject).into_iter().map(|found| found.verdict.ok().map(|(_, holds)| holds)).collect()
     }
 

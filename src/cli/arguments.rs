@@ -138,10 +138,10 @@ pub struct InspectArguments {
 
 #[derive(Args)]
 pub struct TraceArguments {
-    /// A results folder
+    /// The folder of a sweep or a study
     #[arg(value_name = "DIR")]
     pub folder: PathBuf,
-    /// A number from the `stream` column of its streams.csv
+    /// A number from the `stream` column of streams.csv, or from `first_stream` in study.csv onwards
     pub stream: usize,
     #[command(flatten)]
     pub moved: MovedFlags,

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use streamsweep::{Costs, Error, ErrorKind, Experiment, Result, Stored};
+use streamsweep::{Costs, Error, ErrorKind, Experiment, Result};
 
 #[derive(Args)]
 pub struct MovedFlags {
@@ -22,8 +22,7 @@ pub struct MovedFlags {
 }
 
 impl MovedFlags {
-    pub fn experiment(self, stored: &Stored) -> Result<Experiment> {
-        let mut experiment = stored.experiment()?;
+    pub fn over(self, mut experiment: Experiment) -> Result<Experiment> {
         experiment.data.path = self.data.or(experiment.data.path);
         experiment.data.test = self.test.or(experiment.data.test);
         experiment.data.costs = self.costs.map(Costs::File).or(experiment.data.costs);

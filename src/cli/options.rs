@@ -15,7 +15,7 @@ pub type ReadingFlags = Flags<{ only(Group::Reading) }>;
 pub type DataFlags = Flags<{ only(Group::Data) | only(Group::Reading) }>;
 pub type MachineFlags = Flags<{ only(Group::Machine) }>;
 pub type RunFlags = Flags<RUN>;
-pub type StudyFlags = Flags<{ RUN | only(Group::Output) }>;
+pub type StudyFlags = Flags<{ RUN | only(Group::Output) | only(Group::Experiment) }>;
 pub type ExperimentFlags = Flags<{ !only(Group::Location) }>;
 
 pub const RUN_HEADING: &str = "Run options";

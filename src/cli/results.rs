@@ -47,14 +47,13 @@ pub fn predict(arguments: PredictArguments) -> Result<()> {
 }
 
 pub fn trace(arguments: TraceArguments) -> Result<()> {
-    let stored = Stored::open(&arguments.folder)?;
-    let experiment = arguments.moved.experiment(&stored)?;
-    let (sweep, engine) = (Sweep::read(&experiment)?, cpu()?);
-    stored.check_matches(&sweep)?;
+    let mut stored = streamsweep::StoredStream::open(&arguments.folder, arguments.stream)?;
+    stored.experiment = arguments.moved.over(stored.experiment.clone())?;
+    let (sweep, engine) = (stored.sweep()?, cpu()?);
     let mut traced = Ok(());
     output(|writer| {
         let (mut header, mut written) = (Some(Sweep::TRACE_COLUMNS.join(",") + "\n"), Ok(()));
-        traced = sweep.trace(&engine, arguments.stream, |cells| {
+        traced = sweep.trace(&engine, stored.stream, |cells| {
             if written.is_ok() {
                 let line = cells.map(|cell| cell.to_string()).join(",");
                 written = writeln!(writer, "{}{line}", header.take().unwrap_or_default());
@@ -68,7 +67,7 @@ pub fn trace(arguments: TraceArguments) -> Result<()> {
 pub fn report(arguments: ReportArguments) -> Result<()> {
     let mut stored = Stored::open(&arguments.folder)?;
     if let Some(metric) = arguments.rank_by {
-        let experiment = arguments.run.over(arguments.moved.experiment(&stored)?)?;
+        let experiment = arguments.run.over(arguments.moved.over(stored.experiment()?)?)?;
         rank_again(&stored, experiment, metric, arguments.format.is_none())?;
         if arguments.format.is_none() {
             return Ok(());

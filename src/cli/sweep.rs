@@ -25,7 +25,7 @@ pub fn run(experiment: Experiment, is_dry: bool) -> Result<()> {
 pub fn merge(arguments: MergeArguments) -> Result<()> {
     let shards = arguments.shards.iter().map(Stored::open).collect::<Result<Vec<_>>>()?;
     Stored::check_shards(&shards)?;
-    let mut experiment = arguments.run.over(arguments.moved.experiment(&shards[0])?)?;
+    let mut experiment = arguments.run.over(arguments.moved.over(shards[0].experiment()?)?)?;
     experiment.output.out = Some(arguments.out);
     let sweep = Sweep::read(&experiment)?;
     shards[0].check_matches(&sweep)?;
@@ -56,10 +56,10 @@ pub fn study(arguments: StudyArguments) -> Result<()> {
     let study = Study::read(&arguments.study, |common| Ok(arguments.run.over(common)?))?;
     let (engine, reporter) = (&Engine::new(&study.common.run)?, Reporter::new(study.common.output.quiet));
     signals::watch(engine.interrupter());
-    let (studied, folder) = study
+    let (found, folder) = study
         .run(Conditions { data: None, engine, remote: None, writes: true }, |event| reporter.show(event))?;
     drop(reporter);
-    print(studied.text().trim_end())?;
+    print(found.text().trim_end())?;
     folder.inspect(|folder| tell(format!("the results are in {}", folder.display())));
     Ok(())
 }

@@ -82,6 +82,8 @@ pub(super) fn check_room(name: &str, resident: usize, more: usize, share: Option
 pub struct Dataset {
     pub(super) matrix: Matrix,
     pub(super) labels: Labels,
+    /// The labels before `--label-noise` changed some, for the rows that a fold holds out.
+    pub(super) clean_labels: Option<Labels>,
     /// One weight for each row, or empty.
     pub(super) weights: Vec<f64>,
     /// The first row of each group of candidates, if every row has a group.
@@ -159,6 +161,7 @@ impl Dataset {
         Self {
             matrix,
             labels: self.labels.select(rows),
+            clean_labels: None,
             weights: rows.iter().filter_map(|&row| self.weights.get(row).copied()).collect(),
             group_starts,
             origin: Origin { file: self.origin.file.clone(), numbers },

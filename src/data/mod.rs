@@ -47,7 +47,7 @@ pub use labels::Labels;
 pub use options::{ClassWeight, Costs, DataOptions, Format, Limits, Missing, Scale, Task, TextEncoding};
 pub(crate) use order::Order;
 pub(crate) use prepare::prepare;
-pub(crate) use selection::sample;
+pub(crate) use selection::{add_label_noise, sample};
 pub(crate) use signs::SHUFFLE;
 pub(crate) use source::{Column, Heading, Schema, Source};
 pub(crate) use text::position;

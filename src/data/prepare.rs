@@ -93,7 +93,8 @@ impl Coding {
             options,
             &mut Remarks::default(),
         )?;
-        let held_out = Some(coding.held_out_part(data, &parts[1])?);
+        let clean = data.clean_labels.clone().map(|labels| Dataset { labels, ..data.clone() });
+        let held_out = Some(coding.held_out_part(clean.as_ref().unwrap_or(data), &parts[1])?);
         Ok(Prepared { examples, coding, held_out })
     }
 

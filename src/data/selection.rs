@@ -1,10 +1,11 @@
-//! Which rows make up the examples that are used.
+//! The random choices about a data set: which rows are used, and which of their labels are changed.
 
 use std::borrow::Cow;
 use std::ops::Range;
 
 use super::{DataOptions, Dataset, Order};
 use crate::error::{Result, refuse};
+use crate::math::scramble;
 use crate::words::counted;
 
 /// The rows of each of the first `most` examples.
@@ -48,4 +49,42 @@ pub(crate) fn sample<'a>(
     let mut part = data.select(&Vec::from_iter(drawn.iter().flat_map(|&at| groups[at as usize].clone())));
     part.remarks.notes.push(format!("--sample drew {} of {}", drawn.len(), counted(groups.len(), "example")));
     Ok(Cow::Owned(part))
+}
+
+/// Changes the labels of exactly this share of the rows, rounded. Each gets one of the data's other labels, all equally likely.
+pub(crate) fn add_label_noise(
+    data: &mut Dataset,
+    options: &DataOptions,
+    share: f64,
+    seed: u64,
+) -> Result<()> {
+    /// The permutation number for choosing the rows, next to that for sampling.
+    const DRAW: u32 = u32::MAX - 1;
+    if options.candidates {
+        refuse!(
+            "--label-noise changes a row's label, which a candidate lacks; leave out one of it and --candidates"
+        );
+    }
+    let count = group_rows(data, false, options.rows)?.len();
+    let labels = &data.labels;
+    let compare = |&a: &usize, &b: &usize| {
+        let orders = labels.of(a).iter().zip(labels.of(b)).map(|(a, b)| a.compare(b));
+        orders.fold(labels.of(a).len().cmp(&labels.of(b).len()), std::cmp::Ordering::then)
+    };
+    // One row for each distinct label, or set of labels.
+    let mut kinds = Vec::from_iter(0..count);
+    kinds.sort_unstable_by(compare);
+    kinds.dedup_by(|a, b| compare(a, b).is_eq());
+    let (order, mut drawn) = (Order::new(seed, DRAW), vec![0; (share * count as f64).round() as usize]);
+    order.fill(0, count as u32, &mut drawn);
+    let mut sources = Vec::from_iter(0..labels.len());
+    for &row in drawn.iter().filter(|_| kinds.len() > 1) {
+        let own = kinds.partition_point(|kind| compare(kind, &(row as usize)).is_lt());
+        let step = 1 + scramble(row ^ order.key_low) as usize % (kinds.len() - 1);
+        sources[row as usize] = kinds[(own + step) % kinds.len()];
+    }
+    let noisy = labels.select(&sources);
+    data.clean_labels = Some(std::mem::replace(&mut data.labels, noisy));
+    data.remarks.notes.push(format!("--label-noise changed {} of {}", drawn.len(), counted(count, "label")));
+    Ok(())
 }

@@ -6,7 +6,7 @@ use super::Scoring;
 use super::figures::Scored;
 use crate::backend::gpu::{Gpu, Program};
 use crate::backend::{Function, Job, Processor, State, Stream};
-use crate::backend::{PassInfo, Parameters};
+use crate::backend::{Parameters, PassInfo};
 use crate::data::{Examples, Order};
 use crate::error::Result;
 use crate::experiment::Grid;

@@ -121,6 +121,7 @@ pub(crate) struct Mark {
     pub support: u32,
     /// Σ|y − f| or Σρ.
     pub error: f64,
+    pub loss: f64,
 }
 
 impl Mark {
@@ -130,6 +131,7 @@ impl Mark {
             mistakes: tally.mistakes,
             support: tally.support,
             error: tally.error.value(),
+            loss: tally.loss.value(),
         }
     }
 }

@@ -60,6 +60,13 @@ impl Engine {
         Ok(engine)
     }
 
+    /// An engine with one CPU thread, which stops when this one is interrupted.
+    pub(crate) fn on_one_core(&self) -> Result<Self> {
+        let options =
+            RunOptions { backend: Backend::Cpu, threads: Some(1), device: None, ..self.options.clone() };
+        Ok(Self { interrupter: self.interrupter(), ..Self::new(&options)? })
+    }
+
     /// An engine for a `command` that examines one device. Under `auto` that is the first hardware GPU, or else the CPU.
     pub(super) fn on_one_device(command: &str, options: &RunOptions) -> Result<Self> {
         let mut engine = Self::new(options)?;

@@ -26,6 +26,9 @@ impl Experiment {
             );
         }
         self.check_names()?;
+        if let Some(share) = self.label_noise.filter(|share| !(0.0..=1.0).contains(share)) {
+            refuse!("--label-noise is {share}; give a share from 0 to 1, such as 0.1");
+        }
         if self.folds == 1 {
             refuse!("--folds is 1, which leaves nothing to learn from; it must be at least 2");
         }

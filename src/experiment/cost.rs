@@ -50,7 +50,8 @@ impl Sweep {
         let square = 2.0 * layout.covariances(support as usize) as f64;
         Estimate {
             multiply_adds: rounds * (64.0 + support * borne(work, 2.0 * outputs) + square),
-            bytes: (4.0 * (support * borne(words, layout.words_per_weight() as f64 * outputs) + square)) as u64,
+            bytes: (4.0 * (support * borne(words, layout.words_per_weight() as f64 * outputs) + square))
+                as u64,
         }
     }
 

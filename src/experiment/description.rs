@@ -100,6 +100,8 @@ pub struct Experiment {
     pub epochs: u32,
     /// The number of cross-validation folds; 0 means no cross-validation.
     pub folds: u32,
+    /// The share of the training labels to change, chosen by the seed.
+    pub label_noise: Option<f64>,
     /// Score and save the mean of each stream's functions over all rounds, in place of the last.
     pub average: bool,
     /// The metric that settings are ranked by; the default depends on the task.
@@ -137,6 +139,7 @@ impl Default for Experiment {
             seed: 0,
             epochs: 1,
             folds: 0,
+            label_noise: None,
             average: false,
             rank_by: None,
             metrics: Vec::new(),

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use toml::Spanned;
-use toml::de::{DeTable, DeValue};
+use toml::de::{DeString, DeTable, DeValue};
 
 use super::given::{Given, Input};
 use super::learner::Assignment;
@@ -72,9 +72,9 @@ impl<'a> Reader<'a> {
             match (name.as_str(), value.get_ref()) {
                 _ if !self.seen.insert(name.clone()) => refuse!("{place}: `{name}` is set twice; keep one"),
                 ("data", DeValue::Table(table)) => self.read_table(table)?,
-                ("data", DeValue::Array(_)) | ("tune", _) => {
+                ("data", DeValue::Array(_)) | ("tune" | "order" | "by" | "defaults", _) => {
                     refuse!(
-                        "{place}: `tune` and [[data]] make this a study; run it with `streamsweep study`, or write [data]"
+                        "{place}: [[data]], `tune`, `order`, `by` and [defaults] make this a study; run it with `streamsweep study`, or write [data]"
                     )
                 }
                 ("data", _) => refuse!("{place}: `data` must be a table; write [data], then path = \"FILE\""),
@@ -101,23 +101,25 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn read_learner(&mut self, table: &Spanned<DeValue>) -> Result<()> {
-        let (mut algorithm, mut assignments) = (None, Vec::new());
-        for (key, value) in table.get_ref().as_table().into_iter().flatten() {
+    pub fn assignments(&self, table: &DeTable) -> Result<Vec<Assignment>> {
+        let assignment = |(key, value): (&Spanned<DeString>, &Spanned<DeValue>)| {
             let (name, place) = (key.get_ref().to_string(), self.place(key.span().start));
             let input = Input { given: &value.get_ref().into(), folder: Path::new("") };
-            let values = input.texts().map_err(|error| error.at(&place))?.join(",");
-            if name == "algorithm" {
-                algorithm = Some((values, place));
-            } else {
-                assignments.push(Assignment { name, values: values.into(), place: Some(place) });
-            }
-        }
-        let Some((algorithm, place)) = algorithm else {
+            let values = input.texts().map_err(|error| error.at(&place))?.join(",").into();
+            Ok(Assignment { name, values, place: Some(place) })
+        };
+        table.iter().map(assignment).collect()
+    }
+
+    fn read_learner(&mut self, table: &Spanned<DeValue>) -> Result<()> {
+        let mut assignments = self.assignments(table.get_ref().as_table().unwrap_or(&DeTable::new()))?;
+        let Some(Assignment { values, place, .. }) =
+            assignments.extract_if(.., |given| given.name == "algorithm").next()
+        else {
             let place = self.place(table.span().start);
             refuse!("{place}: this learner has no `algorithm`; add one, such as algorithm = \"pa1\"");
         };
-        self.experiment.learners.push(Learner { algorithm, place: Some(place), assignments });
+        self.experiment.learners.push(Learner { algorithm: values.text().into(), place, assignments });
         Ok(())
     }
 }

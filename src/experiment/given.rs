@@ -191,6 +191,12 @@ written! {
     };
 }
 
+impl Written for f64 {
+    fn written(&self) -> Option<Value> {
+        Some((*self).into())
+    }
+}
+
 impl<T: Written> Written for Option<T> {
     fn written(&self) -> Option<Value> {
         self.as_ref()?.written()

@@ -7,7 +7,7 @@ use crate::error::{Result, excerpt, input_error};
 const TELLING: [&str; 6] = ["kernel", "eta", "budget", "join", "surrogate", "covariance"];
 
 impl Learner {
-    fn text_of(&self, parameter: &str) -> Option<&str> {
+    pub(super) fn text_of(&self, parameter: &str) -> Option<&str> {
         self.assignments.iter().find(|given| given.name == parameter).map(|given| given.values.text())
     }
 }

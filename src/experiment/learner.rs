@@ -48,6 +48,22 @@ impl Learner {
         self
     }
 
+    /// This learner with other values for a parameter that it gives.
+    pub(crate) fn with_only(&self, name: &str, values: String) -> Self {
+        let mut learner = self.clone();
+        let own = learner.assignments.iter_mut().filter(|given| given.name == name);
+        own.for_each(|given| given.values = values.clone().into());
+        learner
+    }
+
+    pub(super) fn check_without_data(&self, task: Option<Task>) -> Result<Vec<CheckedLearner>> {
+        self.with_gamma(None)?.iter().map(|learner| learner.check(task, &[])).collect()
+    }
+
+    pub(crate) fn has_kernel(&self) -> bool {
+        self.check_without_data(None).iter().flatten().any(|checked| checked.representation().has_kernel())
+    }
+
     /// The names of the parameters that were set with [`Self::with`] or in an experiment file.
     pub fn parameters(&self) -> impl Iterator<Item = &str> {
         self.assignments.iter().map(|given| given.name.as_str()).filter(|&name| name != NAME)
@@ -119,7 +135,8 @@ impl Learner {
             checked.formula = Some(formula.map_err(|error| given.locate(error))?.into());
         }
         for given in self.lists() {
-            let needs_count = given.name == Parameter::Budget.name() && checked.representation().is_budget_learner();
+            let needs_count =
+                given.name == Parameter::Budget.name() && checked.representation().is_budget_learner();
             let axis =
                 |name| Ok(Axis { values: given.values.expand(&name, !needs_count)?, name, is_given: true });
             let axis = name_of(&given.name, checked.formula.as_deref(), options).and_then(axis);

@@ -23,6 +23,7 @@ pub(crate) use grid::Grid;
 pub use learner::Learner;
 pub use run_options::{Backend, Memory, OutputOptions, RunOptions, Shard, Simd};
 pub use study::Study;
+pub(crate) use study::{Entry, Protocol};
 pub use sweep::Sweep;
 pub use tuning::{Fault, ThreadOrder, Tuning};
 pub use values::Values;

@@ -108,6 +108,8 @@ options! {
         test: File("FILE") => data.test = path;
         /// Cross-validate on K folds
         folds: One("K") => folds = whole::<u32>;
+        /// Change this share of the training labels, chosen by --seed; held-out labels stay
+        label_noise: One("P") => label_noise = number;
         /// Score and save the mean of each stream's functions, in place of the last
         average: Switch(None) => average = truth;
         /// Any metric column, such as test_error [default: error_rate, mae or cost]

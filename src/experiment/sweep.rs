@@ -4,7 +4,9 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::{Experiment, Grid};
-use crate::data::{DataOptions, Dataset, Examples, Order, Prepared, Remarks, SHUFFLE, Task, prepare, sample};
+use crate::data::{
+    DataOptions, Dataset, Examples, Order, Prepared, Remarks, SHUFFLE, Task, add_label_noise, prepare, sample,
+};
 use crate::error::{Result, refuse};
 use crate::learner::Parameter;
 use crate::math::scramble;
@@ -22,6 +24,7 @@ pub struct Sweep {
     pub(crate) grids: Vec<Grid>,
     /// For cross-validation: the data, and the fold of each example.
     pub(crate) folding: Option<Arc<(Dataset, Vec<u32>)>>,
+    pub(crate) is_sorted_by_label: bool,
     remarks: Remarks,
 }
 
@@ -47,6 +50,9 @@ impl Sweep {
     /// The experiment may have no learners yet.
     pub(crate) fn without_test(experiment: &Experiment, data: Cow<Dataset>) -> Result<Self> {
         let mut data = sample(data, &experiment.data, experiment.seed)?;
+        if let Some(share) = experiment.label_noise {
+            add_label_noise(data.to_mut(), &experiment.data, share, experiment.seed)?;
+        }
         let folded = (experiment.folds > 0).then(|| Dataset::clone(&data));
         let (whole, signs) = prepare(&mut data, &experiment.data)?;
         drop(data);
@@ -69,6 +75,7 @@ impl Sweep {
         }
         let folding = folded.map(|data| (data, deal(count, experiment.folds, experiment.seed)));
         let mut sweep = Self::assemble(experiment.clone(), whole, folding, remarks)?;
+        sweep.is_sorted_by_label = signs.sorted_by_label;
         let advice = Vec::from_iter(sweep.grids.iter().filter_map(|grid| sweep.advice_to_share(grid)));
         sweep.remarks.warnings.extend(sweep.about_empty_rows().into_iter().chain(advice));
         Ok(sweep)
@@ -107,6 +114,7 @@ impl Sweep {
             whole: whole.into(),
             grids: Vec::new(),
             folding: folding.map(Arc::new),
+            is_sorted_by_label: false,
             remarks,
         };
         sweep.replan(experiment).map(|()| sweep)

@@ -31,7 +31,7 @@ pub(crate) use catalogue::{
 };
 pub(crate) use checked::CheckedLearner;
 pub(crate) use coordinate::{update_coordinate, with_rule_state};
-pub(crate) use decision::{Change, RoundInputs, Geometry, Placement, Streams, decide};
+pub(crate) use decision::{Change, Geometry, Placement, RoundInputs, Streams, decide};
 pub(crate) use design::Design;
 pub(crate) use direction::Direction;
 pub(crate) use formula::Formula;

@@ -64,6 +64,26 @@ unsafe impl Zeroable for Tally {}
 unsafe impl Pod for Tally {}
 
 impl Tally {
+    /// The counts and totals of the rounds after `earlier`, which is an earlier tally of the same stream.
+    pub fn since(&self, earlier: &Self) -> Self {
+        let count = |of: fn(&Self) -> u32| of(self) - of(earlier);
+        let total = |of: fn(&Self) -> Total| Total::of(of(self).value() - of(earlier).value());
+        Self {
+            rounds: count(|own| own.rounds),
+            mistakes: count(|own| own.mistakes),
+            ties: count(|own| own.ties),
+            updates: count(|own| own.updates),
+            kappa_violations: count(|own| own.kappa_violations),
+            positives: count(|own| own.positives),
+            false_negatives: count(|own| own.false_negatives),
+            floor_decisions: count(|own| own.floor_decisions),
+            loss: total(|own| own.loss),
+            error: total(|own| own.error),
+            squared_error: total(|own| own.squared_error),
+            ..*self
+        }
+    }
+
     /// Whether the counts are consistent with each other, and the totals are finite.
     pub fn is_sound(&self) -> bool {
         let totals = [self.loss, self.error, self.squared_error];

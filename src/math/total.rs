@@ -47,6 +47,12 @@ impl<V: Lanes> Total<V> {
 }
 
 impl Total {
+    /// The total nearest to `value`.
+    pub fn of(value: f64) -> Self {
+        let high = value as f32;
+        Self { span: 0.0, high, low: (value - f64::from(high)) as f32 }
+    }
+
     pub fn value(self) -> f64 {
         f64::from(self.high) + f64::from(self.low) + f64::from(self.span)
     }

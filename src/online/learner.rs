@@ -281,6 +281,11 @@ impl Online {
 
 fn only_grid(experiment: &Experiment, coding: &Coding) -> Result<Grid> {
     experiment.check()?;
+    if experiment.label_noise.is_some() {
+        refuse!(
+            "--label-noise is for sweeps and studies; leave it out, and change the labels that you pass in"
+        );
+    }
     match <[Grid; 1]>::try_from(experiment.grids(coding.problem, coding.transform.indices.len())?) {
         Ok([mut grid]) if grid.settings.len() == 1 => {
             grid.fit_to(&Examples::empty(coding.problem, coding.transform.features(), coding.outputs()))?;

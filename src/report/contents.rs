@@ -1,6 +1,6 @@
 //! What a report is made from.
 
-use super::grids::Grid;
+use super::grids::{Grid, grid_of};
 use super::record::Record;
 use crate::results::{LEADING_COLUMNS, Metric, Overview, Results, Table};
 
@@ -92,5 +92,5 @@ impl<'a> Report<'a> {
 
 pub(super) fn label_of<'g>(grids: &'g [Grid], record: &Record) -> &'g str {
     let setting = record.number("setting").unwrap_or(0.0) as usize;
-    grids.iter().find(|grid| grid.settings.contains(&setting)).map_or("", |grid| grid.label)
+    grid_of(grids, setting).map_or("", |grid| grid.label)
 }

@@ -13,7 +13,7 @@ function slices({ axes, ranks }, values, [across, up, along]) {
   return best.map((map) => map.map((row) => row.map((cell) => (cell === null ? null : values[cell]))));
 }
 
-function explore(cube, { figure, plot, caption }) {
+function explore(cube, { figure, plot, show }) {
   const { learner, axes, order, metrics, is_thinned } = cube;
   const controls = figure.insertBefore(Object.assign(document.createElement("div"), { className: "controls" }), plot);
   const choice = (text, options, selectedIndex) => {
@@ -35,7 +35,7 @@ function explore(cube, { figure, plot, caption }) {
     sides.forEach((select, at) => (select.selectedIndex = picks[at]));
   };
   const redraw = () => {
-    const [{ label, prefers_low, values }, [x, y, third]] = [metrics[shown.selectedIndex], picks.map((at) => axes[at])];
+    const [{ label, format, prefers_low, values }, [x, y, third]] = [metrics[shown.selectedIndex], picks.map((at) => axes[at])];
     const maps = slices(cube, values, picks);
     Object.assign(slider, { hidden: !third, max: maps.length - 1 });
     const sorted = maps.flat(2).filter((value) => value !== null).sort((a, b) => (prefers_low ? a - b : b - a));
@@ -46,16 +46,16 @@ function explore(cube, { figure, plot, caption }) {
     const map = {
       type: "heatmap", x: x.edges, y: y.edges, z: maps[slider.value], zmin: Math.min(...ends), zmax: Math.max(...ends),
       text: y.texts.map((up) => x.texts.map((across) => `${x.name} ${across}, ${y.name} ${up}`)),
-      hovertemplate: `%{text}<br>${label} %{z:.5g}<extra></extra>`,
-      colorscale: "Viridis", reversescale: prefers_low, colorbar: { thickness: 14, title: { text: label, side: "right" } },
+      hovertemplate: `%{text}<br>${label} %{z:${format || ".5g"}}<extra></extra>`,
+      colorscale: "Viridis", reversescale: prefers_low, colorbar: { thickness: 14, tickformat: format, title: { text: label, side: "right" } },
     };
     const others = axes.filter((_, at) => !picks.includes(at)).map(({ name }) => name);
     const bestOf = [...others, ...(is_thinned ? ["the values up to the next"] : [])];
-    caption.textContent = (bestOf.length ? `Each cell is the setting with the best ${metric} over ${bestOf.join(", ")}. ` : "") +
-      (third ? "All the slider's maps have one colour scale. " : "") + (isClipped ? "The worst tenth shares one colour." : "");
-    const title = { text: `${learner}: ${label}${third ? ` at ${third.name} = ${third.texts[slider.value]}` : ""}`, x: 0, xref: "paper", font: { size: 15 } };
-    const [xaxis, yaxis] = [x, y].map(({ style }) => structuredClone(style));
-    return Plotly.react(plot, [map], { title, xaxis, yaxis, height: 400, margin: { l: 60, r: 20, t: 40, b: 60 }, font: figures[0].layout.font }, CONFIGURATION);
+    const caption = (bestOf.length ? `Each cell is the setting with the best ${metric} over ${bestOf.join(", ")}. ` : "") +
+      (third ? "All the slider's maps have one colour scale." : "");
+    const title = `${learner}: ${label}${third ? ` at ${third.name} = ${third.texts[slider.value]}` : ""}`;
+    const layout = { xaxis: x.style, yaxis: y.style, font: figures[0].layout.font };
+    return show({ kind: "explorer", title, caption, note: isClipped ? cube.cut_off : "", data: [map], layout });
   };
   sides.forEach((select, side) => select.addEventListener("input", () => repick(side)));
   controls.oninput = redraw;

@@ -4,19 +4,28 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::grids::{Grid, Ranked, Shown, line_figures};
+use super::grids::{Grid, Ranked, Shown, grid_of, learners, line_figures};
 use super::html::escaped;
-use super::plot::{Figure, INK, axis, colour, compact, extremes, label, marker, wide_axis, with};
+use super::lines::{Curve, curve_figures};
+use super::plot::{Figure, INK, Style, Title, axis, capitalised, compact, label, metric_axis, with};
 use super::record::{Record, records};
-use super::{Report, maps};
+use super::{Report, bounds, maps};
 use crate::results::Metric;
-use crate::results::metrics::SUPPORT;
 
-/// With more settings than this, curves are drawn for a few leaders and the best of each learner.
+/// With more settings than this, curves are drawn for the best of each learner, or for a few of the only learner's best.
 const MOST_CURVES: usize = 14;
 const LEADING_CURVES: usize = 4;
 const MOST_MARKERS: usize = 3000;
 const MOST_TERMS: usize = 15;
+
+/// The grids in the order of their best points.
+fn best_first<'g, 'm>(grids: &'g [Grid<'m>], points: &[Ranked]) -> Vec<&'g Grid<'m>> {
+    let mut sorted = Vec::from_iter(grids);
+    sorted.sort_by_cached_key(|grid| {
+        points.iter().position(|point| grid.settings.contains(&point.setting)).unwrap_or(usize::MAX)
+    });
+    sorted
+}
 
 impl Report<'_> {
     /// The figures, and the grids that the page can explore.
@@ -34,38 +43,52 @@ impl Report<'_> {
         let shown = Shown {
             name: self.metric(),
             prefers_low: Metric::named(self.metric()).is_none_or(|metric| !metric.is_higher_better),
+            ranked_by: self.metric(),
             remark: "",
             blanks: if has_dropped { "were dropped or stopped early" } else { "stopped early" },
         };
-        let mut figures = maps::facet_maps(&grids, &points, shown);
-        figures.extend(self.curve_figures(&grids, &points));
-        figures.extend(line_figures(&grids, &points, shown));
-        figures.extend(maps::heat_maps(&grids, &points, shown));
-        figures.extend(
-            [self.importance_figure(), self.pareto_figure(&grids, &points), self.bounds_figure()]
-                .into_iter()
-                .flatten(),
-        );
+        let (sorted, names) = (best_first(&grids, &points), learners(&grids));
+        let facets = maps::facet_maps(&sorted, &points, shown);
+        let (lines, curves) = (line_figures(&grids, &points, shown, true), self.curve_figures(&grids));
+        // What compares several learners comes before what describes one.
+        let first = if names.len() > 1 { [lines, curves, facets] } else { [facets, curves, lines] };
+        let mut figures = Vec::from_iter(first.into_iter().flatten());
+        figures.extend(maps::heat_maps(&sorted, &points, shown));
+        figures.extend(self.importance_figure(&names));
+        figures.extend(self.pareto_figure(&grids, &points));
+        let learner_of = |record: &Record| {
+            let setting = record.number("stream").unwrap_or(0.0) as usize / self.orders();
+            grid_of(&grids, setting).map_or(0, |grid| grid.learner)
+        };
+        figures.extend(self.bounds.as_ref().and_then(|table| bounds::figure(table, &names, learner_of)));
         figures.extend(self.ratio_figures(&grids));
-        (figures, maps::cubes(&grids, &points, &self.summary))
+        (figures, maps::cubes(&sorted, &points, &self.summary))
+    }
+
+    fn orders(&self) -> usize {
+        (self.overview.streams / self.summary.rows().len().max(1)).max(1)
     }
 
     /// The tightest ratio of each setting, over the grid.
     fn ratio_figures(&self, grids: &[Grid]) -> Vec<Figure> {
         let Some(bounds) = &self.bounds else { return Vec::new() };
-        let orders = (self.overview.streams / self.summary.rows().len().max(1)).max(1);
+        let orders = self.orders();
         let mut points = bounds.filter_map(["stream", "ratio"], |rank, [stream, ratio]| {
             Some(Ranked { setting: stream? as usize / orders, rank, mean: ratio?, sd: None, support: None })
         });
         points.sort_by(|a, b| a.mean.total_cmp(&b.mean));
+        let name = "bound / observed";
         let remark = "A setting counts with its tightest theorem and order. ";
-        let shown = Shown { name: "bound / observed", prefers_low: true, remark, blanks: "have no bound" };
-        let figures =
-            line_figures(grids, &points, shown).into_iter().chain(maps::heat_maps(grids, &points, shown));
+        let shown = Shown { name, ranked_by: name, prefers_low: true, remark, blanks: "have no bound" };
+        let figures = line_figures(grids, &points, shown, false).into_iter().chain(maps::heat_maps(
+            &best_first(grids, &points),
+            &points,
+            shown,
+        ));
         figures.filter(|_| !points.is_empty()).collect()
     }
 
-    fn importance_figure(&self) -> Option<Figure> {
+    fn importance_figure(&self, learners: &[&str]) -> Option<Figure> {
         let terms = records(&self.importance).filter_map(|record| {
             Some((
                 record.cell("learner").to_string(),
@@ -76,61 +99,65 @@ impl Report<'_> {
         let mut terms = Vec::from_iter(terms);
         terms.sort_by(|a, b| b.2.total_cmp(&a.2));
         terms.truncate(MOST_TERMS);
-        let has_several = terms.iter().any(|(learner, ..)| *learner != terms[0].0);
+        let has_several = learners.len() > 1;
         let name = |(learner, term, _): &(String, String, f64)| {
             let term = Vec::from_iter(term.split(':').map(label)).join(" × ");
             escaped(if has_several { format!("{learner}: {term}") } else { term })
         };
+        let colour = |(learner, term, _): &(String, String, f64)| {
+            let learner = learners.iter().position(|own| *own == learner.trim()).unwrap_or(0);
+            Style { learner, variant: 0 }.colour(if term.contains(':') { 0.45 } else { 1.0 })
+        };
         let bars = json!({
             "type": "bar", "orientation": "h", "y": Vec::from_iter(terms.iter().map(name)),
             "x": Vec::from_iter(terms.iter().map(|term| compact(term.2))), "hovertemplate": "%{x:.1%}<extra></extra>",
-            "marker": { "color": Vec::from_iter(terms.iter().map(|term| colour(term.1.contains(':').into(), 1.0))) },
+            "marker": { "color": Vec::from_iter(terms.iter().map(colour)) },
         });
-        let xaxis = with(axis("share of the variance", "linear"), json!({ "tickformat": ".0%" }));
+        let xaxis = with(axis("Share of the variance", "linear"), json!({ "tickformat": ".0%" }));
         (!terms.is_empty()).then(|| Figure {
             kind: "importance",
-            title: format!("What explains {}", self.metric()),
-            caption: "Each parameter alone, and each pair's interaction. The shares depend on the ranges that were swept.".into(),
+            title: Title::about(self.metric(), |metric| format!("What explains {metric}")),
+            note: String::new(),
+            caption: "Each parameter alone, and each pair's interaction in a paler colour. The shares depend on the ranges that were swept.".into(),
             traces: vec![bars],
             layout: json!({ "xaxis": xaxis, "yaxis": { "type": "category", "autorange": "reversed", "automargin": true, "ticksuffix": " " } }),
         })
     }
 
     fn name_of_rank(&self, grids: &[Grid], rank: usize) -> String {
-        self.name(grids, &Record { columns: self.summary.columns(), cells: self.summary.row(rank) })
+        self.name(grids, &Record::at(&self.summary, rank))
     }
 
-    fn curve_figures(&self, grids: &[Grid], points: &[Ranked]) -> Vec<Figure> {
-        let leaders =
-            points.iter().take(if points.len() <= MOST_CURVES { MOST_CURVES } else { LEADING_CURVES });
-        let best_of_each = grids
-            .iter()
-            .filter_map(|grid| points.iter().find(|point| grid.settings.contains(&point.setting)));
-        let ranks: BTreeMap<_, _> = leaders
-            .chain(best_of_each.take(2 * MOST_CURVES))
-            .map(|point| (point.setting, point.rank))
-            .collect();
-        let mut curves: BTreeMap<usize, Vec<Record>> = BTreeMap::new();
-        let drawn = |row, [setting]: [Option<f64>; 1]| Some((*ranks.get(&(setting? as usize))?, row));
-        for (rank, row) in self.curves.filter_map(["setting"], drawn) {
-            curves
-                .entry(rank)
-                .or_default()
-                .push(Record { columns: self.curves.columns(), cells: self.curves.row(row) });
-        }
-        let figure = |(metric, title): (&str, String)| {
-            let line = |(&rank, curve): (&usize, &Vec<Record>)| {
-                Record::line(self.name_of_rank(grids, rank), curve, metric)
-            };
-            Figure::of_curves(title, metric, &Vec::from_iter(curves.iter().map(line)))
+    fn curve_figures(&self, grids: &[Grid]) -> Vec<Figure> {
+        let (count, mut curves) = (learners(grids).len(), BTreeMap::new());
+        let per_learner = match count {
+            _ if self.summary.rows().len() <= MOST_CURVES => MOST_CURVES,
+            1 => LEADING_CURVES,
+            _ => 1,
         };
-        let (own, window) = (self.online_metric(), &format!("window_{}", self.online_metric()));
-        let titles = [
-            format!("Online {own} against rounds"),
-            format!("Windowed {own} against rounds"),
-            "Support size against rounds".into(),
-        ];
-        [own, window, SUPPORT.name].into_iter().zip(titles).filter_map(figure).collect()
+        // The table has the best setting first, and each setting's rows together.
+        let rows = self.curves.filter_map(["setting"], |row, [setting]| Some((row, setting? as usize)));
+        for (rank, own) in rows.chunk_by(|a, b| a.1 == b.1).enumerate() {
+            let learner = grid_of(grids, own[0].1).map_or(0, |grid| grid.learner);
+            let earlier: &mut Vec<Curve> = curves.entry(learner).or_default();
+            if earlier.len() < per_learner {
+                let points = Vec::from_iter(own.iter().map(|&(row, _)| Record::at(&self.curves, row)));
+                earlier.push(Curve {
+                    name: self.name(grids, &points[0]),
+                    learner,
+                    is_winner: rank == 0,
+                    points,
+                });
+            }
+        }
+        let title = |words: &str| capitalised(&format!("{words} against rounds"));
+        curve_figures(
+            &Vec::from_iter(curves.into_values().flatten()),
+            self.online_metric(),
+            count,
+            title,
+            title,
+        )
     }
 
     fn pareto_figure(&self, grids: &[Grid], points: &[Ranked]) -> Option<Figure> {
@@ -154,55 +181,27 @@ impl Report<'_> {
                 style,
             )
         };
+        let styles =
+            Style::of_each(&Vec::from_iter(grids.iter().map(|grid| grid.learner)), learners(grids).len());
         let of_grid = |(at, grid): (usize, &Grid)| {
             let own = Vec::from_iter(
                 points.iter().copied().filter(|(_, point)| grid.settings.contains(&point.setting)),
             );
             let own = thinned(own, points.len());
             (!own.is_empty()).then(|| {
-                series(&grid.name, &own, json!({ "mode": "markers", "marker": marker(at, own.len()) }))
+                series(&grid.name, &own, json!({ "mode": "markers", "marker": styles[at].marker(own.len()) }))
             })
         };
         let (count, steps) =
             (front.len(), json!({ "mode": "lines", "line": { "color": INK, "width": 1, "shape": "vh" } }));
-        let xaxis = wide_axis("support", points.iter().map(|&(support, _)| support), 9.0);
+        let xaxis = metric_axis("support", points.iter().map(|&(support, _)| support), 9.0);
         (points.len() > 1).then(|| Figure {
             kind: "pareto",
-            title: format!("{} against support size", self.metric()),
+            title: Title::about(self.metric(), |metric| format!("{metric} against support size")),
+            note: if points.len() > MOST_MARKERS { format!("About {MOST_MARKERS} of the {} settings are drawn.", points.len()) } else { String::new() },
             caption: "No setting is both better and smaller than one on the front.".into(),
             traces: [series("Pareto front", &thinned(front, count), steps)].into_iter().chain(grids.iter().enumerate().filter_map(of_grid)).collect(),
-            layout: json!({ "xaxis": xaxis, "yaxis": wide_axis(self.metric(), points.iter().map(|(_, point)| point.mean), 5.0) }),
-        })
-    }
-
-    fn bounds_figure(&self) -> Option<Figure> {
-        let mut statements: BTreeMap<String, Vec<[f64; 3]>> = BTreeMap::new();
-        for record in records(self.bounds.as_ref()?) {
-            let numbers = ["bound", "observed", "stream"].map(|column| record.number(column));
-            // The lemmas' sums are often negative, which a logarithmic axis cannot show.
-            if let [Some(bound), Some(observed), Some(stream)] = numbers
-                && bound.min(observed) > 0.0
-            {
-                let name = format!("{}, {}", record.cell("theorem"), record.cell("form"));
-                statements.entry(name).or_default().push([compact(bound), compact(observed), stream]);
-            }
-        }
-        let count = statements.values().map(Vec::len).sum();
-        let ends =
-            extremes(statements.values().flatten().flat_map(|&[bound, observed, _]| [bound, observed]));
-        let markers = |(at, (name, points)): (usize, (String, Vec<[f64; 3]>))| {
-            let points = thinned(points, count);
-            let [x, y] = [0, 1].map(|at| Vec::from_iter(points.iter().map(|point| point[at])));
-            let text = Vec::from_iter(points.iter().map(|point| format!("stream {}", point[2])));
-            json!({ "name": escaped(name), "x": x, "y": y, "text": text, "mode": "markers", "marker": marker(at, points.len()) })
-        };
-        let equality = json!({ "name": "observed = bound", "x": ends, "y": ends, "mode": "lines", "line": { "color": INK, "width": 1 } });
-        (count > 0).then(|| Figure {
-            kind: "bounds",
-            title: "Observed against bound".into(),
-            caption: "A statement holds on or below the line. Sums below 0 are left out.".into(),
-            traces: [equality].into_iter().chain(statements.into_iter().enumerate().map(markers)).collect(),
-            layout: json!({ "xaxis": wide_axis("bound", ends, 1.0), "yaxis": wide_axis("observed", ends, 1.0) }),
+            layout: json!({ "xaxis": xaxis, "yaxis": metric_axis(self.metric(), points.iter().map(|(_, point)| point.mean), 5.0) }),
         })
     }
 }

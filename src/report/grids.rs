@@ -6,10 +6,13 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use super::plot::{Figure, Line, label, parameter_axis, short, wide_axis};
+use super::lines::{Line, line_figure};
+use super::plot::{Figure, Title, label, parameter_axis, short};
 use crate::results::Overview;
+use crate::results::study::distinct;
 
 const MOST_POINTS_A_LINE: usize = 1000;
+/// With more lines than this, a figure keeps only the first line of each learner beyond it.
 const MOST_LINES: usize = 24;
 
 /// A setting that has finished, with the ranking metric.
@@ -26,6 +29,8 @@ pub(super) struct Ranked {
 pub(super) struct Shown<'a> {
     pub name: &'a str,
     pub prefers_low: bool,
+    /// The quantity that orders the settings, and so places the star.
+    pub ranked_by: &'a str,
     /// The start of the caption, and the words that explain blank cells.
     pub remark: &'a str,
     pub blanks: &'a str,
@@ -99,6 +104,8 @@ pub(super) struct Grid<'m> {
     /// The learner's label, and a name that also tells this grid from the learner's other grids.
     pub label: &'m str,
     pub name: String,
+    /// The learner's index among the page's learners.
+    pub learner: usize,
     pub settings: std::ops::Range<usize>,
     /// The parameters with more than one value.
     pub axes: Vec<Axis<'m>>,
@@ -130,7 +137,8 @@ impl<'m> Grid<'m> {
             let name =
                 words.fold(label.to_owned(), |name, (_, values)| format!("{name}, {}", short(&values[0])));
             let first = grids.last().map_or(0, |grid| grid.settings.end);
-            grids.push(Self { label, name, settings: first..first.saturating_add(count), axes });
+            let learner = grids.last().map_or(0, |last| last.learner + usize::from(last.label != label));
+            grids.push(Self { label, name, learner, settings: first..first.saturating_add(count), axes });
         }
         grids
     }
@@ -148,7 +156,7 @@ impl<'m> Grid<'m> {
     }
 
     /// One line for each combination of the non-numeric parameters.
-    fn lines(&self, points: &[Ranked], axis: &Axis, scale: &str) -> Vec<Line> {
+    fn lines(&self, points: &[Ranked], axis: &Axis, scale: &str, is_ranking: bool) -> Vec<Line> {
         let mut lines: BTreeMap<String, BTreeMap<usize, (&Value, &Ranked)>> = BTreeMap::new();
         for (setting, point) in self.own(points) {
             let words = self
@@ -166,6 +174,8 @@ impl<'m> Grid<'m> {
                 line.values().map(|&(x, _)| if scale == "category" { short(x).into() } else { x.clone() });
             Line {
                 name,
+                learner: self.learner,
+                is_winner: line.values().any(|(_, point)| point.rank == 0) && is_ranking,
                 x: x.collect(),
                 y: line.values().map(|(_, point)| [Some(point.mean), point.sd]).collect(),
             }
@@ -174,7 +184,17 @@ impl<'m> Grid<'m> {
     }
 }
 
-pub(super) fn line_figures(grids: &[Grid], points: &[Ranked], shown: Shown) -> Vec<Figure> {
+pub(super) fn grid_of<'g, 'm>(grids: &'g [Grid<'m>], setting: usize) -> Option<&'g Grid<'m>> {
+    grids.iter().find(|grid| grid.settings.contains(&setting))
+}
+
+/// The labels of the page's learners. `grids` must be in the experiment's order.
+pub(super) fn learners<'m>(grids: &[Grid<'m>]) -> Vec<&'m str> {
+    distinct(grids.iter().map(|grid| grid.label))
+}
+
+/// `is_ranking` says that `points` are in the order of the ranking, so that the first is the winner.
+pub(super) fn line_figures(grids: &[Grid], points: &[Ranked], shown: Shown, is_ranking: bool) -> Vec<Figure> {
     let mut by_parameter: BTreeMap<&str, Vec<(&Grid, &Axis)>> = BTreeMap::new();
     for grid in grids {
         grid.numeric_axes()
@@ -192,13 +212,14 @@ pub(super) fn line_figures(grids: &[Grid], points: &[Ranked], shown: Shown) -> V
             values.sort_by(|a, b| a.as_f64().partial_cmp(&b.as_f64()).unwrap_or(std::cmp::Ordering::Equal));
             values.dedup();
             let scale = scale(values.iter().copied());
-            let lines = Vec::from_iter(
-                users.iter().flat_map(|(grid, axis)| grid.lines(points, axis, scale)).take(MOST_LINES),
-            );
-            let means = lines.iter().flat_map(|line| &line.y).filter_map(|&[mean, _]| mean);
-            let axes = [parameter_axis(name, scale, &values), wide_axis(shown.name, means, 5.0)];
-            let mut figure =
-                Figure::of_lines("lines", format!("{} against {}", shown.name, label(name)), &lines, axes);
+            let mut lines = Vec::<Line>::new();
+            for line in users.iter().flat_map(|(grid, axis)| grid.lines(points, axis, scale, is_ranking)) {
+                let is_first = lines.iter().all(|other| other.learner != line.learner);
+                lines.extend((lines.len() < MOST_LINES || is_first || line.is_winner).then_some(line));
+            }
+            let title = Title::about(shown.name, |metric| format!("{metric} against {}", label(name)));
+            let xaxis = parameter_axis(name, scale, &values);
+            let mut figure = line_figure(title, shown.name, &lines, learners(grids).len(), xaxis, 5.0);
             if users.iter().any(|(grid, _)| grid.numeric_axes().len() > 1) {
                 figure.caption += "Each point is the best over the learner's other parameters.";
             }

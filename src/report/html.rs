@@ -16,20 +16,29 @@ pub(super) fn each(tag: &str, items: impl IntoIterator<Item = impl Display>) -> 
     items.into_iter().map(|item| format!("<{tag}>{}</{tag}>", escaped(item))).collect()
 }
 
-pub(super) fn table(id: &str, Sheet { header, rows, bold }: &Sheet) -> String {
-    let line = |(row, cells): (usize, &Vec<String>)| {
-        let cell = |(column, text)| {
-            format!(
-                "<td{}>{}</td>",
-                if bold.contains(&[row, column]) { " class=best" } else { "" },
-                escaped(text)
-            )
-        };
-        format!("<tr>{}</tr>\n", String::from_iter(cells.iter().enumerate().map(cell)))
+pub(super) fn table(id: &str, sheet: &Sheet) -> String {
+    let class = |column: usize, is_bold: bool| match (column < sheet.text_columns, is_bold) {
+        (true, _) => " class=text",
+        (_, true) => " class=best",
+        _ => "",
     };
-    let (header, body) = (each("th", header), String::from_iter(rows.iter().enumerate().map(line)));
+    let line = |row: usize| {
+        let cell = |(column, text): (usize, &String)| {
+            let value = sheet.values.get(row).and_then(|values| values[column]);
+            let value = value.map_or(String::new(), |value| format!(" data-value={value:e}"));
+            format!("<td{}{value}>{}</td>", class(column, sheet.bold.contains(&[row, column])), escaped(text))
+        };
+        format!("<tr>{}</tr>\n", String::from_iter(sheet.rows[row].iter().enumerate().map(cell)))
+    };
+    let header = sheet
+        .header
+        .iter()
+        .enumerate()
+        .map(|(column, text)| format!("<th{}>{}</th>", class(column, false), escaped(text)));
+    let (header, sorted) = (String::from_iter(header), sheet.rows.len() - sheet.footer);
+    let [body, footer] = [0..sorted, sorted..sheet.rows.len()].map(|rows| String::from_iter(rows.map(line)));
     format!(
-        "<div class=scroll><table id={id}><thead><tr>{header}</tr></thead><tbody>\n{body}</tbody></table></div>"
+        "<div class=scroll><table id={id}><thead><tr>{header}</tr></thead><tbody>\n{body}</tbody><tfoot>{footer}</tfoot></table></div>"
     )
 }
 
@@ -51,20 +60,35 @@ const PLOTLY: &str = "document.getElementById('saving').textContent = 'This buil
 pub(super) const FIGURES: &str = "<p id=saving><button>Save all figures</button></p><div id=figures></div>\
                                   <noscript>The figures need JavaScript.</noscript>";
 
-/// `numbers` has the `figures`, and any `cubes` to explore.
-pub(super) fn page(sections: &[String], numbers: &Value) -> String {
+/// A heading, and the HTML below it.
+pub(super) type Section = (&'static str, String);
+
+/// `answer` comes first, then a list of the sections. `numbers` has the `figures`, and any `cubes` to explore.
+pub(super) fn page(title: &str, answer: &str, sections: &[Section], numbers: &Value) -> String {
+    let numbered = || sections.iter().zip(1..);
+    let links = String::from_iter(
+        numbered().map(|((heading, _), at)| format!("<li><a href=#section-{at}>{heading}</a></li>")),
+    );
+    let contents = format!(
+        "<nav id=contents aria-label=Contents><ul><li><b>Contents</b></li>{links}</ul>\
+         <details><summary>List of figures</summary><ol id=figure-list></ol></details></nav>"
+    );
+    let body = String::from_iter(
+        numbered().map(|((heading, html), at)| format!("<h2 id=section-{at}>{heading}</h2>{html}\n")),
+    );
     format!(
-        "<!doctype html>\n<html lang=en><head><meta charset=utf-8><title>streamsweep report</title>\n\
+        "<!doctype html>\n<html lang=en><head><meta charset=utf-8><title>{}</title>\n\
          <meta name=viewport content=\"width=device-width, initial-scale=1\"><link rel=icon href=\"data:,\">\n\
-         <style>{}</style></head><body><main>\n{}\n</main>\n\
+         <style>{}</style></head><body><main>\n{answer}\n{contents}\n{body}</main>\n\
          <script type=application/json id=numbers>{}</script>\n\
-         <script>{}</script><script>{}{}{}</script></body></html>\n",
+         <script>{}</script><script>{}{}{}{}</script></body></html>\n",
+        escaped(title),
         include_str!("report.css"),
-        sections.join("\n"),
         numbers.to_string().replace('<', "\\u003c"),
         PLOTLY,
         include_str!("archive.js"),
         include_str!("explorer.js"),
+        include_str!("fit.js"),
         include_str!("report.js"),
     )
 }

@@ -3,7 +3,8 @@
 use super::Report;
 use super::contents::label_of;
 use super::grids::Grid;
-use super::record::{Record, records, short};
+use super::plot::is_share;
+use super::record::{records, short};
 use super::sheet::{PAGE_ROWS, Sheet};
 use crate::results::metrics::{SUPPORT, UPDATES};
 use crate::results::{Cell, Metric};
@@ -24,21 +25,22 @@ impl Report<'_> {
         }
         let parameters: Vec<_> = self.swept().filter(|name| has(name)).collect();
         let any_failed = records.iter().any(|record| record.number("failed") > Some(0.0));
-        let row = |(record, rank): (&Record, usize)| {
-            let mut row = vec![rank.to_string(), label_of(&grids, record).into()];
-            row.extend(parameters.iter().map(|name| short(record.cell(name))));
-            row.extend(metrics.iter().map(|metric| spread(record.moments(metric))));
-            row.extend(any_failed.then(|| record.cell("failed").to_string()));
-            row
-        };
         let are_plain =
             records.iter().all(|record| *record.cell("algorithm") == Cell::text(label_of(&grids, record)));
         let first = ["rank", if are_plain { "algorithm" } else { "learner" }];
         let header =
             first.iter().chain(&parameters).chain(&metrics).chain(any_failed.then_some(&"stopped early"));
-        let (header, rows) =
-            (header.map(|name| name.to_string()).collect(), records.iter().zip(1..).map(row).collect());
-        (Sheet { header, rows, bold: Vec::new() }, self.summary.rows().len() - records.len())
+        let mut sheet = Sheet::new(header.copied(), [], 0);
+        for (record, rank) in records.iter().zip(1_usize..) {
+            let mut row = vec![(rank.to_string(), None), (label_of(&grids, record).into(), None)];
+            row.extend(parameters.iter().map(|name| (short(record.cell(name)), record.number(name))));
+            row.extend(
+                metrics.iter().map(|metric| (spread(record.moments(metric)), record.moments(metric)[0])),
+            );
+            row.extend(any_failed.then(|| (record.cell("failed").to_string(), None)));
+            sheet.push(row);
+        }
+        (sheet, self.summary.rows().len() - records.len())
     }
 
     /// The `most` best settings, with mean ± sd, for a terminal.
@@ -71,7 +73,7 @@ impl Report<'_> {
 }
 
 /// `mean ± sd`, with four significant digits in the mean.
-pub(super) fn spread([mean, deviation]: [Option<f64>; 2]) -> String {
+fn spread([mean, deviation]: [Option<f64>; 2]) -> String {
     let Some(mean) = mean else { return String::new() };
     let decimals = if mean == 0.0 { 0 } else { (3.0 - mean.abs().log10().floor()).max(0.0) as usize };
     match deviation {
@@ -79,4 +81,12 @@ pub(super) fn spread([mean, deviation]: [Option<f64>; 2]) -> String {
         None if mean.fract() == 0.0 => mean.to_string(),
         None => format!("{mean:.decimals$}"),
     }
+}
+
+/// A metric's `mean ± sd` as a paper gives it, with a share in percent.
+pub(super) fn figure_text(metric: &str, moments: [Option<f64>; 2]) -> String {
+    if !is_share(metric) {
+        return spread(moments);
+    }
+    Vec::from_iter(moments.iter().flatten().map(|share| format!("{:.2}", 100.0 * share))).join(" ± ")
 }

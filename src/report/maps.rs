@@ -5,8 +5,9 @@ use std::cmp::Reverse;
 use serde_json::{Value, json};
 
 use super::grids::{Axis, Grid, Ranked, Shown, scale};
-use super::html::escaped;
-use super::plot::{Figure, compact, label, parameter_axis, short, with};
+use super::plot::{
+    Figure, Title, compact, heading, in_words, label, parameter_axis, short, tick_format, with,
+};
 use crate::results::{Metric, Table};
 
 /// A longer axis is thinned into this many bands, which keeps the page small.
@@ -16,6 +17,8 @@ const MOST_MAPS: usize = 6;
 const MOST_FACETS: usize = 6;
 /// The limit on the explorer's cells, summed over all grids.
 const MOST_CELLS: usize = 1 << 13;
+
+const CUT_OFF: &str = "The colour scale is cut off: the worst tenth of the cells share one colour.";
 
 /// An axis of a heat map.
 struct Side {
@@ -67,14 +70,15 @@ struct Plane<'a> {
     sides: [Side; 2],
 }
 
-/// A colour scale shared by `maps`, and caption text about blank cells and clipped colours.
-fn colour_axis(maps: &[Cells], shown: Shown) -> (Value, String) {
+/// A colour scale shared by `maps`, caption text about blank cells, and a note if the scale is cut off.
+fn colour_axis(maps: &[Cells], shown: Shown) -> (Value, String, String) {
     let cells = || maps.iter().flatten().flatten();
     let mut sorted = Vec::from_iter(cells().flatten().copied());
     sorted.sort_by(|a, b| if shown.prefers_low { a.total_cmp(b) } else { b.total_cmp(a) });
-    let bar = json!({ "thickness": 14, "title": { "text": label(shown.name), "side": "right" } });
+    let bar = json!({ "thickness": 14, "tickformat": tick_format(shown.name), "title": { "text": heading(shown.name), "side": "right" } });
     let mut axis = json!({ "colorscale": "Viridis", "reversescale": shown.prefers_low, "colorbar": bar });
-    let mut caption =
+    let mut note = String::new();
+    let caption =
         if cells().any(Option::is_none) { format!("Blank cells {}. ", shown.blanks) } else { String::new() };
     // A few very bad settings would otherwise use up the whole scale.
     if let [best, .., worst] = sorted[..]
@@ -85,9 +89,9 @@ fn colour_axis(maps: &[Cells], shown: Shown) -> (Value, String) {
         && shown.name != "support"
     {
         axis = with(axis, json!({ "cmin": best.min(end), "cmax": best.max(end) }));
-        caption += "The worst tenth shares one colour. ";
+        note += CUT_OFF;
     }
-    (axis, caption)
+    (axis, caption, note)
 }
 
 impl<'a> Plane<'a> {
@@ -132,14 +136,13 @@ impl<'a> Plane<'a> {
         json!({ "x": [x], "y": [y], "mode": "markers", "marker": marker, "hoverinfo": "skip", "cliponaxis": false })
     }
 
-    fn title(&self, shown: Shown) -> String {
-        format!(
-            "{}: {} over {} × {}",
-            self.grid.name,
-            label(shown.name),
-            label(self.axes[0].name),
-            label(self.axes[1].name)
-        )
+    fn title(&self, shown: Shown, facet: Option<&Axis>) -> Title {
+        let ([across, up], by) =
+            (self.axes.map(|axis| label(axis.name)), facet.map(|axis| format!(", by {}", label(axis.name))));
+        let write = |metric: &str| {
+            format!("{}: {metric} over {across} × {up}{}", self.grid.name, by.as_deref().unwrap_or_default())
+        };
+        Title::new(write(&in_words(shown.name)), write(label(shown.name)))
     }
 
     fn caption(&self, shown: Shown, facet: Option<&Axis>, colours: &str) -> String {
@@ -147,18 +150,23 @@ impl<'a> Plane<'a> {
         let others =
             Vec::from_iter(self.grid.axes.iter().map(|axis| axis.name).filter(|name| !is_shown(name)))
                 .join(", ");
-        let others =
-            if others.is_empty() { others } else { format!("Each cell is the best over {others}. ") };
-        format!("{}{others}The star is the best. {colours}", shown.remark)
+        let best = in_words(shown.ranked_by);
+        let others = if others.is_empty() {
+            others
+        } else {
+            format!("Each cell is the setting with the best {best} over {others}. ")
+        };
+        format!("{}{others}The star is the setting with the best {best}. {colours}", shown.remark)
     }
 
     fn map(&self, points: &[Ranked], shown: Shown) -> Figure {
         let cells = [self.cells(self.grid.own(points), |point| Some(point.mean))];
-        let ((colours, remarks), star) =
+        let ((colours, remarks, note), star) =
             (colour_axis(&cells, shown), self.grid.own(points).next().map(|(at, _)| self.star(at)));
         Figure {
             kind: "heat",
-            title: self.title(shown),
+            title: self.title(shown, None),
+            note,
             caption: self.caption(shown, None, &remarks),
             traces: [self.trace(&cells[0], shown)].into_iter().chain(star).collect(),
             layout: json!({ "xaxis": self.sides[0].style, "yaxis": self.sides[1].style, "coloraxis": colours, "showlegend": false }),
@@ -177,13 +185,13 @@ impl<'a> Plane<'a> {
         let picks = Vec::from_iter((0..count).map(|at| at * (all - 1) / (count - 1)));
         let within = |pick: usize| self.grid.own(points).filter(move |&(at, _)| third.band(at, all) == pick);
         let maps = Vec::from_iter(picks.iter().map(|&pick| self.cells(within(pick), value)));
-        let ((colours, remarks), best) = (colour_axis(&maps, shown), self.grid.own(points).next());
+        let ((colours, remarks, note), best) = (colour_axis(&maps, shown), self.grid.own(points).next());
         let (mut traces, mut headings) = (Vec::new(), Vec::new());
         let mut layout = json!({ "yaxis": self.sides[1].style, "coloraxis": colours, "showlegend": false });
         for (at, (&pick, map)) in picks.iter().zip(&maps).enumerate() {
             let (number, width) =
                 (if at == 0 { String::new() } else { (at + 1).to_string() }, 1.0 / count as f64);
-            let domain = [at as f64 * width, (at as f64 + 0.94) * width];
+            let domain = [at as f64 * width, (at as f64 + 0.92) * width];
             layout[format!("xaxis{number}")] =
                 with(self.sides[0].style.clone(), json!({ "domain": domain, "anchor": "y" }));
             let star = best
@@ -199,7 +207,8 @@ impl<'a> Plane<'a> {
         let margin = json!({ "l": 60, "r": 20, "t": 70, "b": 60 });
         Figure {
             kind: "facets",
-            title: format!("{}, by {}", self.title(shown), label(third.name)),
+            title: self.title(shown, Some(third)),
+            note,
             caption: self.caption(shown, Some(third), &remarks),
             traces,
             layout: with(layout, json!({ "annotations": headings, "margin": margin })),
@@ -207,13 +216,15 @@ impl<'a> Plane<'a> {
     }
 }
 
-/// Heat maps of the pairs of parameters with the most combinations of values.
-pub(super) fn heat_maps(grids: &[Grid], points: &[Ranked], shown: Shown) -> Vec<Figure> {
+/// Heat maps of the first grid, and then of the pairs of parameters with the most combinations of values.
+pub(super) fn heat_maps(grids: &[&Grid], points: &[Ranked], shown: Shown) -> Vec<Figure> {
     let mut pairs = Vec::new();
-    for grid @ Grid { axes, .. } in grids {
+    for &grid @ Grid { axes, .. } in grids {
         pairs.extend((0..axes.len()).flat_map(|b| (0..b).map(move |a| (grid, [&axes[a], &axes[b]]))));
     }
-    pairs.sort_by_key(|(_, axes)| Reverse(axes[0].sorted.len() * axes[1].sorted.len()));
+    pairs.sort_by_key(|(grid, axes)| {
+        (grid.settings != grids[0].settings, Reverse(axes[0].sorted.len() * axes[1].sorted.len()))
+    });
     pairs
         .into_iter()
         .take(MOST_MAPS)
@@ -233,7 +244,7 @@ fn by_merit(grid: &Grid) -> Vec<usize> {
 }
 
 /// Faceted maps of the ranking metric and the support size, for the first two grids with three or more parameters.
-pub(super) fn facet_maps(grids: &[Grid], points: &[Ranked], shown: Shown) -> Vec<Figure> {
+pub(super) fn facet_maps(grids: &[&Grid], points: &[Ranked], shown: Shown) -> Vec<Figure> {
     let mut figures = Vec::new();
     for grid in grids.iter().filter(|grid| grid.axes.len() > 2).take(2) {
         let [x, y, third] = [0, 1, 2].map(|at| &grid.axes[by_merit(grid)[at]]);
@@ -275,7 +286,7 @@ fn cube(grid: &Grid, points: &[Ranked], summary: &Table, most_cells: usize) -> O
         let metric = Metric::named(name.strip_suffix("_mean")?).filter(|_| best(column).is_some())?;
         let values = Vec::from_iter(rows.iter().map(|row| row.as_ref()?(column).map(compact)));
         let varies = values.iter().flatten().any(|&value| Some(value) != best(column).map(compact));
-        varies.then(|| json!({ "name": metric.name, "label": label(metric.name), "prefers_low": !metric.is_higher_better, "values": values }))
+        varies.then(|| json!({ "name": metric.name, "label": heading(metric.name), "format": tick_format(metric.name), "prefers_low": !metric.is_higher_better, "values": values }))
     };
     let metrics = Vec::from_iter(summary.columns().iter().enumerate().filter_map(metric));
     let side = |(axis, &bands): (&Axis, &usize)| {
@@ -287,11 +298,11 @@ fn cube(grid: &Grid, points: &[Ranked], summary: &Table, most_cells: usize) -> O
         grid.axes.iter().zip(&bands).any(|(axis, &bands)| bands < axis.sorted.len()),
     );
     (!metrics.is_empty()).then(|| {
-        json!({ "learner": escaped(&grid.name), "axes": axes, "order": by_merit(grid), "ranks": ranks, "metrics": metrics, "is_thinned": is_thinned })
+        json!({ "learner": grid.name, "cut_off": CUT_OFF, "axes": axes, "order": by_merit(grid), "ranks": ranks, "metrics": metrics, "is_thinned": is_thinned })
     })
 }
 
-pub(super) fn cubes(grids: &[Grid], points: &[Ranked], summary: &Table) -> Vec<Value> {
+pub(super) fn cubes(grids: &[&Grid], points: &[Ranked], summary: &Table) -> Vec<Value> {
     let wide = Vec::from_iter(grids.iter().filter(|grid| grid.axes.len() > 1).take(MOST_MAPS));
     wide.iter().filter_map(|grid| cube(grid, points, summary, MOST_CELLS / wide.len())).collect()
 }

@@ -1,135 +1,155 @@
 //! The page of a sweep.
 
-use std::collections::BTreeMap;
+use std::path::Path;
 
 use serde_json::json;
 
-use super::grids::Grid;
-use super::html::{FIGURES, each, escaped, page, table, warnings};
-use super::leaders::spread;
-use super::plot::describe;
+use super::grids::{Grid, grid_of, learners};
+use super::html::{FIGURES, Section, each, escaped, page, table, warnings};
+use super::leaders::figure_text;
+use super::plot::{describe, heading, in_words};
 use super::record::{Record, records, short};
 use super::sheet::Sheet;
-use super::{LEADERS, Report};
+use super::{LEADERS, Report, bounds};
 use crate::results::LEVEL;
 use crate::results::metrics::SUPPORT;
-
-fn sheet<const N: usize>(header: [&str; N], rows: Vec<Vec<String>>) -> Sheet {
-    Sheet { header: header.map(String::from).into(), rows, bold: Vec::new() }
-}
+use crate::results::study::distinct;
 
 impl Report<'_> {
     /// The page that `report.html` holds.
     pub fn html(&self) -> String {
         let (overview, (leaders, more), (figures, cubes)) =
             (&self.overview, self.leaders(LEADERS), self.figures());
-        let more = if more > 0 { format!(" {more} more are in summary.csv.") } else { String::new() };
+        let more = match more {
+            0 => String::new(),
+            _ => format!(
+                " The table, and so its sorting, covers only the best {LEADERS}. The other {more} are in summary.csv."
+            ),
+        };
         let grids = &Grid::all(overview);
-        let sections = [
-            self.winner(grids),
-            warnings(&overview.warnings),
-            FIGURES.into(),
-            format!(
-                "<h2>Settings</h2><p>Mean ± sd over each setting's streams. Click a heading to sort.{more}</p>"
-            ),
-            table("settings", &leaders),
-            self.comparisons_section(grids),
-            self.bounds_section(),
-            format!("<h2>Data</h2><ul id=notes>{}</ul>", each("li", &overview.notes)),
-            format!("<h2>Reproduce it</h2><pre id=command>{}</pre>", escaped(&overview.command)),
-            format!(
-                "<p>As <code>experiment.toml</code>:</p><pre id=experiment>{}</pre>",
-                escaped(&overview.experiment_file)
-            ),
-            format!(
-                "<footer>streamsweep {}, on {}</footer>",
-                escaped(&overview.program_version),
-                escaped(&overview.device)
-            ),
+        let best = records(&self.summary).next();
+        let name = best.as_ref().map_or("No settings".into(), |best| match self.summary.rows().len() {
+            1 => self.name_in_full(grids, best),
+            _ => self.name(grids, best),
+        });
+        let answer = [
+            best.map(|best| self.winner(&name, &best)),
+            self.learners_table(grids),
+            self.bounds.as_ref().map(bounds::verdict),
+            Some(warnings(&overview.warnings)),
         ];
-        page(&sections, &json!({ "metric": self.metric(), "figures": describe(figures), "cubes": cubes }))
+        let settings =
+            format!("<p>Mean ± sd over each setting's streams. Click a heading to sort.{more}</p>");
+        let reproduction = format!(
+            "<pre id=command>{}</pre><p>As <code>experiment.toml</code>:</p><pre id=experiment>{}</pre>\
+             <footer>streamsweep {}, on {}</footer>",
+            escaped(&overview.command),
+            escaped(&overview.experiment_file),
+            escaped(&overview.program_version),
+            escaped(&overview.device)
+        );
+        let mut sections = vec![
+            ("Figures", FIGURES.into()),
+            ("Settings", settings + &table("settings", &leaders)),
+            self.comparisons_section(grids),
+        ];
+        sections.extend(self.bounds.as_ref().map(bounds::section));
+        sections.extend([
+            ("Data", format!("<ul id=notes>{}</ul>", each("li", &overview.notes))),
+            ("Reproduce it", reproduction),
+        ]);
+        // The first note starts with the data's path.
+        let data = overview.notes.first().and_then(|note| Path::new(note.rsplit_once(": ")?.0).file_name());
+        let title = format!("{}: {name}", data.unwrap_or_default().display());
+        let numbers = json!({ "metric": self.metric(), "figures": describe(figures), "cubes": cubes });
+        page(&title, &String::from_iter(answer.into_iter().flatten()), &sections, &numbers)
     }
 
-    fn winner(&self, grids: &[Grid]) -> String {
-        let Some(best) = records(&self.summary).next() else { return "<h1>No settings</h1>".into() };
-        let mut metrics = vec![self.metric(), self.online_metric(), self.held_out_metric(), SUPPORT.name];
-        metrics = (0..metrics.len())
-            .filter(|&at| !metrics[..at].contains(&metrics[at]))
-            .map(|at| metrics[at])
-            .collect();
-        metrics.retain(|metric| best.moments(metric)[0].is_some());
-        let figures = metrics
-            .iter()
-            .map(|metric| format!("<div><b>{}</b>{}</div>", spread(best.moments(metric)), escaped(metric)));
+    /// The metrics that describe a setting at the top of the page.
+    fn chief_metrics(&self) -> Vec<&str> {
+        distinct([self.metric(), self.online_metric(), self.held_out_metric(), SUPPORT.name])
+    }
+
+    fn winner(&self, name: &str, best: &Record) -> String {
+        let metrics = self.chief_metrics().into_iter().filter(|metric| best.moments(metric)[0].is_some());
+        let figures = metrics.map(|metric| {
+            format!("<div><b>{}</b>{}</div>", figure_text(metric, best.moments(metric)), heading(metric))
+        });
         let (settings, streams) = (self.summary.rows().len(), self.overview.streams);
         let lead = match settings {
             1 => format!("One setting; streams: {streams}"),
-            _ => format!("The best of {settings} settings by {}; streams: {streams}", self.metric()),
+            _ => {
+                format!("The best of {settings} settings by {}; streams: {streams}", in_words(self.metric()))
+            }
         };
-        format!(
-            "<p class=lead>{}</p><h1 id=winner>{}</h1><div class=scores>{}</div>",
-            escaped(lead),
-            escaped(if settings == 1 { self.name_in_full(grids, &best) } else { self.name(grids, &best) }),
-            figures.collect::<String>()
-        )
+        let (lead, name, figures) = (escaped(lead), escaped(name), String::from_iter(figures));
+        format!("<p class=lead>{lead}</p><h1 id=winner>{name}</h1><div class=scores>{figures}</div>")
     }
 
-    fn comparisons_section(&self, grids: &[Grid]) -> String {
-        let row = |(record, rank): (Record, usize)| {
+    /// Each learner's best setting, best first.
+    fn learners_table(&self, grids: &[Grid]) -> Option<String> {
+        let mut waiting = vec![true; Some(learners(grids).len()).filter(|&count| count > 1)?];
+        let ranked = self.summary.filter_map(["setting"], |rank, [setting]| {
+            Some((rank, grid_of(grids, setting? as usize)?.learner))
+        });
+        let firsts = ranked.into_iter().filter(|&(_, learner)| std::mem::take(&mut waiting[learner]));
+        let bests = Vec::from_iter(firsts.map(|(rank, _)| (rank, Record::at(&self.summary, rank))));
+        let mut metrics = self.chief_metrics();
+        metrics.retain(|metric| bests.iter().any(|(_, best)| best.moments(metric)[0].is_some()));
+        let header = ["Best setting of each learner".into(), "Rank".into()]
+            .into_iter()
+            .chain(metrics.iter().map(|metric| heading(metric)));
+        let mut sheet = Sheet::new(header, [], 1);
+        for (rank, best) in &bests {
+            let remark = if best.number("failed") > Some(0.0) { " (stopped early)" } else { "" };
+            let figures = metrics
+                .iter()
+                .map(|metric| (figure_text(metric, best.moments(metric)), best.moments(metric)[0]));
+            sheet.push(
+                [(self.name(grids, best) + remark, None), ((rank + 1).to_string(), None)]
+                    .into_iter()
+                    .chain(figures),
+            );
+        }
+        Some(table("learners", &sheet))
+    }
+
+    fn comparisons_section(&self, grids: &[Grid]) -> Section {
+        let header =
+            ["rank", "setting", self.metric(), "95% interval", "difference", "adjusted p", "verdict"];
+        let mut sheet = Sheet::new(header, [], 2);
+        for (record, rank) in
+            records(&self.comparisons).zip(1_usize..).filter(|(own, _)| own.number("interval_low").is_some())
+        {
             let [mean, low, high, difference, p] =
                 ["mean", "interval_low", "interval_high", "difference", "p_adjusted"]
-                    .map(|name| short(record.cell(name)));
-            let verdict = match record.number("p_adjusted") {
+                    .map(|name| (short(record.cell(name)), record.number(name)));
+            let verdict = match p.1 {
                 Some(p) if p < LEVEL => "worse",
                 Some(_) => "within noise",
                 None => "the winner",
             };
-            let cells = [
-                rank.to_string(),
-                self.name(grids, &record),
+            let interval = (format!("{} to {}", low.0, high.0), low.1);
+            sheet.push([
+                (rank.to_string(), None),
+                (self.name(grids, &record), None),
                 mean,
-                format!("{low} to {high}"),
+                interval,
                 difference,
                 p,
-                verdict.into(),
-            ];
-            record.number("interval_low").map(|_| cells.to_vec())
-        };
-        let rows: Vec<_> = records(&self.comparisons).zip(1..).filter_map(row).collect();
-        let body = match rows.is_empty() {
-            true => "<p>One order of the data cannot show how much the order matters. Pass <code>--permutations=5</code>.</p>".into(),
-            false => {
-                let header = ["rank", "setting", self.metric(), "95% interval", "difference", "adjusted p", "verdict"];
-                "<p>Each leader against the winner, by a paired t-test over the orders that they share, with Holm's \
-                 correction for the number of comparisons. These measure sensitivity to the order of the data, not to \
-                 the sample: other data could rank them differently. The winner was picked from these same runs, which makes \
-                 the tests optimistic; <code>streamsweep study</code> reports on fresh shuffles.</p>"
-                    .to_owned()
-                    + &table("comparisons", &sheet(header, rows))
-            }
-        };
-        format!("<h2>Is the winner really better?</h2>{body}")
-    }
-
-    fn bounds_section(&self) -> String {
-        let Some(bounds) = &self.bounds else { return String::new() };
-        let mut counts: BTreeMap<_, usize> = BTreeMap::new();
-        for record in records(bounds) {
-            let outcome = match record.cell("holds").to_string().as_str() {
-                "true" if record.cell("vacuous").to_string() == "true" => "holds, but is vacuous".into(),
-                "true" => "holds".into(),
-                "false" => "FAILS".into(),
-                _ => format!("no bound: {}", record.cell("reason")),
-            };
-            *counts
-                .entry([record.cell("theorem").to_string(), record.cell("form").to_string(), outcome])
-                .or_default() += 1;
+                (verdict.into(), None),
+            ]);
         }
-        let rows =
-            counts.into_iter().map(|(key, count)| key.into_iter().chain([count.to_string()]).collect());
-        format!(
-            "<h2>Bounds</h2>{}",
-            table("bounds", &sheet(["statement", "form", "outcome", "streams"], rows.collect()))
-        )
+        let body = if sheet.rows.is_empty() {
+            "<p>One order of the data cannot show how much the order matters. Pass <code>--permutations 5</code>.</p>".into()
+        } else {
+            "<p>Each leader against the winner, by a paired t-test over the orders that they share, with Holm's \
+             correction for the number of comparisons. These measure sensitivity to the order of the data, not to \
+             the sample: other data could rank them differently. The winner was picked from these same runs, which makes \
+             the tests optimistic; <code>streamsweep study</code> reports on fresh shuffles.</p>"
+                .to_owned()
+                + &table("comparisons", &sheet)
+        };
+        ("Is the winner really better?", body)
     }
 }

@@ -3,8 +3,10 @@
 use serde_json::{Value, json};
 
 use super::html::escaped;
+use crate::results::Metric;
 use crate::words::{number_text, to_digits};
 
+/// Okabe and Ito's colours, which colour-blind readers can tell apart, with indigo and grey for their yellow and black.
 const COLOURS: [[u8; 3]; 8] = [
     [0, 114, 178],
     [213, 94, 0],
@@ -15,24 +17,71 @@ const COLOURS: [[u8; 3]; 8] = [
     [51, 34, 136],
     [85, 85, 85],
 ];
-const DASHES: [&str; 4] = ["solid", "dash", "dot", "dashdot"];
-const SYMBOLS: [&str; 4] = ["circle", "diamond", "square", "cross"];
+/// Five dashes and eight colours give 40 learners a pair each.
+const DASHES: [&str; 5] = ["solid", "7px,3px", "2px,2px", "8px,2px,2px,2px", "13px,4px"];
+const SYMBOLS: [&str; 6] = ["circle", "diamond-open", "square", "cross", "triangle-up-open", "hourglass"];
 pub(super) const INK: &str = "#1d2330";
 
+#[derive(Default)]
 pub(super) struct Figure {
     pub kind: &'static str,
-    /// Plain text, as is the caption.
-    pub title: String,
+    pub title: Title,
+    /// Plain text. The note says what the axes or colours cut off, and is drawn into a saved figure.
     pub caption: String,
+    pub note: String,
     pub traces: Vec<Value>,
     pub layout: Value,
 }
 
-/// A mean and its standard deviation along an axis.
-pub(super) struct Line {
-    pub name: String,
-    pub x: Vec<Value>,
-    pub y: Vec<[Option<f64>; 2]>,
+/// A title for readers, and the same with a column's name, from which the figure gets its file name.
+#[derive(Default)]
+pub(super) struct Title {
+    text: String,
+    name: String,
+}
+
+impl Title {
+    pub fn new(text: impl Into<String>, name: impl Into<String>) -> Self {
+        Self { text: text.into(), name: name.into() }
+    }
+
+    pub fn about(column: &str, write: impl Fn(&str) -> String) -> Self {
+        Self { text: capitalised(&write(&in_words(column))), name: write(label(column)) }
+    }
+}
+
+/// How a line or a set of markers is drawn.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub(super) struct Style {
+    /// Chooses the colour and the dash, which a learner keeps on the whole page.
+    pub learner: usize,
+    /// Tells several series of one learner apart, by their markers.
+    pub variant: usize,
+}
+
+impl Style {
+    /// The style of each series of a figure, given its learner. A page with one learner can spend the colours on series.
+    pub fn of_each(series: &[usize], learners: usize) -> Vec<Self> {
+        let style = |(at, &learner): (usize, &usize)| match learners {
+            1 => Self { learner: at, variant: 0 },
+            _ => Self { learner, variant: series[..at].iter().filter(|&&other| other == learner).count() },
+        };
+        series.iter().enumerate().map(style).collect()
+    }
+
+    pub fn colour(self, opacity: f64) -> String {
+        let [red, green, blue] = COLOURS[self.learner % COLOURS.len()];
+        format!("rgba({red},{green},{blue},{opacity})")
+    }
+
+    pub fn line(self, width: f64) -> Value {
+        json!({ "color": self.colour(1.0), "dash": DASHES[self.learner % DASHES.len()], "width": width })
+    }
+
+    pub fn marker(self, points: usize) -> Value {
+        let symbol = SYMBOLS[(self.variant + 3 * (self.learner / COLOURS.len())) % SYMBOLS.len()];
+        json!({ "color": self.colour(1.0), "symbol": symbol, "size": if points > 100 { 4 } else { 6 } })
+    }
 }
 
 /// Rounds to about five significant digits, which keeps the page small.
@@ -46,6 +95,7 @@ pub(super) fn compact(value: f64) -> f64 {
     }
 }
 
+/// A parameter's name, with its symbol.
 pub(super) fn label(name: &str) -> &str {
     match name {
         "gamma1" => "γ₁ (gamma1)",
@@ -55,6 +105,46 @@ pub(super) fn label(name: &str) -> &str {
         "support" => "support size",
         other => other,
     }
+}
+
+/// A metric's column in words, such as `held-out error` for `test_error`.
+pub(super) fn in_words(column: &str) -> String {
+    let (prefix, name) = match column.split_once('_') {
+        Some(("test", name)) => ("held-out ", name),
+        Some(("window", name)) => ("windowed ", name),
+        _ if ["error_rate", "balanced_error", "f1", "mae", "rmse"].contains(&column) => ("online ", column),
+        _ if ["loss", "cost"].contains(&column) => ("cumulative ", column),
+        _ => ("", column),
+    };
+    let words = match name {
+        "error_rate" => "error",
+        "mae" => "mean absolute error",
+        "rmse" => "RMS error",
+        "f1" => "F1",
+        "macro_f1" => "macro F1",
+        "auc" => "AUC",
+        other => label(other),
+    };
+    format!("{prefix}{}", words.replace('_', " "))
+}
+
+pub(super) fn capitalised(text: &str) -> String {
+    let first = text.chars().next().filter(char::is_ascii_lowercase).map_or(0, char::len_utf8);
+    text[..first].to_ascii_uppercase() + &text[first..]
+}
+
+pub(super) fn is_share(column: &str) -> bool {
+    Metric::named(column.trim_start_matches("window_")).is_some_and(Metric::is_share)
+}
+
+/// The heading of a metric's axis or column, such as `Online error (%)`.
+pub(super) fn heading(column: &str) -> String {
+    capitalised(&in_words(column)) + if is_share(column) { " (%)" } else { "" }
+}
+
+/// The tick format of a metric's axis or colour bar. The data stays in the units of the tables.
+pub(super) fn tick_format(column: &str) -> &'static str {
+    if is_share(column) { ".4~p" } else { "" }
 }
 
 pub(super) fn short(value: &Value) -> String {
@@ -71,19 +161,9 @@ pub(super) fn with(mut base: Value, more: Value) -> Value {
     base
 }
 
-pub(super) fn colour(at: usize, opacity: f64) -> String {
-    let [red, green, blue] = COLOURS[at % COLOURS.len()];
-    format!("rgba({red},{green},{blue},{opacity})")
-}
-
-pub(super) fn marker(at: usize, points: usize) -> Value {
-    let symbol = SYMBOLS[at / COLOURS.len() % SYMBOLS.len()];
-    json!({ "color": colour(at, 0.8), "symbol": symbol, "size": if points > 100 { 4 } else { 8 } })
-}
-
-pub(super) fn axis(name: &str, scale: &str) -> Value {
+pub(super) fn axis(title: &str, scale: &str) -> Value {
     json!({
-        "title": { "text": label(name), "standoff": 8 }, "type": scale, "zeroline": false, "gridcolor": "#e6e9ef",
+        "title": { "text": title, "standoff": 8 }, "type": scale, "zeroline": false, "gridcolor": "#e6e9ef",
         "automargin": true, "exponentformat": "power", "minexponent": 5,
     })
 }
@@ -106,72 +186,30 @@ pub(super) fn parameter_axis(name: &str, scale: &str, distinct: &[&Value]) -> Va
         "log" => json!({ "dtick": "D2" }),
         _ => Value::Null,
     };
-    with(axis(name, scale), ticks)
+    with(axis(if name == "budget" { "Budget" } else { label(name) }, scale), ticks)
 }
 
-/// An axis that is logarithmic if the values span a factor of `times`, so that a few poor settings do not flatten the rest.
-pub(super) fn wide_axis(name: &str, values: impl IntoIterator<Item = f64>, times: f64) -> Value {
+/// A metric's axis. It is logarithmic if the values span a factor of `times`, so that poor settings do not flatten the rest.
+pub(super) fn metric_axis(column: &str, values: impl IntoIterator<Item = f64>, times: f64) -> Value {
+    let own = |scale| with(axis(&heading(column), scale), json!({ "tickformat": tick_format(column) }));
     match extremes(values) {
-        [least, most] if least <= 0.0 || most < times * least => axis(name, "linear"),
+        [least, most] if least <= 0.0 || most < times * least => own("linear"),
         [least, most] if most < 1000.0 * least => {
-            with(axis(name, "log"), json!({ "dtick": "D2", "tickformat": "~g" }))
+            let format = if is_share(column) { tick_format(column) } else { "~g" };
+            with(own("log"), json!({ "dtick": "D2", "tickformat": format }))
         }
-        _ => axis(name, "log"),
-    }
-}
-
-impl Line {
-    fn traces(&self, at: usize, mode: &str) -> impl Iterator<Item = Value> + use<> {
-        let edge = |sign: f64| self.y.iter().map(move |&[mean, sd]| Some(compact(mean? + sign * sd?)));
-        let band = edge(1.0).chain(edge(-1.0).rev()).collect::<Option<Vec<_>>>().map(|y| {
-            json!({
-                "x": Vec::from_iter(self.x.iter().chain(self.x.iter().rev())), "y": y, "mode": "none", "fill": "toself",
-                "fillcolor": colour(at, 0.13), "hoverinfo": "skip", "showlegend": false, "legendgroup": at.to_string(),
-            })
-        });
-        band.into_iter().chain([json!({
-            "name": escaped(&self.name), "x": self.x, "y": Vec::from_iter(self.y.iter().map(|[mean, _]| mean.map(compact))),
-            "mode": mode, "line": { "color": colour(at, 1.0), "dash": DASHES[at / COLOURS.len() % DASHES.len()], "width": 2 },
-            "marker": { "size": 5 }, "legendgroup": at.to_string(), "hoverlabel": { "namelength": -1 },
-        })])
+        _ => own("log"),
     }
 }
 
 impl Figure {
-    /// A line without values is not drawn but still uses up a colour, so the other lines keep theirs.
-    pub fn of_lines(kind: &'static str, title: String, lines: &[Line], [xaxis, yaxis]: [Value; 2]) -> Self {
-        let traces =
-            lines.iter().enumerate().filter(|(_, line)| line.y.iter().any(|[mean, _]| mean.is_some()));
-        let mode =
-            |line: &Line| if kind == "curves" || line.x.len() > 60 { "lines" } else { "lines+markers" };
-        let has_bands = lines.iter().flat_map(|line| &line.y).any(|[_, sd]| sd.is_some());
-        let caption = if has_bands { "Bands are ± one sd over orders. " } else { "" }.into();
-        let traces = traces.flat_map(|(at, line)| line.traces(at, mode(line))).collect();
-        Self { kind, title, caption, traces, layout: json!({ "xaxis": xaxis, "yaxis": yaxis }) }
-    }
-
-    pub fn of_curves(title: String, metric: &str, lines: &[Line]) -> Option<Self> {
-        let axes = [with(axis("rounds", "linear"), json!({ "rangemode": "tozero" })), axis(metric, "linear")];
-        let mut figure = Self::of_lines("curves", title, lines, axes);
-        if metric.starts_with("window_") {
-            figure.caption += "Each point covers the rounds since the one before, so drift shows.";
-        }
-        (!figure.traces.is_empty()).then_some(figure)
-    }
-
     fn full_layout(&self) -> Value {
-        let shown = self
-            .traces
-            .iter()
-            .filter(|trace| trace["showlegend"] != false && self.layout["showlegend"] != false);
-        let lengths = Vec::from_iter(shown.filter_map(|trace| Some(trace["name"].as_str()?.chars().count())));
-        let columns = (1040 / (90 + 11 * lengths.iter().max().unwrap_or(&0))).max(1);
-        let legend = if lengths.len() > 1 { 20 * lengths.len().div_ceil(columns) } else { 0 };
+        let named =
+            self.traces.iter().filter(|trace| trace["showlegend"] != false && trace["name"].is_string());
         let common = json!({
-            "title": { "text": escaped(&self.title), "x": 0, "xref": "paper", "font": { "size": 15 } },
-            "height": 400 + legend, "margin": { "l": 60, "r": 20, "t": 40, "b": 60 + legend },
-            "font": { "family": "system-ui, sans-serif", "color": INK }, "plot_bgcolor": "#fff", "showlegend": lengths.len() > 1,
-            "legend": { "orientation": "h", "yanchor": "top", "y": -0.19, "tracegroupgap": 0, "font": { "size": 11 } },
+            "title": { "text": escaped(&self.title.text), "x": 0, "xref": "paper", "font": { "size": 15 } },
+            "margin": { "l": 60, "r": 20, "t": 60, "b": 60 }, "plot_bgcolor": "#fff", "showlegend": named.count() > 1,
+            "font": { "family": "Helvetica, Arial, sans-serif", "color": INK }, "legend": { "tracegroupgap": 0 },
         });
         with(common, self.layout.clone())
     }
@@ -182,14 +220,14 @@ pub(super) fn describe(figures: Vec<Figure>) -> Vec<Value> {
     let mut names: Vec<String> = Vec::new();
     let describe = |figure: Figure| {
         let words =
-            figure.title.split(|letter: char| !letter.is_ascii_alphanumeric() && !"_+".contains(letter));
+            figure.title.name.split(|letter: char| !letter.is_ascii_alphanumeric() && !"_+".contains(letter));
         let plain = Vec::from_iter(words.filter(|word| !word.is_empty()).take(16)).join("-").to_lowercase();
         let mut candidates =
             [plain.clone()].into_iter().chain((2..).map(|number| format!("{plain}-{number}")));
         names.extend(candidates.find(|name| !names.contains(name)));
         json!({
-            "name": names.last(), "kind": figure.kind, "caption": figure.caption.trim_end(),
-            "layout": figure.full_layout(), "data": figure.traces,
+            "name": names.last(), "kind": figure.kind, "title": figure.title.text, "caption": figure.caption.trim_end(),
+            "note": figure.note, "layout": figure.full_layout(), "data": figure.traces,
         })
     };
     figures.into_iter().map(describe).collect()

@@ -1,6 +1,5 @@
 //! The rows of a table, by the names of their columns.
 
-use super::plot::Line;
 use crate::results::{Cell, Table};
 use crate::words::{number_text, to_digits};
 
@@ -10,7 +9,11 @@ pub(super) struct Record<'t> {
     pub cells: Vec<Cell>,
 }
 
-impl Record<'_> {
+impl<'t> Record<'t> {
+    pub fn at(table: &'t Table, row: usize) -> Self {
+        Self { columns: table.columns(), cells: table.row(row) }
+    }
+
     pub fn cell(&self, column: &str) -> &Cell {
         self.columns
             .iter()
@@ -27,19 +30,18 @@ impl Record<'_> {
         ["mean", "sd"].map(|moment| self.number(&format!("{metric}_{moment}")))
     }
 
-    /// `label`, followed by `name=value` for each of `parameters` that the label does not already mention.
+    /// `label`, with this row's value of each of `parameters`. It replaces any list of values that the label has for one.
     pub fn name<'n>(&self, label: &str, parameters: impl Iterator<Item = &'n str>) -> String {
-        let own = parameters.filter(|name| *self.cell(name) != Cell::Empty);
-        let words = own.map(|name| format!("{name}={}", short(self.cell(name))));
-        words
-            .filter(|word| label.split(' ').all(|own| own != word))
-            .fold(label.into(), |text, word| format!("{text} {word}"))
-    }
-
-    /// A metric along the points of a curve.
-    pub fn line(name: String, curve: &[Self], metric: &str) -> Line {
-        let x = curve.iter().map(|point| point.number("rounds").into()).collect();
-        Line { name, x, y: curve.iter().map(|point| point.moments(metric)).collect() }
+        let mut words =
+            Vec::from_iter(label.replace(", ", ",\0").split(' ').map(|word| word.replace('\0', " ")));
+        for name in parameters.filter(|name| *self.cell(name) != Cell::Empty) {
+            let own = format!("{name}={}", short(self.cell(name)));
+            match words.iter_mut().find(|word| word.split_once('=').is_some_and(|(key, _)| key == name)) {
+                Some(word) => *word = own,
+                None => words.push(own),
+            }
+        }
+        words.join(" ")
     }
 }
 

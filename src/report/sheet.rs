@@ -1,10 +1,14 @@
 //! A table formatted for a terminal, Markdown or LaTeX. Cells are escaped, so they are never read as markup.
 
+use std::ops::Range;
+
 use comfy_table::{CellAlignment, presets};
 
 /// The text width of LaTeX's `article` class in points, and the number of table rows that fit on its page.
 const PAGE_POINTS: f64 = 345.0;
 pub(super) const PAGE_ROWS: usize = 42;
+/// The rows that fit below a long caption.
+const CAPTIONED_ROWS: usize = 36;
 /// Each font size, with its letter width and the padding beside a cell, in points.
 const SIZES: [(&str, f64, f64); 3] =
     [("", 5.4, 6.0), ("\\footnotesize", 4.5, 3.0), ("\\scriptsize", 4.1, 2.0)];
@@ -18,9 +22,17 @@ pub(super) struct Sheet {
     pub rows: Vec<Vec<String>>,
     /// The row and the column of each cell that is in bold.
     pub bold: Vec<[usize; 2]>,
+    /// The exact numbers behind the rows' text, by which a page sorts. It may be empty.
+    pub values: Vec<Vec<Option<f64>>>,
+    /// The number of leading columns that hold names, and are aligned left.
+    pub text_columns: usize,
+    /// The number of final rows that sum up the others, and are not sorted with them.
+    pub footer: usize,
+    /// The first row of each group of rows that share their first cell.
+    pub groups: Vec<usize>,
 }
 
-fn in_markdown(text: &str) -> String {
+pub(super) fn in_markdown(text: &str) -> String {
     let letters = Vec::from_iter(text.chars());
     let is_within_word = |at: usize| {
         at > 0
@@ -45,6 +57,7 @@ pub(super) fn in_latex(text: &str) -> String {
         '[' | '*' => format!("{{{letter}}}"),
         '±' => "$\\pm$".into(),
         '†' => "$^\\dagger$".into(),
+        '‡' => "$^\\ddagger$".into(),
         '…' => "\\dots{}".into(),
         'ο' => "o".into(),
         'α'..='ω' => {
@@ -65,6 +78,22 @@ fn letters(text: &str) -> usize {
 }
 
 impl Sheet {
+    pub fn new(
+        header: impl IntoIterator<Item = impl Into<String>>,
+        rows: impl IntoIterator<Item = Vec<String>>,
+        text_columns: usize,
+    ) -> Self {
+        let (header, rows) = (header.into_iter().map(Into::into).collect(), rows.into_iter().collect());
+        Self { header, rows, text_columns, ..Self::default() }
+    }
+
+    /// Adds a row, each cell with its text and any exact number.
+    pub fn push(&mut self, cells: impl IntoIterator<Item = (String, Option<f64>)>) {
+        let (texts, values) = cells.into_iter().unzip();
+        self.rows.push(texts);
+        self.values.push(values);
+    }
+
     pub fn text(&self) -> String {
         let mut table = comfy_table::Table::new();
         table.load_style(presets::NOTHING).set_header(&self.header).add_rows(&self.rows);
@@ -139,6 +168,46 @@ impl Sheet {
 
     /// One `tabular` that needs no package, or several where it would be wider than a page.
     pub fn latex(&self) -> String {
+        self.tabulars(["\\hline"; 3])
+    }
+
+    /// A `table` with booktabs' rules and a caption. One that is longer than a page goes on in further tables.
+    pub fn booktabs(&self, caption: &str) -> String {
+        let lines = |rows: &Range<usize>| {
+            self.part(rows.clone()).latex_lines() + self.part(rows.clone()).groups.len() / 2
+        };
+        let (mut first, mut tables) = (0, String::new());
+        while first < self.rows.len() {
+            let fitting = (first + 1..=self.rows.len())
+                .take_while(|&end| lines(&(first..end)) <= CAPTIONED_ROWS)
+                .last();
+            let mut end = fitting.unwrap_or(first + 1);
+            if end < self.rows.len() {
+                end =
+                    self.groups.iter().copied().rfind(|&start| first < start && start <= end).unwrap_or(end);
+            }
+            let caption =
+                if first == 0 { in_latex(caption) } else { "The previous table, continued.".into() };
+            let body = self.part(first..end).tabulars(["\\toprule", "\\midrule", "\\bottomrule"]);
+            tables += &format!(
+                "\\begin{{table}}[tbp]\n\\caption{{{caption}}}\n\\smallskip\\centering\n{body}\\end{{table}}\n"
+            );
+            first = end;
+        }
+        format!("% Needs \\usepackage{{booktabs}}.\n{tables}")
+    }
+
+    /// Some of the rows, with a group's first cell written only once.
+    fn part(&self, rows: Range<usize>) -> Self {
+        let inside = |row: usize| rows.contains(&row).then(|| row - rows.start);
+        let mut part = Self::new(&self.header, self.rows[rows.clone()].to_vec(), self.text_columns);
+        part.bold = self.bold.iter().filter_map(|&[row, column]| Some([inside(row)?, column])).collect();
+        part.groups = self.groups.iter().filter_map(|&row| inside(row)).filter(|&row| row > 0).collect();
+        (1..rows.len()).filter(|row| !part.groups.contains(row)).for_each(|row| part.rows[row][0].clear());
+        part
+    }
+
+    fn tabulars(&self, [top, middle, bottom]: [&str; 3]) -> String {
         let (size, parts) = self.parts();
         let (command, letter, space) = SIZES[size];
         let tabular = |columns: &Vec<usize>| {
@@ -147,7 +216,7 @@ impl Sheet {
                 if is_wrapped(column) {
                     format!("p{{{:.0}pt}}", MOST_LETTERS as f64 * letter)
                 } else {
-                    "r".into()
+                    if column < self.text_columns { "l" } else { "r" }.into()
                 }
             };
             // A formula has no spaces to break at.
@@ -170,10 +239,12 @@ impl Sheet {
                     Vec::from_iter(columns.iter().map(|&column| breakable(column, cell(column)))).join(" & ")
                 )
             };
-            let body = (0..self.rows.len())
-                .map(|row| line(&|column| self.cell([row, column], in_latex, ["\\textbf{", "}"])));
+            let body = (0..self.rows.len()).map(|row| {
+                let rule = if self.groups.contains(&row) { format!("{middle}\n") } else { String::new() };
+                rule + &line(&|column| self.cell([row, column], in_latex, ["\\textbf{", "}"]))
+            });
             format!(
-                "\\begin{{tabular}}{{{}}}\n\\hline\n{}\\hline\n{}\\hline\n\\end{{tabular}}\n",
+                "\\begin{{tabular}}{{{}}}\n{top}\n{}{middle}\n{}{bottom}\n\\end{{tabular}}\n",
                 String::from_iter(columns.iter().map(form)),
                 line(&|column| in_latex(&self.header[column])),
                 String::from_iter(body)

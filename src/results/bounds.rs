@@ -7,7 +7,7 @@ use crate::bounds::{Certificate, has_statements};
 use crate::engine::stream_of;
 use crate::words::{counted, number_text, to_digits};
 
-const COLUMNS: &str = "theorem form observed bound holds kappa_realised gamma1_realised tau_max \
+pub(super) const COLUMNS: &str = "theorem form observed bound holds kappa_realised gamma1_realised tau_max \
                        comparator_norm comparator_loss reason ratio vacuous";
 
 /// One statement about one stream.

@@ -1,5 +1,6 @@
 //! Learning curves, averaged over a setting's streams.
 
+use super::Findings;
 use super::metrics::{Curve, METRICS, Metric};
 use super::statistics::Moments;
 use crate::engine::{Mark, Outcome};
@@ -22,7 +23,11 @@ pub(crate) fn columns() -> impl Iterator<Item = String> {
         [metric.name.into()].into_iter().chain(curve.window.map(|_| format!("window_{}", metric.name)))
     });
     let figures = names.flat_map(|name: String| Moments::columns(&name));
-    ["rounds".into()].into_iter().chain(figures).chain(["streams".into()])
+    ["rounds".into()]
+        .into_iter()
+        .chain(figures)
+        .chain(["streams".into()])
+        .chain(["loss", "regret"].into_iter().flat_map(Moments::columns))
 }
 
 /// For each fold, evenly spaced rounds that end with its last round. All folds get the same number of points.
@@ -68,4 +73,14 @@ pub(super) fn point(design: &Design, outcomes: &[Outcome], at: usize) -> (u32, V
         }
     }
     (reaching(outcomes, at).map(|history| history[at].rounds).max().unwrap_or(0), point)
+}
+
+/// A setting's cumulative loss at a point of its curve, and its regret: that loss less the comparator's.
+pub(super) fn loss_and_regret(found: &Findings, setting: usize, at: usize) -> [Moments; 2] {
+    let streams = found.outcomes_of(setting).iter().take(MOST_ORDERS).zip(setting * found.sweep.orders()..);
+    let losses = streams.filter_map(|(outcome, stream)| Some((outcome.history.get(at)?.loss, stream)));
+    let regrets = losses
+        .clone()
+        .filter_map(|(loss, stream)| Some(loss - found.comparator_losses.get(&stream)?.get(at)?));
+    [losses.map(|(loss, _)| loss).collect(), regrets.collect()]
 }

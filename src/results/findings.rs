@@ -25,6 +25,8 @@ pub(crate) struct Findings {
     pub with_curves: Vec<usize>,
     /// By stream.
     pub certificates: BTreeMap<usize, Vec<Certificate>>,
+    /// For each stream with curves and bounds, the comparator's cumulative loss at each point of the curve.
+    pub comparator_losses: BTreeMap<usize, Vec<f64>>,
     /// By setting.
     pub functions: BTreeMap<usize, Function>,
     /// Models taken from a reused folder, by setting.

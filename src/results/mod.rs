@@ -1,5 +1,6 @@
 //! What a sweep found: its ranking, tables, statistics and warnings. Nothing here runs a stream or touches a file.
 
+mod baselines;
 mod bounds;
 pub(crate) mod curves;
 mod findings;
@@ -7,7 +8,8 @@ mod importance;
 mod lines;
 pub(crate) mod metrics;
 mod rank_tests;
-mod statistics;
+pub(crate) mod ranking;
+pub(crate) mod statistics;
 pub(crate) mod study;
 mod table;
 mod tables;

@@ -1,18 +1,15 @@
-//! What a study found: each learner's chosen setting on each data set, and how the learners rank.
+//! What a study found: each learner's chosen setting on each data set, and the tables of them.
 
-use super::rank_tests::{critical_difference, friedman, ranks, wilcoxon};
-use super::statistics::{Moments, holm, p_value};
-use super::{Cell, LEADING_COLUMNS, LEVEL, Metric, Results, Table, curves};
+use super::baselines::Baselines;
+use super::ranking::Ranking;
+use super::statistics::Moments;
+use super::{Cell, LEADING_COLUMNS, Metric, Results, Table, bounds, curves};
 use crate::data::Task;
-use crate::words::{counted, to_digits};
-
-/// With fewer data sets Friedman's χ² is meaningless, and Wilcoxon's test can never be significant.
-const LEAST_FOR_FRIEDMAN: usize = 3;
-const LEAST_FOR_WILCOXON: usize = 6;
+use crate::experiment::{Entry, Protocol, Study};
 
 type Named = Vec<(String, Cell)>;
 
-/// One learner's best setting on the fresh shuffles of one data set.
+/// One learner's best setting on the scored rounds of one data set.
 #[derive(Debug, Clone)]
 pub(crate) struct Trial {
     pub task: Task,
@@ -21,24 +18,24 @@ pub(crate) struct Trial {
     parameters: Named,
     figures: Named,
     /// The metric of each stream.
-    values: Vec<f64>,
-    /// In the order of [`curves::columns`].
-    curve: Vec<Vec<Cell>>,
+    pub values: Vec<f64>,
+    /// The metric of the best constant prediction, and of repeating the previous label.
+    pub baselines: [Option<f64>; 2],
+    /// One stream's time on one core.
+    pub seconds: f64,
+    /// A study numbers the streams of all its trials in one sequence.
+    first_stream: usize,
+    /// Rows of `curves.csv` and `bounds.csv`, without the columns that name the setting.
+    pub curve: Vec<Vec<Cell>>,
+    statements: Vec<Vec<Cell>>,
 }
 
 impl Trial {
-    /// Builds a trial from the results of that one setting. The error says why they cannot be used.
-    pub fn of(results: &Results) -> Result<Self, String> {
+    /// Builds a trial from the results of that one setting, whose first `skipped` rounds are not scored.
+    pub fn of(results: &Results, skipped: u32, first_stream: usize, seconds: f64) -> Result<Self, String> {
         let (found, summary, curves) = (&results.found, results.summary(), results.curves());
-        if let Some((status, advice)) =
-            found.outcomes.iter().find_map(|own| Some((own.tally.status(), own.tally.status().advice()?)))
-        {
-            return Err(format!("its best setting stopped with status {status}: {advice}"));
-        }
-        let values = found
-            .outcomes
-            .iter()
-            .map(|outcome| found.metric.of(&found.sweep.grids[0].design, outcome).number());
+        let design = &found.sweep.grids[0].design;
+        let values = found.outcomes.iter().map(|outcome| found.metric.of(design, outcome).number());
         let values = values
             .collect::<Option<_>>()
             .ok_or_else(|| format!("it has no {}; rank by another metric", found.metric.name))?;
@@ -47,208 +44,227 @@ impl Trial {
         let figures = parameters.split_off(first);
         parameters.drain(..LEADING_COLUMNS - 1);
         let curve = curves.rows().map(|row| row[first..].to_vec()).collect();
-        Ok(Self { task: found.sweep.task(), metric: found.metric, parameters, figures, values, curve })
+        let renumber = |row: Vec<Cell>| {
+            let stream = Cell::Integer(first_stream as u64 + row[0].number().unwrap_or(0.0) as u64);
+            [&[stream], &row[first..]].concat()
+        };
+        let statements = results.bounds().rows().map(renumber).collect();
+        let baselines = match Baselines::new(&found.sweep, found.metric, skipped) {
+            Some(own) => [own.constant(), own.previous_label()],
+            None => [(found.metric.name == "test_auc").then_some(0.5), None],
+        };
+        let (task, metric) = (found.sweep.task(), found.metric);
+        Ok(Self {
+            task,
+            metric,
+            parameters,
+            figures,
+            values,
+            baselines,
+            seconds,
+            first_stream,
+            curve,
+            statements,
+        })
     }
 
     pub fn moments(&self) -> Moments {
         self.values.iter().copied().collect()
     }
 
-    fn badness(&self) -> f64 {
+    pub fn badness(&self) -> f64 {
         self.metric.badness(self.moments().mean())
+    }
+
+    pub fn beats_baselines(&self) -> bool {
+        self.baselines.iter().all(|&baseline| self.badness() < self.metric.badness(baseline))
+    }
+
+    /// A parameter or a figure of the setting.
+    pub fn cell(&self, column: &str) -> Cell {
+        let own = self.parameters.iter().chain(&self.figures).find(|(name, _)| name == column);
+        own.map_or(Cell::Empty, |(_, cell)| cell.clone())
     }
 }
 
-/// How a trial compares with the best one on its data set.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Standing {
-    Best,
-    WithinNoise,
-    Other,
-}
-
-/// A learner's rank over the data sets on which all ranked learners finished.
+/// One row of `study.csv`.
 #[derive(Debug, Clone)]
-pub(crate) struct Rank {
+pub(crate) struct StudyRow {
+    pub data: usize,
     pub learner: usize,
-    pub mean: f64,
-    pub wins: usize,
-    pub p_adjusted: Option<f64>,
-}
-
-#[derive(Debug, Clone, Default)]
-pub(crate) struct Ranking {
-    /// Best first.
-    pub ranks: Vec<Rank>,
-    pub friedman_p: Option<f64>,
-    pub critical_difference: Option<f64>,
-    /// What was left out, and which tests could not be made.
-    pub remarks: Vec<String>,
+    /// The value of the parameter that `by` names. It is empty if the learner lacks that parameter.
+    pub level: Cell,
+    /// An error says why the trial failed.
+    pub trial: Result<Trial, String>,
 }
 
 /// The results of a study.
 #[derive(Debug, Clone)]
 pub struct StudyResults {
-    pub(crate) data: Vec<String>,
+    pub(crate) study: Study,
     pub(crate) learners: Vec<String>,
-    /// Indexed by data set, then learner. An error says why the trial failed.
-    pub(crate) trials: Vec<Vec<Result<Trial, String>>>,
-    pub(crate) ranking: Ranking,
-    /// The number of shuffles for tuning, and the number of fresh ones for evaluation.
-    pub(crate) shuffles: [u32; 2],
-    pub(crate) text: String,
+    pub(crate) rows: Vec<StudyRow>,
+    /// The learners' ranking at each value of `by`, ascending. Without `by` there is one, with an empty value.
+    pub(crate) rankings: Vec<(Cell, Ranking)>,
     /// What failed, and what may mislead.
     pub warnings: Vec<String>,
 }
 
-pub(crate) fn standings(trials: &[Result<Trial, String>]) -> Vec<Standing> {
-    let best = trials.iter().flatten().min_by(|a, b| a.badness().total_cmp(&b.badness()));
-    let beside = |trial: &'_ Result<Trial, String>| {
-        let (own, best) = trial.as_ref().ok().zip(best)?;
-        let differences: Moments =
-            own.values.iter().zip(&best.values).map(|(own, best)| own - best).collect();
-        Some((own.badness() == best.badness(), p_value(&differences)))
-    };
-    let found = Vec::from_iter(trials.iter().map(|trial| beside(trial).unwrap_or((false, None))));
-    let adjusted = holm(&Vec::from_iter(found.iter().map(|&(is_best, p)| p.filter(|_| !is_best))));
-    let standing = |(&(is_best, _), p): (&(bool, _), Option<f64>)| match p {
-        _ if is_best => Standing::Best,
-        Some(LEVEL..) => Standing::WithinNoise,
-        _ => Standing::Other,
-    };
-    found.iter().zip(adjusted).map(standing).collect()
-}
-
-impl Ranking {
-    /// A learner that failed on every data set gets no rank. A data set on which any other learner failed is left out.
-    pub fn of(data: &[String], trials: &[Vec<Result<Trial, String>>]) -> Self {
-        let learners =
-            Vec::from_iter((0..trials[0].len()).filter(|&at| trials.iter().any(|own| own[at].is_ok())));
-        let block = |own: &Vec<Result<Trial, String>>| {
-            learners.iter().map(|&at| own[at].as_ref().ok().map(Trial::badness)).collect()
-        };
-        let blocks: Vec<Option<Vec<f64>>> = trials.iter().map(block).collect();
-        let left_out = Vec::from_iter(
-            data.iter().zip(&blocks).filter(|(_, own)| own.is_none()).map(|(name, _)| name.as_str()),
-        );
-        let mut remarks = Vec::from_iter(
-            (!left_out.is_empty())
-                .then(|| format!("the ranks leave out {}, where some learner failed", left_out.join(", "))),
-        );
-        let blocks = Vec::from_iter(blocks.into_iter().flatten());
-        let (count, by_data) = (blocks.len(), Vec::from_iter(blocks.iter().map(|own| ranks(own))));
-        let rank = |(at, &learner): (usize, &usize)| Rank {
-            learner,
-            mean: by_data.iter().map(|own| own[at]).sum::<f64>() / count as f64,
-            wins: blocks.iter().filter(|own| own.iter().all(|&other| other >= own[at])).count(),
-            p_adjusted: None,
-        };
-        let mut ranks = Vec::from_iter(learners.iter().enumerate().map(rank).filter(|_| count > 0));
-        let best = (0..ranks.len()).min_by(|&a, &b| ranks[a].mean.total_cmp(&ranks[b].mean)).unwrap_or(0);
-        let against_best =
-            |at: usize| wilcoxon(&Vec::from_iter(blocks.iter().map(|own| own[at] - own[best])));
-        let tests = Vec::from_iter(
-            (0..ranks.len()).map(|at| (at != best && count >= LEAST_FOR_WILCOXON).then(|| against_best(at))),
-        );
-        ranks
-            .iter_mut()
-            .zip(holm(&tests))
-            .for_each(|(rank, p)| rank.p_adjusted = p.map(|p| to_digits(p, 10)));
-        ranks.sort_by(|a, b| a.mean.total_cmp(&b.mean));
-
-        let has_friedman = count.min(ranks.len()) >= LEAST_FOR_FRIEDMAN;
-        let too_few = |test: &str, least: String| {
-            format!(
-                "there are too few for {test} test, which needs {least}, so it gives no p-value: {} on {}",
-                counted(ranks.len(), "learner"),
-                counted(count, "data set")
-            )
-        };
-        remarks.extend(
-            (!has_friedman).then(|| {
-                too_few("Friedman's", format!("{LEAST_FOR_FRIEDMAN} data sets and as many learners"))
-            }),
-        );
-        remarks.extend(
-            (count < LEAST_FOR_WILCOXON)
-                .then(|| too_few("Wilcoxon's", format!("{LEAST_FOR_WILCOXON} data sets"))),
-        );
-        let mut metrics = trials.iter().flatten().flatten().map(|trial| trial.metric.name);
-        if count >= LEAST_FOR_WILCOXON
-            && metrics.next().is_some_and(|first| metrics.any(|other| other != first))
-        {
-            remarks.push("the data sets have different metrics, whose sizes Wilcoxon's test compares; trust the ranks more".into());
-        }
-        let friedman_p = friedman(&by_data).filter(|_| has_friedman).map(|p| to_digits(p, 10));
-        let critical_difference = has_friedman.then(|| critical_difference(ranks.len(), count));
-        Self { ranks, friedman_p, critical_difference, remarks }
-    }
+/// The items without repeats, in their order.
+pub(crate) fn distinct<T: PartialEq>(items: impl IntoIterator<Item = T>) -> Vec<T> {
+    let mut found = Vec::new();
+    items.into_iter().for_each(|item| found.extend((!found.contains(&item)).then_some(item)));
+    found
 }
 
 impl StudyResults {
-    fn each(&self) -> impl Iterator<Item = ([Cell; 2], &Result<Trial, String>)> {
-        let of_data = self.data.iter().zip(&self.trials);
-        of_data.flat_map(|(data, own)| {
-            self.learners.iter().map(move |learner| [data, learner].map(Cell::text)).zip(own)
-        })
+    pub(crate) fn new(study: Study, rows: Vec<StudyRow>) -> Self {
+        let mut levels =
+            distinct(rows.iter().map(|row| row.level.clone()).filter(|level| *level != Cell::Empty));
+        let size = |level: &Cell| level.number().unwrap_or(f64::INFINITY);
+        levels.sort_by(|a, b| size(a).total_cmp(&size(b)));
+        levels.resize(levels.len().max(1), Cell::Empty);
+        let learners = study.common.labels();
+        let mut results = Self { study, learners, rows, rankings: Vec::new(), warnings: Vec::new() };
+        let data = Vec::from_iter(results.study.entries.iter().map(|entry| entry.name.as_str()));
+        let rank = |level: Cell| {
+            let ranking =
+                Ranking::of(&data, &Vec::from_iter((0..data.len()).map(|at| results.trials(at, &level))));
+            (level, ranking)
+        };
+        results.rankings = levels.into_iter().map(rank).collect();
+        results
     }
 
-    /// One row for each data set and learner: `study.csv`.
+    /// A learner's row at one value of `by`. A learner that lacks the parameter has the same row at every value.
+    pub(crate) fn row(&self, data: usize, learner: usize, level: &Cell) -> Option<&StudyRow> {
+        let is_wanted = |row: &&StudyRow| {
+            (row.data, row.learner) == (data, learner) && [level, &Cell::Empty].contains(&&row.level)
+        };
+        self.rows.iter().find(is_wanted)
+    }
+
+    /// Each learner's trial, if it has one that finished.
+    pub(crate) fn trials(&self, data: usize, level: &Cell) -> Vec<Option<&Trial>> {
+        (0..self.learners.len()).map(|learner| self.row(data, learner, level)?.trial.as_ref().ok()).collect()
+    }
+
+    pub(crate) fn finished(&self) -> impl Iterator<Item = (&StudyRow, &Trial)> {
+        self.rows.iter().filter_map(|row| Some((row, row.trial.as_ref().ok()?)))
+    }
+
+    pub(crate) fn entries(&self) -> &[Entry] {
+        &self.study.entries
+    }
+
+    fn names(&self, row: &StudyRow) -> Vec<Cell> {
+        vec![Cell::text(&self.entries()[row.data].name), Cell::text(&self.learners[row.learner])]
+    }
+
+    /// A table whose rows start with `data`, `learner` and any value of `by`.
+    fn of_trials(
+        &self,
+        columns: impl IntoIterator<Item = String>,
+        rows: impl Fn(&Trial) -> Vec<Vec<Cell>>,
+    ) -> Table<'static> {
+        let keyed = self.finished().flat_map(|(row, trial)| {
+            let mut key = self.names(row);
+            key.extend(self.study.by.as_ref().map(|_| row.level.clone()));
+            rows(trial).into_iter().map(move |cells| [key.clone(), cells].concat())
+        });
+        let keys = ["data".into(), "learner".into()].into_iter().chain(self.study.by.clone());
+        Table::of_rows(keys.chain(columns), keyed.collect())
+    }
+
+    /// A table whose rows start with any value of `by`.
+    fn of_rankings(&self, columns: &[&str], rows: impl Fn(&Ranking) -> Vec<Vec<Cell>>) -> Table<'static> {
+        let keyed = self.rankings.iter().flat_map(|(level, ranking)| {
+            let key = Vec::from_iter(self.study.by.as_ref().map(|_| level.clone()));
+            rows(ranking).into_iter().map(move |cells| [key.clone(), cells].concat())
+        });
+        Table::of_rows(self.study.by.as_deref().into_iter().chain(columns.iter().copied()), keyed.collect())
+    }
+
+    /// One row for each data set, learner and value of `by`: `study.csv`.
     pub fn table(&self) -> Table<'static> {
         let names = |part: fn(&Trial) -> &Named| {
-            let mut names = Vec::new();
-            for (name, _) in self.trials.iter().flatten().flatten().flat_map(part) {
-                names.extend((!names.contains(&name)).then_some(name));
-            }
-            names
+            self.finished().flat_map(move |(_, trial)| part(trial)).map(|(name, _)| name.as_str())
         };
-        let (parameters, mut figures) = (names(|trial| &trial.parameters), names(|trial| &trial.figures));
-        figures.retain(|name| *name != "failed");
-        let columns = ["data".into(), "learner".into()]
-            .into_iter()
-            .chain(parameters.iter().copied().cloned())
-            .chain(figures.iter().copied().cloned());
-        let row = |(key, trial): ([Cell; 2], &Result<Trial, String>)| {
-            let pick = |part: fn(&Trial) -> &Named, name: &String| {
-                let own = trial.iter().flat_map(part).find(|(own, _)| own == name);
-                own.map_or(Cell::Empty, |(_, cell)| cell.clone())
-            };
-            let mut cells = Vec::from(key);
-            cells.extend(parameters.iter().map(|name| pick(|trial| &trial.parameters, name)));
-            cells.extend(figures.iter().map(|name| pick(|trial| &trial.figures, name)));
-            cells.extend(match trial {
-                Ok(trial) => [Cell::text(trial.metric.name), Cell::Empty],
-                Err(failure) => [Cell::Empty, Cell::text(failure)],
-            });
+        let by = self.study.by.as_deref();
+        let mut own =
+            distinct(names(|trial| &trial.parameters).chain(by).chain(names(|trial| &trial.figures)));
+        own.retain(|&name| name != "failed");
+        let keeps_order = self.entries().iter().any(|entry| matches!(entry.protocol, Protocol::FileOrder(_)));
+        let baselines = &["baseline", "previous_label"][..1 + usize::from(keeps_order)];
+        let row = |row: &StudyRow| {
+            let (trial, mut cells) = (row.trial.as_ref().ok(), self.names(row));
+            let of_trial = |cell: &dyn Fn(&Trial) -> Cell| trial.map_or(Cell::Empty, cell);
+            cells.extend(own.iter().map(|&name| {
+                if Some(name) == by { row.level.clone() } else { of_trial(&|trial| trial.cell(name)) }
+            }));
+            cells.push(of_trial(&|trial| Cell::text(trial.metric.name)));
+            cells.push(row.trial.as_ref().map_or_else(Cell::text, |_| Cell::Empty));
+            cells.extend((0..baselines.len()).map(|at| of_trial(&|trial| trial.baselines[at].into())));
+            cells.push(of_trial(&|trial| Cell::Integer(trial.first_stream as u64)));
             cells
         };
-        Table::of_rows(columns.chain(["ranked_by".into(), "failure".into()]), self.each().map(row).collect())
+        let columns =
+            [&["data", "learner"], &own[..], &["ranked_by", "failure"], baselines, &["first_stream"]]
+                .concat();
+        Table::of_rows(columns, self.rows.iter().map(row).collect())
     }
 
     /// One row for each learner, best first: `ranks.csv`.
     pub fn ranks(&self) -> Table<'static> {
-        let Ranking { ranks, friedman_p, .. } = &self.ranking;
-        let ranked = ranks.iter().map(|rank| {
-            let (label, wins) = (Cell::text(&self.learners[rank.learner]), Cell::Integer(rank.wins as u64));
-            vec![label, Cell::Number(rank.mean), wins, (*friedman_p).into(), rank.p_adjusted.into()]
-        });
-        let others =
-            self.learners.iter().enumerate().filter(|(at, _)| ranks.iter().all(|rank| rank.learner != *at));
-        let others = others.map(|(_, label)| [vec![Cell::text(label)], vec![Cell::Empty; 4]].concat());
-        Table::of_rows(
-            ["learner", "mean_rank", "wins", "friedman_p", "p_adjusted"],
-            ranked.chain(others).collect(),
+        self.of_rankings(
+            &["learner", "mean_rank", "wins", "friedman_p", "p_adjusted"],
+            |Ranking { ranks, friedman_p, .. }| {
+                let ranked = ranks.iter().map(|rank| {
+                    let (label, wins) =
+                        (Cell::text(&self.learners[rank.learner]), Cell::Integer(rank.wins as u64));
+                    vec![label, Cell::Number(rank.mean), wins, (*friedman_p).into(), rank.p_adjusted.into()]
+                });
+                let others = self
+                    .learners
+                    .iter()
+                    .enumerate()
+                    .filter(|(at, _)| ranks.iter().all(|rank| rank.learner != *at));
+                ranked
+                    .chain(others.map(|(_, label)| [vec![Cell::text(label)], vec![Cell::Empty; 4]].concat()))
+                    .collect()
+            },
+        )
+    }
+
+    /// Wilcoxon's test for every pair of learners, with Holm's correction: `pairs.csv`.
+    pub fn pairs(&self) -> Table<'static> {
+        self.of_rankings(
+            &["learner", "other", "wins", "ties", "losses", "p_value", "p_adjusted"],
+            |ranking| {
+                let rows = ranking.pairs.iter().map(|pair| {
+                    let names = pair.learners.map(|learner| Cell::text(&self.learners[learner]));
+                    let record = pair.record.map(|count| Cell::Integer(count as u64));
+                    [&names[..], &record, &[Cell::Number(pair.p_value), pair.p_adjusted.into()]].concat()
+                });
+                rows.collect()
+            },
         )
     }
 
     /// The chosen settings' learning curves: `curves.csv`.
     pub fn curves(&self) -> Table<'static> {
-        let points = self.each().flat_map(|(key, trial)| {
-            trial.iter().flat_map(|trial| &trial.curve).map(move |point| [&key[..], point].concat())
-        });
-        Table::of_rows(
-            ["data".into(), "learner".into()].into_iter().chain(curves::columns()),
-            points.collect(),
-        )
+        self.of_trials(curves::columns(), |trial| trial.curve.clone())
+    }
+
+    /// The seconds that one stream of each chosen setting takes, alone on one core: `timing.csv`.
+    pub fn timing(&self) -> Table<'static> {
+        self.of_trials(["seconds".into()], |trial| vec![vec![Cell::Number(trial.seconds)]])
+    }
+
+    /// The theorems checked against the chosen settings' streams, if the study asks for that: `bounds.csv`.
+    pub fn bounds(&self) -> Option<Table<'static>> {
+        let columns = ["stream"].into_iter().chain(bounds::COLUMNS.split(' ')).map(String::from);
+        let is_wanted = self.entries().iter().any(|entry| entry.experiment.wants_bounds());
+        is_wanted.then(|| self.of_trials(columns, |trial| trial.statements.clone()))
     }
 }

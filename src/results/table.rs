@@ -165,7 +165,7 @@ impl Cell {
         parse_number(ryu::Buffer::new().format(value + 0.0)).into()
     }
 
-    pub(super) fn parameter(value: Option<Value>) -> Self {
+    pub(crate) fn parameter(value: Option<Value>) -> Self {
         match value {
             None => Self::Empty,
             Some(Value::Number(number)) => Self::Number(number),

@@ -92,6 +92,7 @@ impl Results {
             cells.push(Cell::Integer(rounds.into()));
             cells.extend(point.iter().flat_map(Moments::cells));
             cells.push(Cell::Integer(curves::streams_at(self.found.outcomes_of(setting), at) as u64));
+            cells.extend(curves::loss_and_regret(&self.found, setting, at).iter().flat_map(Moments::cells));
             (setting, setting)
         });
         table.with_shortcut(move |row, column| (column == 0).then(|| integer(settings[row])))

@@ -1,9 +1,10 @@
 //! What a user should know before relying on the results.
 
-use super::Findings;
-use super::statistics::{Comparison, LEVEL};
+use super::baselines::Baselines;
+use super::statistics::{Comparison, LEVEL, Moments};
+use super::{Findings, Metric};
 use crate::bounds::has_statements;
-use crate::data::{Example, Examples, SHUFFLE, Task};
+use crate::data::{SHUFFLE, Task};
 use crate::engine::Outcome;
 use crate::learner::{Axis, Name, Parameter, Status, Value};
 use crate::words::{counted, number_text};
@@ -131,16 +132,25 @@ pub(crate) fn on_edge(findings: &Findings, winner: usize) -> Option<String> {
 }
 
 fn beaten_by_constant(findings: &Findings, winner: usize) -> Option<String> {
-    let (sweep, data) = (&findings.sweep, &findings.sweep.whole);
-    let (constant, baseline) = baseline(&data.examples)?;
-    let outcomes = findings.outcomes_of(winner);
-    let total = |outcome: &Outcome| match sweep.task() {
-        Task::Regression | Task::CostSensitive => outcome.tally.error.value(),
-        _ => outcome.tally.mistakes.into(),
+    let (sweep, grid) = (&findings.sweep, findings.sweep.grid_of(winner));
+    let metric = Metric::of_task(sweep.task())[0];
+    let (mut own, mut baseline) = (
+        metric.over(&grid.design, findings.outcomes_of(winner)).mean()?,
+        Baselines::new(sweep, metric, 0)?.constant()?,
+    );
+    let constant = match sweep.task() {
+        Task::Binary | Task::Multiclass => "the commonest label",
+        Task::Multilabel => "the commonest labels",
+        Task::Regression => "the median",
+        Task::CostSensitive => {
+            // Costs are totals, and a fold has fewer rounds than the whole data.
+            let rounds: Moments =
+                findings.outcomes_of(winner).iter().map(|own| own.tally.rounds.into()).collect();
+            own /= rounds.mean()?;
+            baseline /= f64::from(sweep.rounds_on(&sweep.whole.examples));
+            "the cheapest label"
+        }
     };
-    let rounds: f64 = outcomes.iter().map(|outcome| f64::from(outcome.tally.rounds)).sum();
-    let own = outcomes.iter().map(total).sum::<f64>() / rounds;
-    let grid = sweep.grid_of(winner);
     let advice =
         match grid.point(winner).named(Parameter::Gamma.name()).or(grid.point(winner).named("sigma2")) {
             Some(_) => "try --scale, and gamma=auto or other values of gamma",
@@ -155,36 +165,14 @@ fn beaten_by_constant(findings: &Findings, winner: usize) -> Option<String> {
     })
 }
 
-/// The best constant prediction, and its mistakes, absolute error or cost per round.
-fn baseline(data: &Examples) -> Option<(&'static str, f64)> {
-    let mean =
-        |of: &dyn Fn(&Example) -> f64| data.examples.iter().map(of).sum::<f64>() / f64::from(data.len());
-    let mut counts = vec![0.0; data.outputs];
-    Some(match data.problem.task {
-        _ if data.problem.candidates => return None,
-        Task::Binary => ("the commonest label", (1.0 - mean(&|example| example.y.into()).abs()) / 2.0),
-        Task::Regression => {
-            let centre = mean(&|example| example.y.into());
-            ("the mean", mean(&|example| (f64::from(example.y) - centre).abs()))
-        }
-        Task::Multiclass => {
-            data.relevant.iter().for_each(|&class| counts[class as usize] += 1.0);
-            ("the commonest label", 1.0 - counts.into_iter().fold(0.0, f64::max) / f64::from(data.len()))
-        }
-        Task::Multilabel => {
-            data.relevant.iter().for_each(|&class| counts[class as usize] += 1.0);
-            let mut ranking = Vec::from_iter(0..data.outputs as u32);
-            ranking.sort_by(|&a, &b| counts[b as usize].total_cmp(&counts[a as usize]));
-            let is_missed = |example: &Example| {
-                let relevant = data.relevant_of(example);
-                ranking[..relevant.len()].iter().any(|class| relevant.binary_search(class).is_err())
-            };
-            ("the commonest labels", mean(&|example| is_missed(example).into()))
-        }
-        Task::CostSensitive => {
-            let cost = |guess: usize| mean(&|example| data.costs_of(example)[guess].rho.into());
-            ("the cheapest label", (0..data.outputs).map(cost).fold(f64::INFINITY, f64::min))
-        }
+pub(crate) fn failed_bounds(findings: &Findings) -> Option<String> {
+    let all = findings.certificates.values().flatten();
+    let count = all.filter(|found| matches!(found.verdict, Ok((_, false)))).count();
+    (count > 0).then(|| {
+        format!(
+            "{} in bounds.csv FAILED, which points to a fault; please report it",
+            counted(count, "statement")
+        )
     })
 }
 
@@ -193,18 +181,7 @@ fn about_bounds(findings: &Findings) -> Vec<String> {
     let mut warnings = Vec::from_iter(violated.map(|share| {
         format!("the requested κ was not met in {share}, which have only realised bounds; lower kappa, or use --scale")
     }));
-    let broken = findings
-        .certificates
-        .values()
-        .flatten()
-        .filter(|found| matches!(found.verdict, Ok((_, false))))
-        .count();
-    if broken > 0 {
-        warnings.push(format!(
-            "{} in bounds.csv FAILED, which points to a fault; please report it",
-            counted(broken, "statement")
-        ));
-    }
+    warnings.extend(failed_bounds(findings));
     let mut reasons = findings.certificates.values().flatten().map(|found| found.verdict.as_ref().err());
     if let Some(Some(first)) = reasons.next().filter(|_| reasons.all(|reason| reason.is_some())) {
         warnings.push(format!(

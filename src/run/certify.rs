@@ -16,7 +16,7 @@ use crate::error::{Error, Result};
 use crate::experiment::{Grid, Sweep};
 use crate::learner::Kernel;
 use crate::model::Model;
-use crate::results::Metric;
+use crate::results::{Metric, curves};
 use crate::store::{Purpose, read_comparator};
 
 /// Chooses the comparators, and checks the streams against them.
@@ -42,9 +42,15 @@ impl Certifier {
         Ok(Some(Self { supplied: Some(supplied), key }))
     }
 
-    /// The streams of one fold and one kernel share a comparator.
-    pub fn certify_all(&self, run: &mut Run, metric: &Metric) -> Result<()> {
-        let sweep = run.session.sweep;
+    /// The streams of one fold and one kernel share a comparator. Returns its cumulative losses along the curves of the
+    /// ascending streams `with_curves`.
+    pub fn certify_all(
+        &self,
+        run: &mut Run,
+        metric: &Metric,
+        with_curves: &[usize],
+    ) -> Result<BTreeMap<usize, Vec<f64>>> {
+        let (sweep, mut losses) = (run.session.sweep, BTreeMap::new());
         run.session.tell(Event::Note("checking the bounds: streams are replayed on the CPU"));
         for fold in 0..sweep.folds() {
             let (data, mut by_kernel) = (&*sweep.data_of(fold)?, BTreeMap::<_, Vec<_>>::new());
@@ -57,19 +63,28 @@ impl Certifier {
                     .push(stream);
             }
             for streams in by_kernel.values() {
-                let is_waiting = |stream: &usize| {
-                    let grid = sweep.grid_of_stream(*stream);
-                    has_statements(&grid.design)
-                        && run.work.certificates.get(stream).is_none_or(|(key, _)| *key != self.key)
-                };
-                let waiting = Vec::from_iter(streams.iter().copied().filter(is_waiting));
-                if !waiting.is_empty() {
+                let mut wanted = streams.clone();
+                wanted.retain(|stream| {
+                    has_statements(&sweep.grid_of_stream(*stream).design)
+                        && (self.is_waiting(run, *stream) || with_curves.binary_search(stream).is_ok())
+                });
+                if !wanted.is_empty() {
                     let comparator = self.comparator(run, metric, data, streams)?;
-                    self.certify_against(run, data, comparator.as_ref(), waiting)?;
+                    losses.extend(self.certify_against(
+                        run,
+                        data,
+                        comparator.as_ref(),
+                        wanted,
+                        with_curves,
+                    )?);
                 }
             }
         }
-        Ok(())
+        Ok(losses)
+    }
+
+    fn is_waiting(&self, run: &Run, stream: usize) -> bool {
+        run.work.certificates.get(&stream).is_none_or(|(key, _)| *key != self.key)
     }
 
     /// The user's comparator, or else the function of the best stream in `streams`.
@@ -107,8 +122,10 @@ impl Certifier {
         data: &Prepared,
         comparator: Option<&Comparator>,
         mut streams: Vec<usize>,
-    ) -> Result<()> {
-        let sweep = run.session.sweep;
+        with_curves: &[usize],
+    ) -> Result<Vec<(usize, Vec<f64>)>> {
+        let (sweep, mut losses) = (run.session.sweep, Vec::new());
+        let stops = &curves::stops_by_fold(sweep)[sweep.fold_of(streams[0])];
         // The only parts of a setting that the comparator's loss depends on.
         let terms = |stream| {
             let setting = stream_of(sweep, sweep.grid_of_stream(stream), stream).setting;
@@ -123,11 +140,22 @@ impl Certifier {
             let loss =
                 Loss { data: &data.examples, epsilon: f32::from_bits(epsilon).into(), skips_positives };
             let measured = measure(comparator, kernel_of(sweep, streams[0]), loss, sweep.experiment.epochs);
+            let waiting =
+                Vec::from_iter(streams.iter().copied().filter(|&stream| self.is_waiting(run, stream)));
             for grid in &sweep.grids {
-                self.replay(run, data, grid, sweep.within(grid, streams), &measured)?;
+                self.replay(run, data, grid, sweep.within(grid, &waiting), &measured)?;
+            }
+            let Ok(measure) = &measured else { continue };
+            let mut by_order = BTreeMap::new();
+            for &stream in streams.iter().filter(|stream| with_curves.binary_search(stream).is_ok()) {
+                let along = || measure.cumulative_losses(sweep.order_of(stream), stops);
+                losses.push((
+                    stream,
+                    by_order.entry(sweep.permutation_of(stream)).or_insert_with(along).clone(),
+                ));
             }
         }
-        Ok(())
+        Ok(losses)
     }
 
     /// `streams` must be in ascending order.

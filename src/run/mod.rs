@@ -12,6 +12,7 @@ mod score;
 mod shortlist;
 mod stages;
 mod study;
+mod study_data;
 mod work;
 
 pub use folder::Folder;

@@ -6,6 +6,7 @@ use parking_lot::{Mutex, MutexGuard};
 
 use crate::backend::{Stream, Stretch};
 use crate::bounds::{Certificate, Comparator, Loss, Projected, Realised, STOPPED, Subject, certify};
+use crate::data::Order;
 use crate::engine::stream_of;
 use crate::experiment::{Grid, Sweep};
 use crate::learner::{Design, Kernel, NO_LIMIT, Tally};
@@ -16,6 +17,21 @@ pub(super) struct Measure<'a> {
     /// The comparator's loss on each example, and its scalings. Used for streams without a projection.
     losses: Vec<f64>,
     scalings: Vec<[f64; 2]>,
+}
+
+impl Measure<'_> {
+    /// The comparator's total loss on the rounds of `order` up to each of the ascending `stops`.
+    pub fn cumulative_losses(&self, order: Order, stops: &[u32]) -> Vec<f64> {
+        let (mut done, mut total, mut examples) = (0, 0.0, Vec::new());
+        let up_to = |&stop: &u32| {
+            examples.resize((stop - done) as usize, 0);
+            order.fill(done, self.loss.data.len(), &mut examples);
+            total += examples.iter().map(|&example| self.losses[example as usize]).sum::<f64>();
+            done = stop;
+            total
+        };
+        stops.iter().map(up_to).collect()
+    }
 }
 
 /// A [`Measure`], or the reason why there is none.
@@ -74,7 +90,7 @@ impl<'a> Observations<'a> {
         stream_of(self.sweep, self.grid, stream)
     }
 
-    fn new_witness(&self, stream: usize) -> Box<Realised> {
+    fn new_realised(&self, stream: usize) -> Box<Realised> {
         Box::new(Realised::new(self.sweep.task(), self.stream(stream).setting.theta))
     }
 
@@ -90,21 +106,21 @@ impl<'a> Observations<'a> {
         let ((mut place, projection), rounds) = (self.records_of(stream), stretch.rounds);
         // A stream may restart when memory runs short. If so, forget its earlier rounds.
         place.take_if(|_| stretch.done == 0);
-        let witness = place.get_or_insert_with(|| self.new_witness(stream));
+        let realised = place.get_or_insert_with(|| self.new_realised(stream));
         match (self.measured, projection) {
-            (Err(_), _) => rounds.iter().for_each(|round| witness.see(round, 0.0)),
+            (Err(_), _) => rounds.iter().for_each(|round| realised.see(round, 0.0)),
             (Ok(Measure { losses, .. }), None) => {
-                rounds.iter().for_each(|round| witness.see(round, losses[round.example as usize]));
+                rounds.iter().for_each(|round| realised.see(round, losses[round.example as usize]));
             }
             (Ok(Measure { comparator, loss, .. }), Some(projection)) => {
                 let met = projection.lock().meet(comparator, *loss, stretch);
-                met.into_iter().zip(rounds).for_each(|(met, round)| met.show(round, witness));
+                met.into_iter().zip(rounds).for_each(|(met, round)| met.show(round, realised));
             }
         }
     }
 
     pub fn conclude(&self, stream: usize, tally: &Tally) -> Vec<Certificate> {
-        let ((mut witness, projection), own) = (self.records_of(stream), &mut Vec::new());
+        let ((mut realised, projection), own) = (self.records_of(stream), &mut Vec::new());
         let scalings =
             self.measured.as_ref().map_err(|&reason| reason).and_then(|measure| match projection {
                 None => Ok(&measure.scalings[..]),
@@ -114,12 +130,12 @@ impl<'a> Observations<'a> {
                     Ok(&own[..])
                 }
             });
-        let witness = &witness.take().unwrap_or_else(|| self.new_witness(stream));
+        let realised = &realised.take().unwrap_or_else(|| self.new_realised(stream));
         certify(&Subject {
             design: &self.grid.design,
             stream: &self.stream(stream),
             tally,
-            witness,
+            realised,
             scalings,
         })
     }

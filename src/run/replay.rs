@@ -1,6 +1,7 @@
-//! Replays one stream, for a trace of its rounds or for its final weights.
+//! Replays one stream, for a trace of its rounds, its counts part of the way, its time or its final weights.
 
 use std::sync::mpsc;
+use std::time::Instant;
 
 use ndarray::Array2;
 
@@ -8,6 +9,7 @@ use crate::backend::{Round, Stretch};
 use crate::engine::{Engine, Event, Learnt, Outcome, Pass, Session};
 use crate::error::{Result, refuse, run_error};
 use crate::experiment::Sweep;
+use crate::learner::Tally;
 use crate::results::Cell;
 
 /// The number of rounds of a trace that are buffered at once.
@@ -49,6 +51,39 @@ fn cells(number: u64, round: &Round, projects: bool) -> [Cell; 8] {
     let [number, example, mistake] =
         [number, u64::from(round.example) + 1, round.mistake.into()].map(Cell::Integer);
     [number, example, score, loss, tau, if projects { delta } else { Cell::Empty }, q, mistake]
+}
+
+/// The counts of the sweep's first stream after `rounds`, which must be fewer than all.
+pub(super) fn tally_after(sweep: &Sweep, engine: &Engine, rounds: u32) -> Result<Tally> {
+    let pass = Pass::new(&sweep.grids[0], &sweep.whole.examples);
+    let paused = Session::new(engine, sweep, &mut |_| {}).advance(
+        &pass,
+        vec![0],
+        Vec::new(),
+        rounds,
+        &mut |_, _: Outcome, _| {},
+    )?;
+    let state = paused.iter().flat_map(|wave| &wave.states).next();
+    state.map(|state| state.tally).ok_or_else(|| run_error!("the stream stopped within {rounds} rounds"))
+}
+
+/// The time that the sweep's first stream takes to learn. A short stream is run several times, and the fastest counts.
+pub(super) fn seconds(sweep: &Sweep, engine: &Engine) -> Result<f64> {
+    const MOST_RUNS: usize = 5;
+    const ENOUGH_SECONDS: f64 = 0.05;
+    let (data, mut times) = (&sweep.data_of(0)?.examples, Vec::new());
+    while times.len() < MOST_RUNS && times.iter().sum::<f64>() < ENOUGH_SECONDS {
+        let (pass, started) = (Pass::new(&sweep.grids[0], data), Instant::now());
+        Session::new(engine, sweep, &mut |_| {}).advance(
+            &pass,
+            vec![0],
+            Vec::new(),
+            sweep.rounds_on(data),
+            &mut |_, _: Outcome, _| {},
+        )?;
+        times.push(started.elapsed().as_secs_f64());
+    }
+    Ok(times.into_iter().fold(f64::INFINITY, f64::min))
 }
 
 pub(super) fn weights(sweep: &Sweep, engine: &Engine, stream: usize) -> Result<Array2<f32>> {

@@ -11,13 +11,15 @@ use crate::experiment::{Curves, Sweep};
 use crate::model::Model;
 use crate::store::Purpose;
 
-/// Every index and key here is a setting's number.
+/// Indices and keys are the numbers of settings, unless stated.
 #[derive(Default)]
 pub(super) struct Scored {
     pub ranking: Vec<usize>,
     pub with_curves: Vec<usize>,
     pub functions: BTreeMap<usize, Function>,
     pub reused_models: BTreeMap<usize, Model>,
+    /// By stream.
+    pub comparator_losses: BTreeMap<usize, Vec<f64>>,
 }
 
 pub(super) fn score(run: &mut Run, plan: &Plan) -> Result<Scored> {
@@ -44,10 +46,9 @@ pub(super) fn score(run: &mut Run, plan: &Plan) -> Result<Scored> {
     let functions =
         functions.into_iter().map(|(stream, function)| (sweep.setting_of(stream), function)).collect();
 
-    if let Some(certifier) = &plan.certifier {
-        certifier.certify_all(run, plan.metric)?;
-    }
-    Ok(Scored { ranking, with_curves, functions, reused_models: models })
+    let certified = plan.certifier.as_ref().map(|certifier| certifier.certify_all(run, plan.metric, &wanted));
+    let comparator_losses = certified.transpose()?.unwrap_or_default();
+    Ok(Scored { ranking, with_curves, functions, reused_models: models, comparator_losses })
 }
 
 /// The best settings overall, plus the best of each learner.

@@ -143,7 +143,7 @@ fn summarise(
     Run { mut session, work }: Run,
     plan: &Plan,
     streams: Vec<usize>,
-    Scored { ranking, with_curves, functions, reused_models }: Scored,
+    Scored { ranking, with_curves, functions, reused_models, comparator_losses }: Scored,
     started: Instant,
     earlier_rounds: u64,
 ) -> Result<Results> {
@@ -163,6 +163,7 @@ fn summarise(
         ranking,
         with_curves,
         certificates,
+        comparator_losses,
         functions,
         reused_models,
     };

@@ -1,18 +1,19 @@
-//! Runs a study: reads every file, tunes each learner on each data set, and then runs its best setting on fresh shuffles.
+//! Runs a study: tunes each learner on each data set, and then scores its best setting on other rounds.
 
-use std::borrow::Cow;
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use super::plan::Plan;
+use super::replay;
 use super::stages::{self, Earlier};
+use super::study_data::{Prepared, check_order, prepare, read_all};
 use crate::data::{DataOptions, Dataset};
 use crate::engine::{Engine, Event};
-use crate::error::{ErrorKind, Result, input_error};
-use crate::experiment::{Experiment, Learner, Search, Study, Sweep};
-use crate::results::study::{Ranking, StudyResults, Trial};
-use crate::results::{Metric, Results, warnings};
+use crate::error::{ErrorKind, Result, run_error};
+use crate::experiment::{Entry, Experiment, Learner, Protocol, Search, Study, Sweep};
+use crate::results::study::{StudyResults, StudyRow, Trial, distinct};
+use crate::results::{Cell, Metric, Results, warnings};
 use crate::store::{SavedWork, StudyFolder, unpack_parts};
+use crate::words::to_digits;
 
 /// Runs a sweep elsewhere, and returns each shard's [`Results::part`].
 pub type Remote<'a> = dyn FnMut(&Sweep) -> Result<Vec<Vec<u8>>> + 'a;
@@ -31,58 +32,15 @@ pub struct Conditions<'a> {
 
 struct Runner<'a, 'c> {
     conditions: Conditions<'c>,
+    /// Times the chosen settings.
+    one_core: Engine,
     folder: Option<StudyFolder>,
     observer: &'a mut dyn FnMut(Event),
     warnings: Vec<String>,
-    /// The number of sweeps done, and the total.
-    progress: [usize; 2],
-}
-
-/// Prepares the data as a sweep with no learners. The inner error is for unusable data, the outer for an unreadable file.
-fn prepare(experiment: &Experiment, data: &Dataset, test: Option<&Dataset>) -> Result<Result<Sweep>> {
-    let sweep =
-        Sweep::without_test(&Experiment { learners: Vec::new(), ..experiment.clone() }, Cow::Borrowed(data));
-    let read = sweep.as_ref().ok().map(Sweep::read_test).transpose()?.flatten();
-    Ok(match test.or(read.as_ref()) {
-        Some(test) => sweep.and_then(|sweep| sweep.with_test(test)),
-        None => sweep,
-    })
-}
-
-fn read_alike(a: &DataOptions, b: &DataOptions) -> bool {
-    let reading = |own: &DataOptions| {
-        format!(
-            "{:?}",
-            DataOptions {
-                test: None,
-                class_weight: None,
-                costs: None,
-                scale: a.scale,
-                intercept: false,
-                ..own.clone()
-            }
-        )
-    };
-    reading(a) == reading(b)
-}
-
-/// Reads each file once. The error lists every file that cannot be read.
-fn read_all(entries: &[(String, Experiment)]) -> Result<Vec<Result<Sweep>>> {
-    let (mut sweeps, mut faults) = (Vec::from_iter(entries.iter().map(|_| None)), Vec::new());
-    let is_alike = |a: usize, b: usize| read_alike(&entries[a].1.data, &entries[b].1.data);
-    for first in (0..entries.len()).filter(|&at| !(0..at).any(|earlier| is_alike(earlier, at))) {
-        let read = Dataset::read_own(&entries[first].1.data).and_then(|data| {
-            let mut users = (first..entries.len()).filter(|&at| is_alike(first, at));
-            users
-                .try_for_each(|at| prepare(&entries[at].1, &data, None).map(|sweep| sweeps[at] = Some(sweep)))
-        });
-        faults.extend(read.err().map(|fault| fault.message().to_owned()));
-    }
-    if faults.is_empty() {
-        Ok(sweeps.into_iter().flatten().collect())
-    } else {
-        Err(input_error!("{}", faults.join("\n")))
-    }
+    /// The share of the study that is done, and the share of the next sweep.
+    progress: [f64; 2],
+    /// The number of streams in the trials so far.
+    streams: usize,
 }
 
 impl Study {
@@ -95,42 +53,78 @@ impl Study {
         let given = conditions.data.take();
         given.iter().for_each(|given| self.replace_data(given.iter().map(|(name, ..)| name.clone())));
         self.check()?;
-        let sweeps = match given {
-            Some(given) => given
-                .into_iter()
-                .map(|(_, data, test)| prepare(&self.common, data, test))
-                .collect::<Result<_>>()?,
+        let all: Vec<Result<Prepared>> = match given {
+            Some(given) => {
+                let own = given.into_iter().zip(&self.entries);
+                own.map(|((_, data, test), entry)| prepare(entry, data, test)).collect::<Result<_>>()?
+            }
             None => read_all(&self.entries)?,
         };
-        let claim = || StudyFolder::claim(&self, sweeps.iter().map(|sweep| sweep.as_ref().ok()));
-        let (folder, learners) = (conditions.writes.then(claim).transpose()?, self.common.labels());
-        let progress = [0, 2 * sweeps.len() * learners.len()];
-        let mut runner =
-            Runner { conditions, folder, observer: &mut observer, warnings: Vec::new(), progress };
-        for ((name, _), sweep) in self.entries.iter().zip(&sweeps) {
-            match sweep {
-                Ok(sweep) => {
-                    sweep.warnings().iter().for_each(|warning| runner.warn(format!("{name}: {warning}")))
+        let one_core = conditions.engine.on_one_core()?;
+        for (entry, data) in self.entries.iter().zip(&all).filter(|(entry, _)| !entry.has_chosen_order) {
+            data.iter()
+                .try_for_each(|data| check_order(&entry.name, data, &self.learners(None), &one_core))?;
+        }
+        let claim = || StudyFolder::claim(&self, all.iter().map(|data| Some(&data.as_ref().ok()?.scoring)));
+        let (folder, observer) = (conditions.writes.then(claim).transpose()?, &mut observer);
+        let mut runner = Runner {
+            conditions,
+            one_core,
+            folder,
+            observer,
+            warnings: Vec::new(),
+            progress: [0.0; 2],
+            streams: 0,
+        };
+        for (Entry { name, .. }, data) in self.entries.iter().zip(&all) {
+            match data {
+                Ok(data) => {
+                    data.scoring.warnings().iter().for_each(|own| runner.warn(format!("{name}: {own}")))
                 }
                 Err(fault) => runner.warn(format!("{name} is left out: {}", fault.message())),
             }
         }
-        let mut trials = Vec::new();
-        for ((name, experiment), sweep) in self.entries.iter().zip(sweeps) {
-            runner.progress[0] = 2 * trials.len() * learners.len();
-            trials.push(match sweep {
-                Ok(sweep) => runner.try_all(name, experiment, self.tune, sweep)?,
-                Err(fault) => vec![Err(fault.message().to_owned()); learners.len()],
-            });
+        let mut rows = Vec::new();
+        for (at, data) in all.into_iter().enumerate() {
+            match data {
+                Ok(mut data) => rows.extend(runner.try_all(&self, at, &mut data)?),
+                Err(fault) => rows.extend((0..self.common.learners.len()).map(|learner| StudyRow {
+                    data: at,
+                    learner,
+                    level: Cell::Empty,
+                    trial: Err(fault.message().into()),
+                })),
+            }
         }
-        let data = Vec::from_iter(self.entries.into_iter().map(|(name, _)| name));
-        let ranking = Ranking::of(&data, &trials);
-        ranking.remarks.iter().for_each(|remark| runner.warn(remark.clone()));
-        let (shuffles, warnings) = ([self.tune, self.common.permutations], runner.warnings);
-        let studied = StudyResults { data, learners, trials, ranking, shuffles, text: self.text, warnings };
-        runner.folder.iter().try_for_each(|folder| folder.write(&studied))?;
-        Ok((studied, runner.folder.map(|folder| folder.path().into())))
+        let mut results = StudyResults::new(self, rows);
+        let remarks = distinct(results.rankings.iter().flat_map(|(_, ranking)| &ranking.remarks));
+        remarks.into_iter().for_each(|remark| runner.warn(remark.clone()));
+        results.warnings = runner.warnings;
+        runner.folder.iter().try_for_each(|folder| folder.write(&results))?;
+        Ok((results, runner.folder.map(|folder| folder.path().into())))
     }
+}
+
+/// Runs a sweep for its outcomes alone.
+pub(super) fn run_quietly(sweep: &Sweep, engine: &Engine) -> Result<Results> {
+    let plan = Plan { has_curves: false, is_whole: false, ..Plan::new(sweep)? };
+    stages::run(&plan, engine, Earlier::default(), None, &mut |_| {})
+}
+
+/// The learner once for each of its values of `by`. A learner that gives none, or does not suit the data, comes once.
+fn levels(learner: Learner, by: Option<&str>, sweep: &mut Sweep) -> Vec<(Cell, Learner)> {
+    let planned = |sweep: &mut Sweep| {
+        sweep.replan(Experiment { learners: vec![learner.clone()], ..sweep.experiment.clone() })
+    };
+    let Some(by) = by.filter(|&by| learner.parameters().any(|own| own == by) && planned(sweep).is_ok())
+    else {
+        return vec![(Cell::Empty, learner)];
+    };
+    let values = distinct(sweep.grids.iter().flat_map(|grid| grid.values(by)));
+    values
+        .into_iter()
+        .map(|value| (Cell::parameter(Some(value)), learner.with_only(by, value.to_string())))
+        .collect()
 }
 
 impl Runner<'_, '_> {
@@ -139,84 +133,88 @@ impl Runner<'_, '_> {
         self.warnings.push(warning);
     }
 
-    fn try_all(
-        &mut self,
-        name: &str,
-        experiment: &Experiment,
-        tune: u32,
-        mut fresh: Sweep,
-    ) -> Result<Vec<Result<Trial, String>>> {
-        fresh.notes().iter().for_each(|note| (self.observer)(Event::Note(note)));
-        let mut tuning = fresh.clone();
-        tuning.folding = None;
-        if tuning.whole.held_out.is_some() {
-            Arc::make_mut(&mut tuning.whole).held_out = None;
+    fn try_all(&mut self, study: &Study, at: usize, data: &mut Prepared) -> Result<Vec<StudyRow>> {
+        data.scoring.notes().iter().for_each(|note| (self.observer)(Event::Note(note)));
+        let (entry, labels, mut rows) = (&study.entries[at], study.common.labels(), Vec::new());
+        let share = 1.0 / (study.entries.len() * labels.len()) as f64;
+        for (number, learner) in study.learners(Some(data.scoring.task())).into_iter().enumerate() {
+            let levels = levels(learner, study.by.as_deref(), &mut data.tuning);
+            let part = share / levels.len() as f64;
+            for (done, (level, learner)) in levels.into_iter().enumerate() {
+                self.progress =
+                    [(at * labels.len() + number) as f64 * share + done as f64 * part, part / 2.0];
+                let by = study.by.as_ref().filter(|_| level != Cell::Empty);
+                let by = by.map_or(String::new(), |by| format!(" at {by}={level}"));
+                let place = format!("{}{by} on {}", labels[number], entry.name);
+                let trial = match self
+                    .tune(entry, data, learner, &place)
+                    .and_then(|best| self.score(entry, data, best, &place))
+                {
+                    Err(stop) if stop.kind == ErrorKind::Interrupted => return Err(stop),
+                    trial => trial.map_err(|fault| fault.message().to_owned()),
+                };
+                trial.as_ref().err().inspect(|fault| self.warn(format!("{place} failed: {fault}")));
+                rows.push(StudyRow { data: at, learner: number, level, trial });
+            }
         }
-        let mut trials = Vec::new();
-        for (learner, label) in experiment.learners.iter().zip(experiment.labels()) {
-            let (own, place) = (
-                Experiment { learners: vec![learner.clone()], ..experiment.clone() },
-                format!("{label} on {name}"),
-            );
-            let done = self.progress[0];
-            let tried = self.tune(&mut tuning, &mut fresh, own.clone(), tune, &place).and_then(|best| {
-                fresh.replan(Experiment {
-                    learners: vec![best],
-                    skip_permutations: tune,
-                    search: Search::Grid,
-                    ..own
-                })?;
-                self.run(&fresh, true).map(|results| Trial::of(&results))
-            });
-            let trial = match tried {
-                Err(stop) if stop.kind == ErrorKind::Interrupted => return Err(stop),
-                Err(fault) => Err(fault.message().to_owned()),
-                Ok(trial) => trial,
-            };
-            trial.as_ref().err().inspect(|fault| self.warn(format!("{place} failed: {fault}")));
-            trials.push(trial);
-            self.progress[0] = done + 2;
-        }
-        Ok(trials)
+        Ok(rows)
     }
 
-    /// The best setting of an experiment's one learner, by its online metric on the first shuffles.
-    fn tune(
-        &mut self,
-        tuning: &mut Sweep,
-        fresh: &mut Sweep,
-        own: Experiment,
-        shuffles: u32,
-        place: &str,
-    ) -> Result<Learner> {
-        fresh.replan(own.clone())?;
-        Metric::for_ranking(fresh)?;
-        if fresh.settings() == 1 {
-            return Ok(fresh.grids[0].learner_of(0));
-        }
-        let (rank_by, data) =
-            (Some(Metric::online(fresh).name.into()), DataOptions { test: None, ..own.data.clone() });
+    /// The learner's best setting, by its online metric on the rounds that are for tuning.
+    fn tune(&mut self, entry: &Entry, data: &mut Prepared, learner: Learner, place: &str) -> Result<Learner> {
+        let (Prepared { tuning, scoring }, own) =
+            (data, Experiment { learners: vec![learner], ..entry.experiment.clone() });
+        scoring.replan(own.clone())?;
+        Metric::for_ranking(scoring)?;
         tuning.replan(Experiment {
-            permutations: shuffles,
+            permutations: entry.scoring().skip_permutations,
             folds: 0,
-            rank_by,
+            rank_by: Some(Metric::online(scoring).name.into()),
             metrics: Vec::new(),
-            data,
+            bounds: false,
+            comparator: None,
+            data: DataOptions { test: None, ..own.data.clone() },
             ..own
         })?;
+        if tuning.settings() == 1 {
+            return Ok(tuning.grids[0].learner_of(0));
+        }
         let found = self.run(tuning, false)?.found;
         let best = found.ranking[0];
         warnings::on_edge(&found, best).inspect(|doubt| self.warn(format!("{place}: {doubt}")));
         Ok(tuning.grid_of(best).learner_of(best))
     }
 
+    fn score(&mut self, entry: &Entry, data: &mut Prepared, best: Learner, place: &str) -> Result<Trial> {
+        let sweep = &mut data.scoring;
+        sweep.replan(Experiment { learners: vec![best], search: Search::Grid, ..entry.scoring() })?;
+        let mut results = self.run(sweep, true)?;
+        let mut statuses = results.found.outcomes.iter().map(|own| own.tally.status());
+        if let Some((status, advice)) = statuses.find_map(|status| Some((status, status.advice()?))) {
+            return Err(run_error!("its best setting stopped with status {status}: {advice}"));
+        }
+        warnings::failed_bounds(&results.found).inspect(|failure| self.warn(format!("{place}: {failure}")));
+        let mut skipped = 0;
+        if let Protocol::FileOrder(_) = entry.protocol {
+            skipped = data.tuning.whole.examples.len();
+            let tally = &mut results.found.outcomes[0].tally;
+            *tally = tally.since(&replay::tally_after(sweep, &self.one_core, skipped)?);
+        }
+        let seconds = to_digits(replay::seconds(sweep, &self.one_core)?, 3);
+        let trial =
+            Trial::of(&results, skipped, self.streams, seconds).map_err(|fault| run_error!("{fault}"))?;
+        self.folder.iter_mut().for_each(|folder| folder.add_trial(sweep));
+        self.streams += sweep.streams();
+        Ok(trial)
+    }
+
     fn run(&mut self, sweep: &Sweep, has_curves: bool) -> Result<Results> {
         let plan = Plan { has_curves, is_whole: false, ..Plan::new(sweep)? };
         let Self { conditions: Conditions { engine, remote, .. }, folder, observer, progress, .. } = self;
-        let [done, all] = *progress;
-        progress[0] += 1;
+        let [done, step] = *progress;
+        progress[0] += step;
         let show = &mut |event: Event| match event {
-            Event::Progress(share) => observer(Event::Progress((done as f64 + share) / all as f64)),
+            Event::Progress(share) => observer(Event::Progress(done + share * step)),
             Event::Warning(_) => observer(event),
             Event::Note(_) => {}
         };

@@ -54,11 +54,13 @@ impl SavedWork {
 
     fn take_in(&mut self, bytes: &[u8], has_waves: bool, sweep: &Sweep) -> Result<(), Flaw> {
         if has_waves {
-            let (version, payload) = envelope::open(bytes)?;
-            let (identity, waves) = envelope::read::<(format::Purpose, Vec<format::Wave>)>(payload)?;
+            let (identity, waves) = match envelope::open(bytes)? {
+                (format::VERSION, payload) => envelope::read::<(format::Purpose, Vec<format::Wave>)>(payload)
+                    .map(|(identity, own)| (identity, own.thaw()))?,
+                (version, payload) => upgrade::waves(version, payload, sweep)?,
+            };
             self.identities.push(identity);
-            self.waves = waves.thaw();
-            upgrade::waves(version, &mut self.waves.1, sweep);
+            self.waves = waves;
         } else {
             let (identity, finished) = read_finished(bytes, sweep)?;
             self.identities.push(identity);

@@ -21,4 +21,5 @@ pub(crate) use model::read_comparator;
 pub(crate) use output::Output;
 pub(crate) use reuse::Reused;
 pub use stored::Stored;
+pub use study::StoredStream;
 pub(crate) use study::StudyFolder;

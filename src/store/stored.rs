@@ -64,18 +64,11 @@ impl Stored {
 
     /// Refuses a sweep whose streams are not those stored here.
     pub fn check_matches(&self, sweep: &Sweep) -> Result<()> {
-        Ok(self.check_is(&Identity::of(sweep))?)
+        self.identity().check_is(&Identity::of(sweep), &self.path)
     }
 
-    fn check_is(&self, identity: &Identity) -> Result<()> {
-        let shown = self.path.display();
-        if identity.data != self.manifest.identity.data {
-            refuse!("{shown}: the data is not what this run had; give that with --data and --test");
-        }
-        if identity.plan != self.manifest.identity.plan {
-            refuse!("{shown}: this is the work of another experiment; give the right folder");
-        }
-        Ok(())
+    pub(super) fn identity(&self) -> &Identity {
+        &self.manifest.identity
     }
 
     /// Rebuilds the report from the manifest and the CSV files.
@@ -217,7 +210,12 @@ impl Stored {
         let identity = Identity::of(sweep);
         shards
             .iter()
-            .map(|shard| shard.check_is(&identity).and_then(|()| shard.outcomes(sweep, &sweep.grids)))
+            .map(|shard| {
+                shard
+                    .identity()
+                    .check_is(&identity, shard.path())
+                    .and_then(|()| shard.outcomes(sweep, &sweep.grids))
+            })
             .collect()
     }
 

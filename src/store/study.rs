@@ -11,17 +11,29 @@ use super::bytes::read_finished;
 use super::envelope::{self, version_of_json};
 use super::folder::{Claim, Draft, draft, sync, unwritable};
 use super::format::{Identity, with_original_names};
-use super::names::{self, CURVES, PAGE};
-use super::{Checkpoints, Finished, SavedWork, pack_part};
-use crate::error::Result;
-use crate::experiment::{Experiment, OutputOptions, Study, Sweep};
+use super::names::{self, BOUNDS, CURVES, PAGE};
+use super::{Checkpoints, Finished, SavedWork, Stored, pack_part};
+use crate::error::{Result, refuse};
+use crate::experiment::{Entry, Experiment, OutputOptions, Protocol, Study, Sweep};
 use crate::results::Results;
 use crate::results::study::StudyResults;
 
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 const MANIFEST: &str = "study.json";
 const WORK: &str = "work";
-const FILES: [&str; 7] = ["study.csv", "ranks.csv", CURVES, "study.md", "study.tex", PAGE, MANIFEST];
+const FILES: [&str; 11] = [
+    "study.csv",
+    "ranks.csv",
+    "pairs.csv",
+    "timing.csv",
+    CURVES,
+    BOUNDS,
+    "study.md",
+    "study.tex",
+    "matrix.tex",
+    PAGE,
+    MANIFEST,
+];
 
 #[derive(Serialize, Deserialize)]
 struct Manifest {
@@ -31,6 +43,64 @@ struct Manifest {
     identity: String,
     warnings: Vec<String>,
     study_file: String,
+    /// In the order of their streams. Version 1 has none.
+    #[serde(default)]
+    trials: Vec<StoredTrial>,
+}
+
+/// The sweep that a row of `study.csv` stands for.
+#[derive(Clone, Serialize, Deserialize)]
+struct StoredTrial {
+    streams: usize,
+    identity: Identity,
+    experiment_file: String,
+}
+
+/// One stream of a stored sweep or study, which can be run again.
+#[derive(Debug)]
+pub struct StoredStream {
+    /// The experiment that has the stream. Its paths may be changed, if the data has moved.
+    pub experiment: Experiment,
+    /// The stream's number within that experiment.
+    pub stream: usize,
+    folder: PathBuf,
+    identity: Identity,
+}
+
+impl StoredStream {
+    /// `stream` is a number from a sweep's `streams.csv`, or counts on from a `first_stream` in a study's `study.csv`.
+    pub fn open(folder: &Path, stream: usize) -> Result<Self> {
+        let path = folder.join(MANIFEST);
+        let Ok(bytes) = std::fs::read(&path) else {
+            let stored = Stored::open(folder)?;
+            let (experiment, identity) = (stored.experiment()?, stored.identity().clone());
+            return Ok(Self { experiment, stream, folder: folder.into(), identity });
+        };
+        let manifest =
+            serde_json::from_slice::<Manifest>(&bytes).ok().filter(|own| own.format_version == VERSION);
+        let Some(Manifest { trials, .. }) = manifest else {
+            refuse!(
+                "{}: it is damaged or from another version; run the study again in this folder",
+                path.display()
+            );
+        };
+        let mut first = 0;
+        for StoredTrial { streams, identity, experiment_file } in trials {
+            if stream < first + streams {
+                let experiment =
+                    Experiment::parse(&experiment_file).map_err(|error| error.at(path.display()))?;
+                return Ok(Self { experiment, stream: stream - first, folder: folder.into(), identity });
+            }
+            first += streams;
+        }
+        refuse!("there is no stream {stream}, as the study has {first}; see `first_stream` in study.csv")
+    }
+
+    /// Reads the data, and refuses it if it is not what the stream ran on.
+    pub fn sweep(&self) -> Result<Sweep> {
+        let sweep = Sweep::read(&self.experiment)?;
+        self.identity.check_is(&Identity::of(&sweep), &self.folder).map(|()| sweep)
+    }
 }
 
 pub(crate) struct StudyFolder {
@@ -39,11 +109,12 @@ pub(crate) struct StudyFolder {
     options: OutputOptions,
     /// The files in `work` that belong to this study.
     used: BTreeSet<PathBuf>,
+    trials: Vec<StoredTrial>,
 }
 
 fn identity_of<'a>(study: &Study, sweeps: impl Iterator<Item = Option<&'a Sweep>>) -> String {
-    let describe = |((name, experiment), sweep): (&(String, Experiment), Option<&Sweep>)| {
-        let mut experiment = experiment.clone();
+    let describe = |(Entry { name, experiment, .. }, sweep): (&Entry, Option<&Sweep>)| {
+        let mut experiment = Experiment { learners: study.learners(None), ..experiment.clone() };
         (experiment.data.path, experiment.data.test, experiment.data.costs) = (None, None, None);
         // Always hash `version = 1`, so that a change of file format does not change a study's identity.
         let text = experiment.to_toml().split_once('\n').map(|(_, rest)| format!("version = 1\n{rest}"));
@@ -53,8 +124,15 @@ fn identity_of<'a>(study: &Study, sweeps: impl Iterator<Item = Option<&'a Sweep>
             with_original_names(text.unwrap_or_default())
         )
     };
-    let text =
-        study.entries.iter().zip(sweeps).map(describe).fold(study.tune.to_string(), |all, own| all + &own);
+    let protocols = study.entries.iter().map(|entry| match entry.protocol {
+        Protocol::Shuffled(count) => count.to_string(),
+        Protocol::FileOrder(share) => share.to_string(),
+    });
+    let mut parts = Vec::from_iter(protocols);
+    parts.dedup();
+    let text = String::from_iter(
+        parts.into_iter().chain(study.by.clone()).chain(study.entries.iter().zip(sweeps).map(describe)),
+    );
     format!("{:016x}", XxHash3_64::oneshot(text.as_bytes()))
 }
 
@@ -69,14 +147,16 @@ impl StudyFolder {
         let claim = Claim::new(path.clone())?;
         let earlier = std::fs::read(path.join(MANIFEST)).unwrap_or_default();
         let foreign = match (version_of_json(&earlier), serde_json::from_slice::<Manifest>(&earlier)) {
-            (Ok(version @ 2..), _) => Some(format!("a study of format {version}, from a newer streamsweep")),
+            (Ok(version), _) if version > VERSION => {
+                Some(format!("a study of format {version}, from a newer streamsweep"))
+            }
             (_, Ok(manifest)) => (manifest.identity != identity).then(|| "another study".into()),
             // A study killed while replacing its files leaves no manifest, but does leave its `work` folder.
             _ if path.join(WORK).exists() && !path.join(names::MANIFEST).exists() => None,
             _ => claim.first_of(names::all().chain(FILES)),
         };
         claim.check_is_free(foreign.as_ref(), options.force)?;
-        Ok(Self { claim, identity, options, used: BTreeSet::new() })
+        Ok(Self { claim, identity, options, used: BTreeSet::new(), trials: Vec::new() })
     }
 
     pub fn path(&self) -> &Path {
@@ -121,29 +201,43 @@ impl StudyFolder {
             .map_err(|cause| unwritable(self.path(), cause))
     }
 
-    pub fn write(&self, studied: &StudyResults) -> Result<()> {
-        self.replace_files(studied).map_err(|cause| unwritable(self.path(), cause))
+    /// Records the sweep of the next trial that finished, so that its streams can be traced.
+    pub fn add_trial(&mut self, sweep: &Sweep) {
+        let (streams, identity) = (sweep.streams(), Identity::of(sweep));
+        self.trials.push(StoredTrial { streams, identity, experiment_file: sweep.experiment.to_toml() });
     }
 
-    fn replace_files(&self, studied: &StudyResults) -> std::io::Result<()> {
+    pub fn write(&self, found: &StudyResults) -> Result<()> {
+        self.replace_files(found).map_err(|cause| unwritable(self.path(), cause))
+    }
+
+    fn replace_files(&self, found: &StudyResults) -> std::io::Result<()> {
         let manifest = Manifest {
             format_version: VERSION,
             program_version: env!("CARGO_PKG_VERSION").into(),
             identity: self.identity.clone(),
-            warnings: studied.warnings.clone(),
-            study_file: studied.text.clone(),
+            warnings: found.warnings.clone(),
+            study_file: found.study.text.clone(),
+            trials: self.trials.clone(),
         };
+        let bounds = found.bounds();
         let content = |name: &str, writer: &mut dyn Write| match name {
-            "study.csv" => studied.table().write_csv(writer),
-            "ranks.csv" => studied.ranks().write_csv(writer),
-            CURVES => studied.curves().write_csv(writer),
-            "study.md" => writer.write_all(studied.markdown().as_bytes()),
-            "study.tex" => writer.write_all(studied.latex().as_bytes()),
-            PAGE => writer.write_all(studied.html().as_bytes()),
+            "study.csv" => found.table().write_csv(writer),
+            "ranks.csv" => found.ranks().write_csv(writer),
+            "pairs.csv" => found.pairs().write_csv(writer),
+            "timing.csv" => found.timing().write_csv(writer),
+            BOUNDS => bounds.iter().try_for_each(|bounds| bounds.write_csv(&mut *writer)),
+            "matrix.tex" => writer.write_all(found.matrix_latex().as_bytes()),
+            CURVES => found.curves().write_csv(writer),
+            "study.md" => writer.write_all(found.markdown().as_bytes()),
+            "study.tex" => writer.write_all(found.latex().as_bytes()),
+            PAGE => writer.write_all(found.html().as_bytes()),
             _ => writer.write_all((serde_json::to_string_pretty(&manifest)? + "\n").as_bytes()),
         };
         let mut drafts = Vec::new();
-        for name in FILES.into_iter().filter(|&name| name != PAGE || !self.options.no_report) {
+        let is_left_out =
+            |name| (name == PAGE && self.options.no_report) || (name == BOUNDS && bounds.is_none());
+        for name in FILES.into_iter().filter(|&name| !is_left_out(name)) {
             let (draft, file) = draft(self.path().join(name), |writer| content(name, writer))?;
             sync(&file)?;
             drafts.push(draft);

@@ -161,7 +161,8 @@ pub fn scaled_kernels() -> Vec<String> {
 
 /// The algorithms for the binary task alone, which keep to a budget by discarding rows.
 pub fn rivals() -> Vec<&'static str> {
-    let is_budget_learner = |(name, tasks): (&'static str, &[Task])| (tasks == [Task::Binary]).then_some(name);
+    let is_budget_learner =
+        |(name, tasks): (&'static str, &[Task])| (tasks == [Task::Binary]).then_some(name);
     algorithms().into_iter().filter_map(is_budget_learner).collect()
 }
 

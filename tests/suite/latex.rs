@@ -38,9 +38,17 @@ fn names_stay_text_and_every_table_fits_a_page() {
     let Ok(latex) = std::env::var("STREAMSWEEP_LATEX") else {
         return say_skipped("STREAMSWEEP_LATEX is not set");
     };
-    for table in ["many/summary.tex", "one/summary.tex", "study/study.tex"] {
-        let document =
-            format!(r"\documentclass{{article}}\begin{{document}}\noindent\input{{{table}}}\end{{document}}");
+    workspace.succeed("study @studies/small-budgets.toml --out budgets");
+    for table in
+        ["many/summary.tex", "one/summary.tex", "study/matrix.tex", "study/study.tex", "budgets/study.tex"]
+    {
+        let (package, floats) = (
+            if table.ends_with("study.tex") { r"\usepackage{booktabs}" } else { "" },
+            workspace.read(table).matches(r"\begin{table}").count(),
+        );
+        let document = format!(
+            r"\documentclass{{article}}{package}\begin{{document}}\noindent\input{{{table}}}\end{{document}}"
+        );
         std::fs::write(workspace.path("page.tex"), document).unwrap();
         let output = Command::new(&latex)
             .args(["-interaction=nonstopmode", "page.tex"])
@@ -49,7 +57,10 @@ fn names_stay_text_and_every_table_fits_a_page() {
             .unwrap();
         let log = String::from_utf8_lossy(&output.stdout);
         assert!(
-            output.status.success() && log.contains("(1 page") && !log.contains("Overfull"),
+            output.status.success()
+                && log.contains(&format!("({} page", floats.max(1)))
+                && !log.contains("Overfull")
+                && !log.contains("too large"),
             "{log}\n{}",
             workspace.read(table)
         );

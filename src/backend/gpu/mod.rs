@@ -23,7 +23,7 @@ mod staging;
 mod transfer;
 mod visible;
 
-use super::{PassInfo, Parameters};
+use super::{Parameters, PassInfo};
 pub(crate) use adapter::Adapter;
 pub(crate) use device::Gpu;
 pub(crate) use kernel::KernelFit;

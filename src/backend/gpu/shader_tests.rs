@@ -87,7 +87,10 @@ pub(super) fn all_shaders() -> Vec<Shader> {
                 shaders.extend(member_shaders(design(representation)));
                 continue;
             }
-            shaders.push(Shader::Scan(design(representation), representation.is_budget_learner() || rule != Rule::Pa));
+            shaders.push(Shader::Scan(
+                design(representation),
+                representation.is_budget_learner() || rule != Rule::Pa,
+            ));
             shaders.extend(representation.entry().shared.map(design).into_iter().flat_map(member_shaders));
         }
     }

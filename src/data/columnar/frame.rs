@@ -7,7 +7,7 @@ use super::cells::{Columns, batch_rows};
 use super::schema::header;
 use crate::data::dataset::Origin;
 use crate::data::source::Schema;
-use crate::data::table::{Encoder, Corrections, Wanted, until_settled};
+use crate::data::table::{Corrections, Encoder, Wanted, until_settled};
 use crate::data::{DataOptions, Dataset, Source};
 use crate::error::{Result, input_error, refuse};
 
@@ -55,7 +55,8 @@ impl Frame {
             .unwrap_or(usize::MAX)
             .min(self.rows());
         until_settled(header.file(), true, |corrections: &Corrections| {
-            let mut encoder = Encoder::new(&header, Wanted { options, known, corrections, has_label: false })?;
+            let mut encoder =
+                Encoder::new(&header, Wanted { options, known, corrections, has_label: false })?;
             let (step, mut first) = (batch_rows(header.width()), 0);
             for batch in &self.batches {
                 for start in (0..batch.num_rows().min(rows - first)).step_by(step) {

@@ -7,7 +7,7 @@ use super::plain::Plain;
 use super::quotes::ColumnProfile;
 use super::records::{Record, Rows, SAMPLE};
 use crate::data::relay::relay;
-use crate::data::table::{Batch, Declared, Encoder, Header, Corrections, Reading, Wanted};
+use crate::data::table::{Batch, Corrections, Declared, Encoder, Header, Reading, Wanted};
 use crate::data::text::Text;
 use crate::error::{Result, refuse};
 use crate::words::counted;

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::feature::{Feature, Kind};
-use super::{Encoder, Corrections, Reading};
+use super::{Corrections, Encoder, Reading};
 use crate::data::matrix::Matrix;
 use crate::data::source::{Column, Schema};
 use crate::data::{Labels, Missing, Source};

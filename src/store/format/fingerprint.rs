@@ -1,11 +1,13 @@
 //! The fingerprint that identifies a run's streams. It hashes values in a fixed order, never a struct's bytes.
 
 use std::hash::Hasher;
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use twox_hash::XxHash3_64;
 
 use crate::data::{ClassWeight, Examples, Task};
+use crate::error::{Result, refuse};
 use crate::experiment::{Experiment, Search, Sweep};
 use crate::learner::Axis;
 use crate::results::Metric;
@@ -76,6 +78,18 @@ impl Identity {
             data: format!("{:016x}", hash_data(sweep)),
             shard: sweep.experiment.output.shard.map(|shard| shard.to_string()),
         }
+    }
+
+    /// Refuses `other` if it is not the sweep that is stored in `folder` with this identity.
+    pub fn check_is(&self, other: &Self, folder: &Path) -> Result<()> {
+        let shown = folder.display();
+        if other.data != self.data {
+            refuse!("{shown}: the data is not what this run had; give that with --data and --test");
+        }
+        if other.plan != self.plan {
+            refuse!("{shown}: this is the work of another experiment; give the right folder");
+        }
+        Ok(())
     }
 
     /// Whether both belong to the same sweep, ignoring their shards.

@@ -16,4 +16,4 @@ pub(super) use fingerprint::{Identity, with_original_names};
 pub(super) use manifest::{MANIFEST_VERSION, Manifest};
 pub(super) use model::ModelFile;
 pub(super) use wire::{Index, VERSION, Wire};
-pub(super) use work::{Certified, Finished, Mark, Purpose, Tally, Wave, finished, wave};
+pub(super) use work::{Certified, Finished, Purpose, States, Tally, Wave, finished, wave};

@@ -32,7 +32,7 @@ wire! {
         auc: Option<f64>,
         average_precision: Option<f64>,
     }
-    struct Mark for engine::Mark { rounds: u32, mistakes: u32, support: u32, error: f64, }
+    struct Mark for engine::Mark { rounds: u32, mistakes: u32, support: u32, error: f64, loss: f64, }
     struct Certificate for bounds::Certificate {
         theorem: String,
         is_requested: bool,

@@ -7,9 +7,9 @@ use crate::engine::{Figures, Outcome, Wave};
 use crate::experiment::Sweep;
 use crate::learner::Tally;
 use crate::model::Resumable;
-use crate::store::Finished;
 use crate::store::envelope::{self, Flaw};
 use crate::store::format::{self, Identity, Index, Wire};
+use crate::store::{Finished, Purpose};
 
 #[derive(Deserialize)]
 struct OldOutcome {
@@ -18,8 +18,12 @@ struct OldOutcome {
     norm: f64,
     /// The task's own held-out metric, whichever that is.
     held_out: Option<f64>,
-    history: Box<[format::Mark]>,
+    _history: OldHistory,
 }
+
+/// Old marks lack the loss, so they are dropped, and the streams whose curves are wanted run again.
+type OldHistory = Vec<(u32, u32, u32, f64)>;
+type OldWave = (Vec<Index>, u32, format::States, Vec<OldHistory>);
 
 type OldFinished = (Vec<(Index, OldOutcome)>, Vec<format::Certified>);
 
@@ -57,7 +61,7 @@ pub(in crate::store) fn finished(
                 }
                 .into()
             });
-        let OldOutcome { tally, hash, norm, held_out, history } = old;
+        let OldOutcome { tally, hash, norm, held_out, .. } = old;
         let (test_error, test_loss) = if is_loss { (None, held_out) } else { (held_out, None) };
         (
             stream.thaw(),
@@ -68,7 +72,7 @@ pub(in crate::store) fn finished(
                 test_error,
                 test_loss,
                 figures,
-                history: history.thaw(),
+                history: Box::default(),
             },
         )
     };
@@ -85,8 +89,21 @@ pub(in crate::store) fn finished(
     Ok((identity, Finished { outcomes, certificates }))
 }
 
-pub(in crate::store) fn waves(version: u32, waves: &mut Vec<Wave>, sweep: &Sweep) {
-    waves.retain(|wave| version > 1 || !wave.states.iter().any(|state| lacks_positives(sweep, &state.tally)));
+pub(in crate::store) fn waves(
+    version: u32,
+    payload: &[u8],
+    sweep: &Sweep,
+) -> Result<(Identity, (Purpose, Vec<Wave>)), Flaw> {
+    let (identity, (purpose, waves)) = envelope::read::<(format::Purpose, Vec<OldWave>)>(payload)?;
+    let upgrade = |(streams, rounds, states, old): OldWave| Wave {
+        streams: streams.thaw(),
+        rounds,
+        states: states.thaw(),
+        histories: vec![Vec::new(); old.len()],
+    };
+    let is_whole =
+        |wave: &Wave| version > 1 || !wave.states.iter().any(|state| lacks_positives(sweep, &state.tally));
+    Ok((identity, (purpose.thaw(), waves.into_iter().map(upgrade).filter(is_whole).collect())))
 }
 
 /// Version 2 stores the source a second time, with the fields of a table's columns that version 1 lacks.

@@ -17,7 +17,7 @@ use crate::error::Result;
 use crate::learner::confidence::{Spread, beta};
 use crate::learner::task::Verdict;
 use crate::learner::{
-    Change, Direction, RoundInputs, Geometry, Placement, Setting, Streams, Tally, decide, task,
+    Change, Direction, Geometry, Placement, RoundInputs, Setting, Streams, Tally, decide, task,
 };
 use crate::math::{LEAST_COEFFICIENT, Lanes, MOST_LANES, SPAN, snap_at};
 

@@ -10,7 +10,7 @@ use crate::data::{Example, Task};
 use crate::error::{Result, run_error};
 use crate::learner::projection::update_usage;
 use crate::learner::task::{self, Verdict};
-use crate::learner::{RoundInputs, Geometry, Setting, Streams, decide};
+use crate::learner::{Geometry, RoundInputs, Setting, Streams, decide};
 use crate::math::{Lanes, SPAN, snap};
 
 pub(super) struct Scan<'s, 'a, V: Lanes, const N: usize> {

@@ -4,7 +4,7 @@ use super::cost::rounds_in_dispatch;
 use super::packed::{HEAD_BYTES, Packed};
 use super::slots::{Ranking, Slots};
 use crate::backend::gpu::layout::{Cache, Layout, Rows, Stage};
-use crate::backend::gpu::{Gpu, PassInfo, Parameters};
+use crate::backend::gpu::{Gpu, Parameters, PassInfo};
 use crate::data::Examples;
 use crate::learner::Design;
 

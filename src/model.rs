@@ -146,7 +146,7 @@ impl Model {
             candidates: self.coding.problem.candidates,
             ..options.clone()
         };
-        Ok(Dataset::read_like(path.as_ref(), &options, &self.coding.source)?)
+        Dataset::read_like(path.as_ref(), &options, &self.coding.source)
     }
 
     /// A warning if the model's features could be matched to the features of `data` in more than one way.

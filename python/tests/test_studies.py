@@ -50,7 +50,9 @@ def test_a_studys_tests_equal_scipys(path, count, rows):
     p = pd.Series({name: stats.wilcoxon(errors[name] - errors[best]).pvalue for name in others}).sort_values()
     assert ranks.p_adjusted.dropna().to_dict() == pytest.approx((p * [3, 2, 1]).cummax().clip(upper=1).to_dict())
     pairs = found.pairs.sort_values("p_value")
-    p = pd.Series([stats.wilcoxon(errors[a] - errors[b]).pvalue for a, b in zip(pairs.learner, pairs.other, strict=True)])
+    p = pd.Series(
+        [stats.wilcoxon(errors[a] - errors[b]).pvalue for a, b in zip(pairs.learner, pairs.other, strict=True)]
+    )
     assert list(pairs.p_value) == pytest.approx(list(p))
     assert list(pairs.p_adjusted) == pytest.approx(list((p * [6, 5, 4, 3, 2, 1]).cummax().clip(upper=1)))
     assert len(found.timing) == 4 * count and (found.timing.seconds > 0).all() and found.bounds is None

@@ -155,6 +155,13 @@ impl Comparator {
             .collect()
     }
 
+    /// Like [`Self::losses`], but examples without weight count too, as they do in a stream's own `loss`.
+    pub fn unweighted_losses(&self, loss: Loss) -> Vec<f64> {
+        let loss = Loss { skips_positives: false, ..loss };
+        let of = |&example| loss.of(&Example { weight: 1.0, ..example }, self.scores_of(loss.data, &example));
+        loss.data.examples.iter().map(of).collect()
+    }
+
     /// The pairs (‖u‖, L̂) to choose from, with L̂ summed over `epochs` passes through the data.
     pub fn scalings(&self, loss: Loss, epochs: u32) -> Vec<[f64; 2]> {
         let rounds = loss.data.examples.iter().map(|example| (example, self.scores_of(loss.data, example)));

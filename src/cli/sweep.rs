@@ -53,7 +53,7 @@ pub fn rank_again(
 }
 
 pub fn study(arguments: StudyArguments) -> Result<()> {
-    let study = Study::read(&arguments.study, |common| Ok(arguments.run.over(common)?))?;
+    let study = Study::read(&arguments.study, |common| arguments.run.over(common))?;
     let (engine, reporter) = (&Engine::new(&study.common.run)?, Reporter::new(study.common.output.quiet));
     signals::watch(engine.interrupter());
     let (found, folder) = study

@@ -24,7 +24,7 @@ impl Dataset {
 
     /// Like [`Self::read`], for a file's contents that are already in memory.
     pub fn parse(bytes: &[u8], options: &DataOptions) -> Result<Self> {
-        Ok(read(Input::of_bytes(bytes), options, None)?)
+        read(Input::of_bytes(bytes), options, None)
     }
 
     /// Reads a file whose columns are to be matched to those of the training data.

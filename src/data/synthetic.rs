@@ -100,7 +100,7 @@ pub(crate) fn census(count: usize) -> Result<Dataset> {
         row
     };
     let rows: Vec<_> = (0..count).map(row).collect();
-    Ok(Dataset::from_sparse(rows, Labels::numbers(labels))?)
+    Dataset::from_sparse(rows, Labels::numbers(labels))
 }
 
 /// Ten classes in 64 dense features.
@@ -108,7 +108,7 @@ pub(crate) fn dense_classes(count: usize) -> Result<Dataset> {
     let mut noise = Noise(0);
     let value = |(row, feature)| noise.next() + if feature % 10 == row % 10 { -0.2 } else { -0.5 };
     let rows = ndarray::Array2::from_shape_fn((count, 64), value);
-    Ok(Dataset::from_dense(rows.view(), Labels::numbers((0..count).map(|row| (row % 10) as f64)))?)
+    Dataset::from_dense(rows.view(), Labels::numbers((0..count).map(|row| (row % 10) as f64)))
 }
 
 /// Counts of words from a vocabulary. With a `skew` over 1 a few words are common, and a few rows are long.
@@ -123,5 +123,5 @@ pub(crate) fn text(count: usize, vocabulary: usize, length: usize, skew: f64) ->
         counts
     };
     let rows: Vec<_> = (0..count).map(row).collect();
-    Ok(Dataset::from_sparse(rows, Labels::numbers((0..count).map(|row| (row % 2) as f64)))?)
+    Dataset::from_sparse(rows, Labels::numbers((0..count).map(|row| (row % 2) as f64)))
 }

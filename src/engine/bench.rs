@@ -76,7 +76,7 @@ impl Bench {
     pub fn only(mut self, name: &str) -> Result<Self> {
         let names = WORKLOADS.each_ref().map(|workload| workload.name);
         self.workloads.retain(|workload| workload.name == name);
-        if self.workloads.is_empty() { Err(unknown("workload", name, &names).into()) } else { Ok(self) }
+        if self.workloads.is_empty() { Err(unknown("workload", name, &names)) } else { Ok(self) }
     }
 
     fn gpu(&self) -> Option<&Gpu> {
@@ -95,13 +95,13 @@ impl Bench {
 
     /// Runs the workloads one by one.
     pub fn measurements(&self) -> impl Iterator<Item = Result<Measurement>> {
-        self.workloads.iter().map(|workload| Ok(self.measure(workload)?))
+        self.workloads.iter().map(|workload| self.measure(workload))
     }
 
     /// The first workload as JSON, for other libraries to run. Not part of the stable interface.
     #[doc(hidden)]
     pub fn linear_grid(&self) -> Result<String> {
-        Ok(WORKLOADS[0].as_json(self.effort)?)
+        WORKLOADS[0].as_json(self.effort)
     }
 
     fn measure(&self, workload: &Workload) -> Result<Measurement> {

@@ -91,7 +91,7 @@ impl Parity {
                 let shapes = shapes.map(move |shape| self.on_shape(gpu, shape));
                 shapes.chain(all.map(move |(problem, case)| self.on_learner(gpu, problem, case)))
             })
-            .map(|case| Ok(case?))
+            .map(|case| case)
     }
 
     fn on_shape(&self, gpu: &Gpu, (learner, (name, generate, settings)): ShapeCase) -> Result<ParityCase> {

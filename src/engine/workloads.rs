@@ -105,6 +105,6 @@ impl Workload {
         let data =
             if self.is_dense { synthetic::dense_classes(rounds / 4) } else { synthetic::census(rounds) }?;
         let learner = Learner::from_words(&self.learner.replace('N', &settings.to_string()));
-        Ok(Sweep::new(&Experiment { permutations, ..Experiment::new([learner]) }, &data)?)
+        Sweep::new(&Experiment { permutations, ..Experiment::new([learner]) }, &data)
     }
 }

@@ -66,7 +66,7 @@ impl std::str::FromStr for Models {
             _ => text
                 .parse()
                 .map(Self::Best)
-                .map_err(|_| input_error!("`{}` is not a count; give one, or all", excerpt(text)).into()),
+                .map_err(|_| input_error!("`{}` is not a count; give one, or all", excerpt(text))),
         }
     }
 }

@@ -12,7 +12,7 @@ const COLUMNS: &str = "stream streams setting failed dropped learner name algori
     error_rate loss updates support false_positives false_negatives balanced_error f1 mae rmse cost kappa_violations \
     floor_decisions weight_norm state_hash rank mean interval_low interval_high difference p_value p_adjusted theorem form \
     observed bound holds kappa_realised gamma1_realised tau_max comparator_norm comparator_loss reason ratio vacuous data \
-    ranked_by failure";
+    ranked_by failure regret baseline previous_label first_stream seconds other wins losses mean_rank friedman_p";
 
 /// The existing meaning of a reserved name, or `None` if a formula's parameter may use the name.
 pub(crate) fn other_meaning(name: &str) -> Option<&'static str> {

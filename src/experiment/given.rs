@@ -95,7 +95,7 @@ impl<'a> Input<'a> {
     }
 
     pub fn word<T: FromStr<Err = Error>>(self) -> Result<T> {
-        Ok(self.text()?.parse()?)
+        self.text()?.parse()
     }
 
     pub fn whole<T: FromStr>(self) -> Result<T> {

@@ -76,7 +76,6 @@ impl std::str::FromStr for Shard {
                 "`{}` is not a shard; write I/N, with I from 1 to N and N at most a million",
                 excerpt(text)
             )
-            .into()
         })
     }
 }

@@ -73,7 +73,7 @@ impl Online {
 
     /// Serialises all that the learner needs to continue, in a versioned format that later releases will read.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
-        Ok(store::pack_learner(&self.experiment, &self.learnt)?)
+        store::pack_learner(&self.experiment, &self.learnt)
     }
 
     /// Reads what [`Online::to_bytes`] wrote.
@@ -101,7 +101,7 @@ impl Online {
 
     /// Learns from each example in turn. An error or an interrupt leaves the learner unchanged.
     pub fn learn(&mut self, engine: &Engine, data: &Dataset, mut observer: impl FnMut(Event)) -> Result<()> {
-        Ok(self.take(engine, data, false, &mut observer)?)
+        self.take(engine, data, false, &mut observer)
     }
 
     /// Like [`Online::learn`], but for the experiment's `epochs`, and in its first shuffle if it has `permutations`.
@@ -111,7 +111,7 @@ impl Online {
         data: &Dataset,
         mut observer: impl FnMut(Event),
     ) -> Result<()> {
-        Ok(self.take(engine, data, true, &mut observer)?)
+        self.take(engine, data, true, &mut observer)
     }
 
     fn take(

@@ -53,9 +53,10 @@ function explore(cube, { figure, plot, show }) {
     const bestOf = [...others, ...(is_thinned ? ["the values up to the next"] : [])];
     const caption = (bestOf.length ? `Each cell is the setting with the best ${metric} over ${bestOf.join(", ")}. ` : "") +
       (third ? "All the slider's maps have one colour scale." : "");
-    const title = `${learner}: ${label}${third ? ` at ${third.name} = ${third.texts[slider.value]}` : ""}`;
+    const slice = third && `At ${third.name} = ${third.texts[slider.value]}.`;
+    const title = `${learner}: ${label}. ${slice ?? ""}`;
     const layout = { xaxis: x.style, yaxis: y.style, font: figures[0].layout.font };
-    return show({ kind: "explorer", title, caption, note: isClipped ? cube.cut_off : "", data: [map], layout });
+    return show({ kind: "explorer", title, slice, caption, note: isClipped ? cube.cut_off : "", data: [map], layout });
   };
   sides.forEach((select, side) => select.addEventListener("input", () => repick(side)));
   controls.oninput = redraw;

@@ -46,7 +46,9 @@ function fitted({ kind, note, ...source }, { width, letter, plotHeight }) {
   const figure = structuredClone({ data: source.data, layout: source.layout });
   const { data, layout } = figure;
   const isNarrow = width < 700;
-  const margin = { l: 45, r: 12, t: kind === "facets" ? 26 : 12, b: 45 };
+  const margin = { l: 45, r: 22, t: kind === "facets" ? 26 : 12, b: 45 };
+  // A margin that followed the last tick's label would change the ticks, and never settle. Slanting them has that effect too.
+  Object.assign(layout.xaxis, { automargin: "bottom" }, kind === "curves" && { tickangle: 0, nticks: Math.floor(width / 75) });
   if (kind === "facets" && isNarrow) plotHeight = stackFacets(figure) * 0.5 * width + 20;
   if (kind === "facets" && !isNarrow) for (const at of layout.annotations.keys()) layout[`xaxis${at ? at + 1 : ""}`].tickangle = -45;
   if (kind === "importance") {

@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::sheet::Sheet;
 use crate::error::Spelling;
+use crate::results::warnings::ON_EDGE;
 
 /// Escapes text for HTML, and for Plotly, which also interprets tags in its text.
 pub(super) fn escaped(text: impl Display) -> String {
@@ -43,10 +44,17 @@ pub(super) fn table(id: &str, sheet: &Sheet) -> String {
 }
 
 pub(super) fn warnings(all: &[String]) -> String {
-    if all.is_empty() {
-        String::new()
-    } else {
-        format!("<ul id=warnings>{}</ul>", each("li", all.iter().map(|text| Spelling::Flag.apply(text))))
+    let items = |texts: &[&String]| each("li", texts.iter().map(|text| Spelling::Flag.apply(text)));
+    // A study can have such a warning for every cell, which would bury the others.
+    let (edges, others): (Vec<_>, Vec<_>) = all.iter().partition(|text| text.contains(ON_EDGE));
+    match edges.len() {
+        _ if all.is_empty() => String::new(),
+        ..=2 => format!("<ul id=warnings>{}{}</ul>", items(&others), items(&edges)),
+        count => format!(
+            "<ul id=warnings>{}<li><details><summary>In {count} cells {ON_EDGE}</summary><ul>{}</ul></details></li></ul>",
+            items(&others),
+            items(&edges)
+        ),
     }
 }
 

@@ -65,12 +65,13 @@ fn useful_range(lines: &[&Line], sign: f64) -> Option<[f64; 2]> {
         Vec::from_iter(lines.iter().map(|line| Vec::from_iter(line.means().map(|mean| sign * mean))));
     let typical = Vec::from_iter(badness.iter().map(|own| quantile(own.iter().copied(), 0.5)));
     let ([best, _], middle) = (extremes(typical.iter().copied()), quantile(typical.iter().copied(), 0.49));
-    let limit = middle + 3.0 * (middle - best).max(0.2 * middle.abs());
+    let limit = middle + 3.0 * (middle - best).max(0.35 * middle.abs());
     let good = || badness.iter().zip(&typical).filter(|&(_, &own)| own <= limit);
     // A good line is always in view at its middle and at its end.
     let kept = good().flat_map(|(own, &typical)| [typical, own[own.len() - 1]]);
     let end = kept.fold(quantile(good().flat_map(|(own, _)| own.iter().copied()), 0.9), f64::max);
     let [least, most] = extremes(badness.iter().flatten().copied());
+    let end = end + 0.25 * (end - least);
     (lines.len() > 1 && end > least && end - least < 0.6 * (most - least))
         .then_some([sign * least, sign * end])
 }

@@ -6,8 +6,8 @@ use super::html::escaped;
 use crate::results::Metric;
 use crate::words::{number_text, to_digits};
 
-/// Okabe and Ito's colours, which colour-blind readers can tell apart, with indigo and grey for their yellow and black.
-const COLOURS: [[u8; 3]; 8] = [
+/// Okabe and Ito's colours, which colour-blind readers can tell apart, and then some of Tol's.
+const COLOURS: [[u8; 3]; 12] = [
     [0, 114, 178],
     [213, 94, 0],
     [0, 158, 115],
@@ -16,8 +16,12 @@ const COLOURS: [[u8; 3]; 8] = [
     [86, 180, 233],
     [51, 34, 136],
     [85, 85, 85],
+    [136, 34, 85],
+    [153, 153, 51],
+    [170, 68, 200],
+    [0, 80, 60],
 ];
-/// Five dashes and eight colours give 40 learners a pair each.
+/// Five dashes and twelve colours give 60 learners a pair each.
 const DASHES: [&str; 5] = ["solid", "7px,3px", "2px,2px", "8px,2px,2px,2px", "13px,4px"];
 const SYMBOLS: [&str; 6] = ["circle", "diamond-open", "square", "cross", "triangle-up-open", "hourglass"];
 pub(super) const INK: &str = "#1d2330";

@@ -36,7 +36,7 @@ function frame(kind, name) {
 }
 
 async function image(figure) {
-  const { data, layout } = fitted(figure, SAVED);
+  const { data, layout } = fitted({ ...figure, note: `${figure.slice ?? ""} ${figure.note}`.trim() }, SAVED);
   const address = await Plotly.toImage({ data, layout }, { format: "svg", width: layout.width, height: layout.height });
   return new TextEncoder().encode(decodeURIComponent(address.slice(address.indexOf(",") + 1)));
 }

@@ -100,6 +100,8 @@ fn within_noise(findings: &Findings, comparisons: &[Comparison]) -> Option<Strin
     })
 }
 
+pub(crate) const ON_EDGE: &str = "the winner lies on the edge of the grid";
+
 /// Warns if the winner is at the end of an axis, but only if the parameter can go further and affects the winner.
 pub(crate) fn on_edge(findings: &Findings, winner: usize) -> Option<String> {
     let grid = findings.sweep.grid_of(winner);
@@ -126,9 +128,7 @@ pub(crate) fn on_edge(findings: &Findings, winner: usize) -> Option<String> {
         .filter(|axis| axis.name != Name::Known(Parameter::MaxSupport))
         .filter_map(edge)
         .collect();
-    (!edges.is_empty()).then(|| {
-        format!("the winner lies on the edge of the grid ({}); extend the grid there", edges.join(", "))
-    })
+    (!edges.is_empty()).then(|| format!("{ON_EDGE} ({}); extend the grid there", edges.join(", ")))
 }
 
 fn beaten_by_constant(findings: &Findings, winner: usize) -> Option<String> {

@@ -33,7 +33,7 @@ impl<'a> Folder<'a> {
 
     /// Runs the sweep, resuming from any checkpoints in the folder, and writes its results.
     pub fn run(&mut self, engine: &Engine, mut observer: impl FnMut(Event)) -> Result<Results> {
-        Ok(self.run_after(Vec::new(), engine, &mut observer)?)
+        self.run_after(Vec::new(), engine, &mut observer)
     }
 
     /// Joins the shards of the sweep, and writes what one run would have written.
@@ -45,7 +45,7 @@ impl<'a> Folder<'a> {
     ) -> Result<Results> {
         let work = Stored::work_of(shards, self.plan.sweep)?;
         Stored::disagreement(shards).inspect(|warning| observer(Event::Warning(warning)));
-        Ok(self.run_after(work, engine, &mut observer)?)
+        self.run_after(work, engine, &mut observer)
     }
 
     fn run_after(
@@ -61,7 +61,7 @@ impl<'a> Folder<'a> {
 
     /// Writes results of the sweep that came from elsewhere, such as [`Sweep::merge`].
     pub fn write(&self, results: &Results) -> Result<()> {
-        Ok(self.output.write(results)?)
+        self.output.write(results)
     }
 }
 

@@ -32,17 +32,17 @@ impl Sweep {
         engine: &Engine,
         observer: &mut dyn FnMut(Event),
     ) -> Result<Results> {
-        Ok(stages::run(&Plan::new(self)?, engine, earlier, None, observer)?)
+        stages::run(&Plan::new(self)?, engine, earlier, None, observer)
     }
 
     /// Describes a run in advance: for each learner, its streams, backend, waves, memory and time. Takes up to a second.
     pub fn plan(&self, engine: &Engine) -> Result<Vec<String>> {
-        Ok(plan::describe(self, engine)?)
+        plan::describe(self, engine)
     }
 
     /// Replays a stream on the CPU, and hands `receive` a row for each round until the stream ends or stops.
     pub fn trace(&self, engine: &Engine, stream: usize, mut receive: impl FnMut([Cell; 8])) -> Result<()> {
-        Ok(replay::trace(self, engine, stream, &mut receive)?)
+        replay::trace(self, engine, stream, &mut receive)
     }
 
     /// Runs one stream of a linear learner again, and returns its final or averaged weights.
@@ -50,17 +50,17 @@ impl Sweep {
     /// There is a row for each class in sorted order, or a single row. The columns are the features that occur,
     /// ascending, then the intercept.
     pub fn weights(&self, engine: &Engine, stream: usize) -> Result<Array2<f32>> {
-        Ok(replay::weights(self, engine, stream)?)
+        replay::weights(self, engine, stream)
     }
 
     /// Serialises the sweep with its data, for [`Sweep::unpack`] in the same release.
     pub fn pack(&self) -> Result<Vec<u8>> {
-        Ok(store::pack_sweep(self)?)
+        store::pack_sweep(self)
     }
 
     /// Reads what [`Sweep::pack`] wrote, as a sweep that runs only `shard`.
     pub fn unpack(bytes: &[u8], shard: Shard) -> Result<Self> {
-        Ok(store::unpack_sweep(bytes, shard)?)
+        store::unpack_sweep(bytes, shard)
     }
 
     /// Joins the [`Results::part`] of every shard into the results of one run.

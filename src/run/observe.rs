@@ -22,11 +22,12 @@ pub(super) struct Measure<'a> {
 impl Measure<'_> {
     /// The comparator's total loss on the rounds of `order` up to each of the ascending `stops`.
     pub fn cumulative_losses(&self, order: Order, stops: &[u32]) -> Vec<f64> {
+        let losses = self.comparator.unweighted_losses(self.loss);
         let (mut done, mut total, mut examples) = (0, 0.0, Vec::new());
         let up_to = |&stop: &u32| {
             examples.resize((stop - done) as usize, 0);
             order.fill(done, self.loss.data.len(), &mut examples);
-            total += examples.iter().map(|&example| self.losses[example as usize]).sum::<f64>();
+            total += examples.iter().map(|&example| losses[example as usize]).sum::<f64>();
             done = stop;
             total
         };

@@ -65,12 +65,12 @@ impl<'a> Shortlist<'a> {
     /// The functions of whichever ascending `streams` are on the shortlist. `data` is what they learnt from.
     pub fn functions(&self, data: &Examples, streams: &[usize]) -> Vec<(usize, Function)> {
         let wanted = self.states.iter().filter(|((_, stream), _)| streams.binary_search(stream).is_ok());
-        let function = |(&(_, stream), state): (&(i64, usize), &Box<State>)| {
+        let function = |stream: usize, state: &State| {
             let grid = self.sweep.grid_of_stream(stream);
             let job = Job { data, design: &grid.design, streams: &[] };
             (stream, Function::of(job, &stream_of(self.sweep, grid, stream), state))
         };
-        wanted.map(function).collect()
+        wanted.map(|(&(_, stream), state)| function(stream, state)).collect()
     }
 
     pub fn clear(&mut self) {

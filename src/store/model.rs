@@ -63,12 +63,12 @@ impl Model {
     /// Reads a `model.json` of this release or an earlier one.
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
         let text = read_text(path.as_ref(), Limits { line: u64::MAX, ..Limits::default() })?;
-        Ok(parse(&text).map_err(|error| error.at(path.as_ref().display()))?)
+        parse(&text).map_err(|error| error.at(path.as_ref().display()))
     }
 
     /// Like [`Model::read`], but from the file's text.
     pub fn from_json(text: &str) -> Result<Self> {
-        Ok(parse(text)?)
+        parse(text)
     }
 
     /// The text of a `model.json`.

@@ -67,7 +67,7 @@ fn the_result_is_the_same_on_any_backend_and_under_any_cap() {
 fn a_run_that_is_interrupted_at_every_rung_ends_with_the_same_bytes() {
     let workspace = Workspace::new();
     let halved = sweep(Search::Halving, |e| e.output.out = Some(workspace.path("out")));
-    let (small, mut stops) = (engine(Backend::Cpu, |options| options.memory = Some(Memory(60_000))), 0);
+    let (small, mut stops) = (engine(Backend::Cpu, |options| options.memory = Some(Memory(80_000))), 0);
     let streams = loop {
         let mut events = 0;
         let interrupt = |event: streamsweep::Event| {

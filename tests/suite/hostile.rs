@@ -60,7 +60,7 @@ pub fn experiment(bytes: &[u8]) -> bool {
     let costs = experiment.data.costs.take().filter(|costs| !matches!(costs, streamsweep::Costs::File(_)));
     (experiment.data.costs, experiment.data.test, experiment.comparator) = (costs, None, None);
     (experiment.max_streams, experiment.epochs) = (64, experiment.epochs.min(3));
-    Sweep::new(&experiment, &small_data()).is_ok_and(|sweep| run(&sweep, &[]))
+    Sweep::new(&experiment, small_data()).is_ok_and(|sweep| run(&sweep, &[]))
 }
 
 pub fn model(bytes: &[u8]) -> bool {
@@ -72,6 +72,6 @@ pub fn model(bytes: &[u8]) -> bool {
 /// The bytes are a checkpoint's file without its checksum, which no random change would get past.
 pub fn checkpoint(bytes: &[u8]) -> bool {
     static SWEEP: LazyLock<Sweep> =
-        LazyLock::new(|| Sweep::new(&Experiment::parse(EXPERIMENT).unwrap(), &small_data()).unwrap());
+        LazyLock::new(|| Sweep::new(&Experiment::parse(EXPERIMENT).unwrap(), small_data()).unwrap());
     run(&SWEEP, &[bytes, &xxhash_rust::xxh3::xxh3_64(bytes).to_le_bytes()].concat())
 }

@@ -92,7 +92,7 @@ fn checkpoint_files(moments: &[usize]) -> Vec<Vec<u8>> {
         let (workspace, mut experiment) = (Workspace::new(), Experiment::parse(hostile::EXPERIMENT).unwrap());
         experiment.output.out = Some(workspace.path("out"));
         let sweep =
-            Sweep::new(&experiment, &Dataset::parse(hostile::DATA.as_bytes(), &experiment.data).unwrap())
+            Sweep::new(&experiment, Dataset::parse(hostile::DATA.as_bytes(), &experiment.data).unwrap())
                 .unwrap();
         let (engine, mut seen) = (engine(Backend::Cpu, |_| {}), 0);
         let interrupt = |event: Event| {

@@ -67,8 +67,10 @@ fn a_study_has_the_figures_of_its_sweeps_run_one_by_one() {
 fn what_fails_is_named_and_the_rest_finish() {
     let data =
         [("zoo.svm", ""), ("digits.svm.gz", "task = 'binary'"), ("spambase.svm.gz", "task = 'regression'")];
-    let workspace = Workspace::new()
-        .with("s.toml", study("", &data, &["algorithm = 'scw'", "algorithm = 'pa'", "algorithm = 'pa1'"]));
+    let workspace = Workspace::new().with(
+        "s.toml",
+        study("permutations = 20", &data, &["algorithm = 'scw'", "algorithm = 'pa'", "algorithm = 'pa1'"]),
+    );
     let stderr = workspace.succeed("study s.toml --out out --no-report").stderr;
     for fragment in [
         "digits is left out",
@@ -167,7 +169,7 @@ fn numbers(workspace: &Workspace, file: &str, column: &str) -> Vec<f64> {
 /// Labels in runs of five, which one feature gives away in the first 40 rows, and after them only if `is_stationary`.
 fn runs(is_stationary: bool) -> String {
     let row = |at: usize| {
-        let label = if (at / 5) % 3 == 0 { 1 } else { -1 };
+        let label = if (at / 5).is_multiple_of(3) { 1 } else { -1 };
         let feature = if at < 40 || is_stationary { label } else { -1000 * label };
         format!("{label} 1:{feature} 2:{}\n", at * at % 7)
     };
@@ -291,9 +293,9 @@ fn curves_have_the_loss_and_with_bounds_the_regret() {
     let rows = "1 1:2\n-1 1:-1\n1:0 1:-4\n1 1:-1\n";
     let workspace = Workspace::new().with("rows", rows).with("u", "0.5\n");
     workspace.succeed("sweep rows pa1 c=0.25 --weight label --comparator u --out out");
-    // The weight goes 0, 0.5, 0.75, 0.75, and the comparator loses 0, 0.5, 0 and 1.5. A row without weight has no loss.
-    assert_eq!(numbers(&workspace, "out/curves.csv", "loss_mean"), [1.0, 1.5, 1.5, 3.25]);
-    assert_eq!(numbers(&workspace, "out/curves.csv", "regret_mean"), [1.0, 1.0, 1.0, 1.25]);
+    // The weight goes 0, 0.5, 0.75, 0.75, and the comparator loses 0, 0.5, 3 and 1.5. A row without weight has a loss too.
+    assert_eq!(numbers(&workspace, "out/curves.csv", "loss_mean"), [1.0, 1.5, 5.5, 7.25]);
+    assert_eq!(numbers(&workspace, "out/curves.csv", "regret_mean"), [1.0, 1.0, 2.0, 2.25]);
 
     let workspace = workspace.with(
         "s.toml",

@@ -85,12 +85,12 @@ impl Member<'_> {
                 with_rule_state!(state, STATE => {
                     let z = self.stream.kernel.plain(V::load(token, &z.0[first..]));
                     let mut words = [z; RuleState::MOST_WORDS];
-                    for word in 0..STATE.words() {
-                        words[word] = V::load(token, &self.lines[line + word * job.data.outputs][run].0[first..]);
+                    for (word, value) in words[..STATE.words()].iter_mut().enumerate() {
+                        *value = V::load(token, &self.lines[line + word * job.data.outputs][run].0[first..]);
                     }
                     increment = update_coordinate(STATE, &setting, &mut words, z, step, beta);
-                    for word in 0..STATE.words() {
-                        words[word].store(&mut self.lines[line + word * job.data.outputs][run].0[first..]);
+                    for (word, &value) in words[..STATE.words()].iter().enumerate() {
+                        value.store(&mut self.lines[line + word * job.data.outputs][run].0[first..]);
                     }
                 });
                 if state.has_covariances() {

@@ -154,12 +154,12 @@ impl<V: Lanes, const N: usize> Tile<'_, V, N> {
             let mut increments = steps;
             for at in 0..N {
                 let mut words = [x; RuleState::MOST_WORDS];
-                for word in 0..STATE.words() {
-                    words[word] = self.weights[first_word + word * stride + place][at];
+                for (word, value) in words[..STATE.words()].iter_mut().enumerate() {
+                    *value = self.weights[first_word + word * stride + place][at];
                 }
                 increments[at] = update_coordinate(STATE, &self.settings[at], &mut words, x, steps[at], betas[at]);
-                for word in 0..STATE.words() {
-                    self.weights[first_word + word * stride + place][at] = words[word];
+                for (word, &value) in words[..STATE.words()].iter().enumerate() {
+                    self.weights[first_word + word * stride + place][at] = value;
                 }
             }
             self.increase(place, increments);

@@ -55,7 +55,7 @@ def test_a_shard_keeps_to_its_share_of_the_workers_memory():
     wide = sparse.eye(2000, 20_000, format="csr") + sparse.random(2000, 20_000, density=0.005, random_state=0)
     options = {"n_workers": 1, "threads_per_worker": 8, "memory_limit": 2_000_000_000, "dashboard_address": None}
     with LocalCluster(**options) as cluster, closing(Client(cluster, set_as_default=False)) as client:
-        with pytest.raises(ValueError, match="memory is 125000000 bytes"):
+        with pytest.raises(ValueError, match="`memory` is 125000000 bytes"):
             streamsweep.sweep(wide, list(range(2000)), "pa", task="multiclass", client=client, quiet=True)
 
 

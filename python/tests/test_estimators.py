@@ -248,8 +248,10 @@ def test_a_logistic_learner_has_probabilities_and_no_other_does(plane):
     assert not hasattr(model.fit(X, np.arange(400) % 3), "predict_proba")
 
 
-def test_a_formulas_own_parameter_hides_a_newer_keyword(plane):
-    own = dict.fromkeys(["weight", "metrics", "class_weight", "sample_weight", "r"], 0.5)
+def test_a_formulas_own_parameter_may_not_have_an_options_name(plane):
+    with pytest.raises(ValueError, match="class_weight"):
+        OnlineClassifier("custom", step="class_weight", step_parameters={"class_weight": 0.5}).fit(*plane)
+    own = dict.fromkeys(["first", "second", "third", "v1_weight", "r"], 0.5)
     swept = streamsweep.sweep(*plane, "custom", step="*".join(own), **own, quiet=True)
     fitted = OnlineClassifier("custom", step="*".join(own), step_parameters=own).fit(*plane)
     assert swept.streams.state_hash[0] == fitted.state_hash_ == OnlineClassifier(c=1 / 32).fit(*plane).state_hash_

@@ -108,7 +108,7 @@ def test_an_estimators_names_and_text_labels_hold_on_the_command_line(plane, com
 
 def test_what_no_feature_can_be_made_of_is_named(shop):
     for kind, column in [("date", pd.Timestamp("2020-01-01")), ("list", [[1]] * 300), ("struct", [{"a": 1}] * 300)]:
-        with pytest.raises(ValueError, match=f"column `odd` is a {kind}.*--ignore"):
+        with pytest.raises(ValueError, match=f"column `odd` is a {kind}.*`ignore`"):
             sweep(shop.assign(odd=column), "churn", **OPTIONS)
         assert hashes(sweep(shop.assign(odd=column), "churn", ignore=["odd"], **OPTIONS)) == hashes(
             sweep(shop, "churn", **OPTIONS)

@@ -66,7 +66,7 @@ def test_a_study_on_dask_equals_a_local_one(path, tmp_path):
         assert client.cluster.scheduler.n_tasks > 20
     pd.testing.assert_frame_equal(local.table, remote.table)
     assert (tmp_path / "out/study.md").read_text() == local.markdown and local.ranks.friedman_p.isna().all()
-    assert all(go.Figure(figure).data for figure in local.figures.values()) and len(local.figures) == 4
+    assert all(go.Figure(figure).data for figure in local.figures.values()) and len(local.figures) == 6
 
 
 def test_a_loaded_result_is_the_one_that_was_run(root, tmp_path):

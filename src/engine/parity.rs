@@ -90,7 +90,6 @@ impl Parity {
                 let shapes = SHAPES.map(|shape| (ON_SHAPES, shape)).into_iter().chain([SPARSE_DICTIONARY]);
                 let shapes = shapes.map(move |shape| self.on_shape(gpu, shape));
                 shapes.chain(all.map(move |(problem, case)| self.on_learner(gpu, problem, case)))
-            })
             .map(|case| case)
     }
 

@@ -96,13 +96,16 @@ pub(super) fn figure(
     let ends = extremes(
         series.values().flatten().chain(&failures).flat_map(|&[bound, observed, _]| [bound, observed]),
     );
+    let [_, most_observed] = extremes(series.values().flatten().chain(&failures).map(|point| point[1]));
+    // Bounds can be far above anything observed, and the line need not follow them there.
+    let line = [ends[0], ends[1].min(3.0 * most_observed.abs())];
     let markers = |name: String, points: &[[f64; 3]], marker| {
         let [x, y] = [0, 1].map(|at| Vec::from_iter(points.iter().map(|point| point[at])));
         let text = Vec::from_iter(points.iter().map(|point| format!("stream {}", point[2])));
         json!({ "name": escaped(name), "x": x, "y": y, "text": text, "mode": "markers", "marker": marker })
     };
     let mut traces = vec![
-        json!({ "name": "observed = bound", "x": ends, "y": ends, "mode": "lines", "line": { "color": INK, "width": 1 } }),
+        json!({ "name": "observed = bound", "x": line, "y": line, "mode": "lines", "line": { "color": INK, "width": 1 } }),
     ];
     let styles = Style::of_each(&Vec::from_iter(series.keys().map(|&(learner, _)| learner)), learners.len());
     for (((learner, statement), points), style) in series.iter().zip(styles) {
@@ -124,6 +127,6 @@ pub(super) fn figure(
         caption: format!("A statement holds on or below the line. Sums below 0 that hold are left out. {FORMS}"),
         note: if drawn < holding { note } else { String::new() },
         traces,
-        layout: json!({ "xaxis": metric_axis("bound", ends, 1.0), "yaxis": metric_axis("observed", ends, 1.0) }),
+        layout: json!({ "xaxis": metric_axis("bound", ends, 1.0), "yaxis": metric_axis("observed", line, 1.0) }),
     })
 }

@@ -47,8 +47,11 @@ function fitted({ kind, note, ...source }, { width, letter, plotHeight }) {
   const { data, layout } = figure;
   const isNarrow = width < 700;
   const margin = { l: 45, r: 22, t: kind === "facets" ? 26 : 12, b: 45 };
-  // A margin that followed the last tick's label would change the ticks, and never settle. Slanting them has that effect too.
-  Object.assign(layout.xaxis, { automargin: "bottom" }, kind === "curves" && { tickangle: 0, nticks: Math.floor(width / 75) });
+  // Margins follow the ticks' labels. Ticks that followed the room left for them could make the two never settle.
+  const letters = (layout.xaxis.ticktext ?? []).map((text) => text.length + 1);
+  const isCrowded = 0.6 * letter * letters.length * Math.max(0, ...letters) > width - (kind === "lines" ? 70 : 160);
+  layout.xaxis = { nticks: Math.floor(width / (kind === "importance" ? 100 : 70)), ...layout.xaxis, automargin: "bottom", tickangle: isCrowded ? -45 : 0 };
+  layout.yaxis = { ...(kind !== "importance" && { nticks: 7 }), ...layout.yaxis };
   if (kind === "facets" && isNarrow) plotHeight = stackFacets(figure) * 0.5 * width + 20;
   if (kind === "facets" && !isNarrow) for (const at of layout.annotations.keys()) layout[`xaxis${at ? at + 1 : ""}`].tickangle = -45;
   if (kind === "importance") {

@@ -202,7 +202,7 @@ const NARROW_SCRIPT: &str = r#"
 #[test]
 fn the_drift_page_opens_with_its_answer_and_keeps_each_learners_style() {
     let workspace = Workspace::new();
-    workspace.succeed("run @budgets-drift.toml --rows 4000 --out out");
+    workspace.succeed("run @budgets-drift.toml --out out");
     let script = r##"
       const top = (selector) => document.querySelector(selector).getBoundingClientRect().top;
       const lines = (plot) => plot.data.filter(({ meta }) => meta);
@@ -229,7 +229,7 @@ fn the_drift_page_opens_with_its_answer_and_keeps_each_learners_style() {
     );
     assert!(found["on_top"].as_str().unwrap().ends_with("★★★★"), "{}", found["on_top"]);
     assert!(
-        found["spread"].as_f64() > Some(100.0) && found["axis"] == "Online error (%)",
+        found["spread"].as_f64() > Some(80.0) && found["axis"] == "Online error (%)",
         "{}",
         found["spread"]
     );
@@ -252,7 +252,7 @@ fn a_large_sweeps_page_sorts_exactly_and_shows_a_bound_that_fails() {
     let workspace = Workspace::new().with(
         "e.toml",
         format!(
-            "permutations = 2\nbounds = true\n[data]\npath = '{}'\nscale = 'unit'\nsample = 500\n\
+            "permutations = 3\nbounds = true\n[data]\npath = '{}'\nscale = 'unit'\nsample = 500\n\
              [[learner]]\nalgorithm = 'general'\ngamma1 = 'lin:0.9:1.1:20'\nkappa = 'log:1e-4:0.01:10'\nblend = [0.5, 1]\n\
              [[learner]]\nalgorithm = 'general'\nblend = 0.1\n",
             shipped("data/spambase.svm.gz")

@@ -79,18 +79,17 @@ impl Parity {
     /// Runs the cases one by one.
     pub fn cases(&self) -> impl Iterator<Item = Result<ParityCase>> {
         let gpu = self.engine.first_gpu().ok().flatten();
-        gpu.into_iter()
-            .flat_map(move |gpu| {
-                let all = Problem::ALL.into_iter().flat_map(|problem| {
-                    let fitting = cases(problem.task, Samples::Harsh).into_iter();
-                    fitting
-                        .filter(move |case| !(case.has_kernel && problem.candidates))
-                        .map(move |case| (problem, case))
-                });
-                let shapes = SHAPES.map(|shape| (ON_SHAPES, shape)).into_iter().chain([SPARSE_DICTIONARY]);
-                let shapes = shapes.map(move |shape| self.on_shape(gpu, shape));
-                shapes.chain(all.map(move |(problem, case)| self.on_learner(gpu, problem, case)))
-            .map(|case| case)
+        gpu.into_iter().flat_map(move |gpu| {
+            let all = Problem::ALL.into_iter().flat_map(|problem| {
+                let fitting = cases(problem.task, Samples::Harsh).into_iter();
+                fitting
+                    .filter(move |case| !(case.has_kernel && problem.candidates))
+                    .map(move |case| (problem, case))
+            });
+            let shapes = SHAPES.map(|shape| (ON_SHAPES, shape)).into_iter().chain([SPARSE_DICTIONARY]);
+            let shapes = shapes.map(move |shape| self.on_shape(gpu, shape));
+            shapes.chain(all.map(move |(problem, case)| self.on_learner(gpu, problem, case)))
+        })
     }
 
     fn on_shape(&self, gpu: &Gpu, (learner, (name, generate, settings)): ShapeCase) -> Result<ParityCase> {

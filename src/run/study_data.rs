@@ -90,6 +90,8 @@ const PROBE_SHUFFLES: u32 = 4;
 /// more than chance explains in so many rounds.
 const LEAST_GAIN: f64 = 0.15;
 const LEAST_DEVIATIONS: f64 = 4.0;
+/// An error rate must also fall by this much. Easy data sets that are stored in clusters gain less.
+const LEAST_POINTS: f64 = 0.02;
 
 /// Refuses to shuffle data on which a simple learner does clearly better in the file's order, as it does under drift.
 pub(super) fn check_order(name: &str, data: &Prepared, learners: &[Learner], engine: &Engine) -> Result<()> {
@@ -116,7 +118,8 @@ pub(super) fn check_order(name: &str, data: &Prepared, learners: &[Learner], eng
             continue;
         };
         let chance = mean / f64::from(sweep.whole.examples.len()).sqrt();
-        if mean - kept > (LEAST_GAIN * mean).max(LEAST_DEVIATIONS * deviation.max(chance)) {
+        let least = if Metric::online(&sweep).is_share() { LEAST_POINTS } else { 0.0 };
+        if mean - kept > least.max(LEAST_GAIN * mean).max(LEAST_DEVIATIONS * deviation.max(chance)) {
             let [kept, mean] = [kept, mean].map(|figure| number_text(to_digits(figure, 3)));
             refuse!(
                 "{name}: the order of the rows matters: `{probe}` has {} {kept} in file order, and {mean} on shuffles; \

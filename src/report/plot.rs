@@ -6,17 +6,17 @@ use super::html::escaped;
 use crate::results::Metric;
 use crate::words::{number_text, to_digits};
 
-/// Okabe and Ito's colours, which colour-blind readers can tell apart, and then some of Tol's.
+/// Mostly Okabe and Ito's colours and Tol's, which colour-blind readers can tell apart.
 const COLOURS: [[u8; 3]; 12] = [
     [0, 114, 178],
     [213, 94, 0],
     [0, 158, 115],
     [204, 121, 167],
     [230, 159, 0],
-    [86, 180, 233],
+    [136, 34, 85],
     [51, 34, 136],
     [85, 85, 85],
-    [136, 34, 85],
+    [86, 180, 233],
     [153, 153, 51],
     [170, 68, 200],
     [0, 80, 60],

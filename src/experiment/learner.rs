@@ -48,15 +48,27 @@ impl Learner {
         self
     }
 
-    /// This learner with other values for a parameter that it gives.
-    pub(crate) fn with_only(&self, name: &str, values: String) -> Self {
+    /// This learner at one value of a parameter that it gives, without the parameters that then have no effect.
+    pub(crate) fn with_only(&self, name: &str, value: String, task: Task) -> Self {
         let mut learner = self.clone();
         let own = learner.assignments.iter_mut().filter(|given| given.name == name);
-        own.for_each(|given| given.values = values.clone().into());
-        learner
+        own.for_each(|given| given.values = value.clone().into());
+        learner.without_idle(0, Some(task))
     }
 
-    pub(super) fn check_without_data(&self, task: Option<Task>) -> Result<Vec<CheckedLearner>> {
+    /// Removes the parameters that have no effect, other than the first `kept`. Removing one can leave another idle.
+    pub(super) fn without_idle(mut self, kept: usize, task: Option<Task>) -> Self {
+        while let Err(error) = self.check_without_data(task)
+            && error.kind == ErrorKind::NoEffect
+            && let Some(idle) =
+                self.assignments[kept..].iter().position(|given| error.option() == Some(&given.name))
+        {
+            self.assignments.remove(kept + idle);
+        }
+        self
+    }
+
+    fn check_without_data(&self, task: Option<Task>) -> Result<Vec<CheckedLearner>> {
         self.with_gamma(None)?.iter().map(|learner| learner.check(task, &[])).collect()
     }
 

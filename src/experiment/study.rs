@@ -10,7 +10,7 @@ use super::learner::Assignment;
 use super::options::{Group, OPTIONS};
 use super::{Experiment, Learner, Models};
 use crate::data::{Task, read_text};
-use crate::error::{ErrorKind, Result, excerpt, input_error, refuse};
+use crate::error::{Result, excerpt, input_error, refuse};
 use crate::learner::Parameter;
 use crate::words::word_enum;
 
@@ -195,15 +195,7 @@ impl Study {
                 let new = Vec::from_iter(self.defaults.iter().filter(is_new).cloned());
                 learner.assignments.extend(new);
             }
-            // One parameter can decide whether another has an effect, so all are added, and the idle ones then removed.
-            while let Err(error) = learner.check_without_data(task)
-                && error.kind == ErrorKind::NoEffect
-                && let Some(idle) =
-                    learner.assignments[own..].iter().position(|given| error.option() == Some(&given.name))
-            {
-                learner.assignments.remove(own + idle);
-            }
-            learner
+            learner.without_idle(own, task)
         };
         self.common.learners.iter().enumerate().map(with_defaults).collect()
     }

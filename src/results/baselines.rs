@@ -34,7 +34,8 @@ pub(crate) struct Baselines<'a> {
     metric: &'static Metric,
     data: &'a Examples,
     rows: std::ops::Range<usize>,
-    passes: u32,
+    /// How often a stream meets each of the rows, on average. It scales the metrics that are totals.
+    passes: f64,
     /// Held-out rows with a label that training lacks. Every prediction misses them.
     unseen: u32,
 }
@@ -47,23 +48,26 @@ impl<'a> Baselines<'a> {
         let is_of_predictions =
             ["mistakes", "error_rate", "balanced_error", "f1", "mae", "rmse", "cost"].contains(&online);
         let metric = Metric::named(online).filter(|_| is_of_predictions && !data.problem.candidates)?;
-        let all = Self { sweep, metric, data, rows: 0..data.len() as usize, passes: 1, unseen: 0 };
+        let held_out = if sweep.folds() > 1 { 1.0 / sweep.folds() as f64 } else { 0.0 };
+        let all = Self { sweep, metric, data, rows: 0..data.len() as usize, passes: 1.0, unseen: 0 };
         match (name, &sweep.whole.held_out) {
-            (None, _) => {
-                Some(Self { rows: skipped as usize..all.rows.end, passes: sweep.experiment.epochs, ..all })
-            }
+            (None, _) => Some(Self {
+                rows: skipped as usize..all.rows.end,
+                passes: f64::from(sweep.experiment.epochs) * (1.0 - held_out),
+                ..all
+            }),
             (_, Some(own)) => Some(Self {
                 data: &own.examples,
                 rows: 0..own.known() as usize,
                 unseen: own.unseen as u32,
                 ..all
             }),
-            // The folds together hold each row out once. Their totals are smaller, and their labels have no noise.
-            _ => (online != "cost" && sweep.experiment.label_noise.is_none()).then_some(all),
+            // The folds together hold each row out once. The labels that they hold out have no noise.
+            _ => sweep.experiment.label_noise.is_none().then_some(Self { passes: held_out, ..all }),
         }
     }
 
-    fn figure(&self, guess_at: impl Fn(usize) -> Guess<'a>) -> Option<f64> {
+    fn figure<'g>(&self, guess_at: impl Fn(usize) -> Guess<'g>) -> Option<f64> {
         let (mut counts, mut errors) = ([self.unseen, self.unseen, 0, 0], [0.0; 2]);
         for row in self.rows.clone() {
             let example = &self.data.examples[row];
@@ -89,11 +93,16 @@ impl<'a> Baselines<'a> {
             counts.iter_mut().zip(events).for_each(|(count, event)| *count += u32::from(event));
             errors = [errors[0] + error, errors[1] + error * error];
         }
-        let [rounds, mistakes, positives, false_negatives] = counts.map(|count| count * self.passes);
-        let [error, squared_error] = errors.map(|sum| Total::of(sum * f64::from(self.passes)));
+        let [rounds, mistakes, positives, false_negatives] = counts;
+        let [error, squared_error] = errors.map(Total::of);
         let tally =
             Tally { rounds, mistakes, positives, false_negatives, error, squared_error, ..Tally::default() };
-        self.metric.of(&self.sweep.grids.first()?.design, &Outcome { tally, ..Outcome::default() }).number()
+        let figure =
+            self.metric.of(&self.sweep.grids.first()?.design, &Outcome { tally, ..Outcome::default() });
+        Some(
+            figure.number()?
+                * if ["mistakes", "cost"].contains(&self.metric.name) { self.passes } else { 1.0 },
+        )
     }
 
     /// The figure of the constant prediction that is best on the scored rows.
@@ -122,8 +131,7 @@ impl<'a> Baselines<'a> {
                 vec![Guess::Value(median), Guess::Value(mean as f32)]
             }
         };
-        let this = Baselines { rows: self.rows.clone(), ..*self };
-        let figures = guesses.into_iter().filter_map(|guess| this.figure(|_| guess));
+        let figures = guesses.into_iter().filter_map(|guess| self.figure(|_| guess));
         figures.min_by(|&a, &b| self.metric.badness(Some(a)).total_cmp(&self.metric.badness(Some(b))))
     }
 

@@ -103,6 +103,7 @@ pub(crate) struct StudyRow {
 pub struct StudyResults {
     pub(crate) study: Study,
     pub(crate) learners: Vec<String>,
+    /// Sorted by data set, then learner.
     pub(crate) rows: Vec<StudyRow>,
     /// The learners' ranking at each value of `by`, ascending. Without `by` there is one, with an empty value.
     pub(crate) rankings: Vec<(Cell, Ranking)>,
@@ -138,10 +139,9 @@ impl StudyResults {
 
     /// A learner's row at one value of `by`. A learner that lacks the parameter has the same row at every value.
     pub(crate) fn row(&self, data: usize, learner: usize, level: &Cell) -> Option<&StudyRow> {
-        let is_wanted = |row: &&StudyRow| {
-            (row.data, row.learner) == (data, learner) && [level, &Cell::Empty].contains(&&row.level)
-        };
-        self.rows.iter().find(is_wanted)
+        let first = self.rows.partition_point(|row| (row.data, row.learner) < (data, learner));
+        let mut own = self.rows[first..].iter().take_while(|row| (row.data, row.learner) == (data, learner));
+        own.find(|row| [level, &Cell::Empty].contains(&&row.level))
     }
 
     /// Each learner's trial, if it has one that finished.

@@ -143,11 +143,9 @@ fn beaten_by_constant(findings: &Findings, winner: usize) -> Option<String> {
         Task::Multilabel => "the commonest labels",
         Task::Regression => "the median",
         Task::CostSensitive => {
-            // Costs are totals, and a fold has fewer rounds than the whole data.
             let rounds: Moments =
                 findings.outcomes_of(winner).iter().map(|own| own.tally.rounds.into()).collect();
-            own /= rounds.mean()?;
-            baseline /= f64::from(sweep.rounds_on(&sweep.whole.examples));
+            (own, baseline) = (own / rounds.mean()?, baseline / rounds.mean()?);
             "the cheapest label"
         }
     };

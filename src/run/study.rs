@@ -123,7 +123,7 @@ fn levels(learner: Learner, by: Option<&str>, sweep: &mut Sweep) -> Vec<(Cell, L
     let values = distinct(sweep.grids.iter().flat_map(|grid| grid.values(by)));
     values
         .into_iter()
-        .map(|value| (Cell::parameter(Some(value)), learner.with_only(by, value.to_string())))
+        .map(|value| (Cell::parameter(Some(value)), learner.with_only(by, value.to_string(), sweep.task())))
         .collect()
 }
 

@@ -71,7 +71,8 @@ impl StoredStream {
     /// `stream` is a number from a sweep's `streams.csv`, or counts on from a `first_stream` in a study's `study.csv`.
     pub fn open(folder: &Path, stream: usize) -> Result<Self> {
         let path = folder.join(MANIFEST);
-        let Ok(bytes) = std::fs::read(&path) else {
+        // A sweep that was forced into a study's folder leaves the study's manifest there.
+        let Some(bytes) = std::fs::read(&path).ok().filter(|_| !folder.join(names::MANIFEST).exists()) else {
             let stored = Stored::open(folder)?;
             let (experiment, identity) = (stored.experiment()?, stored.identity().clone());
             return Ok(Self { experiment, stream, folder: folder.into(), identity });

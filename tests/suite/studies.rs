@@ -313,3 +313,28 @@ fn curves_have_the_loss_and_with_bounds_the_regret() {
             .ends_with(&workspace.column("cell/bounds.csv", "bound"))
     );
 }
+
+#[test]
+fn a_compared_word_drops_the_parameters_that_it_leaves_idle() {
+    let learner = "algorithm = 'pa1';kernel = 'gaussian,polynomial';degree = [2, 3];budget = 20";
+    let text = study("permutations = 2\nby = 'kernel'", &[("zoo.svm", "scale = 'unit'")], &[learner]);
+    let workspace = Workspace::new().with("s.toml", text);
+    workspace.succeed("study s.toml --out out");
+    let column = |name| workspace.column("out/study.csv", name);
+    assert!(
+        column("kernel") == ["gaussian", "polynomial"]
+            && column("failure") == [""; 2]
+            && column("degree")[0].is_empty()
+    );
+    // A sweep that takes the folder over is what `trace` then replays.
+    workspace.succeed("sweep @data/zoo.svm pa --rows 30 --out out --force");
+    assert_eq!(workspace.succeed("trace out 0").stdout.lines().count(), 31);
+}
+
+#[test]
+fn a_baseline_that_is_a_total_counts_the_rounds_that_a_stream_has() {
+    let data = [("spambase.svm.gz", "rank_by = 'mistakes'\nepochs = 3\nfolds = 4")];
+    let workspace = Workspace::new().with("s.toml", study("permutations = 1", &data, &["algorithm = 'pa'"]));
+    workspace.succeed("study s.toml --out out");
+    assert_eq!(numbers(&workspace, "out/study.csv", "baseline"), [1813.0 * 3.0 * 0.75]);
+}

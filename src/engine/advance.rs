@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use parking_lot::{Condvar, Mutex};
 
-use super::feed::{Feeder, Leaving, take_blocks};
+use super::feed::{Feeder, Leaving, remove_gpu};
 use super::queue::Queue;
 use super::resources::Card;
 use super::running::{MEASURING_SECONDS, Worker};
@@ -203,7 +203,7 @@ fn feed(scheduler: &Scheduler, Participant { card, position }: Participant, look
         Ok(prepared) => prepared.unzip(),
         Err(error) => {
             scheduler.heed_interrupt();
-            return scheduler.change(|schedule| take_blocks(schedule, position, error));
+            return scheduler.change(|schedule| remove_gpu(schedule, position, error));
         }
     };
     let cpu = engine.cpu.for_pass(engine.room((None, engine.memory())));

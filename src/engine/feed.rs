@@ -156,7 +156,7 @@ impl<'p, 'b> Feeder<'p, 'b> {
                 }
                 (WaveError::Backend(error), Some(_)) => {
                     self.has_left = true;
-                    take_blocks(schedule, Position { share, usage }, error);
+                    remove_gpu(schedule, Position { share, usage }, error);
                 }
                 (WaveError::Backend(error) | WaveError::Host(error), _) => schedule.halt(error),
             }
@@ -165,7 +165,7 @@ impl<'p, 'b> Feeder<'p, 'b> {
 }
 
 /// Removes a GPU from the run. The pass goes on if another device is left, unless the GPU failed an audit.
-pub(super) fn take_blocks(schedule: &mut Schedule, Position { share, usage }: Position, error: Error) {
+pub(super) fn remove_gpu(schedule: &mut Schedule, Position { share, usage }: Position, error: Error) {
     schedule.leave(share);
     if error.kind == ErrorKind::Interrupted {
         return schedule.halt(error);

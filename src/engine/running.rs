@@ -7,6 +7,7 @@ use super::Wave;
 use super::audit::{Audit, allowance};
 use super::loaded::Loaded;
 use super::schedule::{Scheduler, WaveId};
+use super::shares::Move;
 use crate::backend::cpu::Cpu;
 use crate::backend::gpu::{Gpu, Program};
 use crate::backend::{Processor, Stream};
@@ -101,7 +102,7 @@ impl<'s, 'b> Running<'s, 'b> {
         Ok(Self { worker, id, loaded, audit, began, work: 0 })
     }
 
-    /// Runs to the requested round, or until the pass stops. Returns the wave if it finished. Lowers `most` if it shrinks.
+    /// Runs to the requested round, or gives the wave back. Returns the wave if it finished. Lowers `most` if it shrinks.
     pub fn run(
         mut self,
         look: &mut dyn FnMut(),
@@ -112,10 +113,10 @@ impl<'s, 'b> Running<'s, 'b> {
             self.stride()?;
             look();
             scheduler.heed_interrupt();
-            let (count, (kept, is_stopping, is_asked)) = (self.loaded.numbers.len(), self.review());
+            let (count, (kept, next, is_asked)) = (self.loaded.numbers.len(), self.review());
             let is_due = is_asked && self.loaded.is_worth_saving(scheduler.until);
             let reloads = kept < count || scheduler.engine.options.tuning.reload;
-            let saved = (reloads || is_due || is_stopping).then(|| self.save(kept)).transpose()?;
+            let saved = (reloads || is_due || next != Move::Keep).then(|| self.save(kept)).transpose()?;
             if kept < count {
                 // The dropped streams restart from round 0 later, since keeping their state would free no memory.
                 *most = kept.min(*most);
@@ -124,9 +125,13 @@ impl<'s, 'b> Running<'s, 'b> {
             if is_asked {
                 scheduler.schedule().checkpoint_if_ready(Some(id)).map_err(WaveError::Host)?;
             }
-            if is_stopping {
+            if next != Move::Keep {
+                let share = self.worker.share;
                 drop((saved, self));
-                scheduler.change(|schedule| schedule.put_back(id));
+                scheduler.change(|schedule| {
+                    schedule.shares.0[share].has_yielded |= next == Move::Yield;
+                    schedule.put_back(id);
+                });
                 return Ok(None);
             }
             if let Some(wave) = saved.filter(|_| reloads) {
@@ -162,26 +167,30 @@ impl<'s, 'b> Running<'s, 'b> {
         share.left = streams as f64 * f64::from(scheduler.until - rounds);
         if share.rate.is_none() || seconds > MEASURING_SECONDS || rounds == scheduler.until {
             share.rate = Some(self.work as f64 / seconds);
+            share.latency =
+                if worker.gpu().is_some() { seconds * streams as f64 / self.work as f64 } else { 0.0 };
         }
         Ok(())
     }
 
-    /// Returns how many streams still fit in memory, whether the pass is stopping, and whether a checkpoint awaits this wave.
-    fn review(&self) -> (usize, bool, bool) {
+    /// Returns how many streams still fit in memory, whether the wave stays here, and whether a checkpoint awaits it.
+    fn review(&self) -> (usize, Move, bool) {
         let (Worker { scheduler, share, .. }, engine) = (self.worker, self.worker.scheduler.engine);
         let (streams, left) = (self.loaded.numbers.len(), scheduler.until - self.loaded.rounds);
-        let now = self.loaded.footprint();
+        let (now, moving) = (self.loaded.footprint(), 2.0 * self.loaded.seconds_to_save());
         scheduler.change(|schedule| {
             let cap = engine.memory() / schedule.shares.present().max(1) as u64;
             schedule.shares.0[share].reserved = schedule.shares.0[share].reserved.min(cap);
             let fitting = engine.streams_that_fit(streams, now, (self.worker.gpu(), cap));
             let kept = fitting.map_err(|error| schedule.halt(error)).unwrap_or(streams);
+            let may_move = left > 0 && schedule.queue.first().is_none() && !engine.options.tuning.eager;
+            let next = match schedule.stop {
+                Some(_) => Move::Yield,
+                None if may_move => schedule.shares.review(share, kept, left, self.worker.grain(), moving),
+                None => Move::Keep,
+            };
             // A wave that has done its rounds is collected, whatever its size.
-            (
-                if left > 0 { kept } else { streams },
-                schedule.stop.is_some(),
-                left > 0 && schedule.awaits(self.id),
-            )
+            (if left > 0 { kept } else { streams }, next, left > 0 && schedule.awaits(self.id))
         })
     }
 

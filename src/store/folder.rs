@@ -15,7 +15,7 @@ const LOCK: &str = ".lock";
 /// A folder that this run holds.
 pub(super) struct Claim {
     pub path: PathBuf,
-    _lock: File,
+    lock: File,
 }
 
 impl Claim {
@@ -31,7 +31,7 @@ impl Claim {
         if let Err(TryLockError::WouldBlock) = lock.try_lock() {
             refuse!("{shown}: another run is using this folder; wait for it, or choose another with --out");
         }
-        Ok(Self { path, _lock: lock })
+        Ok(Self { path, lock })
     }
 
     /// Describes the first file in `names` that exists. Used when no manifest or checkpoint identifies the folder's owner.
@@ -62,6 +62,13 @@ impl Claim {
         let _deleted_on_return = set_aside(outdated.filter(|path| path.exists()))?;
         drafts.into_iter().try_for_each(Draft::persist)?;
         folders.iter().try_for_each(|folder| sync_folder(folder))
+    }
+}
+
+impl Drop for Claim {
+    /// Closing the file is not enough: a child process that another thread is just starting shares it for a moment.
+    fn drop(&mut self) {
+        let _ = self.lock.unlock();
     }
 }
 

@@ -108,8 +108,9 @@ const SWEEP_SCRIPT: &str = r##"
   let archive;
   save = (name, parts) => (archive = parts);
   await saveAll();
-  const bytes = new Uint8Array(await new Blob(archive).arrayBuffer());
-  return { orders, maps, resets, captions, archive: bytes.toHex(), legend: document.querySelector("[data-kind=curves] .legend").textContent };"##;
+  // Reading a Blob would wait in real time, while the browser's virtual time ran out.
+  const hex = archive.map((part) => new Uint8Array(part.buffer).toHex()).join("");
+  return { orders, maps, resets, captions, archive: hex, legend: document.querySelector("[data-kind=curves] .legend").textContent };"##;
 
 #[test]
 fn a_sweeps_page_draws_explores_sorts_and_saves() {

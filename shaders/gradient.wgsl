@@ -11,12 +11,23 @@ fn pace(round_number: u32) -> f32 {
     return div(1.0, root(from_count(round_number)));
 }
 
+fn odds(margin: f32) -> f32 {
+    return mul(carried_exp(negate(abs(margin))), pin(UNCARRY));
+}
+
+fn log_loss(margin: f32) -> f32 {
+    let e = odds(margin);
+    let sum = add(pin(1.0), e);
+    let loss = snap(add(max(negate(margin), 0.0), add(logarithm(sum), sub(e, sub(sum, pin(1.0))))));
+    return select(loss, min(loss, MOST_HELD_OUT_LOG_LOSS), rule() == EVALUATE);
+}
+
 // The example's weight h times the slope g of the loss.
 fn slope(verdict: Verdict) -> f32 {
     if !IS_LOGISTIC {
         return keep(verdict.weight, verdict.loss > 0.0);
     }
-    let e = mul(carried_exp(negate(abs(verdict.margin))), pin(UNCARRY));
+    let e = odds(verdict.margin);
     return mul(verdict.weight, div(select(e, 1.0, verdict.margin < 0.0), add(pin(1.0), e)));
 }
 

@@ -28,7 +28,7 @@ fn size_of_pass() -> Size {
         case PROJECT: { return flat_size(held, PROJECTS && cursor.step != 0.0); }
         case JOIN: { return flat_size(max(request.outputs, COLUMNS), joins); }
         case ENROL: { return flat_size(table_columns(), joins && (HAS_TABLE || REPRESENTATION == FORGETRON)); }
-        case MARGINS: { if HAS_TABLE { return Size(table_columns(), 0u, held); } }
+        case MARGINS: { if HAS_TABLE { return Size(table_columns(), 0u, held - 1u); } }
         case COPY: { return flat_size(held * lanes(), REPLACES); }
         case SUBSTITUTE: { return flat_size(cursor.row * lanes(), REPLACES); }
         case KEYS: {

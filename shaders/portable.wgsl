@@ -79,6 +79,24 @@ fn carried_exp(x0: f32) -> f32 {
     return snap(bitcast<f32>(bitcast<u32>(p) + (bitcast<u32>(rounded) << 23u)));
 }
 
+// log x, for a positive normal x; `src/math/log.rs` explains it.
+fn logarithm(x: f32) -> f32 {
+    let bits = bitcast<u32>(x) + (0x3f800000u - 0x3f3504f3u);
+    let n = sub(bitcast<f32>((bits >> 23u) | 0x4b000000u), pin(8388735.0));
+    let f = sub(bitcast<f32>((bits & 0x7fffffu) + 0x3f3504f3u), pin(1.0));
+    var p = add(mul(f, pin(0x1.204376p-4f)), pin(-0x1.d7a37p-4f));
+    p = add(mul(p, f), pin(0x1.de4a34p-4f));
+    p = add(mul(p, f), pin(-0x1.fcba9ep-4f));
+    p = add(mul(p, f), pin(0x1.23d37ep-3f));
+    p = add(mul(p, f), pin(-0x1.555cap-3f));
+    p = add(mul(p, f), pin(0x1.999d58p-3f));
+    p = add(mul(p, f), pin(-0x1.fffff8p-3f));
+    p = add(mul(p, f), pin(0x1.555554p-2f));
+    let square = mul(f, f);
+    let small = sub(add(mul(mul(p, f), square), mul(n, pin(-0x1.bd0106p-13f))), mul(square, pin(0.5)));
+    return add(add(f, small), mul(n, pin(0x1.63p-1f)));
+}
+
 // The nearest f32 to n. Each 16-bit half converts exactly, so only their sum rounds.
 fn from_count(n: u32) -> f32 {
     let offset = pin(8388608.0);

@@ -27,6 +27,7 @@ fn main(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocation_inde
         bits_of(negate(c)),
         bits_of(add(keep(b, false), mul(a, c))),
         bits_of(max(min(c, 0.0), negate(abs(c)))),
+        bits_of(logarithm(abs(a))),
     );
     sign_off(thread);
 }

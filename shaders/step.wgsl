@@ -37,7 +37,7 @@ fn choose_step(verdict: Verdict, direction: Direction, round_number: u32) -> Ste
     } else if RULE == CUSTOM {
         let weight = select(pin(1.0), verdict.weight, WEIGHTED);
         let proposal = propose(Variables(limit(loss), direction.q, upper, lower, from_count(round_number), weight));
-        tau = max(lower, min(snap_step(max(proposal, 0.0)), upper));
+        tau = max(lower, min(snap_step(max(proposal, 0.0)), max(upper, keep(setting.shape, counts & (loss > 0.0)))));
         is_due |= verdict.significant & (proposal > 0.0);
     }
     return Step(tau, is_due & counts, HAS_FLOOR & verdict.significant & (direction.q > 0.0) & (kappa > upper));

@@ -1,5 +1,5 @@
 // What a stream has counted so far; `src/learner/tally.rs` is the twin.
-//import task
+//import gradient
 //import total
 
 struct Tally {
@@ -18,6 +18,8 @@ struct Tally {
     squared_error: Total,
 }
 
+const SUMS_ERRORS = TASK == REGRESSION || TASK == COST_SENSITIVE || HAS_LOG_LOSS;
+
 var<private> tally: Tally;
 
 fn stop(is_due: bool, status: u32) {
@@ -33,7 +35,9 @@ fn record(verdict: Verdict) {
     tally.positives += u32(verdict.positive);
     tally.false_negatives += u32(verdict.positive & verdict.mistake);
     tally.loss.span = add(tally.loss.span, verdict.loss);
-    if TASK == REGRESSION || TASK == COST_SENSITIVE {
+    if HAS_LOG_LOSS {
+        tally.error.span = add(tally.error.span, log_loss(verdict.margin));
+    } else if SUMS_ERRORS {
         tally.error.span = add(tally.error.span, verdict.error);
     }
     if TASK == REGRESSION {
@@ -41,7 +45,7 @@ fn record(verdict: Verdict) {
     }
     if tally.rounds % SPAN == 0u {
         tally.loss = fold_total(tally.loss);
-        if TASK == REGRESSION || TASK == COST_SENSITIVE {
+        if SUMS_ERRORS {
             tally.error = fold_total(tally.error);
             tally.squared_error = fold_total(tally.squared_error);
         }
@@ -51,7 +55,7 @@ fn record(verdict: Verdict) {
 fn tidy_tally() -> Tally {
     var tidied = tally;
     tidied.loss = tidy_total(tally.loss);
-    if TASK == REGRESSION || TASK == COST_SENSITIVE {
+    if SUMS_ERRORS {
         tidied.error = tidy_total(tally.error);
         tidied.squared_error = tidy_total(tally.squared_error);
     }

@@ -35,10 +35,11 @@ fn lesser(a: u32, b: u32) -> u32 {
     return select(b, a, keys.x < keys.y || (keys.x == keys.y && arena[slot_at(a, BORN)] < arena[slot_at(b, BORN)]));
 }
 
+// The two budget Perceptrons make room before they add a row, so they never choose the last one.
 fn search_slots(item: u32, terms: vec2u) {
     var leader = select(0u, arena[places.leaders + item], terms.x > 0u);
     for (var term = terms.x; term < terms.y; term++) {
-        leader = lesser(leader, min(term * WORKGROUP + item, cursor.rows - 1u));
+        leader = lesser(leader, min(term * WORKGROUP + item, cursor.rows - 1u - u32(HAS_TABLE)));
     }
     arena[places.leaders + item] = leader;
 }

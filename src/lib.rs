@@ -58,7 +58,8 @@ pub mod options {
 }
 
 pub use data::{
-    ClassWeight, Costs, DataOptions, Dataset, Format, Labels, Limits, Missing, Scale, Task, TextEncoding,
+    ClassWeight, Costs, DataOptions, Dataset, Format, Labels, Limits, Missing, Scale, Split, Task,
+    TextEncoding,
 };
 #[cfg(feature = "arrow")]
 pub use data::{Encoded, Frame};
@@ -68,8 +69,8 @@ pub use engine::{
 };
 pub use error::{Error, ErrorKind, Result, Spelling};
 pub use experiment::{
-    Backend, Curves, Experiment, Learner, Memory, Models, OutputOptions, RunOptions, Search, Shard, Simd,
-    Study, Sweep, Values,
+    Backend, Curves, Experiment, Learner, Memory, Models, OutputOptions, Rates, RunOptions, Search, Shard,
+    Simd, Study, Sweep, Values,
 };
 #[doc(hidden)]
 pub use experiment::{Fault, ThreadOrder, Tuning};

@@ -11,7 +11,8 @@ use serde_json::json;
 use crate::backend::cpu::Cpu;
 use crate::backend::{Function, State, Stream};
 use crate::data::{
-    Coding, DataOptions, Dataset, Example, Examples, Label, Labels, Prepared, Source, Task, Transform,
+    Coding, DataOptions, Dataset, Example, Examples, HeldOut, Label, Labels, Prepared, ScoringNeeds, Source,
+    Task, Transform,
 };
 use crate::engine::Scoring;
 use crate::error::{Result, refuse};
@@ -94,7 +95,7 @@ impl<'a, T: Copy + Into<f64>> Rows<'a> for ArrayView2<'a, T> {
 pub struct Weights {
     /// The features that occurred in training, as columns counted from 0. Any other has weight 0.
     pub columns: Vec<u64>,
-    /// A row for each class in sorted order, or a single row, with a weight for each of those columns.
+    /// A row for each of the labels, or a single row, with a weight for each of those columns.
     pub coefficients: Array2<f64>,
     /// One for each row of the coefficients.
     pub intercepts: Array1<f64>,
@@ -134,28 +135,32 @@ impl Model {
         self.coding.problem.task
     }
 
-    /// The class labels in sorted order. Empty for regression and for candidates.
+    /// The class labels in sorted order, except that the positive one of two comes last. Empty for regression and for
+    /// candidates.
     pub fn labels(&self) -> Vec<String> {
         self.coding.classes.iter().map(Label::text).collect()
     }
 
-    /// Reads a data file in the same way as the training file. The file need not have labels.
+    /// Reads a data file, and any [`more_paths`](DataOptions::more_paths), in the same way as the training file.
+    ///
+    /// Labels may be missing. A row that lacks a value is left out, unless the model or the options fill it in;
+    /// [`Dataset::kept_rows`] says which rows are there.
     pub fn read_data(&self, path: impl AsRef<Path>, options: &DataOptions) -> Result<Dataset> {
         let options = DataOptions {
             task: Some(self.task()),
             candidates: self.coding.problem.candidates,
+            is_predicting: true,
             ..options.clone()
         };
-        Dataset::read_like(path.as_ref(), &options, &self.coding.source)
+        Dataset::read_like(
+            &[&[path.as_ref().into()], &options.more_paths[..]].concat(),
+            &options,
+            &self.coding.source,
+        )
     }
 
-    /// A warning if the model's features could be matched to the features of `data` in more than one way.
-    pub fn warning(&self, data: &Dataset) -> Option<String> {
-        self.coding.doubt_about(data)
-    }
-
-    fn scoring<'a>(&self, examples: &'a Examples) -> Scoring<'a> {
-        Scoring::new(examples, self.kernel.map(|_| &self.support))
+    fn scoring<'a>(&self, rows: &'a HeldOut) -> Scoring<'a> {
+        Scoring::of_held_out(rows, self.kernel.map(|_| &self.support))
     }
 
     fn stream(&self) -> Stream {
@@ -166,14 +171,15 @@ impl Model {
         Function { rows: (0..self.support.rows.len() as u32).collect(), weights: self.weights.clone() }
     }
 
-    /// The scores of each row: a single score, or with several classes one per class in sorted order. Features not seen in
-    /// training are ignored.
+    /// The scores of each row: a single score, or with several classes one for each of [`Self::labels`]. A feature that
+    /// training lacks has weight 0, but counts in distances and norms.
     pub fn scores<'a>(&self, rows: impl Rows<'a>) -> Result<Array2<f32>> {
-        self.scores_of(&self.coding.unlabelled(&*rows.into_dataset()?)?)
+        self.scores_of(&self.coding.unlabelled(&*rows.into_dataset()?, self.kernel.is_some())?)
     }
 
-    fn scores_of(&self, examples: &Examples) -> Result<Array2<f32>> {
-        self.scoring(examples).scores(self.stream(), &self.function())
+    fn scores_of(&self, rows: &HeldOut) -> Result<Array2<f32>> {
+        let scores = self.scoring(rows).scores(self.stream(), &self.function())?;
+        Ok(scores.mapv_into(|score| self.coding.transform.with_target_mean(score)))
     }
 
     /// A prediction for each example.
@@ -183,8 +189,12 @@ impl Model {
 
     /// Each example's prediction, with the scores of its classes or candidates.
     pub fn predict_with_scores<'a>(&self, rows: impl Rows<'a>) -> Result<Vec<(Prediction, Vec<f32>)>> {
-        let examples = self.coding.unlabelled(&*rows.into_dataset()?)?;
-        let mut scores = self.scores_of(&examples)?.into_iter();
+        let data = rows.into_dataset()?;
+        if data.rows() == 0 && !data.kept_rows().is_empty() {
+            return Ok(Vec::new());
+        }
+        let rows = self.coding.unlabelled(&data, self.kernel.is_some())?;
+        let (mut scores, examples) = (self.scores_of(&rows)?.into_iter(), &rows.examples);
         let predict = |example: &Example| {
             let own = Vec::from_iter(scores.by_ref().take(example.rows as usize * examples.outputs));
             (self.choose(&own), own)
@@ -202,7 +212,7 @@ impl Model {
             .mapv(f64::from);
         let (scaled, constant) = own.view().split_at(Axis(1), indices.len());
         let coefficients = if spreads.is_empty() { scaled.to_owned() } else { &scaled / &aview1(spreads) };
-        let mut intercepts = constant.sum_axis(Axis(1));
+        let mut intercepts = constant.sum_axis(Axis(1)) + self.coding.transform.target_mean;
         if !centres.is_empty() {
             intercepts -= &coefficients.dot(&aview1(centres));
         }
@@ -253,10 +263,11 @@ impl Model {
         }
     }
 
-    /// Scores labelled data with the task's held-out metric.
+    /// Scores the rows that have labels, without weights, by the task's held-out metric.
     pub fn evaluate(&self, data: &Dataset) -> Result<Evaluation> {
-        let held_out = self.coding.held_out(data)?;
-        let scoring = self.scoring(&held_out.examples).knowing(held_out.known());
+        let needs = ScoringNeeds { weighs: false, has_kernel: self.kernel.is_some() };
+        let held_out = self.coding.held_out(&data.labelled(self.task() == Task::Multilabel), needs)?;
+        let scoring = self.scoring(&held_out);
         let scored = scoring.of(&Cpu::new(None, None)?, &[self.stream()], &[self.function()])?;
         let [rate, loss] = scoring.errors(&scored[0].tally);
         let (metric, value) = match self.task() {

@@ -75,14 +75,17 @@ impl Dataset {
     /// Builds a data set of `count` rows, which arrive in pieces so that they are never all copied at once.
     #[new]
     fn new(
-        py: Python,
         pieces: Bound<PyIterator>,
         count: usize,
         labels: Option<GivenLabels>,
+        are_classes: bool,
+        candidates: Option<Vec<i64>>,
         groups: Option<Vec<i64>>,
         weights: Option<PyBuffer<f64>>,
     ) -> PyResult<Self> {
+        let py = pieces.py();
         let labels = labels.map_or(Ok(Labels::none(count)), |labels| labels.into_labels(py))?;
+        let labels = if are_classes { labels.categorical() } else { labels };
         let mut raised = None;
         let pieces = pieces
             .map_while(|own| own.and_then(|own| Piece::new(&own)).map_err(|error| raised = Some(error)).ok());
@@ -90,6 +93,9 @@ impl Dataset {
         let mut data = raised.map_or_else(|| data.or_raise(), Err)?;
         if let Some(weights) = weights {
             data = data.with_weights(weights.to_vec(py)?).or_raise()?;
+        }
+        if let Some(candidates) = candidates {
+            data = data.with_candidates(&candidates).or_raise()?;
         }
         Ok(Self(if let Some(groups) = groups { data.with_groups(&groups).or_raise()? } else { data }))
     }
@@ -185,14 +191,20 @@ impl Experiment {
 
     /// Drops the data file's location, because the data will be given in memory.
     fn forget_file(&mut self) {
-        (self.0.data.path, self.0.data.source) = (None, None);
+        self.0.data.set_paths([]);
+        self.0.data.source = None;
     }
 
-    /// The `missing` option, and whether `na`, `categorical` or `text` is set.
-    fn treatment(&self) -> (Option<String>, bool) {
+    /// The `missing` option, whether any option names cells or columns, and the `weight` option.
+    fn treatment(&self) -> (Option<String>, bool, Option<String>) {
         let data = &self.0.data;
-        let names_cells = data.na.is_some() || !data.categorical.is_empty() || !data.text.is_empty();
-        (data.missing.map(|missing| missing.to_string()), names_cells)
+        let names_cells = data.na.is_some() || data.named_columns().next().is_some();
+        (data.missing.map(|missing| missing.to_string()), names_cells, data.weight.clone())
+    }
+
+    /// Whether columns and labels are taken as they stand.
+    fn is_literal(&self) -> bool {
+        self.0.data.literal
     }
 
     #[staticmethod]

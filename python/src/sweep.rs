@@ -26,7 +26,7 @@ impl Sweep {
         let (experiment, data) = (&experiment.0, data.map(|mut data| std::mem::take(&mut data.0)));
         let prepare = || match data {
             Some(data) => streamsweep::Sweep::new(experiment, data),
-            None => streamsweep::Sweep::read(experiment),
+            None => streamsweep::Sweep::read_to_resume(experiment),
         };
         let sweep = py.detach(prepare).or_raise()?;
         let Some(Dataset(test)) = test else { return Ok(Self(sweep)) };

@@ -13,7 +13,6 @@ from . import _convert
 
 SCIKIT_LEARNS_NAMES = {"cv": "folds", "random_state": "seed", "n_jobs": "threads", "max_iter": "epochs"}
 FILE_OPTIONS = ("path", "source", "format", "header", "label")
-COLUMN_OPTIONS = ("ignore", "weight")
 ONE_VALUE = {"ListForOne": "An option takes one value. Only a learner's parameters are swept."}
 
 
@@ -42,18 +41,17 @@ def noting(notes: Mapping[str, str]) -> Iterator[None]:
         raise
 
 
-def about_arrays(keywords: Mapping[str, Any], is_table: bool) -> list[str]:
+def about_arrays(keywords: Mapping[str, Any]) -> list[str]:
     """Warnings about options that have no effect on data that is already in memory."""
-    idle = FILE_OPTIONS if is_table else FILE_OPTIONS + COLUMN_OPTIONS
-    given = [name for name in idle if keywords.get(name) is not None and np.size(keywords[name])]
+    given = [name for name in FILE_OPTIONS if keywords.get(name) is not None and np.size(keywords[name])]
     return [f"`{name}` is for data files, and has no effect on X and y; prepare them yourself" for name in given]
 
 
-def about_groups(groups: Any) -> list[str]:
-    codes = [] if groups is None else pd.factorize(np.asarray(groups))[0]
+def about_candidates(candidates: Any) -> list[str]:
+    codes = [] if candidates is None else pd.factorize(np.asarray(candidates))[0]
     # Codes are numbered by first appearance, so they decrease only where an earlier group reappears.
     returns = np.flatnonzero(np.diff(codes) < 0) + 1
-    return [f"row {row}: its group came earlier too, but starts a new example; sort by group" for row in returns[:1]]
+    return [f"row {row}: its example came earlier too, but starts anew; sort by `candidates`" for row in returns[:1]]
 
 
 def about_shard(options: Mapping[str, Any]) -> list[str]:

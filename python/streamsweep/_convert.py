@@ -72,11 +72,27 @@ def weights(sample_weight: Any) -> NDArray[np.float64] | None:
     return given
 
 
-def dataset(X: Any, labels: Any = None, groups: Any = None, sample_weight: Any = None) -> _native.Dataset:
+def _codes(name: str, values: Any) -> list[int] | None:
+    if values is None:
+        return None
+    codes = pd.factorize(np.asarray(values))[0]
+    if (codes < 0).any():
+        raise ValueError(f"row {codes.argmin()}: its value in `{name}` is missing; fill it in, or drop the row")
+    return list(codes.tolist())
+
+
+def dataset(
+    X: Any,
+    labels: Any = None,
+    candidates: Any = None,
+    sample_weight: Any = None,
+    groups: Any = None,
+    are_classes: bool = False,
+) -> _native.Dataset:
     """`labels` are floats, texts, or lists of texts."""
     rows = X if is_plain(X) else numbers(X)
-    codes = None if groups is None else pd.factorize(np.asarray(groups))[0].tolist()
-    return _native.Dataset(_pieces(rows), rows.shape[0], labels, codes, weights(sample_weight))
+    codes = _codes("candidates", candidates), _codes("groups", groups)
+    return _native.Dataset(_pieces(rows), rows.shape[0], labels, are_classes, *codes, weights(sample_weight))
 
 
 def scores(raw: bytes, rows: int) -> NDArray[np.float64]:
@@ -109,6 +125,8 @@ def option_text(value: Any) -> str:
         return "{" + ", ".join(pairs) + "}"
     if isinstance(value, os.PathLike):
         value = os.fspath(value)
+    elif isinstance(value, list | tuple) and any(isinstance(item, os.PathLike) for item in value):
+        value = list(map(os.fspath, value))
     elif not isinstance(value, str):
         value = np.asarray(value).tolist()
     return json.dumps(value, ensure_ascii=False)
@@ -117,7 +135,7 @@ def option_text(value: Any) -> str:
 def set_options(experiment: _native.Experiment, options: Mapping[str, Any]) -> _native.Experiment:
     for name, value in options.items():
         if value is not None:
-            experiment.set(name, option_text(value))
+            experiment.set(name, option_text(_labels.spelling(value) if name == "positive" else value))
     return experiment
 
 

@@ -100,10 +100,10 @@ class OnlineLearner(BaseEstimator):
         covariance: str | None = None,
         positive_weight: float | None = None,
         class_weight: str | Mapping[Any, float] | None = None,
-        intercept: bool = False,
+        intercept: bool = True,
         average: bool = False,
         epochs: int = 1,
-        shuffle: bool = False,
+        shuffle: bool = True,
         random_state: Any = None,
     ) -> None:
         # scikit-learn wants each argument stored unchanged, under its own name.
@@ -161,7 +161,7 @@ class OnlineLearner(BaseEstimator):
         """Continues from a sweep's learner, which holds the sweep's scaling."""
         self._learner, self._layout, self.n_features_in_ = learner, layout, layout.width or least_width
         if layout.labels:
-            self.classes_ = np.array(layout.labels)
+            self.classes_ = np.array(layout.labels[:: -1 if layout.is_reversed else 1])
 
     def _aligned(self, X: Any) -> Any:
         if self._layout is None:
@@ -187,7 +187,8 @@ class OnlineLearner(BaseEstimator):
         if not self._is_valid(X := self._aligned(X)):
             check_is_fitted(self)
             X = validate_data(self, X, accept_sparse="csr", reset=False)
-        return _convert.scores(self._learner.scores(_convert.dataset(X)), X.shape[0])
+        scores = _convert.scores(self._learner.scores(_convert.dataset(X)), X.shape[0])
+        return self._layout.in_sorted_order(scores) if self._layout else scores
 
     @property
     def model_(self) -> Model:
@@ -257,6 +258,10 @@ class OnlineClassifier(ClassifierMixin, OnlineLearner):
             raise ValueError(f"costs={self.costs!r} needs numeric labels; give a matrix")
         return "cost-sensitive", (classes if isinstance(self.costs, str) else np.arange(len(classes))).astype(float)
 
+    def _is_reversed(self) -> bool:
+        """Whether this is the winner of a sweep whose positive class is the first of `classes_`."""
+        return self._layout is not None and self._layout.is_reversed
+
     def _find(self, labels: NDArray[Any]) -> NDArray[np.intp]:
         # A sweep sorts names such as "9" and "10" as numbers.
         order = self.classes_.argsort()
@@ -274,8 +279,9 @@ class OnlineClassifier(ClassifierMixin, OnlineLearner):
         return places if (self.classes_[places] == labels).all() else None
 
     def _fit(self, X: Any, y: Any, classes: Any, weights: Any, is_whole: bool) -> Self:
+        step = -1 if self._is_reversed() else 1
         if (places := self._places(X := self._aligned(X), y, classes)) is not None:
-            return self._learn(self._learner, X, self._declare(self.classes_)[1][places], weights, is_whole)
+            return self._learn(self._learner, X, self._declare(self.classes_)[1][::step][places], weights, is_whole)
         is_first = not self.__sklearn_is_fitted__()
         X, y = validate_data(self, X, y, accept_sparse="csr", reset=is_first)
         check_classification_targets(y)
@@ -289,7 +295,7 @@ class OnlineClassifier(ClassifierMixin, OnlineLearner):
             raise ValueError(f"the label {unknown_labels[0]} is not among the classes; list it in the first call")
         task, numbers = self._declare(self.classes_)
         learner = self._start(task, self.classes_, numbers, X.shape[1]) if is_first else self._learner
-        return self._learn(learner, X, numbers[self._find(y)], weights, is_whole)
+        return self._learn(learner, X, numbers[::step][self._find(y)], weights, is_whole)
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Trains from scratch."""
@@ -318,7 +324,9 @@ class OnlineClassifier(ClassifierMixin, OnlineLearner):
     def predict(self, X: Any) -> NDArray[Any]:
         """The predicted classes. A score of 0, or a tie, goes to the lowest class."""
         scores = self.decision_function(X)
-        return np.asarray(self.classes_[scores.argmax(axis=1) if scores.ndim == 2 else (scores > 0).astype(int)])
+        if scores.ndim == 2:
+            return np.asarray(self.classes_[scores.argmax(axis=1)])
+        return np.asarray(self.classes_[(scores >= 0 if self._is_reversed() else scores > 0).astype(int)])
 
 
 class OnlineRegressor(RegressorMixin, OnlineLearner):

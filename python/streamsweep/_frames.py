@@ -30,22 +30,46 @@ def select(X: Any, wanted: Sequence[Any]) -> Any:
     return X.select(places) if isinstance(X, pa.Table) else X.iloc[:, places]
 
 
-def without_label(X: Any, name: str) -> tuple[Any, Any]:
-    """A frame without the column of this name, and that column."""
-    if (own := names(X)) is None:
-        raise ValueError(f"y is the name {name!r}, but X is no data frame; give one label a row")
-    if own.count(name) != 1:
-        raise ValueError(f"y is the name {name!r}, which {own.count(name)} columns have; choose from {own[:40]}")
+def column(X: Any, name: Any) -> "pd.Series[Any]":
+    # Older versions of pyarrow cannot convert polars' string views to pandas directly.
     if isinstance(X, pa.Table):
-        return X.drop_columns([name]), X[name].to_pandas()
-    return X.drop(columns=name), X[name]
+        own = X[name]
+        return pd.Series(own.to_pandas() if pa.types.is_primitive(own.type) else own.to_pylist())
+    return pd.Series(X[name])
+
+
+def is_categorical(values: Any) -> bool:
+    """Whether a column's type declares its categories, in pandas, polars or Arrow."""
+    kind = getattr(values, "dtype", getattr(values, "type", None))
+    return type(kind).__name__ in ("CategoricalDtype", "Categorical", "Enum", "DictionaryType")
+
+
+def without_labels(X: Any, y: Any) -> tuple[Any, Any]:
+    """If y names a column of X, or several of 0 and 1, returns X without them and the labels that they hold."""
+    own = names(X)
+    if isinstance(y, list) and own and 1 < len(y) != len(X) and all(isinstance(name, str) and name in own for name in y):
+        marks = np.column_stack([column(X, name) for name in y])
+        if not np.isin(marks, (0, 1)).all():
+            raise ValueError("y names several columns, so each of their cells must be 0 or 1; name one column")
+        return select(X, [name for name in own if name not in y]), [[y[at] for at in np.flatnonzero(row)] for row in marks]
+    if not isinstance(y, str):
+        return X, y
+    if own is None:
+        raise ValueError(f"y is the name {y!r}, but X is no data frame; give one label a row")
+    if own.count(y) != 1:
+        raise ValueError(f"y is the name {y!r}, which {own.count(y)} columns have; choose from {own[:40]}")
+    return X.drop_columns([y]) if isinstance(X, pa.Table) else X.drop(columns=y), column(X, y)
 
 
 def rows(X: Any, kept: Any) -> Any:
-    """Selects rows by index from any kind of data."""
+    """Selects rows by ascending index from any kind of data."""
     if X is None or isinstance(X, list | tuple):
         return X and [X[row] for row in kept]
-    if isinstance(X, pa.Table | pd.DataFrame | pd.Series):
+    if isinstance(X, pa.Table):
+        # pyarrow cannot `take` string views, but it can slice anything.
+        runs = np.split(kept, np.flatnonzero(np.diff(kept) != 1) + 1)
+        return pa.concat_tables([X.slice(run[0] if len(run) else 0, len(run)) for run in runs])
+    if isinstance(X, pd.DataFrame | pd.Series):
         return X.take(kept)
     return sparse.csr_array(X)[kept] if sparse.issparse(X) else np.asanyarray(X)[kept]
 
@@ -59,6 +83,9 @@ def has_gaps(X: Any) -> bool:
 def _array(name: str, column: Any) -> Any:
     if isinstance(column.dtype, pd.SparseDtype):
         column = column.sparse.to_dense()
+    if isinstance(column.dtype, pd.CategoricalDtype) and column.cat.categories.dtype.kind == "O":
+        # Such as the intervals of `pd.cut`, which become the text that they have in a CSV file.
+        column = column.astype(str).where(column.notna()).astype("category")
     if column.dtype.kind == "c":
         raise ValueError(f"column {name!r} has complex numbers; give real numbers, or drop it")
     try:

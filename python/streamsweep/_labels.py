@@ -1,9 +1,8 @@
 """Converts Python's labels to the library's form, and back."""
 
-import math
 import re
 from collections.abc import Iterable, Sequence
-from itertools import chain, pairwise
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -21,7 +20,7 @@ def spelling(label: Any) -> str:
 
 
 def value_of(text: str) -> str | float:
-    """A label's text as the library reads it: a number if it looks like one, and else the text."""
+    """The number that a label's text spells, or else the text."""
     return float(text.replace("\u2212", "-")) if NUMBER.fullmatch(text) else text
 
 
@@ -55,7 +54,11 @@ def _rows(y: Any) -> tuple[Any, list[int]]:
 def _spell(rows: Any) -> Any:
     if isinstance(rows, list):
         return [list(map(spelling, row)) for row in rows]
-    return rows.astype(np.float64) if rows.dtype.kind in "biuf" else list(map(spelling, rows))
+    if rows.dtype.kind == "O" and all(isinstance(label, int | float | np.number | np.bool_) for label in rows):
+        rows = np.array(rows.tolist())
+    # Floats cannot tell larger integers apart.
+    are_exact = rows.dtype.kind in "bf" or (rows.dtype.kind in "iu" and not (abs(rows) > 2**53).any())
+    return rows.astype(np.float64) if are_exact else list(map(spelling, rows))
 
 
 def spell(y: Any) -> Any:
@@ -69,10 +72,8 @@ def _by_text(rows: Any, spelt: Any) -> dict[str, Any]:
         return dict(zip(chain.from_iterable(spelt), chain.from_iterable(rows), strict=True))
     if isinstance(spelt, list):
         return dict(zip(spelt, rows, strict=True))
-    if rows.dtype.kind == "f":
-        return {}
-    changed = rows if rows.dtype.kind == "b" else rows[abs(rows) >= 2.0**53]
-    return {spelling(label): label for label in np.unique(changed)}
+    is_boolean = len(rows) > 0 and isinstance(rows[0], bool | np.bool_)
+    return {"0": False, "1": True} if is_boolean else {}
 
 
 class Labels:
@@ -83,39 +84,34 @@ class Labels:
         self.spelt, self.warnings = _spell(rows), []
         if unmarked:
             self.warnings.append(f"y's columns {unmarked} are all 0, so the model has no score for them; drop them")
-        self._given: dict[str | float, Any] = {}
-        twins = []
-        for text, label in _by_text(rows, self.spelt).items():
-            if (earlier := self._given.setdefault(value_of(text), label)) is not label:
-                twins.append(
-                    f"`{spelling(earlier)}` and `{text}` count as one label; if they are two, rename or recode them"
-                )
-        self.warnings += twins[:1]
+        self._given = _by_text(rows, self.spelt)
 
     def originals(self, texts: Iterable[str]) -> list[Any]:
         """The original Python labels for the library's label texts."""
-        labels = (self._given.get(value, from_file(value)) for value in map(value_of, texts))
+        by_value = {value_of(text): label for text, label in self._given.items()}
+        labels = (self._given.get(text, by_value.get(value_of(text), from_file(value_of(text)))) for text in texts)
         return [label.item() if isinstance(label, np.number | np.bool_ | np.character) else label for label in labels]
 
-    def in_order(self) -> list[str | float]:
-        """The distinct labels as the library reads and sorts them."""
-        values = np.unique(self.spelt).tolist() if isinstance(self.spelt, np.ndarray) else self._given
-        return sorted(values, key=lambda value: (isinstance(value, str), value))
+    def in_order(self) -> list[Any]:
+        """The distinct labels as the library sorts them."""
+        return in_order(np.unique(self.spelt).tolist() if isinstance(self.spelt, np.ndarray) else self._given)
+
+
+def in_order(labels: Iterable[Any]) -> list[Any]:
+    """Labels sorted by value if they all spell numbers, and else by their text."""
+    by_text = sorted(labels, key=spelling)
+    are_numbers = all(isinstance(value_of(spelling(label)), float) for label in by_text)
+    return sorted(by_text, key=lambda label: float(value_of(spelling(label)))) if are_numbers else by_text
 
 
 def from_file(value: str | float) -> str | float:
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
-def to_file(labels: Iterable[Any]) -> list[Any]:
-    """A model file's labels: numbers where that keeps them apart and in order, and else names."""
-    texts = [spelling(label) for label in labels]
-    numbers = [value for value in map(value_of, texts) if isinstance(value, float) and math.isfinite(value)]
-    if len(numbers) == len(texts) and all(a < b for a, b in pairwise(numbers)):
-        return numbers
-    if texts != sorted(texts):
-        raise ValueError("a model file can hold these labels neither as numbers nor as names; number them from 0")
-    return texts
+def to_file(labels: Sequence[Any]) -> list[Any]:
+    """A model file's labels: numbers where that keeps them apart, and else names."""
+    are_numbers = all(isinstance(label, int | float | np.number | np.bool_) and abs(label) <= 2**53 for label in labels)
+    return [float(label) if are_numbers else spelling(label) for label in labels]
 
 
 def cost_matrix(costs: Any, classes: Iterable[Any]) -> Any:

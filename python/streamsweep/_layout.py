@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from scipy import sparse
 
 from . import _advice, _convert, _frames, _labels, _native
@@ -36,14 +37,25 @@ class Layout:
     labels: list[Any] | None = None
     # The columns of a table, as a model file has them.
     fields: list[dict[str, Any]] | None = None
-    # If true, columns that differ from the training data's are an error rather than a warning.
-    is_strict: bool = False
     # The cell values that mean missing, if they are not the default ones.
     na: list[str] | None = None
+    # The number of columns in the training frame or array, including those that were left out.
+    frame_width: int | None = None
+
+    @property
+    def is_reversed(self) -> bool:
+        """Whether the positive one of two labels sorts first, so that scores are the reverse of scikit-learn's."""
+        return len(self.labels or ()) == 2 and _labels.in_order(self.labels or ()) != self.labels
+
+    def in_sorted_order(self, scores: NDArray[np.float64]) -> NDArray[np.float64]:
+        """Scores for the labels in sorted order: a vector of binary scores, or a column for each label."""
+        if not self.is_reversed:
+            return scores
+        return 0 - scores if scores.ndim == 1 else scores[:, ::-1]
 
     @classmethod
     def of_rows(cls, X: Any) -> Self:
-        return cls(_frames.names(X), np.shape(X)[1], is_strict=True)
+        return cls(_frames.names(X), np.shape(X)[1])
 
     @classmethod
     def of_file(cls, stored: dict[str, Any]) -> Self:
@@ -54,7 +66,7 @@ class Layout:
             names = [field["name"] for field in fields]
             # Text columns may also come already encoded, under other names.
             are_features = all(field["levels"] is None for field in fields) and _are_names(names)
-            return cls(names if are_features else None, width, labels, fields, na=source.get("na"))
+            return cls(names if are_features else None, width, labels, fields, source.get("na"), source["width"] - 1)
         names, width = source.get("names"), source.get("width")
         return cls(names if isinstance(names, list) else None, width if isinstance(width, int) else None, labels)
 
@@ -78,9 +90,14 @@ class Layout:
             absent = [name for name in wanted if name.strip() not in by_text]
             if not absent and len(by_text) == len(own):
                 return _frames.select(X, [by_text[name.strip()] for name in wanted])
-            if absent and has_text and (self.is_strict or len(own) != self.width):
+            if absent and (has_text or self.names is None):
                 raise ValueError(f"the training data's column {absent[0]!r} is missing; add it")
             return None
+        positions = [field["position"] for field in fields]
+        if own is None and np.shape(X)[1:] == (self.frame_width,) != (len(fields),) and not sparse.issparse(X):
+            # The array still has the columns that training left out.
+            if self.frame_width != self.width and max(positions) < np.shape(X)[1]:
+                return np.asanyarray(X)[:, positions]
         if np.shape(X)[1:] != (len(fields),):
             return None
         return X if own or self.na or len(fields) != self.width or _frames.has_gaps(X) else None
@@ -101,15 +118,9 @@ class Layout:
         if self.names is not None and (own := _frames.names(X)) not in (None, self.names):
             present = set(own or [])
             if absent := [name for name in self.names if name not in present]:
-                self._object(f"the training data's column {absent[0]!r} is missing; add it")
-            else:
-                X = _frames.select(X, self.names)
+                raise ValueError(f"the training data's column {absent[0]!r} is missing; add it, or pass an array")
+            X = _frames.select(X, self.names)
         rows = _convert.numbers(X if isinstance(X, pd.DataFrame) or _frames.names(X) is None else X.to_pandas())
         if self.width not in (None, rows.shape[1]):
-            self._object(f"X has {rows.shape[1]} columns, but the training data has {self.width}; give the same")
+            raise ValueError(f"X has {rows.shape[1]} columns, but the training data has {self.width}; give the same")
         return rows, None
-
-    def _object(self, fault: str) -> None:
-        if self.is_strict:
-            raise ValueError(fault)
-        _advice.warn(f"{fault}. The columns are taken by position", depth=4)

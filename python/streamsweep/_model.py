@@ -25,7 +25,7 @@ class Model:
         else:
             # The oldest pickle format stores only the columns, without a layout.
             labels = Layout.of_model(self._native).labels
-            self._layout = Layout(state["_columns"], state["_width"], labels, is_strict=True)
+            self._layout = Layout(state["_columns"], state["_width"], labels)
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:
@@ -49,7 +49,7 @@ class Model:
         weights = np.zeros((len(intercepts), columns + 1))
         weights[:, occurring] = np.frombuffer(coefficients).reshape(len(intercepts), -1)
         weights[:, -1] = intercepts
-        return weights
+        return np.asarray(self._layout.in_sorted_order(weights.T if len(weights) > 1 else weights[0])).T.reshape(weights.shape)
 
     def _apply(self, X: Any, groups: Any) -> tuple[list[str], NDArray[np.float64]]:
         rows, _ = self._layout.align(X)
@@ -57,8 +57,11 @@ class Model:
         return texts, _convert.scores(raw, rows.shape[0])
 
     def decision_function(self, X: Any, groups: Any = None) -> NDArray[np.float64]:
-        """A score for each row, or with several labels a column for each, in sorted order."""
-        return self._apply(X, groups)[1]
+        """A score for each row, or with several labels a column for each, in sorted order.
+
+        As in scikit-learn, a binary score is positive for the label that sorts last.
+        """
+        return self._layout.in_sorted_order(self._apply(X, groups)[1])
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """For a binary model with `surrogate="logistic"`: the probability of each label, in sorted order."""

@@ -66,6 +66,8 @@ class Result(Reported):
         """The winner's values of the given parameters, and its `algorithm` if there are several learners."""
         if self.summary.empty or not self._experiment:
             raise ValueError("this result has no winner's parameters; merge the shards, or run the sweep again")
+        if (self.streams["status"] != "ok").all():
+            raise ValueError("every stream stopped early, so no setting has won; `warnings` says what to change")
         learners = _native.Experiment.parse(self._experiment).parameters()
         given = {name for learner in learners for name in learner} | ({"algorithm"} if len(learners) > 1 else set())
         return _winner.parameters(self.summary.iloc[0], given)

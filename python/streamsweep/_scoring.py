@@ -17,6 +17,7 @@ class Split:
     task: str
     classes: NDArray[Any]
     y: NDArray[Any]
+    weights: NDArray[np.float64]
 
     def __getitem__(self, metric: str) -> Any:
         return self.streams[f"test_{metric}"].to_numpy()
@@ -24,20 +25,22 @@ class Split:
     def default(self) -> Any:
         if self.task == "regression":
             return -self["mae"]
-        return -self["cost"] / len(self.y) if self.task == "cost-sensitive" else 1 - self["error"]
+        return -self["cost"] / self.weights.sum() if self.task == "cost-sensitive" else 1 - self["error"]
 
     def of_positive(self, metric: str) -> Any:
         """The metric with label 1 as the positive class, as in scikit-learn, even if the other label is greater."""
         if self.classes[0] != 1:
             return self[metric]
-        rows = int((self.y == 1).sum())
+        rows = self.weights[self.y == 1].sum()
         found = rows - self["false_positives"]
         predicted = found + self["false_negatives"]
         whole = {"precision": predicted, "recall": rows, "f1": (predicted + rows) / 2}[metric]
-        return found / np.maximum(whole, 0.5)
+        # Subtracting sums of weights may leave a rounding error in place of 0.
+        return np.where(whole > 1e-9 * rows, found, 0 * found) / np.maximum(whole, 1e-300)
 
     def r2(self) -> Any:
-        spread = np.var(self.y) if len(self.y) > 1 else np.nan
+        mean = np.average(self.y, weights=self.weights)
+        spread = np.average((self.y - mean) ** 2, weights=self.weights) if len(self.y) > 1 else np.nan
         return 1 - self["rmse"] ** 2 / spread if spread != 0 else 1 - np.sign(self["rmse"])
 
 
@@ -52,6 +55,7 @@ SCORERS: dict[str, tuple[Callable[[Split], Any], tuple[str, ...]]] = {
     "recall": (lambda split: split.of_positive("recall"), TWO_CLASSES),
     "roc_auc": (lambda split: split["auc"], ("binary",)),
     "average_precision": (lambda split: split["average_precision"], ("binary",)),
+    "neg_log_loss": (lambda split: -split["log_loss"], ("binary",)),
     "neg_mean_absolute_error": (lambda split: -split["mae"], ("regression",)),
     "neg_root_mean_squared_error": (lambda split: -split["rmse"], ("regression",)),
     "neg_mean_squared_error": (lambda split: -(split["rmse"] ** 2), ("regression",)),

@@ -129,17 +129,23 @@ class SweepSearch(MetaEstimatorMixin, BaseEstimator):
         return {**super().__getstate__(), "client": None}
 
     def get_metadata_routing(self) -> Any:
-        """`groups` go to the splitter, and `sample_weight` to the estimator."""
+        """`groups` go to the splitter, and `sample_weight` to the estimator and the scorer, as in `GridSearchCV`."""
         router = MetadataRouter(owner=self)
         router.add(estimator=self.estimator, method_mapping=MethodMapping().add(caller="fit", callee="fit"))
+        scoring = MethodMapping().add(caller="fit", callee="score").add(caller="score", callee="score")
+        router.add(scorer=self._scorer(self.estimator), method_mapping=scoring)
         return router.add(splitter=self.cv, method_mapping=MethodMapping().add(caller="fit", callee="split"))
+
+    def _scorer(self, estimator: OnlineLearner) -> Any:
+        names = _scoring.names_of(self.scoring)
+        return check_scoring(estimator, self.refit if self.refit in names else names[0])
 
     def _settings(self) -> list[dict[str, Any]]:
         return list(ParameterGrid(self.param_grid))
 
-    def _score_batch(self, estimator: OnlineLearner, swept: Grid, train: tuple[Any, ...], test: tuple[Any, Any]) -> Any:
+    def _score_batch(self, estimator: OnlineLearner, swept: Grid, train: tuple[Any, ...], test: tuple[Any, ...]) -> Any:
         """A row of scores for each name in `scoring`."""
-        (X, y, weights), (held_X, held_y), names = train, test, _scoring.names_of(self.scoring)
+        (X, y, weights), (held_X, held_y, held_weights), names = train, test, _scoring.names_of(self.scoring)
         task, classes, numbers, held_labels = "regression", np.zeros(0), np.zeros(0), held_y
         if isinstance(estimator, OnlineClassifier):
             classes = np.unique(y)
@@ -156,15 +162,17 @@ class SweepSearch(MetaEstimatorMixin, BaseEstimator):
             probe.set_params(kernel=min(kernels, key=lambda name: len(KERNEL_LACKS.get(name, ()))))
             keywords["gamma"] = probe._start(task, classes, numbers, X.shape[1]).parameter("gamma")
         keywords |= {"task": task, "backend": self.backend, "client": self.client, **swept}
-        keywords |= {} if weights is None else {"sample_weight": weights}
+        # An estimator takes its features as they stand.
+        keywords |= {"sample_weight": weights, "test_weight": held_weights, "literal": True}
         keywords |= {"metrics": "auc"} if _scoring.needs_sorting(names) else {}
         if self.client is None:
             keywords["threads"] = _convert.thread_cap()
         streams = sweep(X, y, test=(held_X, held_y), quiet=True, **keywords).streams
-        return _scoring.score(names, _scoring.Split(streams, task, classes, held_labels))
+        held_weights = np.ones(len(held_y)) if held_weights is None else held_weights
+        return _scoring.score(names, _scoring.Split(streams, task, classes, held_labels, held_weights))
 
     def _score_grid(self, rows: Any, targets: Any, weights: Any, splits: list[Any]) -> NDArray[np.float64]:
-        """The scores, indexed by the name in `scoring`, the split and the setting."""
+        """The scores, by the name in `scoring`, the split and the setting. `weights` are for training and for scoring."""
         names, first = _scoring.names_of(self.scoring), 0
         scores = np.full((len(names), len(splits), len(ParameterGrid(self.param_grid))), np.nan)
         classes = np.unique(targets) if is_classifier(self) else np.zeros(0)
@@ -172,12 +180,17 @@ class SweepSearch(MetaEstimatorMixin, BaseEstimator):
         for grid in [self.param_grid] if isinstance(self.param_grid, Mapping) else self.param_grid:
             for fixed, swept, places in _batches(grid, self.estimator.gamma):
                 estimator = clone(self.estimator).set_params(**fixed)
+                if "neg_log_loss" in names and estimator.surrogate != "logistic":
+                    raise ValueError("neg_log_loss needs probabilities; give every setting surrogate='logistic'")
                 _scoring.check(names, estimator._declare(classes)[0] if len(classes) else "regression", classes)
                 for split, (train, test) in usable.items():
-                    learnt = rows[train], targets[train], None if weights is None else weights[train]
+                    learnt, held = (
+                        (rows[part], targets[part], None if own is None else own[part])
+                        for part, own in zip((train, test), weights, strict=True)
+                    )
                     # A clone copies any RandomState, and so draws the same seed on each split.
                     with _advice.noting(SPLIT_GRID | NO_SCALE):
-                        found = self._score_batch(clone(estimator), swept, learnt, (rows[test], targets[test]))
+                        found = self._score_batch(clone(estimator), swept, learnt, held)
                     scores[:, split, first + places] = found
             first += len(ParameterGrid(dict(grid)))
         return scores
@@ -185,7 +198,7 @@ class SweepSearch(MetaEstimatorMixin, BaseEstimator):
     def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
         """Scores every setting on every split, and with `refit` fits the best on all the data.
 
-        `sample_weight` applies to training, and not to the scores.
+        `sample_weight` applies to training and to the scores.
         """
         if not isinstance(self.estimator, OnlineLearner):
             raise TypeError("SweepSearch takes an OnlineClassifier or OnlineRegressor; put it last in any Pipeline")
@@ -195,12 +208,14 @@ class SweepSearch(MetaEstimatorMixin, BaseEstimator):
         is_several = isinstance(self.scoring, list | tuple)
         if is_several and self.refit and not callable(self.refit) and self.refit not in names:
             raise ValueError(f"with several scores, refit must say which decides; give one of {names}, or False")
+        score_weight = sample_weight
         if get_config()["enable_metadata_routing"]:
             given = {
                 name: own for name, own in [("groups", groups), ("sample_weight", sample_weight)] if own is not None
             }
             routed = process_routing(self, "fit", **given)
             groups, sample_weight = routed.splitter.split.get("groups"), routed.estimator.fit.get("sample_weight")
+            score_weight = routed.scorer.score.get("sample_weight")
         rows, targets = validate_data(
             self, _convert.unmasked(X), y, accept_sparse="csr", y_numeric=not is_classifier(self)
         )
@@ -211,7 +226,7 @@ class SweepSearch(MetaEstimatorMixin, BaseEstimator):
         weights, settings = _convert.weights(sample_weight), self._settings()
         check_consistent_length(targets, weights)
         splits = list(check_cv(self.cv, targets, classifier=is_classifier(self)).split(rows, targets, groups))
-        scores = dict(zip(names, self._score_grid(rows, targets, weights, splits), strict=True))
+        scores = dict(zip(names, self._score_grid(rows, targets, (weights, _convert.weights(score_weight)), splits), strict=True))
         if all(np.isnan(own).all() for own in scores.values()):
             raise ValueError("no setting has a score; scale the data, take smaller steps, or split by class")
         self.cv_results_, self.n_splits_ = _results(settings, scores), len(splits)
@@ -252,7 +267,8 @@ class SweepSearch(MetaEstimatorMixin, BaseEstimator):
         """The best estimator's scores."""
         return self._best().decision_function(X)
 
-    def score(self, X: Any, y: Any) -> float:
+    def score(self, X: Any, y: Any, **params: Any) -> float:
         """The best estimator's score by `scoring`, or without that its accuracy or R²."""
-        names = _scoring.names_of(self.scoring)
-        return float(check_scoring(self._best(), self.refit if self.refit in names else names[0])(self._best(), X, y))
+        if get_config()["enable_metadata_routing"]:
+            params = process_routing(self, "score", **params).scorer.score
+        return float(self._scorer(self._best())(self._best(), X, y, **params))

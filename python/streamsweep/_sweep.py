@@ -1,7 +1,7 @@
 """Runs sweeps."""
 
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -22,7 +22,9 @@ def sweep(
     *,
     test: tuple[Any, ...] | None = None,
     groups: Any = None,
+    candidates: Any = None,
     sample_weight: Any = None,
+    test_weight: Any = None,
     client: "Client | None" = None,
     quiet: bool = False,
     **keywords: Any,
@@ -32,32 +34,38 @@ def sweep(
     A frame may come from pandas, polars or Arrow, and may have text columns. `y` may name one of its columns.
     A keyword is a parameter, with a value, a list, or a range such as "log:0.01:1:9"; or an option of the command
     line, such as `permutations`, `scale`, `folds`, `bounds`, `backend` or `out`. `test` is a held-out `(X, y)`.
-    `groups` makes consecutive rows of one group the candidates of one example; `test` then has groups too.
-    `sample_weight` has one weight for each row, and `class_weight` is "balanced" or a dict by label.
+    The rows of each of the `groups` stay in one fold. `candidates` names the example that each row is a candidate of,
+    and `test` then has a third part like it. `sample_weight` and `test_weight` have one weight for each row, and
+    `class_weight` is "balanced" or a dict by label.
     """
-    if groups is not None:
-        keywords["candidates"] = True
-    with _advice.noting(_advice.ONE_VALUE | {"NoGroups": "Here, pass groups=."}):
+    if groups is not None and not (keywords.get("folds") or keywords.get("holdout")):
+        raise ValueError("`groups` keeps rows in one fold, so it needs `folds`; for an example's rows, pass candidates=")
+    if isinstance(groups, str):
+        keywords["group"], groups = groups, None
+    if candidates is not None:
+        keywords["candidates"] = candidates is not False
+        candidates = None if isinstance(candidates, bool) else candidates
+    with _advice.noting(_advice.ONE_VALUE | {"NoGroups": "Here, `candidates` and `groups` have a value for each row."}):
         costs = keywords.pop("costs", None)
         experiment = _convert.experiment(algorithm, keywords)
-        data = _data.training(X, y, experiment, groups, sample_weight)
+        data = _data.training(X, y, experiment, candidates, sample_weight, groups)
         if costs is not None:
             _convert.set_options(experiment, {"costs": _labels.cost_matrix(costs, data.labels.in_order())})
-        prepared = _native.Sweep(experiment, data.dataset, None if test is None else data.held_out(test))
-    said = data.labels.warnings + _advice.about_arrays(keywords, data.is_table) + _advice.about_groups(groups)
-    return _execute(prepared, client, quiet, keywords, said, data.layout_of)
+        prepared = _native.Sweep(experiment, data.dataset, None if test is None else data.held_out(test, test_weight))
+    said = data.labels.warnings + _advice.about_arrays(keywords) + _advice.about_candidates(candidates)
+    return _execute(prepared, client, quiet, keywords, said, data.layout_of, data.notes)
 
 
 def run(
     experiment: str | PathLike[str],
     *,
-    data: str | PathLike[str] | tuple[Any, Any] | None = None,
+    data: str | PathLike[str] | list[str | PathLike[str]] | tuple[Any, Any] | None = None,
     client: "Client | None" = None,
     quiet: bool = False,
     **options: Any,
 ) -> Result:
-    """Runs an experiment file. `data`, a path or `(X, y)`, replaces the file's data. Keywords override its options."""
-    is_path = isinstance(data, str | PathLike | None)
+    """Runs an experiment file. `data`, paths or `(X, y)`, replaces the file's data. Keywords override its options."""
+    is_path = all(isinstance(own, str | PathLike | None) for own in (data if isinstance(data, list | tuple) else [data]))
     with _advice.noting(_advice.ONE_VALUE):
         read = _convert.set_options(_native.Experiment(experiment), {"path": data if is_path else None, **options})
     if is_path:
@@ -67,7 +75,7 @@ def run(
     read.forget_file()
     given = _data.training(data[0], data[1], read)
     prepared = _native.Sweep(read, given.dataset, None)
-    return _execute(prepared, client, quiet, options, given.labels.warnings, given.layout_of)
+    return _execute(prepared, client, quiet, options, given.labels.warnings, given.layout_of, given.notes)
 
 
 def load(folder: str | PathLike[str]) -> Result:
@@ -89,6 +97,7 @@ def _execute(
     options: Mapping[str, Any],
     said: list[str],
     layout_of: LayoutOf,
+    notes: Sequence[str] = (),
 ) -> Result:
     said = said + _advice.about_shard(options) + prepared.warnings()
     with listening(said, quiet) as listen:
@@ -98,4 +107,5 @@ def _execute(
         exported = prepared.run(listen, parts)
     for warning in [] if quiet else said:
         _advice.warn(warning, depth=2)
+    exported["notes"] += notes
     return Result._of(exported, said, layout_of, lambda: prepared)

@@ -40,6 +40,7 @@ def estimator(
         values = zip(labels, map(_labels.value_of, model._native.labels()), strict=True)
         options["class_weight"] = {label: by_value[value] for label, value in values if value in by_value}
     costs = model._native.costs()
+    costs = costs and ([row[::-1] for row in costs[::-1]] if layout.is_reversed else costs)
     made.set_params(**given, **options, step_parameters=own or None, costs=costs and np.array(costs))
     columns = max(model._native.columns(), default=0) + 1
     made._adopt(prepare().go_on(int(row["setting"]), layout.width), layout, columns)

@@ -85,6 +85,8 @@ pub(crate) struct Round {
     pub delta: f32,
     /// The round's weight, h.
     pub weight: f32,
+    /// In a multiclass task, the best-scored wrong class.
+    pub rival: u32,
 }
 
 /// Consecutive rounds of one stream.

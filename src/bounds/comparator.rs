@@ -2,6 +2,7 @@
 
 use super::expansion::expansion_scores;
 use super::loss::Loss;
+use crate::data::Scale;
 use crate::data::{Entry, Example, Examples, Prepared, Transform};
 use crate::error::{Result, refuse};
 use crate::learner::Kernel;
@@ -53,9 +54,13 @@ fn check_fits(model: &Model, data: &Prepared) -> Result<()> {
         || model.coding.classes != data.coding.classes
         || model.coding.outputs() != data.examples.outputs
     {
-        refuse!("the model has other labels or another task than the data; give a model of the same problem");
+        refuse!(
+            "the model has other labels or another task than the data; give a model of the same problem, and the same --positive"
+        );
     }
-    let scaling = |t: &Transform| (t.scale, t.intercept, t.centres.clone(), t.spreads.clone());
+    let scaling = |t: &Transform| {
+        (t.scale == Scale::Unit, t.intercept, t.centres.clone(), t.spreads.clone(), t.target_mean)
+    };
     if scaling(&data.coding.transform) != scaling(&model.coding.transform) {
         refuse!(
             "the model's features are scaled differently from the data's; use the same data, --scale and --intercept"

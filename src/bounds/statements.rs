@@ -100,6 +100,7 @@ impl Subject<'_> {
         ];
         let requested = [
             exact,
+            (self.design.rule != Rule::Custom || setting.shape == 0.0, "no γ₁ was requested"),
             (setting.kappa > 0.0, "the requested κ is 0"),
             (self.tally.kappa_violations == 0, "the requested κ was not met"),
         ];

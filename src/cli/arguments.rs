@@ -1,11 +1,12 @@
 //! The commands and their arguments.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use clap::error::{ContextKind, ContextValue, ErrorKind};
+use clap::error::{ContextKind, ContextValue};
 use clap::{Args, Parser, ValueEnum};
 use clap_complete::Shell;
-use streamsweep::{Backend, Effort, Error, Experiment, Learner, Result};
+use streamsweep::{Backend, Effort, Error, ErrorKind, Experiment, Learner, Result};
 
 use super::moved::MovedFlags;
 use super::options::{
@@ -22,6 +23,7 @@ runs gamma1 = 0.5, 1, 1.5 against kappa = 0.001, 0.01, 0.1: 9 settings on 5 shuf
 #[command(name = "streamsweep", version)]
 pub enum Command {
     /// Sweep the parameters of one algorithm over a data file
+    #[command(override_usage = "streamsweep sweep [OPTIONS] <FILE>... <ALGORITHM> [NAME=VALUES]...")]
     #[command(after_help = streamsweep::catalogue::help() + SWEEP_EXAMPLE)]
     Sweep(SweepArguments),
     /// Run an experiment file; options given here override it
@@ -61,13 +63,13 @@ struct SweepFlags {
 
 #[derive(Args)]
 pub struct SweepArguments {
-    /// A LIBSVM, CSV, ARFF, Parquet or Arrow file, plain or compressed; - is standard input
+    /// A LIBSVM, CSV, ARFF, Vowpal Wabbit, Parquet or Arrow file, plain or compressed, a folder or a quoted glob; - is
+    /// standard input
     file: PathBuf,
-    /// One of the algorithms below
-    algorithm: String,
-    /// A value, a comma list, lin:FROM:TO:COUNT or log:FROM:TO:COUNT. The last parameter varies fastest
-    #[arg(value_name = "NAME=VALUES")]
-    parameters: Vec<String>,
+    /// Any more files, one of the algorithms below, and its parameters. VALUES is a value, a comma list, lin:FROM:TO:COUNT or
+    /// log:FROM:TO:COUNT. The last parameter varies fastest
+    #[arg(value_name = "ALGORITHM NAME=VALUES", required = true)]
+    words: Vec<OsString>,
     #[command(flatten)]
     options: SweepFlags,
 }
@@ -97,9 +99,9 @@ pub struct BenchArguments {
 pub struct RunArguments {
     /// A TOML file
     experiment: PathBuf,
-    /// Use this data file in place of the experiment's
+    /// Use this file, folder or quoted glob in place of the experiment's data; it may be repeated
     #[arg(long, value_name = "FILE")]
-    data: Option<PathBuf>,
+    data: Vec<PathBuf>,
     #[command(flatten)]
     options: SweepFlags,
 }
@@ -116,8 +118,9 @@ pub struct StudyArguments {
 pub struct PredictArguments {
     /// A model.json
     pub model: PathBuf,
-    /// A data file in any format, with or without labels; - is standard input
-    pub file: PathBuf,
+    /// Data files in any format, with or without labels; - is standard input
+    #[arg(value_name = "FILE", required = true)]
+    pub files: Vec<PathBuf>,
     /// Add the positive class's probability to each line, for a binary logistic model
     #[arg(long)]
     pub probabilities: bool,
@@ -130,8 +133,9 @@ pub struct PredictArguments {
 
 #[derive(Args)]
 pub struct InspectArguments {
-    /// A LIBSVM, CSV, ARFF, Parquet or Arrow file, plain or compressed; - is standard input
-    pub file: PathBuf,
+    /// Data files in any format, plain or compressed; - is standard input
+    #[arg(value_name = "FILE", required = true)]
+    pub files: Vec<PathBuf>,
     #[command(flatten)]
     pub data: DataFlags,
 }
@@ -192,7 +196,7 @@ impl Command {
     pub fn read() -> Self {
         Self::try_parse().unwrap_or_else(|mut error| {
             let is_sweep = std::env::args_os().nth(1).is_some_and(|command| command == "sweep");
-            if is_sweep && error.kind() == ErrorKind::UnknownArgument {
+            if is_sweep && error.kind() == clap::error::ErrorKind::UnknownArgument {
                 let tip = "a learner's parameter has no dashes: write NAME=VALUES, like c=0.1,1";
                 error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
             }
@@ -203,9 +207,10 @@ impl Command {
 
 impl SweepFlags {
     /// Also says whether this is a dry run.
-    fn over(self, mut experiment: Experiment, file: Option<PathBuf>) -> Result<(Experiment, bool)> {
-        if file.is_some() {
-            (experiment.data.path, experiment.data.source) = (file, None);
+    fn over(self, mut experiment: Experiment, files: Vec<PathBuf>) -> Result<(Experiment, bool)> {
+        if !files.is_empty() {
+            experiment.data.set_paths(files);
+            experiment.data.source = None;
         }
         Ok((self.flags.over(experiment)?, self.dry_run))
     }
@@ -213,25 +218,39 @@ impl SweepFlags {
 
 impl SweepArguments {
     pub fn experiment(self) -> Result<(Experiment, bool)> {
-        if !self.file.exists() && self.file.as_os_str() != "-" && Path::new(&self.algorithm).is_file() {
-            let (algorithm, file) = (self.file.display(), self.algorithm);
-            return Err(Error::new(
-                streamsweep::ErrorKind::Input,
-                format!("the file comes first; write `sweep {file} {algorithm}`"),
-            ));
+        let refusal = |message: String| Error::new(ErrorKind::Input, message);
+        let is_algorithm = |word: &Path| {
+            streamsweep::catalogue::algorithms().iter().any(|(name, _)| word == Path::new(name))
+        };
+        // A mistyped algorithm has none of these marks, and a parameter has an equals sign.
+        let is_file = |word: &Path| {
+            let text = word.to_string_lossy();
+            !is_algorithm(word)
+                && (word.exists()
+                    || text == "-"
+                    || (text.contains(['.', '/', '\\', '*']) && !text.contains('=')))
+        };
+        let (files, rest) =
+            self.words.split_at(self.words.iter().take_while(|word| is_file(word.as_ref())).count());
+        if let Some(file) = files.first().filter(|_| !self.file.exists() && is_algorithm(&self.file)) {
+            return Err(refusal(format!(
+                "the file comes first; write `sweep {} {}`",
+                file.display(),
+                self.file.display()
+            )));
         }
-        let mut learner = Learner::new(self.algorithm);
-        for parameter in &self.parameters {
+        let mut rest = rest.iter().map(|word| word.to_string_lossy());
+        let missing = || refusal("there is no algorithm after the files; add one, such as pa1".into());
+        let mut learner = Learner::new(rest.next().ok_or_else(missing)?);
+        for parameter in rest {
             let malformed = || {
-                Error::new(
-                    streamsweep::ErrorKind::Input,
-                    format!("`{parameter}` is not NAME=VALUES; write it without spaces, like c=0.1,1"),
-                )
+                refusal(format!("`{parameter}` is not NAME=VALUES; write it without spaces, like c=0.1,1"))
             };
             let (name, values) = parameter.split_once('=').ok_or_else(malformed)?;
             learner = learner.with(name, values);
         }
-        self.options.over(Experiment::new([learner]), Some(self.file))
+        let files = [self.file].into_iter().chain(files.iter().map(PathBuf::from));
+        self.options.over(Experiment::new([learner]), files.collect())
     }
 }
 

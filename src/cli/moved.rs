@@ -9,10 +9,10 @@ use streamsweep::{Costs, Error, ErrorKind, Experiment, Result};
 pub struct MovedFlags {
     /// The data file, if it has moved
     #[arg(long, value_name = "FILE")]
-    data: Option<PathBuf>,
+    data: Vec<PathBuf>,
     /// The test file, if it has moved
     #[arg(long, value_name = "FILE")]
-    test: Option<PathBuf>,
+    test: Vec<PathBuf>,
     /// The cost matrix, if it has moved
     #[arg(long, value_name = "FILE")]
     costs: Option<PathBuf>,
@@ -23,16 +23,20 @@ pub struct MovedFlags {
 
 impl MovedFlags {
     pub fn over(self, mut experiment: Experiment) -> Result<Experiment> {
-        experiment.data.path = self.data.or(experiment.data.path);
-        experiment.data.test = self.test.or(experiment.data.test);
+        if !self.data.is_empty() {
+            experiment.data.set_paths(self.data);
+        }
+        if !self.test.is_empty() {
+            experiment.data.set_tests(self.test);
+        }
         experiment.data.costs = self.costs.map(Costs::File).or(experiment.data.costs);
         experiment.comparator = self.comparator.or(experiment.comparator);
-        match &experiment.data.path {
-            Some(path) if !path.exists() && path.as_os_str() != "-" => Err(Error::new(
+        match experiment.data.missing_path() {
+            Some(path) => Err(Error::new(
                 ErrorKind::Input,
                 format!("{}: the data is not there; say where it is with --data", path.display()),
             )),
-            _ => Ok(experiment),
+            None => Ok(experiment),
         }
     }
 }

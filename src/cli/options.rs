@@ -61,9 +61,10 @@ fn argument(option: &'static OptionEntry) -> Arg {
             .hide_possible_values(true),
         Form::One(name) => taking(name),
         Form::Words(name) => taking(name).allow_hyphen_values(true),
-        Form::File(name) => {
+        Form::File(name) | Form::Files(name) => {
             let path = clap::builder::PathBufValueParser::new().map(|path| Given::Text(path.into()));
-            taking(name).value_parser(path).value_hint(ValueHint::AnyPath)
+            let action = if option.form == Form::File(name) { ArgAction::Set } else { ArgAction::Append };
+            taking(name).value_parser(path).value_hint(ValueHint::AnyPath).action(action)
         }
         Form::Optional(name, implied) => taking(name).num_args(0..=1).default_missing_value(implied),
         Form::List(name) => taking(name).value_delimiter(',').action(ArgAction::Append),
@@ -84,7 +85,9 @@ impl<const GROUPS: u32> FromArgMatches for Flags<GROUPS> {
     fn from_arg_matches(matches: &ArgMatches) -> clap::error::Result<Self> {
         let given = |option: &OptionEntry| match option.form {
             Form::Switch(_) => matches.get_flag(option.name).then_some(Given::Truth(true)),
-            Form::List(_) => Some(Given::List(matches.get_many(option.name)?.cloned().collect())),
+            Form::List(_) | Form::Files(_) => {
+                Some(Given::List(matches.get_many(option.name)?.cloned().collect()))
+            }
             _ => matches.get_one(option.name).cloned(),
         };
         Ok(Self(Self::options().filter_map(|option| Some((option, given(option)?))).collect()))

@@ -13,25 +13,36 @@ fn cpu() -> Result<Engine> {
 }
 
 pub fn inspect(arguments: InspectArguments) -> Result<()> {
-    let options = arguments.data.over_defaults()?.data;
-    let lines = Dataset::read(arguments.file, &options)?.inspect(&options)?;
+    let mut options = arguments.data.over_defaults()?.data;
+    options.more_paths = arguments.files[1..].into();
+    let lines = Dataset::read(&arguments.files[0], &options)?.inspect(&options)?;
     lines.into_iter().try_for_each(|(heading, value)| {
         print(format!("{:<10}{}", format!("{heading}:"), Spelling::Flag.apply(&value)))
     })
 }
 
 pub fn predict(arguments: PredictArguments) -> Result<()> {
-    let (model, options) = (Model::read(&arguments.model)?, arguments.reading.over_defaults()?.data);
-    let data = model.read_data(&arguments.file, &options)?;
-    data.warnings()
-        .iter()
-        .chain(&model.warning(&data))
-        .for_each(|warning| tell(format!("warning: {warning}")));
+    let (model, mut options) = (Model::read(&arguments.model)?, arguments.reading.over_defaults()?.data);
+    options.more_paths = arguments.files[1..].into();
+    let data = model.read_data(&arguments.files[0], &options)?;
+    data.warnings().iter().for_each(|warning| tell(format!("warning: {warning}")));
     let predictions = model.predict_with_scores(&data)?;
     let wanted = predictions.iter().filter(|_| arguments.probabilities);
     let probabilities = wanted.map(|(_, scores)| model.probability(scores[0])).collect::<Result<Vec<_>>>()?;
+    let (kept, mut predictions) = (data.kept_rows(), predictions.iter().enumerate());
+    if let skipped @ 1.. = kept.len() - data.rows() {
+        tell(format!(
+            "{skipped} of {} rows lack a value, and get an empty line; --missing=zero scores those that have any",
+            kept.len()
+        ));
+    }
     output(|writer| {
-        predictions.iter().enumerate().try_for_each(|(at, (prediction, scores))| {
+        kept.into_iter().try_for_each(|is_kept| {
+            if !is_kept {
+                return writeln!(writer);
+            }
+            // With candidates there are fewer examples than rows.
+            let Some((at, (prediction, scores))) = predictions.next() else { return Ok(()) };
             write!(writer, "{}", prediction.to_string().replace('\n', " "))?;
             probabilities.get(at).map_or(Ok(()), |probability| write!(writer, "\t{probability:?}"))?;
             scores.iter().filter(|_| arguments.scores).try_for_each(|score| write!(writer, "\t{score:?}"))?;

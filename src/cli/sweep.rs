@@ -1,6 +1,6 @@
 //! The commands that write a results folder: `sweep`, `run`, `merge`, `study` and `report --rank-by`.
 
-use streamsweep::{Conditions, Study};
+use streamsweep::{Conditions, Error, ErrorKind, Study};
 use streamsweep::{Engine, Experiment, Folder, Report, Result, Search, Stored, Sweep};
 
 use super::arguments::{MergeArguments, StudyArguments};
@@ -13,7 +13,7 @@ const LEADERS: usize = 10;
 pub fn run(experiment: Experiment, is_dry: bool) -> Result<()> {
     experiment.check()?;
     let engine = Engine::new(&experiment.run)?;
-    let sweep = Sweep::read(&experiment)?;
+    let sweep = Sweep::read_to_resume(&experiment)?;
     if is_dry {
         drop(Reporter::start(&sweep, true));
         print(format!("streams: {}", sweep.streams()))?;
@@ -61,7 +61,7 @@ pub fn study(arguments: StudyArguments) -> Result<()> {
     drop(reporter);
     print(found.text().trim_end())?;
     folder.inspect(|folder| tell(format!("the results are in {}", folder.display())));
-    Ok(())
+    fail_if(found.has_failed(), "no learner finished on any data set")
 }
 
 fn finish(experiment: &Experiment, sweep: &Sweep, engine: &Engine, shards: &[Stored]) -> Result<()> {
@@ -80,5 +80,13 @@ fn finish(experiment: &Experiment, sweep: &Sweep, engine: &Engine, shards: &[Sto
     results.about_bounds().into_iter().for_each(tell);
     let (seconds, path) = (results.elapsed().as_secs_f64(), folder.path().display());
     tell(format!("ran in {seconds:.2} s; the results are in {path}"));
-    Ok(())
+    fail_if(results.has_failed(), "every stream stopped early, so no setting has won")
+}
+
+fn fail_if(has_failed: bool, cause: &str) -> Result<()> {
+    if has_failed {
+        Err(Error::new(ErrorKind::Run, format!("{cause}; the warnings above say what to change")))
+    } else {
+        Ok(())
+    }
 }

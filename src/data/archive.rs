@@ -62,6 +62,8 @@ pub(super) fn in_tar<T>(
     meter.packing.set(Some("tar"));
     let (mut archive, mut names, mut read, mut found) =
         (tar::Archive::new(file), Vec::new(), Some(read), None);
+    // Reading past the end mark finds any archive that was appended, and lets a decompressor verify its checksum.
+    archive.set_ignore_zeros(true);
     for member in archive.entries().map_err(|cause| meter.fault(cause))? {
         let mut member = member.map_err(|cause| meter.fault(cause))?;
         let name = String::from_utf8_lossy(&member.path_bytes()).into_owned();

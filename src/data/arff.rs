@@ -2,12 +2,13 @@
 
 use std::borrow::Cow;
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use super::Format;
 use super::csv::{Record, Rows};
 use super::dataset::Origin;
 use super::relay::relay;
-use super::table::{Declared, Encoder, Header, Reading, Wanted};
+use super::table::{Declared, Header, Table};
 use super::text::Text;
 use crate::error::{Result, excerpt, input_error, refuse, shortlist};
 use crate::words::counted;
@@ -63,11 +64,32 @@ fn ends_item(letter: char) -> bool {
     letter == ',' || letter == '\t'
 }
 
+/// Weka also separates values by spaces.
+fn ends_token(letter: char) -> bool {
+    letter == ',' || letter.is_whitespace()
+}
+
+/// The text up to a closing brace that only a comment follows.
 fn within_braces(text: &str) -> Result<&str> {
-    match text.rsplit_once('}') {
-        Some((inside, after)) if !is_content(after.trim()) => Ok(inside),
-        _ => refuse!("the list in braces is not closed at the end of the line; close it"),
+    if let Some(inside) = text.trim_end().strip_suffix('}').filter(|_| !text.contains('%')) {
+        return Ok(inside);
     }
+    let mut rest = text;
+    while is_content(rest.trim_start()) {
+        take_value(&mut rest, |letter| ends_token(letter) || letter == '}')?;
+        match rest.trim_start().strip_prefix('}') {
+            Some(after) if !is_content(after.trim()) => return Ok(&text[..text.len() - rest.len()]),
+            Some(after) => rest = after,
+            None => rest = rest.trim_start().strip_prefix(',').unwrap_or(rest),
+        }
+    }
+    refuse!("the list in braces is not closed at the end of the line; close it")
+}
+
+/// The number of label columns that MEKA writes into the relation's name, as in `Music: -C 6`.
+fn meka_labels(relation: &str) -> Option<isize> {
+    let mut words = relation.split_once(':')?.1.split([' ', '\t', '\'', '"']).filter(|word| !word.is_empty());
+    words.find(|&word| word == "-C").and_then(|_| words.next()?.parse().ok())
 }
 
 struct Attribute {
@@ -82,17 +104,19 @@ impl Attribute {
     fn parse(mut rest: &str) -> Result<Self> {
         let name = take_value(&mut rest, |letter| letter.is_whitespace() || letter == '{')?.into_owned();
         let (kind, mut values) =
-            (rest.split_whitespace().next().unwrap_or_default().to_lowercase(), Vec::new());
+            (rest.trim_start().split([' ', '\t', '%']).next().unwrap_or_default().to_lowercase(), Vec::new());
         let declared = match (rest.trim().strip_prefix('{'), kind.as_str()) {
             (Some(list), _) => {
-                each_item(within_braces(list)?, |rest| {
-                    take_value(rest, ends_item).map(|own| values.push(own.into_owned()))
+                let list = within_braces(list)?;
+                each_item(list, |rest| {
+                    take_value(rest, if list.contains(',') { ends_item } else { ends_token })
+                        .map(|own| values.push(own.into_owned()))
                 })?;
-                Declared::Categories
+                Declared::Categories { are_text: true }
             }
             (_, "numeric" | "real" | "integer") => Declared::Numbers,
-            (_, "string") => Declared::Open,
-            (_, "date") => Declared::Unusable(kind),
+            (_, "string") => Declared::Text,
+            (_, "date") => Declared::Dates,
             _ => {
                 refuse!("the type `{}` is not read; use numeric, string or values in braces", excerpt(&kind))
             }
@@ -100,13 +124,15 @@ impl Attribute {
         Ok(Self { name, declared, allowed: values.iter().cloned().collect(), values })
     }
 
-    /// Converts a value to a cell. A missing value (`?`) becomes an empty cell.
-    fn cell<'a>(&self, value: &'a str) -> Result<&'a str> {
-        if !self.values.is_empty() && value != "?" && !self.allowed.contains(value) {
+    /// Converts a value to a cell. A missing value, which is a `?` without quotes, becomes an empty cell.
+    fn cell<'a>(&self, value: &'a Cow<str>) -> Result<&'a str> {
+        // Only a quoted value is copied.
+        let (is_missing, value) = (matches!(value, Cow::Borrowed("?")), &**value);
+        if !self.values.is_empty() && !is_missing && !self.allowed.contains(value) {
             let (value, name, values) = (excerpt(value), excerpt(&self.name), shortlist(&self.values, 8));
             refuse!("`{value}` is not among the values of `{name}`: {values}; correct it, or declare it");
         }
-        Ok(if value == "?" { "" } else { value })
+        Ok(if is_missing { "" } else { value })
     }
 
     /// The value of this attribute when a sparse row omits it.
@@ -115,12 +141,20 @@ impl Attribute {
     }
 }
 
+/// Spaces separate values, as in Weka, unless the row is whole when they are taken as part of a value.
 fn parse_row(line: &str, attributes: &[Attribute]) -> Result<csv::StringRecord> {
+    parse_row_by(ends_item, line, attributes).or_else(|by_commas| {
+        parse_row_by(ends_token, line, attributes)
+            .map_err(|by_spaces| if line.contains(',') { by_commas } else { by_spaces })
+    })
+}
+
+fn parse_row_by(ends: fn(char) -> bool, line: &str, attributes: &[Attribute]) -> Result<csv::StringRecord> {
     let (mut cells, width) =
         (csv::StringRecord::with_capacity(line.len(), attributes.len()), attributes.len());
     let Some(sparse) = line.strip_prefix('{') else {
         each_item(line, |rest| {
-            let value = take_value(rest, |letter| ends_item(letter) || letter == '%')?;
+            let value = take_value(rest, |letter| ends(letter) || letter == '%')?;
             let cell = attributes.get(cells.len()).map_or(Ok(""), |attribute| attribute.cell(&value));
             cell.map(|cell| cells.push_field(cell))
         })?;
@@ -142,7 +176,7 @@ fn parse_row(line: &str, attributes: &[Attribute]) -> Result<csv::StringRecord> 
             );
         };
         cells.extend(attributes[cells.len()..at].iter().map(Attribute::zero));
-        attributes[at].cell(&take_value(rest, ends_item)?).map(|cell| cells.push_field(cell))
+        attributes[at].cell(&take_value(rest, ends)?).map(|cell| cells.push_field(cell))
     })?;
     cells.extend(attributes[cells.len()..].iter().map(Attribute::zero));
     Ok(cells)
@@ -160,9 +194,9 @@ fn lines(mut text: Text<'_>) -> impl Iterator<Item = Result<(usize, String)>> {
         .filter(|line| !line.as_ref().is_ok_and(|(_, own)| !is_content(own)))
 }
 
-pub(super) fn read(text: Text, wanted: Wanted) -> Result<Reading> {
+pub(super) fn read(text: Text, table: &mut Table) -> Result<()> {
     let (meter, origin) = (text.meter, Origin::of_file(text.meter.file, Format::Arff));
-    let (mut lines, mut attributes) = (lines(text), Vec::new());
+    let (mut lines, mut attributes, mut label_columns) = (lines(text), Vec::new(), None);
     loop {
         let cut = || input_error!("{}: it ends before `@data`; get the file again", meter.file);
         let (number, line) = lines.next().ok_or_else(cut)??;
@@ -170,7 +204,9 @@ pub(super) fn read(text: Text, wanted: Wanted) -> Result<Reading> {
             attributes.push(Attribute::parse(rest).map_err(|error| error.at(origin.place(number)))?);
         } else if after_keyword(&line, "@data").is_some() && !attributes.is_empty() {
             break;
-        } else if after_keyword(&line, "@relation").is_none() {
+        } else if let Some(relation) = after_keyword(&line, "@relation") {
+            label_columns = meka_labels(relation);
+        } else {
             refuse!(
                 "{}: expected `@attribute`, found `{}`; correct it",
                 origin.place(number),
@@ -180,18 +216,19 @@ pub(super) fn read(text: Text, wanted: Wanted) -> Result<Reading> {
     }
     let (names, declared) = attributes.iter().map(|own| (own.name.clone(), own.declared.clone())).unzip();
     let mut header = Header::new(origin, Some(names), declared);
-    header.is_literal = true;
-    let mut encoder = Encoder::new(&header, wanted)?;
-    let mut records = lines.take(wanted.options.rows.unwrap_or(usize::MAX)).map(|line| {
+    (header.is_literal, header.label_columns) = (true, label_columns);
+    let (header, left) = (Arc::new(header), table.rows_left());
+    let encoder = table.start(header.clone())?;
+    let mut records = lines.take(left).map(|line| {
         let (line, text) = line?;
         Ok(Record {
             line,
+            blank_above: 0,
             cells: parse_row(&text, &attributes).map_err(|error| error.at(header.origin.place(line)))?,
         })
     });
     relay(
         || Ok(Rows::gather(&mut records)?.map(|rows| (rows, meter.share()))),
         |(rows, share)| encoder.take(&rows, share).map(|()| true),
-    )?;
-    encoder.finish()
+    )
 }

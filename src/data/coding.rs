@@ -9,7 +9,7 @@ use crate::words::counted;
 #[derive(Debug, Clone, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Coding {
     pub problem: Problem,
-    /// Sorted. Empty for regression and for candidates.
+    /// Sorted, except that the positive one of two comes last. Empty for regression and for candidates.
     pub classes: Vec<Label>,
     /// The cost matrix, if the task has one.
     pub costs: Vec<Cost>,
@@ -51,9 +51,25 @@ pub(crate) struct HeldOut {
     pub unseen: usize,
     /// The distinct labels of the unseen examples.
     pub unseen_labels: Vec<String>,
+    /// Each example's sample weight. Empty if all count alike.
+    pub weights: Vec<f64>,
+    /// The form that kernel functions score, if some row has a feature that training lacks.
+    pub widened: Option<Widened>,
+}
+
+/// Held-out examples with all their features, including those that training lacks.
+#[derive(Debug, Clone, serde::Serialize, serde::Deserialize)]
+pub(crate) struct Widened {
+    pub examples: Examples,
+    /// The number here of each feature of the training examples.
+    pub positions: Vec<u32>,
 }
 
 impl HeldOut {
+    pub fn weight(&self, example: usize) -> f64 {
+        self.weights.get(example).copied().unwrap_or(1.0)
+    }
+
     /// Number of examples whose label was seen in training.
     pub fn known(&self) -> u32 {
         self.examples.len() - self.unseen as u32

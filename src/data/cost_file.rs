@@ -1,13 +1,12 @@
 //! A matrix of costs in a CSV file.
 
-use std::collections::HashMap;
 use std::path::Path;
 
 use ndarray::Array2;
 
 use super::csv::{Dialect, Record, mode};
 use super::input::read_text;
-use super::labels::{Label, meaning};
+use super::labels::{Label, Matcher};
 use super::table::{Evidence, has_point, looks_numeric};
 use crate::error::{Result, excerpt, input_error, refuse};
 
@@ -16,8 +15,9 @@ fn places<'a, 'c>(
     classes: &'c [Label],
     names: impl DoubleEndedIterator<Item = (usize, &'a str)>,
 ) -> Result<Vec<usize>, &'c Label> {
-    let known: HashMap<_, _> = names.rev().map(|(at, name)| (meaning(name), at)).collect();
-    classes.iter().map(|class| known.get(&*meaning(&class.text())).copied().ok_or(class)).collect()
+    let (positions, names): (Vec<_>, Vec<_>) = names.rev().unzip();
+    let known = Matcher::new(names, true);
+    classes.iter().map(|class| known.find(&class.text()).map(|at| positions[at]).ok_or(class)).collect()
 }
 
 /// Drops leading title rows, and adds an empty corner cell to a header that lacks one.

@@ -1,6 +1,8 @@
 //! Rows and labels as they were given.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
+use std::hash::Hash;
 
 use ndarray::ArrayView2;
 
@@ -27,28 +29,55 @@ pub(super) fn check_value(value: f64) -> Result<f64> {
     refuse!("the value {} is not a finite 32-bit number; correct it or remove the row", number_text(value))
 }
 
-/// Notes and warnings for the user about how the data was read.
+/// Notes and warnings for the user about how the data was read, and the choices that reading made.
 #[derive(Debug, Clone, Default, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Remarks {
     pub notes: Vec<String>,
     pub warnings: Vec<String>,
+    /// The columns that were chosen as the label, left out, or taken as categories, named as in an option.
+    pub label: Option<String>,
+    pub ignored: Vec<String>,
+    pub categorical: Vec<String>,
+    /// A description of a column that was left out for its consecutive numbers.
+    pub counter: Option<String>,
 }
 
 /// Where rows came from.
 #[derive(Debug, Clone, Default, serde::Serialize, serde::Deserialize)]
 pub(super) struct Origin {
-    pub file: Option<(String, Format)>,
-    /// Each row's line or row number in its source. Empty if the rows are those of a whole array.
+    /// The name of all the files together, if there are several.
+    pub title: Option<String>,
+    /// Each file's name and format, after the offset of its row numbers. Empty for an array or a frame.
+    files: Vec<(usize, String, Format)>,
+    /// Each row's line or row number in its file, plus that file's offset. Empty if the rows are those of a whole array.
     pub numbers: Vec<usize>,
+    /// The numbers of the rows that were dropped or empty.
+    pub skipped: Vec<usize>,
 }
 
 impl Origin {
     pub fn of_file(name: &str, format: Format) -> Self {
-        Self { file: Some((name.into(), format)), numbers: Vec::new() }
+        Self { files: vec![(0, name.into(), format)], ..Self::default() }
+    }
+
+    /// Goes on with the file of `next`, if it has one.
+    pub fn continue_in(&mut self, next: &Self) {
+        let last = self.numbers.last().into_iter().chain(&self.skipped).max().map_or(0, |last| last + 1);
+        let offset = last.max(self.offset());
+        self.files.extend(next.files.iter().map(|(_, name, format)| (offset, name.clone(), *format)));
+    }
+
+    /// What is added to the row numbers of the latest file.
+    pub fn offset(&self) -> usize {
+        self.files.last().map_or(0, |&(offset, ..)| offset)
+    }
+
+    pub fn format(&self) -> Option<Format> {
+        self.files.first().map(|&(.., format)| format)
     }
 
     pub fn name(&self) -> &str {
-        self.file.as_ref().map_or("the data", |(name, _)| name)
+        self.title.as_deref().or(self.files.first().map(|(_, name, _)| name.as_str())).unwrap_or("the data")
     }
 
     pub fn number(&self, row: usize) -> usize {
@@ -56,9 +85,11 @@ impl Origin {
     }
 
     pub fn place(&self, number: usize) -> String {
-        match &self.file {
-            Some((name, Format::Parquet | Format::Arrow)) => format!("{name}, row {}", number + 1),
-            Some((name, _)) => format!("{name}, line {number}"),
+        match self.files.iter().rfind(|&&(offset, ..)| offset <= number) {
+            Some((offset, name, Format::Parquet | Format::Arrow)) => {
+                format!("{name}, row {}", number - offset + 1)
+            }
+            Some((offset, name, _)) => format!("{name}, line {}", number - offset),
             None => format!("row {number}"),
         }
     }
@@ -86,8 +117,14 @@ pub struct Dataset {
     pub(super) clean_labels: Option<Labels>,
     /// One weight for each row, or empty.
     pub(super) weights: Vec<f64>,
-    /// The first row of each group of candidates, if every row has a group.
+    /// The first row of each example's candidates, if every row is a candidate.
     pub(super) group_starts: Option<Vec<usize>>,
+    /// For each row, the number of the group that must stay in one fold. Empty without groups.
+    pub(super) groups: Vec<u32>,
+    /// The row and the index of each cell that `--missing mean` filled in, by row.
+    pub(super) gaps: Vec<(usize, u64)>,
+    /// True if nothing shows whether a LIBSVM file counts from 0 or from 1.
+    pub(super) guesses_first_index: bool,
     pub(super) origin: Origin,
     pub(crate) source: Source,
     pub(crate) remarks: Remarks,
@@ -131,14 +168,7 @@ impl Dataset {
                 data.check_room(0, Some(row as f64 / data.labels.len().max(row) as f64))?;
             }
         }
-        if data.labels.len() != data.matrix.len() {
-            refuse!(
-                "there are {} rows but {} labels; give one for each row",
-                data.matrix.len(),
-                data.labels.len()
-            );
-        }
-        data.labels.unify();
+        data.check_length(data.labels.len(), "labels")?;
         Ok(data)
     }
 
@@ -149,39 +179,93 @@ impl Dataset {
         check_room(self.name(), entries.max(self.matrix.bytes()) + rows, entries + rows, share)
     }
 
-    /// A data set of the given rows, which must be in ascending order.
+    /// A data set of the given rows, in the given order.
     pub(super) fn select(&self, rows: &[usize]) -> Self {
-        let (mut matrix, mut cursor) = (Matrix::default(), self.matrix.cursor());
-        rows.iter().for_each(|&row| matrix.push(cursor.row(row).iter().copied()));
         let group_starts = self.group_starts.as_ref().map(|starts| {
             let group = |at: usize| starts.partition_point(|&start| start <= rows[at]);
             (0..rows.len()).filter(|&at| at == 0 || group(at) != group(at - 1)).collect()
         });
         let numbers = rows.iter().map(|&row| self.origin.number(row)).collect();
+        let gaps =
+            rows.iter().enumerate().flat_map(|(at, &row)| self.gaps_of(row).map(move |index| (at, index)));
         Self {
-            matrix,
+            matrix: self.matrix.select(rows),
             labels: self.labels.select(rows),
             clean_labels: None,
             weights: rows.iter().filter_map(|&row| self.weights.get(row).copied()).collect(),
             group_starts,
-            origin: Origin { file: self.origin.file.clone(), numbers },
+            groups: rows.iter().filter_map(|&row| self.groups.get(row).copied()).collect(),
+            gaps: gaps.collect(),
+            guesses_first_index: self.guesses_first_index,
+            origin: Origin { numbers, ..self.origin.clone() },
             source: self.source.clone(),
             remarks: self.remarks.clone(),
         }
     }
 
-    /// Gives each row a group, as `qid` does in a LIBSVM file, for [`DataOptions::candidates`](super::DataOptions).
-    pub fn with_groups<T: PartialEq>(mut self, groups: &[T]) -> Result<Self> {
-        if groups.len() != self.matrix.len() {
-            refuse!(
-                "there are {} rows but {} groups; give one for each row",
-                self.matrix.len(),
-                groups.len()
-            );
+    /// The indices of a row's cells that were filled in with a mean.
+    pub(super) fn gaps_of(&self, row: usize) -> impl Iterator<Item = u64> + Clone {
+        let later = &self.gaps[self.gaps.partition_point(|&(own, _)| own < row)..];
+        later.iter().take_while(move |&&(own, _)| own == row).map(|&(_, index)| index)
+    }
+
+    pub(super) fn check_length(&self, count: usize, noun: &str) -> Result<()> {
+        if count != self.matrix.len() {
+            refuse!("there are {} rows but {count} {noun}; give one for each row", self.matrix.len());
         }
-        self.group_starts =
-            Some((0..groups.len()).filter(|&row| row == 0 || groups[row] != groups[row - 1]).collect());
+        Ok(())
+    }
+
+    /// Gives each row a group. The rows of one group stay in one fold.
+    pub fn with_groups<T: Eq + Hash>(mut self, groups: &[T]) -> Result<Self> {
+        self.check_length(groups.len(), "groups")?;
+        let mut numbers = HashMap::new();
+        let number = |group| {
+            let next = numbers.len() as u32;
+            *numbers.entry(group).or_insert(next)
+        };
+        self.groups = groups.iter().map(number).collect();
         Ok(self)
+    }
+
+    /// Says which example each row is a candidate of, as `qid` does in a LIBSVM file, for
+    /// [`DataOptions::candidates`](super::DataOptions). An example's rows are consecutive.
+    pub fn with_candidates<T: PartialEq>(mut self, examples: &[T]) -> Result<Self> {
+        self.check_length(examples.len(), "candidates")?;
+        let starts = (0..examples.len()).filter(|&row| row == 0 || examples[row] != examples[row - 1]);
+        self.group_starts = Some(starts.collect());
+        Ok(self)
+    }
+
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.matrix.len()
+    }
+
+    pub(crate) fn has_weights(&self) -> bool {
+        self.weights.iter().any(|&weight| weight != 1.0)
+    }
+
+    pub(crate) fn has_filled_means(&self) -> bool {
+        !self.gaps.is_empty()
+    }
+
+    pub(crate) fn has_groups(&self) -> bool {
+        !self.groups.is_empty()
+    }
+
+    /// For each row of the file in turn, whether it is in the data set. A row that is empty or lacks a value may not be.
+    pub fn kept_rows(&self) -> Vec<bool> {
+        let kept = (0..self.matrix.len()).map(|row| (self.origin.number(row), true));
+        let mut rows = Vec::from_iter(kept.chain(self.origin.skipped.iter().map(|&number| (number, false))));
+        rows.sort_unstable();
+        rows.into_iter().map(|(_, is_kept)| is_kept).collect()
+    }
+
+    /// The rows that have a label. If labels `are_sets`, an empty set is one.
+    pub(crate) fn labelled(&self, are_sets: bool) -> Cow<'_, Self> {
+        let rows = Vec::from_iter((0..self.matrix.len()).filter(|&row| !self.labels.of(row).is_empty()));
+        if are_sets || rows.len() == self.matrix.len() { self.into() } else { self.select(&rows).into() }
     }
 
     /// Whether any row has a label.

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::fs::File;
 use std::io::{BufReader, Cursor, Read, Seek};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use infer::archive::{is_tar, is_zip};
 
@@ -32,7 +32,8 @@ pub(super) enum Content<'a> {
 }
 
 enum Source<'a> {
-    File(File, u64),
+    /// It is opened for each pass, since a data set may have more files than can be open at once.
+    File(PathBuf, u64),
     Bytes(Cow<'a, [u8]>),
     Pipe(Box<dyn Read>),
 }
@@ -59,7 +60,7 @@ impl<'a> Input<'a> {
             })
         };
         let opened = |file: File| match file.metadata()? {
-            about if about.is_file() => Ok(Source::File(file, about.len())),
+            about if about.is_file() => Ok(Source::File(path.into(), about.len())),
             _ => piped(Box::new(file)),
         };
         let (name, source) = match path == Path::new("-") {
@@ -82,10 +83,10 @@ impl<'a> Input<'a> {
     ) -> Result<T> {
         let meter = |size| Meter::new(&self.name, size, options);
         match &mut self.source {
-            Source::File(file, size) => {
+            Source::File(path, size) => {
                 let meter = meter(Some(*size));
-                file.rewind().map_err(|cause| meter.fault(cause))?;
-                unwrap(&mut meter.raw(&*file), Some(file), &meter, 0, take)
+                let file = File::open(path).map_err(|cause| meter.fault(cause))?;
+                unwrap(&mut meter.raw(&file), Some(&file), &meter, 0, take)
             }
             Source::Bytes(bytes) => {
                 let meter = meter(Some(bytes.len() as u64));

@@ -2,7 +2,8 @@
 
 use std::borrow::Cow;
 
-use super::{DataOptions, Dataset, Format, Label, SHUFFLE, Task, prepare, sample};
+use super::labels::ClassIndex;
+use super::{DataOptions, Dataset, Format, Label, Task, arrange, prepare};
 use crate::error::{Result, shortlist};
 use crate::words::{number_text, to_digits};
 
@@ -18,7 +19,7 @@ impl Dataset {
 }
 
 fn inspect(given: Cow<Dataset>, options: &DataOptions) -> Result<Vec<(&'static str, String)>> {
-    let mut given = sample(given, options, 0)?;
+    let mut given = arrange(given, options, 0)?;
     // A sweep refuses data with only one label, but that is just when a user needs to see how the file was read.
     let rows = given.matrix.len().min(options.rows.unwrap_or(usize::MAX));
     let is_lone = |label: &[Label]| {
@@ -38,9 +39,10 @@ fn inspect(given: Cow<Dataset>, options: &DataOptions) -> Result<Vec<(&'static s
         ));
         return Ok(lines);
     }
-    let (prepared, signs) = prepare(&mut given, options)?;
+    let is_sorted = !options.candidates && given.is_sorted(options.rows);
+    let (prepared, remarks) = prepare(&mut given, options)?;
     let (data, coding) = (&prepared.examples, &prepared.coding);
-    let format = given.origin.file.as_ref().map_or("array", |(_, format)| Format::title(*format));
+    let format = given.origin.format().map_or("array", Format::title);
     let mut names = coding.source.feature_names(&coding.transform.indices);
     names.extend(options.intercept.then(|| "the intercept".into()));
     let mut lines = vec![("format", format.into()), ("rows", data.rows.len().to_string())];
@@ -56,19 +58,23 @@ fn inspect(given: Cow<Dataset>, options: &DataOptions) -> Result<Vec<(&'static s
     ));
     lines.push(("task", coding.problem.task.to_string()));
 
-    let mut counts = vec![0_usize; coding.classes.len()];
+    let (mut counts, index) = (vec![0_usize; coding.classes.len()], ClassIndex::new(&coding.classes));
     for label in (0..data.rows.len()).flat_map(|row| given.labels.of(row)) {
-        coding
-            .classes
-            .binary_search_by(|class| class.compare(label))
-            .ok()
-            .inspect(|&class| counts[class] += 1);
+        index.find(label).inspect(|&class| counts[class] += 1);
     }
     let labels: Vec<_> =
         coding.classes.iter().zip(counts).map(|(class, count)| format!("{class} ({count})")).collect();
     lines.extend((!labels.is_empty()).then(|| ("labels", shortlist(&labels, 30))));
     if coding.problem.task == Task::Regression {
-        lines.push(("targets", spread(data.examples.iter().map(|example| f64::from(example.y)).collect())));
+        lines.push((
+            "targets",
+            spread(
+                data.examples
+                    .iter()
+                    .map(|example| f64::from(example.y) + coding.transform.target_mean)
+                    .collect(),
+            ),
+        ));
     }
     lines.push(("norms", spread(data.rows.iter().map(|row| f64::from(row.q).sqrt()).collect())));
 
@@ -86,15 +92,14 @@ fn inspect(given: Cow<Dataset>, options: &DataOptions) -> Result<Vec<(&'static s
             rough(1.0 / most_q)
         ),
     ));
-    lines.extend(signs.remarks.notes.into_iter().skip(1).map(|note| ("note", note)));
-    lines.extend(
-        signs.sorted_by_label.then(|| ("warning", format!("the rows are sorted by label; {SHUFFLE}"))),
-    );
+    lines.extend(remarks.notes.into_iter().skip(1).map(|note| ("note", note)));
+    lines
+        .extend(is_sorted.then(|| ("note", "the rows are sorted by label, so a sweep shuffles them".into())));
     let empty = data.empty_rows();
     lines.extend(
         (empty > 0).then(|| ("warning", format!("rows without features: {empty}; --intercept helps"))),
     );
-    lines.extend(signs.remarks.warnings.into_iter().map(|warning| ("warning", warning)));
+    lines.extend(remarks.warnings.into_iter().map(|warning| ("warning", warning)));
     Ok(lines)
 }
 

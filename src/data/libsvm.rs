@@ -3,9 +3,10 @@
 use super::dataset::{Origin, check_value, is_in_range};
 use super::matrix::sort_row;
 use super::relay::relay;
+use super::table::Spellings;
 use super::text::Text;
 use super::weights::read_weight;
-use super::{DataOptions, Dataset, Format, Source};
+use super::{DataOptions, Dataset, Format, Label, Source};
 use crate::error::{Error, Result, excerpt, input_error, refuse};
 use crate::words::{counted, leading_number, parse_number};
 
@@ -38,46 +39,98 @@ fn promised_rows(line: &str) -> Option<usize> {
     (2..=3).contains(&counts.len()).then(|| counts[0])
 }
 
-struct Reader<'a> {
+pub(super) struct Reader<'a> {
     options: &'a DataOptions,
     data: Dataset,
+    /// True once `--rows` examples have been read, and another has begun.
+    pub is_full: bool,
     group_starts: Vec<usize>,
     last_group: Option<String>,
     all_grouped: bool,
+    /// The distinct values of `qid`, with `--group qid`.
+    groups: Spellings,
+    /// The current file's first row, and the row count on its first line.
+    first_row: usize,
     promised: Option<usize>,
     number: usize,
     pairs: Vec<(u64, f64)>,
 }
 
-pub(super) fn read(mut text: Text, options: &DataOptions) -> Result<Dataset> {
-    let data = Dataset { origin: Origin::of_file(text.meter.file, Format::Libsvm), ..Dataset::default() };
-    let (group_starts, last_group, promised, number, pairs) = Default::default();
-    let mut reader =
-        Reader { options, data, group_starts, last_group, all_grouped: true, promised, number, pairs };
-    relay(
-        || Ok(text.next_lines()?.map(|lines| (lines, text.meter.share()))),
-        |(lines, share)| reader.take_lines(&lines, share),
-    )?;
-    let (mut data, rows) = (reader.data, |count| counted(count, "row"));
-    if let Some(promised) = reader.promised.filter(|&own| own != data.matrix.len() && options.rows.is_none())
-    {
-        let (name, found) = (data.name(), rows(data.matrix.len()));
-        let warning =
-            format!("{name}: its first line counts {}, but {found} follow; check the file", rows(promised));
-        data.remarks.warnings.push(warning);
+impl<'a> Reader<'a> {
+    pub fn new(options: &'a DataOptions) -> Self {
+        let (data, is_full, group_starts, last_group, groups, first_row, promised, number, pairs) =
+            Default::default();
+        Self {
+            options,
+            data,
+            is_full,
+            group_starts,
+            last_group,
+            all_grouped: true,
+            groups,
+            first_row,
+            promised,
+            number,
+            pairs,
+        }
     }
-    data.group_starts = reader.all_grouped.then_some(reader.group_starts);
-    data.source = Source::Libsvm { first_index: u8::from(!data.matrix.has_index_zero()) };
-    Ok(data)
-}
 
-impl Reader<'_> {
+    /// Adds the rows of one file.
+    pub fn read(&mut self, mut text: Text) -> Result<()> {
+        let (file, options) = (text.meter.file, self.options);
+        if options.weight.as_ref().is_some_and(|name| name != "label") {
+            refuse!(
+                "{file}: a LIBSVM file has no columns; start its rows with `label:weight`, and pass --weight=label"
+            );
+        } else if options.group.as_ref().is_some_and(|name| name != "qid") {
+            refuse!("{file}: a LIBSVM file has no columns; give its rows a `qid:`, and pass --group=qid");
+        } else if options.named_columns().chain(&options.label).count()
+            > options.weight.iter().chain(&options.group).count()
+        {
+            refuse!(
+                "{file}: --label, --ignore, --categorical, --text, --numeric and --time name columns, but this is a LIBSVM file; leave them out"
+            );
+        }
+        self.data.origin.continue_in(&Origin::of_file(file, Format::Libsvm));
+        (self.number, self.first_row, self.promised) =
+            (self.data.origin.offset(), self.data.matrix.len(), None);
+        relay(
+            || Ok(text.next_lines()?.map(|lines| (lines, text.meter.share()))),
+            |(lines, share)| self.take_lines(&lines, share),
+        )?;
+        let found = self.data.matrix.len() - self.first_row;
+        if let Some(promised) = self.promised.filter(|&own| own != found && !self.is_full && !options.literal)
+        {
+            let [promised, found] = [promised, found].map(|count| counted(count, "row"));
+            refuse!(
+                "{file}: its first line counts {promised}, but it has {found}; get the file again, or remove that line"
+            );
+        }
+        Ok(())
+    }
+
+    pub fn finish(self) -> Result<Dataset> {
+        let (mut data, given) = (self.data, self.options.first_index);
+        let first_index = match (given, data.matrix.has_index_zero()) {
+            (Some(2..), _) => refuse!("--first-index must be 0 or 1"),
+            (Some(1), true) => {
+                refuse!("{}: it has index 0; pass --first-index=0, or leave that out", data.name())
+            }
+            (_, has_zero) => given.unwrap_or(u8::from(!has_zero)),
+        };
+        data.guesses_first_index = given.is_none() && first_index == 1;
+        data.group_starts = self.all_grouped.then_some(self.group_starts);
+        data.source = Source::Libsvm { first_index };
+        Ok(data)
+    }
+
     /// Returns whether more lines are wanted.
     fn take_lines(&mut self, lines: &str, share: Option<f64>) -> Result<bool> {
         let has_comments = lines.contains('#');
         for line in lines.lines() {
             self.number += 1;
             if !self.take(line, if has_comments { without_comment(line) } else { line })? {
+                self.is_full = true;
                 return Ok(false);
             }
             if self.number.is_multiple_of(1 << 16) {
@@ -93,7 +146,7 @@ impl Reader<'_> {
         if first.is_empty() {
             return Ok(true);
         }
-        if data.matrix.len() == 0 && self.promised.is_none() {
+        if data.matrix.len() == self.first_row && self.promised.is_none() {
             self.promised = promised_rows(content);
             if self.promised.is_some() {
                 data.remarks.notes.push("skipped a line of counts above the rows".into());
@@ -113,10 +166,11 @@ impl Reader<'_> {
         if options.rows == Some(examples) && (starts_group || !options.candidates) {
             return Ok(false);
         }
-        if options.candidates && group.is_none() {
+        if (options.candidates || options.group.is_some()) && group.is_none() {
             refuse!(
-                "{}: --candidates needs a `qid:` after the label of every row; add one",
-                data.origin.place(*number)
+                "{}: --{} needs a `qid:` after the label of every row; add one",
+                data.origin.place(*number),
+                if options.candidates { "candidates" } else { "group" }
             );
         }
         let locate = |token: &str, error: Error| {
@@ -143,7 +197,8 @@ impl Reader<'_> {
         }
         self.all_grouped &= group.is_some();
         data.matrix.push(pairs.iter().copied());
-        data.labels.push_list(label);
+        data.labels.push_list(label, Label::parse);
+        data.groups.extend(options.group.as_ref().and(group).map(|group| self.groups.meet(group) as u32));
         data.origin.numbers.push(*number);
         Ok(true)
     }

@@ -89,6 +89,20 @@ impl Matrix {
         }
     }
 
+    /// The given rows, in the given order.
+    pub fn select(&self, rows: &[usize]) -> Self {
+        let (mut selected, mut cursor) = (Self::default(), self.cursor());
+        if rows.is_sorted() {
+            rows.iter().for_each(|&row| selected.push(cursor.row(row).iter().copied()));
+        } else {
+            // A cursor would unpack a whole block for each row.
+            let mut entries = Vec::with_capacity(self.entries());
+            self.for_each(0..self.len(), |pair| entries.push(pair));
+            rows.iter().for_each(|&row| selected.push(entries[self.span(row)].iter().copied()));
+        }
+        selected
+    }
+
     pub fn cursor(&self) -> Cursor<'_> {
         Cursor { matrix: self, blocks: Cow::Borrowed(&self.blocks), loaded: 0..0, pairs: Vec::new() }
     }

@@ -70,10 +70,14 @@ impl<'a> Meter<'a> {
 
     /// The error for a failed read. An exceeded limit is reported in preference to `cause`.
     pub fn fault(&self, cause: impl std::fmt::Display) -> Error {
-        let file = self.file;
+        let (file, cause) =
+            (self.file, String::from_iter(cause.to_string().chars().filter(|c| !c.is_control()).take(200)));
         self.reach(0).err().unwrap_or_else(|| match self.packing.get() {
+            // Each library has its own error for a failed allocation, and they share only this word.
+            _ if cause.contains("memory") => {
+                input_error!("{file}: it does not fit in memory; unpack it first, or allow more memory")
+            }
             Some(format) => {
-                let cause: String = cause.to_string().chars().filter(|c| !c.is_control()).take(200).collect();
                 input_error!(
                     "{file}: the {format} data is damaged or cut short ({cause}); get the file again"
                 )

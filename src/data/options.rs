@@ -35,12 +35,32 @@ word_enum! {
         /// Leave them as they are.
         #[default]
         None = "none",
-        /// Give each feature mean 0 and variance 1. This fills in sparse rows.
+        /// Give each numeric feature mean 0 and variance 1, and a regression's target mean 0. This fills in sparse rows.
         Standard = "standard",
+        /// Give every feature mean 0 and variance 1, one-hot features and counts of words too. The target stays as it is.
+        StandardAll = "standard-all",
         /// Divide each feature by its largest magnitude.
         MaxAbs = "maxabs",
         /// Divide each row by its Euclidean norm.
         Unit = "unit",
+    }
+}
+
+impl Scale {
+    pub(crate) fn centres(self) -> bool {
+        matches!(self, Self::Standard | Self::StandardAll)
+    }
+}
+
+word_enum! {
+    /// How the rows are divided among folds.
+    pub enum Split as "split" {
+        /// Deal the rows in turn, but keep identical rows together.
+        Distinct = "distinct",
+        /// Deal the rows in turn.
+        Dealt = "dealt",
+        /// Cut each class into consecutive blocks, as scikit-learn's `StratifiedKFold` and `KFold` do.
+        Blocks = "blocks",
     }
 }
 
@@ -53,6 +73,8 @@ word_enum! {
         Csv = "csv",
         /// Weka's text format, dense or sparse.
         Arff = "arff",
+        /// Vowpal Wabbit's: `label weight 'tag |namespace feature:value ...`
+        Vw = "vw",
         /// Apache Parquet.
         Parquet = "parquet",
         /// Arrow IPC, as a file or a stream. Feather is the same.
@@ -66,6 +88,7 @@ impl Format {
             Self::Libsvm => "LIBSVM",
             Self::Csv => "CSV",
             Self::Arff => "ARFF",
+            Self::Vw => "Vowpal Wabbit",
             Self::Parquet => "Parquet",
             Self::Arrow => "Arrow",
         }
@@ -123,20 +146,41 @@ pub enum ClassWeight {
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
 pub struct DataOptions {
-    /// The data file; `-` is standard input.
+    /// The data file, a folder of files or a glob; `-` is standard input.
     pub path: Option<PathBuf>,
+    /// Further files of the same data set.
+    pub more_paths: Vec<PathBuf>,
     /// Where to get the file, for the message given when it is missing.
     pub source: Option<String>,
     /// A held-out file, on which each stream's final function is scored.
     pub test: Option<PathBuf>,
+    /// Further held-out files.
+    pub more_tests: Vec<PathBuf>,
+    /// Held-out metrics disregard sample weights.
+    pub unweighted_scores: bool,
+    /// A held-out row's features that training lacks do not count in its distances and its norm.
+    pub ignore_unseen: bool,
+    /// Whether a LIBSVM file's indices start at 0 or 1, which matters when it meets an array.
+    pub first_index: Option<u8>,
     /// The file's format; by default detected from its content.
     pub format: Option<Format>,
     /// The encoding of a text file; by default detected from its start.
     pub encoding: Option<TextEncoding>,
     /// Whether a CSV file starts with column names; by default detected from its content.
     pub header: Option<bool>,
-    /// The label column of a table, by name or by number from 1; by default the last.
+    /// The label column of a table, by name or by number from 1; by default the last. A comma list of 0/1 columns gives sets
+    /// of labels.
     pub label: Option<String>,
+    /// The label of the positive class.
+    pub positive: Option<String>,
+    /// The column that the rows are sorted by.
+    pub time: Option<String>,
+    /// The column whose equal values stay in one fold, or `qid` for a LIBSVM file.
+    pub group: Option<String>,
+    /// Take columns and labels as they stand, without the rules that guess what they mean.
+    pub literal: bool,
+    /// Columns that are numbers, whatever they look like.
+    pub numeric: Vec<String>,
     /// Columns to leave out, by name or by number from 1.
     pub ignore: Vec<String>,
     /// Columns that get a feature for each value, even if it is a number.
@@ -167,6 +211,32 @@ pub struct DataOptions {
     pub candidates: bool,
     /// Data that exceeds these limits is refused.
     pub limits: Limits,
+    /// The rows are only to be predicted, so labels may be missing, and a row that cannot be scored is skipped.
+    pub(crate) is_predicting: bool,
+}
+
+impl DataOptions {
+    /// The names that options give for columns, other than the label's.
+    pub fn named_columns(&self) -> impl Iterator<Item = &String> {
+        let lists = [&self.ignore, &self.categorical, &self.text, &self.numeric].into_iter().flatten();
+        lists.chain(&self.weight).chain(&self.time).chain(&self.group)
+    }
+
+    /// Makes these files the data.
+    pub fn set_paths(&mut self, paths: impl IntoIterator<Item = PathBuf>) {
+        let mut paths = paths.into_iter();
+        (self.path, self.more_paths) = (paths.next(), paths.collect());
+    }
+
+    /// Makes these files the held-out data.
+    pub fn set_tests(&mut self, paths: impl IntoIterator<Item = PathBuf>) {
+        let mut paths = paths.into_iter();
+        (self.test, self.more_tests) = (paths.next(), paths.collect());
+    }
+
+    pub(crate) fn tests(&self) -> Vec<PathBuf> {
+        self.test.iter().chain(&self.more_tests).cloned().collect()
+    }
 }
 
 /// Limits far above real use, which keep a wrong or hostile file from taking the machine's memory.

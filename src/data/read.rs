@@ -1,15 +1,18 @@
-//! Finds a data file and hands it to the right reader.
+//! Hands each file of a data set to the right reader.
 
 use std::path::{Path, PathBuf};
 
+use super::files::{Part, expand};
 use super::input::{Content, Input};
 use super::source::Schema;
-use super::table::{Corrections, Reading, Wanted, until_settled};
-use super::{DataOptions, Dataset, Format, Source, arff, columnar, csv, libsvm};
+use super::table::{Corrections, Reading, Table, Wanted, until_settled};
+use super::{DataOptions, Dataset, Format, Source, arff, columnar, csv, libsvm, vw};
 use crate::error::{Result, refuse};
+use crate::words::counted;
 
 impl Dataset {
-    /// Reads a file in any format, or standard input for `-`.
+    /// Reads a file in any format, a folder or a glob of such files, or standard input for `-`. Any
+    /// [`more_paths`](DataOptions::more_paths) are read with it.
     ///
     /// If the file is missing and has a [`source`](DataOptions::source), it is also looked for in the folder that
     /// `STREAMSWEEP_DATA` names.
@@ -17,95 +20,146 @@ impl Dataset {
         Self::read_own(&DataOptions { path: Some(path.as_ref().into()), ..options.clone() })
     }
 
-    /// Reads the file that the options name.
+    /// Reads the files that the options name.
     pub(crate) fn read_own(options: &DataOptions) -> Result<Self> {
-        read(Input::open(&locate(options)?)?, options, None)
+        read_files(&options.located()?, options, None)
     }
 
     /// Like [`Self::read`], for a file's contents that are already in memory.
     pub fn parse(bytes: &[u8], options: &DataOptions) -> Result<Self> {
-        read(Input::of_bytes(bytes), options, None)
+        read(vec![(Input::of_bytes(bytes), Vec::new())], options, None)
     }
 
-    /// Reads a file whose columns are to be matched to those of the training data.
-    pub(crate) fn read_like(path: &Path, options: &DataOptions, source: &Source) -> Result<Self> {
-        let options = DataOptions { rows: None, ..options.clone() };
-        read(Input::open(path)?, &options, if let Source::Csv(schema) = source { Some(schema) } else { None })
+    /// Reads files whose columns are to be matched to those of the training data.
+    pub(crate) fn read_like(paths: &[PathBuf], options: &DataOptions, source: &Source) -> Result<Self> {
+        let options = DataOptions { rows: None, group: None, ..options.clone() };
+        read_files(paths, &options, if let Source::Csv(schema) = source { Some(schema) } else { None })
     }
 }
 
-fn read(mut input: Input, options: &DataOptions, known: Option<&Schema>) -> Result<Dataset> {
-    let (name, can_repeat) = (input.name.clone(), input.can_be_read_again());
-    let once = |corrections: &Corrections| {
-        let wanted = Wanted { options, known, corrections, has_label: true };
-        input.read(options, &mut |content| read_content(content, wanted))
-    };
-    let mut data = until_settled(&name, can_repeat, once)?;
-    data.labels.unify();
+fn read_files(paths: &[PathBuf], options: &DataOptions, known: Option<&Schema>) -> Result<Dataset> {
+    let open = |Part { path, partitions }| Ok((Input::open(&path)?, partitions));
+    let inputs = expand(paths)?.into_iter().map(open).collect::<Result<Vec<_>>>()?;
+    let (count, first) = (inputs.len(), inputs[0].0.name.clone());
+    let mut data = read(inputs, options, known)?;
+    if count > 1 {
+        data.origin.title =
+            Some(format!("{}{}", paths[0].display(), if paths.len() > 1 { " and the others" } else { "" }));
+        data.remarks.notes.insert(0, format!("read {} in name order, from {first}", counted(count, "file")));
+    }
     Ok(data)
 }
 
-fn read_content(content: Content, wanted: Wanted) -> Result<Reading> {
-    let mut text = match content {
-        Content::Columns(format, whole, meter) => return columnar::read(format, whole, meter, wanted),
-        Content::Text(text) => text,
-    };
-    let (file, options) = (text.meter.file, wanted.options);
-    let names_columns =
-        [&options.ignore, &options.categorical, &options.text].iter().any(|own| !own.is_empty());
-    let detected = detect_format(text.head()?, wanted.known.is_some());
-    match options.format.unwrap_or(detected) {
-        Format::Csv if detected != Format::Arff => csv::read(text, wanted),
-        Format::Csv | Format::Arff => arff::read(text, wanted),
-        format @ (Format::Parquet | Format::Arrow) => {
-            refuse!("{file}: this is text, and no {} file; leave out --format", format.title())
-        }
-        Format::Libsvm if options.label.is_some() || names_columns => refuse!(
-            "{file}: --label, --ignore, --categorical and --text name columns, but this is a LIBSVM file; leave them out"
-        ),
-        Format::Libsvm if options.weight.as_ref().is_some_and(|name| name != "label") => refuse!(
-            "{file}: a LIBSVM file has no columns; start its rows with `label:weight`, and pass --weight=label"
-        ),
-        Format::Libsvm => libsvm::read(text, options).map(|data| Reading::Done(Box::new(data))),
-    }
-}
-
-impl DataOptions {
-    /// The data file's actual path, which may have a compression suffix or lie in `STREAMSWEEP_DATA`.
-    pub(crate) fn located(&self) -> Option<PathBuf> {
-        locate(self).ok()
-    }
-}
-
-fn locate(options: &DataOptions) -> Result<PathBuf> {
-    let Some(path) = &options.path else {
-        refuse!("no data file is named; set `path` under [data], or pass --data FILE");
-    };
-    let Some(source) = options.source.as_ref().filter(|_| !path.exists() && path != Path::new("-")) else {
-        return Ok(path.clone());
-    };
-    let in_data_folder = std::env::var_os("STREAMSWEEP_DATA").zip(path.file_name());
-    let places =
-        [path.clone()].into_iter().chain(in_data_folder.map(|(folder, name)| Path::new(&folder).join(name)));
-    for place in places {
-        for ending in ["", ".gz", ".bz2", ".xz", ".zst"] {
-            let mut candidate = place.clone().into_os_string();
-            candidate.push(ending);
-            if Path::new(&candidate).is_file() {
-                return Ok(candidate.into());
+fn read(
+    mut inputs: Vec<(Input, Vec<(String, String)>)>,
+    options: &DataOptions,
+    known: Option<&Schema>,
+) -> Result<Dataset> {
+    let (name, can_repeat) =
+        (inputs[0].0.name.clone(), inputs.iter().all(|(input, _)| input.can_be_read_again()));
+    until_settled(&name, can_repeat, |corrections: &Corrections| {
+        let table = Table { wanted: Wanted { options, known, corrections, has_label: true }, encoder: None };
+        let (mut readers, mut files_left) = (Readers { table, libsvm: None, vw: None }, inputs.len());
+        for (input, partitions) in &mut inputs {
+            files_left -= 1;
+            let take = &mut |content: Content| readers.take(content, partitions, files_left == 0);
+            if let Some(corrections) = input.read(options, take)? {
+                return Ok(Reading::Again(corrections));
+            } else if readers.is_full() {
+                break;
             }
         }
-    }
-    refuse!(
-        "{}: the file is missing. Get it from {source}, then pass --data FILE or set STREAMSWEEP_DATA to its folder",
-        path.display()
-    )
+        readers.finish()
+    })
 }
 
-/// ARFF if the text starts with `@relation`. Otherwise LIBSVM, unless the first lines look more like cells than `index:value`.
+/// A reader for each family of formats. The files of one data set must all go to the same one.
+struct Readers<'a> {
+    table: Table<'a>,
+    libsvm: Option<libsvm::Reader<'a>>,
+    vw: Option<vw::Reader<'a>>,
+}
+
+impl Readers<'_> {
+    fn started(&self) -> [bool; 3] {
+        [self.table.encoder.is_some(), self.libsvm.is_some(), self.vw.is_some()]
+    }
+
+    fn is_full(&self) -> bool {
+        self.table.rows_left() == 0
+            || self.libsvm.as_ref().is_some_and(|own| own.is_full)
+            || self.vw.as_ref().is_some_and(vw::Reader::is_full)
+    }
+
+    fn check_family(&self, file: &str, format: Format) -> Result<()> {
+        let own =
+            [![Format::Libsvm, Format::Vw].contains(&format), format == Format::Libsvm, format == Format::Vw];
+        if self.started().contains(&true) && self.started() != own {
+            refuse!(
+                "{file}: this is {}, unlike the files before it; give files of one format, or pass --format",
+                format.title()
+            );
+        }
+        Ok(())
+    }
+
+    /// Returns corrections if the data set must be read again.
+    fn take(
+        &mut self,
+        content: Content,
+        partitions: &[(String, String)],
+        is_last: bool,
+    ) -> Result<Option<Corrections>> {
+        let mut text = match content {
+            Content::Columns(format, whole, meter) => {
+                self.check_family(meter.file, format)?;
+                return columnar::read(format, whole, meter, partitions, &mut self.table).map(|()| None);
+            }
+            Content::Text(text) => text,
+        };
+        let (file, Wanted { options, known, .. }, head) = (text.meter.file, self.table.wanted, text.head()?);
+        if head.trim().is_empty() && (!is_last || self.started().contains(&true)) {
+            return Ok(None);
+        }
+        let detected = detect_format(head, known.is_some() || self.table.encoder.is_some());
+        let format = options
+            .format
+            .filter(|&format| (format, detected) != (Format::Csv, Format::Arff))
+            .unwrap_or(detected);
+        self.check_family(file, format)?;
+        match format {
+            Format::Csv => return csv::read(text, &mut self.table),
+            Format::Arff => arff::read(text, &mut self.table)?,
+            Format::Libsvm => self.libsvm.get_or_insert_with(|| libsvm::Reader::new(options)).read(text)?,
+            Format::Vw => self.vw.get_or_insert_with(|| vw::Reader::new(options, known)).read(text)?,
+            Format::Parquet | Format::Arrow => {
+                refuse!("{file}: this is text, and no {} file; leave out --format", format.title())
+            }
+        }
+        Ok(None)
+    }
+
+    fn finish(self) -> Result<Reading> {
+        if let Some(encoder) = self.table.encoder {
+            return encoder.finish();
+        }
+        let mut data = self
+            .libsvm
+            .map(libsvm::Reader::finish)
+            .or(self.vw.map(|own| Ok(own.finish())))
+            .transpose()?
+            .unwrap_or_default();
+        data.labels.keeps_spellings = self.table.wanted.options.literal;
+        Ok(Reading::Done(Box::new(data)))
+    }
+}
+
+/// ARFF if the text starts with `@relation`, and Vowpal Wabbit's if it has namespaces. Otherwise LIBSVM, unless the first lines look more like cells than `index:value`.
 fn detect_format(text: &str, expects_csv: bool) -> Format {
     if arff::is_arff(text) {
         return Format::Arff;
+    } else if vw::is_vw(text) {
+        return Format::Vw;
     }
     let is_pair = |token: &str| {
         token.split_once(':').is_some_and(|(index, _)| index == "qid" || index.parse::<i128>().is_ok())

@@ -21,18 +21,30 @@ pub(super) fn group_rows(data: &Dataset, candidates: bool, most: Option<usize>) 
         return Ok((0..rows.min(most)).map(|row| row..row + 1).collect());
     }
     let Some(starts) = &data.group_starts else {
-        refuse!(NoGroups, "candidates"; "{}: --candidates needs groups; use a LIBSVM file with `qid:` on every row", data.name());
+        refuse!(NoGroups, "candidates"; "{}: --candidates needs the example of each row; use a LIBSVM file with `qid:` on every row", data.name());
     };
     let ends = starts.iter().skip(1).chain([&rows]);
     Ok(starts.iter().zip(ends).map(|(&start, &end)| start..end).take(most).collect())
 }
 
-/// The examples that `--sample` draws, in their original order.
-pub(crate) fn sample<'a>(
-    data: Cow<'a, Dataset>,
+/// The rows that are in use, with one spelling for each label.
+pub(crate) fn arrange<'a>(
+    mut data: Cow<'a, Dataset>,
     options: &DataOptions,
     seed: u64,
 ) -> Result<Cow<'a, Dataset>> {
+    if let Some((labels, [variant, usual])) = data.labels.merged(!options.literal) {
+        let data = data.to_mut();
+        data.labels = labels;
+        data.remarks.notes.push(format!(
+            "the label `{variant}` counts as `{usual}`; --categorical for the label keeps them apart"
+        ));
+    }
+    sample(data, options, seed)
+}
+
+/// The examples that `--sample` draws, in their original order.
+fn sample<'a>(data: Cow<'a, Dataset>, options: &DataOptions, seed: u64) -> Result<Cow<'a, Dataset>> {
     /// The permutation number for sampling. No stream uses it unless a sweep has four billion shuffles.
     const DRAW: u32 = u32::MAX;
     let Some(wanted) = options.sample else { return Ok(data) };

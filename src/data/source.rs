@@ -25,6 +25,10 @@ pub(crate) struct Schema {
     pub columns: Vec<Column>,
     /// The cell values that mean missing, if they differ from the defaults.
     pub na: Option<Vec<String>>,
+    /// The other label columns, if each label has a 0/1 column of its own.
+    pub more_labels: Vec<Heading>,
+    /// True if the labels keep their spelling, even where they spell numbers.
+    pub has_text_labels: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -45,9 +49,23 @@ pub(crate) struct Column {
     /// True if the levels are words, and each feature counts one word's occurrences in a cell.
     #[serde(default)]
     pub words: bool,
+    /// True if a word matches a level in any case, and with or without a final full stop.
+    #[serde(default)]
+    pub folds_case: bool,
 }
 
 impl Column {
+    /// A column of numbers.
+    pub fn named(name: String, fill: Option<f64>) -> Self {
+        Self {
+            heading: Heading { position: 0, name: Some(name) },
+            levels: None,
+            fill,
+            words: false,
+            folds_case: false,
+        }
+    }
+
     pub fn features(&self) -> u64 {
         self.levels.as_ref().map_or(1, |levels| levels.len() as u64)
     }
@@ -57,7 +75,28 @@ impl Schema {
     /// The schema of a data frame: the feature columns in order, followed by an unnamed label column.
     pub fn of_frame(mut columns: Vec<Column>, na: Option<Vec<String>>) -> Self {
         columns.iter_mut().enumerate().for_each(|(position, column)| column.heading.position = position);
-        Self { width: columns.len() + 1, label: Heading { position: columns.len(), name: None }, columns, na }
+        let (width, label) = (columns.len() + 1, Heading { position: columns.len(), name: None });
+        Self { width, label, columns, na, more_labels: Vec::new(), has_text_labels: false }
+    }
+
+    /// The name of every feature, from index 1 on.
+    pub fn feature_names(&self) -> impl Iterator<Item = String> {
+        self.columns.iter().flat_map(|Column { heading, levels, .. }| {
+            let name = heading.name.clone().unwrap_or_else(|| format!("column {}", heading.position + 1));
+            match levels {
+                Some(levels) => levels.iter().map(|level| format!("{name}={level}")).collect(),
+                None => vec![name],
+            }
+        })
+    }
+
+    /// The feature index of each column of numbers, ascending, with the column's position in [`Self::columns`].
+    pub fn numeric_indices(&self) -> Vec<(u64, usize)> {
+        let firsts = self
+            .columns
+            .iter()
+            .scan(1, |next, column| Some(std::mem::replace(next, *next + column.features())));
+        firsts.zip(0..).filter(|&(_, at)| self.columns[at].levels.is_none()).collect()
     }
 }
 
@@ -85,14 +124,8 @@ impl Source {
     /// The feature name for each of the `indices`, which must be ascending.
     pub fn feature_names(&self, indices: &[u64]) -> Vec<String> {
         let Self::Csv(schema) = self else { return indices.iter().map(u64::to_string).collect() };
-        let names = schema.columns.iter().flat_map(|Column { heading, levels, .. }| {
-            let name = heading.name.clone().unwrap_or_else(|| format!("column {}", heading.position + 1));
-            match levels {
-                Some(levels) => levels.iter().map(|level| format!("{name}={level}")).collect(),
-                None => vec![name],
-            }
-        });
-        names
+        schema
+            .feature_names()
             .zip(1..)
             .filter(|(_, index)| indices.binary_search(index).is_ok())
             .map(|(name, _)| name)

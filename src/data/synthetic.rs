@@ -76,7 +76,7 @@ pub(crate) fn examples(problem: Problem, count: usize) -> Result<Examples> {
     let costs = (task == Task::CostSensitive && !candidates).then_some(Costs::Absolute);
     let options = DataOptions { task: Some(task), candidates, costs, ..DataOptions::default() };
     Ok(prepare(
-        &mut std::borrow::Cow::Owned(if candidates { data.with_groups(&groups)? } else { data }),
+        &mut std::borrow::Cow::Owned(if candidates { data.with_candidates(&groups)? } else { data }),
         &options,
     )?
     .0

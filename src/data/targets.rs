@@ -3,14 +3,12 @@
 use std::ops::Range;
 
 use super::costs::positive_cost;
-use super::labels::{Label, lookalikes};
+use super::labels::{ClassIndex, Label, LabelType, Matcher};
 use super::libsvm::WEIGHTED_LABELS;
+use super::rules::{self, FEW_CLASSES, MOST_NUMBERED_CLASSES};
 use super::{Coding, Cost, DataOptions, Dataset, Example, Examples, Problem, Remarks, Source, Task};
-use crate::error::{Result, refuse, shortlist};
+use crate::error::{Result, excerpt, refuse, shortlist};
 use crate::math::{MOST_INPUT, snap};
-
-/// Whole-number labels with more distinct values than this are treated as regression targets.
-const MOST_NUMBERED_CLASSES: usize = 1000;
 
 /// The form of the problem, its classes if it has any, and its cost matrix.
 pub(super) fn choose(
@@ -20,17 +18,18 @@ pub(super) fn choose(
     remarks: &mut Remarks,
 ) -> Result<(Problem, Vec<Label>, Vec<Cost>)> {
     let rows = groups.last().map_or(0, |group| group.end);
-    let classes = data.labels.classes(rows, |row| data.place(row))?;
+    let mut classes = data.labels.classes(rows, |row| data.place(row))?;
     if classes.is_empty() && rows > 0 && matches!(data.source, Source::Libsvm { .. }) {
         refuse!("{}: no row has a label; add them, or {WEIGHTED_LABELS}", data.name());
     }
-    let task = options.task.unwrap_or_else(|| infer_task(data, groups, &classes, options));
+    let task = options.task.map_or_else(|| infer_task(data, groups, &classes, options), Ok)?;
     check_fit(task, data, rows, &classes, options)?;
-
-    if let Some((a, b)) = lookalikes(&classes) {
-        remarks
-            .warnings
-            .push(format!("`{a}` and `{b}` count as two labels; if they are one, spell them alike"));
+    if let Some(column) = data.remarks.counter.as_ref().filter(|_| task == Task::Regression) {
+        refuse!(
+            "{}: {column} holds consecutive whole numbers, which may count the rows or be years; leave it out with \
+             --ignore, or keep it with --numeric",
+            data.name()
+        );
     }
 
     let has_classes = !options.candidates && task != Task::Regression;
@@ -42,21 +41,55 @@ pub(super) fn choose(
             options.limits.classes
         );
     }
-    let costs = options.costs.as_ref().map_or(Ok(Vec::new()), |costs| costs.resolve(&classes))?;
+    let mut costs = options.costs.as_ref().map_or(Ok(Vec::new()), |costs| costs.resolve(&classes))?;
+
+    let has_positive =
+        has_classes && classes.len() == 2 && matches!(task, Task::Binary | Task::CostSensitive);
+    if options.positive.is_some() && !has_positive {
+        refuse!(
+            "--positive is for two classes, but this task is {task} with {} labels; leave it out",
+            classes.len()
+        );
+    }
+    if has_positive && is_first_positive(data, rows, &classes, options)? {
+        classes.reverse();
+        costs.reverse();
+    }
 
     let detail = match task {
         _ if options.candidates => " over candidates".into(),
         Task::Regression => String::new(),
-        Task::Binary => format!(": {} is negative, {} is positive", classes[0], classes[1]),
+        _ if has_positive => format!(": {} is negative, {} is positive", classes[0], classes[1]),
         _ => format!(" with {} labels: {}", classes.len(), shortlist(&classes, 8)),
     };
-    let chosen = if options.task.is_none() { " (--task chooses another)" } else { "" };
+    let chosen = match options.task {
+        None if has_positive && options.positive.is_none() => " (--task and --positive choose others)",
+        None => " (--task chooses another)",
+        Some(_) => "",
+    };
     remarks.notes.push(format!("the task is {task}{detail}{chosen}"));
     Ok((
         Problem { task, candidates: options.candidates },
         if has_classes { classes } else { Vec::new() },
         costs,
     ))
+}
+
+fn is_first_positive(data: &Dataset, rows: usize, classes: &[Label], options: &DataOptions) -> Result<bool> {
+    if let Some(name) = &options.positive {
+        let Some(class) = Matcher::of_classes(classes, true).find(name) else {
+            refuse!(
+                "--positive: there is no label `{}`; use one of {}",
+                excerpt(name),
+                shortlist(classes, 2)
+            );
+        };
+        return Ok(class == 0);
+    }
+    let labels = data.clean_labels.as_ref().unwrap_or(&data.labels);
+    let first = (0..rows).filter(|&row| labels.of(row).first() == classes.first()).count();
+    Ok(!options.literal
+        && rules::is_first_positive([&classes[0].text(), &classes[1].text()], [first, rows - first]))
 }
 
 /// Refuses held-out labels that cannot be scored at all.
@@ -70,7 +103,8 @@ pub(super) fn check_held_out(data: &Dataset, coding: &Coding) -> Result<()> {
 
 /// Builds the examples' labels and targets. Their feature rows are added later.
 pub(super) struct Targets<'a> {
-    classes: &'a [Label],
+    coding: &'a Coding,
+    index: ClassIndex<'a>,
     pub examples: Examples,
     rows: u32,
 }
@@ -79,7 +113,7 @@ impl<'a> Targets<'a> {
     pub fn new(coding: &'a Coding) -> Self {
         let mut examples = Examples::empty(coding.problem, coding.transform.features(), coding.outputs());
         examples.costs.clone_from(&coding.costs);
-        Self { classes: &coding.classes, examples, rows: 0 }
+        Self { coding, index: ClassIndex::new(&coding.classes), examples, rows: 0 }
     }
 
     pub fn push_blank(&mut self, group: &Range<usize>) {
@@ -95,14 +129,14 @@ impl<'a> Targets<'a> {
 
     /// Adds an example and returns true, or returns false if one of its labels is not among the classes.
     pub fn push(&mut self, data: &Dataset, group: &Range<usize>) -> Result<bool> {
-        let is_class = |label| self.classes.binary_search_by(|class| class.compare(label)).is_ok();
-        if !self.classes.is_empty() && !data.labels.of(group.start).iter().all(is_class) {
+        let is_class = |label| self.index.find(label).is_some();
+        if !self.coding.classes.is_empty() && !data.labels.of(group.start).iter().all(is_class) {
             return Ok(false);
         }
         let mut y = 0.0;
         let marks = match self.examples.problem.candidates {
             true => mark_candidates(data, group.clone(), &mut self.examples)?,
-            false => mark_row(data, group.start, self.classes, &mut y, &mut self.examples)?,
+            false => mark_row(data, group.start, self.coding, &self.index, &mut y, &mut self.examples)?,
         };
         if marks.end > u32::MAX as usize {
             refuse!("{}: there are more than 2^32 labels or costs; use fewer with --rows", data.name());
@@ -125,7 +159,7 @@ impl<'a> Targets<'a> {
         let (mut y, mut first_mark, mut marks) = (0.0, 0, 0);
         match self.examples.problem.task {
             Task::Binary | Task::Regression => y = -1.0,
-            Task::CostSensitive => marks = self.classes.len() as u32,
+            Task::CostSensitive => marks = self.coding.classes.len() as u32,
             Task::Multiclass | Task::Multilabel => {
                 (first_mark, marks) = (self.examples.relevant.len() as u32, 1);
                 self.examples.relevant.push(0);
@@ -143,25 +177,62 @@ impl<'a> Targets<'a> {
     }
 }
 
-fn infer_task(data: &Dataset, groups: &[Range<usize>], classes: &[Label], options: &DataOptions) -> Task {
-    let is_class = |label: &Label| {
-        label.as_number().is_none_or(|x| x.fract() == 0.0 && classes.len() <= MOST_NUMBERED_CLASSES)
-    };
+fn infer_task(
+    data: &Dataset,
+    groups: &[Range<usize>],
+    classes: &[Label],
+    options: &DataOptions,
+) -> Result<Task> {
     let is_relevant = |&row: &usize| data.labels.of(row).iter().any(|label| label.as_number() > Some(0.0));
-    if options.costs.is_some() {
+    let declared = data.labels.declared.filter(|_| !options.literal);
+    let numbers: Option<Vec<f64>> = classes.iter().map(Label::as_number).collect();
+    Ok(if options.costs.is_some() {
         Task::CostSensitive
     } else if options.candidates {
         let one_each = groups.iter().all(|group| group.clone().filter(is_relevant).count() == 1);
         if one_each { Task::Multiclass } else { Task::Multilabel }
     } else if data.labels.are_sets {
         Task::Multilabel
+    } else if declared == Some(LabelType::Amounts) {
+        Task::Regression
     } else if classes.len() <= 2 {
         Task::Binary
-    } else if classes.iter().all(is_class) {
-        Task::Multiclass
+    } else if let (Some(numbers), None) = (numbers, declared) {
+        task_of_numbers(data, classes, &numbers, options)?
     } else {
-        Task::Regression
-    }
+        Task::Multiclass
+    })
+}
+
+/// The task of three or more `classes` that are these ascending numbers, or that spell them.
+fn task_of_numbers(
+    data: &Dataset,
+    classes: &[Label],
+    numbers: &[f64],
+    options: &DataOptions,
+) -> Result<Task> {
+    let (count, is_text) = (numbers.len(), classes[0].is_name());
+    let are_whole = numbers.iter().all(|number| number.fract() == 0.0);
+    let are_numbered = are_whole
+        && [0.0, 1.0].contains(&numbers[0])
+        && numbers[count - 1] - numbers[0] == (count - 1) as f64;
+    let are_codes = is_text && classes.iter().any(|class| rules::has_leading_zero(class.text().as_bytes()));
+    let is_clear = !(is_text || are_numbered) || options.literal;
+    Ok(match () {
+        () if are_codes || (is_text && count <= FEW_CLASSES) => Task::Multiclass,
+        () if is_clear && (!are_whole || count > MOST_NUMBERED_CLASSES) => Task::Regression,
+        () if options.literal || count <= FEW_CLASSES || (are_numbered && count <= MOST_NUMBERED_CLASSES) => {
+            Task::Multiclass
+        }
+        () => refuse!(
+            "{}: the labels are {count} {}numbers from {} to {}, which could be amounts or classes; pass \
+             --task=regression or --task=multiclass",
+            data.name(),
+            if are_whole { "whole " } else { "" },
+            classes[0],
+            classes[count - 1]
+        ),
+    })
 }
 
 /// Refuses labels and options that do not fit the task.
@@ -233,29 +304,31 @@ fn check_shape(
     Ok(())
 }
 
-fn number_of(data: &Dataset, row: usize) -> f64 {
+pub(super) fn number_of(data: &Dataset, row: usize) -> f64 {
     data.labels.of(row).first().and_then(Label::as_number).unwrap_or_default()
 }
 
 fn mark_row(
     data: &Dataset,
     row: usize,
-    classes: &[Label],
+    Coding { classes, transform, .. }: &Coding,
+    index: &ClassIndex,
     y: &mut f32,
     encoded: &mut Examples,
 ) -> Result<Range<usize>> {
-    let class_of = |label: &Label| classes.partition_point(|class| class.compare(label).is_lt());
+    let class_of = |label: &Label| index.find(label).unwrap_or(0);
+    let target = || number_of(data, row) - transform.target_mean;
     let labels = data.labels.of(row);
     match encoded.problem.task {
         Task::Binary => *y = if class_of(&labels[0]) == 0 { -1.0 } else { 1.0 },
-        Task::Regression if number_of(data, row).abs() > f64::from(MOST_INPUT) => {
+        Task::Regression if target().abs() > f64::from(MOST_INPUT) => {
             refuse!(
                 "{}: the target {} is beyond ±2^36; express targets in a larger unit",
                 data.place(row),
                 labels[0]
             )
         }
-        Task::Regression => *y = snap(number_of(data, row) as f32),
+        Task::Regression => *y = snap(target() as f32),
         Task::CostSensitive => {
             let start = class_of(&labels[0]) * classes.len();
             return Ok(start..start + classes.len());

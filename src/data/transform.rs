@@ -1,9 +1,10 @@
 //! How a raw row becomes a learner's row: which features count, and their scaling, in f64. A model stores it.
 
+use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
 use super::matrix::Matrix;
-use super::{DataOptions, Scale};
+use super::{DataOptions, Dataset, Scale, Source};
 use crate::error::{Result, refuse};
 
 /// The most values that standardising may fill in.
@@ -18,6 +19,12 @@ pub(crate) struct Transform {
     pub centres: Vec<f64>,
     pub spreads: Vec<f64>,
     pub intercept: bool,
+    /// Subtracted from a regression's targets, and added to its predictions.
+    pub target_mean: f64,
+    /// True if features that training lacks still count in a row's norm, and in a kernel's distances.
+    pub counts_unseen: bool,
+    /// The indices and values of the features that standardising dropped, since they never varied.
+    pub constants: Vec<(u64, f64)>,
 }
 
 /// Whether a lookup table for all indices up to `largest` is small enough to use instead of a search.
@@ -26,7 +33,11 @@ fn suits_table(largest: u64, values: usize) -> bool {
 }
 
 impl Transform {
-    pub(super) fn fit(matrix: &Matrix, rows: &[usize], options: &DataOptions) -> Result<Self> {
+    pub(super) fn fit(
+        Dataset { matrix, source, .. }: &Dataset,
+        rows: &[usize],
+        options: &DataOptions,
+    ) -> Result<Self> {
         let (largest, all) = (matrix.largest_index(), || rows.iter().copied());
         let mut indices = Vec::new();
         if suits_table(largest, matrix.entries()) {
@@ -56,35 +67,99 @@ impl Transform {
             });
             settle(&mut indices);
         }
-        let (centres, spreads) = Default::default();
-        let mut transform =
-            Self { scale: options.scale, indices, centres, spreads, intercept: options.intercept };
-        if matches!(options.scale, Scale::MaxAbs | Scale::Standard) {
+        let (scale, counts_unseen) = (options.scale, !options.ignore_unseen);
+        let mut transform = Self { scale, indices, counts_unseen, ..Self::unscaled(0, options.intercept) };
+        if scale == Scale::MaxAbs || scale.centres() {
             let (lookup, mut spreads) = (transform.lookup(), vec![0.0_f64; transform.indices.len()]);
             let known = Known { matrix, rows, lookup: &lookup };
             known.for_each(|at, x| spreads[at] = spreads[at].max(x.abs()));
-            if options.scale == Scale::Standard {
-                if rows.len().saturating_mul(spreads.len()) > MOST_FILLED.max(2 * matrix.entries()) {
+            if scale.centres() {
+                let moments = moments(&known, &spreads);
+                transform.standardise(moments, source);
+                let filled = transform.centres.iter().filter(|&&centre| centre != 0.0).count();
+                if rows.len().saturating_mul(filled) > MOST_FILLED.max(2 * matrix.entries()) {
+                    let rows = rows.len();
                     refuse!(
-                        "--scale=standard would fill in {} × {} values; use --scale=maxabs, which keeps rows sparse",
-                        rows.len(),
-                        spreads.len()
+                        "--scale={scale} would fill in {rows} × {filled} values; use --scale=maxabs, which keeps rows sparse"
                     );
                 }
-                let moments = moments(&known, &spreads);
-                let varying =
-                    transform.indices.iter().zip(moments).filter(|(_, (_, deviation))| *deviation > 0.0);
-                let (indices, (centres, spreads)): (Vec<u64>, _) = varying.unzip();
-                return Ok(Self { indices, centres, spreads, ..transform });
+            } else {
+                transform.spreads = spreads;
             }
-            transform.spreads = spreads;
         }
         Ok(transform)
     }
 
+    /// Takes each feature's mean and deviation. A table's one-hot features and counts of words stay sparse.
+    fn standardise(&mut self, moments: Vec<(f64, f64)>, source: &Source) {
+        let numeric = match source {
+            Source::Csv(schema) if self.scale == Scale::Standard => Some(schema.numeric_indices()),
+            _ => None,
+        };
+        let is_text = |index| {
+            numeric.as_ref().is_some_and(|all| all.binary_search_by_key(&index, |own| own.0).is_err())
+        };
+        for (index, moments) in std::mem::take(&mut self.indices).into_iter().zip(moments) {
+            let (centre, spread) = if is_text(index) { (0.0, 1.0) } else { moments };
+            if spread > 0.0 {
+                self.indices.push(index);
+                self.centres.push(centre);
+                self.spreads.push(spread);
+            } else {
+                self.constants.push((index, centre));
+            }
+        }
+    }
+
     pub(super) fn unscaled(columns: usize, intercept: bool) -> Self {
-        let (centres, spreads) = Default::default();
-        Self { scale: Scale::None, indices: (0..columns as u64).collect(), centres, spreads, intercept }
+        let ((centres, spreads, constants), indices) = (Default::default(), (0..columns as u64).collect());
+        Self {
+            scale: Scale::None,
+            indices,
+            centres,
+            spreads,
+            intercept,
+            target_mean: 0.0,
+            counts_unseen: true,
+            constants,
+        }
+    }
+
+    /// This transform with the features of `rows` that it lacks, or `None` if there are none. As in scikit-learn's scalers,
+    /// such a feature is measured from its constant value in training, and is not divided.
+    pub(super) fn widened(
+        &self,
+        matrix: &Matrix,
+        rows: impl Iterator<Item = usize>,
+        shift: i64,
+    ) -> Option<Self> {
+        let (lookup, mut unseen) =
+            (self.lookup(), BTreeSet::from_iter(self.constants.iter().map(|own| own.0)));
+        matrix.for_each(rows, |(index, _)| {
+            unseen.extend(index.checked_add_signed(shift).filter(|&own| lookup.find(own).is_none()))
+        });
+        unseen.first()?;
+        let mut indices = Vec::from_iter(self.indices.iter().copied().chain(unseen));
+        indices.sort_unstable();
+        let constant = |index: u64| {
+            self.constants.binary_search_by_key(&index, |own| own.0).map_or(0.0, |at| self.constants[at].1)
+        };
+        let extended = |own: &[f64], otherwise: &dyn Fn(u64) -> f64| {
+            let value = |&index: &u64| lookup.find(index).map_or_else(|| otherwise(index), |at| own[at]);
+            indices.iter().map(value).collect()
+        };
+        let centres = if self.scale.centres() { extended(&self.centres, &constant) } else { Vec::new() };
+        let spreads = if self.scale.centres() || self.scale == Scale::MaxAbs {
+            extended(&self.spreads, &|_| 1.0)
+        } else {
+            Vec::new()
+        };
+        Some(Self { indices, centres, spreads, constants: Vec::new(), ..*self })
+    }
+
+    /// A score on the scale of the targets.
+    pub fn with_target_mean(&self, score: f32) -> f32 {
+        if self.target_mean == 0.0 { score } else { (f64::from(score) + self.target_mean) as f32 }
     }
 
     pub fn features(&self) -> usize {
@@ -104,7 +179,8 @@ impl Transform {
             table.resize(largest as usize + 1, u32::MAX);
             self.indices.iter().zip(0..).for_each(|(&index, at)| table[index as usize] = at);
         }
-        Lookup { transform: self, run: self.run(), table }
+        let centred = (0..self.centres.len()).filter(|&at| self.centres[at] != 0.0).collect();
+        Lookup { transform: self, run: self.run(), table, centred }
     }
 }
 
@@ -152,6 +228,8 @@ pub(super) struct Lookup<'a> {
     transform: &'a Transform,
     run: Option<RangeInclusive<u64>>,
     table: Vec<u32>,
+    /// The features that are not 0 where a row lacks them.
+    pub centred: Vec<usize>,
 }
 
 impl Lookup<'_> {
@@ -180,19 +258,31 @@ impl Lookup<'_> {
             }
             Scale::None => scaled.extend(known),
             Scale::MaxAbs => scaled.extend(known.map(|(at, x)| (at, x / spreads[at]))),
-            Scale::Standard => {
-                scaled.extend((0..spreads.len()).map(|at| (at, 0.0)));
-                known.for_each(|(at, x)| scaled[at].1 = x);
+            Scale::Standard | Scale::StandardAll => {
+                let mut centred = self.centred.iter().copied().peekable();
+                for (at, x) in known {
+                    while let Some(earlier) = centred.next_if(|&own| own <= at).filter(|&own| own < at) {
+                        scaled.push((earlier, 0.0));
+                    }
+                    scaled.push((at, x));
+                }
+                scaled.extend(centred.map(|at| (at, 0.0)));
                 scaled.iter_mut().for_each(|(at, x)| *x = (*x - centres[*at]) / spreads[*at]);
             }
             Scale::Unit => {
                 scaled.extend(known);
-                // Dividing by the largest value first keeps the squares in range.
-                let largest = scaled.iter().map(|(_, x)| x.abs()).fold(0.0, f64::max);
-                let norm =
-                    largest * scaled.iter().map(|(_, x)| (x / largest) * (x / largest)).sum::<f64>().sqrt();
+                let norm = match self.transform.counts_unseen {
+                    true => norm(row.iter().map(|pair| pair.1)),
+                    false => norm(scaled.iter().map(|pair| pair.1)),
+                };
                 scaled.iter_mut().for_each(|(_, x)| *x /= norm);
             }
         }
     }
+}
+
+/// Dividing by the largest value first keeps the squares in range.
+fn norm(values: impl Iterator<Item = f64> + Clone) -> f64 {
+    let largest = values.clone().map(f64::abs).fold(0.0, f64::max);
+    largest * values.map(|x| (x / largest) * (x / largest)).sum::<f64>().sqrt()
 }

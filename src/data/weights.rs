@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::labels::Matcher;
 use super::{ClassWeight, Coding, Dataset, Examples, Label, Task};
 use crate::error::{Result, excerpt, refuse, shortlist};
 use crate::words::number_text;
@@ -30,20 +31,14 @@ impl Dataset {
     /// Gives each row a sample weight, which is 0 or from 1e-6 to 1e6. The candidates of one example must have equal weights.
     pub fn with_weights(mut self, weights: impl IntoIterator<Item = f64>) -> Result<Self, crate::Error> {
         self.weights = weights.into_iter().collect();
-        if self.weights.len() != self.matrix.len() {
-            refuse!(
-                "there are {} rows but {} weights; give one for each row",
-                self.matrix.len(),
-                self.weights.len()
-            );
-        }
+        self.check_length(self.weights.len(), "weights")?;
         for (row, &weight) in self.weights.iter().enumerate() {
             check_factor(weight).map_err(|error| error.at(self.place(row)))?;
         }
         Ok(self)
     }
 
-    fn weight_of(&self, group: &Range<usize>) -> Result<f64> {
+    pub(super) fn weight_of(&self, group: &Range<usize>) -> Result<f64> {
         let Some(own @ [first, ..]) = self.weights.get(group.clone()) else { return Ok(1.0) };
         if let Some(other) = own.iter().position(|weight| weight != first) {
             refuse!(
@@ -56,10 +51,6 @@ impl Dataset {
 }
 
 impl Coding {
-    fn class_at(&self, label: &Label) -> Option<usize> {
-        self.classes.binary_search_by(|class| class.compare(label)).ok()
-    }
-
     fn class_weights(&self, wish: &ClassWeight, examples: &Examples) -> Result<Vec<f64>> {
         if self.classes.is_empty() || self.problem.task == Task::Multilabel {
             refuse!("--class-weight needs one class for each row, which this task lacks; use --weight");
@@ -72,10 +63,10 @@ impl Coding {
             let weight = |&count: &f64| if count > 0.0 { all / (present as f64 * count) } else { 1.0 };
             return Ok(counts.iter().map(weight).collect());
         };
-        let mut weights = vec![None; self.classes.len()];
+        let (mut weights, known) = (vec![None; self.classes.len()], Matcher::of_classes(&self.classes, true));
         for (text, weight) in table {
             let label = Label::parse(text);
-            let Some(class) = self.class_at(&label) else {
+            let Some(class) = known.find(text) else {
                 refuse!(
                     "--class-weight: there is no label `{label}`; use one of {}",
                     shortlist(&self.classes, 8)

@@ -49,8 +49,9 @@ impl Session<'_> {
         }
         engine.interrupter.renew();
         let scoring = pass.held_out.map(|held_out| {
+            let design = &pass.grid.design;
             let mut scoring =
-                Scoring::after(&pass.grid.design, pass.data, &held_out.examples).knowing(held_out.known());
+                Scoring::of_held_out(held_out, design.has_kernel().then_some(pass.data)).after(design);
             scoring.sorting = sweep.experiment.sorts_scores().then(|| engine.memory() / 8);
             scoring
         });

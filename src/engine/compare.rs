@@ -85,7 +85,9 @@ impl<'a> Trial<'a> {
         batch.advance(rounds)?;
         let (last, mut scored) = (batch.states(streams.len())?, vec![Scored::default(); streams.len()]);
         if let Some(held_out) = self.held_out {
-            let scoring = Scoring::after(job.design, job.data, held_out).at_most(rounds);
+            let scoring = Scoring::new(held_out, job.design.has_kernel().then_some(job.data))
+                .after(job.design)
+                .at_most(rounds);
             let function = |(stream, state)| Function::of(job, stream, state);
             scored = match scoring.in_place(processor, &mut *batch, streams)? {
                 Some(scored) => scored,

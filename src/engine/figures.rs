@@ -1,19 +1,20 @@
 //! A function's held-out metrics, as scikit-learn defines them.
 
 use crate::data::{HeldOut, Task};
-use crate::learner::Tally;
+use crate::learner::{Design, Tally};
 
 /// A metric is `None` where the task lacks it, or where scikit-learn gives NaN.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct Figures {
-    /// The false positives and the false negatives.
-    pub false_predictions: Option<[u32; 2]>,
+    /// The false positives and the false negatives, by weight if the examples have weights.
+    pub false_predictions: Option<[f64; 2]>,
     pub balanced_error: Option<f64>,
     pub f1: Option<f64>,
     pub macro_f1: Option<f64>,
     pub precision: Option<f64>,
     pub recall: Option<f64>,
     pub rmse: Option<f64>,
+    pub log_loss: Option<f64>,
     /// AUC and average precision are present only if the scores were sorted.
     pub auc: Option<f64>,
     pub average_precision: Option<f64>,
@@ -51,13 +52,21 @@ impl Scored {
     }
 }
 
-/// `part / whole`, or 0 if both are 0.
-fn share(part: u32, whole: impl Into<f64>) -> f64 {
-    f64::from(part) / whole.into().max(1.0)
+/// The held-out examples of one class: their number or, with sample weights, their total weight.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct ClassTotals {
+    pub actual: f64,
+    pub predicted: f64,
+    pub right: f64,
 }
 
-/// The number of held-out examples in each training class. Empty for a task without per-class metrics.
-pub(super) fn count_classes(held_out: &HeldOut) -> Vec<u32> {
+/// `part / whole`, or 0 if both are 0.
+fn share(part: f64, whole: f64) -> f64 {
+    if whole > 0.0 { part / whole } else { 0.0 }
+}
+
+/// Each training class with its `actual` total. Empty for a task without per-class metrics.
+pub(super) fn count_classes(held_out: &HeldOut) -> Vec<ClassTotals> {
     let data = &held_out.examples;
     let classes = match data.problem.task {
         _ if data.problem.candidates => 0,
@@ -66,66 +75,86 @@ pub(super) fn count_classes(held_out: &HeldOut) -> Vec<u32> {
         Task::Multiclass => data.outputs,
         _ => 0,
     };
-    let mut counts = vec![0; classes];
-    for example in data.examples.iter().take(if classes > 0 { held_out.known() as usize } else { 0 }) {
-        counts[data.class_of(example)] += 1;
-    }
-    counts
+    let mut totals = vec![ClassTotals::default(); classes];
+    let known = data.examples.iter().take(if classes > 0 { held_out.known() as usize } else { 0 });
+    known.enumerate().for_each(|(at, example)| totals[data.class_of(example)].actual += held_out.weight(at));
+    totals
 }
 
 impl Figures {
-    /// `counts` comes from [`count_classes`].
-    pub(super) fn new(held_out: &HeldOut, counts: &[u32], Scored { tally, predictions }: &Scored) -> Self {
-        let task = held_out.examples.problem.task;
-        if task == Task::Regression {
-            let rmse = (tally.squared_error.value() / f64::from(tally.rounds)).sqrt();
-            return Self { rmse: Some(rmse), ..Self::default() };
+    /// The figures of unweighted examples. `classes` comes from [`count_classes`].
+    pub(super) fn new(held_out: &HeldOut, design: &Design, classes: &[ClassTotals], scored: &Scored) -> Self {
+        let (Scored { tally, predictions }, mut classes) = (scored, classes.to_vec());
+        for (class, &[right, predicted]) in classes.iter_mut().zip(predictions) {
+            (class.right, class.predicted) = (right.into(), predicted.into());
         }
-        let predicted: u64 = predictions.iter().map(|&[_, all]| u64::from(all)).sum();
         // A stream may have stopped at an example with an unseen label.
-        if counts.is_empty() || predicted != u64::from(held_out.examples.len()) {
-            return Self::default();
+        if classes.iter().map(|class| class.predicted).sum::<f64>() != f64::from(held_out.examples.len()) {
+            classes.clear();
         }
-        let recall = |at: usize| share(predictions[at][0], counts[at]);
-        let f1 = |at: usize| {
-            2.0 * share(predictions[at][0], f64::from(counts[at]) + f64::from(predictions[at][1]))
-        };
+        let [error, squared_error] =
+            [tally.error, tally.squared_error].map(|sum| sum.value() / f64::from(tally.rounds));
+        Self::of_totals(held_out, design, &classes, [error, squared_error])
+    }
+
+    /// `error` and `squared_error` are the means of what a [`Tally`] sums under those names.
+    pub(super) fn of_totals(
+        held_out: &HeldOut,
+        design: &Design,
+        classes: &[ClassTotals],
+        [error, squared_error]: [f64; 2],
+    ) -> Self {
+        let task = design.problem.task;
+        if classes.is_empty() {
+            return Self {
+                rmse: (task == Task::Regression).then(|| squared_error.sqrt()),
+                ..Self::default()
+            };
+        }
+        let recall = |class: &ClassTotals| share(class.right, class.actual);
+        let f1 = |class: &ClassTotals| 2.0 * share(class.right, class.actual + class.predicted);
         // Each label unseen in training counts as a class that is never predicted, so it adds 0 to the mean.
-        let mean = |of: &dyn Fn(usize) -> f64, occurs: &dyn Fn(usize) -> bool| {
-            let classes = (0..counts.len()).filter(|&at| occurs(at));
+        let mean = |of: &dyn Fn(&ClassTotals) -> f64, occurs: fn(&&ClassTotals) -> bool| {
+            let classes = classes.iter().filter(occurs);
             classes.clone().map(of).fold(0.0, |sum, own| sum + own)
                 / (classes.count() + held_out.unseen_labels.len()) as f64
         };
-        let macro_f1 = mean(&f1, &|at| counts[at] > 0 || predictions[at][1] > 0);
-        let has_positive = task != Task::Multiclass;
+        let positive = classes.last().filter(|_| task != Task::Multiclass);
         Self {
-            balanced_error: Some(1.0 - mean(&recall, &|at| counts[at] > 0)),
-            false_predictions: has_positive
-                .then(|| [predictions[1][1], counts[1]].map(|all| all - predictions[1][0])),
-            f1: has_positive.then(|| f1(1)),
-            macro_f1: Some(macro_f1),
-            precision: has_positive.then(|| share(predictions[1][0], predictions[1][1])),
-            recall: has_positive.then(|| recall(1)),
+            balanced_error: Some(1.0 - mean(&recall, |class| class.actual > 0.0)),
+            false_predictions: positive
+                .map(|class| [class.predicted, class.actual].map(|all| all - class.right)),
+            f1: positive.map(f1),
+            macro_f1: Some(mean(&f1, |class| class.actual + class.predicted > 0.0)),
+            precision: positive.map(|class| share(class.right, class.predicted)),
+            recall: positive.map(recall),
+            log_loss: design.has_log_loss.then_some(error),
             ..Self::default()
         }
     }
 
-    /// Adds AUC and average precision, from the scores of the negative and of the positive examples, each in any order.
-    pub(super) fn add_sorted(&mut self, [mut negatives, mut positives]: [Vec<f32>; 2]) {
-        negatives.sort_unstable_by(f32::total_cmp);
-        positives.sort_unstable_by(f32::total_cmp);
+    /// Adds AUC and average precision, from the negative and the positive examples. `split` gives an example's score and weight.
+    pub(super) fn add_sorted<T: Copy>(&mut self, mut examples: [Vec<T>; 2], split: impl Fn(T) -> (f32, f64)) {
+        let score = |&example: &T| split(example).0;
+        let total = |examples: &[T]| examples.iter().map(|&example| split(example).1).sum::<f64>();
+        examples.iter_mut().for_each(|own| own.sort_unstable_by(|a, b| score(a).total_cmp(&score(b))));
+        let [all_negative, all_positive] = examples.each_ref().map(|own| total(own));
         // Visit the positives in groups of equal score, lowest first.
-        let (mut below, mut passed, mut pairs_twice, mut precisions) = (0, 0, 0, 0.0);
-        for tied in positives.chunk_by(|a, b| a == b) {
-            below += negatives[below..].iter().take_while(|&&score| score < tied[0]).count();
-            let level = negatives[below..].iter().take_while(|&&score| score == tied[0]).count();
-            pairs_twice += tied.len() as u64 * (2 * below + level) as u64;
-            let found = (positives.len() - passed) as f64;
-            precisions += tied.len() as f64 * found / (found + (negatives.len() - below) as f64);
-            passed += tied.len();
+        let (mut negatives, [mut below, mut passed, mut pairs, mut precisions]) =
+            (&examples[0][..], [0.0; 4]);
+        for tied in examples[1].chunk_by(|a, b| score(a) == score(b)) {
+            let (level, weight) = (score(&tied[0]), total(tied));
+            let lower;
+            (lower, negatives) =
+                negatives.split_at(negatives.iter().take_while(|own| score(own) < level).count());
+            below += total(lower);
+            let equal = total(&negatives[..negatives.iter().take_while(|own| score(own) == level).count()]);
+            pairs += weight * (below + equal / 2.0);
+            let found = all_positive - passed;
+            precisions += share(weight * found, found + (all_negative - below));
+            passed += weight;
         }
-        let pairs = positives.len() as f64 * negatives.len() as f64;
-        self.auc = (pairs > 0.0).then(|| pairs_twice as f64 / (2.0 * pairs));
-        self.average_precision = Some(precisions / positives.len().max(1) as f64);
+        self.auc = Some(pairs / (all_positive * all_negative)).filter(|auc| auc.is_finite());
+        self.average_precision = Some(share(precisions, all_positive));
     }
 }

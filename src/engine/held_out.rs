@@ -8,9 +8,10 @@ use rayon::prelude::*;
 
 use super::Outcome;
 use super::figures::{Figures, Scored, count_classes};
+use super::weighted::WeightedSums;
 use crate::backend::cpu::{self, Cpu};
 use crate::backend::{Batch, Function, Job, Processor, State, Stream, Stretch, gather};
-use crate::data::{Examples, HeldOut, Order, Task};
+use crate::data::{Examples, HeldOut, Order, Task, Widened};
 use crate::error::{Result, run_error};
 use crate::learner::{Design, Kernel, Maintenance, Section, Setting, Tally};
 
@@ -28,6 +29,7 @@ pub(crate) struct Scoring<'a> {
     span: u32,
     /// The bytes that scores may take while they are sorted, or `None` if no metric needs them sorted.
     pub(super) sorting: Option<u64>,
+    is_weighted: bool,
 }
 
 impl<'a> Scoring<'a> {
@@ -43,12 +45,33 @@ impl<'a> Scoring<'a> {
             rounds: [examples.len(); 2],
             span: 1 << f32::MANTISSA_DIGITS,
             sorting: None,
+            is_weighted: false,
         }
     }
 
-    /// For the functions that a design learns from `training`.
-    pub fn after(design: &Design, training: &Examples, examples: &'a Examples) -> Self {
-        Self::new(examples, design.has_kernel().then_some(training))
+    /// Like [`Self::new`], for rows that may have labels and features that training lacks.
+    pub fn of_held_out(held_out: &'a HeldOut, support: Option<&Examples>) -> Self {
+        let scoring = match support.zip(held_out.widened.as_ref()) {
+            Some((support, Widened { examples, positions })) => {
+                let mut scoring = Self::new(examples, Some(support));
+                for entry in &mut scoring.data.to_mut().entries[examples.entries.len()..] {
+                    entry.feature = positions[entry.feature as usize];
+                }
+                scoring
+            }
+            None => Self::new(&held_out.examples, support),
+        };
+        Self { is_weighted: !held_out.weights.is_empty(), ..scoring.knowing(held_out.known()) }
+    }
+
+    /// Also measures what suits the functions of this design, such as their log loss.
+    pub fn after(self, design: &Design) -> Self {
+        Self { design: design.evaluator(), ..self }
+    }
+
+    /// Whether some metric needs more than the counts that a backend keeps.
+    pub(super) fn needs_every_round(&self) -> bool {
+        self.sorting.is_some() || self.is_weighted
     }
 
     /// Scores only the first examples.
@@ -57,7 +80,7 @@ impl<'a> Scoring<'a> {
     }
 
     /// Declares that only the first `known` examples have labels seen in training.
-    pub fn knowing(self, known: u32) -> Self {
+    fn knowing(self, known: u32) -> Self {
         Self { rounds: [known, self.rounds[1]], ..self }
     }
 
@@ -164,58 +187,81 @@ impl<'a> Scoring<'a> {
     pub fn errors(&self, tally: &Tally) -> [Option<f64>; 2] {
         let unseen = f64::from(self.rounds[1] - self.rounds[0]);
         let rate = Some((f64::from(tally.mistakes) + unseen) / (f64::from(tally.rounds) + unseen));
-        let dearest = || self.data.costs.iter().fold(0.0, |most, cost| cost.rho.max(most));
         match self.design.problem.task {
             _ if !tally.running() => [None, None],
             Task::Regression => [None, Some(tally.error.value() / f64::from(tally.rounds))],
             Task::CostSensitive if unseen > 0.0 => {
-                [rate, Some(tally.error.value() + unseen * f64::from(dearest()))]
+                [rate, Some(tally.error.value() + unseen * self.dearest())]
             }
             Task::CostSensitive => [rate, Some(tally.error.value())],
             _ => [rate, None],
         }
     }
 
+    fn dearest(&self) -> f64 {
+        self.data.costs.iter().fold(0.0, |most, cost| cost.rho.max(most)).into()
+    }
+
     pub(super) fn enter(&self, held_out: &HeldOut, outcomes: &mut [Outcome], scored: &[Scored]) {
         let counts = count_classes(held_out);
         for (outcome, scored) in outcomes.iter_mut().zip(scored).filter(|(outcome, _)| !outcome.failed()) {
             [outcome.test_error, outcome.test_loss] = self.errors(&scored.tally);
-            outcome.figures = scored.tally.running().then(|| Figures::new(held_out, &counts, scored).into());
+            outcome.figures =
+                scored.tally.running().then(|| Figures::new(held_out, &self.design, &counts, scored).into());
         }
     }
 
-    /// Adds AUC and average precision. They need every score, which only the CPU reports. Chunks of streams bound the memory.
-    pub(super) fn enter_sorted(
+    /// Adds the metrics that need every round, which only the CPU reports: AUC and average precision, and all metrics of
+    /// weighted examples. Chunks of streams bound the memory.
+    pub(super) fn enter_observed(
         &self,
         cpu: &Cpu,
+        held_out: &HeldOut,
         outcomes: &mut [Outcome],
         learnt: &[Stream],
         functions: &[Function],
     ) -> Result<()> {
-        let (Some(room), [known, _]) = (self.sorting, self.rounds) else { return Ok(()) };
-        let examples = &self.data.examples[..known as usize];
-        let positives = examples.iter().filter(|example| example.y > 0.0).count();
-        let fitting = room as usize / (size_of::<f32>() * examples.len().max(1));
+        if !self.needs_every_round() {
+            return Ok(());
+        }
+        let [known, all] = self.rounds;
+        let sorted = &self.data.examples[..if self.sorting.is_some() { known as usize } else { 0 }];
+        let sides = [false, true].map(|is_positive| {
+            Vec::from_iter((0..sorted.len()).filter(|&at| (sorted[at].y > 0.0) == is_positive))
+        });
+        let fitting =
+            self.sorting.map_or(usize::MAX, |room| room as usize / (size_of::<f32>() * sorted.len().max(1)));
         let size = fitting.clamp(1, SORTED_TOGETHER * cpu.threads());
+        let (sums, dearest) =
+            (self.is_weighted.then(|| WeightedSums::new(held_out, &self.design)), self.dearest());
         for ((outcomes, learnt), functions) in
             outcomes.chunks_mut(size).zip(learnt.chunks(size)).zip(functions.chunks(size))
         {
-            let sizes = [examples.len() - positives, positives];
-            let scores = Vec::from_iter(learnt.iter().map(|_| Mutex::new(sizes.map(Vec::with_capacity))));
-            let note = |at: usize, stretch: Stretch| {
-                let mut own = scores[at].lock();
-                for round in stretch.rounds {
-                    own[usize::from(examples[round.example as usize].y > 0.0)].push(round.score);
+            let blank = |_| Mutex::new((Vec::with_capacity(sorted.len()), sums.clone()));
+            let seen = Vec::from_iter(learnt.iter().map(blank));
+            let note = |at: usize, Stretch { rounds, .. }: Stretch| {
+                let (scores, sums) = &mut *seen[at].lock();
+                scores.extend(rounds.iter().take(sorted.len() - scores.len()).map(|round| round.score));
+                sums.iter_mut().for_each(|sums| rounds.iter().for_each(|round| sums.add(round)));
+            };
+            self.load(cpu, &Self::evaluators(learnt), functions)?.advance_observed(all, &note)?;
+            let conclude = |(outcome, seen): (&mut Outcome, Mutex<(Vec<f32>, Option<WeightedSums>)>)| {
+                let (scores, sums) = seen.into_inner();
+                sums.filter(|_| outcome.figures.is_some()).inspect(|sums| sums.enter(outcome, dearest));
+                let Some(figures) = outcome.figures.as_mut().filter(|_| self.sorting.is_some()) else {
+                    return;
+                };
+                let sides = sides.each_ref().map(|side| side.iter());
+                if self.is_weighted {
+                    let weighted = |&at: &usize| (scores[at], held_out.weight(at));
+                    figures.add_sorted(sides.map(|side| side.map(weighted).collect()), |both| both);
+                } else {
+                    figures.add_sorted(sides.map(|side| side.map(|&at| scores[at]).collect()), |score| {
+                        (score, 1.0)
+                    });
                 }
             };
-            self.load(cpu, &Self::evaluators(learnt), functions)?.advance_observed(known, &note)?;
-            let sort = |(outcome, own): (&mut Outcome, &Mutex<_>)| {
-                outcome
-                    .figures
-                    .iter_mut()
-                    .for_each(|figures| figures.add_sorted(std::mem::take(&mut *own.lock())));
-            };
-            cpu.pool.install(|| outcomes.par_iter_mut().zip(&scores).for_each(sort));
+            cpu.pool.install(|| outcomes.par_iter_mut().zip(seen).for_each(conclude));
         }
         Ok(())
     }

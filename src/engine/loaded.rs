@@ -26,6 +26,7 @@ pub(super) struct Loaded<'a> {
     /// The streams' numbers.
     pub numbers: Vec<usize>,
     histories: Vec<Vec<Mark>>,
+    first_epochs: Vec<Tally>,
     pub rounds: u32,
     /// The rounds that are expected to take one [`STRIDE`].
     stride: u32,
@@ -55,6 +56,7 @@ impl<'a> Loaded<'a> {
             batch,
             numbers,
             histories,
+            first_epochs: wave.first_epochs.clone(),
             rounds: wave.rounds,
             stride: FIRST_STRIDE,
             start,
@@ -71,8 +73,10 @@ impl<'a> Loaded<'a> {
     /// Advances by one stride, but not past a stop or round `until`. Returns the time that the backend took.
     pub fn advance(&mut self, until: u32) -> Result<Duration> {
         let stop = self.pass.stops.iter().find(|&&stop| stop > self.rounds).copied();
-        let (ahead, started) =
-            (self.stride.min(stop.map_or(until, |stop| stop.min(until)) - self.rounds), Instant::now());
+        let epoch_end =
+            Some(self.job.data.len()).filter(|&end| self.pass.records_first_epoch && end > self.rounds);
+        let pause = stop.into_iter().chain(epoch_end).fold(until, u32::min);
+        let (ahead, started) = (self.stride.min(pause - self.rounds), Instant::now());
         let rounds = self.rounds + ahead;
         match self.pass.observer {
             None => self.batch.advance(rounds)?,
@@ -90,6 +94,9 @@ impl<'a> Loaded<'a> {
             let all = self.histories.iter_mut().zip(self.batch.tallies()?);
             all.filter(|(_, tally)| tally.rounds == rounds)
                 .for_each(|(history, tally)| history.push(Mark::of(&tally)));
+        }
+        if epoch_end == Some(rounds) {
+            self.first_epochs = self.batch.tallies()?;
         }
         Ok(took)
     }
@@ -125,21 +132,29 @@ impl<'a> Loaded<'a> {
             rounds: self.rounds,
             states: states.into_iter().flatten().collect(),
             histories: self.histories[..kept].into(),
+            first_epochs: self.first_epochs.iter().take(kept).copied().collect(),
         })
     }
 
     /// Reads the finished wave and scores it.
     pub fn conclude(self, scoring: Option<&Scoring>, host: &Cpu) -> Result<Findings> {
-        let Self { processor, pass, job, mut batch, numbers, histories, .. } = self;
+        let Self { processor, pass, job, mut batch, numbers, histories, first_epochs, .. } = self;
         let in_place = scoring
             .map(|scoring| scoring.in_place(processor, &mut *batch, job.streams))
             .transpose()?
             .flatten();
-        let needs_all = scoring.is_some_and(|scoring| in_place.is_none() || scoring.sorting.is_some());
+        let needs_all = scoring.is_some_and(|scoring| in_place.is_none() || scoring.needs_every_round());
         let sum_up = |at: usize, state: State| {
             let (hash, history) = (state.hash(job.data), histories[at].as_slice().into());
-            let outcome =
-                Outcome { tally: state.tally, hash, norm: state.norm(), history, ..Outcome::default() };
+            let first_epoch = first_epochs.get(at).copied().map(Box::new);
+            let outcome = Outcome {
+                tally: state.tally,
+                first_epoch,
+                hash,
+                norm: state.norm(),
+                history,
+                ..Outcome::default()
+            };
             let is_wanted = (pass.wants_function)(numbers[at]);
             let is_member = pass.defers_functions && state.dictionary.is_some();
             let function =
@@ -153,7 +168,7 @@ impl<'a> Loaded<'a> {
         if let Some((scoring, held_out)) = scoring.zip(pass.held_out) {
             let scored = in_place.map_or_else(|| scoring.of(processor, job.streams, &functions), Ok)?;
             scoring.enter(held_out, &mut outcomes, &scored);
-            scoring.enter_sorted(host, &mut outcomes, job.streams, &functions)?;
+            scoring.enter_observed(host, held_out, &mut outcomes, job.streams, &functions)?;
         }
         let learnt = functions.into_iter().zip(members).zip(numbers).map(|((function, member), stream)| {
             (pass.wants_function)(stream).then(|| member.map_or(Learnt::Function(function), Learnt::Member))

@@ -19,6 +19,7 @@ mod schedule;
 mod self_test;
 mod session;
 mod shares;
+mod weighted;
 mod workloads;
 
 pub use bench::{Bench, Measurement};

@@ -20,6 +20,8 @@ pub(crate) struct Pass<'a> {
     pub last: u32,
     /// Rounds at which to add a [`Mark`] to each stream's history, ascending.
     pub stops: &'a [u32],
+    /// Whether each outcome also keeps its counts after the first epoch.
+    pub records_first_epoch: bool,
     /// Whether the recorder wants a stream's function.
     pub wants_function: &'a (dyn Fn(usize) -> bool + Sync),
     /// If true, a stream on a dictionary returns its state instead, and the recorder can compute the function later.
@@ -37,6 +39,7 @@ impl<'a> Pass<'a> {
             held_out: None,
             last: u32::MAX,
             stops: &[],
+            records_first_epoch: false,
             wants_function: &|_| false,
             defers_functions: false,
             observer: None,
@@ -71,6 +74,8 @@ pub(crate) fn stream_of(sweep: &Sweep, grid: &Grid, stream: usize) -> Stream {
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Outcome {
     pub tally: Tally,
+    /// The counts after the first of several epochs.
+    pub first_epoch: Option<Box<Tally>>,
     pub hash: u64,
     pub norm: f64,
     /// On held-out data: the error rate, and the mean absolute error or total cost.
@@ -83,6 +88,11 @@ pub(crate) struct Outcome {
 }
 
 impl Outcome {
+    /// The counts that online rates are taken from. Later epochs repeat rows that the learner has seen, and would flatter it.
+    pub fn rated(&self) -> &Tally {
+        self.first_epoch.as_deref().unwrap_or(&self.tally)
+    }
+
     pub fn failed(&self) -> bool {
         !matches!(self.tally.status(), Status::Ok | Status::Dropped)
     }
@@ -119,7 +129,7 @@ pub(crate) struct Mark {
     pub rounds: u32,
     pub mistakes: u32,
     pub support: u32,
-    /// Σ|y − f| or Σρ.
+    /// Σ|y − f|, Σρ or the sum of log losses.
     pub error: f64,
     pub loss: f64,
 }

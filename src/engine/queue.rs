@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use super::{Mark, Pass};
 use crate::backend::State;
 use crate::experiment::Sweep;
+use crate::learner::Tally;
 
 /// Streams that have all done the same number of rounds.
 #[derive(Clone, Default)]
@@ -14,6 +15,8 @@ pub(crate) struct Wave {
     /// `states` and `histories` are empty before the first round.
     pub states: Vec<State>,
     pub histories: Vec<Vec<Mark>>,
+    /// Each stream's counts after its first epoch. Empty until then, and if the pass does not record them.
+    pub first_epochs: Vec<Tally>,
 }
 
 impl Wave {
@@ -28,6 +31,7 @@ impl Wave {
             rounds: self.rounds,
             states: Vec::from_iter(self.states.get(at).cloned()),
             histories: Vec::from_iter(self.histories.get(at).cloned()),
+            first_epochs: Vec::from_iter(self.first_epochs.get(at).copied()),
         }
     }
 
@@ -38,6 +42,7 @@ impl Wave {
             rounds: self.rounds,
             states: self.states.split_off(count.min(self.states.len())),
             histories: self.histories.split_off(count.min(self.histories.len())),
+            first_epochs: self.first_epochs.split_off(count.min(self.first_epochs.len())),
         }
     }
 }

@@ -29,6 +29,7 @@ impl Experiment {
         if let Some(share) = self.label_noise.filter(|share| !(0.0..=1.0).contains(share)) {
             refuse!("--label-noise is {share}; give a share from 0 to 1, such as 0.1");
         }
+        self.check_held_out()?;
         if self.folds == 1 {
             refuse!("--folds is 1, which leaves nothing to learn from; it must be at least 2");
         }
@@ -58,6 +59,17 @@ impl Experiment {
         learners.iter().try_for_each(|learner| learner.check(None, options::NAMES).map(drop))
     }
 
+    fn check_held_out(&self) -> Result<()> {
+        if let Some(share) = self.holdout.filter(|&share| !(share > 0.0 && share < 1.0)) {
+            refuse!("--holdout is {share}; give a share between 0 and 1, such as 0.2");
+        } else if self.holdout.is_some() && (self.folds > 0 || self.data.test.is_some()) {
+            refuse!("--holdout, --test and --folds each give the held-out scores; pass one of them");
+        } else if self.split.is_some() && self.folds == 0 {
+            refuse!("--split says how to divide the folds; pass --folds K too, or leave it out");
+        }
+        Ok(())
+    }
+
     /// The grids before any data is seen, when `gamma=auto` cannot be computed. `features` counts the features that occur.
     pub(crate) fn grids(&self, problem: Problem, features: usize) -> Result<Vec<Grid>> {
         self.grids_of(None, problem, features)
@@ -73,8 +85,14 @@ impl Experiment {
         let mut grids: Vec<Grid> = Vec::new();
         for (number, given) in self.learners.iter().enumerate() {
             let check = |learner: &Learner| Ok(learner.check(Some(problem.task), &[])?.split());
-            for mut checked in
-                given.with_gamma(data)?.iter().map(check).collect::<Result<Vec<_>>>()?.into_iter().flatten()
+            for mut checked in given
+                .with_default_join()
+                .with_gamma(data)?
+                .iter()
+                .map(check)
+                .collect::<Result<Vec<_>>>()?
+                .into_iter()
+                .flatten()
             {
                 let design = checked.design(problem, self.average).map_err(|error| given.locate(error))?;
                 checked.fill_in_defaults(problem.task, features);

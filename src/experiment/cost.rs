@@ -69,7 +69,7 @@ impl Sweep {
         (is_slow && is_given(Parameter::Eta) && !is_given(Parameter::Join) && !grid.replaces()).then(|| {
             format!(
                 "each setting of {} pays for its own projection; with join=novel {sharers} of them would share one, \
-                 and run far faster with about the same error. Give join=update to keep this and not be told",
+                 and run far faster with about the same error",
                 grid.algorithm
             )
         })

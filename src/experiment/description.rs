@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::{Learner, OutputOptions, RunOptions};
-use crate::data::{DataOptions, Task};
+use crate::data::{DataOptions, Split, Task};
 use crate::error::{Error, Result, excerpt, input_error};
 use crate::words::word_enum;
 
@@ -28,6 +28,18 @@ word_enum! {
         Grid = "grid",
         /// Keeps each learner's best quarter of settings after 1/16 of the rounds, and the best quarter of those after 1/4.
         Halving = "halving",
+    }
+}
+
+word_enum! {
+    /// The rounds that online rates are taken from, where there are several epochs.
+    #[derive(Default)]
+    pub enum Rates as "choice of rounds" {
+        /// The first epoch, in which every row is new to the learner.
+        #[default]
+        First = "first",
+        /// All the epochs.
+        All = "all",
     }
 }
 
@@ -88,8 +100,10 @@ pub struct Experiment {
     pub data: DataOptions,
     /// The learners, each with its grid of parameters.
     pub learners: Vec<Learner>,
-    /// How many shuffles every setting runs on; 0 is file order.
+    /// How many shuffles every setting runs on; 0 is file order, unless the rows are sorted by label.
     pub permutations: u32,
+    /// Keeps the order even of rows that are sorted by label, as an explicit `--permutations 0` does.
+    pub keep_order: bool,
     /// The number of shuffles to skip before the first one that is run.
     pub skip_permutations: u32,
     /// Which settings run all their rounds.
@@ -98,8 +112,14 @@ pub struct Experiment {
     pub seed: u64,
     /// Passes over the data.
     pub epochs: u32,
+    /// The rounds that online rates are taken from.
+    pub rates: Rates,
     /// The number of cross-validation folds; 0 means no cross-validation.
     pub folds: u32,
+    /// How the rows are divided among the folds; by default [`Split::Distinct`], or with `time` [`Split::Blocks`].
+    pub split: Option<Split>,
+    /// The share of the rows that is held out, as a test file would be.
+    pub holdout: Option<f64>,
     /// The share of the training labels to change, chosen by the seed.
     pub label_noise: Option<f64>,
     /// Score and save the mean of each stream's functions over all rounds, in place of the last.
@@ -134,11 +154,15 @@ impl Default for Experiment {
             data: DataOptions::default(),
             learners: Vec::new(),
             permutations: 0,
+            keep_order: false,
             skip_permutations: 0,
             search: Search::default(),
             seed: 0,
             epochs: 1,
+            rates: Rates::default(),
             folds: 0,
+            split: None,
+            holdout: None,
             label_noise: None,
             average: false,
             rank_by: None,
@@ -171,6 +195,15 @@ impl Experiment {
     /// The number of the first permutation; 0 is file order.
     pub(crate) fn first_permutation(&self) -> u32 {
         self.permutations.min(1) + self.skip_permutations
+    }
+
+    /// Whether the user has said that the rows' order is meant, even if they are sorted by label.
+    pub(crate) fn keeps_order(&self) -> bool {
+        self.keep_order || self.data.time.is_some()
+    }
+
+    pub(crate) fn rates_first_epoch(&self) -> bool {
+        self.epochs > 1 && self.rates == Rates::First
     }
 
     /// Whether each stream's held-out scores are sorted.

@@ -9,7 +9,7 @@ const SHARED: [Parameter; 4] = [Parameter::Gamma1, Parameter::Kappa, Parameter::
 
 /// The columns of all result tables, without `_mean` or `_sd`. Names that start with `test_` or `window_` are reserved too.
 const COLUMNS: &str = "stream streams setting failed dropped learner name algorithm permutation fold status rounds mistakes ties \
-    error_rate loss updates support false_positives false_negatives balanced_error f1 mae rmse cost kappa_violations \
+    error_rate loss updates support false_positives false_negatives balanced_error f1 log_loss mae rmse cost mean_cost kappa_violations \
     floor_decisions weight_norm state_hash rank mean interval_low interval_high difference p_value p_adjusted theorem form \
     observed bound holds kappa_realised gamma1_realised tau_max comparator_norm comparator_loss reason ratio vacuous data \
     ranked_by failure regret baseline previous_label first_stream seconds other wins losses mean_rank friedman_p";

@@ -8,8 +8,8 @@ use ndarray::Array2;
 use toml::Value;
 use toml::de::DeValue;
 
-use super::{Curves, Memory, Models, Search};
-use crate::data::{ClassWeight, Costs, Format, Missing, Scale, Task, TextEncoding};
+use super::{Curves, Memory, Models, Rates, Search};
+use crate::data::{ClassWeight, Costs, Format, Missing, Scale, Split, Task, TextEncoding};
 use crate::error::{Error, ErrorKind, Result, excerpt, input_error, refuse};
 use crate::words::parse_number;
 
@@ -85,6 +85,10 @@ impl<'a> Input<'a> {
     pub fn path(self) -> Result<PathBuf> {
         let path = self.scalar()?;
         Ok(if path == "-" { path.into() } else { self.folder.join(path) })
+    }
+
+    pub fn paths(self) -> Result<Vec<PathBuf>> {
+        self.items().map_or_else(|| Ok(vec![self.path()?]), |items| items.map(Self::path).collect())
     }
 
     pub fn truth(self) -> Result<bool> {
@@ -173,8 +177,8 @@ macro_rules! written {
 
 written! {
     bool, Vec<String>: |own| own.to_owned().into();
-    String, TextEncoding, Format, Missing, Task, Scale, Curves, Models, Search: |own| own.to_string().into();
-    u32, u64, usize: |own| i64::try_from(*own as u128).map_or_else(|_| own.to_string().into(), Value::from);
+    String, TextEncoding, Format, Missing, Task, Scale, Split, Rates, Curves, Models, Search: |own| own.to_string().into();
+    u8, u32, u64, usize: |own| i64::try_from(*own as u128).map_or_else(|_| own.to_string().into(), Value::from);
     PathBuf: |own| {
         let full = std::path::absolute(own).ok().filter(|_| own != Path::new("-"));
         full.as_ref().unwrap_or(own).to_string_lossy().as_ref().into()
@@ -189,6 +193,16 @@ written! {
         Costs::File(path) => path.written()?,
         Costs::Matrix(matrix) => Vec::from_iter(matrix.rows().into_iter().map(|row| row.to_vec())).into(),
     };
+}
+
+impl Written for [PathBuf] {
+    fn written(&self) -> Option<Value> {
+        match self {
+            [] => None,
+            [only] => only.written(),
+            _ => Some(Vec::from_iter(self.iter().filter_map(Written::written)).into()),
+        }
+    }
 }
 
 impl Written for f64 {

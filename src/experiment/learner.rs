@@ -48,6 +48,25 @@ impl Learner {
         self
     }
 
+    /// Adds `join=novel` to a projection of `general` without a budget, whose large grids then share their dictionaries.
+    pub(crate) fn with_default_join(&self) -> Self {
+        let shares =
+            self.is(Algorithm::General) && self.gives(Parameter::Eta) && !self.gives(Parameter::Budget);
+        if shares && !self.gives(Parameter::Join) {
+            self.clone().with(Parameter::Join.name(), "novel")
+        } else {
+            self.clone()
+        }
+    }
+
+    pub(crate) fn is(&self, algorithm: Algorithm) -> bool {
+        Algorithm::find(&self.algorithm).is_ok_and(|own| own == algorithm)
+    }
+
+    pub(crate) fn gives(&self, parameter: Parameter) -> bool {
+        self.text_of(parameter.name()).is_some()
+    }
+
     /// This learner at one value of a parameter that it gives, without the parameters that then have no effect.
     pub(crate) fn with_only(&self, name: &str, value: String, task: Task) -> Self {
         let mut learner = self.clone();

@@ -11,6 +11,7 @@ mod grid;
 mod labels;
 mod learner;
 pub(crate) mod options;
+mod preparation;
 mod run_options;
 mod study;
 mod sweep;
@@ -18,7 +19,7 @@ mod text;
 mod tuning;
 mod values;
 
-pub use description::{Curves, Experiment, Models, Search};
+pub use description::{Curves, Experiment, Models, Rates, Search};
 pub(crate) use grid::Grid;
 pub use learner::Learner;
 pub use run_options::{Backend, Memory, OutputOptions, RunOptions, Shard, Simd};

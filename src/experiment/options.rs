@@ -5,8 +5,8 @@ use std::path::Path;
 use toml::Value;
 
 use super::given::{Given, Input, Written};
-use super::{Backend, Curves, Experiment, Memory, Search, Shard, Simd};
-use crate::data::{Format, Missing, Scale, Task, TextEncoding};
+use super::{Backend, Curves, Experiment, Memory, Rates, Search, Shard, Simd};
+use crate::data::{Format, Missing, Scale, Split, Task, TextEncoding};
 use crate::error::{ErrorKind, Result, unknown};
 
 /// Which commands take an option.
@@ -39,11 +39,13 @@ pub enum Form {
     One(&'static str),
     /// The path of a file or a folder.
     File(&'static str),
+    /// A file, a folder or a glob. The flag may be repeated.
+    Files(&'static str),
     /// An optional value. The second text is the value that the bare flag stands for.
     Optional(&'static str, &'static str),
     /// A comma list, which is appended to the earlier values.
     List(&'static str),
-    /// A comma list that replaces the earlier values, and may start with a minus sign.
+    /// A word or a comma list that replaces the earlier values, and may start with a minus sign.
     Words(&'static str),
 }
 
@@ -62,10 +64,10 @@ pub struct OptionEntry {
     write: fn(&Experiment) -> Option<Value>,
 }
 
-/// Each line is `name: form => field = reader;`. Options that change no result are never written out.
+/// Each line is `name: form => field = reader;`, or `name: form => ACCESS;` for an option with several fields. Options that change no result are never written out.
 macro_rules! options {
     ($($group:ident, $kept:ident {
-        $(#[doc = $help:literal] $name:ident: $form:expr => $($field:ident).+ = $reader:ident $(::<$type:ty>)?;)+
+        $(#[doc = $help:literal] $name:ident: $form:expr => $($field:ident).+ $(= $reader:ident $(::<$type:ty>)?)?;)+
     })+) => {
         pub(super) const NAMES: &[&str] = &[$($(stringify!($name),)+)+];
 
@@ -75,27 +77,51 @@ macro_rules! options {
             help: $help.trim_ascii(),
             group: Group::$group,
             form: { use Form::*; $form },
-            read: |experiment, input| {
-                experiment.$($field).+ = input.$reader$(::<$type>)?()?.into();
-                Ok(())
-            },
-            write: options!(@$kept $($field).+),
+            read: options!(@read $($field).+ $(= $reader $(::<$type>)?)?),
+            write: options!(@$kept $($field).+ $(= $reader)?),
         },)+)+];
     };
-    (@written $($field:ident).+) => { |experiment| experiment.$($field).+.written() };
-    (@unwritten $($field:ident).+) => { |_| None };
+    (@read $access:ident) => { $access.0 };
+    (@read $($field:ident).+ = $reader:ident $(::<$type:ty>)?) => {
+        |experiment, input| {
+            experiment.$($field).+ = input.$reader$(::<$type>)?()?.into();
+            Ok(())
+        }
+    };
+    (@written $access:ident) => { $access.1 };
+    (@written $($field:ident).+ = $reader:ident) => { |experiment| experiment.$($field).+.written() };
+    (@unwritten $($rest:tt)+) => { |_| None };
 }
+
+/// How an option is read, and how it is written.
+type Access = (fn(&mut Experiment, Input) -> Result<()>, fn(&Experiment) -> Option<Value>);
+
+const PATHS: Access =
+    (|experiment, input| input.paths().map(|paths| experiment.data.set_paths(paths)), |_| None);
+const TESTS: Access = (
+    |experiment, input| input.paths().map(|paths| experiment.data.set_tests(paths)),
+    |experiment| experiment.data.tests().written(),
+);
+/// An explicit 0 differs from the default, which shuffles rows that are sorted by label.
+const PERMUTATIONS: Access = (
+    |experiment, input| {
+        input.whole().map(|count| (experiment.permutations, experiment.keep_order) = (count, count == 0))
+    },
+    |experiment| {
+        experiment.permutations.written().filter(|_| experiment.permutations > 0 || experiment.keep_order)
+    },
+);
 
 options! {
     Location, unwritten {
-        /// The data file
-        path: File("FILE") => data.path = path;
+        /// The data files
+        path: Files("FILE") => PATHS;
         /// Where to get it
         source: One("TEXT") => data.source = text;
     }
     Experiment, written {
-        /// Run every setting on the same N shuffles [default: 0, file order]
-        permutations: One("N") => permutations = whole::<u32>;
+        /// Run every setting on the same N shuffles [default: file order, or 1 if the rows are sorted by label]
+        permutations: One("N") => PERMUTATIONS;
         /// Start after the first N shuffles [default: 0]
         skip_permutations: One("N") => skip_permutations = whole::<u32>;
         /// grid, or halving, which drops most settings early [default: grid]
@@ -104,15 +130,25 @@ options! {
         seed: One("S") => seed = whole::<u64>;
         /// Passes over the data, each shuffled anew unless in file order [default: 1]
         epochs: One("N") => epochs = whole::<u32>;
-        /// Score each stream's final function on this held-out file
-        test: File("FILE") => data.test = path;
+        /// first or all: the epochs that online rates are taken from [default: first]
+        rates: One("EPOCHS") => rates = word::<Rates>;
+        /// Score each stream's final function on this held-out file, folder or quoted glob
+        test: Files("FILE") => TESTS;
+        /// Hold out this share of the rows, from the end
+        holdout: One("FRACTION") => holdout = number;
         /// Cross-validate on K folds
         folds: One("K") => folds = whole::<u32>;
+        /// distinct, dealt or blocks: how the rows are divided among the folds [default: distinct; blocks with --time]
+        split: One("SPLIT") => split = word::<Split>;
+        /// Held-out metrics disregard sample weights
+        unweighted_scores: Switch(None) => data.unweighted_scores = truth;
+        /// Features that training lacks do not count in a held-out row's distances and norm
+        ignore_unseen: Switch(None) => data.ignore_unseen = truth;
         /// Change this share of the training labels, chosen by --seed; held-out labels stay
         label_noise: One("P") => label_noise = number;
         /// Score and save the mean of each stream's functions, in place of the last
         average: Switch(None) => average = truth;
-        /// Any metric column, such as test_error [default: error_rate, mae or cost]
+        /// Any metric column, such as test_error [default: error_rate, log_loss, mae or cost; held out with --folds]
         rank_by: One("METRIC") => rank_by = text;
         /// Held-out metrics that need sorting: auc, average_precision
         metrics: List("NAMES") => metrics = texts;
@@ -134,7 +170,7 @@ options! {
         rows: One("N") => data.rows = whole::<usize>;
         /// Use N examples, drawn by --seed from the whole file
         sample: One("N") => data.sample = whole::<usize>;
-        /// none, standard, maxabs or unit [default: none]
+        /// none, standard, standard-all, maxabs or unit [default: none]
         scale: One("SCALE") => data.scale = word::<Scale>;
         /// Append a constant feature 1
         intercept: Switch(None) => data.intercept = truth;
@@ -144,12 +180,22 @@ options! {
         class_weight: Words("WEIGHTS") => data.class_weight = class_weight;
         /// Consecutive rows with one qid are the candidate labels of one example
         candidates: Switch(None) => data.candidates = truth;
-        /// The label column of a table, by name or number [default: the last]
-        label: One("NAME") => data.label = text;
+        /// The label column of a table, by name or number, or several 0/1 columns [default: the last]
+        label: One("NAME") => data.label = joined;
+        /// The positive one of two classes [default: yes, true or positive, or the rarer word; the greater number]
+        positive: Words("LABEL") => data.positive = text;
+        /// Sort the rows by this column, which is then no feature
+        time: One("COLUMN") => data.time = text;
+        /// Keep the rows that agree in this column in one fold; it is then no feature
+        group: One("COLUMN") => data.group = text;
         /// Columns to leave out, by name or number
         ignore: List("NAMES") => data.ignore = texts;
         /// Columns that get a feature for each value, even if it is a number
         categorical: List("COLUMNS") => data.categorical = texts;
+        /// Columns that are numbers, whatever they look like
+        numeric: List("COLUMNS") => data.numeric = texts;
+        /// Take columns and labels as they stand: leave no column out, and merge no spellings
+        literal: Switch(None) => data.literal = truth;
         /// Columns that get a feature for each lower-cased word
         text: List("COLUMNS") => data.text = texts;
         /// Refuse data with more features [default: 100000000]
@@ -158,12 +204,14 @@ options! {
         max_classes: One("N") => data.limits.classes = whole::<usize>;
     }
     Reading, written {
-        /// libsvm, csv, arff, parquet or arrow [default: known by content]
+        /// libsvm, csv, arff, vw, parquet or arrow [default: known by content]
         format: One("FORMAT") => data.format = word::<Format>;
         /// The text encoding, such as windows-1252 [default: known by content]
         encoding: One("NAME") => data.encoding = word::<TextEncoding>;
         /// Whether a CSV file starts with column names [default: known by content]
         header: Truth => data.header = truth;
+        /// 0 or 1: the index in a LIBSVM file of an array's first column [default: 0 if that occurs]
+        first_index: One("N") => data.first_index = whole::<u8>;
         /// The column of sample weights, or `label` for LIBSVM's label:weight
         weight: One("COLUMN") => data.weight = text;
         /// Missing cells: zero, mean or drop [default: an error]
@@ -232,7 +280,9 @@ impl OptionEntry {
 
     /// Sets the option as its flag does: a list is appended to the earlier values.
     pub fn apply(&self, experiment: &mut Experiment, mut given: Given) -> Result<()> {
-        if let (Given::List(items), Some(Value::Array(earlier))) = (&mut given, (self.write)(experiment)) {
+        if let (Form::List(_), Given::List(items), Some(Value::Array(earlier))) =
+            (self.form, &mut given, (self.write)(experiment))
+        {
             items.splice(..0, earlier.iter().filter_map(Value::as_str).map(|text| Given::Text(text.into())));
         }
         self.set(experiment, &given, Path::new(""))

@@ -236,8 +236,9 @@ impl Study {
 impl Entry {
     /// `tune` is used only if it suits the order, since a study may have data sets of both orders.
     fn new(name: String, mut experiment: Experiment, order: Option<RowOrder>, tune: Option<f64>) -> Self {
+        let order = order.or(experiment.data.time.is_some().then_some(RowOrder::File));
         let protocol = if order == Some(RowOrder::File) {
-            experiment.permutations = 0;
+            (experiment.permutations, experiment.keep_order) = (0, true);
             Protocol::FileOrder(tune.filter(|&share| share < 1.0).unwrap_or(TUNING_SHARE))
         } else {
             Protocol::Shuffled(tune.map_or(1, |count| count.max(1.0) as u32))
@@ -265,6 +266,7 @@ impl Entry {
             // Each of these would bring rows that tuning has seen into the scored part.
             ("a study in file order", "epochs", keeps_order && *epochs > 1),
             ("a study in file order", "folds", keeps_order && *folds > 0),
+            ("a study in file order", "holdout", keeps_order && self.experiment.holdout.is_some()),
             ("a study in file order", "sample", keeps_order && data.sample.is_some()),
         ];
         match unfit.iter().find(|(.., is_given)| *is_given) {

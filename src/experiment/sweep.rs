@@ -3,13 +3,11 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use super::preparation::Preparation;
 use super::{Experiment, Grid};
-use crate::data::{
-    DataOptions, Dataset, Examples, Order, Prepared, Remarks, SHUFFLE, Task, add_label_noise, prepare, sample,
-};
+use crate::data::{DataOptions, Dataset, Examples, Order, Prepared, Remarks, ScoringNeeds, Task};
 use crate::error::{Result, refuse};
 use crate::learner::Parameter;
-use crate::math::scramble;
 use crate::words::counted;
 
 /// An experiment joined to its data and checked, ready for [`Sweep::run`].
@@ -49,45 +47,25 @@ impl Sweep {
 
     /// The experiment may have no learners yet.
     pub(crate) fn without_test(experiment: &Experiment, data: Cow<Dataset>) -> Result<Self> {
-        let mut data = sample(data, &experiment.data, experiment.seed)?;
-        if let Some(share) = experiment.label_noise {
-            add_label_noise(data.to_mut(), &experiment.data, share, experiment.seed)?;
-        }
-        let folded = (experiment.folds > 0).then(|| Dataset::clone(&data));
-        let (whole, signs) = prepare(&mut data, &experiment.data)?;
-        drop(data);
-        let (examples, mut remarks) = (&whole.examples, signs.remarks);
-        let (count, epochs) = (examples.len(), experiment.epochs);
-        if count.checked_mul(epochs).is_none_or(|rounds| rounds > 4_000_000_000) {
-            refuse!("{epochs} epochs of {count} examples are over 4e9 rounds; lower --epochs");
-        }
-        if experiment.folds > count {
-            refuse!(
-                "--folds is {}, but there are only {}; lower it",
-                experiment.folds,
-                counted(count as usize, "example")
-            );
-        }
-        if signs.sorted_by_label && experiment.permutations == 0 {
-            remarks
-                .warnings
-                .push(format!("the rows are sorted by label, which distorts online error; {SHUFFLE}"));
-        }
-        let folding = folded.map(|data| (data, deal(count, experiment.folds, experiment.seed)));
-        let mut sweep = Self::assemble(experiment.clone(), whole, folding, remarks)?;
-        sweep.is_sorted_by_label = signs.sorted_by_label;
+        let Preparation { experiment, whole, folding, held_out, is_sorted, remarks } =
+            Preparation::new(experiment, data)?;
+        let shares = experiment
+            .learners
+            .iter()
+            .any(|own| own.with_default_join().parameters().count() > own.parameters().count());
+        let mut sweep = Self::assemble(experiment, whole, folding, remarks)?;
+        sweep.is_sorted_by_label = is_sorted;
+        sweep.remarks.notes.extend(shares.then(|| "general takes join=novel, so that its settings share their projections; join=update gives each its own".into()));
         let advice = Vec::from_iter(sweep.grids.iter().filter_map(|grid| sweep.advice_to_share(grid)));
-        sweep.remarks.warnings.extend(sweep.about_empty_rows().into_iter().chain(advice));
-        Ok(sweep)
+        sweep.remarks.notes.extend(advice);
+        sweep.remarks.warnings.extend(sweep.about_empty_rows());
+        held_out.iter().try_fold(sweep, Self::with_test)
     }
 
     pub(crate) fn read_test(&self) -> Result<Option<Dataset>> {
         let options = DataOptions { task: Some(self.task()), ..self.experiment.data.clone() };
-        options
-            .test
-            .as_ref()
-            .map(|path| Dataset::read_like(path, &options, &self.whole.coding.source))
-            .transpose()
+        let read = || Dataset::read_like(&options.tests(), &options, &self.whole.coding.source);
+        options.test.is_some().then(read).transpose()
     }
 
     fn about_empty_rows(&self) -> Option<String> {
@@ -135,20 +113,25 @@ impl Sweep {
 
     /// Scores each stream's final function on `test`, as the option `test` does for a file.
     pub fn with_test(mut self, test: &Dataset) -> Result<Self> {
-        if self.folding.is_some() {
-            refuse!("--test and --folds both give `test_error`; pass one of them");
+        if self.folding.is_some() || (self.whole.held_out.is_some() && self.experiment.holdout.is_some()) {
+            let other = if self.folding.is_some() { "folds" } else { "holdout" };
+            refuse!("--test and --{other} both give `test_error`; pass one of them");
         }
-        let (held_out, coding) = (self.whole.coding.held_out(test)?, &self.whole.coding);
+        // A study adds its learners later.
+        let has_kernel = self.grids.is_empty() || self.grids.iter().any(|grid| grid.design.has_kernel());
+        let needs = ScoringNeeds { weighs: !self.experiment.data.unweighted_scores, has_kernel };
+        let (held_out, coding) = (self.whole.coding.held_out(test, needs)?, &self.whole.coding);
         held_out.check(test, &coding.classes)?;
         let count = counted(held_out.examples.len() as usize, "held-out example");
         self.remarks.notes.push(format!("{}: {count}", test.name()));
-        let doubts = [held_out.warning(test, &coding.classes), coding.doubt_about(test)];
-        self.remarks.warnings.extend(test.warnings().iter().cloned().chain(doubts.into_iter().flatten()));
+        self.remarks
+            .warnings
+            .extend(test.warnings().iter().cloned().chain(held_out.warning(test, &coding.classes)));
         Arc::make_mut(&mut self.whole).held_out = Some(held_out);
         Ok(self)
     }
 
-    /// The experiment that this sweep runs.
+    /// The experiment that this sweep runs, with an explicit option for each choice that was made about its data.
     pub fn experiment(&self) -> &Experiment {
         &self.experiment
     }
@@ -171,6 +154,10 @@ impl Sweep {
     /// How the data was interpreted: its size, the task, the meaning of labels and columns.
     pub fn notes(&self) -> &[String] {
         &self.remarks.notes
+    }
+
+    pub(crate) fn note(&mut self, note: String) {
+        self.remarks.notes.push(note);
     }
 
     /// Signs that the results may mislead, each with advice.
@@ -246,6 +233,15 @@ impl Sweep {
         Ok(())
     }
 
+    /// Whether every setting is binary and logistic.
+    pub(crate) fn has_log_loss(&self) -> bool {
+        !self.grids.is_empty() && self.grids.iter().all(|grid| grid.design.has_log_loss)
+    }
+
+    pub(crate) fn is_scaled(&self) -> bool {
+        self.experiment.data.scale != crate::data::Scale::None
+    }
+
     pub(crate) fn has_held_out(&self) -> bool {
         self.folding.is_some() || self.whole.held_out.is_some()
     }
@@ -276,13 +272,4 @@ impl Sweep {
         let first = |setting: usize| streams.partition_point(|&stream| stream < setting * self.orders());
         &streams[first(grid.settings.start)..first(grid.settings.end)]
     }
-}
-
-/// Gives each run of `folds` consecutive examples one to each fold, starting at a random fold. A file sorted by label is
-/// then stratified, and one whose labels alternate is not split by label.
-fn deal(examples: u32, folds: u32, seed: u64) -> Vec<u32> {
-    let key = Order::new(seed, 0).key_low;
-    (0..examples)
-        .map(|at| ((u64::from(at) + u64::from(scramble((at / folds) ^ key))) % u64::from(folds)) as u32)
-        .collect()
 }

@@ -45,7 +45,7 @@ impl Experiment {
 
     /// An experiment file that gives the same results, from any folder.
     pub(crate) fn to_toml(&self) -> String {
-        let path = self.data.located().written().map(|path| ("path", path));
+        let path = self.data.located().unwrap_or_default().written().map(|path| ("path", path));
         let options = path.into_iter().chain(self.departures().map(|(option, value)| (option.name, value)));
         let data: Table = options.map(|(name, value)| (name.into(), value)).collect();
         let table = |learner: &Learner| -> Table {
@@ -61,18 +61,35 @@ impl Experiment {
     /// A command that gives the same results: `sweep` if possible, or else `run` on the file from [`Self::to_toml`].
     pub(crate) fn command(&self) -> String {
         let is_unspeakable = |(label, _): &(String, f64)| label.contains(',') || label.trim() != label;
-        let needs_file = matches!(self.data.costs, Some(Costs::Matrix(_)))
+        let has_comma = self.data.named_columns().any(|name| name.contains(','));
+        let needs_file = has_comma
+            || matches!(self.data.costs, Some(Costs::Matrix(_)))
             || matches!(&self.data.class_weight, Some(ClassWeight::Table(table)) if table.is_empty() || table.iter().any(is_unspeakable));
-        let ([learner], Some(path), false) = (&self.learners[..], self.data.located().written(), needs_file)
-        else {
+        let paths = self.data.located().unwrap_or_default();
+        let ([learner], [_, ..], false) = (&self.learners[..], &paths[..], needs_file) else {
             let data = if self.data.path.is_none() { " --data FILE" } else { "" };
             return format!("streamsweep run experiment.toml{data}");
         };
-        let mut words = vec!["streamsweep".into(), "sweep".into(), bare(&path), learner.algorithm.clone()];
+        let mut words = vec!["streamsweep".to_owned(), "sweep".into()];
+        words.extend(
+            paths
+                .iter()
+                .filter_map(Written::written)
+                .map(|path| bare(&path))
+                .chain([learner.algorithm.clone()]),
+        );
         words.extend(words_of(learner).map(|(name, values)| format!("{name}={values}")));
         for (option, value) in self.departures() {
-            words.push(format!("--{}", option.flag()));
-            words.extend((!matches!(option.form, Form::Switch(_))).then(|| bare(&value)));
+            let flag = format!("--{}", option.flag());
+            match (option.form, &value, bare(&value)) {
+                (Form::Switch(_), ..) => words.push(flag),
+                (Form::Files(_), Value::Array(paths), _) => {
+                    words.extend(paths.iter().flat_map(|path| [flag.clone(), bare(path)]))
+                }
+                // A value that starts with a dash would be taken for a flag.
+                (.., text) if text.starts_with('-') => words.push(format!("{flag}={text}")),
+                (.., text) => words.extend([flag, text]),
+            }
         }
         // Quoting fails only for a NUL character, which no command can contain.
         shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default()

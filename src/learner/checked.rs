@@ -249,9 +249,11 @@ impl CheckedLearner {
             refuse!("kernels do not work with --candidates; use a learner without a kernel");
         }
         let shared = representation.entry().shared.filter(|_| self.has_word(Parameter::Join, "novel"));
+        let rule = self.rule(problem)?;
         Ok(Design {
             problem,
-            rule: self.rule(problem)?,
+            rule,
+            has_log_loss: task == Task::Binary && rule.entry().is_logistic,
             representation: shared.unwrap_or(representation),
             formula: self.formula.clone(),
             averages,

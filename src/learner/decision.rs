@@ -181,7 +181,7 @@ pub(crate) fn decide<V: Lanes>(
         tally.stop(direction.moves(step.tau) & is_at_limit, Status::MaxSupport);
     }
 
-    let tau = settle(design.problem.task, verdict, &step, &direction, tally);
+    let tau = settle(design, design.problem.task, verdict, &step, &direction, tally);
     let counts = if representation.is_shared() { tally.running() } else { tau.is_positive() };
     if grows {
         V::count(&mut tally.support, counts);

@@ -19,6 +19,8 @@ pub(crate) struct Design {
     pub is_weighted: bool,
     /// True for two-class tasks, including cost-sensitive ones.
     pub has_two_classes: bool,
+    /// True for a binary learner whose scores are log odds. Its streams sum their log loss.
+    pub has_log_loss: bool,
 }
 
 impl Design {
@@ -28,10 +30,15 @@ impl Design {
         Self::plain(problem, Rule::Evaluate, representation)
     }
 
+    /// The design that scores this design's functions.
+    pub fn evaluator(&self) -> Self {
+        Self { has_log_loss: self.has_log_loss, ..Self::evaluating(self.problem, self.has_kernel()) }
+    }
+
     /// A design with no formula, averaging or example weights.
     pub fn plain(problem: Problem, rule: Rule, representation: Representation) -> Self {
-        let (formula, averages, is_weighted, has_two_classes) = Default::default();
-        Self { problem, rule, representation, formula, averages, is_weighted, has_two_classes }
+        let (formula, averages, is_weighted, has_two_classes, has_log_loss) = Default::default();
+        Self { problem, rule, representation, formula, averages, is_weighted, has_two_classes, has_log_loss }
     }
 
     /// Whether streams score held-out multiclass rows, and count each class's right and wrong predictions.

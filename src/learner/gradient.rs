@@ -2,7 +2,7 @@
 
 use super::Setting;
 use super::task::Verdict;
-use crate::math::{CARRY, LEAST_STEP, Lanes, carried_exp, snap};
+use crate::math::{CARRY, LEAST_STEP, Lanes, carried_exp, log, snap};
 
 /// 1/√t
 #[inline(always)]
@@ -16,11 +16,29 @@ pub(super) fn hinge<V: Lanes>(setting: &Setting<V>, verdict: &Verdict<V>) -> V {
     setting.weight.keep(verdict.loss.is_positive())
 }
 
+/// exp(−|m|), the odds of the less likely label.
+#[inline(always)]
+fn odds<V: Lanes>(margin: V) -> V {
+    carried_exp([-margin.abs()])[0] * margin.like(1.0 / CARRY)
+}
+
+/// scikit-learn raises a probability to at least 2⁻⁵², so no held-out row loses more than this.
+pub(crate) const MOST_HELD_OUT_LOG_LOSS: f32 = 52.0 * std::f32::consts::LN_2;
+
+/// log(1 + e⁻ᵐ)
+#[inline(always)]
+pub(crate) fn log_loss<V: Lanes>(margin: V, is_held_out: bool) -> V {
+    let (e, one) = (odds(margin), margin.like(1.0));
+    // The second term restores what rounding took from a small e.
+    let loss = snap((-margin).max(one.like(0.0)) + (log(one + e) + (e - ((one + e) - one))));
+    if is_held_out { loss.min(one.like(MOST_HELD_OUT_LOG_LOSS)) } else { loss }
+}
+
 /// The example's weight h times the logistic slope g = 1/(1 + eᵐ), in a form whose exponential is at most 1.
 #[inline(always)]
 pub(super) fn logistic<V: Lanes>(setting: &Setting<V>, verdict: &Verdict<V>) -> V {
     let (margin, one) = (verdict.margin(), verdict.loss.like(1.0));
-    let e = carried_exp([-margin.abs()])[0] * one.like(1.0 / CARRY);
+    let e = odds(margin);
     setting.weight * (V::select(margin.lt(one.like(0.0)), one, e) / (one + e))
 }
 

@@ -1,15 +1,18 @@
 //! The part of a round that all learners share: checks that the chosen step is in range, and counts the round.
 
+use super::gradient::log_loss;
 use super::task::Verdict;
-use super::{Direction, Status, Step, Tally};
+use super::{Design, Direction, Rule, Status, Step, Tally};
 use crate::data::Task;
 use crate::math::{Lanes, MOST_INCREMENT, MOST_LOSS};
 
 /// Counts a round and returns its step τ, which is 0 where nothing is to change.
 ///
-/// A stream whose numbers leave the range of the arithmetic stops here, before the round counts.
+/// A stream whose numbers leave the range of the arithmetic stops here, before the round counts. `task` is the design's, passed
+/// apart so that a loop can have it as a constant.
 #[inline(always)]
 pub(crate) fn settle<V: Lanes>(
+    design: &Design,
     task: Task,
     verdict: &Verdict<V>,
     step: &Step<V>,
@@ -21,6 +24,9 @@ pub(crate) fn settle<V: Lanes>(
     if V::any(overflows | underflows) {
         tally.stop(overflows, Status::Overflow);
         tally.stop(underflows, Status::Underflow);
+    }
+    if task == Task::Binary && design.has_log_loss {
+        tally.error.add(log_loss(verdict.margin(), design.rule == Rule::Evaluate).keep(tally.running()));
     }
     count_round(task, verdict, step.tau, step.violates_kappa, direction, tally.running(), tally)
 }

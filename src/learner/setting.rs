@@ -7,14 +7,18 @@ use super::catalogue::Parameter::{Confidence, Epsilon, Gamma1, Gamma2, Kappa, Po
 use super::formula::MOST_NAMES;
 use super::{Design, Point, Rule};
 use crate::data::Task;
-use crate::math::{LEAST_VALUE, Lanes};
+use crate::math::{LEAST_VALUE, Lanes, two_to};
+
+/// Keeps the product of a step and a feature finite. A step this large overflows the stream on any ordinary row.
+const MOST_FORMULA_STEP: f32 = two_to(80);
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[repr(C)]
 pub(crate) struct Setting<V = f32> {
     pub gamma1: V,
     pub kappa: V,
-    /// The rule's own parameter: `blend`, `c`, `rate`, `r`, or 1/(2c) for PA-II.
+    /// The rule's own parameter: `blend`, `c`, `rate`, `r`, or 1/(2c) for PA-II. For a formula it is the largest step,
+    /// or 0 if γ₁ limits the step instead.
     pub shape: V,
     /// κ applies when the loss is at least this: 1, ε or γ₂.
     pub theta: V,
@@ -43,12 +47,16 @@ impl Setting {
         let number = |parameter, otherwise| point.number(parameter).unwrap_or(otherwise);
         let (rule, kappa) = (design.rule.entry(), number(Kappa, 0.0));
         let shape = rule.own_parameter.and_then(|own| point.number(own)).map_or(0.0, rule.shape);
+        let is_unclamped = design.rule == Rule::Custom && point.number(Gamma1).is_none();
         let names = design.formula.as_ref().map_or(&[][..], |formula| &formula.names);
-        let named = |at: usize| point.named(names.get(at)?)?.number();
+        let named = |at: usize| match names.get(at)? {
+            name if name == Gamma1.name() => Some(number(Gamma1, 1.0)),
+            name => point.named(name)?.number(),
+        };
         Self {
             gamma1: number(Gamma1, 1.0) as f32,
             kappa: kappa as f32,
-            shape: shape as f32,
+            shape: if is_unclamped { MOST_FORMULA_STEP } else { shape as f32 },
             theta: number(if design.problem.task == Task::Regression { Epsilon } else { Gamma2 }, 1.0) as f32,
             max_loss: f32::from(point.is(Update, "max-loss")),
             must_move: f32::from(!(rule.may_rest)(shape) || kappa > 0.0),

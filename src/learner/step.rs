@@ -46,7 +46,10 @@ pub(crate) fn choose_step<V: Lanes>(
         Rule::Pa2 => floor.max(snap_step(setting.gamma1 * loss / (q + setting.shape))),
         Rule::Perceptron => setting.weight.keep(verdict.mistake),
         Rule::Evaluate => upper.like(0.0),
-        Rule::Custom => floor.max(snap_step(proposal).min(upper)),
+        Rule::Custom => {
+            let limit = upper.max(setting.shape.keep(loss.is_positive() & setting.weight.is_positive()));
+            floor.max(snap_step(proposal).min(limit))
+        }
         Rule::Ogd => snap_step(setting.shape * proposal * gradient::hinge(setting, verdict)),
         Rule::LogisticOgd => snap_step(setting.shape * proposal * gradient::logistic(setting, verdict)),
         Rule::Adagrad => gradient::hinge(setting, verdict),

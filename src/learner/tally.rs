@@ -20,10 +20,14 @@ word_enum! {
 impl Status {
     pub const ALL: [Self; 5] = [Self::Ok, Self::Overflow, Self::Underflow, Self::MaxSupport, Self::Dropped];
 
-    /// The cause of a failure, and the way out.
-    pub fn advice(self) -> Option<&'static str> {
+    /// The cause of a failure, and the way out. `is_scaled` says that the run has `--scale` already.
+    pub fn advice(self, is_scaled: bool) -> Option<&'static str> {
         Some(match self {
             Self::Ok | Self::Dropped => return None,
+            Self::Overflow if is_scaled => "the numbers ran away; try smaller steps or a milder kernel",
+            Self::Underflow if is_scaled => {
+                "a step or a kernel value was too small for 32-bit numbers; try larger values"
+            }
             Self::Overflow => "the numbers ran away; try --scale, smaller steps or a milder kernel",
             Self::Underflow => {
                 "a step or a kernel value was too small for 32-bit numbers; try --scale, or larger values"
@@ -50,7 +54,7 @@ pub(crate) struct Tally<V: Lanes = f32> {
     /// Rows that η would have let join, but that the floor under η kept out.
     pub floor_decisions: V::Count,
     pub loss: Total<V>,
-    /// Σ|y − f| for regression, Σρ for a cost-sensitive task.
+    /// Σ|y − f| for regression, Σρ for a cost-sensitive task, and the sum of log losses for a binary logistic learner.
     pub error: Total<V>,
     pub squared_error: Total<V>,
 }
@@ -145,10 +149,10 @@ impl<V: Lanes> Tally<V> {
 
     /// Must be called whenever the number of rounds reaches a multiple of [`SPAN`](crate::math::SPAN).
     #[inline(always)]
-    pub fn fold(&mut self, task: Task) {
+    pub fn fold(&mut self, task: Task, has_log_loss: bool) {
         let lanes = self.running();
         self.loss.fold(lanes);
-        if matches!(task, Task::Regression | Task::CostSensitive) {
+        if matches!(task, Task::Regression | Task::CostSensitive) || has_log_loss {
             self.error.fold(lanes);
             self.squared_error.fold(lanes);
         }

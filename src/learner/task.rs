@@ -22,6 +22,8 @@ pub(crate) struct Verdict<V: Lanes> {
     pub error: V,
     /// ±1. With a single score, the update's direction is this sign times x.
     pub sign: V,
+    /// With relevant and irrelevant options, s: the prediction in a round that is a mistake.
+    pub rival: V,
 }
 
 impl<V: Lanes> Verdict<V> {
@@ -56,6 +58,7 @@ fn blank<V: Lanes>(like: V) -> Verdict<V> {
         positive: none,
         error: zero,
         sign: like.like(1.0),
+        rival: zero,
     }
 }
 
@@ -193,7 +196,7 @@ impl<V: Lanes> Contest<V> {
     #[inline(always)]
     fn ranked(&self, setting: &Setting<V>) -> Verdict<V> {
         let score = self.f_r - self.f_s;
-        Verdict { score, wins_ties: self.r.lt(self.s), ..hinge(score, setting.theta) }
+        Verdict { score, rival: self.s, wins_ties: self.r.lt(self.s), ..hinge(score, setting.theta) }
     }
 
     /// r is the true option; s is the prediction, or has the largest f + √ρ.

@@ -8,7 +8,7 @@ pub(crate) const CARRY: f32 = two_to(40);
 /// Adding this rounds to a whole number, and leaves that number plus 40 in the lowest bits.
 const ROUNDER: f32 = 1.5 * two_to(23) + 40.0;
 /// ln 2 in two parts. The first has so few bits that its multiples are exact.
-const LN_2: [f32; 2] = [f32::from_bits(0x3f31_8000), f32::from_bits(0xb95e_8083)];
+pub(super) const LN_2: [f32; 2] = [f32::from_bits(0x3f31_8000), f32::from_bits(0xb95e_8083)];
 /// (exp r − 1 − r) / r², highest power first.
 const SERIES: [u32; 6] = [0x3950_6967, 0x3ab7_43ce, 0x3c08_8908, 0x3d2a_a9c1, 0x3e2a_aaaa, 0x3f00_0000];
 

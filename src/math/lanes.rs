@@ -7,6 +7,11 @@ use fearless_simd::prelude::*;
 /// The number of lanes in the widest vector.
 pub(crate) const MOST_LANES: usize = 16;
 
+/// The bits of √½, and those of 2²³, whose lowest bits hold any whole number that is added to it.
+const ROOT_OF_HALF: u32 = 0x3f35_04f3;
+const WHOLE: u32 = 0x4b00_0000;
+const ONE: u32 = 0x3f80_0000;
+
 /// Every operation gives each lane the bits that the `f32` implementation gives.
 ///
 /// Code that is generic over this trait must be inlined into [`Lanes::vectorize`], or it loses the instruction set.
@@ -42,6 +47,8 @@ pub(crate) trait Lanes:
     fn sqrt(self) -> Self;
     /// Adds the lowest bits of `shift` to the exponent.
     fn add_to_exponent(self, shift: Self) -> Self;
+    /// [m, n] such that a positive normal number is m · 2ⁿ, with m from √½ to √2.
+    fn split_exponent(self) -> [Self; 2];
     /// The sign of a zero result is unspecified when the operands are zeros of opposite sign.
     fn min(self, other: Self) -> Self;
     fn max(self, other: Self) -> Self;
@@ -128,6 +135,11 @@ impl Lanes for f32 {
         fn add_to_exponent(self, shift: f32) -> f32 {
             f32::from_bits(self.to_bits().wrapping_add(shift.to_bits() << 23))
         }
+        fn split_exponent(self) -> [f32; 2] {
+            let bits = self.to_bits() + (ONE - ROOT_OF_HALF);
+            let exponent = f32::from_bits(bits >> 23 | WHOLE) - f32::from_bits(WHOLE + 127);
+            [f32::from_bits((bits & 0x7f_ffff) + ROOT_OF_HALF), exponent]
+        }
         fn min(self, other: f32) -> f32 { if self < other { self } else { other } }
         fn max(self, other: f32) -> f32 { if self > other { self } else { other } }
         fn lt(self, other: f32) -> bool { self < other }
@@ -203,6 +215,11 @@ impl<S: Simd> Lanes for Wide<S> {
         fn sqrt(self) -> Self { Self(self.0.sqrt()) }
         fn add_to_exponent(self, shift: Self) -> Self {
             Self((self.bits() + (shift.bits() << 23)).bitcast())
+        }
+        fn split_exponent(self) -> [Self; 2] {
+            let bits = self.bits() + (ONE - ROOT_OF_HALF);
+            let exponent = Self((bits >> 23 | WHOLE).bitcast()) - self.like(f32::from_bits(WHOLE + 127));
+            [Self(((bits & 0x7f_ffff) + ROOT_OF_HALF).bitcast()), exponent]
         }
         fn min(self, other: Self) -> Self { Self(self.0.min(other.0)) }
         fn max(self, other: Self) -> Self { Self(self.0.max(other.0)) }

@@ -53,7 +53,7 @@ impl Online {
             .class_weight
             .map(|wish| coding.settled(&wish, &examples, &numbers))
             .transpose()?;
-        coding.classes = numbers;
+        (coding.classes, experiment.data.positive) = (numbers, None);
         if let Some(columns) = columns.filter(|_| !matches!(coding.source, Source::Libsvm { .. })) {
             coding.widen(columns, &mut examples);
         }
@@ -165,7 +165,10 @@ impl Online {
         };
         let mut states = window.run(&engine.cpu, &grid.design, &[self.stream()], &[state], STRIDE, report)?;
         let mut state = states.pop().unwrap_or_default().unshared();
-        if let (status, Some(advice)) = (state.tally.status(), state.tally.status().advice()) {
+        if let (status, Some(advice)) = (
+            state.tally.status(),
+            state.tally.status().advice(self.learnt.coding.transform.scale != crate::data::Scale::None),
+        ) {
             let stop = input_error!(
                 "the learner stopped with status {status} after {} rounds: {advice}",
                 state.tally.rounds
@@ -225,11 +228,12 @@ impl Online {
     pub fn scores<'a>(&self, rows: impl Rows<'a>) -> Result<Array2<f32>> {
         let (Resumable { coding, kept, .. }, design, stream) =
             (&self.learnt, &self.grid.design, self.stream());
-        let mut examples = coding.unlabelled(&*rows.into_dataset()?)?;
-        let (_, state) = self.state_for(&mut examples);
+        let mut rows = coding.unlabelled(&*rows.into_dataset()?, design.has_kernel())?;
+        let (_, state) = self.state_for(&mut rows.examples);
         let function = Function::of(Job { data: kept, design, streams: &[] }, &stream, &state);
-        Scoring::after(design, kept, &examples)
-            .scores(Scoring::stream(stream.setting, stream.kernel), &function)
+        let scoring = Scoring::of_held_out(&rows, design.has_kernel().then_some(kept));
+        let scores = scoring.scores(Scoring::stream(stream.setting, stream.kernel), &function)?;
+        Ok(scores.mapv_into(|score| coding.transform.with_target_mean(score)))
     }
 
     /// The learner's current function or, with `average`, the mean of its functions so far.

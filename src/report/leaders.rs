@@ -20,7 +20,10 @@ impl Report<'_> {
         let has = |column: &str| records.iter().any(|record| *record.cell(column) != Cell::Empty);
         let [own, companion] = Metric::of_task(self.overview.task).map(|metric| metric.name);
         let mut metrics = Vec::new();
-        for metric in [self.metric(), own, self.held_out_metric(), companion, UPDATES.name, SUPPORT.name] {
+        // The sorted metrics have values only if the user asked for them.
+        let asked = ["test_auc", "test_average_precision"];
+        let first = [self.metric(), own, self.held_out_metric()];
+        for metric in first.into_iter().chain(asked).chain([companion, UPDATES.name, SUPPORT.name]) {
             metrics.extend((has(&format!("{metric}_mean")) && !metrics.contains(&metric)).then_some(metric));
         }
         let parameters: Vec<_> = self.swept().filter(|name| has(name)).collect();

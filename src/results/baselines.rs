@@ -46,7 +46,8 @@ impl<'a> Baselines<'a> {
         let (data, name) = (&sweep.whole.examples, metric.name.strip_prefix("test_"));
         let online = name.map_or(metric.name, |name| if name == "error" { "error_rate" } else { name });
         let is_of_predictions =
-            ["mistakes", "error_rate", "balanced_error", "f1", "mae", "rmse", "cost"].contains(&online);
+            ["mistakes", "error_rate", "balanced_error", "f1", "mae", "rmse", "cost", "mean_cost"]
+                .contains(&online);
         let metric = Metric::named(online).filter(|_| is_of_predictions && !data.problem.candidates)?;
         let held_out = if sweep.folds() > 1 { 1.0 / sweep.folds() as f64 } else { 0.0 };
         let all = Self { sweep, metric, data, rows: 0..data.len() as usize, passes: 1.0, unseen: 0 };

@@ -10,7 +10,7 @@ use crate::backend::Function;
 use crate::bounds::Certificate;
 use crate::data::Task;
 use crate::engine::{Outcome, Usage};
-use crate::experiment::Sweep;
+use crate::experiment::{Experiment, Learner, Sweep};
 use crate::model::Model;
 
 #[derive(Debug, Clone)]
@@ -94,6 +94,11 @@ impl Results {
         &self.warnings
     }
 
+    /// Whether every stream stopped early, so that no setting has won.
+    pub fn has_failed(&self) -> bool {
+        !self.found.ranking.is_empty() && self.found.outcomes.iter().all(Outcome::failed)
+    }
+
     /// The best setting's `algorithm` and parameters. A shard has none.
     pub fn best_params(&self) -> BTreeMap<String, Cell> {
         let Some(&best) = self.found.ranking.first() else { return BTreeMap::new() };
@@ -130,6 +135,11 @@ impl Results {
 
     pub(crate) fn overview(&self) -> Overview {
         let (sweep, labels) = (&self.found.sweep, self.found.sweep.experiment.labels());
+        let explicit = Experiment {
+            learners: sweep.experiment.learners.iter().map(Learner::with_default_join).collect(),
+            rank_by: Some(self.ranked_by().into()),
+            ..sweep.experiment.clone()
+        };
         Overview {
             labels: sweep.grids.iter().map(|grid| labels[grid.learner].clone()).collect(),
             program_version: env!("CARGO_PKG_VERSION").into(),
@@ -139,10 +149,10 @@ impl Results {
             ranked_by: self.ranked_by().into(),
             swept: sweep.swept_parameters().into_iter().map(String::from).collect(),
             learners: sweep.grids.iter().map(|grid| grid.resolved(|_| true)).collect(),
-            notes: sweep.notes().into(),
+            notes: sweep.notes().iter().cloned().chain(self.found.metric.note(sweep)).collect(),
             warnings: [sweep.warnings(), &self.warnings].concat(),
-            command: sweep.experiment.command(),
-            experiment_file: sweep.experiment.to_toml(),
+            command: explicit.command(),
+            experiment_file: explicit.to_toml(),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! The metrics of one stream, each declared once: its column, where it applies, its direction and its curve.
 
-use std::cmp::Reverse;
+use std::cmp::{Ordering, Reverse};
 
 use super::Cell;
 use super::statistics::Moments;
@@ -53,7 +53,10 @@ impl Metric {
 
     /// The same metric on held-out data.
     pub(super) fn held_out_twin(&self) -> Option<&'static Self> {
-        Self::named(&format!("test_{}", self.name.replace("error_rate", "error")))
+        Self::named(&format!(
+            "test_{}",
+            self.name.replace("error_rate", "error").replace("mean_cost", "cost")
+        ))
     }
 
     /// A task's default ranking metric, and a second metric to show beside it.
@@ -65,12 +68,33 @@ impl Metric {
         }
     }
 
-    /// The ranking metric if it is an online one, or else the task's default metric.
+    /// The online metric that suits any learner. A total cost would reward memorising the rows over several epochs.
+    pub fn of_any_learner(sweep: &Sweep) -> &'static Self {
+        match sweep.task() {
+            Task::CostSensitive if sweep.experiment.rates_first_epoch() => &MEAN_COST,
+            task => Self::of_task(task)[0],
+        }
+    }
+
+    /// The metric that ranks unless `--rank-by` names one. Folds exist to choose a setting, but a test file must stay unseen.
+    pub fn by_default(sweep: &Sweep, are_all_logistic: bool) -> &'static Self {
+        let online = if are_all_logistic { &LOG_LOSS } else { Self::of_any_learner(sweep) };
+        online.held_out_twin().filter(|_| sweep.folds() > 1).unwrap_or(online)
+    }
+
+    /// A note if this ranking metric was chosen for the user, and is not simply the task's.
+    pub fn note(&self, sweep: &Sweep) -> Option<String> {
+        (sweep.experiment.rank_by.is_none() && self.name != Self::of_task(sweep.task())[0].name)
+            .then(|| format!("the settings rank by {}; --rank-by chooses another metric", self.name))
+    }
+
+    /// The ranking metric if it is an online one, or else the online metric that stands in for it.
     pub fn online(sweep: &Sweep) -> &'static Self {
-        Self::for_ranking(sweep)
-            .ok()
-            .filter(|metric| !metric.needs_held_out)
-            .unwrap_or(Self::of_task(sweep.task())[0])
+        match Self::for_ranking(sweep) {
+            Ok(metric) if !metric.needs_held_out => metric,
+            Ok(metric) if metric.name == "test_log_loss" => &LOG_LOSS,
+            _ => Self::of_any_learner(sweep),
+        }
     }
 
     /// Whether the metric is a proportion, which papers give as a percentage.
@@ -90,8 +114,14 @@ impl Metric {
         .contains(&name)
     }
 
+    /// Whether the metric judges the scores themselves, and not only the labels that they predict.
+    pub fn judges_scores(&self) -> bool {
+        ["log_loss", "auc", "average_precision"].contains(&self.name.trim_start_matches("test_"))
+    }
+
     pub fn for_ranking(sweep: &Sweep) -> Result<&'static Self> {
-        let name = sweep.experiment.rank_by.as_deref().unwrap_or(Self::of_task(sweep.task())[0].name);
+        let name =
+            sweep.experiment.rank_by.as_deref().unwrap_or(Self::by_default(sweep, sweep.has_log_loss()).name);
         let name = name.strip_suffix("_mean").unwrap_or(name);
         let Some(metric) = Self::named(name).or_else(|| Self::named(&format!("test_{name}"))) else {
             let names = Vec::from_iter(METRICS.iter().chain(HELD_OUT).map(|metric| metric.name));
@@ -132,8 +162,13 @@ impl Metric {
         value.map_or(f64::INFINITY, |value| if self.is_higher_better { -value } else { value })
     }
 
+    /// The sort key of a setting: the metric's mean over its streams, and for ties their mean loss.
+    pub fn merit<'o>(&self, design: &Design, outcomes: impl Iterator<Item = &'o Outcome> + Clone) -> Merit {
+        Merit([self, &LOSS].map(|metric| metric.badness(metric.over(design, outcomes.clone()).mean())))
+    }
+
     /// The settings, best first. Finished settings lead, then dropped ones (latest dropped first), then any with a stream
-    /// that failed. Ties keep their order.
+    /// that failed. Settings of equal merit keep their order.
     pub fn rank(&self, sweep: &Sweep, outcomes: &[Option<Outcome>]) -> Vec<usize> {
         let online = Self::online(sweep);
         let merit = |(setting, streams): (usize, &[Option<Outcome>])| {
@@ -141,12 +176,30 @@ impl Metric {
             let dropped =
                 own.clone().find(|outcome| outcome.is_dropped()).map(|outcome| Reverse(outcome.tally.rounds));
             let metric = if dropped.is_some() { online } else { self };
-            ((own.clone().any(Outcome::failed), dropped), metric.badness(metric.over(design, own).mean()))
+            ((own.clone().any(Outcome::failed), dropped), metric.merit(design, own))
         };
         let merits: Vec<_> = outcomes.chunks(sweep.orders()).enumerate().map(merit).collect();
         let mut ranking = Vec::from_iter(0..sweep.settings());
-        ranking.sort_by(|&a, &b| merits[a].0.cmp(&merits[b].0).then(merits[a].1.total_cmp(&merits[b].1)));
+        ranking.sort_by_key(|&setting| merits[setting]);
         ranking
+    }
+}
+
+/// Figures that are compared in turn. The least is the best.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Merit([f64; 2]);
+
+impl Eq for Merit {}
+
+impl Ord for Merit {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.0[0].total_cmp(&other.0[0]).then(self.0[1].total_cmp(&other.0[1]))
+    }
+}
+
+impl PartialOrd for Merit {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
     }
 }
 
@@ -192,17 +245,23 @@ fn f1(tally: &Tally) -> Option<f64> {
     ratio(found_twice, found_twice + f64::from(tally.mistakes))
 }
 
+fn mean_error(outcome: &Outcome) -> Cell {
+    ratio(outcome.rated().error.value(), outcome.rated().rounds).into()
+}
+
 const MISTAKES: Metric = Metric::new("mistakes", always, |o| count(o.tally.mistakes));
 const ERROR_RATE: Metric =
-    Metric::new("error_rate", always, |o| ratio(o.tally.mistakes, o.tally.rounds).into()).with_curve(
+    Metric::new("error_rate", always, |o| ratio(o.rated().mistakes, o.rated().rounds).into()).with_curve(
         |mark| f64::from(mark.mistakes) / f64::from(mark.rounds),
         Some(|mark| mark.mistakes.into()),
     );
-const MAE: Metric =
-    Metric::new("mae", is_regression, |o| ratio(o.tally.error.value(), o.tally.rounds).into())
-        .with_curve(|mark| mark.error / f64::from(mark.rounds), Some(|mark| mark.error));
+const LOSS: Metric = Metric::new("loss", always, |o| Cell::Number(o.tally.loss.value()));
+const MAE: Metric = Metric::new("mae", is_regression, mean_error)
+    .with_curve(|mark| mark.error / f64::from(mark.rounds), Some(|mark| mark.error));
+const LOG_LOSS: Metric = Metric { name: "log_loss", applies: |design| design.has_log_loss, ..MAE };
+const MEAN_COST: Metric = Metric::new("mean_cost", is_costed, mean_error);
 const RMSE: Metric = Metric::new("rmse", is_regression, |o| {
-    ratio(o.tally.squared_error.value(), o.tally.rounds).map(f64::sqrt).into()
+    ratio(o.rated().squared_error.value(), o.rated().rounds).map(f64::sqrt).into()
 });
 const COST: Metric = Metric::new("cost", is_costed, |o| Cell::Number(o.tally.error.value()))
     .with_curve(|mark| mark.error, Some(|mark| mark.error));
@@ -216,16 +275,18 @@ pub(crate) const METRICS: &[Metric] = &[
     MISTAKES,
     Metric::new("ties", |design| !is_regression(design) && !is_costed(design), |o| count(o.tally.ties)),
     ERROR_RATE,
-    Metric::new("loss", always, |o| Cell::Number(o.tally.loss.value())),
+    LOSS,
     UPDATES,
     SUPPORT,
     Metric::new("false_positives", has_two_classes, |o| count(false_positives(&o.tally))),
     Metric::new("false_negatives", has_two_classes, |o| count(o.tally.false_negatives)),
-    Metric::new("balanced_error", has_two_classes, |o| balanced_error(&o.tally).into()),
-    Metric { is_higher_better: true, ..Metric::new("f1", has_two_classes, |o| f1(&o.tally).into()) },
+    Metric::new("balanced_error", has_two_classes, |o| balanced_error(o.rated()).into()),
+    Metric { is_higher_better: true, ..Metric::new("f1", has_two_classes, |o| f1(o.rated()).into()) },
+    LOG_LOSS,
     MAE,
     RMSE,
     COST,
+    MEAN_COST,
     Metric::new("kappa_violations", |d| d.rule.is_passive_aggressive(), |o| count(o.tally.kappa_violations)),
     Metric::new("floor_decisions", |d| d.representation.projects(), |o| count(o.tally.floor_decisions)),
     Metric::new("weight_norm", |d| d.storage() != Storage::Support(Basis::Rows), |o| Cell::Number(o.norm)),
@@ -243,7 +304,10 @@ fn figure(outcome: &Outcome, get: fn(&Figures) -> Option<f64>) -> Cell {
 }
 
 fn confusion(outcome: &Outcome, at: usize) -> Cell {
-    outcome.figures.as_ref().and_then(|own| own.false_predictions).map_or(Cell::Empty, |both| count(both[at]))
+    match outcome.figures.as_ref().and_then(|own| Some(own.false_predictions?[at])) {
+        Some(count) if count.fract() == 0.0 => Cell::Integer(count as u64),
+        weight => weight.into(),
+    }
 }
 
 const HELD_OUT: &[Metric] = held_out! {
@@ -257,6 +321,7 @@ const HELD_OUT: &[Metric] = held_out! {
     "test_recall": has_two_classes, true, |o| figure(o, |own| own.recall);
     "test_auc": is_binary, true, |o| figure(o, |own| own.auc);
     "test_average_precision": is_binary, true, |o| figure(o, |own| own.average_precision);
+    "test_log_loss": |design| design.has_log_loss, false, |o| figure(o, |own| own.log_loss);
     "test_mae": is_regression, false, |o| o.test_loss.into();
     "test_rmse": is_regression, false, |o| figure(o, |own| own.rmse);
     "test_cost": is_costed, false, |o| o.test_loss.into();

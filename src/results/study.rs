@@ -119,6 +119,11 @@ pub(crate) fn distinct<T: PartialEq>(items: impl IntoIterator<Item = T>) -> Vec<
 }
 
 impl StudyResults {
+    /// Whether no learner finished on any data set.
+    pub fn has_failed(&self) -> bool {
+        self.rows.iter().all(|row| row.trial.is_err())
+    }
+
     pub(crate) fn new(study: Study, rows: Vec<StudyRow>) -> Self {
         let mut levels =
             distinct(rows.iter().map(|row| row.level.clone()).filter(|level| *level != Cell::Empty));

@@ -4,8 +4,9 @@ use super::baselines::Baselines;
 use super::statistics::{Comparison, LEVEL, Moments};
 use super::{Findings, Metric};
 use crate::bounds::has_statements;
-use crate::data::{SHUFFLE, Task};
+use crate::data::Task;
 use crate::engine::Outcome;
+use crate::experiment::Experiment;
 use crate::learner::{Axis, Name, Parameter, Status, Value};
 use crate::words::{counted, number_text};
 
@@ -36,7 +37,8 @@ pub(super) fn about(findings: &Findings, comparisons: &[Comparison]) -> Vec<Stri
             let doubts = [
                 within_noise(findings, comparisons),
                 on_edge(findings, winner),
-                beaten_by_constant(findings, winner),
+                // With a rare class, a winner by log loss or AUC is useful even if it never predicts that class.
+                beaten_by_constant(findings, winner).filter(|_| !findings.metric.judges_scores()),
             ];
             warnings.extend(doubts.into_iter().flatten());
         }
@@ -57,15 +59,12 @@ fn share(findings: &Findings, belongs: impl Fn(&Outcome) -> bool) -> Option<Stri
 }
 
 fn about_held_out(Findings { sweep, metric, streams, outcomes, .. }: &Findings) -> [Option<String>; 2] {
-    let twin = metric
-        .held_out_twin()
-        .filter(|_| sweep.has_held_out() && sweep.experiment.rank_by.is_some())
-        .map(|twin| {
-            format!(
-                "the ranking is by the online {}; for the held-out one, pass --rank-by={}",
-                metric.name, twin.name
-            )
-        });
+    let twin = metric.held_out_twin().filter(|_| sweep.folds() > 1).map(|twin| {
+        format!(
+            "the ranking is by the online {}; for the held-out one, pass --rank-by={}",
+            metric.name, twin.name
+        )
+    });
     let sorts = sweep.experiment.sorts_scores();
     let lacks = |&(&stream, outcome): &(&usize, &Outcome)| {
         outcome.lacks_figures(&sweep.grid_of_stream(stream).design, sorts)
@@ -81,7 +80,7 @@ fn about_held_out(Findings { sweep, metric, streams, outcomes, .. }: &Findings) 
 }
 
 fn stopped(findings: &Findings, status: Status) -> Option<String> {
-    let advice = status.advice()?;
+    let advice = status.advice(findings.sweep.is_scaled())?;
     let share = share(findings, |outcome| outcome.tally.status() == status)?;
     Some(format!("{share} stopped with status {status}, and rank last: {advice}"))
 }
@@ -89,7 +88,12 @@ fn stopped(findings: &Findings, status: Status) -> Option<String> {
 fn within_noise(findings: &Findings, comparisons: &[Comparison]) -> Option<String> {
     let rivals = comparisons.get(1..).filter(|rivals| !rivals.is_empty())?;
     if findings.sweep.orders() == 1 {
-        return Some(format!("the winner may be within noise, which one order cannot show; {SHUFFLE}"));
+        let doubt = "the winner may be within noise, which one order cannot show; pass --permutations=5";
+        return match &findings.sweep.experiment {
+            Experiment { permutations: 1.., .. } => Some(doubt.into()),
+            experiment if experiment.keeps_order() => None,
+            _ => Some(format!("{doubt}. Shuffling suits only data whose order means nothing")),
+        };
     }
     let close = rivals.iter().filter(|rival| rival.adjusted.is_some_and(|p| p >= LEVEL)).count();
     (close > 0).then(|| {
@@ -133,7 +137,7 @@ pub(crate) fn on_edge(findings: &Findings, winner: usize) -> Option<String> {
 
 fn beaten_by_constant(findings: &Findings, winner: usize) -> Option<String> {
     let (sweep, grid) = (&findings.sweep, findings.sweep.grid_of(winner));
-    let metric = Metric::of_task(sweep.task())[0];
+    let metric = Metric::of_any_learner(sweep);
     let (mut own, mut baseline) = (
         metric.over(&grid.design, findings.outcomes_of(winner)).mean()?,
         Baselines::new(sweep, metric, 0)?.constant()?,
@@ -142,6 +146,7 @@ fn beaten_by_constant(findings: &Findings, winner: usize) -> Option<String> {
         Task::Binary | Task::Multiclass => "the commonest label",
         Task::Multilabel => "the commonest labels",
         Task::Regression => "the median",
+        Task::CostSensitive if sweep.experiment.rates_first_epoch() => "the cheapest label",
         Task::CostSensitive => {
             let rounds: Moments =
                 findings.outcomes_of(winner).iter().map(|own| own.tally.rounds.into()).collect();
@@ -149,16 +154,21 @@ fn beaten_by_constant(findings: &Findings, winner: usize) -> Option<String> {
             "the cheapest label"
         }
     };
+    let (point, is_linear) = (grid.point(winner), !grid.design.has_kernel());
+    let has_gamma = point.get(Parameter::Gamma).or(point.get(Parameter::Sigma2)).is_some();
+    let remedies = [
+        (!sweep.is_scaled(), "--scale"),
+        (is_linear && !sweep.experiment.data.intercept, "--intercept"),
+        (is_linear, "smaller steps or a kernel"),
+        (has_gamma, "other values of gamma, around gamma=auto"),
+        (!is_linear && !has_gamma, "kernel=gaussian with gamma=auto"),
+    ];
     let advice =
-        match grid.point(winner).named(Parameter::Gamma.name()).or(grid.point(winner).named("sigma2")) {
-            Some(_) => "try --scale, and gamma=auto or other values of gamma",
-            None if grid.design.has_kernel() => "try --scale, or kernel=gaussian with gamma=auto",
-            None => "try --scale, --intercept, smaller steps or a kernel",
-        };
+        Vec::from_iter(remedies.into_iter().filter_map(|(fits, remedy)| fits.then_some(remedy))).join(", ");
     (own >= baseline).then(|| {
         format!(
             "online, the winner does no better than always predicting {constant} ({own:.4} a round against \
-             {baseline:.4}); {advice}"
+             {baseline:.4}); try {advice}"
         )
     })
 }
@@ -177,7 +187,10 @@ pub(crate) fn failed_bounds(findings: &Findings) -> Option<String> {
 fn about_bounds(findings: &Findings) -> Vec<String> {
     let violated = share(findings, |outcome| outcome.tally.kappa_violations > 0);
     let mut warnings = Vec::from_iter(violated.map(|share| {
-        format!("the requested κ was not met in {share}, which have only realised bounds; lower kappa, or use --scale")
+        let scaling = if findings.sweep.is_scaled() { "" } else { ", or use --scale" };
+        format!(
+            "the requested κ was not met in {share}, which have only realised bounds; lower kappa{scaling}"
+        )
     }));
     warnings.extend(failed_bounds(findings));
     let mut reasons = findings.certificates.values().flatten().map(|found| found.verdict.as_ref().err());

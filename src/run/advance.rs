@@ -19,6 +19,8 @@ impl Run<'_, '_> {
     fn finish(&mut self, purpose: Purpose, pass: &Pass, mut streams: Vec<usize>) -> Result<()> {
         let sweep = self.session.sweep;
         (self.work.purpose, self.work.drops) = (purpose, pass.last < sweep.rounds_on(pass.data));
+        let records_first_epoch = purpose == Purpose::Outcome && sweep.experiment.rates_first_epoch();
+        let pass = &Pass { records_first_epoch, ..*pass };
         let paused = self.work.take_waves(sweep, pass, &mut streams);
         self.session.advance(pass, streams, paused, sweep.rounds_on(pass.data), &mut self.work).map(drop)
     }

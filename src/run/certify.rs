@@ -33,7 +33,7 @@ fn kernel_of(sweep: &Sweep, stream: usize) -> Option<Kernel> {
 impl Certifier {
     pub fn new(sweep: &Sweep) -> Result<Option<Self>> {
         let Some(path) = &sweep.experiment.comparator else {
-            let key = XxHash3_64::oneshot(sweep.experiment.rank_by.as_deref().unwrap_or_default().as_bytes());
+            let key = XxHash3_64::oneshot(Metric::for_ranking(sweep)?.name.as_bytes());
             return Ok(sweep.experiment.bounds.then_some(Self { supplied: None, key }));
         };
         let locate = |error: Error| error.at(format!("--comparator={}", path.display()));

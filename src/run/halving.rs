@@ -61,10 +61,10 @@ pub(super) fn halve(run: &mut Run) -> Result<Vec<usize>> {
                 let (own, design) =
                     (outcomes[streams_of(&setting)].iter().flatten(), &sweep.grid_of(setting).design);
                 let standing = (!has_passed(outcomes, &setting), own.clone().any(Outcome::failed));
-                (standing, metric.badness(metric.over(design, own).mean()), setting)
+                (standing, metric.merit(design, own), setting)
             };
             let mut merits = Vec::from_iter(settings.iter().copied().map(merit));
-            merits.sort_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
+            merits.sort_unstable();
             *settings = merits.iter().take(kept_of(settings.len())).map(|&(.., setting)| setting).collect();
             settings.sort_unstable();
         }

@@ -34,6 +34,7 @@ pub(super) fn run(
     let mut run = Run { session: Session::new(engine, sweep, observer), work };
     let streams = sweep.streams_of(sweep.experiment.output.shard);
 
+    plan.metric.note(sweep).inspect(|note| run.session.tell(Event::Note(note)));
     load(&mut run, earlier);
     let mut earlier_rounds = run.work.rounds_done();
     let scored = loop {

@@ -135,7 +135,16 @@ impl Runner<'_, '_> {
 
     fn try_all(&mut self, study: &Study, at: usize, data: &mut Prepared) -> Result<Vec<StudyRow>> {
         data.scoring.notes().iter().for_each(|note| (self.observer)(Event::Note(note)));
-        let (entry, labels, mut rows) = (&study.entries[at], study.common.labels(), Vec::new());
+        let (mut entry, labels, mut rows) = (study.entries[at].clone(), study.common.labels(), Vec::new());
+        // All the learners on a data set must be compared by one metric.
+        let all =
+            Experiment { learners: study.learners(Some(data.scoring.task())), ..entry.experiment.clone() };
+        let are_all_logistic = data.scoring.replan(all).is_ok() && data.scoring.has_log_loss();
+        entry
+            .experiment
+            .rank_by
+            .get_or_insert(Metric::by_default(&data.scoring, are_all_logistic).name.into());
+        let entry = &entry;
         let share = 1.0 / (study.entries.len() * labels.len()) as f64;
         for (number, learner) in study.learners(Some(data.scoring.task())).into_iter().enumerate() {
             let levels = levels(learner, study.by.as_deref(), &mut data.tuning);
@@ -169,6 +178,7 @@ impl Runner<'_, '_> {
         tuning.replan(Experiment {
             permutations: entry.scoring().skip_permutations,
             folds: 0,
+            split: None,
             rank_by: Some(Metric::online(scoring).name.into()),
             metrics: Vec::new(),
             bounds: false,
@@ -190,7 +200,9 @@ impl Runner<'_, '_> {
         sweep.replan(Experiment { learners: vec![best], search: Search::Grid, ..entry.scoring() })?;
         let mut results = self.run(sweep, true)?;
         let mut statuses = results.found.outcomes.iter().map(|own| own.tally.status());
-        if let Some((status, advice)) = statuses.find_map(|status| Some((status, status.advice()?))) {
+        if let Some((status, advice)) =
+            statuses.find_map(|status| Some((status, status.advice(sweep.is_scaled())?)))
+        {
             return Err(run_error!("its best setting stopped with status {status}: {advice}"));
         }
         warnings::failed_bounds(&results.found).inspect(|failure| self.warn(format!("{place}: {failure}")));

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::data::{DataOptions, Dataset, Missing};
+use crate::data::{DataOptions, Dataset, with_means_of};
 use crate::engine::Engine;
 use crate::error::{ErrorKind, Result, input_error, refuse};
 use crate::experiment::{Entry, Experiment, Learner, Protocol, Sweep};
@@ -47,11 +47,7 @@ fn first_part(whole: &Sweep, data: &Dataset, share: f64) -> Result<Sweep> {
     }
     let mut experiment = whole.experiment.clone();
     (experiment.data.rows, experiment.data.task) = (Some(rows), Some(whole.task()));
-    // Missing cells are filled in while the file is read, with means over all the rows read.
-    let data = match experiment.data.missing {
-        Some(Missing::Mean) if experiment.data.path.is_some() => Dataset::read_own(&experiment.data)?.into(),
-        _ => Cow::Borrowed(data),
-    };
+    let data = with_means_of(data, std::slice::from_ref(&(0..rows)), &experiment.data);
     Sweep::without_test(&experiment, data)
         .map_err(|error| error.at(format!("the first {rows} examples, for tuning")))
 }

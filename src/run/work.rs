@@ -9,7 +9,7 @@ use crate::bounds::Certificate;
 use crate::engine::{Learnt, Outcome, Pass, Recorder, Wave, stream_of};
 use crate::error::{Result, filled};
 use crate::experiment::Sweep;
-use crate::learner::Status;
+use crate::learner::{Status, Tally};
 use crate::results::curves::{MOST_ORDERS, POINTS};
 use crate::store::{Checkpoints, Finished, Purpose};
 
@@ -55,8 +55,10 @@ impl<'k> WorkDone<'k> {
 
     /// Takes in stored work. Entries that are invalid for this sweep are skipped, so their streams run again.
     pub fn restore(&mut self, finished: Finished, sorts_scores: bool) {
-        for (stream, mut outcome) in
-            finished.outcomes.into_iter().filter(|(_, outcome)| outcome.tally.is_sound())
+        for (stream, mut outcome) in finished
+            .outcomes
+            .into_iter()
+            .filter(|(_, outcome)| outcome.tally.is_sound() && outcome.rated().is_sound())
         {
             if !sorts_scores {
                 outcome.forget_sorted_figures();
@@ -131,6 +133,9 @@ impl<'k> WorkDone<'k> {
                 && (1..=sweep.rounds_on(pass.data).min(pass.last)).contains(&wave.rounds)
                 && count > 0
                 && (wave.states.len(), wave.histories.len()) == (count, count)
+                && wave.first_epochs.len()
+                    == if pass.records_first_epoch && wave.rounds >= pass.data.len() { count } else { 0 }
+                && wave.first_epochs.iter().all(Tally::is_sound)
                 && (0..count).all(fits_stream)
         };
         let taken: Vec<_> = self.waves.1.extract_if(.., fits).collect();

@@ -22,7 +22,7 @@ pub(crate) fn unpack_learner(bytes: &[u8]) -> Result<(Experiment, Resumable)> {
     });
     let (text, learnt) =
         unpacked.map_err(|flaw| input_error!("the stored learner cannot be read: {flaw}; fit it again"))?;
-    Ok((Experiment::parse(&text)?, learnt))
+    Ok((Experiment::parse_stored(&text)?, learnt))
 }
 
 /// A packed sweep is never stored, and only the same release reads it, so it uses the library's own types.

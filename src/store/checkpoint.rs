@@ -93,6 +93,15 @@ impl Checkpoints {
         Ok(checkpoints)
     }
 
+    /// The identity of the run in `folder`, if an earlier release left checkpoints of one there.
+    pub(super) fn old_identity(folder: &Path) -> Option<Identity> {
+        let mut files = std::fs::read_dir(folder.join(CHECKPOINT)).ok()?.flatten().map(|entry| entry.path());
+        let bytes =
+            files.find_map(|path| std::fs::read(path).ok().filter(|bytes| envelope::open(bytes).is_ok()))?;
+        let (_, payload) = envelope::open(&bytes).ok().filter(|&(version, _)| version < format::VERSION)?;
+        envelope::read::<()>(payload).ok().map(|(identity, ())| identity)
+    }
+
     fn schedule(&mut self, cost: Duration) {
         let usual = (self.started.elapsed() / 10).clamp(Duration::from_secs(1), Duration::from_secs(20));
         self.due = Instant::now() + self.interval.unwrap_or(usual.max(WORK_FOR_EACH * cost));

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::envelope::version_of_json;
 use super::format::{self, ModelFile, VERSION, Wire};
 use crate::bounds::Supplied;
-use crate::data::{Column, Dataset, Heading, Limits, Schema, Source, read_text};
+use crate::data::{Column, Dataset, Limits, Schema, Source, read_text};
 use crate::error::{Error, Result, excerpt, input_error, refuse};
 use crate::model::Model;
 use crate::words::parse_number;
@@ -44,8 +44,7 @@ fn with_names(mut model: Model, text: &str) -> Model {
         && let Ok(File { source: Named { names } }) = serde_json::from_str(text)
         && coding.transform.indices.last().is_some_and(|&last| last < names.len() as u64)
     {
-        let heading = |name| Heading { position: 0, name: Some(name) };
-        let column = |name| Column { heading: heading(name), levels: None, fill: None, words: false };
+        let column = |name| Column::named(name, None);
         coding.source = Source::Csv(Schema::of_frame(names.into_iter().map(column).collect(), None));
         coding.transform.indices.iter_mut().for_each(|index| *index += 1);
     }

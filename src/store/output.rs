@@ -53,7 +53,7 @@ impl<'a> Output<'a> {
         let mut saved = checkpoints
             .read(sweep)
             .or_else(|error| if options.force { Ok(SavedWork::default()) } else { Err(error) })?;
-        let earlier = Stored::open(&path).ok().map(|stored| stored.manifest.identity);
+        let earlier = Stored::open(&path).ok().map(|stored| stored.current_identity(sweep));
         let is_rerun = !options.force && earlier.as_ref() == Some(&identity);
         // A run killed while replacing its files leaves no manifest, but does leave a checkpoint that identifies it.
         let owners =

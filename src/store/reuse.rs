@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 
-use super::Stored;
-use super::format::Identity;
+use super::format::{Identity, counts_unseen};
 use super::names::{MODEL, SUMMARY};
+use super::{Stored, upgrade};
 use crate::engine::Outcome;
 use crate::error::{Result, refuse};
 use crate::experiment::{Grid, Sweep};
@@ -78,6 +78,16 @@ impl Reused {
             .grids_on(&sweep.whole.examples, sweep.whole.coding.transform.indices.len())?;
         let stored_settings: HashMap<_, _> = keys(&grids).collect();
         let outcomes: HashMap<_, _> = stored.outcomes(sweep, &grids)?.outcomes.into_iter().collect();
+        let earlier = stored.experiment()?;
+        // Only a setting whose stored figures have today's meaning can be taken.
+        let has_changed = |grid: &Grid| {
+            let is_scored_alike = earlier.data.ignore_unseen == sweep.experiment.data.ignore_unseen
+                || !(counts_unseen(sweep, grid)
+                    || (sweep.experiment.data.ignore_unseen && sweep.has_held_out()));
+            let is_rated_alike = earlier.rates_first_epoch() == sweep.experiment.rates_first_epoch();
+            let is_corrected = stored.manifest.format_version == 1 && upgrade::is_corrected(grid);
+            !is_scored_alike || !is_rated_alike || is_corrected
+        };
         let winner = stored.table(SUMMARY)?.cell(0, "setting").and_then(|cell| cell.number());
 
         let (mut reused, mut lacking, sorts) = (Self::default(), 0, sweep.experiment.sorts_scores());
@@ -89,7 +99,9 @@ impl Reused {
                 outcomes.get(&stream).filter(|own| own.tally.is_sound() && !own.is_dropped()).cloned()
             });
             let Some(mut own) = finished.collect::<Option<Vec<_>>>() else { continue };
-            if own.iter().any(|outcome| outcome.lacks_figures(&sweep.grid_of(setting).design, sorts)) {
+            if has_changed(sweep.grid_of(setting))
+                || own.iter().any(|outcome| outcome.lacks_figures(&sweep.grid_of(setting).design, sorts))
+            {
                 lacking += 1;
                 continue;
             }

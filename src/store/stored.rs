@@ -57,14 +57,28 @@ impl Stored {
     pub fn experiment(&self) -> Result<Experiment> {
         let text = &self.manifest.experiment_file;
         let mut experiment =
-            Experiment::parse(text).map_err(|error| error.at(self.path.join(MANIFEST).display()))?;
+            Experiment::parse_stored(text).map_err(|error| error.at(self.path.join(MANIFEST).display()))?;
         experiment.finish_upgrade(self.manifest.task());
+        if self.manifest.format_version == 1 {
+            experiment.rank_by = Some(self.manifest.ranked_by.clone());
+        }
         Ok(experiment)
     }
 
     /// Refuses a sweep whose streams are not those stored here.
     pub fn check_matches(&self, sweep: &Sweep) -> Result<()> {
+        if self.manifest.format_version == 1 {
+            return upgrade::check_identity(self.identity(), sweep, &self.path);
+        }
         self.identity().check_is(&Identity::of(sweep), &self.path)
+    }
+
+    /// The identity that the stored work has today, if it is that of `sweep`.
+    pub(super) fn current_identity(&self, sweep: &Sweep) -> Identity {
+        match self.manifest.format_version {
+            1 => upgrade::identity(self.identity().clone(), sweep),
+            _ => self.identity().clone(),
+        }
     }
 
     pub(super) fn identity(&self) -> &Identity {
@@ -207,15 +221,9 @@ impl Stored {
     /// The work of all the shards of a sweep.
     pub(crate) fn work_of(shards: &[Self], sweep: &Sweep) -> Result<Vec<Finished>> {
         Self::check_shards(shards)?;
-        let identity = Identity::of(sweep);
         shards
             .iter()
-            .map(|shard| {
-                shard
-                    .identity()
-                    .check_is(&identity, shard.path())
-                    .and_then(|()| shard.outcomes(sweep, &sweep.grids))
-            })
+            .map(|shard| shard.check_matches(sweep).and_then(|()| shard.outcomes(sweep, &sweep.grids)))
             .collect()
     }
 
@@ -231,7 +239,7 @@ impl Stored {
             input_error!("{}: {cause}; run its streams again", path.display())
         };
         match read_finished(&std::fs::read(&path).map_err(|cause| unusable(&cause))?, sweep) {
-            Ok((identity, finished)) if identity == self.manifest.identity => Ok(finished),
+            Ok((identity, finished)) if identity == self.current_identity(sweep) => Ok(finished),
             Ok(_) => Err(unusable(&"it belongs to another run")),
             Err(flaw) => Err(unusable(&flaw)),
         }

@@ -63,8 +63,14 @@ pub struct StoredStream {
     pub experiment: Experiment,
     /// The stream's number within that experiment.
     pub stream: usize,
-    folder: PathBuf,
-    identity: Identity,
+    owner: Owner,
+}
+
+/// The stored work that a stream belongs to.
+#[derive(Debug)]
+enum Owner {
+    Sweep(Box<Stored>),
+    Trial(PathBuf, Identity),
 }
 
 impl StoredStream {
@@ -74,8 +80,7 @@ impl StoredStream {
         // A sweep that was forced into a study's folder leaves the study's manifest there.
         let Some(bytes) = std::fs::read(&path).ok().filter(|_| !folder.join(names::MANIFEST).exists()) else {
             let stored = Stored::open(folder)?;
-            let (experiment, identity) = (stored.experiment()?, stored.identity().clone());
-            return Ok(Self { experiment, stream, folder: folder.into(), identity });
+            return Ok(Self { experiment: stored.experiment()?, stream, owner: Owner::Sweep(stored.into()) });
         };
         let manifest =
             serde_json::from_slice::<Manifest>(&bytes).ok().filter(|own| own.format_version == VERSION);
@@ -90,7 +95,11 @@ impl StoredStream {
             if stream < first + streams {
                 let experiment =
                     Experiment::parse(&experiment_file).map_err(|error| error.at(path.display()))?;
-                return Ok(Self { experiment, stream: stream - first, folder: folder.into(), identity });
+                return Ok(Self {
+                    experiment,
+                    stream: stream - first,
+                    owner: Owner::Trial(folder.into(), identity),
+                });
             }
             first += streams;
         }
@@ -100,7 +109,11 @@ impl StoredStream {
     /// Reads the data, and refuses it if it is not what the stream ran on.
     pub fn sweep(&self) -> Result<Sweep> {
         let sweep = Sweep::read(&self.experiment)?;
-        self.identity.check_is(&Identity::of(&sweep), &self.folder).map(|()| sweep)
+        match &self.owner {
+            Owner::Sweep(stored) => stored.check_matches(&sweep)?,
+            Owner::Trial(folder, identity) => identity.check_is(&Identity::of(&sweep), folder)?,
+        }
+        Ok(sweep)
     }
 }
 

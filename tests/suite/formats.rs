@@ -19,13 +19,17 @@ fn copy_into(mut workspace: Workspace, root: &Path, folder: &Path) -> Workspace 
     workspace
 }
 
+pub fn copy_of(folder: &str) -> Workspace {
+    copy_into(Workspace::new(), &fixture(folder), &fixture(folder))
+}
+
 pub fn copy_of_fixtures() -> Workspace {
-    copy_into(Workspace::new(), &fixture(""), &fixture(""))
+    copy_of("")
 }
 
 /// What the second release stored.
 fn second_release() -> Workspace {
-    copy_into(Workspace::new(), &fixture("../v2-results"), &fixture("../v2-results"))
+    copy_of("../v2-results")
 }
 
 /// Every column of an old table that has values must be there still, under today's name where `renamed` has one.

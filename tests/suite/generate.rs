@@ -134,7 +134,7 @@ impl Problem {
         let weights = examples().flat_map(|example| vec![example.weight; example.rows.len()]);
         Dataset::from_sparse(rows, labels)
             .unwrap()
-            .with_groups(&groups)
+            .with_candidates(&groups)
             .unwrap()
             .with_weights(weights)
             .unwrap()

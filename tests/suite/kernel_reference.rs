@@ -127,6 +127,10 @@ impl<'a> Learner<'a> {
             return 0.0;
         }
         newcomer.alpha.iter_mut().for_each(|alpha| *alpha *= tau);
+        if algorithm.contains("budget") && self.support.len() == self.budget() {
+            let victim = self.choose_victim(seen);
+            self.support.swap_remove(victim);
+        }
         self.support.push(newcomer);
         if self.support.len() > self.budget() {
             let victim = self.choose_victim(seen);

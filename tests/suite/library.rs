@@ -102,7 +102,7 @@ fn shards_merge_as_bytes_and_as_folders() -> Result<()> {
         (merged.experiment()?.epochs, merged.report()?.latex(1)),
         (2, Report::of(&from_bytes).latex(1))
     );
-    assert_eq!(Model::read(merged.path().join("model.json"))?.warning(&data), None);
+    assert_eq!(Model::read(merged.path().join("model.json"))?.predict(&data)?.len(), data.rows());
     Ok(())
 }
 
@@ -136,7 +136,7 @@ fn data_is_read_as_its_options_say() -> Result<()> {
 fn every_error_is_one_of_input_or_of_running() -> Result<()> {
     let check = |learner: Learner| Experiment::new([learner]).check().err();
     let huge =
-        Dataset::from_sparse([[(0, 1e30)], [(0, 1.0)]], Labels::numbers([0, 1]))?.with_groups(&[0, 1])?;
+        Dataset::from_sparse([[(0, 1e30)], [(0, 1.0)]], Labels::numbers([0, 1]))?.with_candidates(&[0, 1])?;
     let inputs = [
         check(Learner::new("pa").with("kapa", 1.0)),
         check(Learner::new("pa").with("c", 1.0)),

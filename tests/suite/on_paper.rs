@@ -106,7 +106,7 @@ fn the_two_cost_sensitive_updates_lower_different_classes() {
 #[test]
 fn candidates_step_along_the_difference_of_their_rows() {
     // v = (1, 1, 0) − (0, 1, 1), so q = 2: the shared feature cancels.
-    let data = data(array![[1.0, 1.0, 0.0], [0.0, 1.0, 1.0]], &[1.0, 0.0]).with_groups(&[7, 7]).unwrap();
+    let data = data(array![[1.0, 1.0, 0.0], [0.0, 1.0, 1.0]], &[1.0, 0.0]).with_candidates(&[7, 7]).unwrap();
     assert_eq!(
         weights(&sweep(&data, "pa", |experiment| experiment.data.candidates = true)),
         [0.5, 0.0, -0.5]

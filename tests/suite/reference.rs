@@ -114,8 +114,8 @@ pub fn predict(task: Task, setting: &Setting, example: &Example, f: &[f64], figu
 /// The step τ along a direction of squared norm `q`.
 pub fn step(setting: &Setting, round: &Round, (q, turn): (f64, Turn), figures: &mut Figures) -> f64 {
     let h = turn.weight;
-    let Some((gamma1, kappa)) = setting.number("gamma1").zip(setting.number("kappa").map(|kappa| h * kappa))
-    else {
+    let gamma1 = setting.number("gamma1").unwrap_or(1.0);
+    let Some(kappa) = setting.number("kappa").map(|kappa| h * kappa) else {
         return h * f64::from(round.mistake && q > 0.0);
     };
     let (upper, applies) = (gamma1 * round.loss / q, round.loss >= round.theta);
@@ -130,7 +130,8 @@ pub fn step(setting: &Setting, round: &Round, (q, turn): (f64, Turn), figures: &
         "pa2" => floor.max(gamma1 * round.loss / (q + 1.0 / (2.0 * h * own("c")))),
         "custom" => {
             assert_eq!(setting.word("step"), "loss/(q+a*sqrt(round))");
-            (round.loss / (q + own("a") * turn.number.sqrt())).clamp(floor, upper)
+            let formula = round.loss / (q + own("a") * turn.number.sqrt());
+            formula.min(setting.number("gamma1").map_or(f64::INFINITY, |_| upper)).max(floor)
         }
         other => panic!("no reference for {other}"),
     }

@@ -75,6 +75,7 @@ pub(super) fn shared_constants() -> Vec<Constant> {
         float("SQRT_2", SQRT_2),
         float("FLOOR", projection::FLOOR),
         float("USAGE_RATE", projection::USAGE_RATE),
+        float("MOST_HELD_OUT_LOG_LOSS", crate::learner::gradient::MOST_HELD_OUT_LOG_LOSS),
         float("ALLOWANCE", budget::ALLOWANCE),
     ];
     constants.extend(Task::ALL.iter().map(|&task| variant(task, task as usize)));
@@ -98,6 +99,7 @@ pub(super) fn design_constants(
         flag("CANDIDATES", problem.candidates),
         flag("AVERAGES", averages),
         flag("WEIGHTED", design.is_weighted),
+        flag("HAS_LOG_LOSS", design.has_log_loss),
         flag("COUNTS_PREDICTIONS", design.counts_predictions()),
         flag("MOVES_WITHOUT_LOSS", rule.entry().moves_without_loss),
         whole("RULE_STATE", rule.state() as usize),

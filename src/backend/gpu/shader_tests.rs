@@ -60,6 +60,8 @@ pub(super) fn all_shaders() -> Vec<Shader> {
         let formula =
             (rule == Rule::Custom).then(|| Formula::parse(every_operation, |_| Ok(())).unwrap().into());
         let design = |representation| Design {
+            has_log_loss: problem.task == crate::data::Task::Binary
+                && (rule.entry().is_logistic || rule == Rule::Evaluate),
             problem,
             rule,
             representation,

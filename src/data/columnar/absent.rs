@@ -3,9 +3,15 @@
 use crate::data::Format;
 use crate::data::input::Whole;
 use crate::data::meter::Meter;
-use crate::data::table::{Reading, Wanted};
+use crate::data::table::Table;
 use crate::error::{Result, refuse};
 
-pub(in crate::data) fn read(format: Format, _: Whole, meter: &Meter, _: Wanted) -> Result<Reading> {
+pub(in crate::data) fn read(
+    format: Format,
+    _: Whole,
+    meter: &Meter,
+    _: &[(String, String)],
+    _: &mut Table,
+) -> Result<()> {
     refuse!("{}: this build reads no {} files; turn on its `arrow` feature", meter.file, format.title())
 }

@@ -59,6 +59,16 @@ fn text(array: &dyn Array, at: usize) -> Cow<'_, str> {
     }
 }
 
+/// Dates and times as the whole numbers that Arrow stores, which have the same order. Any other array stays as it is.
+fn ticks(array: ArrayRef) -> ArrayRef {
+    let whole = match array.data_type().primitive_width().filter(|_| array.data_type().is_temporal()) {
+        Some(4) => DataType::Int32,
+        Some(8) => DataType::Int64,
+        _ => return array,
+    };
+    array.to_data().into_builder().data_type(whole).build().map_or(array, arrow_array::make_array)
+}
+
 struct Cells {
     array: ArrayRef,
     /// For a dictionary array: its values, and each row's index into them.
@@ -68,7 +78,10 @@ struct Cells {
 impl Cells {
     fn new(array: ArrayRef) -> Self {
         let dictionary = array.as_any_dictionary_opt().filter(|own| !own.values().is_empty());
-        Self { lookup: dictionary.map(|own| (own.values().clone(), own.normalized_keys())), array }
+        Self {
+            lookup: dictionary.map(|own| (ticks(own.values().clone()), own.normalized_keys())),
+            array: ticks(array),
+        }
     }
 
     fn text(&self, row: usize) -> Cow<'_, str> {

@@ -1,13 +1,18 @@
 //! Parquet and Arrow IPC files.
 
+use std::collections::BTreeSet;
 use std::io::{BufReader, Cursor, Read, Seek};
+use std::sync::Arc;
 
-use arrow_array::RecordBatch;
+use arrow_array::{ArrayRef, RecordBatch, StringArray};
 use arrow_ipc::reader::{FileReader, StreamReader};
-use arrow_schema::ArrowError;
+use arrow_schema::{ArrowError, DataType, Field, Schema};
 use parquet::arrow::ProjectionMask;
-use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
+use parquet::arrow::arrow_reader::{
+    ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder,
+};
 use parquet::basic::Compression;
+use parquet::file::metadata::ParquetMetaData;
 use parquet::file::reader::ChunkReader;
 
 use super::cells::{Columns, batch_rows};
@@ -18,101 +23,195 @@ use crate::data::dataset::Origin;
 use crate::data::input::Whole;
 use crate::data::meter::Meter;
 use crate::data::relay::relay;
-use crate::data::table::{Encoder, Header, Reading, Wanted};
-use crate::error::{Result, refuse};
+use crate::data::table::{Header, Table};
+use crate::error::{Result, input_error, refuse};
 
 type Batches<'a> = Box<dyn Iterator<Item = Result<RecordBatch, ArrowError>> + 'a>;
 
-pub(in crate::data) fn read(format: Format, whole: Whole, meter: &Meter, wanted: Wanted) -> Result<Reading> {
+/// `partitions` are the names and values of the constant columns that the file's folders stand for.
+pub(in crate::data) fn read(
+    format: Format,
+    whole: Whole,
+    meter: &Meter,
+    partitions: &[(String, String)],
+    table: &mut Table,
+) -> Result<()> {
     meter.packing.set(Some(format.title()));
     meter.take_all();
+    let file = Reader { format, meter, partitions, table };
     match (format, whole) {
-        (Format::Parquet, Whole::File(file)) => read_parquet(file, meter, wanted),
-        (Format::Parquet, Whole::Bytes(bytes)) => read_parquet(bytes::Bytes::from(bytes), meter, wanted),
-        (_, Whole::File(file)) => read_arrow(BufReader::new(file), meter, wanted),
-        (_, Whole::Bytes(bytes)) => read_arrow(Cursor::new(bytes), meter, wanted),
+        (Format::Parquet, Whole::File(own)) => file.read_parquet(own),
+        (Format::Parquet, Whole::Bytes(bytes)) => file.read_parquet(bytes::Bytes::from(bytes)),
+        (_, Whole::File(own)) => file.read_arrow(BufReader::new(own)),
+        (_, Whole::Bytes(bytes)) => file.read_arrow(Cursor::new(bytes)),
     }
 }
 
-fn read_parquet(file: impl ChunkReader + 'static, meter: &Meter, wanted: Wanted) -> Result<Reading> {
-    let builder = guarded(meter, || ParquetRecordBatchReaderBuilder::try_new(file))?;
-    let header = header(Origin::of_file(meter.file, Format::Parquet), builder.schema());
-    let encoder = Encoder::new(&header, wanted)?;
-    let (about, mut columns) = (builder.metadata().clone(), encoder.used.clone());
-    let chunks = || about.row_groups().iter().flat_map(|group| group.columns());
-    if chunks().any(|chunk| matches!(chunk.compression(), Compression::BROTLI(_) | Compression::LZO)) {
-        refuse!("{}: its compression, Brotli or LZO, is not read; save it with snappy or zstd", meter.file);
-    }
-    if wanted.options.rows.is_none() {
-        meter.reach(
-            chunks().map(|chunk| chunk.uncompressed_size().max(0) as u64).fold(0, u64::saturating_add),
-        )?;
-    }
-    columns.sort_unstable();
-    columns.dedup();
-    let (mask, rows) =
-        (ProjectionMask::roots(builder.parquet_schema(), columns.clone()), batch_rows(columns.len()));
-    let batches = guarded(meter, || builder.with_projection(mask).with_batch_size(rows).build())?;
-    let promised = usize::try_from(about.file_metadata().num_rows()).unwrap_or(0);
-    encode(Box::new(batches), &columns, Some(promised), &header, encoder, meter, wanted)
-}
+const JOINED: &str = "it is several files joined into one, and only one of them would be read; give the files themselves, or their folder";
 
-fn read_arrow(mut file: impl Read + Seek, meter: &Meter, wanted: Wanted) -> Result<Reading> {
-    let mut first = [0];
-    file.read_exact(&mut first).and_then(|()| file.rewind()).map_err(|cause| meter.fault(cause))?;
-    let (schema, batches) = guarded(meter, || match first {
-        [b'A'] => {
-            FileReader::try_new(file, None).map(|reader| (reader.schema(), Box::new(reader) as Batches))
+/// Whether one file's closing signature is followed by another's opening one.
+fn has_seam(mut file: impl Read, signature: &[u8]) -> std::io::Result<bool> {
+    let (seam, mut bytes) = (signature.repeat(2), Vec::new());
+    while (&mut file).take(1 << 20).read_to_end(&mut bytes)? > 0 {
+        if memchr::memmem::find(&bytes, &seam).is_some() {
+            return Ok(true);
         }
-        _ => StreamReader::try_new(file, None).map(|reader| (reader.schema(), Box::new(reader) as Batches)),
-    })?;
-    let header = header(Origin::of_file(meter.file, Format::Arrow), &schema);
-    let (encoder, columns) = (Encoder::new(&header, wanted)?, Vec::from_iter(0..header.width()));
-    encode(batches, &columns, None, &header, encoder, meter, wanted)
+        bytes.drain(..bytes.len().saturating_sub(seam.len()));
+    }
+    Ok(false)
 }
 
-/// `columns` gives the table position of each column in the batches. `promised` is the row count in the file's metadata.
-fn encode(
-    mut batches: Batches,
-    columns: &[usize],
-    promised: Option<usize>,
-    header: &Header,
-    mut encoder: Encoder,
-    meter: &Meter,
-    wanted: Wanted,
-) -> Result<Reading> {
-    let (most, step) = (wanted.options.rows.unwrap_or(usize::MAX), batch_rows(columns.len()));
-    let mut is_used = vec![false; header.width()];
-    encoder.used.iter().for_each(|&column| is_used[column] = true);
-    let (mut rest, mut rows, mut bytes) = (None::<RecordBatch>, 0, 0);
-    let next = || {
-        if rows < most && rest.is_none() {
-            rest = guarded(meter, || batches.next().transpose())?;
-        }
-        let Some(batch) = rest.take().filter(|_| rows < most) else {
-            if promised.is_some_and(|promised| rows < most.min(promised)) {
-                return Err(meter.fault("rows are missing"));
+/// Whether the file has bytes that its footer does not account for, which spares most files a search for a seam.
+fn has_stray_bytes(file: &impl ChunkReader, about: &ParquetMetaData) -> parquet::errors::Result<bool> {
+    let tail = file.get_bytes(file.len().saturating_sub(8), 4)?;
+    let footer = 8 + u64::from(u32::from_le_bytes(tail.first_chunk().copied().unwrap_or_default()));
+    let sizes = about.row_groups().iter().flat_map(|group| group.columns()).flat_map(|chunk| {
+        let indexes = [chunk.column_index_length(), chunk.offset_index_length(), chunk.bloom_filter_length()];
+        indexes.into_iter().flatten().map(i64::from).chain([chunk.compressed_size()])
+    });
+    Ok(sizes.fold(4 + footer, |sum, size| sum.saturating_add(size.max(0) as u64)) < file.len())
+}
+
+struct Reader<'r, 'a> {
+    format: Format,
+    meter: &'r Meter<'r>,
+    partitions: &'r [(String, String)],
+    table: &'r mut Table<'a>,
+}
+
+impl Reader<'_, '_> {
+    /// Starts the file in the table, with a text column after the file's own for each partition that it lacks.
+    fn start(&mut self, schema: &Schema) -> Result<(Arc<Header>, Vec<String>)> {
+        let lacking = self.partitions.iter().filter(|(name, _)| schema.column_with_name(name).is_none());
+        let (added, values): (Vec<_>, _) = lacking
+            .map(|(name, value)| (Arc::new(Field::new(name, DataType::Utf8, true)), value.clone()))
+            .unzip();
+        let schema =
+            Schema::new_with_metadata([&schema.fields()[..], &added].concat(), schema.metadata().clone());
+        let header = Arc::new(header(Origin::of_file(self.meter.file, self.format), &schema));
+        self.table.start(header.clone()).map(|_| (header, values))
+    }
+
+    fn read_parquet(mut self, file: impl ChunkReader + 'static) -> Result<()> {
+        let meter = self.meter;
+        let load = |options| guarded(meter, || ArrowReaderMetadata::load(&file, options));
+        let about = load(ArrowReaderOptions::new()).map_err(|error| {
+            match load(ArrowReaderOptions::new().with_skip_arrow_metadata(true)) {
+                Ok(_) => input_error!(
+                    "{}: a column has a type that is not read, such as Int128; cast it to Int64 or to text",
+                    meter.file
+                ),
+                Err(_) => error,
             }
-            return Ok(None);
+        })?;
+        let search = || {
+            parquet::errors::Result::<_>::Ok(
+                has_stray_bytes(&file, about.metadata())? && has_seam(file.get_read(0)?, b"PAR1")?,
+            )
         };
-        let count = batch.num_rows().min(step).min(most - rows);
-        rest = (count < batch.num_rows()).then(|| batch.slice(count, batch.num_rows() - count));
-        let arrays = columns.iter().zip(batch.columns()).filter(|&(&column, _)| is_used[column]);
-        let arrays = arrays.map(|(&column, array)| (column, array.slice(0, count)));
-        let piece = Columns::new(header.width(), arrays, rows..rows + count);
-        let (text, longest) = piece.text_bytes();
-        (rows, bytes) = (rows + count, bytes + text.max(count as u64));
-        if longest > meter.limits.line {
+        if guarded(meter, search)? {
+            refuse!("{}: {JOINED}", meter.file);
+        }
+        let builder = ParquetRecordBatchReaderBuilder::new_with_metadata(file, about);
+        let ((header, constants), about) = (self.start(builder.schema())?, builder.metadata().clone());
+        let chunks = || about.row_groups().iter().flat_map(|group| group.columns());
+        if chunks().any(|chunk| matches!(chunk.compression(), Compression::BROTLI(_) | Compression::LZO)) {
             refuse!(
-                "{}: a row is longer than {} bytes; check the file, or raise --max-line",
-                meter.file,
-                meter.limits.line
+                "{}: its compression, Brotli or LZO, is not read; save it with snappy or zstd",
+                meter.file
             );
         }
-        meter
-            .reach(bytes)
-            .map(|()| Some((piece, promised.map(|all| rows as f64 / all.max(rows).max(1) as f64))))
-    };
-    relay(next, |(piece, share)| encoder.take(&piece, share).map(|()| true))?;
-    encoder.finish()
+        if self.table.wanted.options.rows.is_none() {
+            meter.reach(
+                chunks().map(|chunk| chunk.uncompressed_size().max(0) as u64).fold(0, u64::saturating_add),
+            )?;
+        }
+        let used = self.table.encoder.iter().flat_map(|encoder| encoder.used.iter().copied());
+        let columns = Vec::from_iter(BTreeSet::from_iter(
+            used.filter(|&column| column < builder.schema().fields().len()),
+        ));
+        let (mask, rows) =
+            (ProjectionMask::roots(builder.parquet_schema(), columns.clone()), batch_rows(columns.len()));
+        let batches = guarded(meter, || builder.with_projection(mask).with_batch_size(rows).build())?;
+        let promised = usize::try_from(about.file_metadata().num_rows()).unwrap_or(0);
+        self.encode(Box::new(batches), &columns, Some(promised), &header, &constants)
+    }
+
+    fn read_arrow(mut self, mut file: impl Read + Seek) -> Result<()> {
+        let (meter, mut first) = (self.meter, [0]);
+        let is_joined =
+            file.read_exact(&mut first).and_then(|()| Ok(first == *b"A" && has_seam(&mut file, b"ARROW1")?));
+        if is_joined
+            .and_then(|is_joined| file.rewind().map(|()| is_joined))
+            .map_err(|cause| meter.fault(cause))?
+        {
+            refuse!("{}: {JOINED}", meter.file);
+        }
+        let opened = guarded(meter, || match first {
+            [b'A'] => FileReader::try_new(&mut file, None)
+                .map(|reader| (reader.schema(), Box::new(reader) as Batches)),
+            _ => StreamReader::try_new(&mut file, None)
+                .map(|reader| (reader.schema(), Box::new(reader) as Batches)),
+        });
+        let (schema, batches) = opened
+            .map_err(|error| input_error!("{}, or cast any Int128 column to Int64", error.message()))?;
+        let (header, constants) = self.start(&schema)?;
+        self.encode(batches, &Vec::from_iter(0..schema.fields().len()), None, &header, &constants)?;
+        if first != *b"A" && self.table.rows_left() > 0 && file.read(&mut first).is_ok_and(|count| count > 0)
+        {
+            refuse!("{}: {JOINED}", meter.file);
+        }
+        Ok(())
+    }
+
+    /// `columns` gives the table position of each column in the batches, and `constants` the values of the last columns.
+    /// `promised` is the row count in the file's metadata.
+    fn encode(
+        &mut self,
+        mut batches: Batches,
+        columns: &[usize],
+        promised: Option<usize>,
+        header: &Header,
+        constants: &[String],
+    ) -> Result<()> {
+        let (meter, most, step) = (self.meter, self.table.rows_left(), batch_rows(columns.len()));
+        let Some(encoder) = &mut self.table.encoder else { return Ok(()) };
+        let mut is_used = vec![false; header.width()];
+        encoder.used.iter().for_each(|&column| is_used[column] = true);
+        let (mut rest, mut rows, mut bytes) = (None::<RecordBatch>, 0, 0);
+        let next = || {
+            if rows < most && rest.is_none() {
+                rest = guarded(meter, || batches.next().transpose())?;
+            }
+            let Some(batch) = rest.take().filter(|_| rows < most) else {
+                if promised.is_some_and(|promised| rows < most.min(promised)) {
+                    return Err(meter.fault("rows are missing"));
+                }
+                return Ok(None);
+            };
+            let count = batch.num_rows().min(step).min(most - rows);
+            rest = (count < batch.num_rows()).then(|| batch.slice(count, batch.num_rows() - count));
+            let arrays = columns.iter().zip(batch.columns()).filter(|&(&column, _)| is_used[column]);
+            let arrays = arrays.map(|(&column, array)| (column, array.slice(0, count)));
+            let constant = |value| {
+                Arc::new(StringArray::from_iter_values(std::iter::repeat_n(value, count))) as ArrayRef
+            };
+            let arrays =
+                arrays.chain((header.width() - constants.len()..).zip(constants.iter().map(constant)));
+            let piece = Columns::new(header.width(), arrays, rows..rows + count);
+            let (text, longest) = piece.text_bytes();
+            (rows, bytes) = (rows + count, bytes + text.max(count as u64));
+            if longest > meter.limits.line {
+                refuse!(
+                    "{}: a row is longer than {} bytes; check the file, or raise --max-line",
+                    meter.file,
+                    meter.limits.line
+                );
+            }
+            meter
+                .reach(bytes)
+                .map(|()| Some((piece, promised.map(|all| rows as f64 / all.max(rows).max(1) as f64))))
+        };
+        relay(next, |(piece, share)| encoder.take(&piece, share).map(|()| true))
+    }
 }

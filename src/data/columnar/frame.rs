@@ -1,5 +1,7 @@
 //! A data frame in memory, which Python hands over through Arrow's C stream interface.
 
+use std::sync::Arc;
+
 use arrow_array::{RecordBatch, RecordBatchReader};
 use arrow_schema::SchemaRef;
 
@@ -8,7 +10,7 @@ use super::schema::header;
 use crate::data::dataset::Origin;
 use crate::data::source::Schema;
 use crate::data::table::{Corrections, Encoder, Wanted, until_settled};
-use crate::data::{DataOptions, Dataset, Source};
+use crate::data::{DataOptions, Dataset, Label, Source};
 use crate::error::{Result, input_error, refuse};
 
 /// The columns of a frame, without its labels.
@@ -48,7 +50,7 @@ impl Frame {
     }
 
     fn read(&self, options: &DataOptions, known: Option<&Schema>) -> Result<Dataset> {
-        let header = header(Origin::default(), &self.schema);
+        let header = Arc::new(header(Origin::default(), &self.schema));
         let rows = options
             .rows
             .filter(|_| known.is_none() && !options.candidates)
@@ -56,7 +58,7 @@ impl Frame {
             .min(self.rows());
         until_settled(header.file(), true, |corrections: &Corrections| {
             let mut encoder =
-                Encoder::new(&header, Wanted { options, known, corrections, has_label: false })?;
+                Encoder::new(header.clone(), Wanted { options, known, corrections, has_label: false })?;
             let (step, mut first) = (batch_rows(header.width()), 0);
             for batch in &self.batches {
                 for start in (0..batch.num_rows().min(rows - first)).step_by(step) {
@@ -86,9 +88,14 @@ impl Frame {
         if !data.weights.is_empty() && !kept.weights.is_empty() {
             refuse!("`weight` and `sample_weight` both give the weights; pass one of them");
         }
+        if data.has_groups() && kept.has_groups() {
+            refuse!("`group` and `groups` both give the groups; pass one of them");
+        }
         data.weights.extend(kept.weights);
+        data.groups.extend(kept.groups);
         if let Source::Csv(schema) = &mut data.source {
             schema.label.name = label;
+            schema.has_text_labels = kept.labels.len() > 0 && kept.labels.of(0).iter().any(Label::is_name);
         }
         Ok(Dataset { labels: kept.labels, group_starts: kept.group_starts, ..data })
     }

@@ -8,13 +8,19 @@ use crate::data::table::{Declared, Header, is_index_name};
 fn declare(kind: &DataType) -> Declared {
     use DataType::*;
     match kind {
-        Dictionary(_, values) if !matches!(**values, Dictionary(..)) => declare(values),
-        Utf8 | LargeUtf8 | Utf8View | Null => Declared::Open,
+        Dictionary(_, values) if !matches!(**values, Dictionary(..)) => match declare(values) {
+            own @ (Declared::Text | Declared::Numbers) => {
+                Declared::Categories { are_text: own == Declared::Text }
+            }
+            other => other,
+        },
+        Utf8 | LargeUtf8 | Utf8View => Declared::Text,
+        Null => Declared::Open,
+        Date32 | Date64 | Timestamp(..) | Time32(_) | Time64(_) => Declared::Dates,
         _ if kind.is_numeric() || *kind == Boolean => Declared::Numbers,
         _ => Declared::Unusable(
             match kind {
-                Date32 | Date64 => "date",
-                _ if kind.is_temporal() => "date or time",
+                _ if kind.is_temporal() => "duration",
                 Struct(_) | Map(..) | Union(..) => "struct",
                 _ if kind.is_nested() => "list",
                 _ => "binary",
@@ -28,12 +34,16 @@ pub(super) fn header(origin: Origin, schema: &Schema) -> Header {
     let pandas = schema.metadata().get("pandas").and_then(|json| serde_json::from_str(json).ok());
     let pandas: serde_json::Value = pandas.unwrap_or_default();
     let is_index = |name: &str| {
-        (origin.file.is_some() && name.starts_with("__") && is_index_name(name))
+        (origin.format().is_some() && name.starts_with("__") && is_index_name(name))
             || pandas["index_columns"].as_array().is_some_and(|names| names.iter().any(|own| own == name))
     };
     let (names, declared) = (schema.fields().iter())
         .map(|field| {
-            let declared = if is_index(field.name()) { Declared::Index } else { declare(field.data_type()) };
+            let declared = match field.extension_type_name() {
+                _ if is_index(field.name()) => Declared::Index,
+                Some("pandas.period") => Declared::Dates,
+                _ => declare(field.data_type()),
+            };
             (field.name().clone(), declared)
         })
         .unzip();

@@ -38,6 +38,11 @@ fn is_fully_split(records: &[Record]) -> bool {
 
 impl Dialect {
     pub fn split(self, text: &str, first_line: usize) -> impl Iterator<Item = Record> {
+        self.split_all(text, first_line).filter(|record| record.used() > 0)
+    }
+
+    /// Like [`Self::split`], with the records whose cells are all empty.
+    pub(super) fn split_all(self, text: &str, first_line: usize) -> impl Iterator<Item = Record> {
         records(text, first_line, self.delimiter, self.merges)
     }
 

@@ -26,9 +26,8 @@ pub(super) fn distinct(records: &[Record], column: usize) -> usize {
 pub(super) fn is_header(records: &[Record], width: usize, file: &str, options: &DataOptions) -> Result<bool> {
     let [first, rest @ ..] = records else { return Ok(false) };
     let rest = &rest[..rest.len().min(SAMPLE)];
-    let named = [&options.ignore, &options.categorical, &options.text].into_iter().flatten();
     let names_column = |name: &String| !looks_numeric(name) && first.filled().any(|cell| cell == name);
-    if named.chain(&options.label).chain(&options.weight).any(names_column) {
+    if options.named_columns().chain(&options.label).any(names_column) {
         return Ok(true);
     }
     let (numeric, text): (Vec<_>, Vec<_>) = (0..width).partition(|&column| is_numeric(rest, column));

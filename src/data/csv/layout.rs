@@ -4,7 +4,7 @@ use super::dialect::mode;
 use super::first_row::{distinct, has_fractions, is_header};
 use super::records::{Record, SAMPLE};
 use crate::data::dataset::Origin;
-use crate::data::table::{Declared, Header, Wanted, is_index_name, looks_numeric};
+use crate::data::table::{Declared, Header, Table, Wanted, is_index_name, looks_numeric};
 use crate::data::{Format, Missing};
 use crate::error::{Result, refuse};
 use crate::words::counted;
@@ -31,7 +31,8 @@ fn could_name_rows(records: &[Record], column: usize) -> bool {
 }
 
 impl Layout {
-    pub fn find(mut records: Vec<Record>, file: &str, delimiter: u8, wanted: Wanted) -> Result<Self> {
+    pub fn find(mut records: Vec<Record>, file: &str, delimiter: u8, table: &Table) -> Result<Self> {
+        let wanted = table.wanted;
         let (cells, _) = mode(records.iter().take(SAMPLE).map(|record| record.cells.len()));
         let regular = records.iter().filter(|record| record.cells.len() == cells);
         let width = regular.map(Record::used).max().unwrap_or(0).max(wanted.corrections.least_width);
@@ -52,8 +53,12 @@ impl Layout {
                 std::collections::HashSet::<&str>::from_iter(records.iter().take(1).flat_map(Record::filled));
             let is_known = names().next().is_some()
                 && names().all(|name| name.is_some_and(|own| cells.contains(own.trim())));
-            is_known
-                .then_some(true)
+            // A later file of the table has a header if its first row has a name of the first file's.
+            let as_earlier = table
+                .first_header()
+                .map(|first| 2 * cells.iter().filter(|cell| first.has(cell)).count() > cells.len());
+            as_earlier
+                .or(is_known.then_some(true))
                 .or(wanted.options.header)
                 .map_or_else(|| is_header(records, width, file, wanted.options), Ok)
         };

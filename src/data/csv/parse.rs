@@ -1,5 +1,8 @@
 //! Reads a CSV file and passes its rows to the encoder.
 
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
 use super::dialect::Dialect;
 use super::layout::Layout;
 use super::pieces::Pieces;
@@ -7,7 +10,7 @@ use super::plain::Plain;
 use super::quotes::ColumnProfile;
 use super::records::{Record, Rows, SAMPLE};
 use crate::data::relay::relay;
-use crate::data::table::{Batch, Corrections, Declared, Encoder, Header, Reading, Wanted};
+use crate::data::table::{Batch, Corrections, Declared, Header, Table};
 use crate::data::text::Text;
 use crate::error::{Result, refuse};
 use crate::words::counted;
@@ -16,8 +19,11 @@ use crate::words::counted;
 const SAMPLE_BYTES: usize = 1 << 23;
 /// Extra records in the sample, to allow for titles and a header.
 const FEW_RECORDS: usize = 16;
+const BYTE_ORDER_MARK: char = '\u{feff}';
 
-pub(in crate::data) fn read(mut text: Text, wanted: Wanted) -> Result<Reading> {
+/// Returns corrections if the table must be read again.
+pub(in crate::data) fn read(mut text: Text, table: &mut Table) -> Result<Option<Corrections>> {
+    let wanted = table.wanted;
     let is_lone_text =
         wanted.known.is_some_and(|own| matches!(&own.columns[..], [only] if only.levels.is_some()));
     let (dialect, meter) = (Dialect::detect(text.head()?, !is_lone_text), text.meter);
@@ -30,7 +36,9 @@ pub(in crate::data) fn read(mut text: Text, wanted: Wanted) -> Result<Reading> {
     }
     let later = first.split_off(first.len().min(FEW_RECORDS + SAMPLE));
     let Layout { header, header_row, cells, mut records } =
-        Layout::find(first, meter.file, dialect.delimiter, wanted)?;
+        Layout::find(first, meter.file, dialect.delimiter, table)?;
+    let (header, mut left) = (Arc::new(header), table.rows_left());
+    let first_line = header_row.as_ref().map_or(0, |row| row.line) + 1;
     let shape = Shape {
         likeness: ColumnProfile::of(&records, header.width(), dialect.delimiter),
         spacers: Vec::from_iter(
@@ -41,8 +49,7 @@ pub(in crate::data) fn read(mut text: Text, wanted: Wanted) -> Result<Reading> {
         cells,
     };
     records.extend(later);
-    let (mut encoder, mut first, mut wider) = (Encoder::new(&header, wanted)?, Some(records), None);
-    let mut left = wanted.options.rows.unwrap_or(usize::MAX);
+    let (encoder, mut first, mut wider) = (table.start(header.clone())?, Some(records), None);
     let mut next_batch = |most: usize| -> Result<Option<Box<dyn Batch>>> {
         let split = |lines: &str, line| {
             Plain::split(lines, line, dialect.delimiter, cells).filter(|own| shape.admits(own))
@@ -57,6 +64,7 @@ pub(in crate::data) fn read(mut text: Text, wanted: Wanted) -> Result<Reading> {
         else {
             return Ok(None);
         };
+        records.retain(|record| !shape.is_header(record));
         records.truncate(most);
         for record in &records {
             wider = (record.cells.len() == cells && record.used() > header.width())
@@ -73,9 +81,14 @@ pub(in crate::data) fn read(mut text: Text, wanted: Wanted) -> Result<Reading> {
     match wider {
         Some((line, least_width)) => {
             let surprise = format!("line {line} fills a column that is empty at first");
-            Ok(Reading::Again(Corrections { are_text: None, least_width, surprise }))
+            Ok(Some(Corrections { least_width, surprise, ..Corrections::default() }))
         }
-        None => read.and_then(|()| encoder.finish()),
+        None => {
+            // In a table of one column, a blank line is a row with an empty cell.
+            let blank = pieces.blank_lines.into_iter().filter(|_| header.width() == 1);
+            encoder.skip(BTreeSet::from_iter(blank.chain(pieces.empty_rows)).split_off(&first_line));
+            read.map(|()| None)
+        }
     }
 }
 
@@ -94,11 +107,20 @@ impl Shape<'_> {
         let (width, first_name) = (self.header.width(), self.header.name(0));
         let admits = |row: usize| {
             let is_empty = |column: usize| plain.cell(row, column).is_empty();
-            first_name != Some(&plain.cell(row, 0))
+            first_name != Some(plain.cell(row, 0).trim_start_matches(BYTE_ORDER_MARK))
                 && !(0..width).all(is_empty)
                 && self.spacers.iter().copied().chain(width..self.cells).all(is_empty)
         };
         self.cells >= width && (0..plain.rows()).all(admits)
+    }
+
+    /// Whether a record repeats the header, as it does where files were joined.
+    fn is_header(&self, record: &Record) -> bool {
+        let cells = record
+            .filled()
+            .map(|cell| cell.trim_start_matches(BYTE_ORDER_MARK).trim_matches('"'))
+            .filter(|cell| !cell.is_empty());
+        self.header_row.as_ref().is_some_and(|header| header.filled().eq(cells))
     }
 
     fn check(&self, record: &Record) -> Result<()> {
@@ -120,9 +142,6 @@ impl Shape<'_> {
                 counted(record.cells.len(), "cell"),
                 header.width()
             );
-        }
-        if self.header_row.as_ref().is_some_and(|header| header.filled().eq(record.filled())) {
-            refuse!("{}: the header is repeated here; remove this row", place());
         }
         if let Some(&column) = self.spacers.iter().find(|&&column| !record.cell(column).is_empty()) {
             refuse!(

@@ -16,11 +16,23 @@ pub(super) struct Pieces<'a> {
     has_ended: bool,
     /// The number of the next line.
     pub line: usize,
+    /// The lines that were passed over: those with several cells that are all empty, and those with no more than one.
+    pub empty_rows: Vec<usize>,
+    pub blank_lines: Vec<usize>,
 }
 
 impl<'a> Pieces<'a> {
     pub fn new(text: Text<'a>, dialect: Dialect) -> Self {
-        Self { text, dialect, lines: String::new(), taken: 0, has_ended: false, line: 1 }
+        Self {
+            text,
+            dialect,
+            lines: String::new(),
+            taken: 0,
+            has_ended: false,
+            line: 1,
+            empty_rows: Vec::new(),
+            blank_lines: Vec::new(),
+        }
     }
 
     /// The next `bytes` bytes, extended to the end of a line, and whether they reach the end of the file.
@@ -62,18 +74,25 @@ impl<'a> Pieces<'a> {
                 return Ok(None);
             }
             // Append a sentinel line. It parses as a record of its own unless the piece ends inside a quoted cell.
-            let mut records = Vec::from_iter(dialect.split(&[piece, "x"].concat(), line));
-            let cut = records.pop().filter(|last| last.cells.as_slice() != "x");
-            let whole = match cut {
+            let mut records = Vec::from_iter(dialect.split_all(&[piece, "x"].concat(), line));
+            let last = records.pop();
+            let whole = match last.as_ref().filter(|last| last.cells.as_slice() != "x") {
                 None => piece.len(),
                 Some(_) if is_last => {
-                    records = dialect.split(piece, line).collect();
+                    records = dialect.split_all(piece, line).collect();
                     piece.len()
                 }
                 Some(cut) => piece.split_inclusive('\n').take(cut.line - line).map(str::len).sum(),
             };
             if whole > 0 {
                 self.pass(whole);
+                for Record { line, blank_above, .. } in records.iter().chain(&last) {
+                    self.blank_lines.extend(line - blank_above..*line);
+                }
+                for empty in records.extract_if(.., |record| record.used() == 0) {
+                    if empty.cells.len() > 1 { &mut self.empty_rows } else { &mut self.blank_lines }
+                        .push(empty.line);
+                }
                 return Ok(Some(records));
             }
             bytes = 2 * piece.len();

@@ -51,7 +51,11 @@ impl Plain {
             return None;
         }
         let spans = || breaks.windows(2).map(|ends| ends[0] as usize + 1..ends[1] as usize);
-        let short = |span: Range<usize>| short_number(bytes[..span.end].last_chunk()?, span.len());
+        let short = |span: Range<usize>| match bytes[span.start..] {
+            // `plain_number` looks into a leading zero. One test of both bytes is a branch that the processor can predict.
+            [first, second, ..] if (first == b'0') & second.is_ascii_digit() => None,
+            _ => short_number(bytes[..span.end].last_chunk()?, span.len()),
+        };
         // Parsing and dividing are separate passes, so that the processor can overlap more cells in each pass.
         let parts = Vec::from_iter(
             spans().map(|span| short(span.clone()).unwrap_or_else(|| (plain_number(&bytes[span]), 1.0))),

@@ -15,6 +15,8 @@ pub(super) const SAMPLE: usize = 200;
 pub(in crate::data) struct Record {
     pub line: usize,
     pub cells: StringRecord,
+    /// The number of blank lines just above the record.
+    pub blank_above: usize,
 }
 
 impl Record {
@@ -37,7 +39,7 @@ impl Record {
     }
 }
 
-/// The non-blank records of `text`, which starts on line `first_line`. With `merges`, consecutive delimiters count as one.
+/// The records of `text`, which starts on line `first_line`, including those whose cells are all empty. With `merges`, consecutive delimiters count as one.
 pub(super) fn records(
     text: &str,
     first_line: usize,
@@ -58,10 +60,11 @@ pub(super) fn records(
         let line = first_line + start.line() as usize - 1 + blank;
         Some(Record {
             line,
+            blank_above: blank,
             cells: if merges { cells.iter().filter(|cell| !cell.trim().is_empty()).collect() } else { cells },
         })
     });
-    numbered.filter(move |record| record.used() > 0 && !(b" |".contains(&delimiter) && record.is_rule()))
+    numbered.filter(move |record| !(b" |".contains(&delimiter) && record.used() > 0 && record.is_rule()))
 }
 
 pub(in crate::data) struct Rows(pub Vec<Record>);

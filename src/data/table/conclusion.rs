@@ -3,15 +3,13 @@
 use std::collections::HashSet;
 
 use super::feature::{Feature, Kind};
+use super::keys::KeyColumn;
+use super::screening::{Reason, screen};
 use super::{Corrections, Encoder, Reading};
-use crate::data::matrix::Matrix;
 use crate::data::source::{Column, Schema};
-use crate::data::{Labels, Missing, Source};
+use crate::data::{Dataset, Missing, Source};
 use crate::error::Result;
 use crate::words::counted;
-
-/// A column that counts up over fewer rows than this may do so by chance, and gets no warning.
-const LEAST_COUNTED_ROWS: usize = 10;
 
 /// Maps a column's provisional entries to its final features.
 struct Recoding {
@@ -23,51 +21,92 @@ struct Recoding {
 
 impl Encoder<'_> {
     pub fn finish(mut self) -> Result<Reading> {
-        let (header, rows) = (self.header, self.data.matrix.len());
-        if let Some(slot) = self.features.iter().position(|feature| feature.is_mistaken(rows)) {
-            let are_text = self.features.iter().map(|feature| feature.is_text() != feature.is_mistaken(rows));
-            return Ok(Reading::Again(Corrections {
-                are_text: Some(are_text.collect()),
-                surprise: format!("{} mixes numbers and words", header.describe(self.used[slot])),
-                ..self.wanted.corrections.clone()
-            }));
+        if let Some(corrections) = self.corrected_kinds() {
+            return Ok(Reading::Again(corrections));
         }
-        self.features.iter_mut().find_map(|feature| feature.complaint.take()).map_or(Ok(()), Err)?;
+        let reasons = screen(&self.features, std::mem::take(&mut self.counters));
+        if let Some(corrections) = self.corrected_drops(&reasons) {
+            return Ok(Reading::Again(corrections));
+        }
+        let kept = Vec::from_iter((0..reasons.len()).filter(|&slot| reasons[slot].is_none()));
+        kept.iter().find_map(|&slot| self.features[slot].complaint.take()).map_or(Ok(()), Err)?;
+        for (&column, reason) in self.roles.features.iter().zip(&reasons) {
+            let Some(reason) = reason else { continue };
+            reason.record(&self.header, column, &mut self.data.remarks);
+            self.gaps.forget(column);
+        }
         self.evidence.check_one_mark()?;
-        let (evidence, task) = (std::mem::take(&mut self.evidence), self.wanted.options.task);
-        self.data.labels = match self.roles.label {
-            Some(column) => self.labels.conclude(header, column, task, evidence, &mut self.data.remarks)?,
-            None => evidence.notation(header.has_semicolons).map(|_| Labels::none(rows))?,
-        };
-        self.remark();
-        let schema = self.wanted.known.cloned().unwrap_or_else(|| self.schema());
-        if self.features.iter().any(|feature| feature.is_text() || feature.absent > 0) {
-            let recodings = self.recodings(&schema);
-            self.data.matrix = recode(self.data.matrix, &recodings);
+        let evidence = std::mem::take(&mut self.evidence);
+        self.data.labels = self.conclude_labels(evidence)?;
+        self.report_gaps();
+        let schema = self.wanted.known.cloned().unwrap_or_else(|| self.schema(&kept));
+        if kept.len() < reasons.len()
+            || self.features.iter().any(|feature| feature.is_text() || feature.absent > 0)
+        {
+            let recodings = self.recodings(&schema, &kept);
+            let records_gaps = self.missing == Some(Missing::Mean) && self.wanted.known.is_none();
+            recode(&mut self.data, &recodings, records_gaps);
         }
         self.data.source = Source::Csv(schema);
+        if let Some(column) = self.roles.time {
+            let rows = self.times.chronological(|number| self.place(number, column))?;
+            self.data
+                .remarks
+                .notes
+                .push(format!("the rows are in the order of {}", self.header.describe(column)));
+            if !rows.is_sorted() {
+                self.data = self.data.select(&rows);
+            }
+        }
         Ok(Reading::Done(Box::new(self.data)))
     }
 
-    fn remark(&mut self) {
+    /// What a second pass must know, if the later rows contradict the guessed kind of a column.
+    fn corrected_kinds(&self) -> Option<Corrections> {
+        let features = self.roles.features.iter().zip(&self.features);
+        let mistaken = features.filter(|(_, feature)| feature.is_mistaken(self.data.matrix.len()));
+        let label = self.roles.labels.first().filter(|_| self.has_label_codes());
+        let changes = Vec::from_iter(
+            mistaken
+                .map(|(&column, own)| (column, !own.is_text()))
+                .chain(label.map(|&column| (column, true))),
+        );
+        let surprise =
+            format!("{} mixes numbers with words or codes", self.header.describe(changes.first()?.0));
+        let mut corrections = Corrections { surprise, ..self.wanted.corrections.clone() };
+        corrections.are_text.extend(changes);
+        Some(corrections)
+    }
+
+    /// What a second pass must know, if rows were dropped for gaps in a column that is left out.
+    fn corrected_drops(&self, reasons: &[Option<Reason>]) -> Option<Corrections> {
+        let earlier = self.wanted.corrections;
+        let left_out =
+            self.roles.features.iter().zip(reasons).filter_map(|(&column, reason)| reason.and(Some(column)));
+        let has_dropped = |column: &usize| {
+            self.missing == Some(Missing::Drop)
+                && self.gaps.has_met(*column)
+                && !earlier.unused.contains(column)
+        };
+        let columns = Vec::from_iter(left_out.filter(has_dropped));
+        let surprise =
+            format!("{} is left out, but has missing cells", self.header.describe(*columns.first()?));
+        Some(Corrections {
+            surprise,
+            unused: earlier.unused.iter().copied().chain(columns).collect(),
+            ..earlier.clone()
+        })
+    }
+
+    fn report_gaps(&mut self) {
         let Self { header, roles, features, labels, data, .. } = self;
-        let columns = roles.features.iter().zip(features.iter()).filter(|(_, feature)| feature.is_text());
-        let texts: HashSet<_> =
-            columns.map(|(&column, _)| column).chain(roles.label.filter(|_| labels.is_text())).collect();
+        let features = roles.features.iter().zip(features.iter().map(Feature::is_text));
+        let columns = features.chain(roles.labels.iter().zip(labels.iter().map(KeyColumn::is_text)));
+        let texts: HashSet<_> = columns.filter_map(|(&column, is_text)| is_text.then_some(column)).collect();
         self.gaps.report(header, |column| texts.contains(&column), &mut data.remarks);
         if self.missing == Some(Missing::Drop) {
             let dropped = counted(self.rows - data.matrix.len(), "row");
             data.remarks.notes.push(format!("dropped {dropped} with missing cells"));
-        }
-        let counter =
-            self.counters.iter().find(|&&(slot, last)| !features[slot].is_text() && last.fract() == 0.0);
-        if let Some(&(slot, _)) =
-            counter.filter(|_| self.rows >= LEAST_COUNTED_ROWS && self.wanted.known.is_none())
-        {
-            data.remarks.warnings.push(format!(
-                "{} counts the rows, which gives the label away if they are sorted; leave it out with --ignore",
-                header.describe(roles.features[slot])
-            ));
         }
     }
 
@@ -84,55 +123,75 @@ impl Encoder<'_> {
         sums.into_iter().zip(&self.features).map(mean).collect()
     }
 
-    fn schema(&mut self) -> Schema {
+    /// The schema of the features in the `kept` slots.
+    fn schema(&mut self, kept: &[usize]) -> Schema {
         let fills = match self.missing {
             Some(Missing::Mean) => self.means(),
             Some(Missing::Zero) => vec![0.0; self.features.len()],
             Some(Missing::Drop) | None => Vec::new(),
         };
-        let (header, rows) = (self.header, self.data.matrix.len());
-        let column = |(slot, (feature, &at)): (usize, (&Feature, &usize))| Column {
-            heading: header.heading(at),
-            levels: feature
-                .is_text()
-                .then(|| feature.levels(&header.describe(at), rows, &mut self.data.remarks)),
-            fill: fills.get(slot).copied(),
-            words: feature.kind == Kind::Words,
+        let (header, labels) = (&self.header, &self.roles.labels);
+        let column = |&slot: &usize| {
+            let (feature, at) = (&self.features[slot], self.roles.features[slot]);
+            Column {
+                heading: header.heading(at),
+                levels: feature.is_text().then(|| feature.levels(header, at, &mut self.data.remarks)),
+                fill: fills.get(slot).copied(),
+                words: feature.kind == Kind::Words,
+                folds_case: feature.folds_case(),
+            }
         };
         Schema {
-            columns: self.features.iter().zip(&self.roles.features).enumerate().map(column).collect(),
-            width: header.width() + usize::from(self.roles.label.is_none()),
-            label: header.heading(self.roles.label.unwrap_or(header.width())),
+            columns: kept.iter().map(column).collect(),
+            width: header.width() + usize::from(labels.is_empty()),
+            label: header.heading(labels.first().copied().unwrap_or(header.width())),
+            more_labels: labels.iter().skip(1).map(|&at| header.heading(at)).collect(),
+            has_text_labels: self.has_text_labels,
             na: self.wanted.options.na.clone(),
         }
     }
 
-    fn recodings(&mut self, schema: &Schema) -> Vec<Recoding> {
-        let (header, mut next) = (self.header, 1);
-        let recoding = |((feature, column), &at): ((&Feature, &Column), &usize)| {
-            let (levels, warning) = column.levels.as_ref().map(|levels| feature.match_to(levels)).unzip();
-            let placed = |warning| format!("{}, {}: {warning}", header.file(), header.describe(at));
+    /// By slot. `None` for a column that is left out.
+    fn recodings(&mut self, schema: &Schema, kept: &[usize]) -> Vec<Option<Recoding>> {
+        let (mut recodings, mut first) = (Vec::from_iter(self.features.iter().map(|_| None)), 1);
+        for (&slot, column) in kept.iter().zip(&schema.columns) {
+            let matched = |levels| self.features[slot].match_to(levels, column.folds_case);
+            let (levels, warning) = column.levels.as_deref().map(matched).unzip();
+            let placed = |warning| {
+                format!(
+                    "{}, {}: {warning}",
+                    self.header.file(),
+                    self.header.describe(self.roles.features[slot])
+                )
+            };
             self.data.remarks.warnings.extend(warning.flatten().map(placed));
-            next += column.features();
-            Recoding { first: next - column.features(), fill: column.fill.unwrap_or(0.0), levels }
-        };
-        self.features.iter().zip(&schema.columns).zip(&self.roles.features).map(recoding).collect()
+            recodings[slot] = Some(Recoding { first, fill: column.fill.unwrap_or(0.0), levels });
+            first += column.features();
+        }
+        recodings
     }
 }
 
-fn recode(mut provisional: Matrix, recodings: &[Recoding]) -> Matrix {
-    let (blocks, mut matrix, mut pairs) = (provisional.take_blocks(), Matrix::default(), Vec::new());
+fn recode(data: &mut Dataset, recodings: &[Option<Recoding>], records_gaps: bool) {
+    let (mut provisional, mut pairs) = (std::mem::take(&mut data.matrix), Vec::new());
+    let blocks = provisional.take_blocks();
     let mut cursor = provisional.using_up(blocks);
     for row in 0..provisional.len() {
         pairs.clear();
-        pairs.extend(cursor.row(row).iter().filter_map(|&(index, x)| match &recodings[index as usize - 1] {
-            Recoding { first, fill, levels: None } => Some((*first, if x.is_nan() { *fill } else { x })),
-            Recoding { .. } if x.is_nan() => None,
-            Recoding { first, levels: Some(levels), .. } => Some((first + levels[x as usize - 1]?, 1.0)),
+        pairs.extend(cursor.row(row).iter().filter_map(|&(index, x)| {
+            match recodings[index as usize - 1].as_ref()? {
+                Recoding { first, fill, levels: None } if x.is_nan() => {
+                    data.gaps.extend(records_gaps.then_some((row, *first)));
+                    Some((*first, *fill))
+                }
+                Recoding { first, levels: None, .. } => Some((*first, x)),
+                Recoding { .. } if x.is_nan() => None,
+                Recoding { first, levels: Some(levels), .. } => Some((first + levels[x as usize - 1]?, 1.0)),
+            }
         }));
         // Only columns of word counts produce indices that are out of order or repeated.
         pairs.sort_unstable_by_key(|&(index, _)| index);
-        matrix.push(pairs.chunk_by(|a, b| a.0 == b.0).map(|same| (same[0].0, same[0].1 * same.len() as f64)));
+        data.matrix
+            .push(pairs.chunk_by(|a, b| a.0 == b.0).map(|same| (same[0].0, same[0].1 * same.len() as f64)));
     }
-    matrix
 }

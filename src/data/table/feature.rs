@@ -3,50 +3,79 @@
 //! Until all rows are read, the column's entries in the matrix are provisional: NaN for a missing cell, and for a text
 //! its index among the column's spellings, counted from 1.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
 use unicode_segmentation::UnicodeSegmentation;
 
 use super::cells::looks_numeric;
 use super::notation::{Evidence, PLAIN};
+use super::roles::Roles;
 use super::spellings::Spellings;
+use super::{Declared, Header, Wanted};
 use crate::data::Remarks;
 use crate::data::dataset::check_value;
-use crate::data::labels::{Label, composed, lookalikes, meaning, nearest};
+use crate::data::dates::is_date;
+use crate::data::labels::{Matcher, composed, meaning, nearest};
+use crate::data::rules::{are_dates, has_leading_zero, is_id_name, representatives};
 use crate::data::source::Column;
 use crate::error::{Error, excerpt, input_error};
-use crate::words::counted;
+use crate::words::{counted, parse_number};
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub(super) enum Kind {
     /// No value has been seen in the column yet.
+    #[default]
     Unknown,
     Numbers,
     Levels,
     Words,
 }
 
+#[derive(Default)]
 pub(super) struct Feature<'a> {
     pub kind: Kind,
-    /// True if the kind is guessed from the column's first value.
+    /// True if the kind is guessed from the column's name or its first value.
     is_guessed: bool,
+    /// True if the [rules](crate::data::rules) apply, since neither `--literal` nor another option says what the column is.
+    pub is_open: bool,
+    /// True if the column is named like an id.
+    pub is_id: bool,
+    /// True if the format or the user declares the categories, so that every spelling is one of its own.
+    pub is_declared: bool,
+    has_leading_zeros: bool,
     known: Option<&'a Column>,
     pub spellings: Spellings,
     pub absent: usize,
     /// Number of cells in a numeric column that do not look like numbers.
     words: usize,
-    /// The error for the first unreadable number. It is reported only if the column turns out to be numeric.
+    /// The error for the first unreadable number, or for a gap in text. It is reported only if the column is used as it was read.
     pub complaint: Option<Error>,
 }
 
-fn truth(cell: &str) -> Option<usize> {
+pub(super) fn truth(cell: &str) -> Option<usize> {
     ["false", "true"].iter().position(|word| cell.eq_ignore_ascii_case(word))
 }
 
 impl<'a> Feature<'a> {
-    pub fn new(kind: Kind) -> Self {
-        let (known, spellings, absent, words, complaint) = Default::default();
-        Self { kind, is_guessed: kind == Kind::Unknown, known, spellings, absent, words, complaint }
+    /// A feature column of a training table.
+    pub fn new(header: &Header, roles: &Roles, column: usize, wanted: Wanted) -> Self {
+        let (declared, is_open) =
+            (&header.declared[column], !wanted.options.literal && !roles.is_named(column));
+        let is_id = is_open && header.name(column).is_some_and(is_id_name);
+        // Only ARFF's nominal attributes are categories under `--literal`.
+        let is_declared = roles.categorical.contains(&column)
+            || (matches!(declared, Declared::Categories { .. })
+                && (!wanted.options.literal || header.is_literal));
+        let (kind, is_guessed) = match wanted.corrections.are_text.get(&column) {
+            _ if roles.text.contains(&column) => (Kind::Words, false),
+            _ if roles.numeric.contains(&column) => (Kind::Numbers, false),
+            _ if is_declared => (Kind::Levels, false),
+            Some(&is_text) => (if is_text { Kind::Levels } else { Kind::Numbers }, false),
+            None if is_id => (Kind::Levels, true),
+            None if *declared == Declared::Numbers => (Kind::Numbers, false),
+            None => (Kind::Unknown, true),
+        };
+        Self { kind, is_guessed, is_open, is_id, is_declared, ..Self::default() }
     }
 
     pub fn like(known: &'a Column) -> Self {
@@ -55,7 +84,7 @@ impl<'a> Feature<'a> {
             Some(_) if known.words => Kind::Words,
             Some(_) => Kind::Levels,
         };
-        Self { known: Some(known), ..Self::new(kind) }
+        Self { known: Some(known), kind, ..Self::default() }
     }
 
     /// Whether `cell` is a real value in this column, even if it looks like a marker for a missing value.
@@ -75,14 +104,21 @@ impl<'a> Feature<'a> {
         mut give: impl FnMut(f64),
     ) {
         if self.kind == Kind::Unknown {
-            self.kind = if looks_numeric(cell) { Kind::Numbers } else { Kind::Levels };
+            let is_code =
+                self.is_open && number.is_nan() && (has_leading_zero(cell.as_bytes()) || is_date(cell));
+            self.kind = if looks_numeric(cell) && !is_code { Kind::Numbers } else { Kind::Levels };
         }
         let mut give_text = |text: &str| give((self.spellings.meet(text) + 1) as f64);
         match self.kind {
+            // pandas writes whole numbers as `7.0` if their column has a gap.
+            Kind::Levels if self.is_id && !number.is_nan() => {
+                give_text(cell.strip_suffix(".0").unwrap_or(cell))
+            }
             Kind::Levels => give_text(cell),
             Kind::Words => composed(&cell.to_lowercase()).unicode_words().for_each(give_text),
             _ if !number.is_nan() => give(number),
             _ => {
+                self.has_leading_zeros |= self.is_open && has_leading_zero(cell.as_bytes());
                 // A data frame's booleans become `true` and `false` when it is saved as CSV.
                 let boolean = || truth(cell).filter(|_| self.known.is_some()).map(|truth| truth as f64);
                 match evidence.parse(cell, &place).or_else(boolean).map(check_value) {
@@ -110,45 +146,76 @@ impl<'a> Feature<'a> {
         matches!(self.kind, Kind::Levels | Kind::Words)
     }
 
-    /// Whether the guessed kind was wrong. A column is numeric if at least half of its non-missing cells look like numbers.
+    /// Whether the guessed kind was wrong. A column is numeric if at least half of its non-missing cells look like numbers,
+    /// unless they are dates, ids or codes with leading zeros.
     pub fn is_mistaken(&self, rows: usize) -> bool {
-        let texts = || self.spellings.list().into_iter().filter(|(text, _)| !looks_numeric(text));
-        let words = || if self.is_text() { texts().map(|(_, count)| count).sum() } else { self.words };
-        self.is_guessed && self.is_text() != (2 * words() > rows - self.absent)
+        let are_most = |words: usize| 2 * words > rows - self.absent;
+        if !self.is_guessed || !self.is_text() {
+            return self.is_guessed && (are_most(self.words) || self.has_leading_zeros);
+        }
+        let texts = self.spellings.list();
+        let words = texts.iter().filter(|(text, _)| !looks_numeric(text)).map(|(_, count)| count).sum();
+        !(are_most(words) || self.codes(&texts).is_some() || (self.is_open && are_dates(&texts)))
     }
 
-    /// The column's sorted levels. Spellings that are equivalent in Unicode share one level, spelt as the first of them.
-    pub fn levels(&self, name: &str, rows: usize, remarks: &mut Remarks) -> Vec<String> {
-        let mut firsts = HashMap::new();
-        let first = |(text, _)| *firsts.entry(composed(text)).or_insert(text);
-        let levels = Vec::from_iter(BTreeSet::from_iter(self.spellings.list().into_iter().map(first)));
-        if self.kind == Kind::Words {
-            remarks.notes.push(format!("{name} becomes the counts of {}", counted(levels.len(), "word")));
-        } else {
-            let remark = format!("{name} is text, and becomes {}", counted(levels.len(), "one-hot feature"));
-            if levels.len() > 10 && 2 * levels.len() > rows {
-                remarks
-                    .warnings
-                    .push(format!("{remark}; --ignore leaves it out, and --text counts its words"));
-            } else {
-                remarks.notes.push(format!("{remark}; --ignore leaves it out"));
+    /// What makes these texts categories, if they spell numbers.
+    fn codes(&self, texts: &[(&str, usize)]) -> Option<&'static str> {
+        let is_whole = |(text, _): &(&str, usize)| {
+            !looks_numeric(text) || parse_number(text).is_some_and(|x| x.fract() == 0.0)
+        };
+        match texts.iter().any(|(text, _)| has_leading_zero(text.as_bytes())) {
+            _ if !self.is_open || self.is_declared => None,
+            true => Some("has leading zeros"),
+            false => (self.is_id && texts.iter().all(is_whole)).then_some("is named like an id"),
+        }
+    }
+
+    /// Whether variants of a word, such as `Paris` and `PARIS`, are one value.
+    pub fn folds_case(&self) -> bool {
+        self.kind == Kind::Levels && self.is_open && !self.is_declared
+    }
+
+    /// The column's sorted levels.
+    pub fn levels(&self, header: &Header, column: usize, remarks: &mut Remarks) -> Vec<String> {
+        let (texts, name) = (self.spellings.list(), header.describe(column));
+        let chosen = representatives(&texts, self.folds_case());
+        let levels = Vec::from_iter(BTreeSet::from_iter(chosen.iter().map(|&at| texts[at].0)));
+        let features = counted(levels.len(), "one-hot feature");
+        remarks.notes.push(match self.codes(&texts).filter(|_| texts.iter().all(|(text, _)| looks_numeric(text))) {
+            _ if self.kind == Kind::Words => format!("{name} becomes the counts of {}", counted(levels.len(), "word")),
+            Some(sign) => {
+                remarks.categorical.push(header.option_name(column));
+                format!("{name} {sign}, and becomes {features}; --numeric makes it one number")
             }
-            let names = Vec::from_iter(levels.iter().map(|&level| Label::Name(level.into())));
-            remarks.warnings.extend(lookalikes(&names).map(|(a, b)| {
-                format!("{name}: `{a}` and `{b}` count as two values; if they are one, spell them alike")
-            }));
+            None => format!("{name} is text, and becomes {features}; --ignore leaves it out, and --text counts its words"),
+        });
+        if let Some(at) = (0..texts.len()).find(|&at| composed(texts[at].0) != composed(texts[chosen[at]].0))
+        {
+            let [variant, usual] = [at, chosen[at]].map(|at| excerpt(texts[at].0));
+            remarks
+                .notes
+                .push(format!("in {name}, `{variant}` counts as `{usual}`; --categorical keeps them apart"));
         }
         levels.into_iter().map(String::from).collect()
     }
 
     /// The level of each spelling, and a warning about spellings that match no level.
-    pub fn match_to(&self, levels: &[String]) -> (Vec<Option<u64>>, Option<String>) {
-        let mut by_meaning = None;
-        let mut find = |text: &str| {
-            levels.binary_search_by(|level| level.as_str().cmp(text)).ok().or_else(|| {
-                let known = by_meaning.get_or_insert_with(|| self.by_meaning(levels));
-                known.get(&self.key(text)).copied()
+    pub fn match_to(&self, levels: &[String], folds_case: bool) -> (Vec<Option<u64>>, Option<String>) {
+        let mut matcher = None;
+        let exactly = |text: &str| levels.binary_search_by(|level| level.as_str().cmp(text)).ok();
+        // pandas reads `true` and `false` as booleans, which arrive here as 1 and 0.
+        let mut booleans = None;
+        let mut loosely = |text: &str| {
+            let found = matcher.get_or_insert_with(|| Matcher::new(levels, folds_case)).find(text);
+            let places = || [0, 1].map(|value| levels.iter().position(|level| truth(level) == Some(value)));
+            found.or_else(|| {
+                booleans.get_or_insert_with(places)
+                    [["0", "1"].iter().position(|&own| own == meaning(text))?]
             })
+        };
+        // Counted words are never read as numbers.
+        let mut find = |text: &str| {
+            exactly(text).or_else(|| if self.kind == Kind::Levels { loosely(text) } else { None })
         };
         let spellings = self.spellings.list();
         let found = Vec::from_iter(spellings.iter().map(|(text, _)| Some(find(text)? as u64)));
@@ -166,22 +233,5 @@ impl<'a> Feature<'a> {
             ))
         });
         (found, warning)
-    }
-
-    /// The key for matching levels. A category may be written `7` or `7.0`, but counted words are never read as numbers.
-    fn key(&self, text: &str) -> String {
-        if self.kind == Kind::Words { composed(text) } else { meaning(text) }.into_owned()
-    }
-
-    fn by_meaning(&self, levels: &[String]) -> HashMap<String, usize> {
-        let mut known = HashMap::new();
-        for (at, level) in levels.iter().enumerate() {
-            known.entry(self.key(level)).or_insert(at);
-            // pandas reads `true` and `false` as booleans, which arrive here as 1 and 0.
-            if let Some(truth) = truth(level).filter(|_| self.kind == Kind::Levels) {
-                known.entry(truth.to_string()).or_insert(at);
-            }
-        }
-        known
     }
 }

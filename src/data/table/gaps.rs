@@ -59,6 +59,14 @@ impl Gaps {
         }
     }
 
+    pub fn has_met(&self, column: usize) -> bool {
+        self.met.contains_key(&column)
+    }
+
+    pub fn forget(&mut self, column: usize) {
+        self.met.remove(&column);
+    }
+
     /// Reports the missing cells. A marker such as `NA` in a text column gets a warning, since it may be a real value.
     pub fn report(&self, header: &Header, is_text: impl Fn(usize) -> bool, remarks: &mut Remarks) {
         const MOST_NAMED: usize = 8;

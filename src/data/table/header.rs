@@ -13,7 +13,14 @@ pub(in crate::data) enum Declared {
     /// The type is inferred from the cells.
     Open,
     Numbers,
-    Categories,
+    /// Strings. As a feature they are inferred like cells of no type, but as labels they keep their spelling.
+    Text,
+    /// A fixed set of strings, or of numbers.
+    Categories {
+        are_text: bool,
+    },
+    /// Dates, times or periods.
+    Dates,
     /// A data frame's row names.
     Index,
     /// An empty column without a name.
@@ -36,6 +43,8 @@ pub(in crate::data) struct Header {
     pub has_semicolons: bool,
     /// True if the format has its own marker for missing cells, so that a word such as `NA` is a real value.
     pub is_literal: bool,
+    /// The number of label columns that the file declares: the first ones, or if negative the last.
+    pub label_columns: Option<isize>,
     pub remarks: Remarks,
 }
 
@@ -45,8 +54,8 @@ impl Header {
         for (position, name) in names.iter().flatten().enumerate() {
             positions.entry(name.trim().to_owned()).and_modify(|own| *own = None).or_insert(Some(position));
         }
-        let (has_semicolons, is_literal, remarks) = Default::default();
-        Self { origin, names, positions, declared, has_semicolons, is_literal, remarks }
+        let (has_semicolons, is_literal, label_columns, remarks) = Default::default();
+        Self { origin, names, positions, declared, has_semicolons, is_literal, label_columns, remarks }
     }
 
     pub fn file(&self) -> &str {
@@ -63,6 +72,12 @@ impl Header {
 
     pub fn has(&self, name: &str) -> bool {
         self.positions.contains_key(name.trim())
+    }
+
+    /// How an option names a column: by its name if that is safe in a comma list, or else by its number.
+    pub fn option_name(&self, column: usize) -> String {
+        let is_safe = |name: &&str| !name.is_empty() && !name.contains(',') && self.find(name) == Ok(column);
+        self.name(column).filter(is_safe).map_or_else(|| (column + 1).to_string(), String::from)
     }
 
     pub fn heading(&self, position: usize) -> Heading {
@@ -94,7 +109,7 @@ impl Header {
     pub fn describe(&self, column: usize) -> String {
         match self.name(column) {
             None | Some("") => format!("column {}", column + 1),
-            Some(name) if self.origin.file.is_none() => format!("column `{}`", excerpt(name)),
+            Some(name) if self.origin.format().is_none() => format!("column `{}`", excerpt(name)),
             Some(name) => format!("column {} (`{}`)", column + 1, excerpt(name)),
         }
     }

@@ -1,5 +1,9 @@
 //! Column types and table width are guessed from the first rows. If later rows contradict the guess, the table is read again.
 
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use super::{Encoder, Header};
 use crate::data::source::Schema;
 use crate::data::{DataOptions, Dataset};
 use crate::error::{Result, refuse};
@@ -9,8 +13,10 @@ const MOST_PASSES: usize = 8;
 /// What an earlier pass found out.
 #[derive(Clone, Default)]
 pub(in crate::data) struct Corrections {
-    /// For each feature column, whether it holds text.
-    pub are_text: Option<Vec<bool>>,
+    /// By column, whether it holds text. This includes a label column whose numbers must keep their spelling.
+    pub are_text: HashMap<usize, bool>,
+    /// Columns that will be left out, so their missing cells must drop no row.
+    pub unused: HashSet<usize>,
     pub least_width: usize,
     /// What contradicted the earlier pass's guess, for an error message.
     pub surprise: String,
@@ -24,6 +30,33 @@ pub(in crate::data) struct Wanted<'a> {
     pub corrections: &'a Corrections,
     /// True if the labels are a column of the table, rather than passed separately.
     pub has_label: bool,
+}
+
+/// One table, which may come in several files.
+pub(in crate::data) struct Table<'a> {
+    pub wanted: Wanted<'a>,
+    pub encoder: Option<Encoder<'a>>,
+}
+
+impl<'a> Table<'a> {
+    /// The encoder, ready for the rows of a file with this header.
+    pub fn start(&mut self, header: Arc<Header>) -> Result<&mut Encoder<'a>> {
+        let encoder = match self.encoder.take() {
+            Some(encoder) => encoder.go_on_in(header)?,
+            None => Encoder::new(header, self.wanted)?,
+        };
+        Ok(self.encoder.insert(encoder))
+    }
+
+    pub fn first_header(&self) -> Option<&Header> {
+        Some(&self.encoder.as_ref()?.header)
+    }
+
+    /// How many more rows are wanted.
+    pub fn rows_left(&self) -> usize {
+        self.wanted.options.rows.unwrap_or(usize::MAX)
+            - self.encoder.as_ref().map_or(0, |encoder| encoder.rows)
+    }
 }
 
 pub(in crate::data) enum Reading {

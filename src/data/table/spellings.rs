@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 #[derive(Default)]
-pub(super) struct Spellings {
+pub(in crate::data) struct Spellings {
     places: HashMap<Box<str>, usize>,
     counts: Vec<usize>,
     /// Estimated memory use.

@@ -76,7 +76,10 @@ catalogue! {
         Pa => AlgorithmInfo { parameters: &[], ..stepping("pa", "the largest admissible step", Rule::Pa) },
         Pa1 => stepping("pa1", "PA-I", Rule::Pa1),
         Pa2 => stepping("pa2", "PA-II", Rule::Pa2),
-        Custom => stepping("custom", "your own step", Rule::Custom),
+        Custom => AlgorithmInfo {
+            defaults: &[(Parameter::Gamma1, Fallback::Absent)],
+            ..stepping("custom", "your own step", Rule::Custom)
+        },
         Perceptron => perceptron("perceptron", "a step of 1 on a mistake", None),
         Projectron => projectron("projectron", "projects its mistakes", Representation::Projection),
         ProjectronPlus => projectron("projectron++", "and its margin errors", Representation::MarginProjection),

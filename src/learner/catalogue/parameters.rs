@@ -154,7 +154,7 @@ catalogue! {
         },
         Join => ParameterInfo {
             name: "join",
-            help: "when a row joins a projection; unless given, on an update",
+            help: "when a row joins a projection; unless given, novel for general without a budget, and else update",
             range: words(&["update", "novel"]),
             ..PLAIN
         },

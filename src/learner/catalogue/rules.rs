@@ -58,6 +58,8 @@ pub(crate) struct RuleInfo {
     pub state: RuleState,
     /// The rule may step in a round that has no loss.
     pub moves_without_loss: bool,
+    /// The rule follows the logistic loss, so a binary score is the log odds of the positive class.
+    pub is_logistic: bool,
     /// The rule that replaces this one when the parameter is set to the word.
     pub variant: Option<(Parameter, &'static str, Rule)>,
     /// For a variant: the tasks that it supports, and what it needs from a task, for the error message.
@@ -72,6 +74,7 @@ const PLAIN: RuleInfo = RuleInfo {
     other_parameters: &[],
     state: RuleState::Stateless,
     moves_without_loss: false,
+    is_logistic: false,
     variant: None,
     tasks: (Task::ALL, ""),
 };
@@ -80,7 +83,8 @@ const ADMISSIBLE: RuleInfo =
     RuleInfo { is_passive_aggressive: true, other_parameters: &[Gamma1, Kappa, Epsilon, Gamma2], ..PLAIN };
 const HINGE: RuleInfo =
     RuleInfo { own_parameter: Some(Rate), other_parameters: &[Surrogate, Epsilon], ..PLAIN };
-const LOGISTIC: RuleInfo = RuleInfo { moves_without_loss: true, tasks: (WITH_A_MARGIN, "a margin"), ..HINGE };
+const LOGISTIC: RuleInfo =
+    RuleInfo { moves_without_loss: true, is_logistic: true, tasks: (WITH_A_MARGIN, "a margin"), ..HINGE };
 const AROW: RuleInfo = RuleInfo {
     own_parameter: Some(R),
     other_parameters: &[Covariance, Epsilon],
@@ -114,7 +118,7 @@ catalogue! {
         Pa2 => RuleInfo { own_parameter: Some(C), shape: |c| 0.5 / c, ..ADMISSIBLE },
         /// τ = 1 on a mistake
         Perceptron => PLAIN,
-        /// τ = max(floor, min(the user's formula, upper))
+        /// τ = max(floor, the user's formula), and at most upper if γ₁ is given
         Custom => RuleInfo { own_parameter: Some(Step), may_rest: |_| true, ..ADMISSIBLE },
         /// τ = 0, for scoring held-out rows.
         Evaluate => PLAIN,

@@ -24,8 +24,14 @@ wire! {
         centres: Vec<f64>,
         spreads: Vec<f64>,
         intercept: bool,
+        #[serde(default)]
+        target_mean: f64,
+        #[serde(default)]
+        counts_unseen: bool,
+        #[serde(default)]
+        constants: Vec<(u64, f64)>,
     }
-    struct Schema for data::Schema { width: Index, label: Heading, columns: Vec<Column>, #[serde(default)] na: Option<Vec<String>>, }
+    struct Schema for data::Schema { width: Index, label: Heading, columns: Vec<Column>, #[serde(default)] na: Option<Vec<String>>, #[serde(default)] more_labels: Vec<Heading>, #[serde(default)] has_text_labels: bool, }
     struct Heading for data::Heading { position: Index, name: Option<String>, }
     struct Column for data::Column {
         #[serde(flatten)]
@@ -34,6 +40,8 @@ wire! {
         fill: Option<f64>,
         #[serde(default)]
         words: bool,
+        #[serde(default)]
+        folds_case: bool,
     }
     struct Examples for data::Examples {
         problem: Problem,

@@ -6,9 +6,9 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use twox_hash::XxHash3_64;
 
-use crate::data::{ClassWeight, Examples, Task};
+use crate::data::{ClassWeight, Examples, Scale, Task};
 use crate::error::{Result, refuse};
-use crate::experiment::{Experiment, Search, Sweep};
+use crate::experiment::{Experiment, Grid, Search, Sweep};
 use crate::learner::Axis;
 use crate::results::Metric;
 use crate::store::upgrade::original_name;
@@ -42,6 +42,9 @@ pub(in crate::store) struct Plan {
     /// The metric that halving ranks by, and the learner that each grid belongs to.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     halving: Option<(String, Vec<usize>)>,
+    /// The rules of scoring and learning in effect that the first two releases lacked.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    rules: Vec<String>,
 }
 
 impl Plan {
@@ -63,15 +66,56 @@ impl Plan {
             learner,
             skip_permutations,
             halving,
+            rules: rules_in_effect(sweep),
         }
     }
 }
 
+/// Whether features that training lacks may count in a held-out score of this grid.
+pub(in crate::store) fn counts_unseen(sweep: &Sweep, grid: &Grid) -> bool {
+    let may_occur =
+        sweep.folding.is_some() || sweep.whole.held_out.as_ref().is_some_and(|own| own.widened.is_some());
+    let is_affected =
+        grid.design.has_kernel() || (sweep.folding.is_some() && sweep.experiment.data.scale == Scale::Unit);
+    may_occur && is_affected && !sweep.experiment.data.ignore_unseen
+}
+
+/// Whether held-out metrics are weighted.
+fn weighs_scores(sweep: &Sweep) -> bool {
+    let in_folds = sweep
+        .folding
+        .as_ref()
+        .is_some_and(|folding| folding.0.has_weights() && !sweep.experiment.data.unweighted_scores);
+    in_folds || sweep.whole.held_out.as_ref().is_some_and(|own| !own.weights.is_empty())
+}
+
+fn rules_in_effect(sweep: &Sweep) -> Vec<String> {
+    let rules = [
+        (sweep.experiment.rates_first_epoch(), "rates from the first epoch"),
+        (sweep.grids.iter().any(|grid| counts_unseen(sweep, grid)), "unseen features count"),
+        (
+            sweep.grids.iter().any(|grid| grid.design.representation.has_table()),
+            "a row leaves before one joins",
+        ),
+    ];
+    rules.into_iter().filter(|&(is_in_effect, _)| is_in_effect).map(|(_, rule)| rule.into()).collect()
+}
+
 impl Identity {
     pub fn of(sweep: &Sweep) -> Self {
-        let counts =
-            |axis: &Axis| axis.is_given || WITH_DEFAULTS.split(' ').any(|name| name == axis.name.as_str());
-        let plan = Plan::new(sweep, sweep.grids.iter().map(|grid| grid.resolved(counts)).collect());
+        Self::without(sweep, |_, _| false)
+    }
+
+    /// The identity that the sweep would have if the user had not given the axes that are `omitted`.
+    pub fn without(sweep: &Sweep, omitted: impl Fn(&Grid, &Axis) -> bool) -> Self {
+        let counts = |grid: &Grid, axis: &Axis| {
+            (axis.is_given && !omitted(grid, axis))
+                || WITH_DEFAULTS.split(' ').any(|name| name == axis.name.as_str())
+        };
+        let plan = Plan::new(
+            sweep,
+            sweep.grids.iter().map(|grid| grid.resolved(|axis| counts(grid, axis))).collect(),
+        );
         let text = with_original_names(serde_json::to_string(&plan).unwrap_or_default());
         Self {
             plan: format!("{:016x}", XxHash3_64::oneshot(text.as_bytes())),
@@ -122,6 +166,14 @@ fn hash_data(sweep: &Sweep) -> u64 {
     // Balanced weights are recomputed for each fold, so they differ from fixed weights that match them on the whole data.
     if sweep.folding.is_some() && sweep.experiment.data.class_weight == Some(ClassWeight::Balanced) {
         hasher.write(b"balanced");
+    }
+    if weighs_scores(sweep) {
+        let weights = sweep.whole.held_out.iter().flat_map(|own| &own.weights);
+        hasher.write(b"weighted scores");
+        weights.for_each(|weight| hasher.write(&weight.to_le_bytes()));
+    }
+    if sweep.folding.as_ref().is_some_and(|folding| folding.0.has_filled_means()) {
+        hasher.write(b"means of each training part");
     }
     hasher.finish()
 }

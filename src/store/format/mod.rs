@@ -12,7 +12,7 @@ mod wire;
 mod work;
 
 pub(super) use data::{Resumable, Source};
-pub(super) use fingerprint::{Identity, with_original_names};
+pub(super) use fingerprint::{Identity, counts_unseen, with_original_names};
 pub(super) use manifest::{MANIFEST_VERSION, Manifest};
 pub(super) use model::ModelFile;
 pub(super) use wire::{Index, VERSION, Wire};

@@ -86,16 +86,18 @@ fn check(Coding { problem, classes, costs, source, transform }: &Coding) -> Chec
         Task::Regression => labels == 0 && !candidates,
         _ => (labels >= 2 && !candidates) || (labels == 0 && candidates),
     };
-    ensure(fitting && classes.is_sorted_by(|a, b| a.compare(b).is_lt()), "labels")?;
+    ensure(fitting && !data::ClassIndex::new(classes).has_repeats(), "labels")?;
     let cells = if task == Task::CostSensitive { labels * labels } else { 0 };
     ensure(costs.len() == cells && costs.iter().all(|cost| (0.0..=2e12).contains(&cost.rho)), "costs")?;
     let data::Transform { scale, indices, centres, spreads, .. } = transform;
     let lists = match scale {
-        Scale::Standard => (indices.len(), indices.len()),
+        Scale::Standard | Scale::StandardAll => (indices.len(), indices.len()),
         Scale::MaxAbs => (0, indices.len()),
         Scale::None | Scale::Unit => (0, 0),
     };
-    let is_sound = indices.is_sorted_by(|a, b| a < b) && spreads.iter().all(|&spread| spread > 0.0);
+    let is_sound = indices.is_sorted_by(|a, b| a < b)
+        && spreads.iter().all(|&spread| spread > 0.0)
+        && transform.target_mean.abs() <= f32::MAX.into();
     ensure(is_sound && (centres.len(), spreads.len()) == lists && transform.features() > 0, "features")?;
     if let data::Source::Csv(schema) = source {
         let headings = schema.columns.iter().map(|column| &column.heading).chain([&schema.label]);

@@ -57,7 +57,7 @@ macro_rules! as_they_are {
 
 // `Task` and `Scale` are serialised directly, since the public API fixes their names.
 as_they_are!(bool, u8, u32, u64, f32, f64, String, Task, Scale);
-as_they_are!([u32; 2], [f64; 2], [Option<f64>; 3], Result<(f64, bool), String>);
+as_they_are!([f64; 2], [Option<f64>; 3], Result<(f64, bool), String>);
 
 /// A size or a position.
 #[derive(Serialize, Deserialize)]

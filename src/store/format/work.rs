@@ -14,6 +14,7 @@ wire! {
     struct Finished for checkpoint::Finished { outcomes: Vec<(Index, Outcome)>, certificates: Vec<Certified>, }
     struct Outcome for engine::Outcome {
         tally: Tally,
+        first_epoch: Option<Box<Tally>>,
         hash: u64,
         norm: f64,
         test_error: Option<f64>,
@@ -22,13 +23,14 @@ wire! {
         history: Box<[Mark]>,
     }
     struct Figures for engine::Figures {
-        false_predictions: Option<[u32; 2]>,
+        false_predictions: Option<[f64; 2]>,
         balanced_error: Option<f64>,
         f1: Option<f64>,
         macro_f1: Option<f64>,
         precision: Option<f64>,
         recall: Option<f64>,
         rmse: Option<f64>,
+        log_loss: Option<f64>,
         auc: Option<f64>,
         average_precision: Option<f64>,
     }
@@ -41,7 +43,7 @@ wire! {
         realised: [Option<f64>; 3],
         comparator: Option<[f64; 2]>,
     }
-    struct Wave for engine::Wave { streams: Vec<Index>, rounds: u32, states: States, histories: Vec<Vec<Mark>>, }
+    struct Wave for engine::Wave { streams: Vec<Index>, rounds: u32, states: States, histories: Vec<Vec<Mark>>, first_epochs: Vec<Tally>, }
     struct Support for backend::Support {
         slots: Vec<Slot>,
         factor: Vec<f32>,
@@ -135,7 +137,13 @@ impl<I: ExactSizeIterator<Item: Serialize> + Clone> Serialize for Each<I> {
 /// Serialises in postcard to the same bytes as a [`Wave`], without copying all the states first.
 pub(in crate::store) fn wave(live: &engine::Wave) -> impl Serialize {
     let histories = live.histories.iter().map(Vec::<Mark>::freeze);
-    (Vec::<Index>::freeze(&live.streams), live.rounds, Each(States::each(&live.states)), Each(histories))
+    (
+        Vec::<Index>::freeze(&live.streams),
+        live.rounds,
+        Each(States::each(&live.states)),
+        Each(histories),
+        Vec::<Tally>::freeze(&live.first_epochs),
+    )
 }
 
 pub(in crate::store) type Certified = (Index, u64, Vec<Certificate>);

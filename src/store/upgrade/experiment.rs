@@ -5,6 +5,7 @@
 
 use std::path::Path;
 
+use super::meaning::with_old_defaults;
 use crate::data::{Task, read_text};
 use crate::error::Result;
 use crate::experiment::formula_names::other_meaning;
@@ -60,6 +61,11 @@ impl Experiment {
     /// Like [`Experiment::read`], but from the file's text. Paths in it are relative to the working directory.
     pub fn parse(text: &str) -> Result<Self> {
         Self::parse_as_written(text, Path::new("the experiment")).map(upgraded)
+    }
+
+    /// Parses the copy of an experiment that was stored with its work, which keeps the meaning that it was run with.
+    pub(in crate::store) fn parse_stored(text: &str) -> Result<Self> {
+        Self::parse(text).map(|own| if own.version == Some(1) { with_old_defaults(own) } else { own })
     }
 }
 

@@ -129,13 +129,19 @@ fn outcome_of_row(
         precision: cell("test_precision"),
         recall: cell("test_recall"),
         rmse: cell("test_rmse"),
+        log_loss: None,
         auc: cell("test_auc"),
         average_precision: cell("test_average_precision"),
     };
     let (norm, test_error) = (cell("weight_norm").unwrap_or(0.0), cell("test_error"));
     let test_loss = cell("test_mae").or(cell("test_cost"));
     let figures = test_error.or(test_loss).filter(|_| has_figures).map(|_| figures().into());
-    let outcome = Outcome { tally, hash, norm, test_error, test_loss, figures, history: Box::default() };
-    let agrees = || METRICS.iter().all(|metric| metric.of(design, &outcome).number() == cell(metric.name));
+    let outcome = Outcome { tally, hash, norm, test_error, test_loss, figures, ..Outcome::default() };
+    let agrees = || {
+        METRICS
+            .iter()
+            .filter(|metric| metric.name != "mean_cost")
+            .all(|metric| metric.of(design, &outcome).number() == cell(metric.name))
+    };
     (tally.is_sound() && agrees()).then_some(outcome)
 }

@@ -30,6 +30,11 @@ type OldFinished = (Vec<(Index, OldOutcome)>, Vec<format::Certified>);
 /// Version 2 stores these metrics in a list after the outcomes.
 type OldFigures = Option<[Option<f64>; 8]>;
 
+/// Earlier releases did not sum the log loss, so the streams that have one must run again.
+fn lacks_log_loss(sweep: &Sweep, stream: usize) -> bool {
+    stream < sweep.streams() && sweep.grid_of_stream(stream).design.has_log_loss
+}
+
 /// The first release did not count positives in cost-sensitive tasks, so those streams must run again.
 fn lacks_positives(sweep: &Sweep, tally: &Tally) -> bool {
     sweep.task() == Task::CostSensitive && sweep.grids[0].design.has_two_classes && tally.positives == 0
@@ -56,6 +61,7 @@ pub(in crate::store) fn finished(
                     precision,
                     recall,
                     rmse,
+                    log_loss: None,
                     auc,
                     average_precision,
                 }
@@ -67,6 +73,7 @@ pub(in crate::store) fn finished(
             stream.thaw(),
             Outcome {
                 tally: tally.thaw(),
+                first_epoch: None,
                 hash,
                 norm,
                 test_error,
@@ -77,8 +84,11 @@ pub(in crate::store) fn finished(
         )
     };
     let outcomes = outcomes.into_iter().zip(figures.into_iter().chain(std::iter::repeat(None))).map(upgrade);
-    let outcomes =
-        outcomes.filter(|(_, own)| !(lacks_positives(sweep, &own.tally) && own.tally.running())).collect();
+    let outcomes = outcomes
+        .filter(|(stream, own)| {
+            !(lacks_log_loss(sweep, *stream) || (lacks_positives(sweep, &own.tally) && own.tally.running()))
+        })
+        .collect();
     // The first release omitted some bounds for kernel learners. The second flipped a bit of their keys, so that only its own
     // certificates matched. Flipping the bit here makes version 2's keys match today's, and version 1's not.
     let mut certificates = certificates.thaw();
@@ -86,7 +96,7 @@ pub(in crate::store) fn finished(
         let design = &sweep.grid_of_stream(*stream).design;
         *key ^= u64::from(design.has_kernel() && design.rule.is_passive_aggressive());
     }
-    Ok((identity, Finished { outcomes, certificates }))
+    Ok((super::identity(identity, sweep), Finished { outcomes, certificates }))
 }
 
 pub(in crate::store) fn waves(
@@ -100,10 +110,16 @@ pub(in crate::store) fn waves(
         rounds,
         states: states.thaw(),
         histories: vec![Vec::new(); old.len()],
+        first_epochs: Vec::new(),
     };
-    let is_whole =
-        |wave: &Wave| version > 1 || !wave.states.iter().any(|state| lacks_positives(sweep, &state.tally));
-    Ok((identity, (purpose.thaw(), waves.into_iter().map(upgrade).filter(is_whole).collect())))
+    let is_whole = |wave: &Wave| {
+        !wave.streams.iter().any(|&stream| lacks_log_loss(sweep, stream))
+            && (version > 1 || !wave.states.iter().any(|state| lacks_positives(sweep, &state.tally)))
+    };
+    Ok((
+        super::identity(identity, sweep),
+        (purpose.thaw(), waves.into_iter().map(upgrade).filter(is_whole).collect()),
+    ))
 }
 
 /// Version 2 stores the source a second time, with the fields of a table's columns that version 1 lacks.

@@ -109,21 +109,24 @@ impl<V: Lanes, const N: usize> Scan<'_, '_, V, N> {
     }
 
     /// The row with the least key; among equals, the oldest.
+    ///
+    /// The two budget Perceptrons make room before they add a row, so their choice disregards the row that has just joined.
     fn choose_victim(&self) -> usize {
         let State { weights: alphas, support, tally, .. } = &*self.state;
+        let rows = support.slots.len() - usize::from(self.job.design.representation.has_table());
         let least = |key: &dyn Fn(usize) -> u32| {
-            (0..support.slots.len()).min_by_key(|&slot| (key(slot), support.slots[slot].born)).unwrap_or(0)
+            (0..rows).min_by_key(|&slot| (key(slot), support.slots[slot].born)).unwrap_or(0)
         };
         let token = self.sheet.tile.zero[0].token();
         match self.job.design.representation {
             Representation::Rbp => random_slot(self.stream.order, tally.rounds, tally.support) as usize,
             Representation::Silk => least(&|slot| alphas[slot].abs().to_bits()),
             Representation::BudgetPerceptron => {
-                let margins = margins::<V>(token, alphas, &support.table);
+                let margins = margins::<V>(token, &alphas[..rows], &support.table);
                 least(&|slot| largest_first(margins[slot]))
             }
             Representation::TighterBudget => {
-                let margins = margins::<V>(token, alphas, &support.table);
+                let margins = margins::<V>(token, &alphas[..rows], &support.table);
                 least(&|slot| {
                     let (alpha, pairs) = (alphas[slot], margins.iter().zip(&support.table[slot]));
                     V::vectorize(

@@ -162,7 +162,7 @@ impl Block {
                         }
                     }
                     if round.is_multiple_of(SPAN) {
-                        tally.fold(data.problem.task);
+                        tally.fold(data.problem.task, job.design.has_log_loss);
                     }
                     for (lane, log) in logs.iter_mut().enumerate() {
                         if V::count_lane(&tally.status, lane) == 0 {

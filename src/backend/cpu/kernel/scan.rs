@@ -64,7 +64,7 @@ impl<V: Lanes, const N: usize> Scan<'_, '_, V, N> {
             }
             self.update(column, &change, outputs)?;
             if self.state.tally.rounds.is_multiple_of(SPAN) {
-                self.state.tally.fold(self.job.design.problem.task);
+                self.state.tally.fold(self.job.design.problem.task, self.job.design.has_log_loss);
             }
         }
         Ok(())

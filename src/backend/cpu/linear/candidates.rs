@@ -21,7 +21,7 @@ impl<V: Lanes, const N: usize> Tile<'_, V, N> {
         let zero = V::splat(self.token, 0.0);
         let rows = data.rows_of(example);
         // Under most rules a lane without loss or mistake does not move, whatever its direction.
-        let (mut waiting, always) = ([zero; N], V::uniform(self.token, self.moves_without_loss));
+        let (mut waiting, always) = ([zero; N], V::uniform(self.token, self.plays_every_round));
         for at in 0..N {
             waiting[at] =
                 zero.like(1.0).keep(verdicts[at].loss.is_positive() | verdicts[at].mistake | always);

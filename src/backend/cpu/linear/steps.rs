@@ -102,7 +102,8 @@ impl<V: Lanes, const N: usize> Tile<'_, V, N> {
             let verdict = verdict.under(self.job.design.rule);
             let interval = Interval::new(setting, &verdict, &direction);
             let step = choose_step(self.job.design.rule, setting, &verdict, interval, steps[at]);
-            steps[at] = verdict.sign * settle(task, &verdict, &step, &direction, &mut self.tallies[at]);
+            steps[at] = verdict.sign
+                * settle(self.job.design, task, &verdict, &step, &direction, &mut self.tallies[at]);
             self.has_stopped |= V::any(!self.tallies[at].running());
             if let Some(log) = &mut self.log {
                 log.push(Logged::new(
@@ -120,7 +121,7 @@ impl<V: Lanes, const N: usize> Tile<'_, V, N> {
     /// If no stream has a loss, counts the round and returns true. This skips most of the work of [`Self::settle`].
     #[inline(always)]
     pub fn rests(&mut self, task: Task, judge: impl Fn(usize, &Setting<V>) -> Verdict<V>) -> bool {
-        if self.moves_without_loss {
+        if self.plays_every_round {
             return false;
         }
         let zero = V::splat(self.token, 0.0);

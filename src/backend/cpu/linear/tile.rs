@@ -24,7 +24,8 @@ pub(super) struct Tile<'a, V: Lanes, const N: usize> {
     /// The settings for the current round. If rounds have weights, `unweighted` holds the settings before weighting.
     pub settings: [Setting<V>; N],
     unweighted: Option<Box<[Setting<V>; N]>>,
-    pub moves_without_loss: bool,
+    /// True if a round without a loss still changes the weights, or adds to the log loss.
+    pub plays_every_round: bool,
     pub tallies: [Tally<V>; N],
     /// True if any stream of the tile has stopped.
     pub has_stopped: bool,
@@ -86,7 +87,7 @@ impl<'a, V: Lanes, const N: usize> Tile<'a, V, N> {
             job,
             settings,
             unweighted: job.design.is_weighted.then(|| Box::new(settings)),
-            moves_without_loss: job.design.rule.entry().moves_without_loss,
+            plays_every_round: job.design.rule.entry().moves_without_loss || job.design.has_log_loss,
             spread: Vec::new(),
             tallies: from_fn(|vector| Tally::gather(token, |lane| tally(stream(vector, lane)))),
             has_stopped: saved.into_iter().flatten().any(|state| !state.tally.running()),
@@ -156,7 +157,7 @@ impl<'a, V: Lanes, const N: usize> Tile<'a, V, N> {
     pub fn end_round(&mut self, task: Task) {
         if self.round.is_multiple_of(SPAN) {
             for tally in &mut self.tallies {
-                tally.fold(task);
+                tally.fold(task, self.job.design.has_log_loss);
             }
         }
     }

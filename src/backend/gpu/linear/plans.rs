@@ -9,7 +9,7 @@ use crate::backend::gpu::shader::Shader;
 use crate::backend::gpu::{Gpu, Layout, PassInfo};
 use crate::data::Examples;
 use crate::error::Result;
-use crate::learner::{Design, triangle};
+use crate::learner::triangle;
 
 /// The plans for learning and for held-out scoring, which agree on where each weight lies.
 pub(in crate::backend::gpu) struct Plans<'a> {
@@ -38,8 +38,7 @@ pub(super) struct DeviceRows {
 impl<'a> Plans<'a> {
     pub fn new(gpu: &Gpu, pass_info: &PassInfo<'a>) -> Result<Self> {
         let (layout, mut slots) = Layout::for_learning(gpu, pass_info);
-        let (evaluating, features) =
-            (Design::evaluating(pass_info.design.problem, false), pass_info.data.features);
+        let (evaluating, features) = (pass_info.design.evaluator(), pass_info.data.features);
         if pass_info.design.rule.state().has_covariances() {
             // Σ below its diagonal, and u.
             slots.extra = triangle(features).div_ceil(layout.lanes());

@@ -16,6 +16,7 @@ mkdir -p "corpus/$1" artifacts
 samples=../tests/fixtures/v1
 case $1 in
 data) for file in $samples/data.csv ../tests/fixtures/cases/* ../experiments/data/zoo.svm; do
+    [ -f "$file" ] || continue
     { printf '\0'; head -n 12 "$file"; } >"corpus/data/$(basename "$file")"
 done ;;
 experiment) cp ../experiments/*.toml $samples/experiment.toml corpus/experiment ;;

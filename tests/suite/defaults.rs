@@ -50,7 +50,7 @@ fn sorted_rows_are_shuffled_unless_their_order_is_asked_for() {
         assert_eq!(workspace.read("out/streams.csv"), streams);
     }
     for kept in
-        ["sorted.csv pa --permutations 0", "sorted.csv pa --time width", "clustered.csv pa", "clean.csv pa"]
+        ["sorted.csv pa --permutations 0", "sorted.csv pa --time width", "clustered.csv pa", "grades.csv pa"]
     {
         sweep(&workspace, kept);
         assert_eq!(workspace.column("out/streams.csv", "permutation"), ["0"], "{kept}");
@@ -109,7 +109,7 @@ fn coin_flips_score_about_a_half_in_every_form() {
 fn rates_come_from_the_first_epoch_and_counts_from_all() {
     let workspace = cases();
     for (learner, rates) in [
-        ("clean.csv ogd surrogate=logistic", &["error_rate", "f1", "balanced_error", "log_loss"][..]),
+        ("grades.csv ogd surrogate=logistic", &["error_rate", "f1", "balanced_error", "log_loss"][..]),
         ("counts.csv pa1 --task regression", &["mae", "rmse"]),
         ("counts.csv pa1 --costs absolute", &["mean_cost"]),
     ] {
@@ -130,21 +130,21 @@ fn the_ranking_metric_fits_the_run_and_ties_go_to_the_lower_loss() {
     let workspace = cases();
     for (arguments, metric) in [
         ("pa1 --folds 3", "test_error"),
-        ("pa1 --test clean.csv", "error_rate"),
+        ("pa1 --test grades.csv", "error_rate"),
         ("adagrad surrogate=logistic", "log_loss"),
         ("adagrad surrogate=logistic --folds 3", "test_log_loss"),
         ("adagrad surrogate=logistic,hinge", "error_rate"),
     ] {
-        sweep(&workspace, &format!("clean.csv {arguments}"));
+        sweep(&workspace, &format!("grades.csv {arguments}"));
         assert_eq!(manifest(&workspace, "ranked_by"), metric);
         assert!(manifest(&workspace, "command").contains(&format!("--rank-by {metric}")));
     }
     // Steps that never reach the margin give the same mistakes at any size.
     for search in ["grid", "halving"] {
-        sweep(&workspace, &format!("clean.csv pa1 c=log:1e-9:1e-4:40 --search {search}"));
+        sweep(&workspace, &format!("grades.csv pa1 c=log:1e-9:1e-4:40 --search {search}"));
         assert_eq!(workspace.column("out/summary.csv", "c")[0], "0.0001", "{search}");
     }
-    assert!(workspace.succeed("sweep clean.csv pa --folds 2 --metrics auc").stdout.contains("test_auc"));
+    assert!(workspace.succeed("sweep grades.csv pa --folds 2 --metrics auc").stdout.contains("test_auc"));
 }
 
 #[test]
@@ -173,28 +173,28 @@ fn the_positive_class_is_the_affirming_or_the_rarer_word_and_the_greater_number(
         best(&workspace, "cost"),
         100.0 * best(&workspace, "false_negatives") + best(&workspace, "false_positives")
     );
-    workspace.refuse("sweep clean.csv pa --positive maybe", &["maybe", "fail, pass"]);
+    workspace.refuse("sweep grades.csv pa --positive maybe", &["maybe", "fail, pass"]);
 }
 
 #[test]
 fn a_formula_runs_as_written_and_general_shares_its_dictionary() {
     let workspace = cases();
-    let formula = "clean.csv custom step=a*loss/q a=1,1.5";
+    let formula = "grades.csv custom step=a*loss/q a=1,1.5";
     assert_eq!(
         hashes(&workspace, &format!("{formula} gamma1=1")),
-        vec![hashes(&workspace, "clean.csv pa")[0].clone(); 2]
+        vec![hashes(&workspace, "grades.csv pa")[0].clone(); 2]
     );
     let found = hashes(&workspace, &format!("{formula} --bounds"));
     assert_ne!(found[0], found[1]);
     assert!(!workspace.column("out/bounds.csv", "holds").contains(&"false".into()));
     let loss: f64 = workspace.column("out/streams.csv", "loss")[1].parse().unwrap();
-    sweep(&workspace, "clean.csv pa gamma1=1.5");
+    sweep(&workspace, "grades.csv pa gamma1=1.5");
     assert_close(loss, best(&workspace, "loss"), 1e-5, "a=1.5");
     for (learner, join) in
         [("general eta=0.3", "novel"), ("general eta=0.3 budget=50", "update"), ("pa1 eta=0.3", "update")]
     {
         let [default, named] = ["", &format!("join={join}")]
-            .map(|more| hashes(&workspace, &format!("clean.csv {learner} {more}")));
+            .map(|more| hashes(&workspace, &format!("grades.csv {learner} {more}")));
         assert_eq!(default, named, "{learner}");
     }
 }
@@ -236,14 +236,14 @@ fn held_out_rows_give_nothing_to_the_means_and_score_as_a_test_file_does() {
 
 #[test]
 fn columns_that_identify_rows_are_left_out_and_time_orders_the_rows() {
-    let clean = cases().read("clean.csv");
+    let clean = cases().read("grades.csv");
     let with = |name: &str, cell: &dyn Fn(usize) -> String| {
         let rows = clean.lines().skip(1).enumerate().map(|(at, row)| format!("{},{row}\n", cell(at)));
         format!("{name},width,depth,grade\n{}", String::from_iter(rows))
     };
-    let expected = hashes(&cases(), "clean.csv pa");
+    let expected = hashes(&cases(), "grades.csv pa");
     for (name, cell, options) in [
-        ("n", &(|at| (100 + at * 7 % 60).to_string()) as &dyn Fn(usize) -> String, ""),
+        ("n", &(|at: usize| (100 + at * 7 % 60).to_string()) as &dyn Fn(usize) -> String, ""),
         ("user_id", &|at| (at * at + 10_000_000).to_string(), ""),
         ("note", &|at| if at == 3 { String::new() } else { format!("note {at}") }, ""),
         ("day", &|at| format!("{:02}.06.2025", 1 + at / 4), ""),
@@ -276,7 +276,7 @@ fn columns_that_identify_rows_are_left_out_and_time_orders_the_rows() {
     assert_eq!(hashes(&workspace, "dates.csv pa"), expected);
     assert!(sweep(&workspace, "dates.csv pa --time day --folds 3").contains("--split blocks"));
     workspace.refuse("sweep vague.csv pa --time day", &["line 2", "day or with the month"]);
-    workspace.refuse("sweep clean.csv pa --label width --time grade", &["`pass`", "not a number or a date"]);
+    workspace.refuse("sweep grades.csv pa --label width --time grade", &["`pass`", "not a number or a date"]);
     workspace.refuse("sweep years.csv pa --label y", &["`year`", "--ignore", "--numeric"]);
     assert!(sweep(&workspace, "years.csv pa --label y --numeric year").contains("2 features"));
 }
@@ -319,7 +319,7 @@ fn spellings_of_one_word_are_one_value() {
     assert!(sweep(&workspace, "short.csv pa").contains("4 features"));
     let notes = sweep(&workspace, "mixed.csv pa --categorical city,y");
     assert!(notes.contains("4 features") && notes.contains("4 labels"), "{notes}");
-    sweep(&workspace, "clean.csv pa --test respelled-test.csv");
+    sweep(&workspace, "grades.csv pa --test respelled-test.csv");
     assert!(best(&workspace, "test_error") < 0.1);
 }
 
@@ -329,7 +329,7 @@ fn predict_writes_a_line_for_each_row() {
         .with("one.csv", "a,y\n1,p\n-1,q\n")
         .with("gaps.csv", "a\n1\n\n\"\"\n-1\n")
         .with("none.csv", "width,depth\n,\n");
-    sweep(&workspace, "clean.csv pa");
+    sweep(&workspace, "grades.csv pa");
     for options in ["", "--missing drop"] {
         assert_eq!(
             workspace.succeed(&format!("predict out/model.json to-predict.csv {options}")).stdout,
@@ -372,11 +372,11 @@ fn a_feature_that_training_lacks_counts_in_distances_and_norms() {
 #[test]
 fn log_loss_is_the_mean_over_the_traced_scores() {
     let workspace = cases();
-    let labels = workspace.column("clean.csv", "grade");
+    let labels = workspace.column("grades.csv", "grade");
     for learner in ["ogd rate=30", "adagrad", "adagrad eta=0.2"] {
         sweep(
             &workspace,
-            &format!("clean.csv {learner} surrogate=logistic --positive pass --test clean.csv"),
+            &format!("grades.csv {learner} surrogate=logistic --positive pass --test grades.csv"),
         );
         let mean = |scores: Vec<f64>| {
             let loss =
@@ -392,7 +392,7 @@ fn log_loss_is_the_mean_over_the_traced_scores() {
             1e-6,
             learner,
         );
-        let scores = field(workspace.succeed("predict out/model.json clean.csv --scores").stdout, '\t', 1);
+        let scores = field(workspace.succeed("predict out/model.json grades.csv --scores").stdout, '\t', 1);
         assert_close(best(&workspace, "test_log_loss"), mean(scores), 1e-6, learner);
     }
 }
@@ -400,11 +400,11 @@ fn log_loss_is_the_mean_over_the_traced_scores() {
 #[test]
 fn a_run_in_which_every_stream_stops_writes_its_tables_and_fails() {
     let workspace = cases();
-    let output = workspace.run("sweep clean.csv pa kernel=gaussian max_support=1 --out out");
+    let output = workspace.run("sweep grades.csv pa kernel=gaussian max_support=1 --out out");
     assert_eq!((output.code, workspace.column("out/streams.csv", "status")), (1, vec!["max_support".into()]));
-    sweep(&workspace, "clean.csv pa kernel=gaussian max_support=1,none");
+    sweep(&workspace, "grades.csv pa kernel=gaussian max_support=1,none");
     let mut advice = sweep(&workspace, "coin-flips.csv pa --scale standard --intercept");
-    write!(advice, "{}", workspace.run("sweep clean.csv custom step=1e20*loss --scale standard").stderr)
+    write!(advice, "{}", workspace.run("sweep grades.csv custom step=1e20*loss --scale standard").stderr)
         .unwrap();
     assert!(advice.contains("no better than") && advice.contains("ran away"), "{advice}");
     assert!(!advice.contains("--scale") && !advice.contains("--intercept"), "{advice}");

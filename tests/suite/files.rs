@@ -7,7 +7,7 @@ use crate::support::outside_data;
 
 #[test]
 fn several_files_a_folder_and_a_glob_are_one_data_set_in_name_order() {
-    let clean = cases().read("clean.csv");
+    let clean = cases().read("grades.csv");
     let lines = Vec::from_iter(clean.lines());
     let part = |rows: std::ops::Range<usize>| [&lines[..1], &lines[rows]].concat().join("\n") + "\n";
     let swapped = |line: &str| line.split_once(',').map(|(first, rest)| format!("{rest},{first}\n")).unwrap();
@@ -22,7 +22,7 @@ fn several_files_a_folder_and_a_glob_are_one_data_set_in_name_order() {
         .with("other.csv", "width,height,grade\n1,2,pass\n")
         .with("bad.csv", "width,depth,grade\n1,2,pass\n1,,fail\n")
         .with("run.toml", "path = ['days/a.csv', 'days/[bc].csv']\n[[learner]]\nalgorithm = 'pa'");
-    let expected = hashes(&workspace, "clean.csv pa");
+    let expected = hashes(&workspace, "grades.csv pa");
     for files in [
         "days",
         "days/*.csv",
@@ -36,15 +36,15 @@ fn several_files_a_folder_and_a_glob_are_one_data_set_in_name_order() {
     }
     workspace.succeed("run run.toml --out again");
     assert_eq!(workspace.column("again/streams.csv", "state_hash"), expected);
-    assert_eq!(hashes(&workspace, "days pa --rows 30"), hashes(&workspace, "clean.csv pa --rows 30"));
-    assert!(sweep(&workspace, "clean.csv pa --test days/a.csv --test parts.parquet").contains("80 held-out"));
+    assert_eq!(hashes(&workspace, "days pa --rows 30"), hashes(&workspace, "grades.csv pa --rows 30"));
+    assert!(sweep(&workspace, "grades.csv pa --test days/a.csv --test parts.parquet").contains("80 held-out"));
     assert!(
         sweep(&workspace, "sparse-rows.svm ninety-features.svm pa --task regression")
             .contains("read 2 files")
     );
-    workspace.refuse("sweep clean.csv other.csv pa", &["other.csv", "`depth`"]);
+    workspace.refuse("sweep grades.csv other.csv pa", &["other.csv", "`depth`"]);
     workspace.refuse("sweep days/a.csv ./bad.csv days/b.csv pa", &["bad.csv, line 3"]);
-    workspace.refuse("sweep clean.csv rows.vw pa", &["rows.vw", "one format"]);
+    workspace.refuse("sweep grades.csv rows.vw pa", &["rows.vw", "one format"]);
     workspace.refuse("sweep days/*.svm pa", &["no data file"]);
 }
 
@@ -64,7 +64,7 @@ fn vowpal_wabbit_rows_are_a_table_with_named_columns() {
         .with("rich.csv", "a^x,b^y,a^z,a^colour=red,w,label\n1.5,2,0,0,2,1\n0,0,1,1,1,-1\n0,0.25,0,0,1,1\n")
         .with("pipes.csv", "1 | 2.5 | yes\n2 | 0.5 | no\n");
     assert_eq!(hashes(&workspace, "rich.vw pa1"), hashes(&workspace, "rich.csv pa1 --weight w"));
-    assert_eq!(hashes(&workspace, "clean.csv pa --positive pass"), hashes(&workspace, "rows.vw pa"));
+    assert_eq!(hashes(&workspace, "grades.csv pa --positive pass"), hashes(&workspace, "rows.vw pa"));
     assert_eq!([best(&workspace, "mistakes"), best(&workspace, "updates")], [5.0, 16.0]);
     let workspace = workspace.with("new.vw", "| depth:-1 other:5\n| depth:1\n");
     assert_eq!(workspace.succeed("predict out/model.json new.vw").stdout, "1\n-1\n");
@@ -100,7 +100,7 @@ fn several_columns_of_0_and_1_are_sets_of_labels() {
 
 #[test]
 fn unusual_packing_is_read_and_damage_is_refused() {
-    let clean = cases().read("clean.csv");
+    let clean = cases().read("grades.csv");
     let gzip = |bytes: &[u8]| {
         let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::none());
         encoder.write_all(bytes).and_then(|()| encoder.finish()).unwrap()
@@ -132,7 +132,7 @@ fn unusual_packing_is_read_and_damage_is_refused() {
         .with("whole.tgz", whole)
         .with("flipped.tgz", flipped);
     for file in ["padded.gz", "long.zst", "bzip2.zip", "whole.tgz"] {
-        assert_eq!(hashes(&workspace, &format!("{file} pa")), hashes(&workspace, "clean.csv pa"), "{file}");
+        assert_eq!(hashes(&workspace, &format!("{file} pa")), hashes(&workspace, "grades.csv pa"), "{file}");
     }
     workspace.refuse("sweep flipped.tgz pa", &["damaged", "checksum"]);
 }

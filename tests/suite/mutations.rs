@@ -56,6 +56,8 @@ fn damaged_data_never_panics() {
     let samples = [
         (0, hostile::DATA),
         (33, hostile::DATA),
+        (0, "1 2 'tag |a:2 x:1 y |b z:red\n-1 |a x:-1\n1 t| y:2\n"),
+        (0, "day,user_id,y\n2025-06-01 10:00,01,Yes\n1/6/2025,2,no\nJun 1 2025,2,YES\n"),
         (10, csv),
         (74, csv),
         (138, csv),

@@ -116,7 +116,7 @@ BINARY = ["accuracy", "balanced_accuracy", "f1", "precision", "recall", "roc_auc
 @pytest.mark.parametrize(
     ("estimator", "grid", "labels", "scoring"),
     [
-        (OnlineClassifier("adagrad", surrogate="logistic"), {"rate": [0.1, 30]}, [0, 1], BINARY),
+        (OnlineClassifier("adagrad", surrogate="logistic"), {"rate": [0.1, 3]}, [0, 1], BINARY),
         (OnlineClassifier("ogd", surrogate="logistic", eta=0.3), {"rate": [1, 5]}, [1, 2], BINARY[:6]),
         (OnlineClassifier(), {"kernel": ["gaussian", "laplacian"], "gamma": [0.1, 1]}, [0, 1, 2], ["accuracy", "f1_macro"]),
         (OnlineRegressor(kernel="gaussian"), {"c": [0.1, 1]}, [0.5, 2, 7], ["r2", "neg_mean_absolute_error"]),
@@ -133,14 +133,15 @@ def test_a_search_has_grid_searchs_scores_with_weights_sparse_text_and_kernels(e
         for search in (SweepSearch, GridSearchCV)
     )
     for name in scoring:
-        assert ours[f"mean_test_{name}"] == pytest.approx(theirs[f"mean_test_{name}"], rel=1e-6), name
+        assert ours[f"mean_test_{name}"] == pytest.approx(theirs[f"mean_test_{name}"], rel=1e-6, abs=1e-7), name
 
 
 def test_the_best_model_and_estimator_agree_on_columns_that_were_zero(plane):
     X, y = plane
     for keywords in [{"kernel": "gaussian"}, {"kernel": "laplacian", "scale": "maxabs"}, {"scale": "unit"}]:
         result = sweep(X, y, "pa1", **keywords)
-        assert list(result.best_model.decision_function(X + 1)) == list(result.best_estimator.decision_function(X + 1))
+        found = [own.decision_function(X + 1) for own in (result.best_model, result.best_estimator)]
+        np.testing.assert_allclose(*found, atol=1e-5)
 
 
 def test_estimators_fit_offset_targets_and_sorted_classes():

@@ -35,13 +35,15 @@ LEARNERS = [
         for name in ["pa1", "stoptron", "rbp", "forgetron", "budget-perceptron", "silk"]
     ),
 ]
+# A sweep of arrays learns the rows as they are, in their order.
+AS_A_SWEEP = {"intercept": False, "shuffle": False}
 
 
 def known_departures(estimator):
     repeated = "online, a weight of 2 is not a row met twice"
     known = {f"check_sample_weight_equivalence_on_{form}_data": repeated for form in ["dense", "sparse"]}
-    if not getattr(estimator, "intercept", True):
-        known["check_class_weight_classifiers"] = "without an intercept, no weights make one class win everywhere"
+    if getattr(estimator, "epochs", None) == 1:
+        known["check_class_weight_classifiers"] = "one pass over 50 rows does not make one class win everywhere"
     return known
 
 
@@ -70,7 +72,8 @@ def test_scikit_learns_own_checks(estimator, check):
 @pytest.mark.parametrize("learner", LEARNERS, ids=str)
 def test_pieces_and_pickles_give_the_bits_of_one_fit_and_of_a_sweep(plane, learner, average):
     X, y = plane
-    whole, pieces = OnlineClassifier(**learner, average=average).fit(X, y), OnlineClassifier(**learner, average=average)
+    whole, pieces = (OnlineClassifier(**learner, average=average, **AS_A_SWEEP) for _ in range(2))
+    whole.fit(X, y)
     for part in np.split(np.arange(400), [1, 2, 37, 38, 200]):
         pieces = pickle.loads(pickle.dumps(pieces.partial_fit(X[part], y[part], classes=["no", "yes"])))
     swept = streamsweep.sweep(X, y, **learner, average=average, quiet=True)
@@ -153,7 +156,7 @@ def test_a_search_scores_as_grid_search_does(plane, cv):
 def test_a_stored_learner_opens_and_goes_on(plane):
     X, y = plane
     stored = streamsweep._native.Online((Path(__file__).parents[2] / "tests/fixtures/v1/online.bin").read_bytes())
-    model = OnlineClassifier("projectron++", budget=12, when_full="replace", average=True).fit(X[:200], y[:200])
+    model = OnlineClassifier("projectron++", budget=12, when_full="replace", average=True, **AS_A_SWEEP).fit(X[:200], y[:200])
     fresh = pickle.loads(pickle.dumps(model)).partial_fit(X[200:], y[200:])
     model._learner = stored
     assert np.array_equal(model.partial_fit(X[200:], y[200:]).decision_function(X), fresh.decision_function(X))
@@ -174,7 +177,7 @@ def test_an_averaged_linear_learner_keeps_no_rows(plane):
 def test_a_dictionary_learns_in_pieces_and_through_pickles_as_in_one_sweep(average):
     X, y = make_classification(300, 6, n_informative=4, n_classes=3, random_state=1)
     setting = {"gamma": 0.2, "eta": 0.5, "budget": 90, "join": "novel", "average": average}
-    pieces = OnlineClassifier("pa1", **setting)
+    pieces = OnlineClassifier("pa1", **setting, **AS_A_SWEEP)
     for part in np.array_split(np.arange(len(y)), 7):
         pieces = pickle.loads(pickle.dumps(pieces.partial_fit(X[part], y[part], classes=[0, 1, 2])))
     swept = streamsweep.sweep(X, y, "pa1", c=[1, 0.001], save_models="all", quiet=True, **setting)
@@ -215,7 +218,7 @@ def test_an_estimator_takes_the_threads_that_joblib_allows():
 def test_one_wide_row_at_a_time_gives_the_bits_of_one_fit(learner):
     X, y = sparse.random_array((60, 900), density=0.02, format="csr", rng=0), np.arange(60) % 3
     weights = np.arange(60) % 4
-    whole, rows = (OnlineClassifier(**learner, average=True, intercept=True) for _ in range(2))
+    whole, rows = (OnlineClassifier(**learner, average=True, shuffle=False) for _ in range(2))
     for at in range(60):
         rows.partial_fit(X[[at]], [y[at]], classes=[0, 1, 2], sample_weight=[weights[at]])
     assert rows.state_hash_ == whole.fit(X, y, sample_weight=weights).state_hash_
@@ -228,9 +231,9 @@ def test_one_wide_row_at_a_time_gives_the_bits_of_one_fit(learner):
 def test_balanced_weights_are_settled_by_fit_and_a_bad_weight_names_its_row(plane):
     X, y = plane
     weights = compute_sample_weight("balanced", y)
-    fitted = pickle.loads(pickle.dumps(OnlineClassifier("ogd", class_weight="balanced").fit(X, y)))
+    fitted = pickle.loads(pickle.dumps(OnlineClassifier("ogd", class_weight="balanced", **AS_A_SWEEP).fit(X, y)))
     assert fitted.state_hash_ == streamsweep.sweep(X, y, "ogd", sample_weight=weights, quiet=True).streams.state_hash[0]
-    by_row = OnlineClassifier("ogd").fit(X, y, weights).partial_fit(X[:9], y[:9], sample_weight=weights[:9])
+    by_row = OnlineClassifier("ogd", **AS_A_SWEEP).fit(X, y, weights).partial_fit(X[:9], y[:9], sample_weight=weights[:9])
     assert fitted.partial_fit(X[:9], y[:9]).state_hash_ == by_row.state_hash_
     with pytest.raises(ValueError, match="fit first"):
         OnlineClassifier(class_weight="balanced").partial_fit(X, y, classes=["no", "yes"])
@@ -252,6 +255,8 @@ def test_a_formulas_own_parameter_may_not_have_an_options_name(plane):
     with pytest.raises(ValueError, match="class_weight"):
         OnlineClassifier("custom", step="class_weight", step_parameters={"class_weight": 0.5}).fit(*plane)
     own = dict.fromkeys(["first", "second", "third", "v1_weight", "r"], 0.5)
-    swept = streamsweep.sweep(*plane, "custom", step="*".join(own), **own, quiet=True)
-    fitted = OnlineClassifier("custom", step="*".join(own), step_parameters=own).fit(*plane)
-    assert swept.streams.state_hash[0] == fitted.state_hash_ == OnlineClassifier(c=1 / 32).fit(*plane).state_hash_
+    step = f"min(upper,{'*'.join(own)})"
+    swept = streamsweep.sweep(*plane, "custom", step=step, **own, quiet=True)
+    fitted = OnlineClassifier("custom", step=step, step_parameters=own, **AS_A_SWEEP).fit(*plane)
+    assert swept.streams.state_hash[0] == fitted.state_hash_
+    assert fitted.state_hash_ == OnlineClassifier(c=1 / 32, **AS_A_SWEEP).fit(*plane).state_hash_

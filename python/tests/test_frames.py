@@ -107,7 +107,10 @@ def test_an_estimators_names_and_text_labels_hold_on_the_command_line(plane, com
 
 
 def test_what_no_feature_can_be_made_of_is_named(shop):
-    for kind, column in [("date", pd.Timestamp("2020-01-01")), ("list", [[1]] * 300), ("struct", [{"a": 1}] * 300)]:
+    dated = sweep(shop.assign(odd=pd.Timestamp("2020-01-01")), "churn", **OPTIONS)
+    assert hashes(dated) == hashes(sweep(shop, "churn", **OPTIONS))
+    assert any("`odd`" in note and "left out" in note for note in dated.notes)
+    for kind, column in [("list", [[1]] * 300), ("struct", [{"a": 1}] * 300)]:
         with pytest.raises(ValueError, match=f"column `odd` is a {kind}.*`ignore`"):
             sweep(shop.assign(odd=column), "churn", **OPTIONS)
         assert hashes(sweep(shop.assign(odd=column), "churn", ignore=["odd"], **OPTIONS)) == hashes(
@@ -157,12 +160,12 @@ def test_an_experiment_file_takes_data_in_memory(shop, tmp_path):
     assert hashes(found) == hashes(sweep(shop, "churn", **OPTIONS))
 
 
-def test_a_search_warns_of_sorted_rows_and_outlives_a_split_with_one_class(plane):
+def test_a_search_outlives_a_split_with_one_class(plane):
     order = np.argsort(plane[1], kind="stable")
     X, y = plane[0][order], plane[1][order]
     with pytest.warns(SweepWarning) as said:
         search = SweepSearch(OnlineClassifier(), {"c": [0.1, 1]}, cv=KFold(2)).fit(X, y)
-    assert "sorted by label" in str(said[0].message) and "has no score" in str(said[1].message)
+    assert "has no score" in str(said[0].message)
     splits = np.array([search.cv_results_[f"split{split}_test_score"] for split in range(2)])
     assert np.isnan(splits).all(axis=1).sum() == 1 and search.best_score_ == np.nanmax(splits)
 

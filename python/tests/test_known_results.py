@@ -31,7 +31,7 @@ def test_an_experiment_file_runs(root):
 
 
 def test_estimators_learn_in_pieces_and_are_searched():
-    first = OnlineClassifier("rbp", budget=5).partial_fit(X, y, classes=["cat", "dog"])
+    first = OnlineClassifier("rbp", budget=5, intercept=False, shuffle=False).partial_fit(X, y, classes=["cat", "dog"])
     second = pickle.loads(pickle.dumps(first)).partial_fit(X, y)
     assert (second.state_hash_, second.counts_["rounds"]) == ("6d2223be9f79e93a", 120)
     assert OnlineRegressor("pa2", c=0.1, intercept=True).fit(X, X[:, 0]).coef_.argmax() == 0

@@ -1,4 +1,5 @@
 import json
+import subprocess
 import pickle
 
 import numpy as np
@@ -33,10 +34,9 @@ def test_a_model_predicts_the_labels_that_it_was_given(labels):
 
 
 @pytest.mark.parametrize("labels", [["+1", "1", "-1"], ["1.1", "1.10", "0"], [2**60, 2**60 + 1, 0]], ids=str)
-def test_labels_that_are_one_number_count_as_one_with_a_warning(labels):
+def test_distinct_labels_stay_distinct(labels):
     result = streamsweep.sweep(CORNERS, labels * 4, "pa", quiet=True)
-    assert f"`{labels[0]}` and `{labels[1]}` count as one label" in result.warnings[0]
-    assert "the task is binary" in result.notes[1]
+    assert result.best_model.predict(CORNERS).tolist() == labels * 4
 
 
 @pytest.mark.parametrize("labels", [["van", "bus", "car"], [7, 3, 5]], ids=str)
@@ -49,9 +49,8 @@ def test_a_saved_model_keeps_its_labels_and_column_names(command_line, labels, t
         assert model.predict(frame.iloc[:, ::-1]).tolist() == loaded.predict(frame.iloc[:, ::-1]).tolist() == y
         printed = command_line("predict", tmp_path / "model.json", tmp_path / "rows")
         assert (printed.stdout.split(), printed.stderr) == (list(map(str, labels)), "")
-        with pytest.warns(SweepWarning, match="X has 2 columns") as caught:
+        with pytest.raises(ValueError, match="X has 2 columns"):
             loaded.predict(CORNERS[:, :2])
-        assert caught[0].filename == __file__
 
 
 def test_a_model_of_a_csv_file_reads_that_files_frame(command_line, tmp_path):
@@ -72,7 +71,7 @@ def test_a_frame_that_cannot_be_matched_to_a_csv_file_is_not_misread(command_lin
     model, frame = model_of("a,a,y\n1,0,yes\n0,1,no\n")
     assert model.predict(frame).tolist() == ["yes", "no"]
     model, frame = model_of("a,b,y\n1,0,yes\n0,1,no\n")
-    with pytest.warns(SweepWarning, match="'a' is missing"):
+    with pytest.raises(ValueError, match="'a' is missing"):
         model.predict(frame.rename(columns={"a": "A"}))
     model, frame = model_of("f,y\ntrue,yes\nfalse,no\n")
     assert frame.f.dtype == bool and model.predict(frame).tolist() == ["yes", "no"]
@@ -83,12 +82,15 @@ def test_a_frame_that_cannot_be_matched_to_a_csv_file_is_not_misread(command_lin
     assert model.predict(frame).tolist() == ["yes", "no"]
 
 
-def test_a_libsvm_file_that_may_count_from_0_draws_a_warning(command_line, digits, tmp_path):
-    streamsweep.sweep(*digits, "pa", quiet=True).best_model.save(tmp_path / "model.json")
-    for zero_based in [True, False]:
-        dump_svmlight_file(*digits, str(tmp_path / "data"), zero_based=zero_based)
-        said = command_line("predict", tmp_path / "model.json", tmp_path / "data").stderr
-        assert ("counts from 0" in said) == zero_based
+def test_a_libsvm_file_that_may_count_from_0_needs_its_first_index(command_line, digits, tmp_path):
+    model = streamsweep.sweep(*digits, "pa", quiet=True).best_model
+    model.save(tmp_path / "model.json")
+    dump_svmlight_file(*digits, str(tmp_path / "data"), zero_based=True)
+    with pytest.raises(subprocess.CalledProcessError) as refused:
+        command_line("predict", tmp_path / "model.json", tmp_path / "data")
+    assert "--first-index" in refused.value.stderr
+    printed = command_line("predict", tmp_path / "model.json", tmp_path / "data", "--first-index", "0").stdout
+    assert printed.split() == list(map(str, model.predict(digits[0])))
 
 
 def test_multilabel_data_in_each_form():
@@ -109,7 +111,7 @@ def test_a_frame_of_costs_is_read_by_its_labels():
         costs.loc[list("cab"), list("bca")],
         costs.loc[list("cab"), list("cab")].reset_index(drop=True),
     ]
-    hashes = {OnlineClassifier(costs=form).fit(CORNERS, y).state_hash_ for form in forms}
+    hashes = {OnlineClassifier(costs=form, intercept=False, shuffle=False).fit(CORNERS, y).state_hash_ for form in forms}
     hashes |= {streamsweep.sweep(CORNERS, y, "pa1", costs=form, quiet=True).streams["state_hash"][0] for form in forms}
     assert len(hashes) == 1
 
@@ -123,7 +125,7 @@ def test_stored_pickles_open(root):
 
 def test_the_laplacian_kernel_is_scikit_learns(plane, tmp_path):
     X, y = plane
-    OnlineClassifier("projectron", kernel="laplacian", gamma=0.3).fit(X, y).model_.save(tmp_path / "model.json")
+    OnlineClassifier("projectron", kernel="laplacian", gamma=0.3, intercept=False).fit(X, y).model_.save(tmp_path / "model.json")
     support = json.loads((tmp_path / "model.json").read_text())["function"]["expansion"]["support"]
     rows = [np.bincount(row["features"], row["values"], X.shape[1]) for row in support]
     expected = laplacian_kernel(X, rows, gamma=0.3) @ [row["alpha"][0] for row in support]

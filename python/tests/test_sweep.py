@@ -56,7 +56,7 @@ def test_multilabel_and_candidate_data(plane):
     assert from_sets.best_model.predict([[3, -3, 0, 0, 0]])[0] == [0]
     best = X[:, 0].reshape(-1, 4).argmax(axis=1)
     groups = np.arange(400) // 4
-    result = streamsweep.sweep(X, np.eye(4)[best].ravel(), "pa1", c=0.1, groups=groups, quiet=True)
+    result = streamsweep.sweep(X, np.eye(4)[best].ravel(), "pa1", c=0.1, candidates=groups, quiet=True)
     assert (result.best_model.predict(X, groups) == best + 1).mean() > 0.7
 
 
@@ -79,11 +79,12 @@ def test_an_experiment_file_runs_and_its_report_shows_in_a_notebook(root, tmp_pa
         ({"y": ["a", None]}, "row 1: the label is missing"),
         ({"test": ([[1, 2]], [0])}, "`test`: X has 2 columns"),
         ({"test": ([[1e30]], [0])}, "`test`: row 0"),
+        ({"groups": [0, 1]}, "needs `folds`"),
         ({"y": None}, "y is None"),
         ({"permutation": 3}, "the option `permutations`"),
         ({"cv": 3}, "the option `folds`"),
         ({"scale": ["none", "unit"]}, "An option takes one value"),
-        ({"candidates": True}, "pass groups="),
+        ({"candidates": True}, "a value for each row"),
         ({"costs": {0: 1}}, "is a dict"),
         ({"client": "scheduler"}, "give a distributed.Client"),
     ],
@@ -101,9 +102,8 @@ def test_an_experiment_file_takes_no_rows_without_labels(root, plane):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"ignore": ["a"]}, "`ignore` is for data files"),
         ({"shard": "1/2"}, "pass out="),
-        ({"groups": ["a", "a", "b", "a"]}, "row 3: its group came earlier"),
+        ({"candidates": ["a", "a", "b", "a"]}, "row 3: its group came earlier"),
     ],
 )
 def test_input_that_would_mislead_draws_a_warning(change, message):

@@ -40,7 +40,13 @@ impl Experiment {
             (there != here)
                 .then(|| (option.name, format!("--{} is {there} there and {here} here", option.flag())))
         };
-        options.filter_map(difference).collect()
+        // A run records its own choices as options, so only a choice that both name can differ.
+        let is_alike = |option: &OptionEntry| match option.name {
+            "permutations" => self.permutations == here.permutations,
+            "task" | "label" | "positive" => [self, here].iter().any(|own| option.departure(own).is_none()),
+            _ => false,
+        };
+        options.filter(|option| !is_alike(option)).filter_map(difference).collect()
     }
 
     /// An experiment file that gives the same results, from any folder.

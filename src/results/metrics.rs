@@ -15,7 +15,7 @@ use crate::learner::{Design, Storage, Tally};
 pub(crate) struct Metric {
     pub name: &'static str,
     pub is_higher_better: bool,
-    needs_held_out: bool,
+    pub(super) needs_held_out: bool,
     pub(super) applies: fn(&Design) -> bool,
     value: fn(&Outcome) -> Cell,
     pub(super) curve: Option<Curve>,

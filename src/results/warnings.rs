@@ -137,6 +137,10 @@ pub(crate) fn on_edge(findings: &Findings, winner: usize) -> Option<String> {
 
 fn beaten_by_constant(findings: &Findings, winner: usize) -> Option<String> {
     let (sweep, grid) = (&findings.sweep, findings.sweep.grid_of(winner));
+    // The first epoch says little of the model that is scored after the last.
+    if findings.metric.needs_held_out && sweep.experiment.epochs > 1 {
+        return None;
+    }
     let metric = Metric::of_any_learner(sweep);
     let (mut own, mut baseline) = (
         metric.over(&grid.design, findings.outcomes_of(winner)).mean()?,

@@ -33,7 +33,7 @@ fn a_damaged_or_cut_file_is_refused_at_its_line() {
         (format!("{HEADER}{{2 EU, 0 1}}"), &["line 9", "index `0`"]),
         (format!("{HEADER}ten,2,NA,no"), &["line 9", "`ten` is a word"]),
         (format!("{HEADER}?,2,NA,no"), &["line 9", "--missing"]),
-        (HEADER.replace("REAL", "date 'yyyy'"), &["(`floor area`) is a date column", "--ignore"]),
+        (HEADER.into(), &["there are no examples"]),
         (HEADER.replace("REAL", "relational"), &["line 4", "`relational`"]),
     ] {
         Workspace::new().with("data", text).refuse("sweep data pa", fragments);

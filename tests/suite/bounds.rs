@@ -145,7 +145,9 @@ fn a_statement_whose_premise_fails_gets_a_reason_and_no_verdict() {
         ("projectron kernel=linear eta=0.4 --scale unit --comparator u", "η is not below"),
         ("projectron kernel=linear u=2 --scale unit --comparator u", "above U"),
     ] {
-        let stderr = workspace.succeed(&format!("sweep tiny {arguments} --bounds --out out --force")).stderr;
+        let output = workspace.run(&format!("sweep tiny {arguments} --bounds --out out --force"));
+        assert_eq!(output.code, i32::from(reason == "stopped early"), "{}", output.stderr);
+        let stderr = output.stderr;
         let [reasons, bounds, holds] =
             ["reason", "bound", "holds"].map(|name| workspace.column("out/bounds.csv", name));
         let row = reasons

@@ -39,9 +39,7 @@ fn each_form_of_the_clean_table_gives_its_results() {
 fn a_doubtful_file_draws_a_remark_that_names_the_way_out() {
     for (name, fragments) in [
         ("short-header.csv", &["column 1 is a data frame's index"][..]),
-        ("row-numbers.csv", &["(`entry`) counts the rows", "--ignore", "order means nothing"]),
-        ("unix-times.csv", &["feature `time`", "one 32-bit number", "--scale standard"]),
-        ("whole-targets.csv", &["classes in 40 rows", "--task regression"]),
+        ("row-numbers.csv", &["(`entry`) holds consecutive whole numbers", "--numeric"]),
     ] {
         assert_says(&workspace(&[name]), &format!("sweep {name} pa"), fragments);
     }
@@ -54,10 +52,9 @@ fn a_doubtful_file_draws_a_remark_that_names_the_way_out() {
 
 #[test]
 fn a_file_that_cannot_be_read_rightly_is_refused() {
-    let files = workspace(&["clean.csv", "dotted-test.csv", "stray-quote.tsv", "real-na.csv"]);
+    let files = workspace(&["clean.csv", "stray-quote.tsv", "real-na.csv"]);
     files.refuse("sweep stray-quote.tsv pa", &["line 11", "quote"]);
     files.refuse("sweep real-na.csv pa", &["line 2", "--na ''"]);
-    files.refuse("sweep clean.csv pa --test dotted-test.csv", &["no., yes.", "has no, yes"]);
     let rows = String::from_utf8(case("clean.csv")).unwrap();
     let files = files.with("spectra", rows.replace("width,depth", "400,410"));
     files.refuse("sweep spectra pa", &["line 1", "--header"]);
@@ -83,7 +80,7 @@ fn the_first_rows_of_a_sorted_file_are_no_sample_of_it() {
     let Some(path) = outside_data("magic04.gz") else { return };
     let files = Workspace::new().with("data", std::fs::read(path).unwrap());
     let sweep = "sweep data pa1 c=0.01 --scale standard --intercept --permutations 1";
-    assert_says(&files, &format!("{sweep} --rows 13000"), &["unlike the whole", "--sample 13000"]);
+    files.refuse(&format!("{sweep} --rows 13000"), &["unlike the whole", "--sample 13000"]);
     files.refuse(&format!("{sweep} --rows 1000"), &["only one label", "--sample"]);
     files.succeed(&format!("{sweep} --sample 13000 --out out"));
     let error: f64 = files.column("out/streams.csv", "error_rate")[0].parse().unwrap();

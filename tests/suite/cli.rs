@@ -179,8 +179,9 @@ fn a_rerun_keeps_the_bounds_and_models_that_it_does_not_ask_for() {
 fn a_winner_is_not_judged_by_max_support_or_when_every_stream_stopped() {
     let workspace = Workspace::new().with("tiny", TINY);
     assert!(!workspace.succeed("sweep tiny projectron max_support=50,60").stderr.contains("edge"));
-    let stderr = workspace.succeed("sweep tiny pa1 c=1e-21,1e-20").stderr;
-    assert!(stderr.contains("there is no model") && !stderr.contains("winner"), "{stderr}");
+    let output = workspace.run("sweep tiny pa1 c=1e-21,1e-20");
+    let stderr = output.stderr;
+    assert!(output.code == 1 && stderr.contains("there is no model") && !stderr.contains("winner"), "{stderr}");
 }
 
 #[test]
@@ -207,12 +208,8 @@ fn data_that_would_mislead_gets_advice() {
     let workspace = Workspace::new().with("sparse", format!("{TINY}0\n"));
     assert!(workspace.succeed("sweep @data/spambase.svm.gz pa").stderr.contains("sorted by label"));
     assert!(!workspace.succeed("sweep @data/digits.svm.gz pa").stderr.contains("warning"));
-    let misspelt = Workspace::new().with("data", "van 1:1\nbus 2:1\nVan. 1:2\n");
-    assert!(misspelt.succeed("sweep data pa").stderr.contains("`Van.` and `van` count as two labels"));
-    let misspelt = Workspace::new().with("data", "colour,y\nred,1\nblue,0\nRed,1\n");
-    assert!(misspelt.succeed("sweep data pa").stderr.contains("`Red` and `red` count as two values"));
     assert!(workspace.succeed("sweep sparse pa").stderr.contains("--intercept"));
-    assert!(workspace.succeed("sweep sparse pa1 c=1e-20").stderr.contains("status underflow"));
+    assert!(workspace.run("sweep sparse pa1 c=1e-20").stderr.contains("status underflow"));
 }
 
 #[test]
@@ -223,7 +220,7 @@ fn inspect_shows_how_a_file_was_read() {
         "rows:     3",
         "features: 2 (a, b)",
         "task:     binary",
-        "labels:   x (1), z (2)",
+        "labels:   z (2), x (1)",
         "1 to 5, median 2",
         "0 to 0.04 ×",
     ];

@@ -77,10 +77,9 @@ fn a_date_is_named_and_an_index_is_left_out() {
     columns.insert(0, ("day", Arc::new(Date32Array::from(vec![1, 2, 3, 4]))));
     columns.push(("__index_level_0__", Arc::new(Int64Array::from(vec![7, 3, 9, 1]))));
     for file in files(columns) {
-        Workspace::new()
-            .with("data", &file)
-            .refuse("sweep data pa", &["column 1 (`day`) is a date", "--ignore"]);
-        assert_eq!(streams(file, &format!("{OPTIONS} --ignore day")), streams(CSV, OPTIONS));
+        let notes = Workspace::new().with("data", &file).succeed(&format!("sweep data pa {OPTIONS}")).stderr;
+        assert!(notes.contains("column 1 (`day`)") && notes.contains("left out"), "{notes}");
+        assert_eq!(streams(file, OPTIONS), streams(CSV, OPTIONS));
     }
 }
 

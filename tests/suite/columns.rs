@@ -36,7 +36,7 @@ fn a_model_takes_its_columns_by_name_and_remembers_their_encoding() {
     assert_eq!((own.stdout.lines().count(), &own.stdout, other.stderr.as_str()), (4, &other.stdout, ""));
     let manifest = files.read("out/manifest.json");
     assert!(
-        manifest.contains("--categorical zip --text note") && manifest.contains("--na -999"),
+        manifest.contains("--categorical zip") && manifest.contains("--text note") && manifest.contains("--na=-999"),
         "{manifest}"
     );
 }
@@ -45,14 +45,14 @@ fn a_model_takes_its_columns_by_name_and_remembers_their_encoding() {
 fn a_value_that_training_never_met_is_named_with_its_nearest() {
     let files = Workspace::new()
         .with("data", "paid,y\nTrue,a\nFalse,b\n")
-        .with("test", "paid,y\nTRUE,a\nTRUE,a\nFalse,b\n");
-    let fragments = ["test, column 1 (`paid`)", "2 cells", "`TRUE`", "`True`"];
+        .with("test", "paid,y\nTrues,a\nTrues,a\nFalse,b\n");
+    let fragments = ["test, column 1 (`paid`)", "2 cells", "`Trues`", "`True`"];
     assert_says(&files, "sweep data pa --header true --test test --out out", &fragments);
     assert_says(&files, "predict out/model.json test", &fragments);
 }
 
 #[test]
-fn spellings_are_one_where_unicode_says_so_and_otherwise_draw_a_warning() {
+fn spellings_are_one_where_unicode_says_so_and_otherwise_with_a_note() {
     let table = |other: &str| {
         format!("n,town,y\n1,Orl\u{e9}ans,\u{e9}t\u{e9}\n2,Paris,hiver\n1,{other}\n3,Paris,hiver\n")
     };
@@ -64,7 +64,7 @@ fn spellings_are_one_where_unicode_says_so_and_otherwise_draw_a_warning() {
     assert!(!files.succeed("sweep data pa --epochs 9 --test test").stderr.contains("never met"));
     for twin in ["PARIS", "Paris."] {
         let files = Workspace::new().with("data", table(&format!("{twin},hiver")));
-        assert_says(&files, "sweep data pa", &[&format!("`{twin}`"), "`Paris`", "two values"]);
+        assert_says(&files, "sweep data pa", &[&format!("`{twin}`"), "counts as `Paris`", "--categorical"]);
     }
 }
 

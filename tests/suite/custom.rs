@@ -17,7 +17,7 @@ fn the_formula_of_pa1_gives_its_bits_on_every_task_and_memory() {
                 .sweep(&format!("pa1 {grid}; custom step=min(c,upper) {grid}"), |_| {});
             let mut streams = settings(&sweep.run(cpu()).unwrap());
             streams.iter_mut().for_each(|stream| {
-                stream.0.retain(|name, _| !["stream", "learner", "algorithm", "step"].contains(&&**name))
+                stream.0.retain(|name, _| !["stream", "learner", "algorithm", "step", "gamma1"].contains(&&**name))
             });
             (0..18).for_each(|at| assert_eq!(streams[at].0, streams[at + 18].0));
         }

@@ -205,8 +205,9 @@ fn a_large_grid_is_told_before_it_starts_that_it_could_share() {
         let output = workspace.succeed(&format!("sweep data {learner} --backend cpu --dry-run"));
         output.stderr.contains("with join=novel 4000 of them")
     };
-    assert!(is_told("general eta=0.1,0.2 gamma1=lin:0.1:1.9:4000"));
+    assert!(is_told("pa1 eta=0.1,0.2 gamma1=lin:0.1:1.9:4000"));
     for learner in [
+        "general eta=0.1,0.2 gamma1=lin:0.1:1.9:4000",
         "general eta=0.1,0.2 gamma1=lin:0.1:1.9:4000 join=update",
         "general eta=0.1,0.2 gamma1=lin:0.1:1.9:4000 join=novel",
         "general eta=0.1 gamma1=lin:0.1:1.9:4000 budget=900 when_full=replace",
@@ -214,6 +215,6 @@ fn a_large_grid_is_told_before_it_starts_that_it_could_share() {
         assert!(!is_told(learner), "{learner}");
     }
     assert!(
-        !workspace.succeed("sweep data general eta=lin:0.1:0.2:4000 --dry-run").stderr.contains("join=novel")
+        !workspace.succeed("sweep data pa1 eta=lin:0.1:0.2:4000 --dry-run").stderr.contains("join=novel")
     );
 }

@@ -118,7 +118,7 @@ fn unusual_packing_is_read_and_damage_is_refused() {
     let (mut tar, mut header) = (tar::Builder::new(Vec::new()), tar::Header::new_gnu());
     header.set_size(clean.len() as u64);
     tar.append_data(&mut header, "rows.csv", clean.as_bytes()).unwrap();
-    let whole = gzip(&[tar.into_inner().unwrap(), vec![0; 200_000]].concat());
+    let whole = gzip(&[tar.into_inner().unwrap(), vec![0; 204_800]].concat());
     let mut flipped = whole.clone();
     flipped[whole.windows(4).position(|bytes| bytes == b"1.25").unwrap()] ^= 2;
     let workspace = cases()

@@ -48,6 +48,9 @@ fn assert_same_streams(workspace: &Workspace, folder: &str) {
     assert_same_table(workspace, &format!("{folder}/streams.csv"), "results/streams.csv", &[]);
 }
 
+/// The options that the changelog gives for the defaults that the stored experiment relies on.
+pub const OLD_DEFAULTS: &str = "--scale standard-all --rates all --literal";
+
 const FORMULA: [(&str, &str); 2] = [("test_f1", "v1_test_f1"), ("test_error", "test_mae")];
 
 #[test]
@@ -81,7 +84,7 @@ fn a_stored_formula_whose_names_are_taken_now_opens_traces_and_merges() {
 fn a_stored_folder_is_reused_unless_its_figures_contradict_each_other() {
     let workspace = second_release();
     let command =
-        "sweep classes.svm pa1 c=0.1,1 --folds 2 --rank-by test_macro_f1 --reuse classes --force --out again";
+        "sweep classes.svm pa1 c=0.1,1 --folds 2 --split dealt --rank-by test_macro_f1 --reuse classes --force --out again";
     assert!(workspace.succeed(command).stderr.contains("reusing 4 of 4"));
     for table in ["streams", "summary", "curves"] {
         let [found, stored] = ["again", "classes"].map(|folder| format!("{folder}/{table}.csv"));
@@ -96,7 +99,7 @@ fn a_stored_folder_is_reused_unless_its_figures_contradict_each_other() {
 fn a_stored_shard_without_curves_runs_only_its_leaders_again() {
     let workspace = second_release();
     workspace.succeed("merge dictionary --data signs.svm --out merged");
-    workspace.succeed("sweep signs.svm general gamma=1 eta=0.5 join=novel gamma1=lin:0.1:1.9:27 kappa=log:0.01:1:19 --out anew");
+    workspace.succeed("sweep signs.svm general gamma=1 eta=0.5 join=novel gamma1=lin:0.1:1.9:27 kappa=log:0.01:1:19 --ignore-unseen --out anew");
     for file in ["streams.csv", "curves.csv", "model.json"] {
         assert_eq!(workspace.read(&format!("merged/{file}")), workspace.read(&format!("anew/{file}")));
     }
@@ -128,7 +131,7 @@ fn a_stored_checkpoint_with_variances_and_a_stored_study_resume() {
 #[test]
 fn a_stored_experiment_gives_its_stored_results() {
     let workspace = copy_of_fixtures();
-    workspace.succeed("run experiment.toml --out again");
+    workspace.succeed(&format!("run experiment.toml {OLD_DEFAULTS} --out again"));
     assert_same_streams(&workspace, "again");
 }
 

@@ -124,7 +124,7 @@ fn a_damaged_checkpoint_or_changed_data_never_reaches_the_results() {
     workspace.succeed("run e.toml --out whole");
     assert!(stop_midway(&workspace, "run e.toml --out out").contains("the same command resumes"));
     workspace.refuse("report out", &["has not finished"]);
-    workspace.refuse("run e.toml --out out --rows 4000", &["the data has changed", "--force"]);
+    workspace.refuse("run e.toml --out out --sample 4000", &["the data has changed", "--force"]);
     workspace.refuse("run e.toml --out out --seed 1", &["another experiment"]);
     let mut bytes = std::fs::read(workspace.path("out/checkpoint/waves.bin")).unwrap();
     let middle = bytes.len() / 2;

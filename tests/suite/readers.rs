@@ -113,11 +113,11 @@ fn label_lists_read_alike_in_both_formats() {
 }
 
 #[test]
-fn commas_between_numbered_labels_are_lists_or_draw_a_warning() {
+fn commas_between_numbered_labels_are_lists_or_ambiguous() {
     let table = |last: &str| format!("a,b,tags\n1,2,\"1,2\"\n2,0,3\n0,1,\"{last}\"\n");
     assert_eq!(streams(table("1,3,4"), ""), streams("1,2 1:1 2:2\n3 1:2\n1,3,4 2:1\n", ""));
     let said = |text: String| Workspace::new().with("data", text).succeed("inspect data").stdout;
-    assert!(said(table("1,3")).contains("if they separate labels, pass --task multilabel"));
+    Workspace::new().with("data", table("1,3")).refuse("inspect data", &["line 2", "--task multilabel"]);
     assert!(!said(table("1,3").replace("2,0,", "\"2,5\",0,")).contains("multilabel"));
 }
 
@@ -151,9 +151,7 @@ fn a_long_file_reads_alike_in_every_encoding_and_names_a_late_line() {
     assert_eq!(streams(Vec::from_iter(table.chars().map(|letter| letter as u8)), ""), expected);
     assert_eq!(streams(table.replace("caf\u{e9} 1", "\"caf\u{e9} 1\r\n\r\nx\""), ""), expected);
     assert_eq!(streams(table.replace("10,caf", ",,\r\n10,caf"), ""), expected);
-    Workspace::new()
-        .with("data", table.repeat(2))
-        .refuse("sweep data pa", &["line 60002", "header is repeated"]);
+    assert_eq!(streams(table.repeat(2), ""), streams(String::from_iter((0..120_000).map(|at| pairs(at % 60_000))), ""));
     let workspace = Workspace::new().with("data", format!("{table}\r\n1,x,0\r\n7,\"two\r\nlines\"\r\n"));
     workspace.refuse("sweep data pa", &["line 60004", "2 cells"]);
 }

@@ -38,7 +38,7 @@ fn a_doubtful_winner_gets_a_warning_and_a_clear_one_none() {
         ("c=0.01,0.0101 --permutations 3", "within noise of 1 of the next 1"),
         ("c=0.01,1 --permutations 1", "one order cannot show"),
         ("c=0.1,1,10 --permutations 9", "edge of the grid (c = 0.1 is the lowest)"),
-        ("gamma1=1.99 c=1e9 --rows 1900 --permutations 1", "always predicting the commonest label"),
+        ("gamma1=1.99 c=1e9 --label-noise 0.5 --permutations 1", "always predicting the commonest label"),
     ] {
         let stderr = Workspace::new().succeed(&format!("{SPAM} {arguments}")).stderr;
         assert!(stderr.contains(warning), "{stderr}");

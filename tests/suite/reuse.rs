@@ -86,11 +86,12 @@ fn ranking_again_replays_only_what_the_new_leaders_need() {
 #[test]
 fn a_folder_of_the_first_release_serves_both() {
     let workspace = copy_of_fixtures();
-    workspace.succeed("run experiment.toml --out fresh");
-    let stderr = workspace.succeed("run experiment.toml --reuse results --out again").stderr;
+    let run = format!("run experiment.toml {} --ignore-unseen", crate::formats::OLD_DEFAULTS);
+    workspace.succeed(&format!("{run} --out fresh"));
+    let stderr = workspace.succeed(&format!("{run} --reuse results --out again")).stderr;
     assert!(stderr.contains("reusing 4 of 4"), "{stderr}");
     assert_same_files(&workspace, ["again", "fresh"], &[]);
-    workspace.succeed("run experiment.toml --rank-by loss --out fresh");
+    workspace.succeed(&format!("{run} --rank-by loss --out fresh"));
     workspace.succeed("report results --rank-by loss --data data.csv");
     assert_same_files(&workspace, ["results", "fresh"], &[]);
 }

@@ -86,7 +86,7 @@ fn admit(column: u32, columns: u32, held_before: u32) -> vec2u {
         if is_open && column <= joiner {
             if novelty.joins {
                 add_slot(column, held, row.delta);
-                row = Geometry(row.direction, row.is_faint, row.direction.q, 0.0);
+                row.p = row.direction.q;
             }
             length = held + u32(novelty.joins);
             write_note(column, Note(example, length, novelty, row));
@@ -155,8 +155,12 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) in
         shared_task = vec2(columns_to_admit(), tally.support);
     }
     var task = workgroupUniformLoad(&shared_task);
-    if task.x > 0u {
+    if PROJECTS && task.x > 0u {
         task = admit(thread, task.x, task.y);
+    } else if thread < task.x {
+        // Random features are laid out already, and no row joins.
+        let example = arena[places.recent + thread];
+        write_note(thread, Note(example, task.y, Novelty(), projected(geometry_of(kernel, rows[example].q), 1.0)));
     }
     if thread == 0u {
         if task.x > 0u {

@@ -92,7 +92,7 @@ const SLOT_WORDS = 3u;
 fn tile_pieces() -> u32 { return request.bands * request.parts; }
 
 // A lane for each output, and further lanes for the averaged function and for the rule state.
-fn lanes() -> u32 { return request.outputs * (1u + u32(AVERAGES) + RULE_WORDS); }
+fn lanes() -> u32 { return request.outputs * select(1u + u32(AVERAGES) + RULE_WORDS, WORDS_PER_WEIGHT, IS_SHARED); }
 
 fn load(at: u32) -> f32 { return from_bits(arena[at]); }
 fn store(at: u32, value: f32) { arena[at] = bits_of(value); }

@@ -75,3 +75,19 @@ fn factor_of(beta: f32, u: f32) -> f32 {
 fn lessened(held: f32, factor: f32) -> f32 {
     return stored(max(sub(restored(held), mul(factor, factor)), LEAST_VARIANCE));
 }
+
+// A stored σ on the diagonal of Σ after Σ += forget · (I − Σ).
+fn relaxed(held: f32, forget: f32) -> f32 {
+    if !FORGETS {
+        return held;
+    }
+    return stored(add(restored(held), mul(forget, sub(pin(1.0), restored(held)))));
+}
+
+// Likewise, an entry off the diagonal.
+fn faded(covariance: f32, forget: f32) -> f32 {
+    if !FORGETS {
+        return covariance;
+    }
+    return sub(covariance, times_variance(covariance, forget));
+}

@@ -36,10 +36,10 @@ fn update_feature(feature: u32, tau: f32) {
     let u = extra(spread_at(feature));
     let factor = factor_of(scale_rate, u);
     set_extra(spread_at(feature), factor);
-    set_weight(feature + 1u, FIRST_STATE_LANE, lessened(weight(feature + 1u, FIRST_STATE_LANE), factor));
+    set_weight(feature + 1u, FIRST_STATE_LANE, relaxed(lessened(weight(feature + 1u, FIRST_STATE_LANE), factor), setting.named[0]));
     for (var other = 0u; other < feature; other++) {
         let at = below_at(feature, other);
-        set_extra(at, sub(extra(at), mul(factor, extra(spread_at(other)))));
+        set_extra(at, faded(sub(extra(at), mul(factor, extra(spread_at(other)))), setting.named[0]));
     }
     increase(feature + 1u, 0u, snap(mul(tau, u)));
 }

@@ -45,14 +45,15 @@ fn decide(seen: RoundInputs) -> Change {
     } else if HAS_CONTEST {
         direction = between_classes(direction, seen.classes_differ);
     }
-    var chosen = choose_step(verdict, direction, tally.rounds + 1u);
+    var chosen = choose_step(verdict, direction, seen.row.delta);
 
     // A dictionary adds its rows before the round.
     let is_full = tally.support >= maintenance.budget || IS_SHARED;
     var placement = Placement(true, false);
     if PROJECTS {
-        placement = place(verdict, seen.row.p, seen.row.delta, own, is_full, &chosen);
-    } else if REPRESENTATION != EXPANSION {
+        // A row that has just joined a dictionary is in its span.
+        placement = place(verdict, seen.row.p, keep(seen.row.delta, seen.row.p < own), own, is_full, &chosen);
+    } else if REPRESENTATION != EXPANSION && !IS_SHARED {
         chosen.tau = budget_step(mul(verdict.sign, seen.f), own, is_full);
         chosen.is_due = chosen.tau > 0.0 && (REPRESENTATION != SILK || (verdict.mistake && maintenance.margin >= 1.0));
     }

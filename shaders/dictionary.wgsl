@@ -18,11 +18,12 @@ fn decide_on(novelty: Novelty, seen: RoundInputs) -> Change {
     stop(novelty.joins && tally.support >= maintenance.max_support, MAX_SUPPORT);
     let change = decide(seen);
     tally.support += u32(novelty.joins && tally.status == OK);
+    tally.support = select(tally.support, maintenance.budget, !PROJECTS && tally.status == OK);
     tally.floor_decisions += u32(novelty.floor_decided && tally.status == OK);
     return change;
 }
 
-// What a dictionary records about each round for its streams. If the row joins, `held` and `row` describe the state after.
+// What a dictionary records about each round for its streams. If the row joins, `held` and `row.p` describe the state after.
 struct Note { example: u32, held: u32, novelty: Novelty, row: Geometry }
 
 fn write_note(column: u32, note: Note) {

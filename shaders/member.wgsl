@@ -133,7 +133,16 @@ fn measure_spread(judges: bool, is_wanted: bool, is_seated: bool, column: u32, t
 
 fn decide_update(column: u32, seen: RoundInputs) -> Update {
     let step = decide_on(rounds[column % STAGED_LINES].note.novelty, seen).step;
+    if COUNTS_PREDICTIONS {
+        return Update(keep(1.0, tally.status == OK), 0u, prediction_at(seen.verdict, contest), 0u, 0.0);
+    }
     return Update(step, tally.rounds - 1u, contest.r, contest.s, rate_after(seen.verdict, abs(step), seen.spread.q));
+}
+
+// The counters are the first words after the weights.
+fn count_prediction(place: u32) {
+    let lane = request.outputs + place % request.outputs;
+    set_weights(lane, 0u, add4(weights_of(lane, 0u), vec4(keep(1.0, chain == place / request.outputs), 0.0, 0.0, 0.0)));
 }
 
 // The workgroup has `taken` streams, in its first seats.
@@ -176,6 +185,8 @@ fn play_turns(turns: vec2u, taken: u32, thread: u32) {
             step_along_spread(updates[seat], held);
             workgroupBarrier();
             lessen_covariances(held);
+        } else if is_moved && COUNTS_PREDICTIONS {
+            count_prediction(updates[seat].r);
         } else if is_moved && RULE_WORDS > 0u {
             apply_scaled(updates[seat], column);
         } else if is_moved {
@@ -215,6 +226,9 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) in
             maintenance.max_support = members[record].max_support;
             tally = members[record].tally;
             contest = members[record].contest;
+        }
+        if (FORGETS || RULE_STATE == PROXIMAL) && seat < taken {
+            seat_named = named_in(members[places.first_member + member].setting);
         }
         play_turns(turns, taken, thread);
         if thread < taken {

@@ -8,6 +8,9 @@ struct Update { step: f32, age: u32, r: u32, s: u32, rate: f32 }
 // With a full Σ: first u, and later √β u.
 var<workgroup> spreads: array<array<f32, select(1u, MOST_COVARYING_ROWS, RULE_STATE == COVARIANCES)>, MOST_SEATS>;
 
+// The result of `named_in` for this thread's stream. `setting` belongs to the stream that the thread judges.
+var<private> seat_named: vec3f;
+
 fn state_lane(output: u32) -> u32 {
     return FIRST_RULE_WORD * request.outputs + output;
 }
@@ -44,9 +47,10 @@ fn apply_scaled(update: Update, column: u32) {
             if RULE_WORDS > 1u {
                 seconds = weights_of(state_lane(output) + request.outputs, stripe);
             }
+            let weights = weights_of(output, stripe);
             var increments = vec4f();
             for (var at = zero; at < 4u; at++) {
-                let updated = update_coordinate(vec2(firsts.x, seconds.x), plain(kernel, line[at]), step, update.rate);
+                let updated = update_coordinate(vec2(firsts.x, seconds.x), weights[at], plain(kernel, line[at]), step, update.rate, seat_named);
                 firsts = vec4(firsts.yzw, updated.words.x);
                 seconds = vec4(seconds.yzw, updated.words.y);
                 increments = vec4(increments.yzw, updated.increment);
@@ -55,7 +59,7 @@ fn apply_scaled(update: Update, column: u32) {
             if RULE_WORDS > 1u {
                 set_weights(state_lane(output) + request.outputs, stripe, seconds);
             }
-            set_weights(output, stripe, add4(weights_of(output, stripe), increments));
+            set_weights(output, stripe, add4(weights, increments));
             if AVERAGES {
                 let total = request.outputs + output;
                 set_weights(total, stripe, add4(weights_of(total, stripe), mul4(increments, vec4(from_count(update.age)))));
@@ -104,7 +108,7 @@ fn step_along_spread(update: Update, held: u32) {
             store(at + CHAINS, add(load(at + CHAINS), mul(increment, from_count(update.age))));
         }
         let variance = member_weight_at(state_lane(0u), slot / CHAINS);
-        store(variance, lessened(load(variance), factor));
+        store(variance, relaxed(lessened(load(variance), factor), seat_named.x));
         spreads[seat][slot] = factor;
     }
 }
@@ -114,7 +118,7 @@ fn lessen_covariances(held: u32) {
     for (var slot = chain; slot < held; slot += CHAINS) {
         for (var row = 0u; row < held; row++) {
             let at = covariance_at(row, slot);
-            store(at, keep(sub(load(at), mul(spreads[seat][row], spreads[seat][slot])), row != slot));
+            store(at, keep(faded(sub(load(at), mul(spreads[seat][row], spreads[seat][slot])), seat_named.x), row != slot));
         }
     }
 }

@@ -97,6 +97,25 @@ fn logarithm(x: f32) -> f32 {
     return add(add(f, small), mul(n, pin(0x1.63p-1f)));
 }
 
+// x minus the nearest whole number; `src/math/sine.rs` explains this and the next two functions.
+fn fraction(unlimited: f32) -> f32 {
+    let x = cap(unlimited, MOST_TURNS);
+    return sub(x, sub(add(x, pin(12582912.0)), pin(12582912.0)));
+}
+
+fn quarter_sine(r: f32) -> f32 {
+    let square = mul(r, r);
+    var p = add(mul(square, pin(0x1.3e1852p+5f)), pin(-0x1.325364p+6f));
+    p = add(mul(p, square), pin(0x1.4668f2p+6f));
+    p = add(mul(p, square), pin(-0x1.4abbc4p+5f));
+    return mul(add(mul(p, square), pin(0x1.921fb6p+2f)), r);
+}
+
+fn cosine_and_sine(turns: f32) -> vec2f {
+    let r = snap(fraction(turns));
+    return vec2(quarter_sine(sub(pin(0.25), abs(r))), quarter_sine(max(min(r, sub(pin(0.5), r)), sub(pin(-0.5), r))));
+}
+
 // The nearest f32 to n. Each 16-bit half converts exactly, so only their sum rounds.
 fn from_count(n: u32) -> f32 {
     let offset = pin(8388608.0);

@@ -28,6 +28,8 @@ fn main(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocation_inde
         bits_of(add(keep(b, false), mul(a, c))),
         bits_of(max(min(c, 0.0), negate(abs(c)))),
         bits_of(logarithm(abs(a))),
+        bits_of(cosine_and_sine(a).x),
+        bits_of(cosine_and_sine(a).y),
     );
     sign_off(thread);
 }

@@ -46,7 +46,7 @@ fn update_entry(entry: Entry, output: u32, tau: f32) {
         if RULE_WORDS > 1u {
             words.y = weight(entry.feature, lane + OUTPUTS);
         }
-        let updated = update_coordinate(words, entry.value, tau, scale_rate);
+        let updated = update_coordinate(words, weight(entry.feature, output), entry.value, tau, scale_rate, named_in(setting));
         set_weight(entry.feature, lane, updated.words.x);
         if RULE_WORDS > 1u {
             set_weight(entry.feature, lane + OUTPUTS, updated.words.y);

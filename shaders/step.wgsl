@@ -1,10 +1,13 @@
 // How far to step; `src/learner/step.rs` is the twin.
 //import confidence
 //import formula
+//import tally
 
 struct Step { tau: f32, is_due: bool, violates_kappa: bool }
 
-fn choose_step(verdict: Verdict, direction: Direction, round_number: u32) -> Step {
+// `delta` is a projection's δ, which only a formula uses.
+fn choose_step(verdict: Verdict, direction: Direction, delta: f32) -> Step {
+    let round_number = tally.rounds + 1u;
     let counts = !WEIGHTED | (verdict.weight > 0.0);
     let kappa = select(setting.kappa, mul(setting.kappa, verdict.weight), WEIGHTED);
     let loss = min(verdict.loss, MOST_LOSS);
@@ -14,9 +17,9 @@ fn choose_step(verdict: Verdict, direction: Direction, round_number: u32) -> Ste
     var tau = upper;
     var is_due = verdict.significant & (setting.must_move > 0.0);
     if IS_PACED {
-        tau = snap_step(mul(mul(setting.shape, pace(round_number)), slope(verdict)));
-    } else if RULE_STATE == GRADIENTS {
-        tau = snap_step(slope(verdict));
+        tau = in_range(mul(mul(setting.shape, max(pace(round_number), setting.named[0])), slope(verdict)));
+    } else if RULE_STATE == GRADIENTS || RULE_STATE == PROXIMAL {
+        tau = in_range(slope(verdict));
     } else if IS_AROW {
         tau = arow_step(verdict, loss, direction.q);
     } else if HAS_VARIANCES {
@@ -36,7 +39,10 @@ fn choose_step(verdict: Verdict, direction: Direction, round_number: u32) -> Ste
         is_due = false;
     } else if RULE == CUSTOM {
         let weight = select(pin(1.0), verdict.weight, WEIGHTED);
-        let proposal = propose(Variables(limit(loss), direction.q, upper, lower, from_count(round_number), weight));
+        let proposal = propose(Variables(
+            limit(loss), direction.q, upper, lower, from_count(round_number), weight,
+            limit(verdict.margin), from_count(tally.mistakes), from_count(tally.support), delta,
+        ));
         tau = max(lower, min(snap_step(max(proposal, 0.0)), max(upper, keep(setting.shape, counts & (loss > 0.0)))));
         is_due |= verdict.significant & (proposal > 0.0);
     }

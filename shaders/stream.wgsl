@@ -44,7 +44,7 @@ fn along(row: Row, contest: Contest) -> Direction {
 
 // Counts the round, and returns the step with its sign.
 fn take_step(verdict: Verdict, direction: Direction) -> f32 {
-    let tau = settle(verdict, choose_step(verdict, direction, tally.rounds + 1u), direction);
+    let tau = settle(verdict, choose_step(verdict, direction, 0.0), direction);
     if RULE_WORDS > 0u {
         scale_rate = rate_after(verdict, tau, direction.q);
     }

@@ -10,7 +10,9 @@ fn rule() -> u32 {
 }
 
 struct Verdict {
-    loss: f32, significant: bool, mistake: bool, tie: bool, positive: bool, error: f32, sign: f32, margin: f32,
+    loss: f32, significant: bool, mistake: bool, tie: bool, positive: bool, error: f32, sign: f32,
+    // For regression, the prediction.
+    margin: f32,
     // The round's example weight h, or 0 where there is nothing to learn.
     weight: f32,
 }
@@ -50,7 +52,7 @@ fn binary(f: f32, y: f32) -> Verdict {
 fn regression(f: f32, y: f32, epsilon: f32) -> Verdict {
     let error = snap(abs(sub(y, f)));
     let loss = max(0.0, sub(error, epsilon));
-    return Verdict(loss, loss >= epsilon, loss >= epsilon, false, false, error, select(1.0, -1.0, y < f), 0.0, 1.0);
+    return Verdict(loss, loss >= epsilon, loss >= epsilon, false, false, error, select(1.0, -1.0, y < f), f, 1.0);
 }
 
 struct Contest {
@@ -127,7 +129,8 @@ fn judge_online(example: Example, options: u32, f: f32, contest: Contest) -> Ver
         return regression(f, example.y, setting.theta);
     } else if TASK == COST_SENSITIVE {
         let loss = max(0.0, add(sub(contest.f_s, contest.f_r), contest.s_root));
-        return Verdict(loss, loss >= setting.theta, contest.top_rho > 0.0, false, contest.r == 1u, contest.top_rho, 1.0, 0.0, 1.0);
+        let margin = sub(contest.f_r, contest.f_s);
+        return Verdict(loss, loss >= setting.theta, contest.top_rho > 0.0, false, contest.r == 1u, contest.top_rho, 1.0, margin, 1.0);
     } else if (example.marks == 0u) | (example.marks == options) {
         return blank();
     }

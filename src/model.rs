@@ -17,7 +17,7 @@ use crate::data::{
 use crate::engine::Scoring;
 use crate::error::{Result, refuse};
 use crate::experiment::Grid;
-use crate::learner::{Kernel, Parameter, Setting};
+use crate::learner::{Design, Frequencies, Kernel, Parameter, Representation, Rule, Setting};
 use crate::words::Shortest;
 
 /// A learnt function. It comes from [`Results::best_model`](crate::Results::best_model), or from a `model.json`.
@@ -27,6 +27,7 @@ pub struct Model {
     pub(crate) learner: serde_json::Value,
     pub(crate) coding: Coding,
     pub(crate) kernel: Option<Kernel>,
+    pub(crate) frequencies: Option<Frequencies>,
     /// The support rows of a kernel model.
     pub(crate) support: Examples,
     /// Laid out like the weights of a [`Function`].
@@ -120,7 +121,8 @@ impl Model {
             support.copy_row(&data.examples, &data.examples.rows[row as usize]);
         }
         let (learner, kernel) = (Self::describe(grid, setting), Kernel::new(&point));
-        Self { learner, coding: data.coding.clone(), kernel, support, weights: function.weights.clone() }
+        let (frequencies, weights) = (function.frequencies, function.weights.clone());
+        Self { learner, coding: data.coding.clone(), kernel, frequencies, support, weights }
     }
 
     pub(crate) fn describe(grid: &Grid, setting: usize) -> serde_json::Value {
@@ -160,15 +162,27 @@ impl Model {
     }
 
     fn scoring<'a>(&self, rows: &'a HeldOut) -> Scoring<'a> {
-        Scoring::of_held_out(rows, self.kernel.map(|_| &self.support))
+        self.adapted(Scoring::of_held_out(rows, self.kernel.map(|_| &self.support)))
+    }
+
+    fn adapted<'a>(&self, scoring: Scoring<'a>) -> Scoring<'a> {
+        match self.frequencies {
+            Some(_) => scoring.after(&Design::plain(self.coding.problem, Rule::Evaluate, Representation::RandomFeatures)),
+            None => scoring,
+        }
+    }
+
+    /// The scores that a model with random features gives some prepared examples.
+    pub(crate) fn random_scores(&self, examples: &Examples) -> Result<Array2<f32>> {
+        self.adapted(Scoring::new(examples, None)).scores(self.stream(), &self.function())
     }
 
     fn stream(&self) -> Stream {
-        Scoring::stream(Setting::zeroed(), self.kernel.unwrap_or(Kernel::UNUSED))
+        Scoring::stream(Setting::zeroed(), self.kernel.unwrap_or(Kernel::UNUSED), self.frequencies)
     }
 
     fn function(&self) -> Function {
-        Function { rows: (0..self.support.rows.len() as u32).collect(), weights: self.weights.clone() }
+        Function { rows: (0..self.support.rows.len() as u32).collect(), weights: self.weights.clone(), frequencies: self.frequencies }
     }
 
     /// The scores of each row: a single score, or with several classes one for each of [`Self::labels`]. A feature that
@@ -241,7 +255,7 @@ impl Model {
             refuse!("probabilities need a binary model, but this one is {}; use its scores", self.task());
         }
         if self.learner["parameters"][Parameter::Surrogate.name()] != "logistic" {
-            refuse!("this model's scores are no probabilities; train ogd or adagrad with surrogate=logistic");
+            refuse!("this model's scores are no probabilities; train ftrl, ogd or adagrad with surrogate=logistic");
         }
         Ok(1.0 / (1.0 + libm::exp(-f64::from(score))))
     }

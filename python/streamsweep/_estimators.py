@@ -55,6 +55,11 @@ class OnlineLearner(BaseEstimator):
     r: float | None = None
     confidence: float | None = None
     covariance: str | None = None
+    forget: float | None = None
+    schedule: str | None = None
+    l1: float | None = None
+    l2: float | None = None
+    frequencies: int | None = None
     positive_weight: float | None = None
     class_weight: str | Mapping[Any, float] | None = None
     gamma: float | str | None
@@ -98,6 +103,11 @@ class OnlineLearner(BaseEstimator):
         r: float | None = None,
         confidence: float | None = None,
         covariance: str | None = None,
+        forget: float | None = None,
+        schedule: str | None = None,
+        l1: float | None = None,
+        l2: float | None = None,
+        frequencies: int | None = None,
         positive_weight: float | None = None,
         class_weight: str | Mapping[Any, float] | None = None,
         intercept: bool = True,
@@ -258,6 +268,9 @@ class OnlineClassifier(ClassifierMixin, OnlineLearner):
             raise ValueError(f"costs={self.costs!r} needs numeric labels; give a matrix")
         return "cost-sensitive", (classes if isinstance(self.costs, str) else np.arange(len(classes))).astype(float)
 
+    def _is_logistic(self) -> bool:
+        return self.surrogate == "logistic" or (self.surrogate is None and self.algorithm == "ftrl")
+
     def _is_reversed(self) -> bool:
         """Whether this is the winner of a sweep whose positive class is the first of `classes_`."""
         return self._layout is not None and self._layout.is_reversed
@@ -312,8 +325,8 @@ class OnlineClassifier(ClassifierMixin, OnlineLearner):
         return scores[:, 1] - scores[:, 0] if scores.shape[1:] == (2,) else scores
 
     def _has_probabilities(self) -> bool:
-        if self.surrogate != "logistic" or len(getattr(self, "classes_", ())) > 2:
-            raise AttributeError("probabilities need two classes, and ogd or adagrad with surrogate='logistic'")
+        if not self._is_logistic() or len(getattr(self, "classes_", ())) > 2:
+            raise AttributeError("probabilities need two classes, and ftrl, ogd or adagrad with surrogate='logistic'")
         return True
 
     @available_if(_has_probabilities)

@@ -180,7 +180,7 @@ class SweepSearch(MetaEstimatorMixin, BaseEstimator):
         for grid in [self.param_grid] if isinstance(self.param_grid, Mapping) else self.param_grid:
             for fixed, swept, places in _batches(grid, self.estimator.gamma):
                 estimator = clone(self.estimator).set_params(**fixed)
-                if "neg_log_loss" in names and estimator.surrogate != "logistic":
+                if "neg_log_loss" in names and not estimator._is_logistic():
                     raise ValueError("neg_log_loss needs probabilities; give every setting surrogate='logistic'")
                 _scoring.check(names, estimator._declare(classes)[0] if len(classes) else "regression", classes)
                 for split, (train, test) in usable.items():

@@ -3,14 +3,16 @@
 use std::collections::BTreeMap;
 
 use super::{Job, Slot, State, Stream, Support};
-use crate::learner::{Section, Storage, Tally, triangle};
+use crate::learner::{Frequencies, Section, Storage, Tally, triangle};
 use crate::math::{LEAST_COEFFICIENT, MOST_INCREMENT, cap, snap, snap_at};
 
 /// A weight vector `[output][feature]`, or an expansion: rows of the training data and their α, `[row][output]`.
+/// With `frequencies`, it has no rows, and its weights are `[random feature][output]`.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Function {
     pub rows: Vec<u32>,
     pub weights: Vec<f32>,
+    pub frequencies: Option<Frequencies>,
 }
 
 impl Function {
@@ -20,13 +22,16 @@ impl Function {
         let mean = |w: f32, total: f32| f64::from(w) - f64::from(total) / rounds;
         let totals =
             if job.design.averages { state.starting_at(job.design.layout(), Section::Average) } else { &[] };
-        if job.design.storage() == Storage::Weights {
+        let frequencies = stream.frequencies(job.design);
+        if job.design.storage() == Storage::Weights || frequencies.is_some() {
             let averaged = |(&w, &total): (&f32, &f32)| snap(mean(w, total) as f32);
-            let weights = match job.design.averages {
+            let mut weights: Vec<_> = match job.design.averages {
                 true => state.weights.iter().zip(totals).map(averaged).collect(),
                 false => state.weights.clone(),
             };
-            return Self { rows: Vec::new(), weights };
+            // A stream that stopped in its first round has no weights yet.
+            frequencies.inspect(|_| weights.resize(stream.maintenance.budget as usize * outputs, 0.0));
+            return Self { rows: Vec::new(), weights, frequencies };
         }
         let mut weights: Vec<_> = state.weights.iter().map(|&w| f64::from(w)).collect();
         if job.design.representation.is_shared() {
@@ -60,7 +65,7 @@ impl Function {
             }
         }
         let weights = by_row.values().flatten().map(|&alpha| Self::coefficient(alpha as f32)).collect();
-        Self { rows: by_row.into_keys().collect(), weights }
+        Self { rows: by_row.into_keys().collect(), weights, frequencies }
     }
 
     /// Brings an α within the range of the arithmetic.
@@ -72,7 +77,7 @@ impl Function {
     pub fn state(&self, first_row: usize) -> State {
         let slot = |&row: &u32| Slot { example: first_row as u32 + row, born: 0, statistic: 0.0 };
         let support = Support { slots: self.rows.iter().map(slot).collect(), ..Support::default() };
-        let tally = Tally { support: self.rows.len() as u32, ..Tally::default() };
+        let tally = Tally { support: self.frequencies.map_or(self.rows.len() as u32, |own| 2 * own.count), ..Tally::default() };
         State { tally, weights: self.weights.clone(), support, ..State::default() }
     }
 }

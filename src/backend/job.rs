@@ -1,7 +1,7 @@
 //! The streams that a backend is given.
 
 use crate::data::{Examples, Order};
-use crate::learner::{Design, Kernel, Maintenance, Point, Setting, dictionary_key};
+use crate::learner::{Design, Frequencies, Kernel, Maintenance, Point, Setting, dictionary_key};
 
 /// Advice for the user when a support set outgrows the available memory.
 pub(crate) const SMALLER_SUPPORT: &str = "keep the support set smaller with a larger `eta` or a `budget`";
@@ -23,6 +23,11 @@ impl Stream {
             maintenance: Maintenance::new(design.representation, point),
             order,
         }
+    }
+
+    pub fn frequencies(&self, design: &Design) -> Option<Frequencies> {
+        let (key, count) = ([self.order.key_low, self.order.key_high], self.maintenance.budget / 2);
+        design.representation.is_random().then_some(Frequencies { key, count })
     }
 
     /// Equal for streams that can share a dictionary.

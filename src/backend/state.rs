@@ -148,7 +148,7 @@ impl State {
         let sizes = layout.sizes(job.data, layout.extent(&stream.maintenance, tally));
         tally.is_sound()
             && if tally.running() { tally.rounds == rounds } else { tally.rounds <= rounds }
-            && slots.len() == tally.support as usize
+            && slots.len() == layout.slots(tally.support as usize)
             && tally.support <= if layout.grows() { stream.maintenance.most_support() } else { 0 }
             && slots.iter().all(|slot| slot.example < job.data.len() && slot.born < tally.rounds)
             && [self.weights.len(), self.extra.len(), factor.len(), retired.len(), table.len()]

@@ -5,7 +5,7 @@ use super::loss::Loss;
 use crate::data::Scale;
 use crate::data::{Entry, Example, Examples, Prepared, Transform};
 use crate::error::{Result, refuse};
-use crate::learner::Kernel;
+use crate::learner::{Frequencies, Kernel};
 use crate::model::Model;
 
 /// A comparator that the user gave.
@@ -37,12 +37,16 @@ impl Supplied {
 
 pub(crate) struct Comparator {
     pub kernel: Option<Kernel>,
+    frequencies: Option<Frequencies>,
     pub squared_norm: f64,
     /// `[row][output]`
     scores: Vec<f64>,
     /// True if the user did not supply the comparator, so it may be rescaled.
     pub(super) is_free: bool,
 }
+
+/// What decides which functions a stream can have.
+pub(crate) type Space = (Option<Kernel>, Option<Frequencies>);
 
 /// The linear kernel spans the same functions as weights do.
 fn space(kernel: Option<Kernel>) -> Option<Kernel> {
@@ -85,6 +89,12 @@ impl Comparator {
                 ..Self::linear(&weights, theirs.features(), &features, &data.examples)
             });
         };
+        let frequencies = model.frequencies;
+        if frequencies.is_some() {
+            let scores = model.random_scores(&data.examples)?.into_iter().map(f64::from).collect();
+            let squared_norm = weights.iter().map(|w| w * w).sum();
+            return Ok(Self { kernel: model.kernel, frequencies, squared_norm, scores, is_free });
+        }
         let scores = expansion_scores(model, kernel, &data.examples, &features);
         let outputs = data.examples.outputs;
         let on_itself = match own_rows {
@@ -100,7 +110,7 @@ impl Comparator {
         };
         let squared_norm =
             weights.iter().zip(on_itself).map(|(alpha, score)| alpha * score).sum::<f64>().max(0.0);
-        Ok(Self { kernel: model.kernel, squared_norm, scores, is_free })
+        Ok(Self { kernel: model.kernel, frequencies, squared_norm, scores, is_free })
     }
 
     fn of_weights(weights: &[f64], data: &Prepared) -> Result<Self> {
@@ -136,14 +146,15 @@ impl Comparator {
             data.rows.iter().flat_map(|row| weights.chunks(width).map(move |weights| score(row, weights)));
         Self {
             kernel: None,
+            frequencies: None,
             squared_norm: weights.iter().map(|w| w * w).sum(),
             scores: scores.collect(),
             is_free: false,
         }
     }
 
-    pub fn shares_space_with(&self, kernel: Option<Kernel>) -> bool {
-        space(self.kernel) == space(kernel)
+    pub fn shares_space_with(&self, (kernel, frequencies): Space) -> bool {
+        space(self.kernel) == space(kernel) && self.frequencies == frequencies
     }
 
     /// The comparator's scores for an example's options.

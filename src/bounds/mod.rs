@@ -7,7 +7,7 @@ mod projected;
 mod realised;
 mod statements;
 
-pub(crate) use self::comparator::{Comparator, Supplied};
+pub(crate) use self::comparator::{Comparator, Space, Supplied};
 pub(crate) use self::loss::Loss;
 pub(crate) use self::projected::Projected;
 pub(crate) use self::statements::{STOPPED, Subject, certify, has_statements};

@@ -136,7 +136,7 @@ impl Subject<'_> {
     }
 
     fn has_budget(&self) -> bool {
-        self.stream.maintenance.budget != NO_LIMIT
+        self.stream.maintenance.budget != NO_LIMIT && !self.design.representation.is_random()
     }
 
     fn mistake_bound(&self) -> Certificate {

@@ -1,5 +1,6 @@
 //! Prepared data, and how it was encoded.
 
+use super::FeatureKeys;
 use super::labels::nearest;
 use super::{Cost, Dataset, Examples, Label, Problem, Scale, Source, Task, Transform};
 use crate::error::{Result, excerpt, refuse, shortlist};
@@ -31,7 +32,7 @@ impl Coding {
                 indices.get(entry.feature as usize).map_or(columns as u32, |&index| (index - first) as u32);
         }
         *indices = (first..first + columns as u64).collect();
-        examples.features = self.transform.features();
+        (examples.features, examples.feature_keys) = (self.transform.features(), FeatureKeys::new(&self.transform.indices, first));
     }
 
     pub fn outputs(&self) -> usize {

@@ -7,6 +7,7 @@ use prefetch_index::prefetch_index;
 use serde::{Deserialize, Serialize};
 
 use super::{Order, Task};
+use crate::math::scramble;
 
 #[derive(Debug, Clone, Copy, Pod, Zeroable, Serialize, Deserialize)]
 #[repr(C)]
@@ -114,17 +115,41 @@ pub(crate) struct Examples {
     /// The relevant options of each example, ascending.
     pub relevant: Vec<u32>,
     pub costs: Vec<Cost>,
+    pub feature_keys: FeatureKeys,
+}
+
+/// Identifies each feature by its column in the source, so that its random frequencies do not depend on which others occur.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(crate) struct FeatureKeys {
+    /// Empty if each feature's number is its column.
+    columns: Vec<u32>,
+    intercept: Option<u32>,
+}
+
+impl FeatureKeys {
+    /// For features with these ascending indices, which count from `first`.
+    pub fn new(indices: &[u64], first: u64) -> Self {
+        let has_gaps = indices.last().is_some_and(|last| last.wrapping_sub(first) != indices.len() as u64 - 1);
+        let column = |index: &u64| index.wrapping_sub(first);
+        let columns = indices.iter().take_while(|_| has_gaps).map(column).map(|own| own as u32 ^ scramble((own >> 32) as u32));
+        Self { columns: columns.collect(), intercept: Some(indices.len() as u32) }
+    }
+
+    #[inline]
+    pub fn of(&self, feature: u32) -> u32 {
+        if self.intercept == Some(feature) { u32::MAX } else { *self.columns.get(feature as usize).unwrap_or(&feature) }
+    }
 }
 
 impl Examples {
     pub fn empty(problem: Problem, features: usize, outputs: usize) -> Self {
-        let (entries, rows, examples, relevant, costs) = Default::default();
-        Self { problem, features, outputs, entries, rows, examples, relevant, costs }
+        let (entries, rows, examples, relevant, costs, feature_keys) = Default::default();
+        Self { problem, features, outputs, entries, rows, examples, relevant, costs, feature_keys }
     }
 
     /// An empty set of examples with the same problem, features and outputs.
     pub fn empty_like(&self) -> Self {
-        Self::empty(self.problem, self.features, self.outputs)
+        Self { feature_keys: self.feature_keys.clone(), ..Self::empty(self.problem, self.features, self.outputs) }
     }
 
     pub fn len(&self) -> u32 {

@@ -45,7 +45,7 @@ pub(crate) use coding::{Coding, HeldOut, Prepared, Widened};
 pub use columnar::{Encoded, Frame};
 pub use dataset::Dataset;
 pub(crate) use dataset::Remarks;
-pub(crate) use examples::{Cost, Entry, Example, Examples, Problem, Row};
+pub(crate) use examples::{Cost, Entry, Example, Examples, FeatureKeys, Problem, Row};
 pub(crate) use input::read_text;
 pub use labels::Labels;
 pub(crate) use labels::{ClassIndex, Label};

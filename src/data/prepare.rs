@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::ops::Range;
 
+use super::FeatureKeys;
 use super::dataset::{ENTRY_BYTES, ROW_BYTES, check_room};
 use super::matrix::Cursor;
 use super::pitfalls::check_precision;
@@ -182,7 +183,8 @@ impl Coding {
             let positions =
                 own.indices.iter().map(|index| transform.indices.partition_point(|other| other < index));
             let positions = positions.chain([transform.indices.len()]).map(|at| at as u32).collect();
-            let targets = Examples { features: transform.features(), ..targets.clone() };
+            let feature_keys = FeatureKeys::new(&transform.indices, self.source.first_index());
+            let targets = Examples { features: transform.features(), feature_keys, ..targets.clone() };
             let (examples, _) = add_rows(&transform, shift, data, data.matrix.cursor(), groups, targets)?;
             Result::Ok(Widened { examples, positions })
         };

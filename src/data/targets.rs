@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::FeatureKeys;
 use super::costs::positive_cost;
 use super::labels::{ClassIndex, Label, LabelType, Matcher};
 use super::libsvm::WEIGHTED_LABELS;
@@ -113,6 +114,7 @@ impl<'a> Targets<'a> {
     pub fn new(coding: &'a Coding) -> Self {
         let mut examples = Examples::empty(coding.problem, coding.transform.features(), coding.outputs());
         examples.costs.clone_from(&coding.costs);
+        examples.feature_keys = FeatureKeys::new(&coding.transform.indices, coding.source.first_index());
         Self { coding, index: ClassIndex::new(&coding.classes), examples, rows: 0 }
     }
 

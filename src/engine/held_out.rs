@@ -13,7 +13,7 @@ use crate::backend::cpu::{self, Cpu};
 use crate::backend::{Batch, Function, Job, Processor, State, Stream, Stretch, gather};
 use crate::data::{Examples, HeldOut, Order, Task, Widened};
 use crate::error::{Result, run_error};
-use crate::learner::{Design, Kernel, Maintenance, Section, Setting, Tally};
+use crate::learner::{Design, Frequencies, Kernel, Maintenance, Section, Setting, Tally};
 
 /// Streams per thread whose scores are sorted at once: enough to fill the widest tile.
 const SORTED_TOGETHER: usize = 128;
@@ -84,8 +84,13 @@ impl<'a> Scoring<'a> {
         Self { rounds: [known, self.rounds[1]], ..self }
     }
 
-    pub fn stream(setting: Setting, kernel: Kernel) -> Stream {
-        Stream { setting, kernel, maintenance: Maintenance::unlimited(), order: Order::new(0, 0) }
+    /// A stream in file order that scores a function with this kernel and these random features.
+    pub fn stream(setting: Setting, kernel: Kernel, frequencies: Option<Frequencies>) -> Stream {
+        let mut stream = Stream { setting, kernel, maintenance: Maintenance::unlimited(), order: Order::new(0, 0) };
+        if let Some(Frequencies { key, count }) = frequencies {
+            ([stream.order.key_low, stream.order.key_high], stream.maintenance.budget) = (key, 2 * count);
+        }
+        stream
     }
 
     pub fn job<'j>(&'j self, streams: &'j [Stream]) -> Job<'j> {
@@ -93,7 +98,9 @@ impl<'a> Scoring<'a> {
     }
 
     pub fn state(&self, function: &Function) -> State {
-        function.state(self.first_support_row)
+        let mut state = function.state(self.first_support_row);
+        state.extra.resize((self.design.layout().words_per_weight() - 1) * state.weights.len(), 0.0);
+        state
     }
 
     /// The scores that a function gives each row, on the CPU.
@@ -111,7 +118,7 @@ impl<'a> Scoring<'a> {
         batch: &mut dyn Batch,
         learnt: &[Stream],
     ) -> Result<Option<Vec<Scored>>> {
-        let streams = Self::evaluators(learnt);
+        let streams = self.evaluators(learnt);
         batch.evaluator(self.job(&streams))?.map(|batch| self.finish(processor, &streams, batch)).transpose()
     }
 
@@ -122,12 +129,12 @@ impl<'a> Scoring<'a> {
         learnt: &[Stream],
         functions: &[Function],
     ) -> Result<Vec<Scored>> {
-        let streams = Self::evaluators(learnt);
+        let streams = self.evaluators(learnt);
         self.finish(processor, &streams, self.load(processor, &streams, functions)?)
     }
 
-    fn evaluators(learnt: &[Stream]) -> Vec<Stream> {
-        learnt.iter().map(|learnt| Self::stream(learnt.setting, learnt.kernel)).collect()
+    fn evaluators(&self, learnt: &[Stream]) -> Vec<Stream> {
+        learnt.iter().map(|learnt| Self::stream(learnt.setting, learnt.kernel, learnt.frequencies(&self.design))).collect()
     }
 
     fn load<'s>(
@@ -244,7 +251,7 @@ impl<'a> Scoring<'a> {
                 scores.extend(rounds.iter().take(sorted.len() - scores.len()).map(|round| round.score));
                 sums.iter_mut().for_each(|sums| rounds.iter().for_each(|round| sums.add(round)));
             };
-            self.load(cpu, &Self::evaluators(learnt), functions)?.advance_observed(all, &note)?;
+            self.load(cpu, &self.evaluators(learnt), functions)?.advance_observed(all, &note)?;
             let conclude = |(outcome, seen): (&mut Outcome, Mutex<(Vec<f32>, Option<WeightedSums>)>)| {
                 let (scores, sums) = seen.into_inner();
                 sums.filter(|_| outcome.figures.is_some()).inspect(|sums| sums.enter(outcome, dearest));
@@ -278,8 +285,8 @@ mod tests {
     fn predictions_add_up_over_spans() {
         let data = synthetic::examples(Problem { task: Task::Multiclass, candidates: false }, 100).unwrap();
         let weights = (0..data.weights()).map(|at| (at * 7 % 5) as f32 - 2.0).collect();
-        let (cpu, functions) = (Cpu::new(None, Some(1)).unwrap(), [Function { rows: Vec::new(), weights }]);
-        let streams = [Scoring::stream(Setting::zeroed(), Kernel::UNUSED)];
+        let (cpu, functions) = (Cpu::new(None, Some(1)).unwrap(), [Function { weights, ..Function::default() }]);
+        let streams = [Scoring::stream(Setting::zeroed(), Kernel::UNUSED, None)];
         let [whole, in_spans] = [1000, 7].map(|span| {
             Scoring { span, ..Scoring::new(&data, None).knowing(90) }.of(&cpu, &streams, &functions).unwrap()
         });

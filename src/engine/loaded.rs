@@ -152,6 +152,7 @@ impl<'a> Loaded<'a> {
                 first_epoch,
                 hash,
                 norm: state.norm(),
+                nonzero: if job.design.rule.is_sparse() { state.weights.iter().filter(|&&w| w != 0.0).count() as u64 } else { 0 },
                 history,
                 ..Outcome::default()
             };

@@ -78,6 +78,8 @@ pub(crate) struct Outcome {
     pub first_epoch: Option<Box<Tally>>,
     pub hash: u64,
     pub norm: f64,
+    /// For FTRL, the number of weights that are not 0.
+    pub nonzero: u64,
     /// On held-out data: the error rate, and the mean absolute error or total cost.
     pub test_error: Option<f64>,
     pub test_loss: Option<f64>,

@@ -1,5 +1,6 @@
 //! Estimates the time and memory of streams, and splits a sweep into shards of equal cost.
 
+use crate::learner::Extent;
 use super::{Grid, Shard, Sweep};
 use crate::learner::catalogue::{Basis, TableOf};
 use crate::learner::{Maintenance, Parameter, Storage};
@@ -30,6 +31,13 @@ impl Sweep {
                 return Estimate { multiply_adds: rounds * round, bytes };
             }
             Storage::Support(basis) => (basis, 1.0),
+            Storage::Dictionary if representation.is_random() => {
+                let count = Maintenance::new(representation, &grid.point(setting)).budget as usize;
+                let sizes = layout.sizes(data, Extent { rows: count, ..Extent::default() });
+                let (words, shared) = (sizes.weights + sizes.extra + layout.covariances(count), count as f64 * (8.0 + entries / 2.0));
+                let round = 64.0 + 2.0 * words as f64 + shared / grid.settings_per_dictionary() as f64;
+                return Estimate { multiply_adds: rounds * round, bytes: (size_of::<f32>() * words) as u64 };
+            }
             Storage::Dictionary => (Basis::Orthonormal, grid.settings_per_dictionary() as f64),
         };
         let maintenance = Maintenance::new(representation, &grid.point(setting));

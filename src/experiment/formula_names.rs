@@ -10,7 +10,7 @@ const SHARED: [Parameter; 4] = [Parameter::Gamma1, Parameter::Kappa, Parameter::
 /// The columns of all result tables, without `_mean` or `_sd`. Names that start with `test_` or `window_` are reserved too.
 const COLUMNS: &str = "stream streams setting failed dropped learner name algorithm permutation fold status rounds mistakes ties \
     error_rate loss updates support false_positives false_negatives balanced_error f1 log_loss mae rmse cost mean_cost kappa_violations \
-    floor_decisions weight_norm state_hash rank mean interval_low interval_high difference p_value p_adjusted theorem form \
+    floor_decisions weight_norm nonzero state_hash rank mean interval_low interval_high difference p_value p_adjusted theorem form \
     observed bound holds kappa_realised gamma1_realised tau_max comparator_norm comparator_loss reason ratio vacuous data \
     ranked_by failure regret baseline previous_label first_stream seconds other wins losses mean_rank friedman_p";
 
@@ -25,6 +25,7 @@ pub(crate) fn other_meaning(name: &str) -> Option<&'static str> {
         || ["test_", "window_"].iter().any(|own| name.starts_with(own));
     let meanings = [
         (Formula::variables().contains(&name), "a variable of formulas"),
+        (Formula::is_function(name), "a function of formulas"),
         (Parameter::find(name).is_ok_and(is_taken), "a parameter with another meaning"),
         (options::NAMES.contains(&name), "an option"),
         (is_column, "a column of the results"),

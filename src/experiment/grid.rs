@@ -95,7 +95,7 @@ impl Grid {
     /// The number of settings with the same kernel, η and budget, which with `join=novel` share one dictionary.
     pub fn settings_per_dictionary(&self) -> usize {
         let shapes_it = |axis: &&Axis| match axis.name {
-            Name::Known(Parameter::Kernel | Parameter::Eta | Parameter::Budget) => true,
+            Name::Known(Parameter::Kernel | Parameter::Eta | Parameter::Budget | Parameter::Frequencies) => true,
             Name::Known(parameter) => KernelKind::taking(parameter).next().is_some(),
             Name::Own(_) => false,
         };

@@ -1,6 +1,6 @@
 //! Every learner of the catalogue with values to try it on, for `parity` and for the tests.
 
-use super::catalogue::{Algorithm, KernelKind, Parameter};
+use super::catalogue::{Algorithm, Fallback, KernelKind, Parameter};
 use crate::data::Task;
 
 /// Which values the parameters get.
@@ -23,6 +23,8 @@ pub struct Case {
     pub form: Option<String>,
     /// True if the case must be combined with one of [`kernel_cases`].
     pub has_kernel: bool,
+    /// The kernels to combine it with instead, if it does not take them all.
+    pub own_kernels: Option<String>,
     /// The parameters of the step rule.
     pub rule: Vec<String>,
     /// All other parameters.
@@ -80,14 +82,19 @@ pub fn cases(task: Task, samples: Samples) -> Vec<Case> {
                         .map(Parameter::name),
                     form: None,
                     has_kernel: representation.has_kernel(),
+                    own_kernels: representation
+                        .is_random()
+                        .then(|| with_kernels("gaussian,laplacian", vec![Parameter::Gamma], samples)),
                     rule: words(of_rule),
                     representation: words(others),
                 };
-                let case = if representation.is_shared() { case.on_dictionary() } else { case };
-                let variant = algorithm.entry().rule.entry().variant;
-                let variant = variant.filter(|(.., rule)| rule.entry().tasks.0.contains(&task));
-                let other_form =
-                    variant.map(|(name, word, _)| case.clone().in_form(format!("{name}={word}")));
+                let case = if representation.is_shared() && representation.projects() { case.on_dictionary() } else { case };
+                // A task has at most one form beside the default one.
+                let smooth = algorithm.default_of(Parameter::Surrogate) == Fallback::SmoothLoss;
+                let variants = algorithm.entry().rule.variants().filter(|(.., rule)| rule.entry().tasks.0.contains(&task));
+                let other_form = variants
+                    .map(|(name, word, _)| case.clone().in_form(format!("{name}={}", if smooth { "hinge" } else { word })))
+                    .next();
                 let can_share = stand_in.is_none() && representation.entry().shared.is_some();
                 let shared = can_share.then(|| case.clone().on_dictionary());
                 cases.extend([case].into_iter().chain(shared).chain(other_form));

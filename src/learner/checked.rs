@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::catalogue::{Algorithm, Fallback, KernelKind, Parameter, Representation, Rule, Value};
+use super::catalogue::{Algorithm, Fallback, KernelKind, Parameter, Representation, Rule, Slope, Value};
 use super::confidence::{MOST_COVARYING_ROWS, check_covariance};
 use super::point::{Axis, Name};
 use super::{Design, Formula};
@@ -84,7 +84,7 @@ impl CheckedLearner {
         let kernels = Vec::from_iter(KernelKind::taking(parameter).map(|kind| format!("kernel={kind}")));
         if !kernels.is_empty() {
             let needs_eta = !self.takes(Parameter::Kernel, None);
-            return Some(if needs_eta { Parameter::Eta.to_string() } else { kernels.join(" or ") });
+            return Some(if needs_eta { "eta or frequencies".into() } else { kernels.join(" or ") });
         }
         let mut lacking = Vec::new();
         if !self.representation().takes(parameter) {
@@ -115,6 +115,7 @@ impl CheckedLearner {
             }
         }
         self.check_sharing()?;
+        self.check_random_features()?;
         self.check_room_for_covariance()?;
         if self.representation().is_budget_learner() && self.extremes(Parameter::Budget).is_none() {
             refuse!("{algorithm} needs a budget, the most rows that it keeps; add one, such as budget=100");
@@ -137,6 +138,18 @@ impl CheckedLearner {
             check_covariance(most as usize, MOST_COVARYING_ROWS, "rows of a dictionary", &way_out)?;
         }
         Ok(())
+    }
+
+    fn check_random_features(&self) -> Result<()> {
+        let Some([_, most]) = self.extremes(Parameter::Frequencies) else { return Ok(()) };
+        if let Some(other) = [Parameter::Eta, Parameter::Budget].into_iter().find(|&other| self.has(other)) {
+            refuse!("`{other}` limits a support set, and random features have none; give `{other}` or `frequencies`");
+        }
+        if let Some(kind) = self.kernels().find(|kind| kind.entry().distance.is_none()) {
+            refuse!("the {kind} kernel has no random features; use kernel=gaussian or kernel=laplacian");
+        }
+        let dimensions = if self.has_word(Parameter::Covariance, "full") { 2 * most as usize } else { 0 };
+        check_covariance(dimensions, MOST_COVARYING_ROWS, "random features", "lower `frequencies`")
     }
 
     fn check_sharing(&self) -> Result<()> {
@@ -165,7 +178,7 @@ impl CheckedLearner {
 
     /// Splits the grid into one learner for each combination of the values that select code.
     pub fn split(self) -> Vec<Self> {
-        let variant = self.algorithm.entry().rule.entry().variant.map(|(parameter, ..)| parameter);
+        let variant = self.algorithm.entry().rule.entry().variants.map(|(parameter, ..)| parameter);
         let parameters = [Parameter::Join].into_iter().chain(variant);
         parameters
             .fold(vec![self], |parts, by| parts.into_iter().flat_map(|part| part.split_by(by)).collect())
@@ -187,7 +200,7 @@ impl CheckedLearner {
         if self.has(parameter) {
             self.values(parameter).into()
         } else {
-            Vec::from_iter(self.default(parameter, 1))
+            Vec::from_iter(self.default(parameter, Task::Binary, 1))
         }
     }
 
@@ -197,11 +210,16 @@ impl CheckedLearner {
         numbers?.into_iter().map(|x| [x, x]).reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])
     }
 
-    fn default(&self, parameter: Parameter, features: usize) -> Option<Value<'static>> {
+    fn default(&self, parameter: Parameter, task: Task, features: usize) -> Option<Value<'static>> {
         match self.algorithm.default_of(parameter) {
             Fallback::Absent => None,
             Fallback::Number(number) => Some(Value::Number(number)),
             Fallback::Word(word) => Some(Value::Word(word)),
+            Fallback::SmoothLoss => Some(Value::Word(match task {
+                Task::Regression => "squared",
+                Task::CostSensitive => "hinge",
+                _ => "logistic",
+            })),
             Fallback::OverFeatures => Some(Value::Number(1.0 / features.max(1) as f64)),
         }
     }
@@ -216,14 +234,15 @@ impl CheckedLearner {
             if self.uses(parameter, Some(task)) && !self.axes.iter().any(sets_it) {
                 let axis =
                     |value| Axis { name: Name::Known(parameter), values: vec![value], is_given: false };
-                self.axes.extend(self.default(parameter, features).map(axis));
+                self.axes.extend(self.default(parameter, task, features).map(axis));
             }
         }
     }
 
     fn rule(&self, Problem { task, candidates }: Problem) -> Result<Rule> {
         let plain = self.algorithm.entry().rule;
-        let variant = plain.entry().variant.filter(|&(parameter, word, _)| self.has_word(parameter, word));
+        let chosen = |parameter| self.values(parameter).first().copied().or_else(|| self.default(parameter, task, 1));
+        let variant = plain.variants().find(|&(parameter, word, _)| chosen(parameter) == Some(Value::Word(word)));
         let Some((parameter, word, rule)) = variant else { return Ok(plain) };
         let (tasks, need) = rule.entry().tasks;
         if !tasks.contains(&task) {
@@ -253,7 +272,8 @@ impl CheckedLearner {
         Ok(Design {
             problem,
             rule,
-            has_log_loss: task == Task::Binary && rule.entry().is_logistic,
+            has_log_loss: task == Task::Binary && rule.entry().slope == Slope::Logistic,
+            forgets: self.extremes(Parameter::Forget).is_some_and(|[_, most]| most > 0.0),
             representation: shared.unwrap_or(representation),
             formula: self.formula.clone(),
             averages,

@@ -145,3 +145,15 @@ pub(crate) fn factor<V: Lanes>(root_of_beta: V, u: V) -> V {
 pub(crate) fn lessened<V: Lanes>(variance: V, factor: V) -> V {
     (variance - factor * factor).max(factor.like(LEAST_VARIANCE))
 }
+
+/// A σ on the diagonal of Σ after Σ += forget · (I − Σ).
+#[inline(always)]
+pub(crate) fn relaxed<V: Lanes>(variance: V, forget: V) -> V {
+    (variance + forget * (variance.like(1.0) - variance)).min(variance.like(1.0))
+}
+
+/// Likewise, an entry off the diagonal.
+#[inline(always)]
+pub(crate) fn faded<V: Lanes>(covariance: V, forget: V) -> V {
+    covariance - product(covariance, forget)
+}

@@ -7,6 +7,7 @@ use std::array::from_ref;
 use std::f32::consts::SQRT_2;
 
 use super::catalogue::{Representation, Rule};
+use super::formula::Inputs;
 use super::projection::{FLOOR, margin_step};
 use super::task::Verdict;
 use super::{
@@ -152,7 +153,8 @@ pub(crate) fn decide<V: Lanes>(
         proposal = zero.like(gradient::pace(round));
     }
     if let Some(formula) = &design.formula {
-        [proposal] = formula.propose(from_ref(setting), &[interval], round, formula_values);
+        let inputs = Inputs::new(design.problem.task, interval, verdict, tally, row.delta);
+        [proposal] = formula.propose(from_ref(setting), &[inputs], round, formula_values);
     }
     let mut step = choose_step(design.rule, setting, verdict, interval, proposal);
 
@@ -183,7 +185,9 @@ pub(crate) fn decide<V: Lanes>(
 
     let tau = settle(design, design.problem.task, verdict, &step, &direction, tally);
     let counts = if representation.is_shared() { tally.running() } else { tau.is_positive() };
-    if grows {
+    if representation.is_random() {
+        V::set_count(&mut tally.support, counts, rows);
+    } else if grows {
         V::count(&mut tally.support, counts);
     } else if placement.floor_decided {
         V::count(&mut tally.floor_decisions, counts);

@@ -21,6 +21,8 @@ pub(crate) struct Design {
     pub has_two_classes: bool,
     /// True for a binary learner whose scores are log odds. Its streams sum their log loss.
     pub has_log_loss: bool,
+    /// True if some setting has a `forget` above 0.
+    pub forgets: bool,
 }
 
 impl Design {
@@ -32,13 +34,15 @@ impl Design {
 
     /// The design that scores this design's functions.
     pub fn evaluator(&self) -> Self {
-        Self { has_log_loss: self.has_log_loss, ..Self::evaluating(self.problem, self.has_kernel()) }
+        let plain = Self::evaluating(self.problem, self.has_kernel());
+        let representation = if self.representation.is_random() { self.representation } else { plain.representation };
+        Self { has_log_loss: self.has_log_loss, representation, ..plain }
     }
 
     /// A design with no formula, averaging or example weights.
     pub fn plain(problem: Problem, rule: Rule, representation: Representation) -> Self {
-        let (formula, averages, is_weighted, has_two_classes, has_log_loss) = Default::default();
-        Self { problem, rule, representation, formula, averages, is_weighted, has_two_classes, has_log_loss }
+        let (formula, averages, is_weighted, has_two_classes, has_log_loss, forgets) = Default::default();
+        Self { problem, rule, representation, formula, averages, is_weighted, has_two_classes, has_log_loss, forgets }
     }
 
     /// Whether streams score held-out multiclass rows, and count each class's right and wrong predictions.

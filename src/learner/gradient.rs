@@ -1,19 +1,15 @@
-//! Online gradient descent (Zinkevich, 2003) and AdaGrad (Duchi, Hazan and Singer, 2011).
+//! Online gradient descent (Zinkevich, 2003), AdaGrad (Duchi, Hazan and Singer, 2011) and FTRL-Proximal (McMahan et al., 2013).
 
-use super::Setting;
+use super::catalogue::Slope;
+use super::confidence::MOST_RATE;
+use super::{Rule, Setting};
 use super::task::Verdict;
-use crate::math::{CARRY, LEAST_STEP, Lanes, carried_exp, log, snap};
+use crate::math::{CARRY, LEAST_STEP, Lanes, MOST_INCREMENT, MOST_LOSS, cap, carried_exp, log, snap, snap_step};
 
 /// 1/√t
 #[inline(always)]
 pub(crate) fn pace(round: u32) -> f32 {
     1.0 / (round as f32).sqrt()
-}
-
-/// The example's weight h times the slope g of the task's own loss, which is 0 or 1.
-#[inline(always)]
-pub(super) fn hinge<V: Lanes>(setting: &Setting<V>, verdict: &Verdict<V>) -> V {
-    setting.weight.keep(verdict.loss.is_positive())
 }
 
 /// exp(−|m|), the odds of the less likely label.
@@ -34,12 +30,25 @@ pub(crate) fn log_loss<V: Lanes>(margin: V, is_held_out: bool) -> V {
     if is_held_out { loss.min(one.like(MOST_HELD_OUT_LOG_LOSS)) } else { loss }
 }
 
-/// The example's weight h times the logistic slope g = 1/(1 + eᵐ), in a form whose exponential is at most 1.
+/// The example's weight h times the slope g of the rule's loss.
 #[inline(always)]
-pub(super) fn logistic<V: Lanes>(setting: &Setting<V>, verdict: &Verdict<V>) -> V {
+pub(super) fn slope<V: Lanes>(rule: Rule, setting: &Setting<V>, verdict: &Verdict<V>) -> V {
     let (margin, one) = (verdict.margin(), verdict.loss.like(1.0));
-    let e = odds(margin);
-    setting.weight * (V::select(margin.lt(one.like(0.0)), one, e) / (one + e))
+    match rule.entry().slope {
+        Slope::Hinge => setting.weight.keep(verdict.loss.is_positive()),
+        Slope::Squared => setting.weight * verdict.error.min(one.like(MOST_LOSS)),
+        // 1/(1 + eᵐ), in a form whose exponential is at most 1.
+        Slope::Logistic => {
+            let e = odds(margin);
+            setting.weight * (V::select(margin.lt(one.like(0.0)), one, e) / (one + e))
+        }
+    }
+}
+
+/// Brings a step within the range of the arithmetic. Only the squared loss has slopes that may be too steep.
+#[inline(always)]
+pub(super) fn in_range<V: Lanes>(rule: Rule, tau: V) -> V {
+    snap_step(if rule.entry().slope == Slope::Squared { tau.min(tau.like(MOST_RATE)) } else { tau })
 }
 
 /// Adds a weight's squared gradient to its G, and returns the weight's increment.
@@ -50,4 +59,16 @@ pub(crate) fn adapt<V: Lanes>(squares: &mut V, rate: V, gradient: V) -> V {
     let gradient = snap(gradient);
     *squares = *squares + gradient * gradient;
     snap(rate * (gradient / squares.max(rate.like(LEAST_STEP)).sqrt()))
+}
+
+/// Updates a weight's −z and √n under FTRL, and returns the increment that takes the weight `w` to its new value.
+///
+/// `descent` is −ĝ. Keeping √n in place of n saves a square root.
+#[inline(always)]
+pub(crate) fn follow_leader<V: Lanes>([sum, root]: &mut [V; 2], setting: &Setting<V>, w: V, descent: V) -> V {
+    let ([beta, l1, l2, ..], descent, before) = (setting.named, snap(descent), *root);
+    *root = (before * before + descent * descent).sqrt();
+    *sum = cap(*sum + descent + snap(w * ((*root - before) * setting.shape)), MOST_RATE);
+    let (shrunk, divisor) = (*sum - sum.min(l1).max(-l1), l2 + (beta + *root) * setting.shape);
+    (snap(cap(shrunk / divisor.max(w.like(LEAST_STEP)), MOST_INCREMENT)) - w).keep(descent.abs().is_positive())
 }

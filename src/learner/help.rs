@@ -36,6 +36,7 @@ fn default_text(default: Fallback) -> Option<String> {
         Fallback::Absent => None,
         Fallback::Number(number) => Some(number.to_string()),
         Fallback::Word(word) => Some(word.into()),
+        Fallback::SmoothLoss => Some("logistic".into()),
         Fallback::OverFeatures => Some("1/features".into()),
     }
 }

@@ -31,6 +31,7 @@ pub(crate) struct StateLayout {
     rule: RuleState,
     table: Option<TableOf>,
     counts_predictions: bool,
+    is_random: bool,
 }
 
 /// How far a state has grown.
@@ -74,6 +75,7 @@ impl Design {
             rule: self.rule.state(),
             table: self.representation.entry().table,
             counts_predictions: self.counts_predictions(),
+            is_random: self.representation.is_random(),
         }
     }
 }
@@ -85,6 +87,7 @@ impl StateLayout {
         match section {
             Section::Average => 1,
             Section::Rule(word) => 1 + self.average_words + word,
+            Section::Predictions if self.is_random => 1,
             // No stream has both.
             Section::Covariances | Section::Predictions => self.words_per_weight(),
         }
@@ -92,7 +95,8 @@ impl StateLayout {
 
     #[inline]
     pub fn words_per_weight(self) -> usize {
-        1 + self.average_words + self.rule.words()
+        // Shared coordinates have room only for words of each weight, so there the first of those words count predictions.
+        1 + self.average_words + self.rule.words() + usize::from(self.is_random && self.counts_predictions)
     }
 
     /// The number of entries of Σ below its diagonal. `dimensions` counts features or dictionary rows.
@@ -102,7 +106,7 @@ impl StateLayout {
 
     /// The number of words that count held-out predictions.
     pub fn predictions(self, outputs: usize) -> usize {
-        if self.counts_predictions { 2 * outputs } else { 0 }
+        if self.counts_predictions && !self.is_random { 2 * outputs } else { 0 }
     }
 
     /// The total number of words in a linear learner's state.
@@ -110,6 +114,11 @@ impl StateLayout {
         data.weights() * self.words_per_weight()
             + self.covariances(data.features)
             + self.predictions(data.outputs)
+    }
+
+    /// The number of support rows among `rows` coordinates. Random features have none.
+    pub fn slots(self, rows: usize) -> usize {
+        if self.is_random { 0 } else { rows }
     }
 
     pub fn grows(self) -> bool {
@@ -132,6 +141,7 @@ impl StateLayout {
     pub fn sizes(self, data: &Examples, Extent { rows, window, retired }: Extent) -> Sizes {
         let (weights, factor) = match self.storage {
             Storage::Weights => (data.weights(), 0),
+            Storage::Dictionary if self.is_random => (rows * data.outputs, 0),
             Storage::Support(Basis::Rows) => (rows * data.outputs, 0),
             Storage::Support(Basis::Orthonormal) | Storage::Dictionary => {
                 (rows * data.outputs, triangle(rows))

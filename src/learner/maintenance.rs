@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::catalogue::Parameter::{
-    Beta, Budget, C, Covariance, Decay, Eta, Lambda, Margin, MatchBudget, MaxSupport, Rate, U, WhenFull,
+    Beta, Budget, C, Covariance, Decay, Eta, Frequencies, Lambda, Margin, MatchBudget, MaxSupport, Rate, U, WhenFull,
     Window,
 };
 use super::catalogue::Representation;
@@ -24,6 +24,7 @@ pub(crate) struct Maintenance {
     pub retention: f32,
     /// NORMA's step, or SILK's largest step.
     pub rate: f32,
+    /// The most rows of the support set, or the number of random features.
     pub budget: u32,
     pub max_support: u32,
     /// The number of recent rounds on which the Tighter Budget Perceptron judges a removal; 1 for other learners.
@@ -49,7 +50,7 @@ impl Maintenance {
             margin: point.number(Beta).unwrap_or(number(Margin)) as f32,
             retention: retention as f32,
             rate: rate as f32,
-            budget: limit(Budget),
+            budget: point.number(Frequencies).map_or(limit(Budget), |count| 2 * count as u32),
             max_support: limit(MaxSupport).min(most_rows),
             window: if representation.takes(Window) { limit(Window) } else { 1 },
             replaces: point.is(WhenFull, "replace").into(),

@@ -13,6 +13,7 @@ mod decision;
 mod design;
 mod direction;
 pub(crate) mod formula;
+pub(crate) mod frequencies;
 pub(crate) mod gradient;
 pub(crate) mod help;
 mod kernel;
@@ -30,11 +31,12 @@ pub(crate) use catalogue::{
     Algorithm, KernelKind, Parameter, Representation, Rule, RuleState, Storage, Value,
 };
 pub(crate) use checked::CheckedLearner;
-pub(crate) use coordinate::{update_coordinate, with_rule_state};
+pub(crate) use coordinate::{Push, update_coordinate, with_rule_state};
 pub(crate) use decision::{Change, Geometry, Placement, RoundInputs, Streams, decide};
 pub(crate) use design::Design;
 pub(crate) use direction::Direction;
 pub(crate) use formula::Formula;
+pub(crate) use frequencies::Frequencies;
 pub(crate) use kernel::{Kernel, Pairs};
 pub(crate) use layout::{CHAINS, Extent, Section, Sizes, StateLayout, triangle};
 pub(crate) use maintenance::{Maintenance, NO_LIMIT, dictionary_key};

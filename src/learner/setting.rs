@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 use statrs::distribution::{ContinuousCDF, Normal};
 
-use super::catalogue::Parameter::{Confidence, Epsilon, Gamma1, Gamma2, Kappa, PositiveWeight, Update};
+use super::catalogue::Parameter::{Confidence, Epsilon, Gamma1, Gamma2, Kappa, PositiveWeight, Schedule, Update};
 use super::formula::MOST_NAMES;
 use super::{Design, Point, Rule};
 use crate::data::Task;
@@ -17,8 +17,8 @@ const MOST_FORMULA_STEP: f32 = two_to(80);
 pub(crate) struct Setting<V = f32> {
     pub gamma1: V,
     pub kappa: V,
-    /// The rule's own parameter: `blend`, `c`, `rate`, `r`, or 1/(2c) for PA-II. For a formula it is the largest step,
-    /// or 0 if γ₁ limits the step instead.
+    /// The rule's own parameter: `blend`, `c`, `rate`, `r`, 1/(2c) for PA-II, or 1/rate for FTRL. For a formula it is
+    /// the largest step, or 0 if γ₁ limits the step instead.
     pub shape: V,
     /// κ applies when the loss is at least this: 1, ε or γ₂.
     pub theta: V,
@@ -31,7 +31,7 @@ pub(crate) struct Setting<V = f32> {
     pub positive_weight: V,
     /// The round's example weight h, which is 1 until [`Self::weighted`] sets it.
     pub weight: V,
-    /// The values of the names in a custom formula.
+    /// The values of the names in a custom formula, or of the rule's `named` parameters. A constant schedule is 1.
     pub named: [V; MOST_NAMES],
 }
 
@@ -49,9 +49,11 @@ impl Setting {
         let shape = rule.own_parameter.and_then(|own| point.number(own)).map_or(0.0, rule.shape);
         let is_unclamped = design.rule == Rule::Custom && point.number(Gamma1).is_none();
         let names = design.formula.as_ref().map_or(&[][..], |formula| &formula.names);
-        let named = |at: usize| match names.get(at)? {
-            name if name == Gamma1.name() => Some(number(Gamma1, 1.0)),
-            name => point.named(name)?.number(),
+        let named = |at: usize| match rule.named.get(at) {
+            Some(Schedule) => Some(point.is(Schedule, "constant").into()),
+            Some(&parameter) => point.number(parameter),
+            None if names.get(at)? == Gamma1.name() => Some(number(Gamma1, 1.0)),
+            None => point.named(&names[at])?.number(),
         };
         Self {
             gamma1: number(Gamma1, 1.0) as f32,
@@ -92,6 +94,11 @@ impl<V: Lanes> Setting<V> {
         let (gamma1, must_move) =
             (self.gamma1.keep(weight.is_positive()), self.must_move.keep(weight.is_positive()));
         Self { gamma1, kappa: self.kappa * weight, shape, must_move, weight, ..*self }
+    }
+
+    #[inline(always)]
+    pub fn forget(&self) -> V {
+        self.named[0]
     }
 
     pub fn gather(token: V::Token, setting: impl Fn(usize) -> Setting) -> Self {

@@ -50,10 +50,13 @@ pub(crate) fn choose_step<V: Lanes>(
             let limit = upper.max(setting.shape.keep(loss.is_positive() & setting.weight.is_positive()));
             floor.max(snap_step(proposal).min(limit))
         }
-        Rule::Ogd => snap_step(setting.shape * proposal * gradient::hinge(setting, verdict)),
-        Rule::LogisticOgd => snap_step(setting.shape * proposal * gradient::logistic(setting, verdict)),
-        Rule::Adagrad => gradient::hinge(setting, verdict),
-        Rule::LogisticAdagrad => snap_step(gradient::logistic(setting, verdict)),
+        Rule::Ogd | Rule::LogisticOgd | Rule::SquaredOgd => {
+            let pace = proposal.max(setting.named[0]);
+            gradient::in_range(rule, setting.shape * pace * gradient::slope(rule, setting, verdict))
+        }
+        Rule::Adagrad | Rule::LogisticAdagrad | Rule::SquaredAdagrad | Rule::Ftrl | Rule::LogisticFtrl | Rule::SquaredFtrl => {
+            gradient::in_range(rule, gradient::slope(rule, setting, verdict))
+        }
         Rule::Arow | Rule::FullArow => confidence::arow_step(setting, loss, q),
         Rule::Scw | Rule::FullScw => confidence::scw_step(setting, verdict.margin(), q),
     };

@@ -7,6 +7,7 @@ mod exp;
 mod lanes;
 mod log;
 mod portable;
+mod sine;
 mod total;
 
 pub(crate) use double_exp::double_exp;
@@ -17,4 +18,5 @@ pub(crate) use portable::{
     LEAST_COEFFICIENT, LEAST_STEP, LEAST_VALUE, MOST_COORDINATE, MOST_INCREMENT, MOST_INPUT, MOST_KERNEL,
     MOST_LOSS, cap, scramble, snap, snap_at, snap_step, two_to,
 };
+pub(crate) use sine::{MOST_TURNS, cosine_and_sine, fraction};
 pub(crate) use total::{SPAN, Total};

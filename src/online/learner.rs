@@ -231,8 +231,8 @@ impl Online {
         let mut rows = coding.unlabelled(&*rows.into_dataset()?, design.has_kernel())?;
         let (_, state) = self.state_for(&mut rows.examples);
         let function = Function::of(Job { data: kept, design, streams: &[] }, &stream, &state);
-        let scoring = Scoring::of_held_out(&rows, design.has_kernel().then_some(kept));
-        let scores = scoring.scores(Scoring::stream(stream.setting, stream.kernel), &function)?;
+        let scoring = Scoring::of_held_out(&rows, design.has_kernel().then_some(kept)).after(design);
+        let scores = scoring.scores(Scoring::stream(stream.setting, stream.kernel, function.frequencies), &function)?;
         Ok(scores.mapv_into(|score| coding.transform.with_target_mean(score)))
     }
 

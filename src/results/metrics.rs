@@ -290,6 +290,7 @@ pub(crate) const METRICS: &[Metric] = &[
     Metric::new("kappa_violations", |d| d.rule.is_passive_aggressive(), |o| count(o.tally.kappa_violations)),
     Metric::new("floor_decisions", |d| d.representation.projects(), |o| count(o.tally.floor_decisions)),
     Metric::new("weight_norm", |d| d.storage() != Storage::Support(Basis::Rows), |o| Cell::Number(o.norm)),
+    Metric::new("nonzero", |d| d.rule.is_sparse(), |o| Cell::Integer(o.nonzero as _)),
 ];
 
 /// Each line is a column, where it applies, whether higher is better, and its value.

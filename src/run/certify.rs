@@ -9,12 +9,11 @@ use super::advance::Run;
 use super::observe::{Measured, Observations, measure};
 use super::work::WorkDone;
 use crate::backend::{Function, Stretch};
-use crate::bounds::{Comparator, Loss, Supplied, has_statements};
+use crate::bounds::{Comparator, Loss, Space, Supplied, has_statements};
 use crate::data::{Prepared, Task};
 use crate::engine::{Event, Learnt, Outcome, Pass, Recorder, Wave, stream_of};
 use crate::error::{Error, Result};
 use crate::experiment::{Grid, Sweep};
-use crate::learner::Kernel;
 use crate::model::Model;
 use crate::results::{Metric, curves};
 use crate::store::{Purpose, read_comparator};
@@ -26,8 +25,10 @@ pub(super) struct Certifier {
     key: u64,
 }
 
-fn kernel_of(sweep: &Sweep, stream: usize) -> Option<Kernel> {
-    Kernel::new(&sweep.grid_of_stream(stream).point(sweep.setting_of(stream)))
+fn space_of(sweep: &Sweep, stream: usize) -> Space {
+    let grid = sweep.grid_of_stream(stream);
+    let own = stream_of(sweep, grid, stream);
+    (grid.design.has_kernel().then_some(own.kernel), own.frequencies(&grid.design))
 }
 
 impl Certifier {
@@ -42,7 +43,7 @@ impl Certifier {
         Ok(Some(Self { supplied: Some(supplied), key }))
     }
 
-    /// The streams of one fold and one kernel share a comparator. Returns its cumulative losses along the curves of the
+    /// The streams of one fold, kernel and draw of frequencies share a comparator. Returns its cumulative losses along the curves of the
     /// ascending streams `with_curves`.
     pub fn certify_all(
         &self,
@@ -57,8 +58,9 @@ impl Certifier {
             let is_kept =
                 |&stream: &usize| !run.work.outcomes[stream].as_ref().is_some_and(Outcome::is_dropped);
             for stream in (fold..sweep.streams()).step_by(sweep.folds()).filter(is_kept) {
+                let (kernel, frequencies) = space_of(sweep, stream);
                 by_kernel
-                    .entry(kernel_of(sweep, stream).map(|kernel| kernel.key()))
+                    .entry((kernel.map(|kernel| kernel.key()), frequencies))
                     .or_default()
                     .push(stream);
             }
@@ -139,7 +141,7 @@ impl Certifier {
             let (epsilon, skips_positives) = terms(streams[0]);
             let loss =
                 Loss { data: &data.examples, epsilon: f32::from_bits(epsilon).into(), skips_positives };
-            let measured = measure(comparator, kernel_of(sweep, streams[0]), loss, sweep.experiment.epochs);
+            let measured = measure(comparator, space_of(sweep, streams[0]), loss, sweep.experiment.epochs);
             let waiting =
                 Vec::from_iter(streams.iter().copied().filter(|&stream| self.is_waiting(run, stream)));
             for grid in &sweep.grids {

@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use parking_lot::{Mutex, MutexGuard};
 
 use crate::backend::{Stream, Stretch};
-use crate::bounds::{Certificate, Comparator, Loss, Projected, Realised, STOPPED, Subject, certify};
+use crate::bounds::{Certificate, Comparator, Loss, Projected, Realised, STOPPED, Space, Subject, certify};
 use crate::data::Order;
 use crate::engine::stream_of;
 use crate::experiment::{Grid, Sweep};
-use crate::learner::{Design, Kernel, NO_LIMIT, Tally};
+use crate::learner::{Design, NO_LIMIT, Tally};
 
 pub(super) struct Measure<'a> {
     comparator: &'a Comparator,
@@ -40,13 +40,13 @@ pub(super) type Measured<'a> = Result<Measure<'a>, &'static str>;
 
 pub(super) fn measure<'a>(
     comparator: Option<&'a Comparator>,
-    kernel: Option<Kernel>,
+    space: Space,
     loss: Loss<'a>,
     epochs: u32,
 ) -> Measured<'a> {
     let comparator = comparator.ok_or("no stream with this kernel finished, to give a comparator")?;
-    if !comparator.shares_space_with(kernel) {
-        return Err("the comparator has another kernel");
+    if !comparator.shares_space_with(space) {
+        return Err("the comparator has another kernel, or other random features");
     }
     Ok(Measure {
         comparator,

@@ -26,13 +26,15 @@ fn the_formula_of_pa1_gives_its_bits_on_every_task_and_memory() {
 
 fn formulas() -> impl Strategy<Value = String> {
     let leaves =
-        vec!["loss", "q", "upper", "floor", "round", "a", "b", "gamma1", "0", "0.3", "7", "1e-24", "1e24"];
+        vec!["loss", "q", "upper", "floor", "round", "score", "mistakes", "support", "delta", "a", "b", "gamma1", "0", "0.3", "7", "1e-24", "1e24"];
     prop::sample::select(leaves).prop_map(String::from).prop_recursive(5, 24, 2, |inner| {
-        (inner.clone(), inner, 0..8).prop_map(|(a, b, operation)| match operation {
+        (inner.clone(), inner, 0..12).prop_map(|(a, b, operation)| match operation {
             0..4 => format!("({a}{}{b})", ["+", "-", "*", "/"][operation as usize]),
             4 => format!("min({a},{b})"),
             5 => format!("max({a},{b})"),
             6 => format!("sqrt({a})"),
+            7..10 => format!("{}({a})", ["exp", "log", "abs"][operation as usize - 7]),
+            10 => format!("pow({a},{b})"),
             _ => format!("-{a}"),
         })
     })
@@ -42,7 +44,7 @@ fn formulas() -> impl Strategy<Value = String> {
 fn random_formulas_have_the_same_bits_everywhere() {
     let (engines, gpu) = (cpu_variants(), gpu());
     let check = |(formula, form, memory): (String, usize, usize)| {
-        let memory = if FORMS[form].1 { "" } else { ["", "", "", "budget=9", "eta=0.3"][memory] };
+        let memory = if FORMS[form].1 { "" } else { ["", "frequencies=5", "eta=0.3 join=novel", "budget=9", "eta=0.3"][memory] };
         // The outer part keeps a formula of any size from being clamped to one end of the interval.
         let step = format!("upper*(b+1/(2+sqrt(max({formula},-({formula})))))+min(a,{formula})");
         let learner = format!("custom step={step} a=-1e-3,0,1e-20,0.02,1e24 b=0,0.4 {memory}");
@@ -62,11 +64,12 @@ fn a_bad_formula_is_refused_at_the_place() {
         ("loss/(q+1", &["column 10", "expected `)`", "\n    loss/(q+1\n             ^"][..]),
         ("loss/q)", &["column 7", "closes nothing"]),
         ("2q", &["column 2", "product with *"]),
-        ("q^2", &["column 2", "x*x"]),
+        ("q^2", &["column 2", "pow(x, 2)"]),
         ("loss/", &["column 6", "expected a number"]),
         ("", &["column 1"]),
         ("κ*2", &["column 1", "Latin"]),
         ("1+sqr(q)", &["column 3", "did you mean `sqrt`?"]),
+        ("pow(q)", &["column 6", "exponent"]),
         ("min(q)", &["column 6", "two values"]),
         ("upper,floor", &["column 6", "not a list"]),
         ("1e99", &["column 1", "1e24"]),

@@ -180,6 +180,7 @@ pub fn kernel_learners(task: Task) -> Vec<String> {
     for (case, turn) in all.iter().filter(|case| case.has_kernel).zip(task as usize..) {
         let can_be_linear = all.iter().any(|other| other.algorithm == case.algorithm && !other.has_kernel);
         let own = if can_be_linear { &kernels[turn % kernels.len()..][..1] } else { &scaled };
+        let own = if case.own_kernels.is_some() { case.own_kernels.as_slice() } else { own };
         let words =
             Vec::from_iter(case.rule.iter().map(last_value).chain(case.representation.clone())).join(" ");
         learners.extend(own.iter().map(|kernel| format!("{} {words} {kernel}", case.algorithm)));

@@ -5,7 +5,7 @@ use streamsweep::Task;
 
 use crate::generate::{CLASSES, Example, Problem};
 use crate::reference::{Figures, Round, Setting, Turn, add, conclude, dot, predict, step};
-use crate::rival_reference::{is_budget_learner, on_dictionary};
+use crate::rival_reference::{is_rival, on_dictionary, on_random_features};
 
 struct Member<'a> {
     example: &'a Example,
@@ -25,7 +25,9 @@ struct Learner<'a> {
 
 /// One pass in file order, with seed 0. Returns the figures, and the averaged function's scores of the examples.
 pub fn kernel(problem: &Problem, setting: &Setting) -> (Figures, Vec<f64>) {
-    if is_budget_learner(setting) {
+    if setting.number("frequencies").is_some() {
+        return on_random_features(problem, setting);
+    } else if is_rival(setting) {
         return on_dictionary(problem, setting);
     }
     let task = problem.form.0;
@@ -261,13 +263,14 @@ impl<'a> Learner<'a> {
     }
 }
 
+pub fn murmur(bits: u32) -> u32 {
+    let bits = (bits ^ bits >> 16).wrapping_mul(0x85eb_ca6b);
+    let bits = (bits ^ bits >> 13).wrapping_mul(0xc2b2_ae35);
+    bits ^ bits >> 16
+}
+
 /// RBP's random number for a round, as `docs/kernels.md` defines it.
 fn documented_random_number(round: u32) -> u32 {
-    let murmur = |bits: u32| {
-        let bits = (bits ^ bits >> 16).wrapping_mul(0x85eb_ca6b);
-        let bits = (bits ^ bits >> 13).wrapping_mul(0xc2b2_ae35);
-        bits ^ bits >> 16
-    };
     let key = xxhash_rust::xxh3::xxh3_64_with_seed(&[0; 4], 0);
     murmur(murmur(round ^ (key >> 32) as u32).wrapping_add(key as u32))
 }

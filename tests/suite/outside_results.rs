@@ -32,6 +32,9 @@ fn the_rivals_match_libol_and_a_prototype_in_c() {
         ("ogd rate=1", 5167.0, Some(3.250368)),
         ("ogd rate=1 surrogate=logistic", 5089.0, Some(4.138442)),
         ("arow r=10", 5047.0, None),
+        ("arow r=10 forget=0.001", 5258.0, None),
+        ("ftrl rate=0.1", 5087.0, None),
+        ("ftrl rate=0.1 l1=10 l2=1", 5215.0, None),
         ("adagrad rate=0.1 surrogate=logistic", 5080.0, None),
     ] {
         let Some(column) = run("a9a.gz", arguments) else { return };

@@ -26,6 +26,8 @@ pub type Figures = HashMap<&'static str, f64>;
 /// One round, before its step.
 pub struct Round {
     pub loss: f64,
+    /// |y − f|, for regression.
+    pub error: f64,
     pub theta: f64,
     pub mistake: bool,
     /// The update direction: signs, and the options whose feature vectors they multiply.
@@ -69,14 +71,14 @@ pub fn predict(task: Task, setting: &Setting, example: &Example, f: &[f64], figu
             add(figures, "ties", f[0] == 0.0);
             add(figures, "false_positives", mistake && y < 0.0);
             add(figures, "false_negatives", mistake && y > 0.0);
-            Round { loss: (1.0 - y * f[0]).max(0.0), theta: 1.0, mistake, direction: vec![(y, 0)] }
+            Round { loss: (1.0 - y * f[0]).max(0.0), error: 0.0, theta: 1.0, mistake, direction: vec![(y, 0)] }
         }
         Task::Regression => {
             let (epsilon, error) = (setting.number("epsilon").unwrap(), y - f[0]);
             let loss = (error.abs() - epsilon).max(0.0);
             add(figures, "mae", error.abs());
             add(figures, "rmse", error * error);
-            Round { loss, theta: epsilon, mistake: loss >= epsilon, direction: vec![(error.signum(), 0)] }
+            Round { loss, error: error.abs(), theta: epsilon, mistake: loss >= epsilon, direction: vec![(error.signum(), 0)] }
         }
         Task::CostSensitive => {
             let truth = marks.iter().position(|&cost| cost == 0.0).unwrap();
@@ -88,16 +90,17 @@ pub fn predict(task: Task, setting: &Setting, example: &Example, f: &[f64], figu
             };
             add(figures, "cost", marks[guess]);
             let loss = f[s] - f[truth] + marks[s].sqrt();
-            Round { loss, theta: gamma2, mistake: guess != truth, direction: vec![(1.0, truth), (-1.0, s)] }
+            Round { loss, error: 0.0, theta: gamma2, mistake: guess != truth, direction: vec![(1.0, truth), (-1.0, s)] }
         }
         _ => {
             let r = argmax((0..f.len()).filter(|&r| marks[r] > 0.0), |r| -f[r]);
             let s = argmax((0..f.len()).filter(|&s| marks[s] == 0.0), |s| f[s]);
             add(figures, "ties", r.zip(s).is_some_and(|(r, s)| f[r] == f[s]));
             r.zip(s).map_or(
-                Round { loss: 0.0, theta: gamma2, mistake: false, direction: Vec::new() },
+                Round { loss: 0.0, error: 0.0, theta: gamma2, mistake: false, direction: Vec::new() },
                 |(r, s)| Round {
                     loss: (1.0 - (f[r] - f[s])).max(0.0),
+                    error: 0.0,
                     theta: gamma2,
                     mistake: f[r] <= f[s],
                     direction: vec![(1.0, r), (-1.0, s)],
@@ -179,15 +182,22 @@ pub fn linear_scoring(
             (0..w.len()).map(|i| round.direction.iter().map(|&(sign, at)| sign * phi[at][i]).sum()).collect();
         let turn = Turn::new(setting, example, before);
         let change = match &mut rival {
-            Some(rival) => rival.change(round.loss, dot(&w, &v), turn, &v),
+            Some(rival) => rival.change(&round, &w, turn, &v),
             None => {
                 let tau = step(setting, &round, (dot(&v, &v), turn), &mut figures);
                 v.iter().map(|v| tau * v).collect()
             }
         };
-        add(&mut figures, "updates", change.iter().any(|&change| change != 0.0));
+        // FTRL's z moves even where its weights stay at 0.
+        let is_ftrl = setting.word("algorithm") == "ftrl";
+        let has_slope = turn.weight > 0.0 && (round.loss > 0.0 || setting.word("surrogate") != "hinge");
+        let moved = if is_ftrl && has_slope { &v } else { &change };
+        add(&mut figures, "updates", moved.iter().any(|&change| change != 0.0));
         w.iter_mut().zip(change).for_each(|(w, change)| *w += change);
         mean.iter_mut().zip(&w).for_each(|(mean, w)| *mean += w / problem.examples.len() as f64);
+    }
+    if setting.word("algorithm") == "ftrl" {
+        add(&mut figures, "nonzero", w.iter().filter(|&&w| w != 0.0).count() as f64);
     }
     let scores = scored.iter().flat_map(|example| feature_map(problem, example)).map(|phi| dot(&mean, &phi));
     (conclude(figures), w, scores.collect())

@@ -90,7 +90,7 @@ pub(crate) fn scores(job: Job, state: &State) -> Result<Vec<f32>> {
     let (_, instructions) = Instructions::choose(None)?;
     let part =
         |examples| with_lanes!(instructions, V, token => kernel::scores::<V>(token, job, state, examples));
-    if data.examples.len() * state.slots().len() < LEAST_FOR_THREADS {
+    if data.examples.len() * (state.tally.support as usize) < LEAST_FOR_THREADS {
         return Ok(part(0..data.len()));
     }
     let cpu = Cpu::new(None, None)?;

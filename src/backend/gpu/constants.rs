@@ -8,9 +8,10 @@ use super::primitives::PRIMITIVES;
 use super::{Layout, Parameters};
 use crate::data::Task;
 use crate::experiment::ThreadOrder::{Reversed, Scattered};
+use crate::learner::catalogue::Slope;
 use crate::learner::{
     CHAINS, Design, Kernel, KernelKind, Representation, Rule, RuleState, Section, Status, budget, confidence,
-    formula, projection,
+    formula, frequencies, projection,
 };
 use crate::math;
 
@@ -70,6 +71,11 @@ pub(super) fn shared_constants() -> Vec<Constant> {
         float("MOST_COORDINATE", math::MOST_COORDINATE),
         float("MOST_RESULT", formula::MOST_RESULT),
         float("MOST_FACTOR", formula::MOST_FACTOR),
+        float("MOST_EXPONENT", formula::MOST_EXPONENT),
+        float("MOST_INPUT", math::MOST_INPUT),
+        float("MOST_TURNS", math::MOST_TURNS),
+        float("TURNS_PER_RADIAN", frequencies::TURNS_PER_RADIAN),
+        float("CARRY", math::CARRY),
         float("UNCARRY", 1.0 / math::CARRY),
         float("NEAR", Kernel::NEAR),
         float("SQRT_2", SQRT_2),
@@ -100,6 +106,10 @@ pub(super) fn design_constants(
         flag("AVERAGES", averages),
         flag("WEIGHTED", design.is_weighted),
         flag("HAS_LOG_LOSS", design.has_log_loss),
+        flag("FORGETS", design.forgets),
+        flag("IS_PACED", rule.is_paced()),
+        flag("IS_LOGISTIC", rule.entry().slope == Slope::Logistic),
+        flag("IS_SQUARED", rule.entry().slope == Slope::Squared),
         flag("COUNTS_PREDICTIONS", design.counts_predictions()),
         flag("MOVES_WITHOUT_LOSS", rule.entry().moves_without_loss),
         whole("RULE_STATE", rule.state() as usize),

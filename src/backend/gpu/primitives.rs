@@ -3,12 +3,12 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::constants::WORKGROUP;
-use crate::math::{LEAST_STEP, LEAST_VALUE, carried_exp, log, scramble, snap};
+use crate::math::{LEAST_STEP, LEAST_VALUE, carried_exp, cosine_and_sine, log, scramble, snap};
 
 type Operation = fn(f32, f32, f32) -> f32;
 
 /// In the order of `shaders/primitives.wgsl`.
-pub(super) const PRIMITIVES: [(&str, Operation); 15] = [
+pub(super) const PRIMITIVES: [(&str, Operation); 17] = [
     ("an unfused a * b + c", |a, b, c| a * b + c),
     ("(a + b) - a", |a, b, _| (a + b) - a),
     ("(a * b) * c", |a, b, c| a * b * c),
@@ -24,6 +24,8 @@ pub(super) const PRIMITIVES: [(&str, Operation); 15] = [
     ("starting a sum at zero", |a, _, c| a * c),
     ("choosing between zeros", |_, _, c| c.min(0.0)),
     ("the logarithm", |a, _, _| log(a.abs())),
+    ("the cosine", |a, _, _| cosine_and_sine(a)[0]),
+    ("the sine", |a, _, _| cosine_and_sine(a)[1]),
 ];
 
 pub(super) const CASES: usize = 256 * WORKGROUP;

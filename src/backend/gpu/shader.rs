@@ -19,7 +19,7 @@ macro_rules! files {
 }
 
 pub(super) const FILES: &[(&str, &str)] = files![
-    admit arena block budget candidates confidence coordinate covariance cursor data decision dictionary discard formula
+    admit arena block budget candidates confidence coordinate covariance cursor data decision dictionary discard formula frequencies
     gradient kernel lead linear maintenance member member_scales member_weights merge order packed passes paused phases play
     portable primitives products progress projection replace request round rows scaled scan scanned setting
     sheet slab solve stage step stream tally task tile total update victim weights
@@ -31,6 +31,7 @@ pub(super) enum Shader {
     Linear(Layout),
     Tile,
     Slab,
+    Frequencies,
     /// The flag is true for a dictionary's solve.
     Solve(bool),
     /// The flag is true if any row ever leaves a support set.
@@ -59,6 +60,7 @@ impl Shader {
             Self::Linear(_) => "linear",
             Self::Tile => "tile",
             Self::Slab => "slab",
+            Self::Frequencies => "frequencies",
             Self::Solve(_) => "solve",
             Self::Scan(..) => "scan",
             Self::Admit(_) => "admit",
@@ -141,7 +143,7 @@ fn write_formula(nodes: &[Node], source: &mut String) {
             Node::Number(bits) => format!("bitcast<f32>({bits}u | zero)"),
             Node::Variable(variable) => format!("variables.{}", lower(variable)),
             Node::Named(name) => format!("setting.named[{name}]"),
-            Node::Root(x) => format!("formula_root(value{x})"),
+            Node::Unary(function, x) => format!("formula_{}(value{x})", lower(function)),
             Node::Binary(operator, a, b) => format!("formula_{}(value{a}, value{b})", lower(operator)),
         };
         let _ = writeln!(source, "    let value{at} = {value};");

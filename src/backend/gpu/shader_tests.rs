@@ -49,9 +49,9 @@ fn member_shaders(design: Design) -> [Shader; 2] {
 }
 
 pub(super) fn all_shaders() -> Vec<Shader> {
-    let every_operation = "max(floor, min(upper, -a * 0.5 + weight * loss / sqrt(q + round)))";
+    let every_operation = "max(floor, min(upper, -a * 0.5 + weight * loss / sqrt(q + round))) + pow(abs(score), exp(mistakes)) * log(support + delta)";
     let mut shaders =
-        vec![Shader::Primitives, Shader::Tile, Shader::Slab, Shader::Solve(false), Shader::Solve(true)];
+        vec![Shader::Primitives, Shader::Tile, Shader::Slab, Shader::Frequencies, Shader::Solve(false), Shader::Solve(true)];
     for (problem, rule) in Problem::ALL.into_iter().flat_map(|problem| Rule::ALL.map(|rule| (problem, rule)))
     {
         if !rule.entry().tasks.0.contains(&problem.task) {
@@ -61,7 +61,7 @@ pub(super) fn all_shaders() -> Vec<Shader> {
             (rule == Rule::Custom).then(|| Formula::parse(every_operation, |_| Ok(())).unwrap().into());
         let design = |representation| Design {
             has_log_loss: problem.task == crate::data::Task::Binary
-                && (rule.entry().is_logistic || rule == Rule::Evaluate),
+                && (rule.entry().slope == crate::learner::catalogue::Slope::Logistic || rule == Rule::Evaluate),
             problem,
             rule,
             representation,
@@ -69,12 +69,13 @@ pub(super) fn all_shaders() -> Vec<Shader> {
             averages: (rule as usize).is_multiple_of(2),
             is_weighted: (rule as usize).is_multiple_of(3),
             has_two_classes: false,
+            forgets: rule.state().has_variances() && (problem.task as usize).is_multiple_of(2),
         };
-        let runs_it = |algorithm: Algorithm, representation| {
+        let runs_it = |algorithm: Algorithm, representation: Representation| {
             algorithm.fits(problem.task)
                 && (algorithm.entry().rule == rule
-                    || algorithm.entry().rule.entry().variant.is_some_and(|(.., variant)| variant == rule)
-                    || (rule, representation) == (Rule::Evaluate, Representation::Expansion))
+                    || algorithm.entry().rule.variants().any(|(.., variant)| variant == rule)
+                    || (rule == Rule::Evaluate && (representation == Representation::Expansion || representation.is_random())))
                 && algorithm.representations().contains(&representation)
         };
         let exists = |&representation: &Representation| {

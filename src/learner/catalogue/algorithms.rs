@@ -99,6 +99,16 @@ catalogue! {
             check: moves_its_weights,
             ..on_coordinates("adagrad", "a rate for each weight", Rule::Adagrad)
         },
+        Ftrl => AlgorithmInfo {
+            defaults: &[
+                NOVEL,
+                (Parameter::Rate, Fallback::Number(0.1)),
+                (Parameter::Beta, Fallback::Number(1.0)),
+                (Parameter::Surrogate, Fallback::SmoothLoss),
+            ],
+            check: moves_its_weights,
+            ..on_coordinates("ftrl", "FTRL-Proximal", Rule::Ftrl)
+        },
         Arow => on_coordinates("arow", "a variance for each weight", Rule::Arow),
         Scw => AlgorithmInfo { tasks: WITH_A_MARGIN, ..on_coordinates("scw", "soft confidence-weighted", Rule::Scw) },
     }
@@ -106,11 +116,11 @@ catalogue! {
 
 named!(Algorithm as "algorithm");
 
-/// AdaGrad's increments are a fraction of its rate, whatever the data's scale, and vanish below 2⁻⁴⁰.
+/// AdaGrad's and FTRL's increments are a fraction of the rate, whatever the data's scale, and vanish below 2⁻⁴⁰.
 fn moves_its_weights(extremes: Extremes) -> Result<()> {
     match extremes(Parameter::Rate) {
         Some([rate, _]) if rate < 1e-6 => {
-            refuse!("rate is {rate:e}, but must be at least 1e-6 for adagrad; raise it")
+            refuse!("rate is {rate:e}, but must be at least 1e-6 for adagrad and ftrl; raise it")
         }
         _ => Ok(()),
     }

@@ -15,4 +15,4 @@ pub(crate) use kernels::KernelKind;
 pub(crate) use parameters::{Fallback, Parameter};
 pub(crate) use range::{FORMULA_RANGE, Range, Value};
 pub(crate) use representations::{Basis, Choices, Representation, Storage, TableOf};
-pub(crate) use rules::{Rule, RuleState};
+pub(crate) use rules::{Rule, RuleState, Slope};

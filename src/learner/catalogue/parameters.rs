@@ -3,6 +3,7 @@
 use super::declare::{catalogue, named};
 use super::range::{NOT_NEGATIVE, POSITIVE, Range, count_or, numbers, whole, within, words};
 use crate::data::{Task, is_weight};
+use crate::learner::frequencies::MOST_FREQUENCIES;
 
 pub(crate) struct ParameterInfo {
     pub name: &'static str,
@@ -26,6 +27,8 @@ pub(crate) enum Fallback {
     Number(f64),
     Word(&'static str),
     OverFeatures,
+    /// The smooth loss of the task, or the hinge loss where it has none.
+    SmoothLoss,
 }
 
 const PLAIN: ParameterInfo = ParameterInfo {
@@ -158,6 +161,13 @@ catalogue! {
             range: words(&["update", "novel"]),
             ..PLAIN
         },
+        Frequencies => ParameterInfo {
+            name: "frequencies",
+            help: "D: a row becomes 2D random features of the kernel",
+            range: whole("a whole number from 1 to 1e5", |x| within(x, 1.0, MOST_FREQUENCIES)),
+            samples: ["9", "1,37"],
+            ..PLAIN
+        },
         U => ParameterInfo {
             name: "u",
             help: "a bound on the comparator's norm, from which η follows in each round",
@@ -200,7 +210,7 @@ catalogue! {
         },
         Beta => ParameterInfo {
             name: "beta",
-            help: "a row joins at or below this margin",
+            help: "a row joins at or below this margin; ftrl adds it to √n",
             range: NOT_NEGATIVE,
             default: Fallback::Number(0.0),
             samples: ["0,0.3", "0,0.5"],
@@ -249,8 +259,31 @@ catalogue! {
         Surrogate => ParameterInfo {
             name: "surrogate",
             help: "the loss whose gradient is followed",
-            range: words(&["hinge", "logistic"]),
+            range: words(&["hinge", "logistic", "squared"]),
             default: Fallback::Word("hinge"),
+            ..PLAIN
+        },
+        Schedule => ParameterInfo {
+            name: "schedule",
+            help: "how the rate changes; unless given, as 1/√t",
+            range: words(&["sqrt", "constant"]),
+            samples: ["sqrt,constant"; 2],
+            ..PLAIN
+        },
+        L1 => ParameterInfo {
+            name: "l1",
+            help: "the L1 penalty, which sets weights to 0",
+            range: NOT_NEGATIVE,
+            default: Fallback::Number(0.0),
+            samples: ["0,0.7", "0,1e-12,2"],
+            ..PLAIN
+        },
+        L2 => ParameterInfo {
+            name: "l2",
+            help: "the L2 penalty",
+            range: NOT_NEGATIVE,
+            default: Fallback::Number(0.0),
+            samples: ["2", "0,1e12"],
             ..PLAIN
         },
         R => ParameterInfo {
@@ -274,6 +307,13 @@ catalogue! {
             help: "how much of Σ is kept",
             range: words(&["diagonal", "full"]),
             default: Fallback::Word("diagonal"),
+            ..PLAIN
+        },
+        Forget => ParameterInfo {
+            name: "forget",
+            help: "the share of the way back to I that Σ goes after an update; unless given, 0",
+            range: numbers("from 0 to 1 (and not below 1e-12, unless 0)", |x| x == 0.0 || within(x, 1e-12, 1.0)),
+            samples: ["0,0.03", "0,1e-12,1"],
             ..PLAIN
         },
         PositiveWeight => ParameterInfo {

@@ -2,7 +2,7 @@
 
 use super::declare::catalogue;
 use super::parameters::Parameter::{
-    self, Beta, Budget, C, Decay, Eta, Join, Kernel, Lambda, Margin, MaxSupport, Rate, Update, WhenFull,
+    self, Beta, Budget, C, Decay, Eta, Frequencies, Join, Kernel, Lambda, Margin, MaxSupport, Rate, Update, WhenFull,
     Window,
 };
 
@@ -13,7 +13,7 @@ pub(crate) enum Storage {
     Weights,
     /// A weight for each output and row of a support set, which grows.
     Support(Basis),
-    /// A weight for each output and coordinate of an orthonormal basis that other streams share.
+    /// A weight for each output and coordinate that other streams share: of an orthonormal basis, or of random features.
     Dictionary,
 }
 
@@ -76,6 +76,7 @@ catalogue! {
         MarginProjection => RepresentationInfo { learns_margins: true, shared: Some(Representation::MarginDictionary), ..PROJECTION },
         Dictionary => DICTIONARY,
         MarginDictionary => RepresentationInfo { learns_margins: true, ..DICTIONARY },
+        RandomFeatures => RepresentationInfo { parameters: &[Update, Kernel, Frequencies], ..DICTIONARY },
         Stoptron => RIVAL,
         Rbp => RIVAL,
         Forgetron => RIVAL,
@@ -99,9 +100,9 @@ pub(crate) type Choices = &'static [(Representation, &'static [Parameter])];
 impl Representation {
     /// For an algorithm with no fixed representation. The last entry with a given parameter is used, or else the first entry.
     pub const CHOICES: Choices =
-        &[(Self::Weights, &[]), (Self::Expansion, &[Kernel, Budget]), (Self::Projection, &[Eta])];
+        &[(Self::Weights, &[]), (Self::Expansion, &[Kernel, Budget]), (Self::Projection, &[Eta]), (Self::RandomFeatures, &[Frequencies])];
     /// Like [`Self::CHOICES`], for a rule that needs a row's coordinates in every round.
-    pub const WITH_COORDINATES: Choices = &[(Self::Weights, &[]), (Self::Dictionary, &[Eta])];
+    pub const WITH_COORDINATES: Choices = &[(Self::Weights, &[]), (Self::Dictionary, &[Eta]), (Self::RandomFeatures, &[Frequencies])];
 
     pub fn takes(self, parameter: Parameter) -> bool {
         self.entry().parameters.contains(&parameter)
@@ -113,7 +114,12 @@ impl Representation {
 
     #[inline]
     pub fn projects(self) -> bool {
-        matches!(self.entry().storage, Storage::Support(Basis::Orthonormal) | Storage::Dictionary)
+        !self.is_random() && matches!(self.entry().storage, Storage::Support(Basis::Orthonormal) | Storage::Dictionary)
+    }
+
+    #[inline]
+    pub fn is_random(self) -> bool {
+        self == Self::RandomFeatures
     }
 
     #[inline]

@@ -2,7 +2,7 @@
 
 use super::declare::catalogue;
 use super::parameters::Parameter::{
-    self, Blend, C, Confidence, Covariance, Epsilon, Gamma1, Gamma2, Kappa, R, Rate, Step, Surrogate,
+    self, Beta, Blend, C, Confidence, Covariance, Epsilon, Forget, Gamma1, Gamma2, Kappa, L1, L2, R, Rate, Schedule, Step, Surrogate,
 };
 use crate::data::Task;
 
@@ -18,10 +18,20 @@ pub(crate) enum RuleState {
     Variances,
     /// σ, and the triangle of Σ below it.
     Covariances,
+    /// FTRL's −z and √n.
+    Proximal,
+}
+
+/// The loss whose slope g a gradient rule follows.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Slope {
+    Hinge,
+    Logistic,
+    Squared,
 }
 
 impl RuleState {
-    pub const ALL: [Self; 4] = [Self::Stateless, Self::Gradients, Self::Variances, Self::Covariances];
+    pub const ALL: [Self; 5] = [Self::Stateless, Self::Gradients, Self::Variances, Self::Covariances, Self::Proximal];
     /// The most words that a rule may keep for each weight.
     pub const MOST_WORDS: usize = 2;
 
@@ -31,6 +41,7 @@ impl RuleState {
         match self {
             Self::Stateless => 0,
             Self::Gradients | Self::Variances | Self::Covariances => 1,
+            Self::Proximal => 2,
         }
     }
 
@@ -54,14 +65,16 @@ pub(crate) struct RuleInfo {
     pub shape: fn(f64) -> f64,
     /// Given the shape, whether the rule may choose τ = 0 although ℓ ≥ θ, when κ is 0.
     pub may_rest: fn(f64) -> bool,
+    /// The parameters whose values a round finds in `Setting::named`.
+    pub named: &'static [Parameter],
     pub other_parameters: &'static [Parameter],
     pub state: RuleState,
     /// The rule may step in a round that has no loss.
     pub moves_without_loss: bool,
-    /// The rule follows the logistic loss, so a binary score is the log odds of the positive class.
-    pub is_logistic: bool,
-    /// The rule that replaces this one when the parameter is set to the word.
-    pub variant: Option<(Parameter, &'static str, Rule)>,
+    /// With the logistic slope, a binary score is the log odds of the positive class.
+    pub slope: Slope,
+    /// The rules that replace this one when the parameter is set to a word.
+    pub variants: Option<(Parameter, &'static [(&'static str, Rule)])>,
     /// For a variant: the tasks that it supports, and what it needs from a task, for the error message.
     pub tasks: (&'static [Task], &'static str),
 }
@@ -74,8 +87,9 @@ const PLAIN: RuleInfo = RuleInfo {
     other_parameters: &[],
     state: RuleState::Stateless,
     moves_without_loss: false,
-    is_logistic: false,
-    variant: None,
+    named: &[],
+    slope: Slope::Hinge,
+    variants: None,
     tasks: (Task::ALL, ""),
 };
 
@@ -83,10 +97,12 @@ const ADMISSIBLE: RuleInfo =
     RuleInfo { is_passive_aggressive: true, other_parameters: &[Gamma1, Kappa, Epsilon, Gamma2], ..PLAIN };
 const HINGE: RuleInfo =
     RuleInfo { own_parameter: Some(Rate), other_parameters: &[Surrogate, Epsilon], ..PLAIN };
-const LOGISTIC: RuleInfo =
-    RuleInfo { moves_without_loss: true, is_logistic: true, tasks: (WITH_A_MARGIN, "a margin"), ..HINGE };
+const OGD: RuleInfo = RuleInfo { named: &[Schedule], ..HINGE };
+const ADAGRAD: RuleInfo = RuleInfo { state: RuleState::Gradients, ..HINGE };
+const FTRL: RuleInfo = RuleInfo { shape: |rate| 1.0 / rate, named: &[Beta, L1, L2], state: RuleState::Proximal, ..HINGE };
 const AROW: RuleInfo = RuleInfo {
     own_parameter: Some(R),
+    named: &[Forget],
     other_parameters: &[Covariance, Epsilon],
     state: RuleState::Variances,
     ..PLAIN
@@ -97,6 +113,14 @@ const SCW: RuleInfo = RuleInfo {
     moves_without_loss: true,
     ..AROW
 };
+
+const fn logistic(hinge: RuleInfo) -> RuleInfo {
+    RuleInfo { moves_without_loss: true, slope: Slope::Logistic, tasks: (WITH_A_MARGIN, "a margin"), ..hinge }
+}
+
+const fn squared(hinge: RuleInfo) -> RuleInfo {
+    RuleInfo { moves_without_loss: true, slope: Slope::Squared, tasks: (&[Task::Regression], "a number to predict"), ..hinge }
+}
 
 const fn full(diagonal: RuleInfo) -> RuleInfo {
     RuleInfo {
@@ -123,20 +147,28 @@ catalogue! {
         /// τ = 0, for scoring held-out rows.
         Evaluate => PLAIN,
         /// τ = g · rate/√t
-        Ogd => RuleInfo { variant: Some((Surrogate, "logistic", Rule::LogisticOgd)), ..HINGE },
-        LogisticOgd => LOGISTIC,
+        Ogd => RuleInfo { variants: Some((Surrogate, &[("logistic", Rule::LogisticOgd), ("squared", Rule::SquaredOgd)])), ..OGD },
+        LogisticOgd => logistic(OGD),
+        SquaredOgd => squared(OGD),
         /// τ = g, and each increment is then scaled by rate/√G
         Adagrad => RuleInfo {
-            state: RuleState::Gradients,
-            variant: Some((Surrogate, "logistic", Rule::LogisticAdagrad)),
-            ..HINGE
+            variants: Some((Surrogate, &[("logistic", Rule::LogisticAdagrad), ("squared", Rule::SquaredAdagrad)])),
+            ..ADAGRAD
         },
-        LogisticAdagrad => RuleInfo { state: RuleState::Gradients, ..LOGISTIC },
+        LogisticAdagrad => logistic(ADAGRAD),
+        SquaredAdagrad => squared(ADAGRAD),
+        /// τ = g, and each weight is then worked out afresh from its z and n
+        Ftrl => RuleInfo {
+            variants: Some((Surrogate, &[("logistic", Rule::LogisticFtrl), ("squared", Rule::SquaredFtrl)])),
+            ..FTRL
+        },
+        LogisticFtrl => logistic(FTRL),
+        SquaredFtrl => squared(FTRL),
         /// τ = ℓ / (V + r), along Σv
-        Arow => RuleInfo { variant: Some((Covariance, "full", Rule::FullArow)), ..AROW },
+        Arow => RuleInfo { variants: Some((Covariance, &[("full", Rule::FullArow)])), ..AROW },
         FullArow => full(AROW),
         /// τ = min(c, the least step that reaches the confidence), along Σv
-        Scw => RuleInfo { variant: Some((Covariance, "full", Rule::FullScw)), ..SCW },
+        Scw => RuleInfo { variants: Some((Covariance, &[("full", Rule::FullScw)])), ..SCW },
         FullScw => full(SCW),
     }
 }
@@ -151,13 +183,25 @@ impl Rule {
         self.entry().state
     }
 
-    /// Whether the rule's steps shrink as 1/√t.
+    /// Whether the rule's steps follow a `schedule`.
     #[inline]
     pub fn is_paced(self) -> bool {
-        matches!(self, Self::Ogd | Self::LogisticOgd)
+        matches!(self, Self::Ogd | Self::LogisticOgd | Self::SquaredOgd)
+    }
+
+    /// Whether the rule sets weights to 0.
+    pub fn is_sparse(self) -> bool {
+        self.state() == RuleState::Proximal
     }
 
     pub fn takes(self, parameter: Parameter) -> bool {
-        self.entry().own_parameter == Some(parameter) || self.entry().other_parameters.contains(&parameter)
+        let RuleInfo { own_parameter, named, other_parameters, .. } = self.entry();
+        own_parameter.iter().chain(*named).chain(*other_parameters).any(|&own| own == parameter)
+    }
+
+    /// Each rule that may replace this one, with the parameter and the word that select it.
+    pub fn variants(self) -> impl Iterator<Item = (Parameter, &'static str, Self)> {
+        let all = self.entry().variants.into_iter();
+        all.flat_map(|(parameter, words)| words.iter().map(move |&(word, rule)| (parameter, word, rule)))
     }
 }

@@ -1,17 +1,62 @@
 //! The value of a formula, which stays finite and normal whatever the formula. `shaders/formula.wgsl` is the twin.
 
-use super::parse::{Formula, Node, Operator, Variable};
-use crate::learner::{Interval, Setting};
-use crate::math::{Lanes, cap, snap_at, two_to};
+use super::parse::{Formula, Function, Node, Operator, Variable};
+use crate::data::Task;
+use crate::learner::task::Verdict;
+use crate::learner::{Interval, Setting, Tally};
+use crate::math::{CARRY, Lanes, MOST_TURNS, cap, carried_exp, fraction, log, snap_at, two_to};
 
 /// A result is 0, or has a magnitude between these two limits. Division by 0 divides by the lower limit.
 pub(crate) const LEAST_RESULT: f32 = two_to(-100);
 pub(crate) const MOST_RESULT: f32 = two_to(126);
 pub(crate) const MOST_FACTOR: f32 = two_to(63);
+pub(crate) const MOST_EXPONENT: f32 = 55.0;
 
 #[inline(always)]
 fn limit<V: Lanes>(x: V) -> V {
     snap_at(cap(x, MOST_RESULT), LEAST_RESULT)
+}
+
+/// exp(x), which is 0 below e⁻⁵⁵ and stops growing at e⁵⁵.
+#[inline(always)]
+fn exponential<V: Lanes>(x: V) -> V {
+    let [falling] = carried_exp([-cap(x, MOST_EXPONENT).abs()]);
+    let small = (falling * x.like(1.0 / CARRY)).keep(x.ge(x.like(-MOST_EXPONENT)));
+    V::select(x.is_positive(), x.like(CARRY) / falling, small)
+}
+
+#[inline(always)]
+fn logarithm<V: Lanes>(x: V) -> V {
+    log(x.max(x.like(LEAST_RESULT)))
+}
+
+/// aᵇ, or 0 where that is no real number.
+#[inline(always)]
+fn power<V: Lanes>(a: V, b: V) -> V {
+    let (b, zero) = (cap(b, MOST_TURNS), a.like(0.0));
+    let size = exponential(limit(b * logarithm(a.abs())));
+    let (is_whole, is_even) = (fraction(b).eq(zero), fraction(b * a.like(0.5)).eq(zero));
+    let signed = V::select(a.lt(zero), V::select(is_even, size, zero - size).keep(is_whole), size);
+    signed.keep(!(a.eq(zero) & b.is_positive()))
+}
+
+/// The values of a formula's variables for a vector of streams, apart from the round and its weight.
+#[derive(Clone, Copy)]
+pub(crate) struct Inputs<V: Lanes> {
+    pub interval: Interval<V>,
+    score: V,
+    mistakes: V::Count,
+    support: V::Count,
+    delta: f32,
+}
+
+impl<V: Lanes> Inputs<V> {
+    /// `tally` has the counts before the round.
+    #[inline(always)]
+    pub fn new(task: Task, interval: Interval<V>, verdict: &Verdict<V>, tally: &Tally<V>, delta: f32) -> Self {
+        let score = if task == Task::Regression { verdict.score } else { verdict.margin() };
+        Self { interval, score, mistakes: tally.mistakes, support: tally.support, delta }
+    }
 }
 
 impl Formula {
@@ -20,11 +65,12 @@ impl Formula {
     pub fn propose<V: Lanes, const N: usize>(
         &self,
         settings: &[Setting<V>; N],
-        intervals: &[Interval<V>; N],
+        inputs: &[Inputs<V>; N],
         round: u32,
         values: &mut [[V; N]],
     ) -> [V; N] {
-        let zero = intervals[0].q.like(0.0);
+        let zero = inputs[0].score.like(0.0);
+        let number = |count: &V::Count| V::from_fn(zero.token(), |lane| V::count_lane(count, lane) as f32);
         for (node, &operation) in self.nodes.iter().enumerate() {
             let mut result = [zero; N];
             macro_rules! each {
@@ -37,13 +83,20 @@ impl Formula {
             match operation {
                 Node::Number(bits) => result = [zero.like(f32::from_bits(bits)); N],
                 Node::Variable(Variable::Round) => result = [zero.like(round as f32); N],
-                Node::Variable(Variable::Loss) => each!(at => limit(intervals[at].loss)),
-                Node::Variable(Variable::Q) => each!(at => intervals[at].q),
-                Node::Variable(Variable::Upper) => each!(at => intervals[at].upper),
-                Node::Variable(Variable::Floor) => each!(at => intervals[at].floor),
+                Node::Variable(Variable::Loss) => each!(at => limit(inputs[at].interval.loss)),
+                Node::Variable(Variable::Q) => each!(at => inputs[at].interval.q),
+                Node::Variable(Variable::Upper) => each!(at => inputs[at].interval.upper),
+                Node::Variable(Variable::Floor) => each!(at => inputs[at].interval.floor),
                 Node::Variable(Variable::Weight) => each!(at => settings[at].weight),
                 Node::Named(name) => each!(at => settings[at].named[name]),
-                Node::Root(x) => each!(at => values[x][at].max(zero).sqrt()),
+                Node::Variable(Variable::Score) => each!(at => limit(inputs[at].score)),
+                Node::Variable(Variable::Mistakes) => each!(at => number(&inputs[at].mistakes)),
+                Node::Variable(Variable::Support) => each!(at => number(&inputs[at].support)),
+                Node::Variable(Variable::Delta) => each!(at => zero.like(inputs[at].delta)),
+                Node::Unary(Function::Root, x) => each!(at => values[x][at].max(zero).sqrt()),
+                Node::Unary(Function::Exp, x) => each!(at => exponential(values[x][at])),
+                Node::Unary(Function::Log, x) => each!(at => logarithm(values[x][at])),
+                Node::Unary(Function::Abs, x) => each!(at => values[x][at].abs()),
                 Node::Binary(operator, a, b) => {
                     let (a, b) = (&values[a], &values[b]);
                     match operator {
@@ -55,6 +108,7 @@ impl Formula {
                         Operator::Divide => {
                             each!(at => limit(a[at] / V::select(b[at].eq(zero), zero.like(LEAST_RESULT), b[at])))
                         }
+                        Operator::Power => each!(at => power(a[at], b[at])),
                         Operator::Min => each!(at => a[at].min(b[at])),
                         Operator::Max => each!(at => a[at].max(b[at])),
                     }
@@ -75,7 +129,8 @@ mod tests {
     fn value(text: &str) -> f32 {
         let setting = Setting { named: [10.0, 100.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0], ..Setting::zeroed() };
         let interval = Interval { loss: 2.0, q: 4.0, upper: 0.5, floor: 0.25 };
-        Formula::parse(text, |_| Ok(())).unwrap().propose(&[setting], &[interval], 9, &mut [[0.0]; 128])[0]
+        let inputs = Inputs { interval, score: -3.0, mistakes: 5, support: 7, delta: 0.125 };
+        Formula::parse(text, |_| Ok(())).unwrap().propose(&[setting], &[inputs], 9, &mut [[0.0]; 128])[0]
     }
 
     #[test]
@@ -89,8 +144,20 @@ mod tests {
             ("max(floor, min(a, upper, 3))", 0.5),
             ("b_2 - a + b_2", -80.0),
             ("+.5e1 − 25E-1", 2.5),
+            ("abs(score) + mistakes * support + delta", 38.125),
+            ("exp(0) + log(1) + pow(0, 0) + pow(0, 0.5)", 2.0),
         ] {
             assert_eq!(value(text), expected, "{text}");
+        }
+        for (text, expected) in [
+            ("exp(2)", 2.0_f32.exp()),
+            ("exp(score)", (-3.0_f32).exp()),
+            ("log(a)", std::f32::consts::LN_10),
+            ("pow(round, -0.5)", 1.0 / 3.0),
+            ("pow(score, 2)", 9.0),
+            ("pow(score, 3)", -27.0),
+        ] {
+            assert!((value(text) / expected - 1.0).abs() < 5e-7, "{text}");
         }
     }
 
@@ -101,6 +168,11 @@ mod tests {
             ("1e20 / 0", MOST_RESULT),
             ("-1e20 / 0", -MOST_RESULT),
             ("sqrt(-1)", 0.0),
+            ("pow(-1, 0.5)", 0.0),
+            ("exp(-1e24)", 0.0),
+            ("exp(1e24)", value("exp(55)")),
+            ("pow(0, -1e24)", value("exp(55)")),
+            ("log(-1)", log(LEAST_RESULT)),
             ("1e24 * 1e24 * 1e24", MOST_RESULT),
             ("1e-20 * 1e-20", 0.0),
         ] {

@@ -3,5 +3,5 @@
 mod evaluate;
 mod parse;
 
-pub(crate) use evaluate::{LEAST_RESULT, MOST_FACTOR, MOST_RESULT};
+pub(crate) use evaluate::{Inputs, LEAST_RESULT, MOST_EXPONENT, MOST_FACTOR, MOST_RESULT};
 pub(crate) use parse::{Formula, MOST_NAMES, Node};

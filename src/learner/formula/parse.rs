@@ -14,6 +14,18 @@ pub(crate) enum Variable {
     Floor,
     Round,
     Weight,
+    Score,
+    Mistakes,
+    Support,
+    Delta,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Function {
+    Root,
+    Exp,
+    Log,
+    Abs,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -24,6 +36,7 @@ pub(crate) enum Operator {
     Divide,
     Min,
     Max,
+    Power,
 }
 
 /// Operands are the positions of earlier nodes.
@@ -34,7 +47,7 @@ pub(crate) enum Node {
     Variable(Variable),
     /// A position in [`Formula::names`].
     Named(usize),
-    Root(usize),
+    Unary(Function, usize),
     Binary(Operator, usize, usize),
 }
 
@@ -48,14 +61,19 @@ pub(crate) struct Formula {
 }
 
 const MOST_DEPTH: usize = 64;
-const FUNCTIONS: [&str; 3] = ["min", "max", "sqrt"];
-const VARIABLES: [(&str, Variable); 6] = [
+const FUNCTIONS: [&str; 7] = ["min", "max", "pow", "sqrt", "exp", "log", "abs"];
+const UNARY: [(&str, Function); 4] = [("sqrt", Function::Root), ("exp", Function::Exp), ("log", Function::Log), ("abs", Function::Abs)];
+const VARIABLES: [(&str, Variable); 10] = [
     ("loss", Variable::Loss),
     ("q", Variable::Q),
     ("upper", Variable::Upper),
     ("floor", Variable::Floor),
     ("round", Variable::Round),
     ("weight", Variable::Weight),
+    ("score", Variable::Score),
+    ("mistakes", Variable::Mistakes),
+    ("support", Variable::Support),
+    ("delta", Variable::Delta),
 ];
 
 impl Formula {
@@ -73,8 +91,12 @@ impl Formula {
         }
     }
 
-    pub fn variables() -> [&'static str; 6] {
+    pub fn variables() -> [&'static str; 10] {
         VARIABLES.map(|(name, _)| name)
+    }
+
+    pub fn is_function(name: &str) -> bool {
+        FUNCTIONS.contains(&name)
     }
 }
 
@@ -99,7 +121,7 @@ impl<'a> Parser<'a> {
     }
 
     fn expected_operator(&self) -> Error {
-        self.fault("expected one of + - * /; write a product with *, and a square as x*x")
+        self.fault("expected one of + - * /; write a product with *, and a power as pow(x, 2)")
     }
 
     fn peek(&mut self) -> Option<char> {
@@ -224,9 +246,17 @@ impl<'a> Parser<'a> {
             return Err(self.fault(format!("`{function}` is a function; follow it with `(`")));
         }
         let mut result = self.sum()?;
-        if function == "sqrt" {
+        if let Some(&(_, unary)) = UNARY.iter().find(|(name, _)| *name == function) {
             self.close()?;
-            return self.push(Node::Root(result));
+            return self.push(Node::Unary(unary, result));
+        }
+        if function == "pow" {
+            if !self.take(',') {
+                return Err(self.fault("`pow` takes a base and an exponent; add the exponent after a comma"));
+            }
+            let exponent = self.sum()?;
+            self.close()?;
+            return self.push(Node::Binary(Operator::Power, result, exponent));
         }
         if self.peek() == Some(')') {
             return Err(self.fault(format!("`{function}` takes at least two values; add one after a comma")));

@@ -52,6 +52,8 @@ wire! {
         examples: Vec<Example>,
         relevant: Vec<u32>,
         costs: Vec<Cost>,
+        #[serde(skip)]
+        feature_keys: Unstored,
     }
     struct Entry for data::Entry { feature: u32, value: f32, }
     struct Row for data::Row { start: u32, end: u32, q: f32, inverse: f32, smallest: f32, largest: f32, }
@@ -112,5 +114,21 @@ impl Wire for Source {
             Self::Libsvm { first_index } => data::Source::Libsvm { first_index },
             Self::Csv(schema) => data::Source::Csv(schema.thaw()),
         }
+    }
+}
+
+/// Stored examples are only support rows, and random features have none.
+#[derive(Default)]
+struct Unstored;
+
+impl Wire for Unstored {
+    type Live = data::FeatureKeys;
+
+    fn freeze(_: &Self::Live) -> Self {
+        Self
+    }
+
+    fn thaw(self) -> Self::Live {
+        Self::Live::default()
     }
 }

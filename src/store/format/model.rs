@@ -8,7 +8,7 @@ use super::data::{Label, Source, Transform};
 use super::wire::{VERSION, Wire};
 use crate::backend::Function;
 use crate::data::{self, Coding, Cost, Entry, Examples, Problem, Scale, Task};
-use crate::learner::{Kernel, KernelKind, Parameter};
+use crate::learner::{Frequencies, Kernel, KernelKind, Parameter};
 use crate::math::{MOST_INPUT, snap};
 use crate::model::Model;
 
@@ -36,6 +36,13 @@ enum StoredFunction {
     Expansion {
         kernel: StoredKernel,
         support: Vec<StoredRow>,
+    },
+    #[serde(rename = "random_features")]
+    RandomFeatures {
+        kernel: StoredKernel,
+        key: [u32; 2],
+        /// For each cosine and then each sine, a weight for each output.
+        weights: Vec<Vec<f32>>,
     },
 }
 
@@ -111,11 +118,15 @@ fn check(Coding { problem, classes, costs, source, transform }: &Coding) -> Chec
 impl ModelFile {
     pub fn new(model: &Model) -> Self {
         let Coding { problem, classes, costs, source, transform } = model.coding.clone();
-        let function = match model.kernel {
-            None => {
+        let function = match (model.kernel, model.frequencies) {
+            (Some(kernel), Some(Frequencies { key, .. })) => {
+                let weights = model.weights.chunks(model.coding.outputs()).map(Vec::from).collect();
+                StoredFunction::RandomFeatures { kernel: store_kernel(kernel), key, weights }
+            }
+            (None, _) => {
                 StoredFunction::Weights(model.weights.chunks(transform.features()).map(Vec::from).collect())
             }
-            Some(kernel) => {
+            (Some(kernel), None) => {
                 let row = |(row, alpha): (_, &[f32])| {
                     let (features, values) =
                         model.support.entries_of(row).iter().map(|e| (e.feature, e.value)).unzip();
@@ -156,7 +167,17 @@ impl ModelFile {
         check(&coding)?;
         let (features, outputs) = (coding.transform.features(), coding.outputs());
         let mut support = Examples::empty(coding.problem, features, outputs);
+        let mut frequencies = None;
         let (kernel, weights) = match self.function {
+            StoredFunction::RandomFeatures { kernel, key, weights } => {
+                let has_features = |kernel: &Kernel| kernel.kind.entry().distance.is_some() && kernel.gamma >= 1e-24;
+                let kernel = restore_kernel(kernel).filter(has_features).ok_or("kernel parameters")?;
+                let fits = |list: &Vec<f32>| list.len() == outputs && list.iter().all(|w| w.abs() < 1e25);
+                let (count, has_pairs) = (weights.len() / 2, weights.len().is_multiple_of(2));
+                ensure(count > 0 && has_pairs && weights.iter().all(fits) && !coding.problem.candidates, "weights")?;
+                frequencies = Some(Frequencies { key, count: count as u32 });
+                (Some(kernel), weights.concat())
+            }
             StoredFunction::Weights(lists) => {
                 let fits = |list: &Vec<f32>| list.len() == features && list.iter().all(|w| w.abs() < 1e25);
                 ensure(lists.len() == outputs && lists.iter().all(fits), "weights")?;
@@ -193,6 +214,6 @@ impl ModelFile {
                 )
             }
         };
-        Ok(Model { learner: self.learner, coding, kernel, support, weights })
+        Ok(Model { learner: self.learner, coding, kernel, frequencies, support, weights })
     }
 }

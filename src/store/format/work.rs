@@ -17,6 +17,7 @@ wire! {
         first_epoch: Option<Box<Tally>>,
         hash: u64,
         norm: f64,
+        nonzero: u64,
         test_error: Option<f64>,
         test_loss: Option<f64>,
         figures: Option<Box<Figures>>,

@@ -76,6 +76,7 @@ pub(in crate::store) fn finished(
                 first_epoch: None,
                 hash,
                 norm,
+                nonzero: 0,
                 test_error,
                 test_loss,
                 figures,

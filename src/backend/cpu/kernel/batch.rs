@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 
 use super::ahead::{Ahead, NARROW, WIDE};
+use super::frequencies::FeatureMap;
 use super::scan::Scan;
 use super::sheet::Sheet;
 use crate::backend::cpu::workers::Workers;
@@ -110,13 +111,16 @@ fn run_group<'a, V: Lanes, const N: usize>(
     Ok(())
 }
 
-/// The scores of an expansion for each example in turn.
+/// The scores of a kernel function for each example in turn.
 pub(in crate::backend::cpu) fn scores<V: Lanes>(
     token: V::Token,
     job: Job,
     state: &State,
     examples: std::ops::Range<u32>,
 ) -> Vec<f32> {
+    if let Some(mut map) = FeatureMap::<V>::new(token, job, &job.streams[0]) {
+        return map.scores(state, examples);
+    }
     let (mut sheet, mut scores, outputs) =
         (Sheet::<V, WIDE>::new(token, job), Vec::new(), 0..job.data.outputs);
     for start in examples.clone().step_by(WIDE * V::LEN) {

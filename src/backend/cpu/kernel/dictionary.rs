@@ -1,5 +1,5 @@
-//! A batch of streams with `join=novel`. Each group grows its dictionary by a block, and then all its streams play
-//! that block. `shaders/admit.wgsl` is the twin.
+//! A batch of streams with `join=novel` or random features. Each group works out the coordinates of a block of
+//! rounds, and then all its streams play that block. `shaders/admit.wgsl` is the twin.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -8,6 +8,7 @@ use bytemuck::cast_slice_mut;
 use rayon::prelude::*;
 
 use super::ahead::{Ahead, NARROW};
+use super::frequencies::{self, FeatureMap};
 use super::line::Run;
 use super::member::Member;
 use super::play::{Block, QUAD, Turn};
@@ -84,12 +85,20 @@ impl<'a> Group<'a> {
         mut rounds: Range<u32>,
     ) -> Result<()> {
         let (mut blocks, count) = (Vec::<Block>::new(), self.members.len());
+        let mut map = FeatureMap::<V>::new(token, job, self.stream);
         let share =
             count.div_ceil(4 * rayon::current_num_threads()).next_multiple_of(4 * QUAD).min(MOST_IN_SHARE);
         while !rounds.is_empty() && self.members.iter().any(|member| member.tally.running()) {
             // Threads synchronise once for several blocks, and each keeps its share of the weights in cache meanwhile.
             let (mut filled, mut bytes, mut done) = (0, 0, rounds.start);
             while !rounds.is_empty() && filled < MOST_BLOCKS && bytes < MOST_LINE_BYTES.min(count << 16) {
+                if let Some(map) = &mut map {
+                    blocks.resize_with(blocks.len().max(filled + 1), Block::default);
+                    let end = rounds.end.min(rounds.start + frequencies::BLOCK);
+                    map.lay_out(std::mem::replace(&mut rounds.start, end)..end, &mut blocks[filled]);
+                    (filled, bytes) = (filled + 1, bytes + size_of_val(&blocks[filled].coordinates[..]));
+                    continue;
+                }
                 for sheet in ahead.prepare(self.stream, &self.dictionary, &mut rounds) {
                     blocks.resize_with(blocks.len().max(filled + 1), Block::default);
                     let block = &mut blocks[filled];

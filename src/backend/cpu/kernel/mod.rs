@@ -8,6 +8,7 @@ mod ahead;
 mod batch;
 mod dictionary;
 mod discard;
+mod frequencies;
 mod line;
 mod member;
 mod play;

@@ -115,7 +115,7 @@ impl Block {
                             (verdict, contest.f_r, Some((contest.r, contest.s, !contest.r.eq(contest.s))))
                         }
                     };
-                    let mut spread = None;
+                    let (verdict, mut spread) = (verdict.under(design.rule), None);
                     if state.has_variances() {
                         spread = Some(measure(job, tile, z, &verdict, contest, !logs.is_empty()));
                     }
@@ -161,6 +161,9 @@ impl Block {
                             }
                         }
                     }
+                    if let Some((r, s, _)) = contest.filter(|_| design.counts_predictions()) {
+                        count_predictions(tile, V::select(verdict.mistake, s + s + zero.like(1.0), r + r), &tally);
+                    }
                     if round.is_multiple_of(SPAN) {
                         tally.fold(data.problem.task, job.design.has_log_loss);
                     }
@@ -176,6 +179,15 @@ impl Block {
             },
         );
         tile.iter_mut().enumerate().for_each(|(lane, member)| member.tally = tally.lane(lane));
+    }
+}
+
+/// Adds one to each running stream's counter at `places`. The counters are the first words after the weights.
+#[inline(always)]
+fn count_predictions<V: Lanes>(tile: &mut [Member], places: V, tally: &Tally<V>) {
+    for (lane, member) in tile.iter_mut().enumerate() {
+        let (place, outputs) = (places.lane(lane) as usize, member.lines.len() / 2);
+        member.lines[outputs + place % outputs][0].0[place / outputs] += f32::from(V::count_lane(&tally.status, lane) == 0);
     }
 }
 

@@ -7,8 +7,8 @@ use bytemuck::{cast_slice, cast_slice_mut};
 use super::line::Run;
 use super::member::Member;
 use crate::backend::Job;
-use crate::learner::confidence::{Spread, factor, lessened, product};
-use crate::learner::{CHAINS, RuleState, Section, update_coordinate, with_rule_state};
+use crate::learner::confidence::{Spread, factor, faded, lessened, product, relaxed};
+use crate::learner::{CHAINS, Push, RuleState, Section, update_coordinate, with_rule_state};
 use crate::math::{Lanes, snap};
 
 /// A step of one stream along z.
@@ -77,6 +77,7 @@ impl Member<'_> {
         let (Move { round, output, step, beta }, state) = (taken, job.design.rule.state());
         let (step, beta, setting) =
             (V::splat(token, step), V::splat(token, beta), self.stream.setting.splat(token));
+        let (forgets, forget) = (job.design.forgets, setting.forget());
         let line_of = |section| job.design.layout().place(section) * job.data.outputs + output;
         let (line, average, root) = (line_of(Section::Rule(0)), line_of(Section::Average), beta.sqrt());
         for (run, z) in z.iter().enumerate() {
@@ -88,7 +89,8 @@ impl Member<'_> {
                     for (word, value) in words[..STATE.words()].iter_mut().enumerate() {
                         *value = V::load(token, &self.lines[line + word * job.data.outputs][run].0[first..]);
                     }
-                    increment = update_coordinate(STATE, &setting, &mut words, z, step, beta);
+                    let w = V::load(token, &self.lines[output][run].0[first..]);
+                    increment = update_coordinate(STATE, &setting, &mut words, [w, z], Push { step, beta, forgets });
                     for (word, &value) in words[..STATE.words()].iter().enumerate() {
                         value.store(&mut self.lines[line + word * job.data.outputs][run].0[first..]);
                     }
@@ -96,7 +98,7 @@ impl Member<'_> {
                 if state.has_covariances() {
                     let (u, variances) =
                         (V::load(token, &self.spread[run].0[first..]), &mut self.lines[line][run].0[first..]);
-                    lessened(V::load(token, variances), factor(root, u)).store(variances);
+                    relaxed(lessened(V::load(token, variances), factor(root, u)), forget).store(variances);
                     factor(root, u).store(&mut self.spread[run].0[first..]);
                     increment = snap(step * u);
                 }
@@ -114,7 +116,7 @@ impl Member<'_> {
                 for first in (0..CHAINS).step_by(V::LEN) {
                     let less =
                         V::load(token, &row[first..]) - step.like(factor) * V::load(token, &factors[first..]);
-                    less.store(&mut row[first..]);
+                    (if forgets { faded(less, forget) } else { less }).store(&mut row[first..]);
                 }
             }
             cast_slice_mut::<_, f32>(row)[at] = variance;

@@ -2,7 +2,7 @@
 
 use super::tile::Tile;
 use crate::data::Entry;
-use crate::learner::confidence::{Spread, factor, lessened, product};
+use crate::learner::confidence::{Spread, factor, faded, lessened, product, relaxed};
 use crate::learner::{Direction, Section, triangle};
 use crate::math::{Lanes, snap};
 
@@ -71,6 +71,16 @@ impl<V: Lanes, const N: usize> Tile<'_, V, N> {
                 }
             }
             self.increase(own, increments);
+        }
+        for at in 0..if self.job.design.forgets { N } else { 0 } {
+            let forget = self.settings[at].forget().keep(steps[at].abs().is_positive());
+            let (diagonal, below) = self.weights[first..].split_at_mut(features);
+            for variance in diagonal {
+                variance[at] = relaxed(variance[at], forget);
+            }
+            for covariance in below {
+                covariance[at] = faded(covariance[at], forget);
+            }
         }
     }
 }

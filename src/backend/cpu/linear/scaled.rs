@@ -1,11 +1,11 @@
-//! The rounds of the rules that keep a G or a σ for each weight. `shaders/scaled.wgsl` is the twin.
+//! The rounds of the rules that keep state for each weight. `shaders/scaled.wgsl` is the twin.
 
 use super::tile::Tile;
 use super::weights::{Features, score};
 use crate::data::{Entry, Example, Examples, Row, Task};
 use crate::learner::confidence::{Spread, beta};
 use crate::learner::task::{self, Contest, Verdict};
-use crate::learner::{Direction, RuleState, Section, update_coordinate, with_rule_state};
+use crate::learner::{Direction, Push, RuleState, Section, update_coordinate, with_rule_state};
 use crate::math::Lanes;
 
 impl<V: Lanes, const N: usize> Tile<'_, V, N> {
@@ -148,7 +148,7 @@ impl<V: Lanes, const N: usize> Tile<'_, V, N> {
     ) {
         let Some(betas) = self.betas(steps, directions) else { return };
         let (first, first_word) = (output * self.job.data.features, self.start_of(Section::Rule(0)));
-        let stride = self.job.data.weights();
+        let (stride, forgets) = (self.job.data.weights(), self.job.design.forgets);
         with_rule_state!(self.job.design.rule.state(), STATE => for entry in entries {
             let (place, x) = (first + entry.feature as usize, V::splat(self.token, entry.value));
             let mut increments = steps;
@@ -157,7 +157,8 @@ impl<V: Lanes, const N: usize> Tile<'_, V, N> {
                 for (word, value) in words[..STATE.words()].iter_mut().enumerate() {
                     *value = self.weights[first_word + word * stride + place][at];
                 }
-                increments[at] = update_coordinate(STATE, &self.settings[at], &mut words, x, steps[at], betas[at]);
+                let push = Push { step: steps[at], beta: betas[at], forgets };
+                increments[at] = update_coordinate(STATE, &self.settings[at], &mut words, [self.weights[place][at], x], push);
                 for (word, &value) in words[..STATE.words()].iter().enumerate() {
                     self.weights[first_word + word * stride + place][at] = value;
                 }

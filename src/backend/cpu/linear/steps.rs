@@ -3,6 +3,7 @@
 use super::tile::Tile;
 use crate::backend::cpu::logged::Logged;
 use crate::data::Task;
+use crate::learner::formula::Inputs;
 use crate::learner::task::Verdict;
 use crate::learner::{
     Direction, Interval, Rule, Setting, choose_step, count_round, gradient, overflows, settle,
@@ -23,12 +24,13 @@ impl<V: Lanes, const N: usize> Tile<'_, V, N> {
             proposals = [zero.like(gradient::pace(self.round)); N];
         }
         if let Some(formula) = &self.job.design.formula {
-            let mut intervals = [Interval { loss: zero, q: zero, upper: zero, floor: zero }; N];
+            let unset = Interval { loss: zero, q: zero, upper: zero, floor: zero };
+            let mut inputs = [Inputs::new(task, unset, &judge(0, &self.settings[0]).0, &self.tallies[0], 0.0); N];
             for (at, setting) in self.settings.iter().enumerate() {
                 let (verdict, direction) = judge(at, setting);
-                intervals[at] = Interval::new(setting, &verdict, &direction);
+                inputs[at] = Inputs::new(task, Interval::new(setting, &verdict, &direction), &verdict, &self.tallies[at], 0.0);
             }
-            proposals = formula.propose(&self.settings, &intervals, self.round, &mut self.formula_values);
+            proposals = formula.propose(&self.settings, &inputs, self.round, &mut self.formula_values);
         }
         match self.settle_plainly(task, &judge, &proposals) {
             Some(steps) => steps,

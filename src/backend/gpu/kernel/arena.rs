@@ -113,7 +113,7 @@ impl KernelStream {
     pub fn support(&self, job: Job, arena: &[u32]) -> Support {
         let (places, sizes) = (&self.places, self.sizes(job));
         Support {
-            slots: cast_slice(&arena[places.slots as usize..][..self.tally.support as usize * SLOT_WORDS])
+            slots: cast_slice(&arena[places.slots as usize..][..job.design.layout().slots(self.tally.support as usize) * SLOT_WORDS])
                 .to_vec(),
             factor: floats(arena, places.factor, sizes.factor),
             table: (0..sizes.table_rows)
@@ -145,7 +145,7 @@ impl KernelStream {
             (sizes.weights, sizes.extra) = shared_words(job, rows, from.members as usize);
         }
         let sections = [
-            (from.slots, to.slots, rows * SLOT_WORDS),
+            (from.slots, to.slots, job.design.layout().slots(rows) * SLOT_WORDS),
             (from.weights, to.weights, sizes.weights),
             (from.totals, to.totals, sizes.extra),
             (from.retired, to.retired, sizes.retired),

@@ -66,8 +66,12 @@ impl<'a> Room<'a> {
                 NOTE_WORDS * COLUMNS,
             ]);
         }
+        let slots = design.layout().slots(rows);
+        if slots == 0 {
+            work[1..3].fill(0);
+        }
         let table = sizes.table_rows * sizes.table_width;
-        ([rows * SLOT_WORDS, sizes.weights, sizes.factor, table, sizes.extra, sizes.retired], work)
+        ([slots * SLOT_WORDS, sizes.weights, sizes.factor, table, sizes.extra, sizes.retired], work)
     }
 
     pub fn state_words(&self) -> usize {
@@ -83,8 +87,11 @@ impl<'a> Room<'a> {
         if self.members == 0 { 0 } else { Self { members: 1, ..*self }.words() }
     }
 
-    /// Number of lines in the kernel tile.
+    /// Number of lines in the kernel tile, or of frequencies.
     pub fn lines(&self) -> usize {
+        if self.job.design.representation.is_random() {
+            return self.extent.rows / 2;
+        }
         self.extent.rows + self.extent.window - 1 + COLUMNS
     }
 

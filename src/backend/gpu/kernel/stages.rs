@@ -18,6 +18,8 @@ const MOST_FUEL: u32 = 1 << 15;
 const STEPS: u64 = 1 << 15;
 /// A term of a matrix product takes about this many times fewer instructions than an entry of two merged rows.
 const PRODUCT_GAIN: usize = 8;
+/// Drawing an entry of a frequency takes about this many times more instructions than an entry of two merged rows.
+const DRAW_COST: u32 = 8;
 /// Twelve streams of a dictionary. At 48 KiB each, four such workgroups fill both the memory and the registers of one of an
 /// H100's multiprocessors.
 const MEMBER_THREADS: usize = 192;
@@ -45,7 +47,8 @@ impl KernelFit {
         let caches = design.representation.is_shared() && !design.rule.state().has_covariances();
         let cached = Some(cached_layout(gpu)).filter(|layout| caches && layout.most_rows(lanes) > 0);
         // No row joins a dictionary twice.
-        let may_spill = cached.is_some_and(|layout| layout.most_rows(lanes) < data.rows.len() + COLUMNS);
+        let most_rows = if design.representation.is_random() { usize::MAX } else { data.rows.len() + COLUMNS };
+        let may_spill = cached.is_some_and(|layout| layout.most_rows(lanes) < most_rows);
         Self { is_dense, discards, cached, may_spill }
     }
 
@@ -90,30 +93,43 @@ impl<'a> Stages<'a> {
         let (fuel, features) = (gpu.most_fuel.min(MOST_FUEL), data.features as u32);
         let mut lengths: Vec<_> = data.rows.iter().map(|row| row.end - row.start).collect();
         let widest = lengths.iter().copied().max().unwrap_or(0);
+        let is_random = design.representation.is_random();
+        // Random features take a row in parts of so many entries, and other tiles in parts of so many features.
+        let part_features = if is_random { fuel.div_ceil(DRAW_COST) } else { fuel };
+        let parts = match is_random {
+            true => widest.div_ceil(part_features).max(1),
+            false if 2 * widest <= fuel => 1,
+            false => features.div_ceil(fuel),
+        };
         let request = Request {
             fuel,
             slots: features,
             block: gpu.tuning.block.unwrap_or(COLUMNS).clamp(1, COLUMNS) as u32,
-            parts: if 2 * widest <= fuel { 1 } else { features.div_ceil(fuel) },
-            part_features: fuel,
+            parts,
+            part_features,
             rule: design.rule as u32,
             ..Request::on(data)
         };
         // A product cannot pause. It clears, fills and reads each feature, in two loops where threads diverge.
         let is_product = fit.is_dense && features <= fuel / 4;
         let is_simple =
-            matches!(design.rule, Rule::General | Rule::Pa1 | Rule::Pa2 | Rule::Perceptron | Rule::Evaluate);
+            matches!(design.rule, Rule::General | Rule::Pa1 | Rule::Pa2 | Rule::Perceptron)
+            || (design.rule == Rule::Evaluate && !is_random);
         let compiled = Design { rule: if is_simple { Rule::Pa } else { design.rule }, ..design.clone() };
         // The admit stage rations the members' rounds, whose cost depends only on the state that the rule keeps.
         let costed = if design.rule.state().has_variances() { design.rule } else { Rule::Pa };
-        let admit = Shader::Admit(Design::plain(design.problem, costed, Representation::Dictionary));
+        let shared = if is_random { design.representation } else { Representation::Dictionary };
+        let admit = Shader::Admit(Design::plain(design.problem, costed, shared));
         let is_shared = design.representation.is_shared();
         let cached = fit.cached.filter(|_| is_shared);
         let solve = (Shader::Solve(is_shared), if is_shared { DICTIONARY_STRIPS } else { 1 });
         let scan = Shader::Scan(compiled.clone(), fit.discards && design.rule != Rule::Evaluate);
         let solve = design.representation.projects().then_some(solve);
         let later = Vec::from_iter(solve.into_iter().chain([(if is_shared { admit } else { scan }, 1)]));
-        let tile = if is_product { Shader::Slab } else { Shader::Tile };
+        let (tile, tile_cost) = match is_random {
+            true => (Shader::Frequencies, DRAW_COST.into()),
+            false => (if is_product { Shader::Slab } else { Shader::Tile }, 1),
+        };
         let member =
             is_shared.then(|| Shader::Member(compiled.clone(), cached.unwrap_or(MemberLayout::UNCACHED)));
         gpu.compile_together(later.iter().map(|(shader, _)| shader).chain([&tile]).chain(&member))?;
@@ -131,7 +147,7 @@ impl<'a> Stages<'a> {
             cached,
             cached_rows: cached.map_or(0, |layout| layout.most_rows(lanes(job))),
             request,
-            tile_ration: ((steps / tile_steps(&mut lengths, fuel)) as usize).clamp(1, MOST_WORKGROUPS),
+            tile_ration: ((steps / tile_cost / tile_steps(&mut lengths, fuel)) as usize).clamp(1, MOST_WORKGROUPS),
             steps,
         })
     }

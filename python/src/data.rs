@@ -156,6 +156,11 @@ impl Experiment {
         path.map_or(Ok(Default::default()), streamsweep::Experiment::read).map(Self).or_raise()
     }
 
+    #[staticmethod]
+    fn automatic() -> Self {
+        Self(streamsweep::Experiment::automatic())
+    }
+
     /// The options at the top of a study file.
     #[staticmethod]
     fn of_study(path: PathBuf) -> PyResult<Self> {

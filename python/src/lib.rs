@@ -58,6 +58,21 @@ fn watched<T: Send>(
     raised.map_or_else(|| outcome.or_raise(), Err)
 }
 
+/// Has `remote` run a packed sweep. An exception that is not the library's own interrupts the caller, and is left in `raised`.
+fn call_remote(remote: Option<&Py<PyAny>>, sweep: &streamsweep::Sweep, raised: &mut Option<PyErr>) -> Result<Vec<Vec<u8>>, Error> {
+    let packed = sweep.pack()?;
+    let call = |py: Python| {
+        remote.map_or(Ok(Vec::new()), |remote| remote.call1(py, (pyo3::types::PyBytes::new(py, &packed), sweep.streams()))?.extract(py))
+    };
+    Python::attach(call).map_err(|error: PyErr| {
+        let is_own = Python::attach(|py| error.value(py).hasattr("kind").unwrap_or(false));
+        let kind = if is_own { streamsweep::ErrorKind::Run } else { streamsweep::ErrorKind::Interrupted };
+        let stop = Error::new(kind, error.to_string());
+        *raised = (!is_own).then_some(error);
+        stop
+    })
+}
+
 /// Notes or warnings, with option names spelt as Python keywords.
 fn respelt(texts: &[String]) -> Vec<String> {
     texts.iter().map(|text| Spelling::Name.apply(text)).collect()

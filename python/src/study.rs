@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyDict};
-use streamsweep::{Conditions, Engine, Error, ErrorKind, Remote, Study, Sweep};
+use pyo3::types::PyDict;
+use streamsweep::{Conditions, Engine, Remote, Study, Sweep};
 
+use crate::call_remote;
 use crate::data::Dataset;
 use crate::{OrRaise, export, watched};
 
@@ -32,24 +33,7 @@ pub fn study(
     });
     let (engine, mut raised) = (&py.detach(|| Engine::new(&study.common.run)).or_raise()?, None);
     let found = watched(py, engine, listener, |observer| {
-        let mut send = |sweep: &Sweep| {
-            let (packed, remote) = (sweep.pack()?, remote.as_ref());
-            let call = |py: Python| {
-                remote.map_or(Ok(Vec::new()), |remote| {
-                    remote.call1(py, (PyBytes::new(py, &packed), sweep.streams()))?.extract(py)
-                })
-            };
-            Python::attach(call).map_err(|error: PyErr| {
-                // A library error, which has a `kind`, fails only this sweep. Any other exception stops the study.
-                let is_own = Python::attach(|py| error.value(py).hasattr("kind").unwrap_or(false));
-                let stop = Error::new(
-                    if is_own { ErrorKind::Run } else { ErrorKind::Interrupted },
-                    error.to_string(),
-                );
-                raised = (!is_own).then_some(error);
-                stop
-            })
-        };
+        let mut send = |sweep: &Sweep| call_remote(remote.as_ref(), sweep, &mut raised);
         let data = data.as_ref().map(|all| {
             Vec::from_iter(all.iter().map(|(name, data, test)| (name.clone(), data, test.as_ref())))
         });

@@ -6,6 +6,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use streamsweep::{Engine, Error, Folder, Report, Stored};
 
+use crate::call_remote;
 use crate::data::{Dataset, Experiment};
 use crate::learner::{Online, cpu};
 use crate::{OrRaise, export, respelt, watched};
@@ -46,37 +47,34 @@ impl Sweep {
         respelt(self.0.warnings())
     }
 
-    fn pack(&self, py: Python) -> PyResult<Vec<u8>> {
-        py.detach(|| self.0.pack()).or_raise()
-    }
-
-    /// Runs the sweep, or merges `parts`, the results of its shards.
+    /// Runs the sweep, here or through `remote`. Also returns the sweep that was run, which a refining search changes.
     fn run<'py>(
         &self,
         py: Python<'py>,
         listener: Py<PyAny>,
-        parts: Option<Vec<Vec<u8>>>,
-    ) -> PyResult<Bound<'py, PyDict>> {
+        remote: Option<Py<PyAny>>,
+    ) -> PyResult<(Bound<'py, PyDict>, Self)> {
         let engine = py.detach(|| Engine::new(&self.0.experiment().run)).or_raise()?;
-        let results =
-            watched(py, &engine, listener, |observer| match (&parts, &self.0.experiment().output.out) {
+        let mut raised = None;
+        let results = watched(py, &engine, listener, |observer| {
+            let folder = self.0.experiment().output.out.as_ref().map(|_| Folder::claim(&self.0)).transpose()?;
+            match (remote.as_ref(), folder) {
                 (None, None) => self.0.run_with(&engine, observer),
-                (None, Some(_)) => Folder::claim(&self.0)?.run(&engine, observer),
-                (Some(parts), None) => self.0.merge(&engine, parts, observer),
-                (Some(parts), Some(_)) => {
-                    let folder = Folder::claim(&self.0)?;
-                    self.0
-                        .merge(&engine, parts, observer)
-                        .and_then(|results| folder.write(&results).map(|()| results))
+                (None, Some(mut folder)) => folder.run(&engine, observer),
+                (remote, folder) => {
+                    let results = self.0.run_remotely(&engine, &mut |sweep| call_remote(remote, sweep, &mut raised), observer)?;
+                    folder.iter().try_for_each(|folder| folder.write(&results)).map(|()| results)
                 }
-            })?;
+            }
+        });
+        let results = raised.map_or(results, Err)?;
         let (report, models) = (Report::of(&results), results.saved_models().collect());
         let exported = export::run(py, &report, &results.streams(), results.best_model(), models)?;
         if !exported.contains("bounds")? {
             exported.set_item("bounds", export::table(py, &results.bounds())?)?;
         }
         exported.set_item("about_bounds", results.about_bounds())?;
-        Ok(exported)
+        Ok((exported, Self(results.sweep().clone())))
     }
 
     /// The sweep of a finished results folder. The data file must still be where it was.

@@ -139,11 +139,15 @@ def set_options(experiment: _native.Experiment, options: Mapping[str, Any]) -> _
     return experiment
 
 
-def experiment(algorithm: str, keywords: Mapping[str, Any]) -> _native.Experiment:
+def experiment(algorithm: str | None, keywords: Mapping[str, Any]) -> _native.Experiment:
     """Each keyword is an option if there is one of that name, and else a parameter."""
     options = {name: value for name, value in keywords.items() if name in OPTIONS}
-    made = set_options(_native.Experiment(None), options)
+    made = set_options(_native.Experiment.automatic() if algorithm is None else _native.Experiment(None), options)
     parameters = {name: values for name, values in keywords.items() if name not in options and values is not None}
+    if algorithm is None:
+        if parameters:
+            raise ValueError(f"`{next(iter(parameters))}` is no option, and a parameter needs an algorithm; name one")
+        return made
     # `lambda` is a keyword of Python's.
     names = {"lambda_": "lambda"}
     made.add_learner(algorithm, [(names.get(name, name), values_text(values)) for name, values in parameters.items()])

@@ -1,5 +1,6 @@
 """Runs sweeps."""
 
+import functools
 import tomllib
 from collections.abc import Mapping, Sequence
 from os import PathLike
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 def sweep(
     X: Any,
     y: Any,
-    algorithm: str,
+    algorithm: str | None = None,
     *,
     test: tuple[Any, ...] | None = None,
     groups: Any = None,
@@ -31,6 +32,7 @@ def sweep(
 ) -> Result:
     """Sweeps one algorithm's parameters over an array, a sparse matrix or a data frame.
 
+    With no `algorithm`, it chooses the learners and the scaling, and refines their grids.
     A frame may come from pandas, polars or Arrow, and may have text columns. `y` may name one of its columns.
     A keyword is a parameter, with a value, a list, or a range such as "log:0.01:1:9"; or an option of the command
     line, such as `permutations`, `scale`, `folds`, `bounds`, `backend` or `out`. `test` is a held-out `(X, y)`.
@@ -101,11 +103,9 @@ def _execute(
 ) -> Result:
     said = said + _advice.about_shard(options) + prepared.warnings()
     with listening(said, quiet) as listen:
-        parts = None
-        if client is not None:
-            parts = _dask.run_shards(prepared.pack(), prepared.streams(), client, options, listen)
-        exported = prepared.run(listen, parts)
+        remote = functools.partial(_dask.run_shards, client=client, options=options, listen=listen)
+        exported, finished = prepared.run(listen, None if client is None else remote)
     for warning in [] if quiet else said:
         _advice.warn(warning, depth=2)
     exported["notes"] += notes
-    return Result._of(exported, said, layout_of, lambda: prepared)
+    return Result._of(exported, said, layout_of, lambda: finished)

@@ -50,6 +50,11 @@ def test_an_experiment_file_gives_the_local_result(client, root):
     assert_same(streamsweep.run(experiment, client=client, **options), streamsweep.run(experiment, **options))
 
 
+def test_a_refining_search_gives_the_local_result(client, plane):
+    options = {"c": [100, 1000], "search": "refine", "permutations": 2, "quiet": True}
+    assert_same(streamsweep.sweep(*plane, "pa1", client=client, **options), streamsweep.sweep(*plane, "pa1", **options))
+
+
 def test_a_shard_keeps_to_its_share_of_the_workers_memory():
     # One stream's weights take 160 MB, which is more than half of what each of these threads has.
     wide = sparse.eye(2000, 20_000, format="csr") + sparse.random(2000, 20_000, density=0.005, random_state=0)

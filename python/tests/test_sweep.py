@@ -129,3 +129,16 @@ def test_another_thread_runs_meanwhile_progress_shows_and_ctrl_c_stops_it(digits
     with pytest.raises(KeyboardInterrupt):
         streamsweep.sweep(*digits, "pa1", c="log:1e-3:1:1000", epochs=1_000_000)
     assert "%|" in capsys.readouterr().err
+
+
+def test_with_no_algorithm_the_winner_of_the_final_grids_goes_on_learning(plane):
+    frame = pd.DataFrame(plane[0], columns=list("abcde")).assign(churn=plane[1])
+    frame.loc[::9, "b"] = np.nan
+    result = streamsweep.sweep(frame, "churn", quiet=True)
+    assert set(result.summary.algorithm) == {"ftrl", "pa1", "arow", "scw"}
+    assert result.best_params["algorithm"] == result.summary.algorithm[0]
+    assert (result.best_model.predict(frame.drop(columns="churn")) == frame.churn).mean() > 0.8
+    refined = streamsweep.sweep(*plane, "pa1", c=[100, 1000], search="refine", quiet=True)
+    assert refined.best_estimator.c == refined.best_params["c"] < 100
+    with pytest.raises(ValueError, match="needs an algorithm"):
+        streamsweep.sweep(*plane, c=1)

@@ -67,8 +67,8 @@ pub struct SweepArguments {
     /// standard input
     file: PathBuf,
     /// Any more files, one of the algorithms below, and its parameters. VALUES is a value, a comma list, lin:FROM:TO:COUNT or
-    /// log:FROM:TO:COUNT. The last parameter varies fastest
-    #[arg(value_name = "ALGORITHM NAME=VALUES", required = true)]
+    /// log:FROM:TO:COUNT. The last parameter varies fastest. With no algorithm, several are tried and their grids are refined
+    #[arg(value_name = "ALGORITHM NAME=VALUES")]
     words: Vec<OsString>,
     #[command(flatten)]
     options: SweepFlags,
@@ -240,8 +240,14 @@ impl SweepArguments {
             )));
         }
         let mut rest = rest.iter().map(|word| word.to_string_lossy());
-        let missing = || refusal("there is no algorithm after the files; add one, such as pa1".into());
-        let mut learner = Learner::new(rest.next().ok_or_else(missing)?);
+        let files = Vec::from_iter([self.file].into_iter().chain(files.iter().map(PathBuf::from)));
+        let mut learner = match rest.next() {
+            None => return self.options.over(Experiment::automatic(), files),
+            Some(word) if word.contains('=') => {
+                return Err(refusal(format!("`{word}` needs an algorithm before it; add one, such as pa1")));
+            }
+            Some(algorithm) => Learner::new(algorithm),
+        };
         for parameter in rest {
             let malformed = || {
                 refusal(format!("`{parameter}` is not NAME=VALUES; write it without spaces, like c=0.1,1"))
@@ -249,8 +255,7 @@ impl SweepArguments {
             let (name, values) = parameter.split_once('=').ok_or_else(malformed)?;
             learner = learner.with(name, values);
         }
-        let files = [self.file].into_iter().chain(files.iter().map(PathBuf::from));
-        self.options.over(Experiment::new([learner]), files.collect())
+        self.options.over(Experiment::new([learner]), files)
     }
 }
 

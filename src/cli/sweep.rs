@@ -75,6 +75,7 @@ fn finish(experiment: &Experiment, sweep: &Sweep, engine: &Engine, shards: &[Sto
     drop(reporter);
     match experiment.output.shard {
         Some(shard) => tell(format!("shard {shard} is done; `streamsweep merge` joins the shards")),
+        None if experiment.chooses_learners() => print(Report::of(&results).best_of_each().trim_end())?,
         None => print(Report::of(&results).text(LEADERS).trim_end())?,
     }
     results.about_bounds().into_iter().for_each(tell);

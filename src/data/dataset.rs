@@ -6,6 +6,7 @@ use std::hash::Hash;
 
 use ndarray::ArrayView2;
 
+use super::Scale;
 use super::matrix::{Matrix, sort_row};
 use super::{Format, Labels, Source};
 use crate::error::{Result, refuse};
@@ -240,6 +241,19 @@ impl Dataset {
     /// The number of rows.
     pub fn rows(&self) -> usize {
         self.matrix.len()
+    }
+
+    /// Standard scaling, unless centring would fill in sparse rows or every value is 1 already.
+    pub(crate) fn suitable_scale(&self) -> Scale {
+        let mut are_ones = true;
+        self.matrix.for_each(0..self.rows(), |(_, value)| are_ones &= value == 1.0);
+        let cells = self.rows() as f64 * (self.matrix.largest_index() as f64 + 1.0);
+        match self.source {
+            _ if are_ones => Scale::None,
+            Source::Csv(_) => Scale::Standard,
+            _ if self.matrix.entries() as f64 >= cells / 5.0 => Scale::Standard,
+            _ => Scale::MaxAbs,
+        }
     }
 
     pub(crate) fn has_weights(&self) -> bool {

@@ -165,6 +165,10 @@ impl Examples {
         self.entries.iter().all(|entry| entry.value == 1.0)
     }
 
+    pub fn has_distinct_rows(&self) -> bool {
+        self.median_distance(f64::abs).is_some()
+    }
+
     pub fn has_weights(&self) -> bool {
         self.examples.iter().any(|example| example.weight != 1.0)
     }

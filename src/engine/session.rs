@@ -89,6 +89,15 @@ pub(crate) struct Usage {
     pub(super) touched: Vec<usize>,
 }
 
+impl Usage {
+    /// Adds what the same device did in another sweep.
+    pub fn add(&mut self, other: Self) {
+        (self.waves, self.audited_waves) = (self.waves + other.waves, self.audited_waves + other.audited_waves);
+        (self.streams, self.stream_rounds) = (self.streams + other.streams, self.stream_rounds + other.stream_rounds);
+        self.failure = self.failure.take().or(other.failure);
+    }
+}
+
 /// What a running sweep reports.
 #[derive(Debug, Clone, Copy)]
 #[non_exhaustive]

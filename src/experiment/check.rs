@@ -9,7 +9,7 @@ use crate::words::number_text;
 impl Experiment {
     /// Finds the errors that need no data to detect, so that a large file need not be read first.
     pub fn check(&self) -> Result<()> {
-        if self.learners.is_empty() {
+        if self.learners.is_empty() && !self.is_automatic {
             refuse!("the experiment has no learner; add a [[learner]] table with an `algorithm`");
         }
         if self.epochs == 0 {
@@ -20,9 +20,9 @@ impl Experiment {
         {
             refuse!("--skip-permutations needs shuffles, fewer than 2^32 in all; set --permutations");
         }
-        if self.search == Search::Halving && self.output.shard.is_some() {
+        if self.search != Search::Grid && self.output.shard.is_some() {
             refuse!(
-                "--search=halving compares all the settings at once, so it cannot be split; leave out --shard"
+                "--search={} compares all the settings at once, so it cannot be split; leave out --shard", self.search
             );
         }
         self.check_names()?;

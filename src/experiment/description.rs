@@ -28,6 +28,8 @@ word_enum! {
         Grid = "grid",
         /// Keeps each learner's best quarter of settings after 1/16 of the rounds, and the best quarter of those after 1/4.
         Halving = "halving",
+        /// Every setting, and then new ones beyond and between each learner's best values, up to six times.
+        Refine = "refine",
     }
 }
 
@@ -142,6 +144,9 @@ pub struct Experiment {
     pub output: OutputOptions,
     /// The options for [`Engine::new`](crate::Engine::new). These change no result either.
     pub run: RunOptions,
+    pub(crate) is_automatic: bool,
+    /// True once the option `scale` has been set, even to its default.
+    pub(crate) gives_scale: bool,
     /// The format version stated in the experiment file, if any.
     pub(crate) version: Option<u32>,
     /// For an experiment in an earlier format: the upgrade step that must wait until the task is known.
@@ -174,6 +179,8 @@ impl Default for Experiment {
             max_streams: 50_000_000,
             output: OutputOptions::default(),
             run: RunOptions::default(),
+            is_automatic: false,
+            gives_scale: false,
             version: None,
             upgrade: None,
         }

@@ -83,6 +83,14 @@ impl Grid {
         learner
     }
 
+    /// Identifies a setting across sweeps.
+    pub fn key(&self, setting: usize) -> String {
+        let point = self.point(setting);
+        let mut words = Vec::from_iter(self.names().filter_map(|name| Some(format!("{name}={}", self.value(&point, name)?))));
+        words.sort_unstable();
+        format!("{} {}", self.algorithm, words.join(" "))
+    }
+
     /// A sort key that groups the settings which share work on one order: kernel values, or a whole dictionary.
     pub fn sharing_key(&self, setting: usize) -> impl Ord + use<> {
         let (point, representation) = (self.point(setting), self.design.representation);

@@ -59,6 +59,31 @@ impl Learner {
         }
     }
 
+    /// Replaces the values of a parameter that the learner gives.
+    pub(crate) fn replace(&mut self, name: &str, values: impl Into<Values>) {
+        if let Some(given) = self.assignments.iter_mut().find(|given| given.name == name) {
+            given.values = values.into();
+        }
+    }
+
+    pub(crate) fn unnamed(&self) -> Self {
+        let mut learner = self.clone();
+        learner.assignments.retain(|given| given.name != NAME);
+        learner
+    }
+
+    /// Whether its parameters are valid on a task.
+    pub(crate) fn fits(&self, task: Task) -> bool {
+        self.check_without_data(Some(task)).is_ok()
+    }
+
+    /// Adds the catalogue's first grid for the main parameter, if the learner takes one and gives none.
+    pub(super) fn with_start(&self, task: Task) -> Self {
+        let start = Algorithm::find(&self.algorithm).ok().and_then(Algorithm::start);
+        let started = start.map(|(parameter, values)| self.clone().with(parameter.name(), values));
+        started.filter(|own| own.fits(task)).unwrap_or_else(|| self.clone())
+    }
+
     pub(crate) fn is(&self, algorithm: Algorithm) -> bool {
         Algorithm::find(&self.algorithm).is_ok_and(|own| own == algorithm)
     }
@@ -70,8 +95,7 @@ impl Learner {
     /// This learner at one value of a parameter that it gives, without the parameters that then have no effect.
     pub(crate) fn with_only(&self, name: &str, value: String, task: Task) -> Self {
         let mut learner = self.clone();
-        let own = learner.assignments.iter_mut().filter(|given| given.name == name);
-        own.for_each(|given| given.values = value.clone().into());
+        learner.replace(name, value);
         learner.without_idle(0, Some(task))
     }
 

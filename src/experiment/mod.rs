@@ -1,6 +1,7 @@
 //! What to run: experiments as users write them, and the checked plan of streams that they expand to.
 
-mod auto;
+mod auto_gamma;
+mod automatic;
 mod check;
 mod cost;
 mod description;

@@ -272,6 +272,7 @@ impl OptionEntry {
 
     /// Sets the option as a key in a file does. Relative paths are resolved against `folder`.
     pub(super) fn set(&self, experiment: &mut Experiment, given: &Given, folder: &Path) -> Result<()> {
+        experiment.gives_scale |= self.name == "scale";
         (self.read)(experiment, Input { given, folder }).map_err(|error| {
             let kind = error.kind;
             error.about(kind, self.name)

@@ -23,7 +23,9 @@ pub(super) struct Preparation {
 
 impl Preparation {
     pub fn new(given: &Experiment, data: Cow<Dataset>) -> Result<Self> {
-        let (mut experiment, options) = (given.clone(), &given.data);
+        let mut experiment = given.clone();
+        experiment.choose_scale(&data);
+        let options = &experiment.data.clone();
         let mut data = arrange(data, options, given.seed)?;
         if data.has_groups() && given.folds == 0 && given.holdout.is_none() {
             refuse!(NoGroups, "group"; "groups keep rows in one fold, but there are no folds; pass --folds K, or leave out --group");
@@ -77,6 +79,10 @@ impl Preparation {
             let folds =
                 assign_folds(&data, &whole.examples, options, split, given.folds, given.seed, &mut remarks)?;
             folding = Some((data, folds));
+        }
+        if given.chooses_learners() {
+            remarks.notes.push(experiment.choose_learners(&whole.examples));
+            experiment.check()?;
         }
         record_choices(&mut experiment, &whole, &remarks);
         Ok(Self { experiment, whole, folding, held_out, is_sorted, remarks })

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::preparation::Preparation;
-use super::{Experiment, Grid};
+use super::{Experiment, Grid, Learner};
 use crate::data::{DataOptions, Dataset, Examples, Order, Prepared, Remarks, ScoringNeeds, Task};
 use crate::error::{Result, refuse};
 use crate::learner::Parameter;
@@ -23,6 +23,8 @@ pub struct Sweep {
     /// For cross-validation: the data, and the fold of each example.
     pub(crate) folding: Option<Arc<(Dataset, Vec<u32>)>>,
     pub(crate) is_sorted_by_label: bool,
+    /// For the final grids of a refining search: the fingerprint of the plan that it began with.
+    pub(crate) refined_from: Option<String>,
     remarks: Remarks,
 }
 
@@ -93,6 +95,7 @@ impl Sweep {
             grids: Vec::new(),
             folding: folding.map(Arc::new),
             is_sorted_by_label: false,
+            refined_from: None,
             remarks,
         };
         sweep.replan(experiment).map(|()| sweep)
@@ -109,6 +112,17 @@ impl Sweep {
         }
         (self.experiment, self.grids) = (experiment, grids);
         Ok(())
+    }
+
+    /// The learners that a refining search begins with. They have numbers in place of `auto`.
+    pub(crate) fn starting_learners(&self) -> Result<Vec<Learner>> {
+        let mut learners = Vec::new();
+        for given in &self.experiment.learners {
+            let by_kernel = given.with_start(self.task()).with_gamma(Some(&self.whole.examples))?;
+            // No two learners may have one name.
+            learners.extend(by_kernel.iter().enumerate().map(|(at, own)| if at == 0 { own.clone() } else { own.unnamed() }));
+        }
+        Ok(learners)
     }
 
     /// Scores each stream's final function on `test`, as the option `test` does for a file.

@@ -1,5 +1,6 @@
 //! The ranked table of the best settings.
 
+use super::record::Record;
 use super::Report;
 use super::contents::label_of;
 use super::grids::Grid;
@@ -15,8 +16,19 @@ const ON_A_PAGE: usize = 20;
 impl Report<'_> {
     /// The table of the `most` best settings, and the number of settings left out.
     pub(super) fn leaders(&self, most: usize) -> (Sheet, usize) {
+        let records = Vec::from_iter(records(&self.summary).take(most));
+        (self.sheet_of(&records), self.summary.rows().len() - records.len())
+    }
+
+    /// The best setting of each learner, for a terminal.
+    pub fn best_of_each(&self) -> String {
+        let mut seen = std::collections::HashSet::new();
+        let bests = records(&self.summary).filter(|record| seen.insert(record.cell("learner").to_string()));
+        self.sheet_of(&Vec::from_iter(bests)).text()
+    }
+
+    fn sheet_of(&self, records: &[Record]) -> Sheet {
         let grids = Grid::all(&self.overview);
-        let records: Vec<_> = records(&self.summary).take(most).collect();
         let has = |column: &str| records.iter().any(|record| *record.cell(column) != Cell::Empty);
         let [own, companion] = Metric::of_task(self.overview.task).map(|metric| metric.name);
         let mut metrics = Vec::new();
@@ -43,7 +55,7 @@ impl Report<'_> {
             row.extend(any_failed.then(|| (record.cell("failed").to_string(), None)));
             sheet.push(row);
         }
-        (sheet, self.summary.rows().len() - records.len())
+        sheet
     }
 
     /// The `most` best settings, with mean ± sd, for a terminal.

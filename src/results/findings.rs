@@ -58,6 +58,22 @@ pub struct Results {
 }
 
 impl Results {
+    /// The sweep that gave these results. After a refining search, it is a plain sweep of the final grids.
+    pub fn sweep(&self) -> &Sweep {
+        &self.found.sweep
+    }
+
+    /// Counts the time and the devices of the sweeps that a refining search ran before this one.
+    pub(crate) fn after_steps(mut self, used: Vec<Usage>, earlier_rounds: u64, elapsed: Duration) -> Self {
+        for step in used {
+            match self.used.iter_mut().find(|own| own.device == step.device) {
+                Some(own) => own.add(step),
+                None => self.used.push(step),
+            }
+        }
+        Self { earlier_rounds, elapsed, ..self }
+    }
+
     pub(crate) fn summarise(
         found: Findings,
         used: Vec<Usage>,

@@ -164,7 +164,9 @@ impl Metric {
 
     /// The sort key of a setting: the metric's mean over its streams, and for ties their mean loss.
     pub fn merit<'o>(&self, design: &Design, outcomes: impl Iterator<Item = &'o Outcome> + Clone) -> Merit {
-        Merit([self, &LOSS].map(|metric| metric.badness(metric.over(design, outcomes.clone()).mean())))
+        // Means of equal totals may differ in their last bits, which must not decide.
+        let rounded = |mean: f64| f64::from_bits((mean.to_bits() + (1 << 11)) >> 12 << 12);
+        Merit([self, &LOSS].map(|metric| metric.badness(metric.over(design, outcomes.clone()).mean().map(rounded))))
     }
 
     /// The settings, best first. Finished settings lead, then dropped ones (latest dropped first), then any with a stream
@@ -188,6 +190,13 @@ impl Metric {
 /// Figures that are compared in turn. The least is the best.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Merit([f64; 2]);
+
+impl Merit {
+    /// The figure of the ranking metric itself.
+    pub fn badness(self) -> f64 {
+        self.0[0]
+    }
+}
 
 impl Eq for Merit {}
 

@@ -3,10 +3,11 @@
 use std::path::Path;
 
 use super::plan::Plan;
+use super::series::Series;
 use super::stages::{self, Earlier};
 use crate::engine::{Engine, Event};
 use crate::error::Result;
-use crate::experiment::Sweep;
+use crate::experiment::{Search, Sweep};
 use crate::results::Results;
 use crate::store::{Finished, Output, SavedWork, Stored};
 
@@ -33,7 +34,13 @@ impl<'a> Folder<'a> {
 
     /// Runs the sweep, resuming from any checkpoints in the folder, and writes its results.
     pub fn run(&mut self, engine: &Engine, mut observer: impl FnMut(Event)) -> Result<Results> {
-        self.run_after(Vec::new(), engine, &mut observer)
+        if self.plan.sweep.experiment.search != Search::Refine {
+            return self.run_after(Vec::new(), engine, &mut observer);
+        }
+        let mut steps = self.output.steps()?;
+        let results = Series { engine, remote: None, steps: Some(&mut steps) }.run(&self.plan, &mut observer)?;
+        steps.discard()?;
+        self.output.write(&results).map(|()| results)
     }
 
     /// Joins the shards of the sweep, and writes what one run would have written.

@@ -4,10 +4,11 @@ use ndarray::Array2;
 
 use super::plan::{self, Plan};
 use super::replay;
+use super::series::{Remote, Series};
 use super::stages::{self, Earlier};
 use crate::engine::{Engine, Event};
 use crate::error::{Result, refuse};
-use crate::experiment::{Shard, Sweep};
+use crate::experiment::{Search, Shard, Sweep};
 use crate::results::{Cell, Results};
 use crate::store::{self, SavedWork};
 
@@ -23,7 +24,15 @@ impl Sweep {
 
     /// Like [`Sweep::run`], but reports progress, notes and warnings to `observer`.
     pub fn run_with(&self, engine: &Engine, mut observer: impl FnMut(Event)) -> Result<Results> {
-        self.run_after(Earlier::default(), engine, &mut observer)
+        Series { engine, remote: None, steps: None }.run(&Plan::new(self)?, &mut observer)
+    }
+
+    /// Like [`Sweep::run_with`], but `remote` runs the streams. A refining search calls it once for each of its steps.
+    pub fn run_remotely(&self, engine: &Engine, remote: &mut Remote, mut observer: impl FnMut(Event)) -> Result<Results> {
+        match self.experiment.search {
+            Search::Refine => Series { engine, remote: Some(remote), steps: None }.run(&Plan::new(self)?, &mut observer),
+            _ => self.merge(engine, &remote(self)?, observer),
+        }
     }
 
     fn run_after(

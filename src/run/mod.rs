@@ -7,8 +7,10 @@ mod halving;
 mod methods;
 mod observe;
 mod plan;
+mod refine;
 mod replay;
 mod score;
+mod series;
 mod shortlist;
 mod stages;
 mod study;
@@ -16,4 +18,5 @@ mod study_data;
 mod work;
 
 pub use folder::Folder;
-pub use study::{Conditions, Remote};
+pub use series::Remote;
+pub use study::Conditions;

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use super::plan::Plan;
 use super::replay;
+use super::series::{Remote, Series};
 use super::stages::{self, Earlier};
 use super::study_data::{Prepared, check_order, prepare, read_all};
 use crate::data::{DataOptions, Dataset};
@@ -12,11 +13,8 @@ use crate::error::{ErrorKind, Result, run_error};
 use crate::experiment::{Entry, Experiment, Learner, Protocol, Search, Study, Sweep};
 use crate::results::study::{StudyResults, StudyRow, Trial, distinct};
 use crate::results::{Cell, Metric, Results, warnings};
-use crate::store::{SavedWork, StudyFolder, unpack_parts};
+use crate::store::StudyFolder;
 use crate::words::to_digits;
-
-/// Runs a sweep elsewhere, and returns each shard's [`Results::part`].
-pub type Remote<'a> = dyn FnMut(&Sweep) -> Result<Vec<Vec<u8>>> + 'a;
 
 /// Where a study gets its data, where it runs, and whether it writes files.
 pub struct Conditions<'a> {
@@ -186,13 +184,13 @@ impl Runner<'_, '_> {
             data: DataOptions { test: None, ..own.data.clone() },
             ..own
         })?;
-        if tuning.settings() == 1 {
+        if tuning.settings() == 1 && tuning.experiment.search != Search::Refine {
             return Ok(tuning.grids[0].learner_of(0));
         }
         let found = self.run(tuning, false)?.found;
         let best = found.ranking[0];
         warnings::on_edge(&found, best).inspect(|doubt| self.warn(format!("{place}: {doubt}")));
-        Ok(tuning.grid_of(best).learner_of(best))
+        Ok(found.sweep.grid_of(best).learner_of(best))
     }
 
     fn score(&mut self, entry: &Entry, data: &mut Prepared, best: Learner, place: &str) -> Result<Trial> {
@@ -230,19 +228,7 @@ impl Runner<'_, '_> {
             Event::Warning(_) => observer(event),
             Event::Note(_) => {}
         };
-        if let Some(finished) = folder.as_mut().and_then(|folder| folder.finished(sweep)) {
-            let checkpoint = SavedWork::of(finished);
-            return stages::run(&plan, engine, Earlier { checkpoint, ..Earlier::default() }, None, show);
-        }
-        let remote = remote.as_mut().filter(|_| sweep.experiment.search == Search::Grid);
-        let shards =
-            unpack_parts(sweep, &remote.map(|remote| remote(sweep)).transpose()?.unwrap_or_default())?;
-        let (mut checkpoints, checkpoint) =
-            folder.as_ref().map(|folder| folder.checkpoints(sweep)).transpose()?.unzip();
-        let earlier = Earlier { checkpoint: checkpoint.unwrap_or_default(), shards };
-        let results = stages::run(&plan, engine, earlier, checkpoints.as_mut(), show)?;
-        folder.iter_mut().try_for_each(|folder| folder.keep(&results))?;
-        checkpoints.iter().try_for_each(|checkpoints| checkpoints.discard())?;
-        Ok(results)
+        let steps = folder.as_mut().map(|folder| &mut folder.steps);
+        Series { engine, remote: remote.as_deref_mut(), steps }.run(&plan, show)
     }
 }

@@ -13,6 +13,8 @@ pub(super) const CURVES: &str = "curves.csv";
 pub(super) const COMPARISONS: &str = "comparisons.csv";
 pub(super) const BOUNDS: &str = "bounds.csv";
 pub(super) const IMPORTANCE: &str = "importance.csv";
+/// The final grids of a refining search. It is not among [`all`], since users keep files of this name beside their results.
+pub(super) const EXPERIMENT: &str = "experiment.toml";
 pub(super) const PAGE: &str = "report.html";
 pub(super) const MODELS: &str = "models";
 pub(super) const CHECKPOINT: &str = "checkpoint";

@@ -9,10 +9,10 @@ use super::bytes::write_outcomes;
 use super::folder::{Claim, Draft, draft, sync, unwritable};
 use super::format::{Identity, Manifest};
 use super::names::{
-    self, BOUNDS, COMPARISONS, CURVES, DRAWN, IMPORTANCE, MANIFEST, MODEL, MODELS, OUTCOMES, PAGE, STREAMS,
+    self, BOUNDS, CHECKPOINT, EXPERIMENT, COMPARISONS, CURVES, DRAWN, IMPORTANCE, MANIFEST, MODEL, MODELS, OUTCOMES, PAGE, STREAMS,
     SUMMARY,
 };
-use super::{Checkpoints, SavedWork, Stored};
+use super::{Checkpoints, SavedWork, Steps, Stored};
 use crate::error::{Result, refuse};
 use crate::experiment::{Models, Sweep};
 use crate::model::Model;
@@ -26,6 +26,8 @@ pub(crate) struct Output<'a> {
     pub checkpoints: Checkpoints,
     /// The folder holds a finished run of the same streams, so its bounds and models are still valid.
     is_rerun: bool,
+    /// There is no [`EXPERIMENT`] file, or an earlier search wrote it and nobody has changed it.
+    may_replace_experiment: bool,
 }
 
 /// Describes any work in the folder that belongs to another run.
@@ -53,7 +55,14 @@ impl<'a> Output<'a> {
         let mut saved = checkpoints
             .read(sweep)
             .or_else(|error| if options.force { Ok(SavedWork::default()) } else { Err(error) })?;
-        let earlier = Stored::open(&path).ok().map(|stored| stored.current_identity(sweep));
+        let stored = Stored::open(&path).ok();
+        let written = stored.as_ref().map(|stored| &stored.manifest).filter(|manifest| manifest.refined_from.is_some());
+        let may_replace_experiment = !path.join(EXPERIMENT).exists()
+            || written.is_some_and(|own| std::fs::read(path.join(EXPERIMENT)).is_ok_and(|text| text == own.experiment_file.as_bytes()));
+        let earlier = stored.map(|stored| match &stored.manifest.refined_from {
+            Some(plan) if *plan == identity.plan => Identity { plan: plan.clone(), ..stored.current_identity(sweep) },
+            _ => stored.current_identity(sweep),
+        });
         let is_rerun = !options.force && earlier.as_ref() == Some(&identity);
         // A run killed while replacing its files leaves no manifest, but does leave a checkpoint that identifies it.
         let owners =
@@ -64,11 +73,17 @@ impl<'a> Output<'a> {
             saved = SavedWork { damaged: saved.damaged, ..SavedWork::default() };
             checkpoints.remove().map_err(|cause| unwritable(&path, cause))?;
         }
-        Ok((Self { sweep, identity, claim, checkpoints, is_rerun }, saved))
+        Ok((Self { sweep, identity, claim, checkpoints, is_rerun, may_replace_experiment }, saved))
     }
 
     pub fn path(&self) -> &Path {
         &self.claim.path
+    }
+
+    /// The place for the sweeps of a refining search. It marks the folder as begun.
+    pub fn steps(&self) -> Result<Steps> {
+        self.checkpoints.mark().map_err(|cause| unwritable(self.path(), cause))?;
+        Ok(Steps::new(self.path().join(CHECKPOINT).join("steps"), self.sweep.experiment.output.checkpoint_seconds))
     }
 
     pub fn write(&self, results: &Results) -> Result<()> {
@@ -86,7 +101,13 @@ impl<'a> Output<'a> {
 
     /// Earlier results stay whole until every new file is on disk.
     fn replace_files(&self, results: &Results) -> std::io::Result<()> {
-        let drafts = draft_results(self.path(), results, &self.identity)?;
+        let own = &results.found.sweep;
+        let identity = if own.refined_from.is_some() { &Identity::of(own) } else { &self.identity };
+        let mut drafts = draft_results(self.path(), results, identity)?;
+        if own.refined_from.is_some() && self.may_replace_experiment {
+            let text = own.experiment.to_toml();
+            drafts.insert(0, draft(self.path().join(EXPERIMENT), |writer| writer.write_all(text.as_bytes()))?.0);
+        }
         self.checkpoints.mark()?;
         self.claim.replace(self.outdated(), drafts)?;
         self.checkpoints.remove()
@@ -102,12 +123,18 @@ impl<'a> Output<'a> {
             && Model::read(self.path().join(MODEL))
                 .is_ok_and(|earlier| earlier.coding.reads_like(&self.sweep.whole.coding));
         let files = names::all().filter(move |&name| !(keeps_bounds && name == BOUNDS));
+        let files = files.chain((self.may_replace_experiment && !self.is_rerun).then_some(EXPERIMENT));
         let models = std::fs::read_dir(self.path().join(MODELS)).into_iter().flatten().flatten();
         let models = models
             .filter(move |entry| !keeps_models && entry.file_name().to_string_lossy().starts_with("setting-"))
             .map(|entry| entry.path());
         files.map(|name| self.path().join(name)).chain(models)
     }
+}
+
+/// The fingerprint of a sweep's plan.
+pub(crate) fn plan_of(sweep: &Sweep) -> String {
+    Identity::of(sweep).plan
 }
 
 fn default_path(sweep: &Sweep, identity: &Identity) -> PathBuf {

@@ -24,17 +24,8 @@ pub(crate) struct Reused {
     pub remark: Option<String>,
 }
 
-/// A key that identifies a setting across sweeps.
-fn key(grid: &Grid, setting: usize) -> String {
-    let point = grid.point(setting);
-    let mut words =
-        Vec::from_iter(grid.names().filter_map(|name| Some(format!("{name}={}", grid.value(&point, name)?))));
-    words.sort_unstable();
-    format!("{} {}", grid.algorithm, words.join(" "))
-}
-
 fn keys(grids: &[Grid]) -> impl Iterator<Item = (String, usize)> {
-    grids.iter().flat_map(|grid| grid.settings.clone().map(move |setting| (key(grid, setting), setting)))
+    grids.iter().flat_map(|grid| grid.settings.clone().map(move |setting| (grid.key(setting), setting)))
 }
 
 fn check_fits(stored: &Stored, sweep: &Sweep) -> Result<()> {

@@ -1,21 +1,19 @@
 //! The folder of a study: its tables and report, and in `work` the outcomes of each sweep that has finished.
 
-use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use twox_hash::XxHash3_64;
 
-use super::bytes::read_finished;
+use super::Steps;
 use super::envelope::{self, version_of_json};
-use super::folder::{Claim, Draft, draft, sync, unwritable};
+use super::folder::{Claim, draft, sync, unwritable};
 use super::format::{Identity, with_original_names};
 use super::names::{self, BOUNDS, CURVES, PAGE};
-use super::{Checkpoints, Finished, SavedWork, Stored, pack_part};
+use super::Stored;
 use crate::error::{Result, refuse};
 use crate::experiment::{Entry, Experiment, OutputOptions, Protocol, Study, Sweep};
-use crate::results::Results;
 use crate::results::study::StudyResults;
 
 const VERSION: u32 = 2;
@@ -121,8 +119,7 @@ pub(crate) struct StudyFolder {
     claim: Claim,
     identity: String,
     options: OutputOptions,
-    /// The files in `work` that belong to this study.
-    used: BTreeSet<PathBuf>,
+    pub steps: Steps,
     trials: Vec<StoredTrial>,
 }
 
@@ -170,49 +167,12 @@ impl StudyFolder {
             _ => claim.first_of(names::all().chain(FILES)),
         };
         claim.check_is_free(foreign.as_ref(), options.force)?;
-        Ok(Self { claim, identity, options, used: BTreeSet::new(), trials: Vec::new() })
+        let steps = Steps::new(claim.path.join(WORK), options.checkpoint_seconds);
+        Ok(Self { claim, identity, options, steps, trials: Vec::new() })
     }
 
     pub fn path(&self) -> &Path {
         &self.claim.path
-    }
-
-    fn work_of(&mut self, identity: &Identity) -> PathBuf {
-        let path = self.path().join(WORK).join(format!("{}-{}.bin", identity.plan, identity.data));
-        self.used.insert(path.clone());
-        path
-    }
-
-    /// The stored outcomes of a sweep that finished earlier. If they are missing or unreadable, the sweep runs again.
-    pub fn finished(&mut self, sweep: &Sweep) -> Option<Finished> {
-        let identity = Identity::of(sweep);
-        let (owner, finished) = read_finished(&std::fs::read(self.work_of(&identity)).ok()?, sweep).ok()?;
-        (owner == identity).then_some(finished)
-    }
-
-    /// The checkpoints and saved work of `sweep`. Only one sweep has checkpoints at a time, so another's are discarded.
-    pub fn checkpoints(&self, sweep: &Sweep) -> Result<(Checkpoints, SavedWork)> {
-        let identity = Identity::of(sweep);
-        let checkpoints =
-            Checkpoints::new(&self.path().join(WORK), identity.clone(), self.options.checkpoint_seconds)?;
-        let saved = checkpoints
-            .read(sweep)
-            .ok()
-            .filter(|saved| saved.identities.iter().all(|owner| *owner == identity));
-        if saved.is_none() {
-            checkpoints.discard()?;
-        }
-        Ok((checkpoints, saved.unwrap_or_default()))
-    }
-
-    /// Stores a finished sweep's outcomes. The file is not synced, since losing it only means running that sweep again.
-    pub fn keep(&mut self, results: &Results) -> Result<()> {
-        let place = self.work_of(&Identity::of(&results.found.sweep));
-        let write = |()| draft(place, |writer| writer.write_all(&pack_part(results))).map(|(draft, _)| draft);
-        std::fs::create_dir_all(self.path().join(WORK))
-            .and_then(write)
-            .and_then(Draft::persist)
-            .map_err(|cause| unwritable(self.path(), cause))
     }
 
     /// Records the sweep of the next trial that finished, so that its streams can be traced.
@@ -265,7 +225,7 @@ impl StudyFolder {
             .flatten()
             .map(|entry| entry.path());
         let is_stale = |path: &PathBuf| {
-            !self.used.contains(path) && std::fs::read(path).is_ok_and(|bytes| envelope::open(&bytes).is_ok())
+            !self.steps.used.contains(path) && std::fs::read(path).is_ok_and(|bytes| envelope::open(&bytes).is_ok())
         };
         work.filter(is_stale).try_for_each(std::fs::remove_file)
     }

@@ -151,6 +151,19 @@ impl Algorithm {
         self.entry().representation.map_or_else(choices, |own| vec![own])
     }
 
+    /// The main parameter, with the values that `--search refine` starts from if it is given none.
+    pub fn start(self) -> Option<(Parameter, &'static str)> {
+        Some(match self {
+            Self::General => (Parameter::Blend, "log:0.001:1:4"),
+            Self::Pa => (Parameter::Gamma1, "lin:0.1:1.9:5"),
+            Self::Pa1 | Self::Pa2 | Self::Scw | Self::Silk => (Parameter::C, "log:0.001:10:5"),
+            Self::Ogd | Self::Adagrad | Self::Ftrl | Self::Norma => (Parameter::Rate, "log:0.01:10:4"),
+            Self::Arow => (Parameter::R, "log:0.1:1000:5"),
+            Self::Custom => return None,
+            _ => (Parameter::Gamma, "log:auto*0.25:auto*4:3"),
+        })
+    }
+
     pub fn default_of(self, parameter: Parameter) -> Fallback {
         let own = self.entry().defaults.iter().find(|&&(other, _)| other == parameter);
         own.map_or(parameter.entry().default, |&(_, default)| default)

@@ -12,7 +12,7 @@ mod rules;
 
 pub(crate) use algorithms::Algorithm;
 pub(crate) use kernels::KernelKind;
-pub(crate) use parameters::{Fallback, Parameter};
+pub(crate) use parameters::{Fallback, Parameter, Spacing};
 pub(crate) use range::{FORMULA_RANGE, Range, Value};
 pub(crate) use representations::{Basis, Choices, Representation, Storage, TableOf};
 pub(crate) use rules::{Rule, RuleState, Slope};

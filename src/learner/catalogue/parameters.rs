@@ -10,6 +10,7 @@ pub(crate) struct ParameterInfo {
     pub help: &'static str,
     pub range: Range,
     pub default: Fallback,
+    pub spacing: Spacing,
     /// The tasks on which the parameter has an effect.
     pub tasks: &'static [Task],
     /// Another parameter that sets the same thing. Giving this parameter suppresses the other's default.
@@ -31,11 +32,21 @@ pub(crate) enum Fallback {
     SmoothLoss,
 }
 
+/// How `--search refine` adds values.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Spacing {
+    Logarithmic,
+    Linear,
+    /// It adds none, because the parameter sets the cost.
+    Fixed,
+}
+
 const PLAIN: ParameterInfo = ParameterInfo {
     name: "",
     help: "",
     range: words(&[]),
     default: Fallback::Absent,
+    spacing: Spacing::Logarithmic,
     tasks: Task::ALL,
     instead_of: None,
     needs: None,
@@ -52,6 +63,7 @@ catalogue! {
         },
         Gamma1 => ParameterInfo {
             name: "gamma1",
+            spacing: Spacing::Linear,
             help: "γ₁: no step is above γ₁ℓ/q",
             range: numbers("above 0 (at least 1e-12) and below 2", |x| x >= 1e-12 && (x as f32) < 2.0),
             default: Fallback::Number(1.0),
@@ -93,6 +105,7 @@ catalogue! {
         },
         Gamma2 => ParameterInfo {
             name: "gamma2",
+            spacing: Spacing::Linear,
             help: "γ₂: a loss is significant from here on",
             range: numbers("above 0 (at least 1e-6) and at most 1", |x| within(x, 1e-6, 1.0)),
             default: Fallback::Number(1.0),
@@ -133,6 +146,7 @@ catalogue! {
         },
         Degree => ParameterInfo {
             name: "degree",
+            spacing: Spacing::Fixed,
             help: "the polynomial's power",
             range: whole("a whole number from 1 to 1000", |x| within(x, 1.0, 1e3)),
             default: Fallback::Number(3.0),
@@ -149,6 +163,7 @@ catalogue! {
         },
         Eta => ParameterInfo {
             name: "eta",
+            spacing: Spacing::Fixed,
             help: "η: a row this near the span of the support set is projected onto it",
             range: NOT_NEGATIVE,
             default: Fallback::Number(0.1),
@@ -163,6 +178,7 @@ catalogue! {
         },
         Frequencies => ParameterInfo {
             name: "frequencies",
+            spacing: Spacing::Fixed,
             help: "D: a row becomes 2D random features of the kernel",
             range: whole("a whole number from 1 to 1e5", |x| within(x, 1.0, MOST_FREQUENCIES)),
             samples: ["9", "1,37"],
@@ -170,6 +186,7 @@ catalogue! {
         },
         U => ParameterInfo {
             name: "u",
+            spacing: Spacing::Fixed,
             help: "a bound on the comparator's norm, from which η follows in each round",
             range: POSITIVE,
             tasks: &[Task::Binary],
@@ -179,6 +196,7 @@ catalogue! {
         },
         MatchBudget => ParameterInfo {
             name: "match_budget",
+            spacing: Spacing::Fixed,
             help: "the u that a Forgetron with this budget competes with",
             range: count_or(&[]),
             tasks: &[Task::Binary],
@@ -188,6 +206,7 @@ catalogue! {
         },
         Budget => ParameterInfo {
             name: "budget",
+            spacing: Spacing::Fixed,
             help: "the most rows in the support set",
             range: count_or(&["none"]),
             samples: ["none,4,11", "none,1,13"],
@@ -204,6 +223,7 @@ catalogue! {
         },
         MaxSupport => ParameterInfo {
             name: "max_support",
+            spacing: Spacing::Fixed,
             help: "a stream that needs more rows stops",
             range: count_or(&["none"]),
             ..PLAIN
@@ -218,6 +238,7 @@ catalogue! {
         },
         Window => ParameterInfo {
             name: "window",
+            spacing: Spacing::Fixed,
             help: "the latest rounds by which a removal is judged",
             range: count_or(&["all"]),
             default: Fallback::Number(1000.0),
@@ -229,7 +250,7 @@ catalogue! {
             help: "the learning rate",
             range: POSITIVE,
             default: Fallback::Number(1.0),
-            samples: ["0.3,1", "1"],
+            samples: ["0.05,0.2", "1"],
             ..PLAIN
         },
         Lambda => ParameterInfo {
@@ -242,6 +263,7 @@ catalogue! {
         },
         Margin => ParameterInfo {
             name: "margin",
+            spacing: Spacing::Linear,
             help: "the margin that a row should reach",
             range: NOT_NEGATIVE,
             default: Fallback::Number(1.0),
@@ -296,6 +318,7 @@ catalogue! {
         },
         Confidence => ParameterInfo {
             name: "confidence",
+            spacing: Spacing::Linear,
             help: "the chance with which a row should be predicted rightly",
             range: numbers("from 0.500001 to 0.999999", |x| within(x, 0.500_001, 0.999_999)),
             default: Fallback::Number(0.75),

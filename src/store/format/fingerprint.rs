@@ -98,7 +98,9 @@ fn rules_in_effect(sweep: &Sweep) -> Vec<String> {
             "a row leaves before one joins",
         ),
     ];
-    rules.into_iter().filter(|&(is_in_effect, _)| is_in_effect).map(|(_, rule)| rule.into()).collect()
+    let metric = Metric::for_ranking(sweep).ok().filter(|_| sweep.experiment.search == Search::Refine);
+    let rules = rules.into_iter().filter(|&(is_in_effect, _)| is_in_effect).map(|(_, rule)| rule.into());
+    rules.chain(metric.map(|metric| format!("refined by {}", metric.name))).collect()
 }
 
 impl Identity {

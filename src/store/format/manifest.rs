@@ -18,6 +18,9 @@ pub(in crate::store) struct Manifest {
     pub format_version: u32,
     program_version: String,
     pub identity: Identity,
+    /// The plan that a refining search began with, so that the same command knows the folder as its own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub refined_from: Option<String>,
     streams: u64,
     pub ranked_by: String,
     swept: Vec<String>,
@@ -97,6 +100,7 @@ impl Manifest {
                 labels: Wire::freeze(&sweep.whole.coding.classes),
             },
             identity,
+            refined_from: sweep.refined_from.clone(),
             notes: as_flags(overview.notes),
             warnings: as_flags(overview.warnings),
             command: overview.command,

@@ -1,0 +1,82 @@
+//! A sweep with no algorithm: chooses the scaling, the learners and their first grids, from the data alone.
+
+use super::{Experiment, Learner, Search};
+use crate::data::{Dataset, Examples, Missing, Scale, Task};
+use crate::words::{number_text, to_digits};
+
+/// A binary task ranks by log loss if its rarer class has less than this share of the rows.
+const RARE: f64 = 0.1;
+/// The largest dictionary. With this bound, a round's time does not grow with the rows.
+const MOST_BUDGET: usize = 500;
+/// A kernel is tried on at most this many features, and a full Σ on at most so many.
+const MOST_KERNEL_FEATURES: usize = 1000;
+const MOST_FULL_FEATURES: usize = 64;
+
+impl Experiment {
+    /// An experiment that chooses its learners and its scaling when it meets its data, and refines their grids.
+    ///
+    /// It has an intercept, and fills in missing cells with their column's mean.
+    pub fn automatic() -> Self {
+        let mut experiment = Self { search: Search::Refine, is_automatic: true, ..Self::default() };
+        (experiment.data.intercept, experiment.data.missing) = (true, Some(Missing::Mean));
+        experiment
+    }
+
+    /// Whether the experiment comes from [`Experiment::automatic`], and has no learners of its own.
+    pub fn chooses_learners(&self) -> bool {
+        self.is_automatic && self.learners.is_empty()
+    }
+
+    pub(super) fn choose_scale(&mut self, data: &Dataset) {
+        if self.chooses_learners() && !self.gives_scale && self.data.scale == Scale::None {
+            self.data.scale = data.suitable_scale();
+        }
+    }
+
+    /// Adds the learners. Returns a note on all that was chosen.
+    pub(super) fn choose_learners(&mut self, data: &Examples) -> String {
+        let (task, rows) = (data.problem.task, data.examples.len());
+        let positives = data.examples.iter().filter(|example| example.y > 0.0).count();
+        let is_rare = task == Task::Binary && (positives.min(rows - positives) as f64) < RARE * rows as f64;
+        let is_logistic = self.rank_by.as_ref().map_or(is_rare, |metric| metric.contains("log_loss"));
+        let has_full = data.problem.has_one_score() && data.features <= MOST_FULL_FEATURES;
+        let covariance = if has_full { "covariance=diagonal,full" } else { "" };
+        // Only in file order can a stream drift.
+        let forget = if self.permutations == 0 && self.folds == 0 { "forget=0,1e-4,1e-3,1e-2" } else { "" };
+        let unit = if task == Task::Regression { spread(data) } else { 1.0 };
+        let times = |factor: f64| number_text(to_digits(factor * unit, 2).clamp(1e-6, 1e12));
+        let epsilon = if task == Task::Regression { format!("epsilon={}", times(0.01)) } else { String::new() };
+        let rates = format!("rate=log:{}:{}:4", times(0.01), times(10.0));
+        let mut learners = vec![format!("ftrl {rates} l1=0,{},{}", times(0.1), times(1.0))];
+        let kernel = if is_logistic {
+            learners.push(format!("adagrad surrogate=logistic {rates}"));
+            "adagrad surrogate=logistic rate=0.3,1,3".into()
+        } else {
+            learners.push(format!("pa1 c=log:{}:{}:4 {epsilon}", times(1e-3), times(1.0)));
+            learners.push(format!("arow r=log:0.1:1000:5 {forget} {covariance} {epsilon}"));
+            if !matches!(task, Task::Regression | Task::CostSensitive) {
+                learners.push(format!("scw c=log:0.01:10:4 confidence=0.6,0.75,0.9 {covariance}"));
+            }
+            format!("arow r=0.01,0.1,1 {epsilon}")
+        };
+        if !data.problem.candidates && data.features <= MOST_KERNEL_FEATURES && data.has_distinct_rows() {
+            let budget = MOST_BUDGET.min(rows);
+            learners.push(format!("{kernel} gamma=log:auto*0.25:auto*4:3 eta=0.3 budget={budget} name=kernel"));
+        }
+        self.learners = learners.iter().map(|words| Learner::from_words(words)).collect();
+        let because = if is_rare && self.rank_by.is_none() { ", for a rare class" } else { "" };
+        format!(
+            "with no algorithm given, {} learners are tried{because}, with --scale={} and --search={}",
+            learners.len(),
+            self.data.scale,
+            self.search
+        )
+    }
+}
+
+/// The standard deviation of a regression's targets.
+fn spread(data: &Examples) -> f64 {
+    let (count, targets) = (f64::from(data.len()), data.examples.iter().map(|example| f64::from(example.y)));
+    let mean = targets.clone().sum::<f64>() / count;
+    (targets.map(|y| (y - mean) * (y - mean)).sum::<f64>() / count).sqrt()
+}

@@ -54,6 +54,8 @@ RIVALS = {
     "arow": "r=log:0.01:1000:1024 --permutations 1",
     "adagrad": "rate=log:1e-3:10:1024 --permutations 1",
 }
+LOGISTIC_ADAGRAD = f"adagrad {RIVALS['adagrad']} surrogate=logistic"
+FOGD = "ogd schedule=constant sigma2=64 frequencies=400 rate=log:0.01:10:256"
 PROJECTRON = "projectron gamma=0.02 eta=0.16 --permutations 8"
 KERNEL = "kernel=gaussian gamma=0.02"
 PROJECTED = f"general {KERNEL} eta=0.16"
@@ -74,6 +76,8 @@ WORKLOADS = [
     Workload("custom", "a9a", SETTINGS.replace("pa1", "custom step=min(c,upper)") + "0", "`pa1`", SETTINGS + "0"),
     *(Workload(name, "a9a", f"{name} {grid}", "`pa1`", SETTINGS) for name, grid in RIVALS.items()),
     Workload("logistic", "a9a", f"ogd {RIVALS['ogd']} surrogate=logistic", "scikit-learn's log loss", [peers.log_loss]),
+    Workload("ftrl", "a9a", f"ftrl {RIVALS['adagrad']}", "Logistic `adagrad`", LOGISTIC_ADAGRAD),
+    Workload("frequencies", "a9a", FOGD, "NumPy, f32, one matrix", [peers.numpy_random_features]),
     Workload("projectron", "a9a", PROJECTRON, "K⁻¹ form in NumPy, f64", [peers.numpy_projectron]),
     Workload("projectron-f32", "a9a", PROJECTRON, "K⁻¹ form, f32 BLAS", [peers.numpy_kernel_learner(peers.ETA)]),
     Workload("perceptron", "a9a", f"perceptron {KERNEL} --permutations 8", "NumPy", [peers.numpy_kernel_learner(None)]),

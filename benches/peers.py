@@ -60,6 +60,22 @@ def log_loss(path: Path) -> Work:
     return work
 
 
+def numpy_random_features(path: Path) -> Work:
+    """FOGD with 400 frequencies, and 256 rates as the rows of one matrix. It maps all the rows in one product."""
+    sparse, labels = load(path)
+    rows, signs = sparse.toarray().astype(np.float32), labels.astype(np.float32)
+    rates = np.geomspace(0.01, 10, 256, dtype=np.float32)
+
+    def work() -> int:
+        phases = rows @ np.random.default_rng(0).normal(0, 1 / 8, (rows.shape[1], 400)).astype(np.float32)
+        weights = np.zeros((256, 800), np.float32)
+        for z, y in zip(np.hstack([np.cos(phases), np.sin(phases)]) / 20, signs, strict=True):
+            weights += np.outer(rates * y * (y * (weights @ z) < 1), z)
+        return len(rates) * len(signs)
+
+    return work
+
+
 def row_by_row(path: Path, is_hashed: bool) -> list[Work]:
     """`predict` and then `partial_fit` on each row, dense or hashed to 2²⁰ columns: `SGDClassifier`, then ours."""
     from streamsweep import OnlineClassifier

@@ -61,7 +61,7 @@ impl Experiment {
         };
         if !data.problem.candidates && data.features <= MOST_KERNEL_FEATURES && data.has_distinct_rows() {
             let budget = MOST_BUDGET.min(rows);
-            learners.push(format!("{kernel} gamma=log:auto*0.25:auto*4:3 eta=0.3 budget={budget} name=kernel"));
+            learners.push(format!("{kernel} gamma=log:auto*0.25:auto*4:3 eta=0.3,0.6 budget={budget} name=kernel"));
         }
         self.learners = learners.iter().map(|words| Learner::from_words(words)).collect();
         let because = if is_rare && self.rank_by.is_none() { ", for a rare class" } else { "" };

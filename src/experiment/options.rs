@@ -124,7 +124,7 @@ options! {
         permutations: One("N") => PERMUTATIONS;
         /// Start after the first N shuffles [default: 0]
         skip_permutations: One("N") => skip_permutations = whole::<u32>;
-        /// grid, or halving, which drops most settings early [default: grid]
+        /// grid; halving, which drops most settings early; or refine, which extends the grid around its best [default: grid]
         search: One("SEARCH") => search = word::<Search>;
         /// Selects the shuffles and the folds [default: 0]
         seed: One("S") => seed = whole::<u64>;

@@ -13,6 +13,10 @@ if [ "$#" = 1 ] || [ "${2:-}" = loading ]; then
     "$peers/bin/python" "$root/benches/loading.py" "$root/target/release/streamsweep"
 fi
 
+if [ "$#" = 1 ] || [ "${2:-}" = live ]; then
+    "$peers/bin/python" "$root/benches/live.py" "$root/target/release/streamsweep"
+fi
+
 # OpenBLAS gets one thread, and is free to choose its kernels for this CPU.
 exec env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 \
     "$peers/bin/python" "$root/benches/compare.py" "$root/target/release/streamsweep" "$@"

@@ -76,7 +76,7 @@ pub use experiment::{
 pub use experiment::{Fault, ThreadOrder, Tuning};
 pub use model::{Evaluation, Model, Prediction, Rows, Weights};
 pub use ndarray;
-pub use online::Online;
+pub use online::{Forecast, LiveOptions, LiveSweep, Online};
 pub use report::Report;
 pub use results::study::StudyResults;
 pub use results::{Cell, Results, Table};

@@ -59,6 +59,30 @@ pub enum Prediction {
     Candidates(Vec<usize>),
 }
 
+impl Prediction {
+    /// A score of 0 predicts the negative class, and a tie goes to the lowest label.
+    pub(crate) fn of(coding: &Coding, scores: &[f32]) -> Self {
+        let best = (0..scores.len())
+            .reduce(|best, at| if scores[at] > scores[best] { at } else { best })
+            .unwrap_or(0);
+        let is_multilabel = coding.problem.task == Task::Multilabel;
+        let chosen = (0..scores.len()).filter(|&at| at == best || (is_multilabel && scores[at] > 0.0));
+        let label = |at: usize| coding.classes[at].text();
+        match coding.problem.task {
+            _ if coding.problem.candidates => Self::Candidates(chosen.map(|at| at + 1).collect()),
+            Task::Binary => Self::Label(label(usize::from(scores[0] > 0.0))),
+            Task::Regression => Self::Number(scores[0]),
+            Task::Multiclass | Task::CostSensitive => Self::Label(label(best)),
+            Task::Multilabel => Self::Labels(chosen.map(label).collect()),
+        }
+    }
+}
+
+/// The probability of the positive class, given its log odds.
+pub(crate) fn probability_of(score: f32) -> f64 {
+    1.0 / (1.0 + libm::exp(-f64::from(score)))
+}
+
 impl fmt::Display for Prediction {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -167,7 +191,11 @@ impl Model {
 
     fn adapted<'a>(&self, scoring: Scoring<'a>) -> Scoring<'a> {
         match self.frequencies {
-            Some(_) => scoring.after(&Design::plain(self.coding.problem, Rule::Evaluate, Representation::RandomFeatures)),
+            Some(_) => scoring.after(&Design::plain(
+                self.coding.problem,
+                Rule::Evaluate,
+                Representation::RandomFeatures,
+            )),
             None => scoring,
         }
     }
@@ -182,7 +210,11 @@ impl Model {
     }
 
     fn function(&self) -> Function {
-        Function { rows: (0..self.support.rows.len() as u32).collect(), weights: self.weights.clone(), frequencies: self.frequencies }
+        Function {
+            rows: (0..self.support.rows.len() as u32).collect(),
+            weights: self.weights.clone(),
+            frequencies: self.frequencies,
+        }
     }
 
     /// The scores of each row: a single score, or with several classes one for each of [`Self::labels`]. A feature that
@@ -211,7 +243,7 @@ impl Model {
         let (mut scores, examples) = (self.scores_of(&rows)?.into_iter(), &rows.examples);
         let predict = |example: &Example| {
             let own = Vec::from_iter(scores.by_ref().take(example.rows as usize * examples.outputs));
-            (self.choose(&own), own)
+            (Prediction::of(&self.coding, &own), own)
         };
         Ok(examples.examples.iter().map(predict).collect())
     }
@@ -255,26 +287,33 @@ impl Model {
             refuse!("probabilities need a binary model, but this one is {}; use its scores", self.task());
         }
         if self.learner["parameters"][Parameter::Surrogate.name()] != "logistic" {
-            refuse!("this model's scores are no probabilities; train ftrl, ogd or adagrad with surrogate=logistic");
+            refuse!(
+                "this model's scores are no probabilities; train ftrl, ogd or adagrad with surrogate=logistic"
+            );
         }
-        Ok(1.0 / (1.0 + libm::exp(-f64::from(score))))
+        Ok(probability_of(score))
     }
 
-    /// A score of 0 predicts the negative class, and a tie goes to the lowest label.
-    fn choose(&self, scores: &[f32]) -> Prediction {
-        let best = (0..scores.len())
-            .reduce(|best, at| if scores[at] > scores[best] { at } else { best })
-            .unwrap_or(0);
-        let is_multilabel = self.task() == Task::Multilabel;
-        let chosen = (0..scores.len()).filter(|&at| at == best || (is_multilabel && scores[at] > 0.0));
-        let label = |at: usize| self.coding.classes[at].text();
-        match self.task() {
-            _ if self.coding.problem.candidates => Prediction::Candidates(chosen.map(|at| at + 1).collect()),
-            Task::Binary => Prediction::Label(label(usize::from(scores[0] > 0.0))),
-            Task::Regression => Prediction::Number(scores[0]),
-            Task::Multiclass | Task::CostSensitive => Prediction::Label(label(best)),
-            Task::Multilabel => Prediction::Labels(chosen.map(label).collect()),
+    /// The same linear model, without the features whose weights are all 0.
+    pub(crate) fn without_idle_features(mut self) -> Self {
+        let (width, Transform { indices, centres, spreads, .. }) =
+            (self.coding.transform.features(), &mut self.coding.transform);
+        let is_used = |at: usize| {
+            at == 0 || at >= indices.len() || self.weights.iter().skip(at).step_by(width).any(|&w| w != 0.0)
+        };
+        let Some(are_used) = self.kernel.is_none().then(|| Vec::from_iter((0..width).map(is_used))) else {
+            return self;
+        };
+        fn keep<T>(items: &mut Vec<T>, are_used: &[bool]) {
+            let mut are_used = are_used.iter().cycle();
+            items.retain(|_| are_used.next() == Some(&true));
         }
+        keep(indices, &are_used);
+        keep(centres, &are_used);
+        keep(spreads, &are_used);
+        keep(&mut self.weights, &are_used);
+        self.support.features = self.coding.transform.features();
+        self
     }
 
     /// Scores the rows that have labels, without weights, by the task's held-out metric.

@@ -86,11 +86,15 @@ impl Dataset {
         let py = pieces.py();
         let labels = labels.map_or(Ok(Labels::none(count)), |labels| labels.into_labels(py))?;
         let labels = if are_classes { labels.categorical() } else { labels };
-        let mut raised = None;
+        let (mut raised, mut is_dense) = (None, false);
         let pieces = pieces
-            .map_while(|own| own.and_then(|own| Piece::new(&own)).map_err(|error| raised = Some(error)).ok());
+            .map_while(|own| own.and_then(|own| Piece::new(&own)).map_err(|error| raised = Some(error)).ok())
+            .inspect(|piece| is_dense = piece.indices.is_none());
         let data = streamsweep::Dataset::from_sparse(pieces.flat_map(Piece::rows), labels);
         let mut data = raised.map_or_else(|| data.or_raise(), Err)?;
+        if is_dense {
+            data = data.in_columns();
+        }
         if let Some(weights) = weights {
             data = data.with_weights(weights.to_vec(py)?).or_raise()?;
         }
@@ -109,7 +113,7 @@ impl Dataset {
 type Encoded = ([Vec<u8>; 3], Vec<usize>, Vec<String>);
 
 #[pyclass(frozen, module = "streamsweep._native")]
-pub struct Frame(streamsweep::Frame);
+pub struct Frame(pub streamsweep::Frame);
 
 #[pymethods]
 impl Frame {

@@ -4,6 +4,7 @@ mod catalogue;
 mod data;
 mod export;
 mod learner;
+mod live;
 mod study;
 mod sweep;
 
@@ -59,10 +60,16 @@ fn watched<T: Send>(
 }
 
 /// Has `remote` run a packed sweep. An exception that is not the library's own interrupts the caller, and is left in `raised`.
-fn call_remote(remote: Option<&Py<PyAny>>, sweep: &streamsweep::Sweep, raised: &mut Option<PyErr>) -> Result<Vec<Vec<u8>>, Error> {
+fn call_remote(
+    remote: Option<&Py<PyAny>>,
+    sweep: &streamsweep::Sweep,
+    raised: &mut Option<PyErr>,
+) -> Result<Vec<Vec<u8>>, Error> {
     let packed = sweep.pack()?;
     let call = |py: Python| {
-        remote.map_or(Ok(Vec::new()), |remote| remote.call1(py, (pyo3::types::PyBytes::new(py, &packed), sweep.streams()))?.extract(py))
+        remote.map_or(Ok(Vec::new()), |remote| {
+            remote.call1(py, (pyo3::types::PyBytes::new(py, &packed), sweep.streams()))?.extract(py)
+        })
     };
     Python::attach(call).map_err(|error: PyErr| {
         let is_own = Python::attach(|py| error.value(py).hasattr("kind").unwrap_or(false));
@@ -86,6 +93,8 @@ mod _native {
     use super::data::{Dataset, Experiment, Frame};
     #[pymodule_export]
     use super::learner::{Model, Online};
+    #[pymodule_export]
+    use super::live::Live;
     #[pymodule_export]
     use super::study::study;
     #[pymodule_export]

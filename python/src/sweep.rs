@@ -57,12 +57,17 @@ impl Sweep {
         let engine = py.detach(|| Engine::new(&self.0.experiment().run)).or_raise()?;
         let mut raised = None;
         let results = watched(py, &engine, listener, |observer| {
-            let folder = self.0.experiment().output.out.as_ref().map(|_| Folder::claim(&self.0)).transpose()?;
+            let folder =
+                self.0.experiment().output.out.as_ref().map(|_| Folder::claim(&self.0)).transpose()?;
             match (remote.as_ref(), folder) {
                 (None, None) => self.0.run_with(&engine, observer),
                 (None, Some(mut folder)) => folder.run(&engine, observer),
                 (remote, folder) => {
-                    let results = self.0.run_remotely(&engine, &mut |sweep| call_remote(remote, sweep, &mut raised), observer)?;
+                    let results = self.0.run_remotely(
+                        &engine,
+                        &mut |sweep| call_remote(remote, sweep, &mut raised),
+                        observer,
+                    )?;
                     folder.iter().try_for_each(|folder| folder.write(&results)).map(|()| results)
                 }
             }

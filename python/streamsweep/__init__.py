@@ -4,6 +4,7 @@ from importlib.metadata import version
 
 from ._advice import SweepWarning
 from ._estimators import OnlineClassifier, OnlineRegressor
+from ._live import LiveSweep
 from ._model import Model
 from ._result import Result
 from ._search import SweepSearch
@@ -11,6 +12,7 @@ from ._study import StudyResult, study
 from ._sweep import load, run, sweep
 
 __all__ = [
+    "LiveSweep",
     "Model",
     "OnlineClassifier",
     "OnlineRegressor",

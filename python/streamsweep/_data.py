@@ -27,7 +27,7 @@ def _check_indexes(X: Any, beside: dict[str, Any]) -> None:
             )
 
 
-def _split(X: Any, y: Any, missing: str | None, beside: dict[str, Any]) -> tuple[Any, ...]:
+def split(X: Any, y: Any, missing: str | None, beside: dict[str, Any]) -> tuple[Any, ...]:
     """Returns X, y and the values of `beside`. Takes named labels out of X. missing="drop" drops unlabelled rows."""
     _check_indexes(X, {"y": y, **beside})
     X, y = _frames.without_labels(_frames.as_given(X), y)
@@ -112,7 +112,7 @@ class Training:
             if weights is None and self.weight_column in (_frames.names(X) or []):
                 weights = _frames.column(X, self.weight_column)
             beside = {"candidates": test[2] if test[2:] else None, "test_weight": weights}
-            X, y, *others = _split(X, test[1], self.missing, beside)
+            X, y, *others = split(X, test[1], self.missing, beside)
             rows, kept = self.layout.align(X, self.missing)
             if kept is not None:
                 y, *others = (_frames.rows(own, kept) for own in (y, *others))
@@ -139,7 +139,7 @@ def training(
         label = str(leaked[0]) if len(leaked) == 1 else None
     notes = [f"column `{name}` holds the labels, and is left out" for name in leaked]
     are_classes = _frames.is_categorical(X[y] if isinstance(y, str) and y in (_frames.names(X) or []) else y)
-    X, y, candidates, sample_weight, groups = _split(X, y, missing, beside)
+    X, y, candidates, sample_weight, groups = split(X, y, missing, beside)
     labels = _labels.Labels(y)
 
     def dataset(rows: Any) -> _native.Dataset:

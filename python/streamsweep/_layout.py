@@ -41,6 +41,8 @@ class Layout:
     na: list[str] | None = None
     # The number of columns in the training frame or array, including those that were left out.
     frame_width: int | None = None
+    # How text is hashed, as a model file has it.
+    hashing: dict[str, Any] | None = None
 
     @property
     def is_reversed(self) -> bool:
@@ -63,10 +65,13 @@ class Layout:
         if source["format"] == "csv":
             fields = source["columns"]
             width = sum(1 if field["levels"] is None else len(field["levels"]) for field in fields)
+            if hashing := source.get("hashing"):
+                width += 2 ** hashing["bits"]
             names = [field["name"] for field in fields]
             # Text columns may also come already encoded, under other names.
-            are_features = all(field["levels"] is None for field in fields) and _are_names(names)
-            return cls(names if are_features else None, width, labels, fields, source.get("na"), source["width"] - 1)
+            are_features = not hashing and all(field["levels"] is None for field in fields) and _are_names(names)
+            known = names if are_features else None
+            return cls(known, width, labels, fields, source.get("na"), source["width"] - 1, hashing)
         names, width = source.get("names"), source.get("width")
         return cls(names if isinstance(names, list) else None, width if isinstance(width, int) else None, labels)
 
@@ -109,7 +114,8 @@ class Layout:
             for warning in _lost_values(table, self.fields):
                 _advice.warn(warning, depth=3)
             options = _convert.set_options(_native.Experiment(None), {"na": self.na, "missing": missing})
-            (starts, indices, values), kept, said = _frames.native(table).encode(json.dumps(self.fields), options)
+            coding = json.dumps([self.fields, self.hashing])
+            (starts, indices, values), kept, said = _frames.native(table).encode(coding, options)
             for warning in said:
                 _advice.warn(warning, depth=3)
             arrays = np.frombuffer(values), np.frombuffer(indices, np.int64), np.frombuffer(starts, np.int64)

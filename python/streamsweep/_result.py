@@ -68,9 +68,7 @@ class Result(Reported):
             raise ValueError("this result has no winner's parameters; merge the shards, or run the sweep again")
         if (self.streams["status"] != "ok").all():
             raise ValueError("every stream stopped early, so no setting has won; `warnings` says what to change")
-        learners = _native.Experiment.parse(self._experiment).parameters()
-        given = {name for learner in learners for name in learner} | ({"algorithm"} if len(learners) > 1 else set())
-        return _winner.parameters(self.summary.iloc[0], given)
+        return _winner.given_parameters(self.summary.iloc[0], self._experiment)
 
     @cached_property
     def best_estimator(self) -> OnlineLearner:

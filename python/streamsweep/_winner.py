@@ -25,6 +25,13 @@ def parameters(row: "pd.Series[Any]", names: Collection[str]) -> dict[str, Any]:
     return {"lambda_" if name == "lambda" else name: value(name, cell) for name, cell in cells}
 
 
+def given_parameters(row: "pd.Series[Any]", experiment: str) -> dict[str, Any]:
+    """A setting's values of the parameters that the experiment file gives, and its algorithm if there are several."""
+    learners = _native.Experiment.parse(experiment).parameters()
+    given = {name for learner in learners for name in learner}
+    return parameters(row, given | ({"algorithm"} if len(learners) > 1 else set()))
+
+
 def estimator(
     model: Model, row: "pd.Series[Any]", experiment: str, prepare: Callable[[], _native.Sweep]
 ) -> OnlineLearner:

@@ -77,7 +77,10 @@ impl Function {
     pub fn state(&self, first_row: usize) -> State {
         let slot = |&row: &u32| Slot { example: first_row as u32 + row, born: 0, statistic: 0.0 };
         let support = Support { slots: self.rows.iter().map(slot).collect(), ..Support::default() };
-        let tally = Tally { support: self.frequencies.map_or(self.rows.len() as u32, |own| 2 * own.count), ..Tally::default() };
+        let tally = Tally {
+            support: self.frequencies.map_or(self.rows.len() as u32, |own| 2 * own.count),
+            ..Tally::default()
+        };
         State { tally, weights: self.weights.clone(), support, ..State::default() }
     }
 }

@@ -8,6 +8,7 @@ use clap::{Args, Parser, ValueEnum};
 use clap_complete::Shell;
 use streamsweep::{Backend, Effort, Error, ErrorKind, Experiment, Learner, Result};
 
+use super::live::LiveArguments;
 use super::moved::MovedFlags;
 use super::options::{
     DataFlags, ExperimentFlags, MachineFlags, RUN_HEADING, ReadingFlags, RunFlags, StudyFlags,
@@ -23,11 +24,16 @@ runs gamma1 = 0.5, 1, 1.5 against kappa = 0.001, 0.01, 0.1: 9 settings on 5 shuf
 #[command(name = "streamsweep", version)]
 pub enum Command {
     /// Sweep the parameters of one algorithm over a data file
-    #[command(override_usage = "streamsweep sweep [OPTIONS] <FILE>... <ALGORITHM> [NAME=VALUES]...")]
+    #[command(override_usage = "streamsweep sweep [OPTIONS] <FILE>... [ALGORITHM [NAME=VALUES]...]")]
     #[command(after_help = streamsweep::catalogue::help() + SWEEP_EXAMPLE)]
     Sweep(SweepArguments),
     /// Run an experiment file; options given here override it
     Run(RunArguments),
+    /// Learn from files or a pipe in one pass, predict with the leading setting, and go on tomorrow
+    #[command(
+        override_usage = "streamsweep live [OPTIONS] <FILE>... [ALGORITHM [NAME=VALUES]...] --out <DIR>"
+    )]
+    Live(LiveArguments),
     /// Tune each learner on each data set, run its best setting on fresh shuffles, and make one table
     Study(StudyArguments),
     /// Print a model's prediction for each example of a file
@@ -217,7 +223,8 @@ impl SweepFlags {
 }
 
 impl SweepArguments {
-    pub fn experiment(self) -> Result<(Experiment, bool)> {
+    /// `written` is an experiment file that stands in for the algorithm.
+    pub fn over(self, written: Option<Experiment>) -> Result<(Experiment, bool)> {
         let refusal = |message: String| Error::new(ErrorKind::Input, message);
         let is_algorithm = |word: &Path| {
             streamsweep::catalogue::algorithms().iter().any(|(name, _)| word == Path::new(name))
@@ -242,7 +249,10 @@ impl SweepArguments {
         let mut rest = rest.iter().map(|word| word.to_string_lossy());
         let files = Vec::from_iter([self.file].into_iter().chain(files.iter().map(PathBuf::from)));
         let mut learner = match rest.next() {
-            None => return self.options.over(Experiment::automatic(), files),
+            None => return self.options.over(written.unwrap_or_else(Experiment::automatic), files),
+            Some(_) if written.is_some() => {
+                return Err(refusal("--experiment names the learners; leave out the algorithm".into()));
+            }
             Some(word) if word.contains('=') => {
                 return Err(refusal(format!("`{word}` needs an algorithm before it; add one, such as pa1")));
             }

@@ -2,17 +2,18 @@
 
 use streamsweep::Result;
 
-use super::{Command, machine, manual, results, sweep};
+use super::{Command, live, machine, manual, results, sweep};
 
 impl Command {
     pub fn execute(self) -> Result<()> {
         match self {
             Self::Sweep(arguments) => {
-                arguments.experiment().and_then(|(experiment, is_dry)| sweep::run(experiment, is_dry))
+                arguments.over(None).and_then(|(experiment, is_dry)| sweep::run(experiment, is_dry))
             }
             Self::Run(arguments) => {
                 arguments.experiment().and_then(|(experiment, is_dry)| sweep::run(experiment, is_dry))
             }
+            Self::Live(arguments) => live::run(arguments),
             Self::Study(arguments) => sweep::study(arguments),
             Self::Merge(arguments) => sweep::merge(arguments),
             Self::Predict(arguments) => results::predict(arguments),

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod dispatch;
+mod live;
 mod machine;
 mod manual;
 mod moved;

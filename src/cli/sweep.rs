@@ -8,7 +8,7 @@ use super::output::{print, tell};
 use super::progress::Reporter;
 use super::signals;
 
-const LEADERS: usize = 10;
+pub const LEADERS: usize = 10;
 
 pub fn run(experiment: Experiment, is_dry: bool) -> Result<()> {
     experiment.check()?;
@@ -84,7 +84,7 @@ fn finish(experiment: &Experiment, sweep: &Sweep, engine: &Engine, shards: &[Sto
     fail_if(results.has_failed(), "every stream stopped early, so no setting has won")
 }
 
-fn fail_if(has_failed: bool, cause: &str) -> Result<()> {
+pub fn fail_if(has_failed: bool, cause: &str) -> Result<()> {
     if has_failed {
         Err(Error::new(ErrorKind::Run, format!("{cause}; the warnings above say what to change")))
     } else {

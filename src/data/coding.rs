@@ -32,7 +32,8 @@ impl Coding {
                 indices.get(entry.feature as usize).map_or(columns as u32, |&index| (index - first) as u32);
         }
         *indices = (first..first + columns as u64).collect();
-        (examples.features, examples.feature_keys) = (self.transform.features(), FeatureKeys::new(&self.transform.indices, first));
+        (examples.features, examples.feature_keys) =
+            (self.transform.features(), FeatureKeys::new(&self.transform.indices, first));
     }
 
     pub fn outputs(&self) -> usize {

@@ -126,6 +126,10 @@ pub struct Dataset {
     pub(super) gaps: Vec<(usize, u64)>,
     /// True if nothing shows whether a LIBSVM file counts from 0 or from 1.
     pub(super) guesses_first_index: bool,
+    /// True if the rows came as lists of the features that they have.
+    pub(crate) is_sparse: bool,
+    /// True if a row without labels is unlabelled even in a multilabel task.
+    pub(super) is_only_predicted: bool,
     pub(super) origin: Origin,
     pub(crate) source: Source,
     pub(crate) remarks: Remarks,
@@ -147,6 +151,7 @@ impl Dataset {
     /// One example for each row of an array.
     pub fn from_dense<T: Copy + Into<f64>>(features: ArrayView2<'_, T>, labels: Labels) -> Result<Self> {
         Self::from_sparse(features.rows().into_iter().map(|row| row.into_iter().copied().enumerate()), labels)
+            .map(Self::in_columns)
     }
 
     /// One example for each list of (index, value) pairs. Indices may come in any order, and need not be dense.
@@ -154,7 +159,7 @@ impl Dataset {
         rows: impl IntoIterator<Item = impl IntoIterator<Item = (usize, T)>>,
         labels: Labels,
     ) -> Result<Self> {
-        let (mut data, mut pairs) = (Self { labels, ..Self::default() }, Vec::new());
+        let (mut data, mut pairs) = (Self { labels, is_sparse: true, ..Self::default() }, Vec::new());
         for (row, entries) in rows.into_iter().enumerate() {
             pairs.clear();
             pairs.extend(entries.into_iter().map(|(index, value)| (index as u64, value.into())));
@@ -171,6 +176,12 @@ impl Dataset {
         }
         data.check_length(data.labels.len(), "labels")?;
         Ok(data)
+    }
+
+    /// Declares sparse rows to be those of a dense array, so that `--scale running` standardises their columns.
+    #[must_use]
+    pub fn in_columns(self) -> Self {
+        Self { is_sparse: false, ..self }
     }
 
     /// Checks memory for a reader that holds `own_bytes` of its own and has read the fraction `share` of the data.
@@ -198,6 +209,8 @@ impl Dataset {
             groups: rows.iter().filter_map(|&row| self.groups.get(row).copied()).collect(),
             gaps: gaps.collect(),
             guesses_first_index: self.guesses_first_index,
+            is_sparse: self.is_sparse,
+            is_only_predicted: self.is_only_predicted,
             origin: Origin { numbers, ..self.origin.clone() },
             source: self.source.clone(),
             remarks: self.remarks.clone(),

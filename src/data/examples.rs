@@ -129,15 +129,24 @@ pub(crate) struct FeatureKeys {
 impl FeatureKeys {
     /// For features with these ascending indices, which count from `first`.
     pub fn new(indices: &[u64], first: u64) -> Self {
-        let has_gaps = indices.last().is_some_and(|last| last.wrapping_sub(first) != indices.len() as u64 - 1);
+        let has_gaps =
+            indices.last().is_some_and(|last| last.wrapping_sub(first) != indices.len() as u64 - 1);
         let column = |index: &u64| index.wrapping_sub(first);
-        let columns = indices.iter().take_while(|_| has_gaps).map(column).map(|own| own as u32 ^ scramble((own >> 32) as u32));
+        let columns = indices
+            .iter()
+            .take_while(|_| has_gaps)
+            .map(column)
+            .map(|own| own as u32 ^ scramble((own >> 32) as u32));
         Self { columns: columns.collect(), intercept: Some(indices.len() as u32) }
     }
 
     #[inline]
     pub fn of(&self, feature: u32) -> u32 {
-        if self.intercept == Some(feature) { u32::MAX } else { *self.columns.get(feature as usize).unwrap_or(&feature) }
+        if self.intercept == Some(feature) {
+            u32::MAX
+        } else {
+            *self.columns.get(feature as usize).unwrap_or(&feature)
+        }
     }
 }
 
@@ -149,7 +158,10 @@ impl Examples {
 
     /// An empty set of examples with the same problem, features and outputs.
     pub fn empty_like(&self) -> Self {
-        Self { feature_keys: self.feature_keys.clone(), ..Self::empty(self.problem, self.features, self.outputs) }
+        Self {
+            feature_keys: self.feature_keys.clone(),
+            ..Self::empty(self.problem, self.features, self.outputs)
+        }
     }
 
     pub fn len(&self) -> u32 {

@@ -9,6 +9,7 @@ use infer::archive::{is_tar, is_zip};
 
 use super::compression::{compression, decompress};
 use super::meter::Meter;
+use super::pipe::{Pipe, read_until_pause};
 use super::text::Text;
 use super::{DataOptions, Format, Limits};
 use crate::error::{Result, input_error, refuse};
@@ -36,6 +37,8 @@ enum Source<'a> {
     File(PathBuf, u64),
     Bytes(Cow<'a, [u8]>),
     Pipe(Box<dyn Read>),
+    /// A live sweep's pipe, and the number of rows to read if they are to be read again.
+    Live(&'a mut Pipe, Option<usize>),
 }
 
 pub(super) struct Input<'a> {
@@ -46,6 +49,11 @@ pub(super) struct Input<'a> {
 impl<'a> Input<'a> {
     pub fn of_bytes(bytes: &'a [u8]) -> Self {
         Self { name: "the data".into(), source: Source::Bytes(bytes.into()) }
+    }
+
+    pub fn of_pipe(path: &Path, pipe: &'a mut Pipe, rows: Option<usize>) -> Self {
+        let name = if path == Path::new("-") { "standard input".into() } else { path.display().to_string() };
+        Self { name, source: Source::Live(pipe, rows) }
     }
 
     /// `-` is standard input.
@@ -92,6 +100,11 @@ impl<'a> Input<'a> {
                 let meter = meter(Some(bytes.len() as u64));
                 unwrap(&mut meter.raw(&bytes[..]), None, &meter, 0, take)
             }
+            Source::Live(pipe, rows) => {
+                let meter = meter(None);
+                pipe.rewind(*rows);
+                unwrap(&mut meter.raw(pipe), None, &meter, 0, take)
+            }
             Source::Pipe(pipe) => {
                 let meter = meter(None);
                 unwrap(&mut meter.raw(pipe), None, &meter, 0, take)
@@ -121,7 +134,7 @@ fn unwrap<T>(
         refuse!("{}: it is packed more than {MOST_LAYERS} times over; unpack it first", meter.file);
     }
     let (mut start, fault) = (Vec::new(), |cause| meter.fault(cause));
-    (&mut *reader).take(SIGNATURE_BYTES).read_to_end(&mut start).map_err(fault)?;
+    read_until_pause(&mut *reader, SIGNATURE_BYTES, &mut start).map_err(fault)?;
     let mut all = start.chain(reader);
     let mut whole = || match file {
         Some(file) => file.try_clone().and_then(|mut file| file.rewind().map(|()| Whole::File(file))),

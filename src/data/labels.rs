@@ -202,6 +202,13 @@ impl Labels {
         labels
     }
 
+    /// One label for each row, as a file would have it: a number if it spells one, and else a name.
+    pub fn parsed(texts: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        let mut labels = Self::default();
+        texts.into_iter().for_each(|text| labels.push([Label::parse(text.as_ref())]));
+        labels
+    }
+
     /// No labels, for rows that are only to be predicted.
     pub fn none(rows: usize) -> Self {
         Self { ends: vec![0; rows], ..Self::default() }

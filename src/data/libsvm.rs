@@ -1,6 +1,7 @@
 //! The LIBSVM text format: `label[,label...][:weight] [qid:group] index:value ...`.
 
 use super::dataset::{Origin, check_value, is_in_range};
+use super::inflow::Sink;
 use super::matrix::sort_row;
 use super::relay::relay;
 use super::table::Spellings;
@@ -41,6 +42,7 @@ fn promised_rows(line: &str) -> Option<usize> {
 
 pub(super) struct Reader<'a> {
     options: &'a DataOptions,
+    sink: Option<&'a Sink<'a>>,
     data: Dataset,
     /// True once `--rows` examples have been read, and another has begun.
     pub is_full: bool,
@@ -57,11 +59,12 @@ pub(super) struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(options: &'a DataOptions) -> Self {
+    pub fn new(options: &'a DataOptions, sink: Option<&'a Sink<'a>>) -> Self {
         let (data, is_full, group_starts, last_group, groups, first_row, promised, number, pairs) =
             Default::default();
         Self {
             options,
+            sink,
             data,
             is_full,
             group_starts,
@@ -96,7 +99,15 @@ impl<'a> Reader<'a> {
             (self.data.origin.offset(), self.data.matrix.len(), None);
         relay(
             || Ok(text.next_lines()?.map(|lines| (lines, text.meter.share()))),
-            |(lines, share)| self.take_lines(&lines, share),
+            |(lines, share)| {
+                let taken = self.take_lines(&lines, share);
+                if let Some(sink) = self.sink {
+                    (self.group_starts, self.promised) = (Vec::new(), None);
+                    self.data
+                        .pass_on(Source::Libsvm { first_index: options.first_index.unwrap_or(0) }, sink)?;
+                }
+                taken
+            },
         )?;
         let found = self.data.matrix.len() - self.first_row;
         if let Some(promised) = self.promised.filter(|&own| own != found && !self.is_full && !options.literal)

@@ -43,12 +43,14 @@ word_enum! {
         MaxAbs = "maxabs",
         /// Divide each row by its Euclidean norm.
         Unit = "unit",
+        /// Standardise each numeric column by the rows so far or, in a sparse format, divide by the largest magnitude so far.
+        Running = "running",
     }
 }
 
 impl Scale {
     pub(crate) fn centres(self) -> bool {
-        matches!(self, Self::Standard | Self::StandardAll)
+        matches!(self, Self::Standard | Self::StandardAll | Self::Running)
     }
 }
 
@@ -205,6 +207,10 @@ pub struct DataOptions {
     pub scale: Scale,
     /// Append a constant feature 1, after scaling.
     pub intercept: bool,
+    /// Hashes text, named features and large indices into 2ᴺ features.
+    pub bits: Option<u8>,
+    /// Pairs of columns, each written `a:b`, whose products are hashed features too.
+    pub cross: Vec<String>,
     /// The costs of a cost-sensitive task.
     pub costs: Option<Costs>,
     /// Consecutive rows of one group are the candidate labels of one example.
@@ -213,6 +219,8 @@ pub struct DataOptions {
     pub limits: Limits,
     /// The rows are only to be predicted, so labels may be missing, and a row that cannot be scored is skipped.
     pub(crate) is_predicting: bool,
+    /// True for a live sweep, in which a row may lack its label.
+    pub(crate) is_live: bool,
 }
 
 impl DataOptions {

@@ -13,7 +13,7 @@ use super::splits::with_means_of;
 use super::targets::{self, Targets};
 use super::{
     ClassWeight, Coding, DataOptions, Dataset, Entry, Examples, HeldOut, Label, Labels, Prepared, Remarks,
-    Scale, Source, Task, Transform, Widened,
+    Running, Scale, Source, Task, Transform, Widened,
 };
 use crate::error::{Result, input_error, refuse};
 use crate::math::{MOST_INPUT, snap, two_to};
@@ -48,10 +48,12 @@ pub(crate) fn prepare(data: &mut Cow<Dataset>, options: &DataOptions) -> Result<
     let (problem, classes, costs) = targets::choose(data, &groups, options, &mut remarks)?;
     check_precision(data, groups.len(), options)?;
     let transform = fit(data, &groups, problem.task, options)?;
-    let coding = Coding { problem, classes, costs, source: data.source.clone(), transform };
+    let mut coding = Coding { problem, classes, costs, source: data.source.clone(), transform };
+    let mut running = Running::new(&coding, data.is_sparse, options);
     let blocks = if let Cow::Owned(data) = data { Some(data.matrix.take_blocks()) } else { None };
     let rows = blocks.map_or_else(|| data.matrix.cursor(), |blocks| data.matrix.using_up(blocks));
-    let examples = coding.training_examples(data, rows, &groups, options, &mut remarks)?;
+    let examples = coding.training_examples(data, rows, &groups, options, running.as_mut(), &mut remarks)?;
+    running.inspect(|running| running.store_in(&mut coding));
     let size = format!("{}, {}", counted(groups.len(), "example"), counted(examples.features, "feature"));
     remarks.notes.insert(0, format!("{}: {size}", data.name()));
     Ok((Prepared { examples, coding, held_out: None }, remarks))
@@ -118,6 +120,7 @@ impl Coding {
             data.matrix.cursor(),
             &parts[0],
             options,
+            None,
             &mut Remarks::default(),
         )?;
         let clean = data.clean_labels.clone().map(|labels| Dataset { labels, ..data.clone() });
@@ -176,6 +179,8 @@ impl Coding {
         targets: Examples,
         has_kernel: bool,
     ) -> Result<HeldOut> {
+        let folded = data.folded(self.transform.bits);
+        let data = folded.as_ref().unwrap_or(data);
         let (own, shift) = (&self.transform, self.shift_for(data)?);
         let wider = (has_kernel && own.counts_unseen && !self.problem.candidates)
             .then(|| own.widened(&data.matrix, groups.iter().cloned().flatten(), shift));
@@ -185,11 +190,12 @@ impl Coding {
             let positions = positions.chain([transform.indices.len()]).map(|at| at as u32).collect();
             let feature_keys = FeatureKeys::new(&transform.indices, self.source.first_index());
             let targets = Examples { features: transform.features(), feature_keys, ..targets.clone() };
-            let (examples, _) = add_rows(&transform, shift, data, data.matrix.cursor(), groups, targets)?;
+            let (examples, _) =
+                add_rows(&transform, shift, data, data.matrix.cursor(), groups, targets, None)?;
             Result::Ok(Widened { examples, positions })
         };
         let widened = wider.flatten().map(widen).transpose()?;
-        let (examples, _) = add_rows(own, shift, data, data.matrix.cursor(), groups, targets)?;
+        let (examples, _) = add_rows(own, shift, data, data.matrix.cursor(), groups, targets, None)?;
         Ok(HeldOut { examples, unseen: 0, unseen_labels: Vec::new(), weights: Vec::new(), widened })
     }
 
@@ -224,6 +230,7 @@ impl Coding {
         rows: Cursor,
         groups: &[Range<usize>],
         options: &DataOptions,
+        running: Option<&mut Running>,
         remarks: &mut Remarks,
     ) -> Result<Examples> {
         let mut targets = Targets::new(self);
@@ -233,7 +240,7 @@ impl Coding {
             refuse!("{}: every weight is zero, so nothing could be learnt; give some rows more", data.name());
         }
         let (examples, Survey { largest, erased }) =
-            add_rows(&self.transform, 0, data, rows, groups, targets.examples)?;
+            add_rows(&self.transform, 0, data, rows, groups, targets.examples, running)?;
         let advice = advice(options.scale);
         if largest > 0.0 && largest < f64::from(LEAST_SCALE) {
             refuse!(OutOfRange, "scale";
@@ -269,13 +276,14 @@ fn reserve(
     examples.entries.try_reserve_exact(count).map_err(refusal)
 }
 
-fn add_rows(
+pub(super) fn add_rows(
     transform: &Transform,
     shift: i64,
     data: &Dataset,
     mut cursor: Cursor,
     groups: &[Range<usize>],
     mut examples: Examples,
+    mut running: Option<&mut Running>,
 ) -> Result<(Examples, Survey)> {
     let lookup = transform.lookup();
     let constant = transform.intercept.then_some(Entry { feature: examples.features as u32 - 1, value: 1.0 });
@@ -283,18 +291,25 @@ fn add_rows(
     reserve(lookup.centred.len() + usize::from(transform.intercept), data, &cursor, groups, &mut examples)?;
     for row in groups.iter().cloned().flatten() {
         lookup.apply(cursor.row(row), shift, &mut values);
+        if running.is_some() || transform.scale == Scale::Running {
+            let gaps = Vec::from_iter(data.gaps_of(row).filter_map(|index| lookup.find(index)));
+            match &mut running {
+                Some(running) => running.apply(
+                    &mut values,
+                    &gaps,
+                    data.is_labelled(row, examples.problem.task) || examples.problem.candidates,
+                ),
+                None => values.retain(|(at, _)| !gaps.contains(at)),
+            }
+        }
         let magnitudes = values.iter().map(|(_, x)| x.abs().to_bits());
         let extremes =
             magnitudes.fold([u64::MAX, 0], |[least, most], bits| [least.min(bits), most.max(bits)]);
         let [least, largest] = extremes.map(f64::from_bits);
         let norm = || values.iter().map(|(_, x)| x * x).sum::<f64>().sqrt();
         if largest * values.len() as f64 > f64::from(MOST_INPUT) && norm() > f64::from(MOST_INPUT) {
-            refuse!(OutOfRange, "scale";
-                               "{}: this row's norm is {:.1e}, too large for 32-bit learning; {}",
-                               data.place(row),
-                               norm(),
-            advice(transform.scale)
-                           );
+            let (place, norm, advice) = (data.place(row), norm(), advice(transform.scale));
+            refuse!(OutOfRange, "scale"; "{place}: this row's norm is {norm:.1e}, too large for 32-bit learning; {advice}");
         }
         if examples.weights() > MOST_WEIGHTS || examples.entries.len() + values.len() >= u32::MAX as usize {
             refuse!(
@@ -314,7 +329,7 @@ fn add_rows(
     Ok((examples, survey))
 }
 
-struct Survey {
+pub(super) struct Survey {
     largest: f64,
     /// Rows whose every value was too small to keep.
     erased: usize,

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::files::{Part, expand};
+use super::inflow::Sink;
 use super::input::{Content, Input};
 use super::source::Schema;
 use super::table::{Corrections, Reading, Table, Wanted, until_settled};
@@ -27,7 +28,7 @@ impl Dataset {
 
     /// Like [`Self::read`], for a file's contents that are already in memory.
     pub fn parse(bytes: &[u8], options: &DataOptions) -> Result<Self> {
-        read(vec![(Input::of_bytes(bytes), Vec::new())], options, None)
+        read(vec![(Input::of_bytes(bytes), Vec::new())], options, None, None)
     }
 
     /// Reads files whose columns are to be matched to those of the training data.
@@ -41,7 +42,7 @@ fn read_files(paths: &[PathBuf], options: &DataOptions, known: Option<&Schema>) 
     let open = |Part { path, partitions }| Ok((Input::open(&path)?, partitions));
     let inputs = expand(paths)?.into_iter().map(open).collect::<Result<Vec<_>>>()?;
     let (count, first) = (inputs.len(), inputs[0].0.name.clone());
-    let mut data = read(inputs, options, known)?;
+    let mut data = read(inputs, options, known, None)?;
     if count > 1 {
         data.origin.title =
             Some(format!("{}{}", paths[0].display(), if paths.len() > 1 { " and the others" } else { "" }));
@@ -50,15 +51,19 @@ fn read_files(paths: &[PathBuf], options: &DataOptions, known: Option<&Schema>) 
     Ok(data)
 }
 
-fn read(
+pub(super) fn read(
     mut inputs: Vec<(Input, Vec<(String, String)>)>,
     options: &DataOptions,
     known: Option<&Schema>,
+    sink: Option<&Sink>,
 ) -> Result<Dataset> {
-    let (name, can_repeat) =
-        (inputs[0].0.name.clone(), inputs.iter().all(|(input, _)| input.can_be_read_again()));
+    let (name, can_repeat) = (
+        inputs[0].0.name.clone(),
+        sink.is_none() && inputs.iter().all(|(input, _)| input.can_be_read_again()),
+    );
     until_settled(&name, can_repeat, |corrections: &Corrections| {
-        let table = Table { wanted: Wanted { options, known, corrections, has_label: true }, encoder: None };
+        let table =
+            Table { wanted: Wanted { options, known, corrections, has_label: true, sink }, encoder: None };
         let (mut readers, mut files_left) = (Readers { table, libsvm: None, vw: None }, inputs.len());
         for (input, partitions) in &mut inputs {
             files_left -= 1;
@@ -117,7 +122,8 @@ impl Readers<'_> {
             }
             Content::Text(text) => text,
         };
-        let (file, Wanted { options, known, .. }, head) = (text.meter.file, self.table.wanted, text.head()?);
+        let (file, Wanted { options, known, sink, .. }, head) =
+            (text.meter.file, self.table.wanted, text.head()?);
         if head.trim().is_empty() && (!is_last || self.started().contains(&true)) {
             return Ok(None);
         }
@@ -130,8 +136,10 @@ impl Readers<'_> {
         match format {
             Format::Csv => return csv::read(text, &mut self.table),
             Format::Arff => arff::read(text, &mut self.table)?,
-            Format::Libsvm => self.libsvm.get_or_insert_with(|| libsvm::Reader::new(options)).read(text)?,
-            Format::Vw => self.vw.get_or_insert_with(|| vw::Reader::new(options, known)).read(text)?,
+            Format::Libsvm => {
+                self.libsvm.get_or_insert_with(|| libsvm::Reader::new(options, sink)).read(text)?
+            }
+            Format::Vw => self.vw.get_or_insert_with(|| vw::Reader::new(options, known, sink)).read(text)?,
             Format::Parquet | Format::Arrow => {
                 refuse!("{file}: this is text, and no {} file; leave out --format", format.title())
             }
@@ -140,7 +148,9 @@ impl Readers<'_> {
     }
 
     fn finish(self) -> Result<Reading> {
-        if let Some(encoder) = self.table.encoder {
+        if self.table.wanted.sink.is_some() {
+            return Ok(Reading::Done(Box::default()));
+        } else if let Some(encoder) = self.table.encoder {
             return encoder.finish();
         }
         let mut data = self
@@ -149,6 +159,7 @@ impl Readers<'_> {
             .or(self.vw.map(|own| Ok(own.finish())))
             .transpose()?
             .unwrap_or_default();
+        data.is_sparse = true;
         data.labels.keeps_spellings = self.table.wanted.options.literal;
         Ok(Reading::Done(Box::new(data)))
     }

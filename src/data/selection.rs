@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use super::Source;
 use super::{DataOptions, Dataset, Order};
 use crate::error::{Result, refuse};
 use crate::math::scramble;
@@ -40,7 +41,13 @@ pub(crate) fn arrange<'a>(
             "the label `{variant}` counts as `{usual}`; --categorical for the label keeps them apart"
         ));
     }
-    sample(data, options, seed)
+    if !options.cross.is_empty() && !matches!(data.source, Source::Csv(_)) {
+        refuse!(
+            "{}: --cross names columns or namespaces, and these rows have none; leave it out",
+            data.name()
+        );
+    }
+    sample(data.folded(options.bits).map_or(data, Cow::Owned), options, seed)
 }
 
 /// The examples that `--sample` draws, in their original order.

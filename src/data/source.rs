@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Hashing;
 use crate::error::{Result, refuse};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -29,6 +30,8 @@ pub(crate) struct Schema {
     pub more_labels: Vec<Heading>,
     /// True if the labels keep their spelling, even where they spell numbers.
     pub has_text_labels: bool,
+    /// If present, a text column lists no levels. Its values share the features that follow those of the numeric columns.
+    pub hashing: Option<Hashing>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -54,6 +57,13 @@ pub(crate) struct Column {
     pub folds_case: bool,
 }
 
+impl Heading {
+    /// The name that is hashed. A column without one goes by its place `at` among the feature columns.
+    pub fn key(&self, at: usize) -> String {
+        self.name.as_deref().map_or_else(|| at.to_string(), |name| name.trim().into())
+    }
+}
+
 impl Column {
     /// A column of numbers.
     pub fn named(name: String, fill: Option<f64>) -> Self {
@@ -76,7 +86,16 @@ impl Schema {
     pub fn of_frame(mut columns: Vec<Column>, na: Option<Vec<String>>) -> Self {
         columns.iter_mut().enumerate().for_each(|(position, column)| column.heading.position = position);
         let (width, label) = (columns.len() + 1, Heading { position: columns.len(), name: None });
-        Self { width, label, columns, na, more_labels: Vec::new(), has_text_labels: false }
+        Self { width, label, columns, na, more_labels: Vec::new(), has_text_labels: false, hashing: None }
+    }
+
+    /// The number of features that a row can have.
+    pub fn features(&self) -> u64 {
+        let are_all_numbers =
+            !self.columns.is_empty() && self.columns.iter().all(|column| column.levels.is_none());
+        let hashing = self.hashing.as_ref().filter(|hashing| !are_all_numbers || !hashing.crosses.is_empty());
+        self.columns.iter().map(Column::features).sum::<u64>()
+            + hashing.map_or(0, |hashing| 1 << hashing.bits)
     }
 
     /// The name of every feature, from index 1 on.

@@ -8,6 +8,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::meter::Meter;
 use super::options::TextEncoding;
+use super::pipe::read_until_pause;
 use crate::error::{Error, Result, input_error, refuse};
 
 const CHUNK: u64 = 1 << 17;
@@ -30,6 +31,8 @@ pub(super) struct Text<'a> {
     /// True if the previous lines ended in `\r`, so that a `\n` next would be part of the same line ending.
     ends_in_return: bool,
     has_ended: bool,
+    /// True if a pipe had nothing more at the latest read. A reader then makes do without looking ahead.
+    pub is_paused: bool,
 }
 
 fn count_lines(bytes: &[u8]) -> usize {
@@ -61,7 +64,7 @@ fn detect(sample: &[u8]) -> &'static Encoding {
 impl<'a> Text<'a> {
     pub fn new(bytes: &'a mut dyn Read, meter: &'a Meter) -> Result<Self> {
         let mut sample = Vec::new();
-        (&mut *bytes).take(SAMPLE_BYTES).read_to_end(&mut sample).map_err(|cause| meter.fault(cause))?;
+        read_until_pause(&mut *bytes, SAMPLE_BYTES, &mut sample).map_err(|cause| meter.fault(cause))?;
         let encoding = meter.encoding.map_or_else(|| detect(&sample), |TextEncoding(given)| given);
         // UTF-8 passes through as it is, and is checked line by line.
         let reader = DecodeReaderBytesBuilder::new()
@@ -79,13 +82,22 @@ impl<'a> Text<'a> {
             lines,
             ends_in_return,
             has_ended,
+            is_paused: false,
         })
     }
 
     /// Peeks at the first lines. [`Self::next_lines`] will still return them.
     pub fn head(&mut self) -> Result<&str> {
         let (mut head, mut lines) = (String::new(), 0);
-        while lines < if head.len() < HEAD_BYTES { HEAD_LINES } else { LEAST_HEAD_LINES } {
+        while lines
+            < if self.is_paused {
+                1
+            } else if head.len() < HEAD_BYTES {
+                HEAD_LINES
+            } else {
+                LEAST_HEAD_LINES
+            }
+        {
             let Some(more) = self.next_lines()? else { break };
             let counts = |line: &&str| !line.trim().is_empty() && !line.starts_with(['#', '%']);
             lines += more.lines().filter(counts).take(HEAD_LINES).count();
@@ -124,9 +136,11 @@ impl<'a> Text<'a> {
 
     fn fill(&mut self) -> Result<()> {
         let most = CHUNK.min(self.meter.limits.line.max(1));
-        let count = (self.pending.try_reserve(most as usize).map_err(std::io::Error::other))
-            .and_then(|()| (&mut self.reader).take(most).read_to_end(&mut self.pending));
-        self.has_ended = count.map_err(|cause| self.meter.fault(cause))? == 0;
+        let before = self.pending.len();
+        let read = (self.pending.try_reserve(most as usize).map_err(std::io::Error::other))
+            .and_then(|()| read_until_pause(&mut self.reader, most, &mut self.pending));
+        self.is_paused = read.map_err(|cause| self.meter.fault(cause))?;
+        self.has_ended = !self.is_paused && self.pending.len() == before;
         Ok(())
     }
 

@@ -25,6 +25,8 @@ pub(crate) struct Transform {
     pub counts_unseen: bool,
     /// The indices and values of the features that standardising dropped, since they never varied.
     pub constants: Vec<(u64, f64)>,
+    /// For rows that are no table's: an index of 2ᴺ or more is hashed to a lower one.
+    pub bits: Option<u8>,
 }
 
 /// Whether a lookup table for all indices up to `largest` is small enough to use instead of a search.
@@ -68,8 +70,14 @@ impl Transform {
             settle(&mut indices);
         }
         let (scale, counts_unseen) = (options.scale, !options.ignore_unseen);
-        let mut transform = Self { scale, indices, counts_unseen, ..Self::unscaled(0, options.intercept) };
-        if scale == Scale::MaxAbs || scale.centres() {
+        let mut transform = Self {
+            scale,
+            indices,
+            counts_unseen,
+            bits: options.bits,
+            ..Self::unscaled(0, options.intercept)
+        };
+        if scale == Scale::MaxAbs || (scale.centres() && scale != Scale::Running) {
             let (lookup, mut spreads) = (transform.lookup(), vec![0.0_f64; transform.indices.len()]);
             let known = Known { matrix, rows, lookup: &lookup };
             known.for_each(|at, x| spreads[at] = spreads[at].max(x.abs()));
@@ -122,6 +130,7 @@ impl Transform {
             target_mean: 0.0,
             counts_unseen: true,
             constants,
+            bits: None,
         }
     }
 
@@ -233,7 +242,7 @@ pub(super) struct Lookup<'a> {
 }
 
 impl Lookup<'_> {
-    fn find(&self, index: u64) -> Option<usize> {
+    pub fn find(&self, index: u64) -> Option<usize> {
         if let Some(run) = &self.run {
             return run.contains(&index).then(|| (index - run.start()) as usize);
         }
@@ -257,8 +266,10 @@ impl Lookup<'_> {
                 scaled.extend(row.iter().map(|&(index, x)| (first + (index - row[0].0) as usize, x)));
             }
             Scale::None => scaled.extend(known),
+            // While it learns, the statistics are still those of `Running`.
+            Scale::Running if centres.is_empty() => scaled.extend(known),
             Scale::MaxAbs => scaled.extend(known.map(|(at, x)| (at, x / spreads[at]))),
-            Scale::Standard | Scale::StandardAll => {
+            Scale::Standard | Scale::StandardAll | Scale::Running => {
                 let mut centred = self.centred.iter().copied().peekable();
                 for (at, x) in known {
                     while let Some(earlier) = centred.next_if(|&own| own <= at).filter(|&own| own < at) {

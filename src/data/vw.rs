@@ -3,12 +3,14 @@
 //! Each feature is a numeric column of a table, named `namespace^feature`, so models and test files match them by name.
 
 use super::dataset::{Origin, check_value};
+use super::hashing::{hash, products};
+use super::inflow::Sink;
 use super::relay::relay;
 use super::source::{Column, Schema};
 use super::table::Spellings;
 use super::text::Text;
 use super::weights::read_weight;
-use super::{DataOptions, Dataset, Format, Label, Source};
+use super::{DataOptions, Dataset, Format, Hashing, Label, Source};
 use crate::error::{Result, excerpt, input_error, refuse};
 use crate::words::parse_number;
 
@@ -85,6 +87,8 @@ fn parse_label(text: &str) -> Result<(Option<Label>, f64)> {
 pub(super) struct Reader<'a> {
     options: &'a DataOptions,
     known: Option<&'a Schema>,
+    sink: Option<&'a Sink<'a>>,
+    hashing: Option<Hashing>,
     data: Dataset,
     /// A feature's index is one more than its place here.
     names: Spellings,
@@ -92,7 +96,7 @@ pub(super) struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(options: &'a DataOptions, known: Option<&'a Schema>) -> Self {
+    pub fn new(options: &'a DataOptions, known: Option<&'a Schema>, sink: Option<&'a Sink<'a>>) -> Self {
         let mut names = Spellings::default();
         for (at, name) in known.iter().flat_map(|schema| schema.feature_names()).enumerate() {
             // A repeated name must still take a place of its own. No feature's name has a `|`.
@@ -100,7 +104,7 @@ impl<'a> Reader<'a> {
                 names.meet(&format!("|{at}"));
             }
         }
-        Self { options, known, data: Dataset::default(), names, number: 0 }
+        Self { options, known, sink, hashing: None, data: Dataset::default(), names, number: 0 }
     }
 
     pub fn is_full(&self) -> bool {
@@ -117,20 +121,36 @@ impl<'a> Reader<'a> {
                 "{file}: Vowpal Wabbit's format has no columns to name, though --ignore leaves out a namespace; leave out the other options"
             );
         }
+        self.hashing =
+            self.known.map_or_else(|| Hashing::of(options), |schema| Ok(schema.hashing.clone()))?;
+        if self.hashing.is_some() && self.known.is_some_and(|schema| !schema.columns.is_empty()) {
+            refuse!(
+                "{file}: this is Vowpal Wabbit's format, but the training data was a table; give a table"
+            );
+        }
         self.data.origin.continue_in(&Origin::of_file(file, Format::Vw));
         self.number = self.data.origin.offset();
         let take_lines = |(lines, share): (String, Option<f64>)| {
-            for line in lines.lines() {
-                self.number += 1;
-                if self.is_full() {
-                    return Ok(false);
-                } else if !line.trim().is_empty() {
-                    self.take(line).map_err(|error| error.at(self.data.origin.place(self.number)))?;
-                }
+            let taken = self.take_lines(&lines, share);
+            if let Some((sink, schema)) = self.sink.zip(self.known) {
+                self.data.pass_on(Source::Csv(schema.clone()), sink)?;
             }
-            self.data.check_room(self.names.bytes, share.filter(|_| options.rows.is_none())).map(|()| true)
+            taken
         };
         relay(|| Ok(text.next_lines()?.map(|lines| (lines, text.meter.share()))), take_lines)
+    }
+
+    /// Returns whether more lines are wanted.
+    fn take_lines(&mut self, lines: &str, share: Option<f64>) -> Result<bool> {
+        for line in lines.lines() {
+            self.number += 1;
+            if self.is_full() {
+                return Ok(false);
+            } else if !line.trim().is_empty() {
+                self.take(line).map_err(|error| error.at(self.data.origin.place(self.number)))?;
+            }
+        }
+        self.data.check_room(self.names.bytes, share.filter(|_| self.options.rows.is_none())).map(|()| true)
     }
 
     fn take(&mut self, line: &str) -> Result<()> {
@@ -138,6 +158,7 @@ impl<'a> Reader<'a> {
             .split_once('|')
             .ok_or_else(|| input_error!("there is no `|` before the features; add one"))?;
         let ((label, weight), mut pairs, mut name) = (parse_label(label)?, Vec::new(), String::new());
+        let mut namespaces = Vec::new();
         let is_ignored = |name: &str| self.options.ignore.iter().any(|own| own == name);
         for section in sections.split('|') {
             let (namespace, features) = section.split_once(char::is_whitespace).unwrap_or((section, ""));
@@ -159,12 +180,23 @@ impl<'a> Reader<'a> {
                     name.extend(["=", value]);
                     1.0
                 });
-                pairs.push((self.names.meet(&name) as u64 + 1, check_value(scale * value)?));
+                let index =
+                    if self.hashing.is_some() { hash(0, &name) } else { self.names.meet(&name) as u64 + 1 };
+                pairs.push((index, check_value(scale * value)?));
+                namespaces.push(namespace);
             }
         }
-        pairs.sort_by_key(|&(index, _)| index);
-        let sum = |same: &[(u64, f64)]| (same[0].0, same.iter().map(|pair| pair.1).sum());
-        self.data.matrix.push(pairs.chunk_by(|a, b| a.0 == b.0).map(sum));
+        if let Some(hashing) = &self.hashing {
+            let within = |wanted| {
+                pairs.iter().zip(&namespaces).filter(move |(_, own)| **own == wanted).map(|(&pair, _)| pair)
+            };
+            let crossed = Vec::from_iter(
+                hashing.crosses.iter().flat_map(|(a, b)| products(within(a.as_str()), within(b))),
+            );
+            pairs.extend(crossed);
+            pairs.iter_mut().for_each(|(hash, _)| *hash = hashing.index(0, *hash));
+        }
+        self.data.matrix.push_summed(&mut pairs);
         self.data.labels.push(label);
         self.data.weights.push(weight);
         self.data.origin.numbers.push(self.number);
@@ -177,8 +209,11 @@ impl<'a> Reader<'a> {
         }
         let columns =
             || self.names.list().into_iter().map(|(name, _)| Column::named(name.into(), Some(0.0))).collect();
-        self.data.source =
-            Source::Csv(self.known.cloned().unwrap_or_else(|| Schema::of_frame(columns(), None)));
+        self.data.source = Source::Csv(
+            self.known
+                .cloned()
+                .unwrap_or_else(|| Schema { hashing: self.hashing, ..Schema::of_frame(columns(), None) }),
+        );
         self.data
     }
 }

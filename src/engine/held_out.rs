@@ -86,7 +86,8 @@ impl<'a> Scoring<'a> {
 
     /// A stream in file order that scores a function with this kernel and these random features.
     pub fn stream(setting: Setting, kernel: Kernel, frequencies: Option<Frequencies>) -> Stream {
-        let mut stream = Stream { setting, kernel, maintenance: Maintenance::unlimited(), order: Order::new(0, 0) };
+        let mut stream =
+            Stream { setting, kernel, maintenance: Maintenance::unlimited(), order: Order::new(0, 0) };
         if let Some(Frequencies { key, count }) = frequencies {
             ([stream.order.key_low, stream.order.key_high], stream.maintenance.budget) = (key, 2 * count);
         }
@@ -134,7 +135,10 @@ impl<'a> Scoring<'a> {
     }
 
     fn evaluators(&self, learnt: &[Stream]) -> Vec<Stream> {
-        learnt.iter().map(|learnt| Self::stream(learnt.setting, learnt.kernel, learnt.frequencies(&self.design))).collect()
+        learnt
+            .iter()
+            .map(|learnt| Self::stream(learnt.setting, learnt.kernel, learnt.frequencies(&self.design)))
+            .collect()
     }
 
     fn load<'s>(
@@ -285,7 +289,8 @@ mod tests {
     fn predictions_add_up_over_spans() {
         let data = synthetic::examples(Problem { task: Task::Multiclass, candidates: false }, 100).unwrap();
         let weights = (0..data.weights()).map(|at| (at * 7 % 5) as f32 - 2.0).collect();
-        let (cpu, functions) = (Cpu::new(None, Some(1)).unwrap(), [Function { weights, ..Function::default() }]);
+        let (cpu, functions) =
+            (Cpu::new(None, Some(1)).unwrap(), [Function { weights, ..Function::default() }]);
         let streams = [Scoring::stream(Setting::zeroed(), Kernel::UNUSED, None)];
         let [whole, in_spans] = [1000, 7].map(|span| {
             Scoring { span, ..Scoring::new(&data, None).knowing(90) }.of(&cpu, &streams, &functions).unwrap()

@@ -145,17 +145,9 @@ impl<'a> Loaded<'a> {
             .flatten();
         let needs_all = scoring.is_some_and(|scoring| in_place.is_none() || scoring.needs_every_round());
         let sum_up = |at: usize, state: State| {
-            let (hash, history) = (state.hash(job.data), histories[at].as_slice().into());
-            let first_epoch = first_epochs.get(at).copied().map(Box::new);
-            let outcome = Outcome {
-                tally: state.tally,
-                first_epoch,
-                hash,
-                norm: state.norm(),
-                nonzero: if job.design.rule.is_sparse() { state.weights.iter().filter(|&&w| w != 0.0).count() as u64 } else { 0 },
-                history,
-                ..Outcome::default()
-            };
+            let (history, first_epoch) =
+                (histories[at].as_slice().into(), first_epochs.get(at).copied().map(Box::new));
+            let outcome = Outcome { first_epoch, history, ..Outcome::of(job.design, &state, job.data) };
             let is_wanted = (pass.wants_function)(numbers[at]);
             let is_member = pass.defers_functions && state.dictionary.is_some();
             let function =

@@ -100,7 +100,8 @@ impl Parity {
     }
 
     fn on_learner(&self, gpu: &Gpu, problem: Problem, case: Case) -> Result<ParityCase> {
-        let kernels = Vec::from_iter(case.own_kernels.or_else(|| case.has_kernel.then(|| all_kernels(Samples::Harsh))));
+        let kernels =
+            Vec::from_iter(case.own_kernels.or_else(|| case.has_kernel.then(|| all_kernels(Samples::Harsh))));
         let words = [vec![case.algorithm.into()], case.rule, case.representation, kernels].concat();
         let average =
             [Algorithm::Pa2, Algorithm::Silk, Algorithm::Scw].map(Algorithm::name).contains(&case.algorithm);

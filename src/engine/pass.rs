@@ -90,6 +90,14 @@ pub(crate) struct Outcome {
 }
 
 impl Outcome {
+    /// What a state shows. Its support rows are in `data`.
+    pub fn of(design: &Design, state: &State, data: &Examples) -> Self {
+        let nonzero =
+            state.weights.iter().take_while(|_| design.rule.is_sparse()).filter(|&&w| w != 0.0).count()
+                as u64;
+        Self { tally: state.tally, hash: state.hash(data), norm: state.norm(), nonzero, ..Self::default() }
+    }
+
     /// The counts that online rates are taken from. Later epochs repeat rows that the learner has seen, and would flatter it.
     pub fn rated(&self) -> &Tally {
         self.first_epoch.as_deref().unwrap_or(&self.tally)

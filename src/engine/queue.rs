@@ -8,7 +8,7 @@ use crate::experiment::Sweep;
 use crate::learner::Tally;
 
 /// Streams that have all done the same number of rounds.
-#[derive(Clone, Default)]
+#[derive(Debug, Clone, Default)]
 pub(crate) struct Wave {
     pub streams: Vec<usize>,
     pub rounds: u32,
@@ -20,7 +20,7 @@ pub(crate) struct Wave {
 }
 
 impl Wave {
-    pub(super) fn fresh(streams: &[usize]) -> Self {
+    pub fn fresh(streams: &[usize]) -> Self {
         Self { streams: streams.into(), ..Self::default() }
     }
 

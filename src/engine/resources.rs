@@ -185,6 +185,11 @@ impl Interrupter {
         if self.is_unanswered.swap(false, Ordering::Relaxed) { Err(interruption()) } else { Ok(()) }
     }
 
+    /// Whether an interrupt has yet to be answered.
+    pub(crate) fn is_pending(&self) -> bool {
+        self.is_unanswered.load(Ordering::Relaxed)
+    }
+
     /// Clears `is_stopping`, unless a request is still pending.
     pub(super) fn renew(&self) {
         self.is_stopping.store(false, Ordering::Relaxed);

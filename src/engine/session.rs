@@ -92,8 +92,10 @@ pub(crate) struct Usage {
 impl Usage {
     /// Adds what the same device did in another sweep.
     pub fn add(&mut self, other: Self) {
-        (self.waves, self.audited_waves) = (self.waves + other.waves, self.audited_waves + other.audited_waves);
-        (self.streams, self.stream_rounds) = (self.streams + other.streams, self.stream_rounds + other.stream_rounds);
+        (self.waves, self.audited_waves) =
+            (self.waves + other.waves, self.audited_waves + other.audited_waves);
+        (self.streams, self.stream_rounds) =
+            (self.streams + other.streams, self.stream_rounds + other.stream_rounds);
         self.failure = self.failure.take().or(other.failure);
     }
 }

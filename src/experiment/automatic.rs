@@ -36,16 +36,14 @@ impl Experiment {
     /// Adds the learners. Returns a note on all that was chosen.
     pub(super) fn choose_learners(&mut self, data: &Examples) -> String {
         let (task, rows) = (data.problem.task, data.examples.len());
-        let positives = data.examples.iter().filter(|example| example.y > 0.0).count();
-        let is_rare = task == Task::Binary && (positives.min(rows - positives) as f64) < RARE * rows as f64;
-        let is_logistic = self.rank_by.as_ref().map_or(is_rare, |metric| metric.contains("log_loss"));
+        let (is_rare, is_logistic) = (has_rare_class(data), self.ranks_by_log_loss(has_rare_class(data)));
         let has_full = data.problem.has_one_score() && data.features <= MOST_FULL_FEATURES;
         let covariance = if has_full { "covariance=diagonal,full" } else { "" };
         // Only in file order can a stream drift.
         let forget = if self.permutations == 0 && self.folds == 0 { "forget=0,1e-4,1e-3,1e-2" } else { "" };
-        let unit = if task == Task::Regression { spread(data) } else { 1.0 };
-        let times = |factor: f64| number_text(to_digits(factor * unit, 2).clamp(1e-6, 1e12));
-        let epsilon = if task == Task::Regression { format!("epsilon={}", times(0.01)) } else { String::new() };
+        let times = in_units_of(data);
+        let epsilon =
+            if task == Task::Regression { format!("epsilon={}", times(0.01)) } else { String::new() };
         let rates = format!("rate=log:{}:{}:4", times(0.01), times(10.0));
         let mut learners = vec![format!("ftrl {rates} l1=0,{},{}", times(0.1), times(1.0))];
         let kernel = if is_logistic {
@@ -61,7 +59,9 @@ impl Experiment {
         };
         if !data.problem.candidates && data.features <= MOST_KERNEL_FEATURES && data.has_distinct_rows() {
             let budget = MOST_BUDGET.min(rows);
-            learners.push(format!("{kernel} gamma=log:auto*0.25:auto*4:3 eta=0.3,0.6 budget={budget} name=kernel"));
+            learners.push(format!(
+                "{kernel} gamma=log:auto*0.25:auto*4:3 eta=0.3,0.6 budget={budget} name=kernel"
+            ));
         }
         self.learners = learners.iter().map(|words| Learner::from_words(words)).collect();
         let because = if is_rare && self.rank_by.is_none() { ", for a rare class" } else { "" };
@@ -72,6 +72,50 @@ impl Experiment {
             self.search
         )
     }
+
+    /// Adds a live sweep's standard grid. If its labels were declared, the first rows' labels decide nothing.
+    pub(crate) fn choose_live_learners(&mut self, first: &Examples, are_declared: bool) -> String {
+        let (is_rare, times) = (!are_declared && has_rare_class(first), in_units_of(first));
+        let epsilon = if first.problem.task == Task::Regression {
+            format!("epsilon={}", times(0.01))
+        } else {
+            String::new()
+        };
+        let learners = match self.ranks_by_log_loss(is_rare) {
+            true => [
+                "ftrl rate=log:0.02:0.5:8 l1=0,0.5".into(),
+                "ogd surrogate=logistic schedule=constant rate=log:0.002:0.2:16".into(),
+            ]
+            .into(),
+            false => vec![
+                format!("arow r=0.1,1,10,100 forget=0,0.001,0.01,0.1 {epsilon}"),
+                format!("pa1 c=log:{}:{}:8 {epsilon}", times(1e-3), times(3.0)),
+                format!("ftrl rate=log:{}:{}:8", times(0.02), times(3.0)),
+            ],
+        };
+        self.learners = learners.iter().map(|words: &String| Learner::from_words(words)).collect();
+        let because = if is_rare && self.rank_by.is_none() { " for a rare class" } else { "" };
+        format!("with no algorithm given, the standard grid{because} runs, with --scale={}", self.data.scale)
+    }
+
+    fn ranks_by_log_loss(&self, has_rare_class: bool) -> bool {
+        self.rank_by.as_ref().map_or(has_rare_class, |metric| metric.contains("log_loss"))
+    }
+}
+
+fn has_rare_class(data: &Examples) -> bool {
+    let (rows, positives) =
+        (data.examples.len(), data.examples.iter().filter(|example| example.y > 0.0).count());
+    data.problem.task == Task::Binary && (positives.min(rows - positives) as f64) < RARE * rows as f64
+}
+
+/// Writes a parameter that scales with a regression's targets, given its value for targets of deviation 1.
+fn in_units_of(data: &Examples) -> impl Fn(f64) -> String + use<> {
+    let unit = (data.problem.task == Task::Regression)
+        .then(|| spread(data))
+        .filter(|&spread| spread > 0.0)
+        .unwrap_or(1.0);
+    move |factor| number_text(to_digits(factor * unit, 2).clamp(1e-6, 1e12))
 }
 
 /// The standard deviation of a regression's targets.

@@ -2,7 +2,7 @@
 
 use super::description::{SORTED_METRICS, needs_sorting};
 use super::{Experiment, Grid, Learner, Search, options};
-use crate::data::{Examples, Problem};
+use crate::data::{Examples, Hashing, Problem, Scale};
 use crate::error::{Result, excerpt, refuse};
 use crate::words::number_text;
 
@@ -22,7 +22,14 @@ impl Experiment {
         }
         if self.search != Search::Grid && self.output.shard.is_some() {
             refuse!(
-                "--search={} compares all the settings at once, so it cannot be split; leave out --shard", self.search
+                "--search={} compares all the settings at once, so it cannot be split; leave out --shard",
+                self.search
+            );
+        }
+        Hashing::of(&self.data)?;
+        if self.data.scale == Scale::Running && (self.permutations > 0 || self.folds > 0 || self.epochs > 1) {
+            refuse!(
+                "--scale=running is for one pass in file order; leave out --permutations, --folds and --epochs, or use --scale=standard"
             );
         }
         self.check_names()?;

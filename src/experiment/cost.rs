@@ -1,7 +1,7 @@
 //! Estimates the time and memory of streams, and splits a sweep into shards of equal cost.
 
-use crate::learner::Extent;
 use super::{Grid, Shard, Sweep};
+use crate::learner::Extent;
 use crate::learner::catalogue::{Basis, TableOf};
 use crate::learner::{Maintenance, Parameter, Storage};
 
@@ -34,7 +34,10 @@ impl Sweep {
             Storage::Dictionary if representation.is_random() => {
                 let count = Maintenance::new(representation, &grid.point(setting)).budget as usize;
                 let sizes = layout.sizes(data, Extent { rows: count, ..Extent::default() });
-                let (words, shared) = (sizes.weights + sizes.extra + layout.covariances(count), count as f64 * (8.0 + entries / 2.0));
+                let (words, shared) = (
+                    sizes.weights + sizes.extra + layout.covariances(count),
+                    count as f64 * (8.0 + entries / 2.0),
+                );
                 let round = 64.0 + 2.0 * words as f64 + shared / grid.settings_per_dictionary() as f64;
                 return Estimate { multiply_adds: rounds * round, bytes: (size_of::<f32>() * words) as u64 };
             }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::{Learner, OutputOptions, RunOptions};
-use crate::data::{DataOptions, Split, Task};
+use crate::data::{DataOptions, Scale, Split, Task};
 use crate::error::{Error, Result, excerpt, input_error};
 use crate::words::word_enum;
 
@@ -206,7 +206,7 @@ impl Experiment {
 
     /// Whether the user has said that the rows' order is meant, even if they are sorted by label.
     pub(crate) fn keeps_order(&self) -> bool {
-        self.keep_order || self.data.time.is_some()
+        self.keep_order || self.data.time.is_some() || self.data.scale == Scale::Running
     }
 
     pub(crate) fn rates_first_epoch(&self) -> bool {

@@ -86,7 +86,9 @@ impl Grid {
     /// Identifies a setting across sweeps.
     pub fn key(&self, setting: usize) -> String {
         let point = self.point(setting);
-        let mut words = Vec::from_iter(self.names().filter_map(|name| Some(format!("{name}={}", self.value(&point, name)?))));
+        let mut words = Vec::from_iter(
+            self.names().filter_map(|name| Some(format!("{name}={}", self.value(&point, name)?))),
+        );
         words.sort_unstable();
         format!("{} {}", self.algorithm, words.join(" "))
     }
@@ -103,7 +105,9 @@ impl Grid {
     /// The number of settings with the same kernel, η and budget, which with `join=novel` share one dictionary.
     pub fn settings_per_dictionary(&self) -> usize {
         let shapes_it = |axis: &&Axis| match axis.name {
-            Name::Known(Parameter::Kernel | Parameter::Eta | Parameter::Budget | Parameter::Frequencies) => true,
+            Name::Known(Parameter::Kernel | Parameter::Eta | Parameter::Budget | Parameter::Frequencies) => {
+                true
+            }
             Name::Known(parameter) => KernelKind::taking(parameter).next().is_some(),
             Name::Own(_) => false,
         };

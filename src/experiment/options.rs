@@ -170,10 +170,14 @@ options! {
         rows: One("N") => data.rows = whole::<usize>;
         /// Use N examples, drawn by --seed from the whole file
         sample: One("N") => data.sample = whole::<usize>;
-        /// none, standard, standard-all, maxabs or unit [default: none]
+        /// none, standard, standard-all, maxabs, unit or running [default: none]
         scale: One("SCALE") => data.scale = word::<Scale>;
         /// Append a constant feature 1
         intercept: Switch(None) => data.intercept = truth;
+        /// Hash text, named features and large indices into 2^N features [default: 18 with --cross or live]
+        bits: One("N") => data.bits = whole::<u8>;
+        /// Pairs of columns, such as site:device, whose products are features too
+        cross: List("A:B") => data.cross = texts;
         /// Costs of mistakes: absolute, squared, or a CSV matrix whose rows are true labels
         costs: One("COSTS") => data.costs = costs;
         /// balanced, or the weights of labels, such as spam=5,ham=1

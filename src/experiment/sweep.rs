@@ -25,6 +25,8 @@ pub struct Sweep {
     pub(crate) is_sorted_by_label: bool,
     /// For the final grids of a refining search: the fingerprint of the plan that it began with.
     pub(crate) refined_from: Option<String>,
+    /// For the results of a live sweep, which keeps no rows: how many it has learnt.
+    pub(crate) live_rounds: Option<u32>,
     remarks: Remarks,
 }
 
@@ -96,6 +98,7 @@ impl Sweep {
             folding: folding.map(Arc::new),
             is_sorted_by_label: false,
             refined_from: None,
+            live_rounds: None,
             remarks,
         };
         sweep.replan(experiment).map(|()| sweep)
@@ -120,7 +123,12 @@ impl Sweep {
         for given in &self.experiment.learners {
             let by_kernel = given.with_start(self.task()).with_gamma(Some(&self.whole.examples))?;
             // No two learners may have one name.
-            learners.extend(by_kernel.iter().enumerate().map(|(at, own)| if at == 0 { own.clone() } else { own.unnamed() }));
+            learners.extend(
+                by_kernel
+                    .iter()
+                    .enumerate()
+                    .map(|(at, own)| if at == 0 { own.clone() } else { own.unnamed() }),
+            );
         }
         Ok(learners)
     }

@@ -88,12 +88,22 @@ pub fn cases(task: Task, samples: Samples) -> Vec<Case> {
                     rule: words(of_rule),
                     representation: words(others),
                 };
-                let case = if representation.is_shared() && representation.projects() { case.on_dictionary() } else { case };
+                let case = if representation.is_shared() && representation.projects() {
+                    case.on_dictionary()
+                } else {
+                    case
+                };
                 // A task has at most one form beside the default one.
                 let smooth = algorithm.default_of(Parameter::Surrogate) == Fallback::SmoothLoss;
-                let variants = algorithm.entry().rule.variants().filter(|(.., rule)| rule.entry().tasks.0.contains(&task));
+                let variants = algorithm
+                    .entry()
+                    .rule
+                    .variants()
+                    .filter(|(.., rule)| rule.entry().tasks.0.contains(&task));
                 let other_form = variants
-                    .map(|(name, word, _)| case.clone().in_form(format!("{name}={}", if smooth { "hinge" } else { word })))
+                    .map(|(name, word, _)| {
+                        case.clone().in_form(format!("{name}={}", if smooth { "hinge" } else { word }))
+                    })
                     .next();
                 let can_share = stand_in.is_none() && representation.entry().shared.is_some();
                 let shared = can_share.then(|| case.clone().on_dictionary());

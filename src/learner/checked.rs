@@ -143,7 +143,9 @@ impl CheckedLearner {
     fn check_random_features(&self) -> Result<()> {
         let Some([_, most]) = self.extremes(Parameter::Frequencies) else { return Ok(()) };
         if let Some(other) = [Parameter::Eta, Parameter::Budget].into_iter().find(|&other| self.has(other)) {
-            refuse!("`{other}` limits a support set, and random features have none; give `{other}` or `frequencies`");
+            refuse!(
+                "`{other}` limits a support set, and random features have none; give `{other}` or `frequencies`"
+            );
         }
         if let Some(kind) = self.kernels().find(|kind| kind.entry().distance.is_none()) {
             refuse!("the {kind} kernel has no random features; use kernel=gaussian or kernel=laplacian");
@@ -241,8 +243,10 @@ impl CheckedLearner {
 
     fn rule(&self, Problem { task, candidates }: Problem) -> Result<Rule> {
         let plain = self.algorithm.entry().rule;
-        let chosen = |parameter| self.values(parameter).first().copied().or_else(|| self.default(parameter, task, 1));
-        let variant = plain.variants().find(|&(parameter, word, _)| chosen(parameter) == Some(Value::Word(word)));
+        let chosen =
+            |parameter| self.values(parameter).first().copied().or_else(|| self.default(parameter, task, 1));
+        let variant =
+            plain.variants().find(|&(parameter, word, _)| chosen(parameter) == Some(Value::Word(word)));
         let Some((parameter, word, rule)) = variant else { return Ok(plain) };
         let (tasks, need) = rule.entry().tasks;
         if !tasks.contains(&task) {

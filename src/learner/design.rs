@@ -35,14 +35,25 @@ impl Design {
     /// The design that scores this design's functions.
     pub fn evaluator(&self) -> Self {
         let plain = Self::evaluating(self.problem, self.has_kernel());
-        let representation = if self.representation.is_random() { self.representation } else { plain.representation };
+        let representation =
+            if self.representation.is_random() { self.representation } else { plain.representation };
         Self { has_log_loss: self.has_log_loss, representation, ..plain }
     }
 
     /// A design with no formula, averaging or example weights.
     pub fn plain(problem: Problem, rule: Rule, representation: Representation) -> Self {
         let (formula, averages, is_weighted, has_two_classes, has_log_loss, forgets) = Default::default();
-        Self { problem, rule, representation, formula, averages, is_weighted, has_two_classes, has_log_loss, forgets }
+        Self {
+            problem,
+            rule,
+            representation,
+            formula,
+            averages,
+            is_weighted,
+            has_two_classes,
+            has_log_loss,
+            forgets,
+        }
     }
 
     /// Whether streams score held-out multiclass rows, and count each class's right and wrong predictions.

@@ -2,9 +2,11 @@
 
 use super::catalogue::Slope;
 use super::confidence::MOST_RATE;
-use super::{Rule, Setting};
 use super::task::Verdict;
-use crate::math::{CARRY, LEAST_STEP, Lanes, MOST_INCREMENT, MOST_LOSS, cap, carried_exp, log, snap, snap_step};
+use super::{Rule, Setting};
+use crate::math::{
+    CARRY, LEAST_STEP, Lanes, MOST_INCREMENT, MOST_LOSS, cap, carried_exp, log, snap, snap_step,
+};
 
 /// 1/√t
 #[inline(always)]
@@ -70,5 +72,6 @@ pub(crate) fn follow_leader<V: Lanes>([sum, root]: &mut [V; 2], setting: &Settin
     *root = (before * before + descent * descent).sqrt();
     *sum = cap(*sum + descent + snap(w * ((*root - before) * setting.shape)), MOST_RATE);
     let (shrunk, divisor) = (*sum - sum.min(l1).max(-l1), l2 + (beta + *root) * setting.shape);
-    (snap(cap(shrunk / divisor.max(w.like(LEAST_STEP)), MOST_INCREMENT)) - w).keep(descent.abs().is_positive())
+    (snap(cap(shrunk / divisor.max(w.like(LEAST_STEP)), MOST_INCREMENT)) - w)
+        .keep(descent.abs().is_positive())
 }

@@ -3,8 +3,8 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::catalogue::Parameter::{
-    Beta, Budget, C, Covariance, Decay, Eta, Frequencies, Lambda, Margin, MatchBudget, MaxSupport, Rate, U, WhenFull,
-    Window,
+    Beta, Budget, C, Covariance, Decay, Eta, Frequencies, Lambda, Margin, MatchBudget, MaxSupport, Rate, U,
+    WhenFull, Window,
 };
 use super::catalogue::Representation;
 use super::confidence::MOST_COVARYING_ROWS;

@@ -3,7 +3,9 @@
 use bytemuck::{Pod, Zeroable};
 use statrs::distribution::{ContinuousCDF, Normal};
 
-use super::catalogue::Parameter::{Confidence, Epsilon, Gamma1, Gamma2, Kappa, PositiveWeight, Schedule, Update};
+use super::catalogue::Parameter::{
+    Confidence, Epsilon, Gamma1, Gamma2, Kappa, PositiveWeight, Schedule, Update,
+};
 use super::formula::MOST_NAMES;
 use super::{Design, Point, Rule};
 use crate::data::Task;

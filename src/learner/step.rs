@@ -54,9 +54,12 @@ pub(crate) fn choose_step<V: Lanes>(
             let pace = proposal.max(setting.named[0]);
             gradient::in_range(rule, setting.shape * pace * gradient::slope(rule, setting, verdict))
         }
-        Rule::Adagrad | Rule::LogisticAdagrad | Rule::SquaredAdagrad | Rule::Ftrl | Rule::LogisticFtrl | Rule::SquaredFtrl => {
-            gradient::in_range(rule, gradient::slope(rule, setting, verdict))
-        }
+        Rule::Adagrad
+        | Rule::LogisticAdagrad
+        | Rule::SquaredAdagrad
+        | Rule::Ftrl
+        | Rule::LogisticFtrl
+        | Rule::SquaredFtrl => gradient::in_range(rule, gradient::slope(rule, setting, verdict)),
         Rule::Arow | Rule::FullArow => confidence::arow_step(setting, loss, q),
         Rule::Scw | Rule::FullScw => confidence::scw_step(setting, verdict.margin(), q),
     };

@@ -92,7 +92,7 @@ impl Tally {
     pub fn is_sound(&self) -> bool {
         let totals = [self.loss, self.error, self.squared_error];
         self.false_negatives <= self.mistakes.min(self.positives)
-            && self.mistakes.max(self.positives).max(self.support).max(self.updates) <= self.rounds
+            && self.mistakes.max(self.positives).max(self.updates) <= self.rounds
             && self.ties.max(self.kappa_violations).max(self.floor_decisions) <= self.rounds
             && totals.iter().all(|total| total.value().is_finite())
     }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use ndarray::Array2;
 
+use super::cohort::window;
 use super::excerpt::Excerpt;
 use crate::backend::{Function, Job, Picks, State, Stream, Window};
 use crate::data::{ClassWeight, Coding, Dataset, Entry, Examples, Label, Labels, Order, Prepared, Source};
@@ -93,10 +94,8 @@ impl Online {
         let (stream, rounds) = (self.stream(), state.tally.rounds);
         // The averaged function of a budgeted learner refers to every row that was ever in its support set.
         let needs_all = self.grid.design.layout().retires(&stream.maintenance);
-        let first =
-            if needs_all { 0 } else { rounds.saturating_sub(stream.maintenance.window.saturating_sub(1)) };
-        let recent = Picks::of_rounds(earlier, stream.order, first..rounds, usize::MAX);
-        Window::new(std::slice::from_mut(state), rounds, &recent, next)
+        let looks_back = if needs_all { rounds } else { stream.maintenance.window.saturating_sub(1) };
+        window(std::slice::from_mut(state), rounds, looks_back, earlier, next)
     }
 
     /// Learns from each example in turn. An error or an interrupt leaves the learner unchanged.
@@ -232,7 +231,8 @@ impl Online {
         let (_, state) = self.state_for(&mut rows.examples);
         let function = Function::of(Job { data: kept, design, streams: &[] }, &stream, &state);
         let scoring = Scoring::of_held_out(&rows, design.has_kernel().then_some(kept)).after(design);
-        let scores = scoring.scores(Scoring::stream(stream.setting, stream.kernel, function.frequencies), &function)?;
+        let scores = scoring
+            .scores(Scoring::stream(stream.setting, stream.kernel, function.frequencies), &function)?;
         Ok(scores.mapv_into(|score| coding.transform.with_target_mean(score)))
     }
 

@@ -16,6 +16,7 @@ pub struct Report<'a> {
     pub(crate) comparisons: Table<'a>,
     pub(crate) importance: Table<'a>,
     pub(crate) bounds: Option<Table<'a>>,
+    pub(crate) leader: Option<Table<'a>>,
 }
 
 impl<'a> Report<'a> {
@@ -28,19 +29,22 @@ impl<'a> Report<'a> {
             comparisons: results.comparisons(),
             importance: results.importance(),
             bounds: results.found.sweep.experiment.wants_bounds().then(|| results.bounds()),
+            leader: results.leader(),
         }
     }
 
     /// The report's tables, each with the name of its file.
     pub fn tables(&self) -> Vec<(&'static str, &Table<'a>)> {
-        let Self { summary, curves, comparisons, importance, bounds, .. } = self;
+        let Self { summary, curves, comparisons, importance, bounds, leader, .. } = self;
         let tables = [
             ("summary", summary),
             ("curves", curves),
             ("comparisons", comparisons),
             ("importance", importance),
         ];
-        tables.into_iter().chain(bounds.as_ref().map(|bounds| ("bounds", bounds))).collect()
+        let optional =
+            [("bounds", bounds), ("leader", leader)].map(|(name, table)| Some((name, table.as_ref()?)));
+        tables.into_iter().chain(optional.into_iter().flatten()).collect()
     }
 
     /// The text of an experiment file that gives the same results.

@@ -52,7 +52,8 @@ impl Report<'_> {
         let (lines, curves) = (line_figures(&grids, &points, shown, true), self.curve_figures(&grids));
         // What compares several learners comes before what describes one.
         let first = if names.len() > 1 { [lines, curves, facets] } else { [facets, curves, lines] };
-        let mut figures = Vec::from_iter(first.into_iter().flatten());
+        let mut figures =
+            Vec::from_iter(self.leader_figures(&grids).into_iter().chain(first.into_iter().flatten()));
         figures.extend(maps::heat_maps(&sorted, &points, shown));
         figures.extend(self.importance_figure(&names));
         figures.extend(self.pareto_figure(&grids, &points));

@@ -1,10 +1,10 @@
 //! The ranked table of the best settings.
 
-use super::record::Record;
 use super::Report;
 use super::contents::label_of;
 use super::grids::Grid;
 use super::plot::is_share;
+use super::record::Record;
 use super::record::{records, short};
 use super::sheet::{PAGE_ROWS, Sheet};
 use crate::results::metrics::{SUPPORT, UPDATES};

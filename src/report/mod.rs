@@ -9,6 +9,7 @@ mod grids;
 mod html;
 mod leaders;
 mod lines;
+mod live;
 mod maps;
 mod page;
 mod plot;

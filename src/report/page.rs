@@ -34,6 +34,7 @@ impl Report<'_> {
         });
         let answer = [
             best.map(|best| self.winner(&name, &best)),
+            self.about_leader().map(|text| each("p", [text])),
             self.learners_table(grids),
             self.bounds.as_ref().map(bounds::verdict),
             Some(warnings(&overview.warnings)),

@@ -48,7 +48,8 @@ impl<'a> Baselines<'a> {
         let is_of_predictions =
             ["mistakes", "error_rate", "balanced_error", "f1", "mae", "rmse", "cost", "mean_cost"]
                 .contains(&online);
-        let metric = Metric::named(online).filter(|_| is_of_predictions && !data.problem.candidates)?;
+        let metric = Metric::named(online)
+            .filter(|_| is_of_predictions && !data.problem.candidates && sweep.live_rounds.is_none())?;
         let held_out = if sweep.folds() > 1 { 1.0 / sweep.folds() as f64 } else { 0.0 };
         let all = Self { sweep, metric, data, rows: 0..data.len() as usize, passes: 1.0, unseen: 0 };
         match (name, &sweep.whole.held_out) {

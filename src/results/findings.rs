@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::statistics::{self, Comparison};
-use super::{Cell, Metric, warnings};
+use super::{Cell, Metric, Table, warnings};
 use crate::backend::Function;
 use crate::bounds::Certificate;
 use crate::data::Task;
@@ -31,6 +31,8 @@ pub(crate) struct Findings {
     pub functions: BTreeMap<usize, Function>,
     /// Models taken from a reused folder, by setting.
     pub reused_models: BTreeMap<usize, Model>,
+    /// For a live sweep, the columns and rows of `leader.csv`.
+    pub leader: Option<(Vec<String>, Vec<Vec<Cell>>)>,
 }
 
 impl Findings {
@@ -95,6 +97,11 @@ impl Results {
 }
 
 impl Results {
+    /// For a live sweep, `leader.csv`: which setting led when, and how its predictions fared.
+    pub fn leader(&self) -> Option<Table<'static>> {
+        self.found.leader.clone().map(|(columns, rows)| Table::of_rows(columns, rows))
+    }
+
     /// The metric that settings rank by.
     pub fn ranked_by(&self) -> &'static str {
         self.found.metric.name
@@ -167,7 +174,10 @@ impl Results {
             learners: sweep.grids.iter().map(|grid| grid.resolved(|_| true)).collect(),
             notes: sweep.notes().iter().cloned().chain(self.found.metric.note(sweep)).collect(),
             warnings: [sweep.warnings(), &self.warnings].concat(),
-            command: explicit.command(),
+            command: match sweep.live_rounds {
+                Some(_) => "streamsweep live FILE... --experiment experiment.toml --out DIR".into(),
+                None => explicit.command(),
+            },
             experiment_file: explicit.to_toml(),
         }
     }

@@ -166,7 +166,10 @@ impl Metric {
     pub fn merit<'o>(&self, design: &Design, outcomes: impl Iterator<Item = &'o Outcome> + Clone) -> Merit {
         // Means of equal totals may differ in their last bits, which must not decide.
         let rounded = |mean: f64| f64::from_bits((mean.to_bits() + (1 << 11)) >> 12 << 12);
-        Merit([self, &LOSS].map(|metric| metric.badness(metric.over(design, outcomes.clone()).mean().map(rounded))))
+        Merit(
+            [self, &LOSS]
+                .map(|metric| metric.badness(metric.over(design, outcomes.clone()).mean().map(rounded))),
+        )
     }
 
     /// The settings, best first. Finished settings lead, then dropped ones (latest dropped first), then any with a stream

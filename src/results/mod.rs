@@ -5,6 +5,7 @@ mod bounds;
 pub(crate) mod curves;
 mod findings;
 mod importance;
+pub(crate) mod leader;
 mod lines;
 pub(crate) mod metrics;
 mod rank_tests;

@@ -59,10 +59,7 @@ impl Certifier {
                 |&stream: &usize| !run.work.outcomes[stream].as_ref().is_some_and(Outcome::is_dropped);
             for stream in (fold..sweep.streams()).step_by(sweep.folds()).filter(is_kept) {
                 let (kernel, frequencies) = space_of(sweep, stream);
-                by_kernel
-                    .entry((kernel.map(|kernel| kernel.key()), frequencies))
-                    .or_default()
-                    .push(stream);
+                by_kernel.entry((kernel.map(|kernel| kernel.key()), frequencies)).or_default().push(stream);
             }
             for streams in by_kernel.values() {
                 let mut wanted = streams.clone();

@@ -38,7 +38,8 @@ impl<'a> Folder<'a> {
             return self.run_after(Vec::new(), engine, &mut observer);
         }
         let mut steps = self.output.steps()?;
-        let results = Series { engine, remote: None, steps: Some(&mut steps) }.run(&self.plan, &mut observer)?;
+        let results =
+            Series { engine, remote: None, steps: Some(&mut steps) }.run(&self.plan, &mut observer)?;
         steps.discard()?;
         self.output.write(&results).map(|()| results)
     }

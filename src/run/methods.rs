@@ -28,9 +28,16 @@ impl Sweep {
     }
 
     /// Like [`Sweep::run_with`], but `remote` runs the streams. A refining search calls it once for each of its steps.
-    pub fn run_remotely(&self, engine: &Engine, remote: &mut Remote, mut observer: impl FnMut(Event)) -> Result<Results> {
+    pub fn run_remotely(
+        &self,
+        engine: &Engine,
+        remote: &mut Remote,
+        mut observer: impl FnMut(Event),
+    ) -> Result<Results> {
         match self.experiment.search {
-            Search::Refine => Series { engine, remote: Some(remote), steps: None }.run(&Plan::new(self)?, &mut observer),
+            Search::Refine => {
+                Series { engine, remote: Some(remote), steps: None }.run(&Plan::new(self)?, &mut observer)
+            }
             _ => self.merge(engine, &remote(self)?, observer),
         }
     }

@@ -51,7 +51,8 @@ pub(super) fn refine(first: &Sweep, metric: &Metric, run: &mut RunStep) -> Resul
         experiment.check()?;
         sweep.replan(experiment).map(|()| sweep)
     };
-    let mut of_step = Experiment { rank_by: Some(metric.name.into()), save_models: Models::Best(0), ..plain.clone() };
+    let mut of_step =
+        Experiment { rank_by: Some(metric.name.into()), save_models: Models::Best(0), ..plain.clone() };
     (of_step.bounds, of_step.comparator) = (false, None);
     let mut sweep = with(first.starting_learners()?, &plain)?;
     let (mut fresh, mut known) = (sweep.experiment.learners.clone(), Known::new());
@@ -80,9 +81,14 @@ pub(super) fn refine(first: &Sweep, metric: &Metric, run: &mut RunStep) -> Resul
         }
         refinements += 1;
     }
-    sweep.note(format!("the grids were refined {}, to {}", counted(refinements, "time"), counted(sweep.settings(), "setting")));
+    sweep.note(format!(
+        "the grids were refined {}, to {}",
+        counted(refinements, "time"),
+        counted(sweep.settings(), "setting")
+    ));
     sweep.refined_from = Some(plan_of(first));
-    let outcomes = (0..sweep.settings()).flat_map(|setting| known[&sweep.grid_of(setting).key(setting)].clone());
+    let outcomes =
+        (0..sweep.settings()).flat_map(|setting| known[&sweep.grid_of(setting).key(setting)].clone());
     let finished = Finished { outcomes: outcomes.enumerate().collect(), ..Finished::default() };
     Ok((sweep, finished))
 }
@@ -107,9 +113,11 @@ impl<'a> Standing<'a> {
     fn new(grids: &'a [Grid], metric: &Metric, known: &Known) -> Option<Self> {
         let merit = |(grid, setting): (&'a Grid, usize)| {
             let outcomes = known[&grid.key(setting)].iter();
-            (!outcomes.clone().any(Outcome::failed)).then(|| (metric.merit(&grid.design, outcomes), (grid, setting)))
+            (!outcomes.clone().any(Outcome::failed))
+                .then(|| (metric.merit(&grid.design, outcomes), (grid, setting)))
         };
-        let settings = grids.iter().flat_map(|grid| grid.settings.clone().map(move |setting| (grid, setting)));
+        let settings =
+            grids.iter().flat_map(|grid| grid.settings.clone().map(move |setting| (grid, setting)));
         let mut all = Vec::from_iter(settings.filter_map(merit));
         all.sort_by_key(|&(merit, _)| merit);
         let badness = Some(all.first()?.0.badness()).filter(|badness| badness.is_finite())?;
@@ -120,7 +128,9 @@ impl<'a> Standing<'a> {
 
 /// The values to add to each of a learner's axes. Updates `best`, which becomes `None` when the learner is done.
 fn grow(standing: Option<Standing>, learner: &Learner, best: &mut Option<f64>, sweep: &Sweep) -> Vec<Growth> {
-    let (Some(before), Some(Standing { badness, leaders })) = (best.take(), standing) else { return Vec::new() };
+    let (Some(before), Some(Standing { badness, leaders })) = (best.take(), standing) else {
+        return Vec::new();
+    };
     let mut is_at_an_end = false;
     let grow_axis = |axis: &Axis| {
         let name = axis.name.as_str();
@@ -135,13 +145,16 @@ fn grow(standing: Option<Standing>, learner: &Learner, best: &mut Option<f64>, s
             own.replace(name, value);
             !old.contains(&value) && own.fits(sweep.task())
         };
-        let leading = Vec::from_iter(leaders.iter().filter_map(|&(grid, at)| grid.point(at).named(name)?.number()));
-        let [beyond, between] = neighbours(&old, &leading, is_logarithmic).map(|own| Vec::from_iter(own.into_iter().filter(is_allowed)));
+        let leading =
+            Vec::from_iter(leaders.iter().filter_map(|&(grid, at)| grid.point(at).named(name)?.number()));
+        let [beyond, between] = neighbours(&old, &leading, is_logarithmic)
+            .map(|own| Vec::from_iter(own.into_iter().filter(is_allowed)));
         is_at_an_end |= !beyond.is_empty();
         let new = ascending(if beyond.is_empty() { between } else { beyond }.into_iter());
         Some(Growth { name: name.into(), old, new })
     };
-    let growths = leaders[0].0.axes.iter().filter(|axis| axis.values.len() > 1).filter_map(grow_axis).collect();
+    let growths =
+        leaders[0].0.axes.iter().filter(|axis| axis.values.len() > 1).filter_map(grow_axis).collect();
     if !is_at_an_end && before - badness <= LEAST_GAIN * badness.abs() {
         return Vec::new();
     }
@@ -154,7 +167,10 @@ fn neighbours(values: &[f64], leading: &[f64], is_logarithmic: bool) -> [Vec<f64
     // A logarithmic axis may list 0 apart, which has no neighbours.
     let values = &values[values.partition_point(|&value| is_logarithmic && value <= 0.0)..];
     let along = |from: f64, to: f64, share: f64| {
-        to_digits(if is_logarithmic { from * libm::pow(to / from, share) } else { from + (to - from) * share }, 6)
+        to_digits(
+            if is_logarithmic { from * libm::pow(to / from, share) } else { from + (to - from) * share },
+            6,
+        )
     };
     let (mut beyond, mut between) = (Vec::new(), Vec::new());
     for (at, pair) in values.windows(2).enumerate() {
@@ -162,7 +178,8 @@ fn neighbours(values: &[f64], leading: &[f64], is_logarithmic: bool) -> [Vec<f64
         for (_, inner, end) in ends.into_iter().filter(|&(is_end, _, end)| is_end && leading.contains(&end)) {
             beyond.extend((1..=BEYOND).map(|steps| along(inner, end, f64::from(1 + steps))));
         }
-        between.extend(leading.first().filter(|best| pair.contains(best)).map(|_| along(pair[0], pair[1], 0.5)));
+        between
+            .extend(leading.first().filter(|best| pair.contains(best)).map(|_| along(pair[0], pair[1], 0.5)));
     }
     [beyond, between]
 }

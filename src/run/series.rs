@@ -32,7 +32,8 @@ impl Series<'_, '_> {
                 Event::Note(note) if !note.starts_with("resuming") => {}
                 _ => observer(event),
             };
-            let results = self.run_once(&Plan { has_curves: plan.has_curves, is_whole: false, ..Plan::new(step)? }, show)?;
+            let results = self
+                .run_once(&Plan { has_curves: plan.has_curves, is_whole: false, ..Plan::new(step)? }, show)?;
             used.extend_from_slice(&results.used);
             earlier_rounds += results.earlier_rounds;
             Ok(results)
@@ -40,17 +41,29 @@ impl Series<'_, '_> {
         last.notes().last().inspect(|note| observer(Event::Note(note)));
         let plan = Plan { has_curves: plan.has_curves, is_whole: plan.is_whole, ..Plan::new(&last)? };
         let earlier = Earlier { shards: vec![finished], ..Earlier::default() };
-        Ok(stages::run(&plan, self.engine, earlier, None, observer)?.after_steps(used, earlier_rounds, started.elapsed()))
+        Ok(stages::run(&plan, self.engine, earlier, None, observer)?.after_steps(
+            used,
+            earlier_rounds,
+            started.elapsed(),
+        ))
     }
 
     fn run_once(&mut self, plan: &Plan, observer: &mut dyn FnMut(Event)) -> Result<Results> {
         let (Self { engine, remote, steps }, sweep) = (self, plan.sweep);
         if let Some(finished) = steps.as_mut().and_then(|steps| steps.finished(sweep)) {
-            return stages::run(plan, engine, Earlier { checkpoint: SavedWork::of(finished), ..Earlier::default() }, None, observer);
+            return stages::run(
+                plan,
+                engine,
+                Earlier { checkpoint: SavedWork::of(finished), ..Earlier::default() },
+                None,
+                observer,
+            );
         }
         let remote = remote.as_mut().filter(|_| sweep.experiment.search == Search::Grid);
-        let shards = unpack_parts(sweep, &remote.map(|remote| remote(sweep)).transpose()?.unwrap_or_default())?;
-        let (mut checkpoints, checkpoint) = steps.as_ref().map(|steps| steps.checkpoints(sweep)).transpose()?.unzip();
+        let shards =
+            unpack_parts(sweep, &remote.map(|remote| remote(sweep)).transpose()?.unwrap_or_default())?;
+        let (mut checkpoints, checkpoint) =
+            steps.as_ref().map(|steps| steps.checkpoints(sweep)).transpose()?.unzip();
         let earlier = Earlier { checkpoint: checkpoint.unwrap_or_default(), shards };
         let results = stages::run(plan, engine, earlier, checkpoints.as_mut(), observer)?;
         steps.iter_mut().try_for_each(|steps| steps.keep(&results))?;

@@ -167,6 +167,7 @@ fn summarise(
         comparator_losses,
         functions,
         reused_models,
+        leader: None,
     };
     let (mut used, pool) = (std::mem::take(&mut session.used), session.engine.cpu.pool.clone());
     used.retain(|usage| usage.waves > 0 || usage.failure.is_some());

@@ -15,6 +15,9 @@ pub(super) const BOUNDS: &str = "bounds.csv";
 pub(super) const IMPORTANCE: &str = "importance.csv";
 /// The final grids of a refining search. It is not among [`all`], since users keep files of this name beside their results.
 pub(super) const EXPERIMENT: &str = "experiment.toml";
+pub(super) const LEADER: &str = "leader.csv";
+/// It is not among [`all`], since it must outlive the results that are made from it.
+pub(super) const LIVE_STATE: &str = "live.bin";
 pub(super) const PAGE: &str = "report.html";
 pub(super) const MODELS: &str = "models";
 pub(super) const CHECKPOINT: &str = "checkpoint";
@@ -30,7 +33,19 @@ pub(super) const DRAWN: [(&str, Draw); 3] = [
 
 /// Every file that a run may write, except those in [`MODELS`].
 pub(super) fn all() -> impl Iterator<Item = &'static str> {
-    [MANIFEST, OUTCOMES, OLD_OUTCOMES, MODEL, STREAMS, SUMMARY, CURVES, COMPARISONS, BOUNDS, IMPORTANCE]
-        .into_iter()
-        .chain(DRAWN.map(|(name, _)| name))
+    [
+        MANIFEST,
+        OUTCOMES,
+        OLD_OUTCOMES,
+        MODEL,
+        STREAMS,
+        SUMMARY,
+        CURVES,
+        COMPARISONS,
+        BOUNDS,
+        IMPORTANCE,
+        LEADER,
+    ]
+    .into_iter()
+    .chain(DRAWN.map(|(name, _)| name))
 }

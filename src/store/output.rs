@@ -9,8 +9,8 @@ use super::bytes::write_outcomes;
 use super::folder::{Claim, Draft, draft, sync, unwritable};
 use super::format::{Identity, Manifest};
 use super::names::{
-    self, BOUNDS, CHECKPOINT, EXPERIMENT, COMPARISONS, CURVES, DRAWN, IMPORTANCE, MANIFEST, MODEL, MODELS, OUTCOMES, PAGE, STREAMS,
-    SUMMARY,
+    self, BOUNDS, CHECKPOINT, COMPARISONS, CURVES, DRAWN, EXPERIMENT, IMPORTANCE, LEADER, MANIFEST, MODEL,
+    MODELS, OUTCOMES, PAGE, STREAMS, SUMMARY,
 };
 use super::{Checkpoints, SavedWork, Steps, Stored};
 use crate::error::{Result, refuse};
@@ -56,11 +56,16 @@ impl<'a> Output<'a> {
             .read(sweep)
             .or_else(|error| if options.force { Ok(SavedWork::default()) } else { Err(error) })?;
         let stored = Stored::open(&path).ok();
-        let written = stored.as_ref().map(|stored| &stored.manifest).filter(|manifest| manifest.refined_from.is_some());
+        let written =
+            stored.as_ref().map(|stored| &stored.manifest).filter(|manifest| manifest.refined_from.is_some());
         let may_replace_experiment = !path.join(EXPERIMENT).exists()
-            || written.is_some_and(|own| std::fs::read(path.join(EXPERIMENT)).is_ok_and(|text| text == own.experiment_file.as_bytes()));
+            || written.is_some_and(|own| {
+                std::fs::read(path.join(EXPERIMENT)).is_ok_and(|text| text == own.experiment_file.as_bytes())
+            });
         let earlier = stored.map(|stored| match &stored.manifest.refined_from {
-            Some(plan) if *plan == identity.plan => Identity { plan: plan.clone(), ..stored.current_identity(sweep) },
+            Some(plan) if *plan == identity.plan => {
+                Identity { plan: plan.clone(), ..stored.current_identity(sweep) }
+            }
             _ => stored.current_identity(sweep),
         });
         let is_rerun = !options.force && earlier.as_ref() == Some(&identity);
@@ -83,7 +88,10 @@ impl<'a> Output<'a> {
     /// The place for the sweeps of a refining search. It marks the folder as begun.
     pub fn steps(&self) -> Result<Steps> {
         self.checkpoints.mark().map_err(|cause| unwritable(self.path(), cause))?;
-        Ok(Steps::new(self.path().join(CHECKPOINT).join("steps"), self.sweep.experiment.output.checkpoint_seconds))
+        Ok(Steps::new(
+            self.path().join(CHECKPOINT).join("steps"),
+            self.sweep.experiment.output.checkpoint_seconds,
+        ))
     }
 
     pub fn write(&self, results: &Results) -> Result<()> {
@@ -105,8 +113,11 @@ impl<'a> Output<'a> {
         let identity = if own.refined_from.is_some() { &Identity::of(own) } else { &self.identity };
         let mut drafts = draft_results(self.path(), results, identity)?;
         if own.refined_from.is_some() && self.may_replace_experiment {
-            let text = own.experiment.to_toml();
-            drafts.insert(0, draft(self.path().join(EXPERIMENT), |writer| writer.write_all(text.as_bytes()))?.0);
+            let text = results.overview().experiment_file;
+            drafts.insert(
+                0,
+                draft(self.path().join(EXPERIMENT), |writer| writer.write_all(text.as_bytes()))?.0,
+            );
         }
         self.checkpoints.mark()?;
         self.claim.replace(self.outdated(), drafts)?;
@@ -154,7 +165,11 @@ fn default_path(sweep: &Sweep, identity: &Identity) -> PathBuf {
 const LARGE_TABLE: usize = 1 << 15;
 
 /// Writes drafts of all result files, and syncs all but the [`DRAWN`] ones, mostly in parallel. The manifest comes last.
-fn draft_results(folder: &Path, results: &Results, identity: &Identity) -> std::io::Result<Vec<Draft>> {
+pub(super) fn draft_results(
+    folder: &Path,
+    results: &Results,
+    identity: &Identity,
+) -> std::io::Result<Vec<Draft>> {
     let text = |name: &str, text: &[u8]| draft(folder.join(name), |writer| writer.write_all(text));
     let model = |name: &str, model: Model| text(name, model.to_json().as_bytes());
     let table = |name: &str, table: &Table| {
@@ -163,7 +178,8 @@ fn draft_results(folder: &Path, results: &Results, identity: &Identity) -> std::
     let synced = |(draft, file): (Draft, File)| sync(&file).map(|()| draft);
     let (streams, is_whole) = (results.streams(), results.found.sweep.experiment.output.shard.is_none());
     let (mut tables, report) = (vec![(STREAMS, &streams)], is_whole.then(|| Report::of(results)));
-    if let Some(Report { summary, curves, comparisons, bounds, importance, .. }) = &report {
+    if let Some(Report { summary, curves, comparisons, bounds, importance, leader, .. }) = &report {
+        tables.extend(leader.as_ref().map(|leader| (LEADER, leader)));
         tables.extend([(SUMMARY, summary), (CURVES, curves), (COMPARISONS, comparisons)]);
         tables.extend(bounds.as_ref().map(|bounds| (BOUNDS, bounds)));
         tables.extend((importance.rows().len() > 0).then_some((IMPORTANCE, importance)));

@@ -41,7 +41,10 @@ impl Steps {
     pub fn checkpoints(&self, sweep: &Sweep) -> Result<(Checkpoints, SavedWork)> {
         let identity = Identity::of(sweep);
         let checkpoints = Checkpoints::new(&self.path, identity.clone(), self.checkpoint_seconds)?;
-        let saved = checkpoints.read(sweep).ok().filter(|saved| saved.identities.iter().all(|owner| *owner == identity));
+        let saved = checkpoints
+            .read(sweep)
+            .ok()
+            .filter(|saved| saved.identities.iter().all(|owner| *owner == identity));
         if saved.is_none() {
             checkpoints.discard()?;
         }
@@ -52,7 +55,10 @@ impl Steps {
     pub fn keep(&mut self, results: &Results) -> Result<()> {
         let place = self.file_of(&Identity::of(&results.found.sweep));
         let write = |()| draft(place, |writer| writer.write_all(&pack_part(results))).map(|(draft, _)| draft);
-        std::fs::create_dir_all(&self.path).and_then(write).and_then(Draft::persist).map_err(|cause| unwritable(&self.path, cause))
+        std::fs::create_dir_all(&self.path)
+            .and_then(write)
+            .and_then(Draft::persist)
+            .map_err(|cause| unwritable(&self.path, cause))
     }
 
     /// Removes this run's files, and then the folder if it is empty.

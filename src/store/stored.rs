@@ -6,6 +6,7 @@ use super::bytes::read_finished;
 use super::envelope::version_of_json;
 use super::folder::{Draft, draft, unwritable};
 use super::format::{Identity, MANIFEST_VERSION, Manifest};
+use super::names::LEADER;
 use super::names::{
     BOUNDS, CHECKPOINT, COMPARISONS, CURVES, DRAWN, IMPORTANCE, MANIFEST, MODEL, MODELS, OUTCOMES, STREAMS,
     SUMMARY,
@@ -104,6 +105,7 @@ impl Stored {
                 false => Table::of_rows(["learner", "term", "share"], Vec::new()),
             },
             bounds: self.path.join(BOUNDS).exists().then(|| read(BOUNDS)).transpose()?,
+            leader: self.path.join(LEADER).exists().then(|| read(LEADER)).transpose()?,
         })
     }
 

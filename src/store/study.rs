@@ -7,11 +7,11 @@ use serde::{Deserialize, Serialize};
 use twox_hash::XxHash3_64;
 
 use super::Steps;
+use super::Stored;
 use super::envelope::{self, version_of_json};
 use super::folder::{Claim, draft, sync, unwritable};
 use super::format::{Identity, with_original_names};
 use super::names::{self, BOUNDS, CURVES, PAGE};
-use super::Stored;
 use crate::error::{Result, refuse};
 use crate::experiment::{Entry, Experiment, OutputOptions, Protocol, Study, Sweep};
 use crate::results::study::StudyResults;
@@ -225,7 +225,8 @@ impl StudyFolder {
             .flatten()
             .map(|entry| entry.path());
         let is_stale = |path: &PathBuf| {
-            !self.steps.used.contains(path) && std::fs::read(path).is_ok_and(|bytes| envelope::open(&bytes).is_ok())
+            !self.steps.used.contains(path)
+                && std::fs::read(path).is_ok_and(|bytes| envelope::open(&bytes).is_ok())
         };
         work.filter(is_stale).try_for_each(std::fs::remove_file)
     }

@@ -181,7 +181,10 @@ fn a_winner_is_not_judged_by_max_support_or_when_every_stream_stopped() {
     assert!(!workspace.succeed("sweep tiny projectron max_support=50,60").stderr.contains("edge"));
     let output = workspace.run("sweep tiny pa1 c=1e-21,1e-20");
     let stderr = output.stderr;
-    assert!(output.code == 1 && stderr.contains("there is no model") && !stderr.contains("winner"), "{stderr}");
+    assert!(
+        output.code == 1 && stderr.contains("there is no model") && !stderr.contains("winner"),
+        "{stderr}"
+    );
 }
 
 #[test]

@@ -36,7 +36,9 @@ fn a_model_takes_its_columns_by_name_and_remembers_their_encoding() {
     assert_eq!((own.stdout.lines().count(), &own.stdout, other.stderr.as_str()), (4, &other.stdout, ""));
     let manifest = files.read("out/manifest.json");
     assert!(
-        manifest.contains("--categorical zip") && manifest.contains("--text note") && manifest.contains("--na=-999"),
+        manifest.contains("--categorical zip")
+            && manifest.contains("--text note")
+            && manifest.contains("--na=-999"),
         "{manifest}"
     );
 }

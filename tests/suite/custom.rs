@@ -17,7 +17,9 @@ fn the_formula_of_pa1_gives_its_bits_on_every_task_and_memory() {
                 .sweep(&format!("pa1 {grid}; custom step=min(c,upper) {grid}"), |_| {});
             let mut streams = settings(&sweep.run(cpu()).unwrap());
             streams.iter_mut().for_each(|stream| {
-                stream.0.retain(|name, _| !["stream", "learner", "algorithm", "step", "gamma1"].contains(&&**name))
+                stream.0.retain(|name, _| {
+                    !["stream", "learner", "algorithm", "step", "gamma1"].contains(&&**name)
+                })
             });
             (0..18).for_each(|at| assert_eq!(streams[at].0, streams[at + 18].0));
         }
@@ -25,8 +27,10 @@ fn the_formula_of_pa1_gives_its_bits_on_every_task_and_memory() {
 }
 
 fn formulas() -> impl Strategy<Value = String> {
-    let leaves =
-        vec!["loss", "q", "upper", "floor", "round", "score", "mistakes", "support", "delta", "a", "b", "gamma1", "0", "0.3", "7", "1e-24", "1e24"];
+    let leaves = vec![
+        "loss", "q", "upper", "floor", "round", "score", "mistakes", "support", "delta", "a", "b", "gamma1",
+        "0", "0.3", "7", "1e-24", "1e24",
+    ];
     prop::sample::select(leaves).prop_map(String::from).prop_recursive(5, 24, 2, |inner| {
         (inner.clone(), inner, 0..12).prop_map(|(a, b, operation)| match operation {
             0..4 => format!("({a}{}{b})", ["+", "-", "*", "/"][operation as usize]),
@@ -44,7 +48,11 @@ fn formulas() -> impl Strategy<Value = String> {
 fn random_formulas_have_the_same_bits_everywhere() {
     let (engines, gpu) = (cpu_variants(), gpu());
     let check = |(formula, form, memory): (String, usize, usize)| {
-        let memory = if FORMS[form].1 { "" } else { ["", "frequencies=5", "eta=0.3 join=novel", "budget=9", "eta=0.3"][memory] };
+        let memory = if FORMS[form].1 {
+            ""
+        } else {
+            ["", "frequencies=5", "eta=0.3 join=novel", "budget=9", "eta=0.3"][memory]
+        };
         // The outer part keeps a formula of any size from being clamped to one end of the interval.
         let step = format!("upper*(b+1/(2+sqrt(max({formula},-({formula})))))+min(a,{formula})");
         let learner = format!("custom step={step} a=-1e-3,0,1e-20,0.02,1e24 b=0,0.4 {memory}");

@@ -37,7 +37,9 @@ fn several_files_a_folder_and_a_glob_are_one_data_set_in_name_order() {
     workspace.succeed("run run.toml --out again");
     assert_eq!(workspace.column("again/streams.csv", "state_hash"), expected);
     assert_eq!(hashes(&workspace, "days pa --rows 30"), hashes(&workspace, "grades.csv pa --rows 30"));
-    assert!(sweep(&workspace, "grades.csv pa --test days/a.csv --test parts.parquet").contains("80 held-out"));
+    assert!(
+        sweep(&workspace, "grades.csv pa --test days/a.csv --test parts.parquet").contains("80 held-out")
+    );
     assert!(
         sweep(&workspace, "sparse-rows.svm ninety-features.svm pa --task regression")
             .contains("read 2 files")

@@ -83,8 +83,7 @@ fn a_stored_formula_whose_names_are_taken_now_opens_traces_and_merges() {
 #[test]
 fn a_stored_folder_is_reused_unless_its_figures_contradict_each_other() {
     let workspace = second_release();
-    let command =
-        "sweep classes.svm pa1 c=0.1,1 --folds 2 --split dealt --rank-by test_macro_f1 --reuse classes --force --out again";
+    let command = "sweep classes.svm pa1 c=0.1,1 --folds 2 --split dealt --rank-by test_macro_f1 --reuse classes --force --out again";
     assert!(workspace.succeed(command).stderr.contains("reusing 4 of 4"));
     for table in ["streams", "summary", "curves"] {
         let [found, stored] = ["again", "classes"].map(|folder| format!("{folder}/{table}.csv"));

@@ -200,8 +200,9 @@ fn unseen_features_weigh_nothing_and_unseen_labels_are_mistakes() {
     // Without index 0 the test file must not be shifted: feature 1 is still b's.
     let workspace = workspace.with("test", "b 1:1 7:50\nb 1:2\nb 1:3\nc 1:1\n");
     for learner in ["pa", "projectron"] {
-        let stderr =
-            workspace.succeed(&format!("sweep train {learner} --ignore-unseen --test test --out out --force")).stderr;
+        let stderr = workspace
+            .succeed(&format!("sweep train {learner} --ignore-unseen --test test --out out --force"))
+            .stderr;
         assert!(stderr.contains("never met the label of 1 example"), "{stderr}");
         assert_eq!(workspace.column("out/streams.csv", "test_error"), ["0.25"]);
     }

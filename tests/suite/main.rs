@@ -32,6 +32,7 @@ mod latex;
 mod layouts;
 mod library;
 mod limits;
+mod live;
 mod memory;
 mod metrics;
 mod mutations;

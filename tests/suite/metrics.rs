@@ -65,7 +65,10 @@ fn two_classes_with_costs_keep_their_f1() {
 fn ranking_by_an_online_figure_names_the_held_out_one() {
     let workspace = files();
     assert!(
-        workspace.succeed("sweep @data/spambase.svm.gz pa --folds 2 --rank-by f1").stderr.contains("--rank-by test_f1")
+        workspace
+            .succeed("sweep @data/spambase.svm.gz pa --folds 2 --rank-by f1")
+            .stderr
+            .contains("--rank-by test_f1")
     );
     assert!(!workspace.succeed("sweep train pa --test test --rank-by f1").stderr.contains("test_f1"));
     workspace.refuse("sweep train pa --metrics auc", &["--test"]);

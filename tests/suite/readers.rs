@@ -151,7 +151,10 @@ fn a_long_file_reads_alike_in_every_encoding_and_names_a_late_line() {
     assert_eq!(streams(Vec::from_iter(table.chars().map(|letter| letter as u8)), ""), expected);
     assert_eq!(streams(table.replace("caf\u{e9} 1", "\"caf\u{e9} 1\r\n\r\nx\""), ""), expected);
     assert_eq!(streams(table.replace("10,caf", ",,\r\n10,caf"), ""), expected);
-    assert_eq!(streams(table.repeat(2), ""), streams(String::from_iter((0..120_000).map(|at| pairs(at % 60_000))), ""));
+    assert_eq!(
+        streams(table.repeat(2), ""),
+        streams(String::from_iter((0..120_000).map(|at| pairs(at % 60_000))), "")
+    );
     let workspace = Workspace::new().with("data", format!("{table}\r\n1,x,0\r\n7,\"two\r\nlines\"\r\n"));
     workspace.refuse("sweep data pa", &["line 60004", "2 cells"]);
 }

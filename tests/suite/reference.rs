@@ -71,14 +71,26 @@ pub fn predict(task: Task, setting: &Setting, example: &Example, f: &[f64], figu
             add(figures, "ties", f[0] == 0.0);
             add(figures, "false_positives", mistake && y < 0.0);
             add(figures, "false_negatives", mistake && y > 0.0);
-            Round { loss: (1.0 - y * f[0]).max(0.0), error: 0.0, theta: 1.0, mistake, direction: vec![(y, 0)] }
+            Round {
+                loss: (1.0 - y * f[0]).max(0.0),
+                error: 0.0,
+                theta: 1.0,
+                mistake,
+                direction: vec![(y, 0)],
+            }
         }
         Task::Regression => {
             let (epsilon, error) = (setting.number("epsilon").unwrap(), y - f[0]);
             let loss = (error.abs() - epsilon).max(0.0);
             add(figures, "mae", error.abs());
             add(figures, "rmse", error * error);
-            Round { loss, error: error.abs(), theta: epsilon, mistake: loss >= epsilon, direction: vec![(error.signum(), 0)] }
+            Round {
+                loss,
+                error: error.abs(),
+                theta: epsilon,
+                mistake: loss >= epsilon,
+                direction: vec![(error.signum(), 0)],
+            }
         }
         Task::CostSensitive => {
             let truth = marks.iter().position(|&cost| cost == 0.0).unwrap();
@@ -90,7 +102,13 @@ pub fn predict(task: Task, setting: &Setting, example: &Example, f: &[f64], figu
             };
             add(figures, "cost", marks[guess]);
             let loss = f[s] - f[truth] + marks[s].sqrt();
-            Round { loss, error: 0.0, theta: gamma2, mistake: guess != truth, direction: vec![(1.0, truth), (-1.0, s)] }
+            Round {
+                loss,
+                error: 0.0,
+                theta: gamma2,
+                mistake: guess != truth,
+                direction: vec![(1.0, truth), (-1.0, s)],
+            }
         }
         _ => {
             let r = argmax((0..f.len()).filter(|&r| marks[r] > 0.0), |r| -f[r]);

@@ -12,7 +12,11 @@ const TABLES: [&str; 5] = ["streams.csv", "summary.csv", "curves.csv", "comparis
 fn assert_its_experiment_file_gives_its_tables(workspace: &Workspace) {
     workspace.succeed("run out/experiment.toml --backend cpu --no-report --force --out plain");
     for table in TABLES {
-        assert_eq!(workspace.read(&format!("out/{table}")), workspace.read(&format!("plain/{table}")), "{table}");
+        assert_eq!(
+            workspace.read(&format!("out/{table}")),
+            workspace.read(&format!("plain/{table}")),
+            "{table}"
+        );
     }
 }
 
@@ -37,7 +41,9 @@ fn a_grid_grows_to_its_best_and_has_the_tables_of_a_plain_sweep() {
 #[test]
 fn what_sets_the_cost_is_never_refined_and_a_main_parameter_starts_from_the_catalogue() {
     let sweep = Problem::random(FORMS[0], 200, 7, 1)
-        .sweep("arow gamma=0.1,0.3 frequencies=4,8; pa1 eta=0.3,0.6 budget=5,9", |own| own.search = Search::Refine);
+        .sweep("arow gamma=0.1,0.3 frequencies=4,8; pa1 eta=0.3,0.6 budget=5,9", |own| {
+            own.search = Search::Refine
+        });
     let results = sweep.run(cpu()).unwrap();
     let streams = results.streams();
     let count = |name: &str| {
@@ -51,8 +57,9 @@ fn what_sets_the_cost_is_never_refined_and_a_main_parameter_starts_from_the_cata
 #[test]
 fn an_interrupted_search_resumes_to_the_same_bytes() {
     let workspace = Workspace::new();
-    let sweep = Problem::random(FORMS[0], 400, 7, 1)
-        .sweep("pa1 c=100,1000", |own| (own.search, own.output.out) = (Search::Refine, Some(workspace.path("out"))));
+    let sweep = Problem::random(FORMS[0], 400, 7, 1).sweep("pa1 c=100,1000", |own| {
+        (own.search, own.output.out) = (Search::Refine, Some(workspace.path("out")))
+    });
     let engine = engine(Backend::Cpu, |_| {});
     let stop = |event: Event| {
         if matches!(event, Event::Progress(share) if share > 0.2) {
@@ -61,7 +68,9 @@ fn an_interrupted_search_resumes_to_the_same_bytes() {
     };
     assert_eq!(Folder::claim(&sweep).unwrap().run(&engine, stop).unwrap_err().kind(), ErrorKind::Interrupted);
     let mut resumed = 0;
-    let count = |event: Event| resumed += usize::from(matches!(event, Event::Note(note) if note.starts_with("resuming")));
+    let count = |event: Event| {
+        resumed += usize::from(matches!(event, Event::Note(note) if note.starts_with("resuming")))
+    };
     Folder::claim(&sweep).unwrap().run(cpu(), count).unwrap();
     assert!(resumed > 0);
     let plain = sweep.run(cpu()).unwrap();
@@ -74,7 +83,8 @@ fn an_interrupted_search_resumes_to_the_same_bytes() {
 #[test]
 fn a_study_refines_each_learner_before_it_scores_it() {
     let study = "permutations = 2\nsearch = 'refine'\nscale = 'standard'\n[[data]]\npath = 'data'\n[[learner]]\nalgorithm = 'pa1'\nc = [100, 1000]";
-    let data = std::fs::read(concat!(env!("CARGO_MANIFEST_DIR"), "/experiments/data/spambase.svm.gz")).unwrap();
+    let data =
+        std::fs::read(concat!(env!("CARGO_MANIFEST_DIR"), "/experiments/data/spambase.svm.gz")).unwrap();
     let workspace = Workspace::new().with("data", data).with("study.toml", study);
     workspace.succeed("study study.toml --backend cpu --out out");
     assert!(workspace.column("out/study.csv", "c")[0].parse::<f64>().unwrap() < 1.0);
@@ -83,10 +93,15 @@ fn a_study_refines_each_learner_before_it_scores_it() {
 #[test]
 fn with_no_algorithm_every_task_gets_a_model_and_an_experiment_file() {
     let table = |row: usize| {
-        let (size, note) = (if row % 9 == 0 { String::new() } else { (row * 7 % 23).to_string() }, ["red", "blue", "green"][row % 3]);
+        let (size, note) = (
+            if row % 9 == 0 { String::new() } else { (row * 7 % 23).to_string() },
+            ["red", "blue", "green"][row % 3],
+        );
         format!("user{row},{size},{note},{}\n", f64::from((row * 7 % 23 + row % 3 * 9) as u32) * 1e3 + 0.5)
     };
-    let lists = String::from_iter((0..90).map(|row| format!("{} qid:{} 1:{} 2:1\n", u8::from(row % 3 == 0), row / 3, row % 3)));
+    let lists = String::from_iter(
+        (0..90).map(|row| format!("{} qid:{} 1:{} 2:1\n", u8::from(row % 3 == 0), row / 3, row % 3)),
+    );
     let workspace = cases()
         .with("prices.csv", format!("id,size,colour,price\n{}", String::from_iter((0..150).map(table))))
         .with("costs.csv", "0,1\n4,0\n")
@@ -99,8 +114,13 @@ fn with_no_algorithm_every_task_gets_a_model_and_an_experiment_file() {
         ("lists --candidates", "error_rate", 0.1),
         ("rare-class.csv", "log_loss", 0.2),
     ] {
-        let output = workspace.succeed(&format!("sweep {arguments} --backend cpu --no-report --force --out out"));
-        assert!(best(&workspace, metric) < most && output.stdout.contains("ftrl"), "{arguments}: {}", output.stdout);
+        let output =
+            workspace.succeed(&format!("sweep {arguments} --backend cpu --no-report --force --out out"));
+        assert!(
+            best(&workspace, metric) < most && output.stdout.contains("ftrl"),
+            "{arguments}: {}",
+            output.stdout
+        );
         assert_its_experiment_file_gives_its_tables(&workspace);
     }
     assert!(workspace.read("out/manifest.json").contains("\"ranked_by\": \"log_loss\""));

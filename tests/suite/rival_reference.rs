@@ -79,7 +79,8 @@ impl<'a> Rival<'a> {
             for (other, entry) in row.iter_mut().enumerate().filter(|&(other, _)| is_full || other == at) {
                 *entry -= beta * u[at] * u[other];
                 if alpha > 0.0 && (is_full || v[at] != 0.0) {
-                    *entry += self.setting.number("forget").unwrap_or(0.0) * (f64::from(at == other) - *entry);
+                    *entry +=
+                        self.setting.number("forget").unwrap_or(0.0) * (f64::from(at == other) - *entry);
                 }
             }
         }
@@ -131,14 +132,23 @@ pub fn on_random_features(problem: &Problem, setting: &Setting) -> (Figures, Vec
         let seed = murmur(murmur(column ^ key as u32).wrapping_add((key >> 32) as u32));
         let [a, b] = [1, 2].map(|n| f64::from(murmur(seed ^ murmur(2 * j + n)) >> 8 | 1) / 2.0_f64.powi(24));
         let angle = std::f64::consts::TAU * a;
-        if setting.word("kernel") == "laplacian" { gamma * angle.tan() } else { (-4.0 * gamma * b.ln()).sqrt() * angle.cos() }
+        if setting.word("kernel") == "laplacian" {
+            gamma * angle.tan()
+        } else {
+            (-4.0 * gamma * b.ln()).sqrt() * angle.cos()
+        }
     };
     let mapped = |x: &Example| {
-        let phases = (0..count as u32).map(|j| x.rows[0].iter().zip(0..).map(|(x, column)| entry(j, column) * x).sum());
+        let phases = (0..count as u32)
+            .map(|j| x.rows[0].iter().zip(0..).map(|(x, column)| entry(j, column) * x).sum());
         let z = phases.clone().map(f64::cos).chain(phases.map(f64::sin)).map(|value| value / count.sqrt());
         Example { rows: vec![z.collect()], ..x.clone() }
     };
-    let mapped = Problem { examples: problem.examples.iter().map(mapped).collect(), features: 2 * count as usize, ..*problem };
+    let mapped = Problem {
+        examples: problem.examples.iter().map(mapped).collect(),
+        features: 2 * count as usize,
+        ..*problem
+    };
     let (mut figures, w, scores) = linear_scoring(&mapped, setting, &mapped.examples);
     add(&mut figures, "support", 2.0 * count);
     add(&mut figures, "weight_norm", dot(&w, &w).sqrt());

@@ -181,13 +181,17 @@ impl Workspace {
     }
 
     /// Arguments are split at spaces. One that starts with `@` is a path within `experiments/`.
-    pub fn command(&self, arguments: &str) -> assert_cmd::Command {
-        let mut command = assert_cmd::Command::new(env!("CARGO_BIN_EXE_streamsweep"));
+    pub fn process(&self, arguments: &str) -> std::process::Command {
+        let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_streamsweep"));
         command.current_dir(self.0.path());
         command.args(
             arguments.split_whitespace().map(|word| word.strip_prefix('@').map_or(word.into(), shipped)),
         );
         command
+    }
+
+    pub fn command(&self, arguments: &str) -> assert_cmd::Command {
+        self.process(arguments).into()
     }
 
     pub fn run(&self, arguments: &str) -> Output {

@@ -50,8 +50,14 @@ fn member_shaders(design: Design) -> [Shader; 2] {
 
 pub(super) fn all_shaders() -> Vec<Shader> {
     let every_operation = "max(floor, min(upper, -a * 0.5 + weight * loss / sqrt(q + round))) + pow(abs(score), exp(mistakes)) * log(support + delta)";
-    let mut shaders =
-        vec![Shader::Primitives, Shader::Tile, Shader::Slab, Shader::Frequencies, Shader::Solve(false), Shader::Solve(true)];
+    let mut shaders = vec![
+        Shader::Primitives,
+        Shader::Tile,
+        Shader::Slab,
+        Shader::Frequencies,
+        Shader::Solve(false),
+        Shader::Solve(true),
+    ];
     for (problem, rule) in Problem::ALL.into_iter().flat_map(|problem| Rule::ALL.map(|rule| (problem, rule)))
     {
         if !rule.entry().tasks.0.contains(&problem.task) {
@@ -61,7 +67,8 @@ pub(super) fn all_shaders() -> Vec<Shader> {
             (rule == Rule::Custom).then(|| Formula::parse(every_operation, |_| Ok(())).unwrap().into());
         let design = |representation| Design {
             has_log_loss: problem.task == crate::data::Task::Binary
-                && (rule.entry().slope == crate::learner::catalogue::Slope::Logistic || rule == Rule::Evaluate),
+                && (rule.entry().slope == crate::learner::catalogue::Slope::Logistic
+                    || rule == Rule::Evaluate),
             problem,
             rule,
             representation,
@@ -75,7 +82,8 @@ pub(super) fn all_shaders() -> Vec<Shader> {
             algorithm.fits(problem.task)
                 && (algorithm.entry().rule == rule
                     || algorithm.entry().rule.variants().any(|(.., variant)| variant == rule)
-                    || (rule == Rule::Evaluate && (representation == Representation::Expansion || representation.is_random())))
+                    || (rule == Rule::Evaluate
+                        && (representation == Representation::Expansion || representation.is_random())))
                 && algorithm.representations().contains(&representation)
         };
         let exists = |&representation: &Representation| {

@@ -57,8 +57,10 @@ impl Frame {
             .unwrap_or(usize::MAX)
             .min(self.rows());
         until_settled(header.file(), true, |corrections: &Corrections| {
-            let mut encoder =
-                Encoder::new(header.clone(), Wanted { options, known, corrections, has_label: false })?;
+            let mut encoder = Encoder::new(
+                header.clone(),
+                Wanted { options, known, corrections, has_label: false, sink: None },
+            )?;
             let (step, mut first) = (batch_rows(header.width()), 0);
             for batch in &self.batches {
                 for start in (0..batch.num_rows().min(rows - first)).step_by(step) {
@@ -76,6 +78,28 @@ impl Frame {
 
     /// Builds training data. `beside` has each row's label, and any weight and group. `label` names the label column in files.
     pub fn dataset(&self, beside: &Dataset, label: Option<String>, options: &DataOptions) -> Result<Dataset> {
+        let mut data = self.joined(beside, options, None)?;
+        if let Source::Csv(schema) = &mut data.source {
+            schema.label.name = label;
+            schema.has_text_labels = data.labels.len() > 0 && data.labels.of(0).iter().any(Label::is_name);
+        }
+        Ok(data)
+    }
+
+    /// Like [`Self::dataset`], with the columns of earlier rows.
+    pub(crate) fn dataset_like(
+        &self,
+        beside: &Dataset,
+        options: &DataOptions,
+        source: &Source,
+    ) -> Result<Dataset> {
+        match source {
+            Source::Csv(schema) if !schema.columns.is_empty() => self.joined(beside, options, Some(schema)),
+            _ => refuse!("the first rows were no table; give rows of the same kind"),
+        }
+    }
+
+    fn joined(&self, beside: &Dataset, options: &DataOptions, known: Option<&Schema>) -> Result<Dataset> {
         if beside.matrix.len() != self.rows() {
             refuse!(
                 "there are {} rows but {} labels; give one for each row",
@@ -83,7 +107,7 @@ impl Frame {
                 beside.matrix.len()
             );
         }
-        let mut data = self.read(options, None)?;
+        let mut data = self.read(options, known)?;
         let kept = beside.select(&data.origin.numbers);
         if !data.weights.is_empty() && !kept.weights.is_empty() {
             refuse!("`weight` and `sample_weight` both give the weights; pass one of them");
@@ -93,18 +117,20 @@ impl Frame {
         }
         data.weights.extend(kept.weights);
         data.groups.extend(kept.groups);
-        if let Source::Csv(schema) = &mut data.source {
-            schema.label.name = label;
-            schema.has_text_labels = kept.labels.len() > 0 && kept.labels.of(0).iter().any(Label::is_name);
-        }
         Ok(Dataset { labels: kept.labels, group_starts: kept.group_starts, ..data })
     }
 
-    /// Encodes the frame like the training data. `columns` is a model's JSON list of columns, in the frame's order.
+    /// Encodes the frame like the training data. `columns` is JSON: a model's list of columns, in the frame's order, and its hashing.
     pub fn encode(&self, columns: &str, options: &DataOptions) -> Result<Encoded> {
         let unknown = |cause| input_error!("the model's columns cannot be read ({cause}); save it again");
-        let mut schema = Schema::of_frame(serde_json::from_str(columns).map_err(unknown)?, None);
-        schema.columns.iter_mut().for_each(|column| column.heading.name = None);
+        let (columns, hashing) = serde_json::from_str(columns).map_err(unknown)?;
+        let mut schema = Schema { hashing, ..Schema::of_frame(columns, None) };
+        // The columns match by position, unless their names are hashed.
+        schema
+            .columns
+            .iter_mut()
+            .filter(|_| schema.hashing.is_none())
+            .for_each(|column| column.heading.name = None);
         let data = self.read(options, Some(&schema))?;
         let (mut encoded, rows) = (Encoded::default(), 0..data.matrix.len());
         encoded

@@ -33,6 +33,9 @@ pub(in crate::data) fn read(mut text: Text, table: &mut Table) -> Result<Option<
         bytes +=
             records.iter().map(|record| record.cells.as_slice().len() + record.cells.len()).sum::<usize>();
         first.extend(records);
+        if pieces.is_paused() && !first.is_empty() {
+            break;
+        }
     }
     let later = first.split_off(first.len().min(FEW_RECORDS + SAMPLE));
     let Layout { header, header_row, cells, mut records } =
@@ -50,7 +53,9 @@ pub(in crate::data) fn read(mut text: Text, table: &mut Table) -> Result<Option<
     };
     records.extend(later);
     let (encoder, mut first, mut wider) = (table.start(header.clone())?, Some(records), None);
+    let mut fault = None;
     let mut next_batch = |most: usize| -> Result<Option<Box<dyn Batch>>> {
+        fault.take().map_or(Ok(()), Err)?;
         let split = |lines: &str, line| {
             Plain::split(lines, line, dialect.delimiter, cells).filter(|own| shape.admits(own))
         };
@@ -66,10 +71,18 @@ pub(in crate::data) fn read(mut text: Text, table: &mut Table) -> Result<Option<
         };
         records.retain(|record| !shape.is_header(record));
         records.truncate(most);
-        for record in &records {
-            wider = (record.cells.len() == cells && record.used() > header.width())
-                .then(|| (record.line, record.used()));
-            shape.check(record)?;
+        let bad = records.iter().enumerate().find_map(|(at, record)| Some((at, shape.check(record).err()?)));
+        if let Some((at, error)) = bad {
+            let record = &records[at];
+            let may_widen =
+                record.cells.len() == cells && record.used() > header.width() && wanted.sink.is_none();
+            wider = may_widen.then(|| (record.line, record.used()));
+            if wanted.sink.is_none() {
+                return Err(error);
+            }
+            // A live sweep takes the rows before the bad one first.
+            fault = Some(error);
+            records.truncate(at);
         }
         Ok(Some(Box::new(Rows(records))))
     };

@@ -37,7 +37,7 @@ impl<'a> Pieces<'a> {
 
     /// The next `bytes` bytes, extended to the end of a line, and whether they reach the end of the file.
     fn peek(&mut self, bytes: usize) -> Result<(&str, bool)> {
-        while !self.has_ended && self.lines.len() - self.taken <= bytes {
+        while !self.has_ended && self.lines.len() - self.taken <= if self.is_paused() { 0 } else { bytes } {
             let more = self.text.next_lines()?;
             self.has_ended = more.is_none();
             self.lines.drain(..std::mem::take(&mut self.taken));
@@ -50,6 +50,10 @@ impl<'a> Pieces<'a> {
         let end = rest.as_bytes().get(bytes..).and_then(|after| memchr::memchr(b'\n', after));
         let end = end.map_or(rest.len(), |at| bytes + at + 1);
         Ok((&rest[..end], self.has_ended && end == rest.len()))
+    }
+
+    pub fn is_paused(&self) -> bool {
+        self.text.is_paused
     }
 
     fn pass(&mut self, bytes: usize) {
@@ -96,6 +100,8 @@ impl<'a> Pieces<'a> {
                 return Ok(Some(records));
             }
             bytes = 2 * piece.len();
+            // An open quote needs the rest of its cell, however long that takes.
+            self.text.is_paused = false;
         }
     }
 }

@@ -6,16 +6,19 @@ use super::feature::{Feature, Kind};
 use super::keys::KeyColumn;
 use super::screening::{Reason, screen};
 use super::{Corrections, Encoder, Reading};
+use crate::data::hashing::{hash, products};
 use crate::data::source::{Column, Schema};
-use crate::data::{Dataset, Missing, Source};
-use crate::error::Result;
+use crate::data::{Dataset, Hashing, Missing, Scale, Source};
+use crate::error::{Result, refuse};
 use crate::words::counted;
 
 /// Maps a column's provisional entries to its final features.
 struct Recoding {
     first: u64,
     fill: f64,
-    /// For a text column, the level of each spelling.
+    /// With hashing, the hash of the column's name.
+    hash: u64,
+    /// For a text column, the level of each spelling, or with hashing its hash.
     levels: Option<Vec<Option<u64>>>,
 }
 
@@ -24,7 +27,8 @@ impl Encoder<'_> {
         if let Some(corrections) = self.corrected_kinds() {
             return Ok(Reading::Again(corrections));
         }
-        let reasons = screen(&self.features, std::mem::take(&mut self.counters));
+        let hashing = Hashing::of(self.wanted.options)?;
+        let reasons = screen(&self.features, std::mem::take(&mut self.counters), hashing.is_some());
         if let Some(corrections) = self.corrected_drops(&reasons) {
             return Ok(Reading::Again(corrections));
         }
@@ -39,13 +43,16 @@ impl Encoder<'_> {
         let evidence = std::mem::take(&mut self.evidence);
         self.data.labels = self.conclude_labels(evidence)?;
         self.report_gaps();
-        let schema = self.wanted.known.cloned().unwrap_or_else(|| self.schema(&kept));
+        let schema = self.wanted.known.cloned().map_or_else(|| self.schema(&kept, hashing), Ok)?;
         if kept.len() < reasons.len()
+            || schema.hashing.is_some()
             || self.features.iter().any(|feature| feature.is_text() || feature.absent > 0)
         {
             let recodings = self.recodings(&schema, &kept);
-            let records_gaps = self.missing == Some(Missing::Mean) && self.wanted.known.is_none();
-            recode(&mut self.data, &recodings, records_gaps);
+            let records_gaps = self.missing == Some(Missing::Mean)
+                || self.wanted.known.is_some()
+                || self.wanted.options.scale == Scale::Running;
+            recode(&mut self.data, &schema, &recodings, records_gaps);
         }
         self.data.source = Source::Csv(schema);
         if let Some(column) = self.roles.time {
@@ -124,7 +131,14 @@ impl Encoder<'_> {
     }
 
     /// The schema of the features in the `kept` slots.
-    fn schema(&mut self, kept: &[usize]) -> Schema {
+    fn schema(&mut self, kept: &[usize], mut hashing: Option<Hashing>) -> Result<Schema> {
+        for name in hashing.iter_mut().flat_map(|own| &mut own.crosses).flat_map(|(a, b)| [a, b]) {
+            let column = self.header.find(name).map_err(|error| error.at("--cross"))?;
+            let Some(at) = kept.iter().position(|&slot| self.roles.features[slot] == column) else {
+                refuse!("--cross: {} is no feature; name another column", self.header.describe(column));
+            };
+            *name = self.header.heading(column).key(at);
+        }
         let fills = match self.missing {
             Some(Missing::Mean) => self.means(),
             Some(Missing::Zero) => vec![0.0; self.features.len()],
@@ -135,27 +149,41 @@ impl Encoder<'_> {
             let (feature, at) = (&self.features[slot], self.roles.features[slot]);
             Column {
                 heading: header.heading(at),
-                levels: feature.is_text().then(|| feature.levels(header, at, &mut self.data.remarks)),
+                levels: feature.is_text().then(|| match &hashing {
+                    Some(Hashing { bits, .. }) => {
+                        self.data.remarks.notes.push(format!(
+                            "{} is text, and is hashed with --bits={bits}",
+                            header.describe(at)
+                        ));
+                        Vec::new()
+                    }
+                    None => feature.levels(header, at, &mut self.data.remarks),
+                }),
                 fill: fills.get(slot).copied(),
                 words: feature.kind == Kind::Words,
                 folds_case: feature.folds_case(),
             }
         };
-        Schema {
+        Ok(Schema {
             columns: kept.iter().map(column).collect(),
             width: header.width() + usize::from(labels.is_empty()),
             label: header.heading(labels.first().copied().unwrap_or(header.width())),
             more_labels: labels.iter().skip(1).map(|&at| header.heading(at)).collect(),
             has_text_labels: self.has_text_labels,
             na: self.wanted.options.na.clone(),
-        }
+            hashing,
+        })
     }
 
     /// By slot. `None` for a column that is left out.
     fn recodings(&mut self, schema: &Schema, kept: &[usize]) -> Vec<Option<Recoding>> {
         let (mut recodings, mut first) = (Vec::from_iter(self.features.iter().map(|_| None)), 1);
-        for (&slot, column) in kept.iter().zip(&schema.columns) {
-            let matched = |levels| self.features[slot].match_to(levels, column.folds_case);
+        for (at, (&slot, column)) in kept.iter().zip(&schema.columns).enumerate() {
+            let (feature, own) = (&self.features[slot], hash(0, &column.heading.key(at)));
+            let matched = |levels| match schema.hashing {
+                Some(_) => (feature.hashes(own, column.folds_case), None),
+                None => feature.match_to(levels, column.folds_case),
+            };
             let (levels, warning) = column.levels.as_deref().map(matched).unzip();
             let placed = |warning| {
                 format!(
@@ -165,33 +193,51 @@ impl Encoder<'_> {
                 )
             };
             self.data.remarks.warnings.extend(warning.flatten().map(placed));
-            recodings[slot] = Some(Recoding { first, fill: column.fill.unwrap_or(0.0), levels });
+            recodings[slot] = Some(Recoding { first, fill: column.fill.unwrap_or(0.0), hash: own, levels });
             first += column.features();
         }
         recodings
     }
 }
 
-fn recode(data: &mut Dataset, recodings: &[Option<Recoding>], records_gaps: bool) {
+fn recode(data: &mut Dataset, schema: &Schema, recodings: &[Option<Recoding>], records_gaps: bool) {
     let (mut provisional, mut pairs) = (std::mem::take(&mut data.matrix), Vec::new());
     let blocks = provisional.take_blocks();
-    let mut cursor = provisional.using_up(blocks);
+    let (mut cursor, numeric) = (provisional.using_up(blocks), schema.numeric_indices().len() as u64);
+    let crosses = schema.hashing.iter().flat_map(|own| &own.crosses);
+    let crosses = Vec::from_iter(crosses.map(|(a, b)| [hash(0, a), hash(0, b)]));
+    let place = |first: u64, level: u64| {
+        schema.hashing.as_ref().map_or_else(|| first + level, |own| own.index(numeric, level))
+    };
     for row in 0..provisional.len() {
+        let cells = cursor
+            .row(row)
+            .iter()
+            .filter_map(|&(index, x)| Some((recodings[index as usize - 1].as_ref()?, x)));
         pairs.clear();
-        pairs.extend(cursor.row(row).iter().filter_map(|&(index, x)| {
-            match recodings[index as usize - 1].as_ref()? {
-                Recoding { first, fill, levels: None } if x.is_nan() => {
-                    data.gaps.extend(records_gaps.then_some((row, *first)));
-                    Some((*first, *fill))
-                }
-                Recoding { first, levels: None, .. } => Some((*first, x)),
-                Recoding { .. } if x.is_nan() => None,
-                Recoding { first, levels: Some(levels), .. } => Some((first + levels[x as usize - 1]?, 1.0)),
+        pairs.extend(cells.clone().filter_map(|(recoding, x)| match recoding {
+            Recoding { first, fill, levels: None, .. } if x.is_nan() => {
+                data.gaps.extend(records_gaps.then_some((row, *first)));
+                Some((*first, *fill))
+            }
+            Recoding { first, levels: None, .. } => Some((*first, x)),
+            Recoding { .. } if x.is_nan() => None,
+            Recoding { first, levels: Some(levels), .. } => {
+                Some((place(*first, levels[x as usize - 1]?), 1.0))
             }
         }));
-        // Only columns of word counts produce indices that are out of order or repeated.
-        pairs.sort_unstable_by_key(|&(index, _)| index);
-        data.matrix
-            .push(pairs.chunk_by(|a, b| a.0 == b.0).map(|same| (same[0].0, same[0].1 * same.len() as f64)));
+        // A missing cell has no products.
+        let entries_of = |column: u64| {
+            cells.clone().filter(move |(own, x)| own.hash == column && !x.is_nan()).filter_map(|(own, x)| {
+                match &own.levels {
+                    Some(hashes) => Some((hashes[x as usize - 1]?, 1.0)),
+                    None => Some((own.hash, x)),
+                }
+            })
+        };
+        for &[a, b] in &crosses {
+            pairs.extend(products(entries_of(a), entries_of(b)).map(|(hash, x)| (place(0, hash), x)));
+        }
+        data.matrix.push_summed(&mut pairs);
     }
 }

@@ -1,5 +1,6 @@
 //! Encodes a table's rows into a data set.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::feature::{Feature, Kind};
@@ -8,10 +9,10 @@ use super::keys::{Cell, KeyColumn};
 use super::roles::Roles;
 use super::screening::Counters;
 use super::spellings::Spellings;
-use super::{Batch, Declared, Evidence, Header, Wanted};
+use super::{Batch, Declared, Evidence, Header, Reading, Wanted};
 use crate::data::block::Pair;
 use crate::data::weights::read_weight;
-use crate::data::{Dataset, Missing, Task};
+use crate::data::{Dataset, Missing, Scale, Task};
 use crate::error::{Error, Result, excerpt, input_error, refuse};
 use crate::words::counted;
 
@@ -63,6 +64,16 @@ impl<'a> Encoder<'a> {
         let was_filled =
             known.is_some_and(|schema| schema.columns.iter().all(|column| column.fill.is_some()));
         let missing = options.missing.or(was_filled.then_some(Missing::Zero));
+        let missing = missing.or((options.scale == Scale::Running).then_some(Missing::Mean));
+        if options.is_live
+            && roles.labels.is_empty()
+            && known.is_some_and(|own| wanted.has_label && own.width == header.width())
+        {
+            refuse!(
+                "{}: it lacks the label's column; give it the name that it had in the first rows",
+                header.file()
+            );
+        }
         let marks = options.na.as_deref().or(known.and_then(|schema| schema.na.as_deref()));
         let (times, groups, evidence, rows, pairs) = Default::default();
         let mut encoder = Self {
@@ -140,10 +151,36 @@ impl<'a> Encoder<'a> {
 
     /// `share` is the fraction of the table that has been read, including this batch.
     pub fn take(&mut self, batch: &dyn Batch, share: Option<f64>) -> Result<()> {
+        let Some(sink) = self.wanted.sink else { return self.take_rows(batch, 0..batch.rows(), share) };
+        match self.piece(batch, 0..batch.rows()) {
+            Ok(piece) => sink(piece),
+            // The rows before the bad one still count.
+            Err(_) => (0..batch.rows()).try_for_each(|row| sink(self.piece(batch, row..row + 1)?)),
+        }
+    }
+
+    /// Some rows as a data set of their own. Only what is known of the decimal mark carries over to the next.
+    fn piece(&mut self, batch: &dyn Batch, rows: Range<usize>) -> Result<Dataset> {
+        let mut own =
+            Self { evidence: self.evidence.clone(), ..Self::new(self.header.clone(), self.wanted)? };
+        own.take_rows(batch, rows, None)?;
+        let evidence = own.evidence.clone();
+        match own.finish()? {
+            Reading::Done(piece) => {
+                self.evidence = evidence;
+                Ok(*piece)
+            }
+            Reading::Again(corrections) => {
+                refuse!("{}: {}; correct it", self.header.file(), corrections.surprise)
+            }
+        }
+    }
+
+    fn take_rows(&mut self, batch: &dyn Batch, all: Range<usize>, share: Option<f64>) -> Result<()> {
         let (width, mut numbers) = (self.used.len(), Vec::new());
         let step = (WINDOW_CELLS / width.max(1)).max(16);
-        for first in (0..batch.rows()).step_by(step) {
-            let rows = first..batch.rows().min(first + step);
+        for first in all.clone().step_by(step) {
+            let rows = first..all.end.min(first + step);
             numbers.resize(rows.len() * width, 0.0);
             batch.numbers(rows.clone(), &self.used, &mut numbers);
             self.gaps.hide_marks(&mut numbers);
@@ -186,13 +223,13 @@ impl<'a> Encoder<'a> {
     /// Takes the cells that are no features. `number` is the row's among all the files.
     fn take_others(&mut self, batch: &dyn Batch, row: usize, numbers: &[f64], number: usize) -> Result<()> {
         let mut cells = self.used[self.features.len()..].iter().copied().zip(numbers.iter().copied());
-        let is_predicting = self.wanted.options.is_predicting;
+        let may_lack_label = self.wanted.options.is_predicting || self.wanted.options.is_live;
         let push = |key: &mut KeyColumn, (column, value): (usize, f64), is_text: bool| {
             if !value.is_nan() && !is_text {
                 return key.cells.push(Cell::Number(value));
             }
             match batch.cell(row, column) {
-                cell if is_predicting && self.gaps.is_missing(&cell) => key.cells.push(Cell::Missing),
+                cell if may_lack_label && self.gaps.is_missing(&cell) => key.cells.push(Cell::Missing),
                 cell => key.push_text(&cell, number),
             }
         };
@@ -216,8 +253,9 @@ impl<'a> Encoder<'a> {
     fn admits(&mut self, batch: &dyn Batch, row: usize, numbers: &[f64], first: usize) -> Result<bool> {
         let (options, mut is_kept) = (self.wanted.options, true);
         let labels = self.features.len()..self.features.len() + self.labels.len();
-        let may_lack_label =
-            options.is_predicting || (options.task == Some(Task::Multilabel) && labels.len() == 1);
+        let may_lack_label = options.is_predicting
+            || options.is_live
+            || (options.task == Some(Task::Multilabel) && labels.len() == 1);
         for slot in (first..numbers.len()).filter(|&slot| numbers[slot].is_nan()) {
             let (cell, feature) = (batch.cell(row, self.used[slot]), self.features.get(slot));
             let may_be_empty = (may_lack_label && labels.contains(&slot))

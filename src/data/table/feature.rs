@@ -15,8 +15,9 @@ use super::{Declared, Header, Wanted};
 use crate::data::Remarks;
 use crate::data::dataset::check_value;
 use crate::data::dates::is_date;
+use crate::data::hashing::hash;
 use crate::data::labels::{Matcher, composed, meaning, nearest};
-use crate::data::rules::{are_dates, has_leading_zero, is_id_name, representatives};
+use crate::data::rules::{are_dates, folded, has_leading_zero, is_id_name, representatives};
 use crate::data::source::Column;
 use crate::error::{Error, excerpt, input_error};
 use crate::words::{counted, parse_number};
@@ -197,6 +198,17 @@ impl<'a> Feature<'a> {
                 .push(format!("in {name}, `{variant}` counts as `{usual}`; --categorical keeps them apart"));
         }
         levels.into_iter().map(String::from).collect()
+    }
+
+    /// The hash of each spelling, given that of the column. Spellings that would be one level have one hash.
+    pub fn hashes(&self, column: u64, folds_case: bool) -> Vec<Option<u64>> {
+        let of = |(text, _): (&str, usize)| {
+            let word = folds_case.then(|| folded(text)).flatten();
+            // pandas writes whole numbers as `7.0` if their column has a gap.
+            let whole = text.strip_suffix(".0").filter(|whole| parse_number(whole).is_some());
+            Some(hash(column, &word.map_or_else(|| composed(whole.unwrap_or(text)), Into::into)))
+        };
+        self.spellings.list().into_iter().map(of).collect()
     }
 
     /// The level of each spelling, and a warning about spellings that match no level.

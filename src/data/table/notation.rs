@@ -31,7 +31,7 @@ pub(in crate::data) fn has_point(cell: &str) -> bool {
 }
 
 /// What the cells read so far show about the decimal mark.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(in crate::data) struct Evidence {
     pub has_point: bool,
     /// The location and text of the first number with a comma.

@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::{Encoder, Header};
+use crate::data::inflow::Sink;
 use crate::data::source::Schema;
 use crate::data::{DataOptions, Dataset};
 use crate::error::{Result, refuse};
@@ -30,6 +31,8 @@ pub(in crate::data) struct Wanted<'a> {
     pub corrections: &'a Corrections,
     /// True if the labels are a column of the table, rather than passed separately.
     pub has_label: bool,
+    /// Takes the rows as they come, in place of one data set at the end. It needs `known`.
+    pub sink: Option<&'a Sink<'a>>,
 }
 
 /// One table, which may come in several files.

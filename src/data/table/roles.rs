@@ -165,7 +165,9 @@ fn choose(
     if features.first() == Some(&0) && header.name(0) == Some("") {
         // A name wins over a number, and another column may be named 1.
         let name = if header.has("1") { "''" } else { "1" };
-        remarks.notes.push(format!("column 1 has no name, and is a feature; if it only names the rows, pass --ignore={name}"));
+        remarks.notes.push(format!(
+            "column 1 has no name, and is a feature; if it only names the rows, pass --ignore={name}"
+        ));
     }
     roles.features = features;
     Ok(roles)

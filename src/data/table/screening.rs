@@ -55,11 +55,12 @@ impl Counters {
     }
 }
 
-/// For each feature column, the reason to leave it out, if there is one.
-pub(super) fn screen(features: &[Feature], counters: Counters) -> Vec<Option<Reason>> {
+/// For each feature column, the reason to leave it out, if there is one. Hashed text may repeat in later rows.
+pub(super) fn screen(features: &[Feature], counters: Counters, hashes: bool) -> Vec<Option<Reason>> {
     let of_text = |feature: &Feature| {
         let texts = (feature.kind == Kind::Levels && feature.is_open).then(|| feature.spellings.list())?;
-        let never_repeats = texts.len() >= LEAST_ROWS && texts.iter().all(|&(_, count)| count == 1);
+        let never_repeats =
+            !hashes && texts.len() >= LEAST_ROWS && texts.iter().all(|&(_, count)| count == 1);
         are_dates(&texts).then_some(Reason::Dates).or(never_repeats.then_some(Reason::NoRepeats))
     };
     let mut reasons = Vec::from_iter(features.iter().map(of_text));

@@ -2,8 +2,8 @@
 
 use super::declare::catalogue;
 use super::parameters::Parameter::{
-    self, Beta, Budget, C, Decay, Eta, Frequencies, Join, Kernel, Lambda, Margin, MaxSupport, Rate, Update, WhenFull,
-    Window,
+    self, Beta, Budget, C, Decay, Eta, Frequencies, Join, Kernel, Lambda, Margin, MaxSupport, Rate, Update,
+    WhenFull, Window,
 };
 
 /// How weights are stored. This selects a backend's loop, and decides whether the state grows.
@@ -99,10 +99,15 @@ pub(crate) type Choices = &'static [(Representation, &'static [Parameter])];
 
 impl Representation {
     /// For an algorithm with no fixed representation. The last entry with a given parameter is used, or else the first entry.
-    pub const CHOICES: Choices =
-        &[(Self::Weights, &[]), (Self::Expansion, &[Kernel, Budget]), (Self::Projection, &[Eta]), (Self::RandomFeatures, &[Frequencies])];
+    pub const CHOICES: Choices = &[
+        (Self::Weights, &[]),
+        (Self::Expansion, &[Kernel, Budget]),
+        (Self::Projection, &[Eta]),
+        (Self::RandomFeatures, &[Frequencies]),
+    ];
     /// Like [`Self::CHOICES`], for a rule that needs a row's coordinates in every round.
-    pub const WITH_COORDINATES: Choices = &[(Self::Weights, &[]), (Self::Dictionary, &[Eta]), (Self::RandomFeatures, &[Frequencies])];
+    pub const WITH_COORDINATES: Choices =
+        &[(Self::Weights, &[]), (Self::Dictionary, &[Eta]), (Self::RandomFeatures, &[Frequencies])];
 
     pub fn takes(self, parameter: Parameter) -> bool {
         self.entry().parameters.contains(&parameter)
@@ -114,7 +119,8 @@ impl Representation {
 
     #[inline]
     pub fn projects(self) -> bool {
-        !self.is_random() && matches!(self.entry().storage, Storage::Support(Basis::Orthonormal) | Storage::Dictionary)
+        !self.is_random()
+            && matches!(self.entry().storage, Storage::Support(Basis::Orthonormal) | Storage::Dictionary)
     }
 
     #[inline]

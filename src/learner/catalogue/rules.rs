@@ -2,7 +2,8 @@
 
 use super::declare::catalogue;
 use super::parameters::Parameter::{
-    self, Beta, Blend, C, Confidence, Covariance, Epsilon, Forget, Gamma1, Gamma2, Kappa, L1, L2, R, Rate, Schedule, Step, Surrogate,
+    self, Beta, Blend, C, Confidence, Covariance, Epsilon, Forget, Gamma1, Gamma2, Kappa, L1, L2, R, Rate,
+    Schedule, Step, Surrogate,
 };
 use crate::data::Task;
 
@@ -31,7 +32,8 @@ pub(crate) enum Slope {
 }
 
 impl RuleState {
-    pub const ALL: [Self; 5] = [Self::Stateless, Self::Gradients, Self::Variances, Self::Covariances, Self::Proximal];
+    pub const ALL: [Self; 5] =
+        [Self::Stateless, Self::Gradients, Self::Variances, Self::Covariances, Self::Proximal];
     /// The most words that a rule may keep for each weight.
     pub const MOST_WORDS: usize = 2;
 
@@ -99,7 +101,8 @@ const HINGE: RuleInfo =
     RuleInfo { own_parameter: Some(Rate), other_parameters: &[Surrogate, Epsilon], ..PLAIN };
 const OGD: RuleInfo = RuleInfo { named: &[Schedule], ..HINGE };
 const ADAGRAD: RuleInfo = RuleInfo { state: RuleState::Gradients, ..HINGE };
-const FTRL: RuleInfo = RuleInfo { shape: |rate| 1.0 / rate, named: &[Beta, L1, L2], state: RuleState::Proximal, ..HINGE };
+const FTRL: RuleInfo =
+    RuleInfo { shape: |rate| 1.0 / rate, named: &[Beta, L1, L2], state: RuleState::Proximal, ..HINGE };
 const AROW: RuleInfo = RuleInfo {
     own_parameter: Some(R),
     named: &[Forget],
@@ -119,7 +122,12 @@ const fn logistic(hinge: RuleInfo) -> RuleInfo {
 }
 
 const fn squared(hinge: RuleInfo) -> RuleInfo {
-    RuleInfo { moves_without_loss: true, slope: Slope::Squared, tasks: (&[Task::Regression], "a number to predict"), ..hinge }
+    RuleInfo {
+        moves_without_loss: true,
+        slope: Slope::Squared,
+        tasks: (&[Task::Regression], "a number to predict"),
+        ..hinge
+    }
 }
 
 const fn full(diagonal: RuleInfo) -> RuleInfo {

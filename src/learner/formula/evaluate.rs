@@ -53,7 +53,13 @@ pub(crate) struct Inputs<V: Lanes> {
 impl<V: Lanes> Inputs<V> {
     /// `tally` has the counts before the round.
     #[inline(always)]
-    pub fn new(task: Task, interval: Interval<V>, verdict: &Verdict<V>, tally: &Tally<V>, delta: f32) -> Self {
+    pub fn new(
+        task: Task,
+        interval: Interval<V>,
+        verdict: &Verdict<V>,
+        tally: &Tally<V>,
+        delta: f32,
+    ) -> Self {
         let score = if task == Task::Regression { verdict.score } else { verdict.margin() };
         Self { interval, score, mistakes: tally.mistakes, support: tally.support, delta }
     }

@@ -62,7 +62,8 @@ pub(crate) struct Formula {
 
 const MOST_DEPTH: usize = 64;
 const FUNCTIONS: [&str; 7] = ["min", "max", "pow", "sqrt", "exp", "log", "abs"];
-const UNARY: [(&str, Function); 4] = [("sqrt", Function::Root), ("exp", Function::Exp), ("log", Function::Log), ("abs", Function::Abs)];
+const UNARY: [(&str, Function); 4] =
+    [("sqrt", Function::Root), ("exp", Function::Exp), ("log", Function::Log), ("abs", Function::Abs)];
 const VARIABLES: [(&str, Variable); 10] = [
     ("loss", Variable::Loss),
     ("q", Variable::Q),

@@ -30,8 +30,11 @@ wire! {
         counts_unseen: bool,
         #[serde(default)]
         constants: Vec<(u64, f64)>,
+        #[serde(default)]
+        bits: Option<u8>,
     }
-    struct Schema for data::Schema { width: Index, label: Heading, columns: Vec<Column>, #[serde(default)] na: Option<Vec<String>>, #[serde(default)] more_labels: Vec<Heading>, #[serde(default)] has_text_labels: bool, }
+    struct Schema for data::Schema { width: Index, label: Heading, columns: Vec<Column>, #[serde(default)] na: Option<Vec<String>>, #[serde(default)] more_labels: Vec<Heading>, #[serde(default)] has_text_labels: bool, #[serde(default)] hashing: Option<Hashing>, }
+    struct Hashing for data::Hashing { bits: u8, crosses: Vec<(String, String)>, }
     struct Heading for data::Heading { position: Index, name: Option<String>, }
     struct Column for data::Column {
         #[serde(flatten)]

@@ -95,7 +95,7 @@ impl Manifest {
             timings: Timings { run_seconds, stream_rounds, stream_rounds_per_second: rate },
             data: Data {
                 hash: identity.data.clone(),
-                examples: sweep.whole.examples.len(),
+                examples: sweep.live_rounds.unwrap_or(sweep.whole.examples.len()),
                 features: sweep.whole.examples.features as u64,
                 labels: Wire::freeze(&sweep.whole.coding.classes),
             },

@@ -6,6 +6,7 @@
 
 mod data;
 mod fingerprint;
+mod live;
 mod manifest;
 mod model;
 mod wire;
@@ -13,6 +14,7 @@ mod work;
 
 pub(super) use data::{Resumable, Source};
 pub(super) use fingerprint::{Identity, counts_unseen, with_original_names};
+pub(super) use live::LiveHeader;
 pub(super) use manifest::{MANIFEST_VERSION, Manifest};
 pub(super) use model::ModelFile;
 pub(super) use wire::{Index, VERSION, Wire};

@@ -98,7 +98,7 @@ fn check(Coding { problem, classes, costs, source, transform }: &Coding) -> Chec
     ensure(costs.len() == cells && costs.iter().all(|cost| (0.0..=2e12).contains(&cost.rho)), "costs")?;
     let data::Transform { scale, indices, centres, spreads, .. } = transform;
     let lists = match scale {
-        Scale::Standard | Scale::StandardAll => (indices.len(), indices.len()),
+        Scale::Standard | Scale::StandardAll | Scale::Running => (indices.len(), indices.len()),
         Scale::MaxAbs => (0, indices.len()),
         Scale::None | Scale::Unit => (0, 0),
     };
@@ -107,6 +107,7 @@ fn check(Coding { problem, classes, costs, source, transform }: &Coding) -> Chec
         && transform.target_mean.abs() <= f32::MAX.into();
     ensure(is_sound && (centres.len(), spreads.len()) == lists && transform.features() > 0, "features")?;
     if let data::Source::Csv(schema) = source {
+        ensure(schema.hashing.as_ref().is_none_or(|own| (1..32).contains(&own.bits)), "bits")?;
         let headings = schema.columns.iter().map(|column| &column.heading).chain([&schema.label]);
         let mut positions: Vec<_> = headings.map(|heading| heading.position).chain([schema.width]).collect();
         positions.sort_unstable();
@@ -170,11 +171,15 @@ impl ModelFile {
         let mut frequencies = None;
         let (kernel, weights) = match self.function {
             StoredFunction::RandomFeatures { kernel, key, weights } => {
-                let has_features = |kernel: &Kernel| kernel.kind.entry().distance.is_some() && kernel.gamma >= 1e-24;
+                let has_features =
+                    |kernel: &Kernel| kernel.kind.entry().distance.is_some() && kernel.gamma >= 1e-24;
                 let kernel = restore_kernel(kernel).filter(has_features).ok_or("kernel parameters")?;
                 let fits = |list: &Vec<f32>| list.len() == outputs && list.iter().all(|w| w.abs() < 1e25);
                 let (count, has_pairs) = (weights.len() / 2, weights.len().is_multiple_of(2));
-                ensure(count > 0 && has_pairs && weights.iter().all(fits) && !coding.problem.candidates, "weights")?;
+                ensure(
+                    count > 0 && has_pairs && weights.iter().all(fits) && !coding.problem.candidates,
+                    "weights",
+                )?;
                 frequencies = Some(Frequencies { key, count: count as u32 });
                 (Some(kernel), weights.concat())
             }

@@ -137,7 +137,8 @@ fn outcome_of_row(
     let test_loss = cell("test_mae").or(cell("test_cost"));
     let figures = test_error.or(test_loss).filter(|_| has_figures).map(|_| figures().into());
     let nonzero = cell("nonzero").unwrap_or(0.0) as u64;
-    let outcome = Outcome { tally, hash, norm, nonzero, test_error, test_loss, figures, ..Outcome::default() };
+    let outcome =
+        Outcome { tally, hash, norm, nonzero, test_error, test_loss, figures, ..Outcome::default() };
     let agrees = || {
         METRICS
             .iter()

@@ -37,7 +37,16 @@ impl<'a, V: Lanes> FeatureMap<'a, V> {
         let count = frequencies.count as usize;
         let phases = vec![V::splat(token, 0.0); count.div_ceil(V::LEN)];
         let halves = [(); 2].map(|()| vec![Run::default(); count.div_ceil(CHAINS)]);
-        Some(Self { token, job, stream, frequencies, ends: vec![0; job.data.features], kept: Vec::new(), phases, halves })
+        Some(Self {
+            token,
+            job,
+            stream,
+            frequencies,
+            ends: vec![0; job.data.features],
+            kept: Vec::new(),
+            phases,
+            halves,
+        })
     }
 
     fn runs(&self) -> usize {
@@ -54,7 +63,12 @@ impl<'a, V: Lanes> FeatureMap<'a, V> {
             if *end == 0 {
                 let key = data.feature_keys.of(entry.feature);
                 for at in 0..width {
-                    self.kept.push(self.frequencies.draw(token, &self.stream.kernel, key, (at * V::LEN) as u32));
+                    self.kept.push(self.frequencies.draw(
+                        token,
+                        &self.stream.kernel,
+                        key,
+                        (at * V::LEN) as u32,
+                    ));
                 }
                 *end = self.kept.len() as u32;
             }

@@ -162,7 +162,11 @@ impl Block {
                         }
                     }
                     if let Some((r, s, _)) = contest.filter(|_| design.counts_predictions()) {
-                        count_predictions(tile, V::select(verdict.mistake, s + s + zero.like(1.0), r + r), &tally);
+                        count_predictions(
+                            tile,
+                            V::select(verdict.mistake, s + s + zero.like(1.0), r + r),
+                            &tally,
+                        );
                     }
                     if round.is_multiple_of(SPAN) {
                         tally.fold(data.problem.task, job.design.has_log_loss);
@@ -187,7 +191,8 @@ impl Block {
 fn count_predictions<V: Lanes>(tile: &mut [Member], places: V, tally: &Tally<V>) {
     for (lane, member) in tile.iter_mut().enumerate() {
         let (place, outputs) = (places.lane(lane) as usize, member.lines.len() / 2);
-        member.lines[outputs + place % outputs][0].0[place / outputs] += f32::from(V::count_lane(&tally.status, lane) == 0);
+        member.lines[outputs + place % outputs][0].0[place / outputs] +=
+            f32::from(V::count_lane(&tally.status, lane) == 0);
     }
 }
 

@@ -25,10 +25,17 @@ impl<V: Lanes, const N: usize> Tile<'_, V, N> {
         }
         if let Some(formula) = &self.job.design.formula {
             let unset = Interval { loss: zero, q: zero, upper: zero, floor: zero };
-            let mut inputs = [Inputs::new(task, unset, &judge(0, &self.settings[0]).0, &self.tallies[0], 0.0); N];
+            let mut inputs =
+                [Inputs::new(task, unset, &judge(0, &self.settings[0]).0, &self.tallies[0], 0.0); N];
             for (at, setting) in self.settings.iter().enumerate() {
                 let (verdict, direction) = judge(at, setting);
-                inputs[at] = Inputs::new(task, Interval::new(setting, &verdict, &direction), &verdict, &self.tallies[at], 0.0);
+                inputs[at] = Inputs::new(
+                    task,
+                    Interval::new(setting, &verdict, &direction),
+                    &verdict,
+                    &self.tallies[at],
+                    0.0,
+                );
             }
             proposals = formula.propose(&self.settings, &inputs, self.round, &mut self.formula_values);
         }

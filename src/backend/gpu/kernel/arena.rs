@@ -113,8 +113,11 @@ impl KernelStream {
     pub fn support(&self, job: Job, arena: &[u32]) -> Support {
         let (places, sizes) = (&self.places, self.sizes(job));
         Support {
-            slots: cast_slice(&arena[places.slots as usize..][..job.design.layout().slots(self.tally.support as usize) * SLOT_WORDS])
-                .to_vec(),
+            slots: cast_slice(
+                &arena[places.slots as usize..]
+                    [..job.design.layout().slots(self.tally.support as usize) * SLOT_WORDS],
+            )
+            .to_vec(),
             factor: floats(arena, places.factor, sizes.factor),
             table: (0..sizes.table_rows)
                 .map(|slot| floats(arena, self.table_row(slot), sizes.table_width))

@@ -23,8 +23,12 @@ pub(in crate::backend::gpu) struct KernelBatch<'a> {
 
 impl<'a> KernelBatch<'a> {
     pub fn new(gpu: &'a Gpu, job: Job<'a>, fit: KernelFit, saved: Option<&[State]>) -> Result<Self> {
-        let (mut sections, keyed) = (job.data.sections(), |entry: &Entry| Entry { feature: job.data.feature_keys.of(entry.feature), ..*entry });
-        let entries = job.design.representation.is_random().then(|| Vec::from_iter(job.data.entries.iter().map(keyed)));
+        let (mut sections, keyed) = (job.data.sections(), |entry: &Entry| Entry {
+            feature: job.data.feature_keys.of(entry.feature),
+            ..*entry
+        });
+        let entries =
+            job.design.representation.is_random().then(|| Vec::from_iter(job.data.entries.iter().map(keyed)));
         sections[0] = entries.as_deref().map_or(sections[0], bytemuck::cast_slice);
         let (stages, data) = (Stages::new(gpu, job, fit)?, DataBuffers::upload(gpu, sections)?);
         let arenas = Arenas { gpu, job, stages: &stages };

@@ -120,7 +120,11 @@ impl<'a> Arenas<'_, 'a> {
     fn divide(&self, streams: &'a [Stream], states: &[State], groups: &mut Vec<Group<'a>>) {
         let State { tally, support, .. } = longest(states);
         let running = states.iter().find(|state| state.tally.running()).map_or(tally, |state| &state.tally);
-        let rows = if self.job.design.representation.is_random() { streams[0].maintenance.budget } else { tally.support };
+        let rows = if self.job.design.representation.is_random() {
+            streams[0].maintenance.budget
+        } else {
+            tally.support
+        };
         let group = (streams, KernelStream::new(streams, Tally { support: rows, ..*running }, support.slack));
         if streams.len() == 1 || self.fits(&group) {
             return groups.push(group);

@@ -47,7 +47,8 @@ impl KernelFit {
         let caches = design.representation.is_shared() && !design.rule.state().has_covariances();
         let cached = Some(cached_layout(gpu)).filter(|layout| caches && layout.most_rows(lanes) > 0);
         // No row joins a dictionary twice.
-        let most_rows = if design.representation.is_random() { usize::MAX } else { data.rows.len() + COLUMNS };
+        let most_rows =
+            if design.representation.is_random() { usize::MAX } else { data.rows.len() + COLUMNS };
         let may_spill = cached.is_some_and(|layout| layout.most_rows(lanes) < most_rows);
         Self { is_dense, discards, cached, may_spill }
     }
@@ -112,8 +113,7 @@ impl<'a> Stages<'a> {
         };
         // A product cannot pause. It clears, fills and reads each feature, in two loops where threads diverge.
         let is_product = fit.is_dense && features <= fuel / 4;
-        let is_simple =
-            matches!(design.rule, Rule::General | Rule::Pa1 | Rule::Pa2 | Rule::Perceptron)
+        let is_simple = matches!(design.rule, Rule::General | Rule::Pa1 | Rule::Pa2 | Rule::Perceptron)
             || (design.rule == Rule::Evaluate && !is_random);
         let compiled = Design { rule: if is_simple { Rule::Pa } else { design.rule }, ..design.clone() };
         // The admit stage rations the members' rounds, whose cost depends only on the state that the rule keeps.
@@ -147,7 +147,8 @@ impl<'a> Stages<'a> {
             cached,
             cached_rows: cached.map_or(0, |layout| layout.most_rows(lanes(job))),
             request,
-            tile_ration: ((steps / tile_cost / tile_steps(&mut lengths, fuel)) as usize).clamp(1, MOST_WORKGROUPS),
+            tile_ration: ((steps / tile_cost / tile_steps(&mut lengths, fuel)) as usize)
+                .clamp(1, MOST_WORKGROUPS),
             steps,
         })
     }

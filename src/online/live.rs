@@ -1,0 +1,432 @@
+//! [`LiveSweep`]: a whole grid that learns from rows as they come, and predicts with its leader.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use super::cohort::Runner;
+use super::settle::{FIRST_ROWS, assemble, check_size, for_stream, settle};
+use crate::data::{DataOptions, Dataset, Examples, Label, Piece, Prepared, Task};
+use crate::engine::{Engine, Mark, Outcome};
+use crate::error::{Result, refuse, run_error};
+use crate::experiment::{Curves, Experiment, Grid, Sweep};
+use crate::learner::Tally;
+use crate::model::{Model, Prediction, probability_of};
+use crate::results::leader::{Leader, is_kept, next_choice, summand};
+use crate::results::{Findings, Metric, Results, curves};
+use crate::store::{Cohort, LiveFolder, LiveState};
+
+/// Limits on a window: its rounds, its entries, the tallies that are read in it, and its multiply-adds.
+const MOST_ROUNDS: usize = 1 << 16;
+const MOST_ENTRIES: usize = 1 << 20;
+const MOST_TALLIES: usize = 1 << 17;
+const MOST_WORK: f64 = 2e9;
+
+/// What only a live sweep has.
+#[derive(Debug, Clone, Default, PartialEq)]
+#[non_exhaustive]
+pub struct LiveOptions {
+    /// The rounds in which a setting's record fades by half. Without it, the record never fades.
+    pub half_life: Option<f64>,
+    /// The labels, of which the last of two is positive. Without them, the first rows' labels are taken.
+    pub classes: Vec<String>,
+}
+
+/// The leader's prediction for a row, and for a binary logistic learner the probability of the positive class.
+pub type Forecast = (Prediction, Option<f64>);
+
+/// A grid of learners that take each row once, in memory that does not grow with the rows.
+///
+/// Its results do not depend on how the rows are cut into batches, on the threads or on the backend.
+#[derive(Debug, Clone)]
+pub struct LiveSweep {
+    pub(super) sweep: Sweep,
+    pub(super) state: LiveState,
+    summand: fn(&Tally) -> f64,
+    /// Encoded rows that have yet to be learnt.
+    pending: Examples,
+    /// A copy of the leader that has also learnt some of those rows, so that a prediction need not wait for all the streams.
+    ahead: Option<Cohort>,
+    /// An error left some streams ahead of others, so the state must not be used.
+    is_broken: bool,
+    elapsed: Duration,
+}
+
+impl LiveSweep {
+    /// Settles the task, the labels, the columns, `gamma` and any balanced weights from the first 10,000 rows of `first`, and learns nothing yet.
+    ///
+    /// An [automatic](Experiment::automatic) experiment gets a standard grid. Read a file with [`Self::reading_options`].
+    pub fn new(
+        experiment: &Experiment,
+        options: &LiveOptions,
+        first: &Dataset,
+        engine: &Engine,
+    ) -> Result<Self> {
+        if let Some(life) = options.half_life.filter(|&life| !(life > 0.0 && life.is_finite())) {
+            refuse!("--half-life is {life}; give a number of rounds above 0");
+        }
+        let first = &first.part(0..first.rows().min(FIRST_ROWS));
+        let (sweep, running) = settle(for_stream(experiment)?, first, &options.classes)?;
+        check_size(&sweep, engine.memory())?;
+        let state = LiveState {
+            request: Self::request(experiment, options),
+            experiment: sweep.experiment.to_toml(),
+            coding: sweep.whole.coding.clone(),
+            notes: sweep.notes().into(),
+            running,
+            leader: Leader::new(sweep.settings(), options.half_life),
+            cohorts: sweep.grids.iter().map(|grid| Runner { sweep: &sweep, grid, engine }.start()).collect(),
+            taken: Default::default(),
+        };
+        Self::of(sweep, state)
+    }
+
+    /// The options to read this experiment's rows with. They hash text, and let a row lack its label.
+    pub fn reading_options(experiment: &Experiment) -> Result<DataOptions> {
+        Ok(for_stream(experiment)?.data)
+    }
+
+    /// All that the user asked for and that changes a result, as text.
+    pub(super) fn request(
+        experiment: &Experiment,
+        LiveOptions { half_life, classes }: &LiveOptions,
+    ) -> String {
+        let mut own = experiment.clone();
+        own.data.set_paths([]);
+        own.data.source = None;
+        serde_json::json!([own.to_toml(), half_life, classes]).to_string()
+    }
+
+    fn of(sweep: Sweep, state: LiveState) -> Result<Self> {
+        let (summand, pending) =
+            (summand(&sweep, Metric::for_ranking(&sweep)?)?, sweep.whole.examples.clone());
+        Ok(Self { sweep, state, summand, pending, ahead: None, is_broken: false, elapsed: Duration::ZERO })
+    }
+
+    pub(super) fn resume(state: LiveState) -> Result<Self> {
+        let remarks = crate::data::Remarks { notes: state.notes.clone(), ..Default::default() };
+        let sweep =
+            assemble(for_stream(&Experiment::parse(&state.experiment)?)?, state.coding.clone(), remarks)?;
+        state.check_fits(&sweep)?;
+        Self::of(sweep, state)
+    }
+
+    /// Opens the state in a folder that `streamsweep live` or [`Self::save`] wrote.
+    pub fn load(folder: impl AsRef<Path>) -> Result<Self> {
+        match LiveState::read(folder.as_ref())? {
+            Some(state) => Self::resume(state),
+            None => refuse!("{}: there is no live sweep there; check the path", folder.as_ref().display()),
+        }
+    }
+
+    /// Writes the state and the results to a folder, which must be new or hold this same sweep.
+    pub fn save(&mut self, folder: impl AsRef<Path>, engine: &Engine) -> Result<()> {
+        let folder = LiveFolder::claim(folder.as_ref(), false)?;
+        folder.earlier(&self.state.request)?;
+        let results = self.results(engine)?;
+        folder.save(&self.state).and_then(|()| folder.write(&results))
+    }
+
+    /// Serialises all that the sweep needs to go on, in the versioned format of a folder's state.
+    pub fn to_bytes(&mut self, engine: &Engine) -> Result<Vec<u8>> {
+        self.catch_up(engine).and_then(|()| self.state.to_bytes())
+    }
+
+    /// Reads what [`Self::to_bytes`] wrote.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        Self::resume(LiveState::from_bytes(bytes)?)
+    }
+
+    /// Reads a data frame with the columns of the first rows. `beside` has each row's label, and any weight.
+    #[cfg(feature = "arrow")]
+    pub fn read_frame(&self, frame: &crate::data::Frame, beside: &Dataset) -> Result<Dataset> {
+        frame.dataset_like(beside, &self.sweep.experiment.data, &self.state.coding.source)
+    }
+
+    /// The task, as given or as the first rows showed it.
+    pub fn task(&self) -> Task {
+        self.sweep.task()
+    }
+
+    /// The labels, in the order of [`Model::labels`].
+    pub fn labels(&self) -> Vec<String> {
+        self.state.coding.classes.iter().map(Label::text).collect()
+    }
+
+    /// The options that its rows are read with.
+    pub fn data_options(&self) -> &DataOptions {
+        &self.sweep.experiment.data
+    }
+
+    /// The leading setting's number, which is its `setting` in the tables.
+    pub fn leading_setting(&mut self, engine: &Engine) -> Result<usize> {
+        self.catch_up(engine).map(|()| self.state.leader.chosen.setting)
+    }
+
+    /// The number of rows that it has been given to learn from.
+    pub fn rounds(&self) -> u32 {
+        self.learnt() + self.pending.len()
+    }
+
+    fn learnt(&self) -> u32 {
+        self.state.cohorts[0].wave.rounds
+    }
+
+    /// Learns from each row that has a label. After a bad row's error, the rows before it have been learnt.
+    pub fn learn(&mut self, engine: &Engine, data: &Dataset) -> Result<()> {
+        self.take(engine, data, None).1
+    }
+
+    /// Like [`Self::learn`], and returns the leader's prediction for each row before it saw that row's label.
+    pub fn predict_and_learn(&mut self, engine: &Engine, data: &Dataset) -> Result<Vec<Forecast>> {
+        let mut forecasts = Vec::new();
+        self.take(engine, data, Some(&mut forecasts)).1.map(|()| forecasts)
+    }
+
+    /// The leader's prediction for each row. Nothing is learnt, and any labels are ignored.
+    pub fn predict(&mut self, engine: &Engine, data: &Dataset) -> Result<Vec<Forecast>> {
+        if self.is_broken || self.rounds() >= next_choice(self.learnt()) {
+            self.catch_up(engine)?;
+        }
+        let rows = self.state.coding.unlearnt(data, &self.sweep.experiment.data, &mut self.state.running)?;
+        let ahead = self.ahead.take();
+        let (runner, number, at) = self.runner(engine, self.state.leader.chosen.setting);
+        let (mut ahead, mut fresh) =
+            (ahead.unwrap_or_else(|| self.state.cohorts[number].lone(at)), self.pending.empty_like());
+        (ahead.wave.rounds - self.learnt()..self.pending.len())
+            .for_each(|row| fresh.push_number(&self.pending, row));
+        if fresh.len() > 0 {
+            runner.scores_while_learning(&mut ahead, &fresh)?;
+        }
+        let scores = runner.scores(&ahead, 0, rows)?;
+        let forecasts =
+            scores.rows().into_iter().map(|own| self.forecast_from(runner.grid, &own.to_vec())).collect();
+        self.ahead = Some(ahead);
+        Ok(forecasts)
+    }
+
+    fn forecast_from(&self, grid: &Grid, scores: &[f32]) -> Forecast {
+        (
+            Prediction::of(&self.state.coding, scores),
+            grid.design.has_log_loss.then(|| probability_of(scores[0])),
+        )
+    }
+
+    /// Returns how many of the rows were taken, and the error of the next one.
+    pub(super) fn take(
+        &mut self,
+        engine: &Engine,
+        data: &Dataset,
+        forecasts: Option<&mut Vec<Forecast>>,
+    ) -> (usize, Result<()>) {
+        let (mut count, before) = (0, self.rounds());
+        let ended = self.take_counting(engine, data, forecasts, &mut count);
+        let unlabelled = (count as u64).saturating_sub((self.rounds() - before).into());
+        let taken = &mut self.state.taken;
+        (taken.rows, taken.unlabelled) = (taken.rows + count as u64, taken.unlabelled + unlabelled);
+        (count, ended)
+    }
+
+    fn take_counting(
+        &mut self,
+        engine: &Engine,
+        data: &Dataset,
+        mut forecasts: Option<&mut Vec<Forecast>>,
+        count: &mut usize,
+    ) -> Result<()> {
+        if u64::from(self.rounds()) + data.rows() as u64 > 4_000_000_000 {
+            refuse!("a live sweep can take 4e9 rows in all; start a new one");
+        }
+        let (pieces, ended) =
+            self.state.coding.pieces(data, &self.sweep.experiment.data, &mut self.state.running);
+        for piece in pieces {
+            let mut next = 0;
+            while next < piece.examples.len() {
+                // A prediction needs the leader, so then a window ends at each choice.
+                if forecasts.is_some() {
+                    self.catch_up(engine)?;
+                }
+                let room = if forecasts.is_some() {
+                    next_choice(self.learnt()) - self.learnt()
+                } else {
+                    self.room(&piece.examples)
+                };
+                let rows = next..piece.examples.len().min(next + room.max(1));
+                if let Some(forecasts) = &mut forecasts {
+                    self.forecast(engine, &piece, rows.clone(), forecasts).inspect_err(|_| self.give_up())?;
+                }
+                let labelled = rows.clone().filter(|&row| piece.are_labelled[row as usize]);
+                labelled.for_each(|row| self.pending.push_number(&piece.examples, row));
+                if self.room(&piece.examples) == 0 {
+                    self.catch_up(engine)?;
+                }
+                next = rows.end;
+            }
+            *count += piece.are_labelled.len();
+        }
+        ended
+    }
+
+    /// How many more rows like those of `sample` the pending window has room for.
+    fn room(&self, sample: &Examples) -> u32 {
+        let (entries, settings) =
+            (1 + sample.entries.len() / sample.rows.len().max(1), self.sweep.settings());
+        let state = |cohort: &Cohort| cohort.wave.states[0].tally.support as usize;
+        let support = self.state.cohorts.iter().map(state).max().unwrap_or(0);
+        let work = (settings * (entries + support) * sample.outputs + support * support) as f64;
+        let most = [
+            MOST_ROUNDS,
+            MOST_ENTRIES / entries,
+            64 * (MOST_TALLIES / settings),
+            (MOST_WORK / work) as usize,
+        ];
+        (most.into_iter().min().unwrap_or(0).max(64) as u32).saturating_sub(self.pending.len())
+    }
+
+    fn runner<'a>(&'a self, engine: &'a Engine, setting: usize) -> (Runner<'a>, usize, usize) {
+        let number = self.sweep.grids.partition_point(|grid| grid.settings.end <= setting);
+        let at = self.state.cohorts[number].wave.streams.iter().position(|&own| own == setting).unwrap_or(0);
+        (Runner { sweep: &self.sweep, grid: &self.sweep.grids[number], engine }, number, at)
+    }
+
+    /// Learns from the pending rows, and chooses the leader wherever that is due.
+    pub(super) fn catch_up(&mut self, engine: &Engine) -> Result<()> {
+        if self.is_broken {
+            return Err(run_error!(
+                "an earlier error left the live sweep unusable; load its last saved state"
+            ));
+        } else if self.pending.len() == 0 {
+            return Ok(());
+        }
+        let (end, started, fresh) = (self.rounds(), Instant::now(), self.pending.empty_like());
+        let choices =
+            std::iter::successors(Some(next_choice(self.learnt())), |&rounds| Some(next_choice(rounds)));
+        let choices = Vec::from_iter(choices.take_while(|&rounds| rounds <= end));
+        let (fresh, pauses) = (std::mem::replace(&mut self.pending, fresh), [&choices[..], &[end]].concat());
+        let mut tallies = vec![vec![Tally::default(); self.sweep.settings()]; choices.len()];
+        (self.is_broken, self.ahead) = (true, None);
+        for (grid, cohort) in self.sweep.grids.iter().zip(&mut self.state.cohorts) {
+            let found = Runner { sweep: &self.sweep, grid, engine }.advance(cohort, &fresh, &pauses, None)?;
+            for ((all, own), &rounds) in tallies.iter_mut().zip(found).zip(&choices) {
+                let has_marks = is_kept(rounds, rounds, curves::POINTS);
+                for ((&setting, tally), history) in
+                    cohort.wave.streams.iter().zip(own).zip(&mut cohort.wave.histories)
+                {
+                    all[setting] = tally;
+                    if has_marks && tally.rounds == rounds {
+                        history.retain(|mark| is_kept(mark.rounds, rounds, curves::POINTS));
+                        history.push(Mark::of(&tally));
+                    }
+                }
+            }
+        }
+        choices.iter().zip(&tallies).for_each(|(&rounds, all)| {
+            self.state.leader.choose(rounds, self.summand, |setting| all[setting])
+        });
+        (self.is_broken, self.elapsed) = (false, self.elapsed + started.elapsed());
+        Ok(())
+    }
+
+    /// Predicts some rows, among which the leader does not change, with a copy of the leader that learns as it goes.
+    fn forecast(
+        &self,
+        engine: &Engine,
+        piece: &Piece,
+        rows: std::ops::Range<u32>,
+        forecasts: &mut Vec<Forecast>,
+    ) -> Result<()> {
+        let (runner, number, at) = self.runner(engine, self.state.leader.chosen.setting);
+        let (mut lone, coding) = (self.state.cohorts[number].lone(at), &self.state.coding);
+        let forecast = |scores: &[f32]| self.forecast_from(runner.grid, scores);
+        let some = |rows: &[u32]| {
+            let mut own = piece.examples.empty_like();
+            rows.iter().for_each(|&row| own.push_number(&piece.examples, row));
+            own
+        };
+        // An observer sees a round's one score, but not the scores of all its classes.
+        let is_seen = |row: u32| piece.are_labelled[row as usize] && coding.problem.has_one_score();
+        for run in Vec::from_iter(rows).chunk_by(|&a, &b| is_seen(a) && is_seen(b)) {
+            let seen = if is_seen(run[0]) {
+                runner.scores_while_learning(&mut lone, &some(run))?
+            } else {
+                Vec::new()
+            };
+            forecasts.extend(seen.chunks(1).map(forecast));
+            if seen.len() < run.len() {
+                let scores = runner.scores(&lone, 0, some(&run[seen.len()..]))?;
+                forecasts.extend(scores.rows().into_iter().map(|own| forecast(&own.to_vec())));
+            }
+            if piece.are_labelled[run[0] as usize] && !is_seen(run[0]) {
+                runner.scores_while_learning(&mut lone, &some(run))?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn give_up(&mut self) {
+        self.is_broken = true;
+    }
+
+    /// The present leader's model, with the present statistics of the rows.
+    pub fn model(&mut self, engine: &Engine) -> Result<Model> {
+        self.catch_up(engine)?;
+        let setting = self.state.leader.chosen.setting;
+        let ((runner, number, at), mut coding) = (self.runner(engine, setting), self.state.coding.clone());
+        self.state.running.iter().for_each(|running| running.store_in(&mut coding));
+        let cohort = &self.state.cohorts[number];
+        let data = Prepared { examples: cohort.kept.clone(), coding, held_out: None };
+        Ok(Model::new(&data, runner.grid, setting, &runner.function(cohort, at)).without_idle_features())
+    }
+
+    /// The tables of every setting so far. [`Results::best_model`] is the leader's, and [`Results::leader`] its record.
+    pub fn results(&mut self, engine: &Engine) -> Result<Results> {
+        let (model, rounds, mut outcomes) =
+            (self.model(engine)?, self.learnt(), vec![None; self.sweep.settings()]);
+        for (grid, cohort) in self.sweep.grids.iter().zip(&self.state.cohorts) {
+            for ((&setting, state), history) in
+                cohort.wave.streams.iter().zip(&cohort.wave.states).zip(&cohort.wave.histories)
+            {
+                let is_later = state.tally.running()
+                    && history.last().is_none_or(|last| last.rounds < rounds)
+                    && rounds > 0;
+                let history =
+                    history.iter().copied().chain(is_later.then(|| Mark::of(&state.tally))).collect();
+                outcomes[setting] =
+                    Some(Outcome { history, ..Outcome::of(&grid.design, state, &cohort.kept) });
+            }
+        }
+        let (mut sweep, leader) = (self.sweep.clone(), &self.state.leader);
+        let metric = Metric::for_ranking(&sweep)?;
+        let ranking = metric.rank(&sweep, &outcomes);
+        let outcomes = Vec::from_iter(outcomes.into_iter().flatten());
+        let leader = Some(leader.table(&sweep, rounds, &outcomes[leader.chosen.setting].tally));
+        sweep.live_rounds = Some(rounds);
+        if self.state.taken.unlabelled > 0 {
+            sweep.note(format!(
+                "{} had no label, and taught nothing",
+                crate::words::counted(self.state.taken.unlabelled as usize, "row")
+            ));
+        }
+        let found = Findings {
+            streams: (0..sweep.settings()).collect(),
+            with_curves: ranking
+                .iter()
+                .copied()
+                .take(if sweep.experiment.curves == Curves::All { usize::MAX } else { 100 })
+                .collect(),
+            // With a half-life, the leader need not be the best over all the rounds.
+            reused_models: BTreeMap::from([(ranking[0], model)]),
+            certificates: BTreeMap::new(),
+            comparator_losses: BTreeMap::new(),
+            functions: BTreeMap::new(),
+            sweep,
+            outcomes,
+            metric,
+            ranking,
+            leader,
+        };
+        let used =
+            vec![engine.usage_of_live(found.outcomes.iter().map(|own| u64::from(own.tally.rounds)).sum())?];
+        Ok(Results::summarise(found, used, self.elapsed, u64::MAX, engine.cpu.pool.clone()))
+    }
+}

@@ -72,9 +72,18 @@ fn call_remote(
         })
     };
     Python::attach(call).map_err(|error: PyErr| {
-        let is_own = Python::attach(|py| error.value(py).hasattr("kind").unwrap_or(false));
-        let kind = if is_own { streamsweep::ErrorKind::Run } else { streamsweep::ErrorKind::Interrupted };
-        let stop = Error::new(kind, error.to_string());
+        let (is_own, kind, message) = Python::attach(|py| {
+            let is_own = error.value(py).hasattr("kind").unwrap_or(false);
+            let kind = match is_own {
+                true if error.is_instance_of::<pyo3::exceptions::PyValueError>(py) => {
+                    streamsweep::ErrorKind::Input
+                }
+                true => streamsweep::ErrorKind::Run,
+                false => streamsweep::ErrorKind::Interrupted,
+            };
+            (is_own, kind, error.value(py).to_string())
+        });
+        let stop = Error::new(kind, message);
         *raised = (!is_own).then_some(error);
         stop
     })

@@ -47,11 +47,18 @@ def is_categorical(values: Any) -> bool:
 def without_labels(X: Any, y: Any) -> tuple[Any, Any]:
     """If y names a column of X, or several of 0 and 1, returns X without them and the labels that they hold."""
     own = names(X)
-    if isinstance(y, list) and own and 1 < len(y) != len(X) and all(isinstance(name, str) and name in own for name in y):
+    if (
+        isinstance(y, list)
+        and own
+        and 1 < len(y) != len(X)
+        and all(isinstance(name, str) and name in own for name in y)
+    ):
         marks = np.column_stack([column(X, name) for name in y])
         if not np.isin(marks, (0, 1)).all():
             raise ValueError("y names several columns, so each of their cells must be 0 or 1; name one column")
-        return select(X, [name for name in own if name not in y]), [[y[at] for at in np.flatnonzero(row)] for row in marks]
+        return select(X, [name for name in own if name not in y]), [
+            [y[at] for at in np.flatnonzero(row)] for row in marks
+        ]
     if not isinstance(y, str):
         return X, y
     if own is None:

@@ -16,13 +16,15 @@ from ._dask import WORKER_OPTIONS
 from ._tables import frame
 
 FIRST_ROWS = 10_000
+# The abstract class comes last, since it is slow to test for.
+NUMBERS = (float, int, np.bool_, numbers.Real)
 NO_ROWS = "this sweep has learnt nothing yet; call partial_fit or learn_one first"
 
 
 def _named(row: Mapping[Any, Any]) -> list[tuple[str, float]]:
     """A number is its feature's value, any other value names a feature of its own, and None and NaN are missing."""
     return [
-        (str(name), value) if isinstance(value, numbers.Real) else (f"{name}={value}", 1.0)
+        (str(name), value) if isinstance(value, NUMBERS) else (f"{name}={value}", 1.0)
         for name, value in row.items()
         if value is not None and value == value
     ]
@@ -66,8 +68,10 @@ class LiveSweep:
     def _join_river(self) -> None:
         """River's metrics accept only its own kinds of model. Importing it here would slow everybody else down."""
         if river := sys.modules.get("river.base"):
-            river.Classifier.register(type(self))
-            river.Regressor.register(type(self))
+            is_regression = self._keywords.get("task") == "regression"
+            if type(self) is LiveSweep:
+                self.__class__ = LiveRegression if is_regression else LiveClassification
+            (river.Regressor if is_regression else river.Classifier).register(type(self))
 
     def _start(self, first: Any, label: str | None, classes: list[Any], **options: Any) -> _native.Live:
         experiment = _convert.experiment(self._algorithm, options | self._keywords)
@@ -184,3 +188,11 @@ class LiveSweep:
         self.__dict__.update(state)
         self._native = state["_native"] and _native.Live.from_bytes(state["_native"], self._hardware())
         self._join_river()
+
+
+class LiveClassification(LiveSweep):
+    """River tells a model's task from its class."""
+
+
+class LiveRegression(LiveSweep):
+    """River tells a model's task from its class."""

@@ -49,7 +49,9 @@ class Model:
         weights = np.zeros((len(intercepts), columns + 1))
         weights[:, occurring] = np.frombuffer(coefficients).reshape(len(intercepts), -1)
         weights[:, -1] = intercepts
-        return np.asarray(self._layout.in_sorted_order(weights.T if len(weights) > 1 else weights[0])).T.reshape(weights.shape)
+        return np.asarray(self._layout.in_sorted_order(weights.T if len(weights) > 1 else weights[0])).T.reshape(
+            weights.shape
+        )
 
     def _apply(self, X: Any, groups: Any) -> tuple[list[str], NDArray[np.float64]]:
         rows, _ = self._layout.align(X)

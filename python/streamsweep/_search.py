@@ -226,7 +226,9 @@ class SweepSearch(MetaEstimatorMixin, BaseEstimator):
         weights, settings = _convert.weights(sample_weight), self._settings()
         check_consistent_length(targets, weights)
         splits = list(check_cv(self.cv, targets, classifier=is_classifier(self)).split(rows, targets, groups))
-        scores = dict(zip(names, self._score_grid(rows, targets, (weights, _convert.weights(score_weight)), splits), strict=True))
+        scores = dict(
+            zip(names, self._score_grid(rows, targets, (weights, _convert.weights(score_weight)), splits), strict=True)
+        )
         if all(np.isnan(own).all() for own in scores.values()):
             raise ValueError("no setting has a score; scale the data, take smaller steps, or split by class")
         self.cv_results_, self.n_splits_ = _results(settings, scores), len(splits)

@@ -41,7 +41,9 @@ def sweep(
     `class_weight` is "balanced" or a dict by label.
     """
     if groups is not None and not (keywords.get("folds") or keywords.get("holdout")):
-        raise ValueError("`groups` keeps rows in one fold, so it needs `folds`; for an example's rows, pass candidates=")
+        raise ValueError(
+            "`groups` keeps rows in one fold, so it needs `folds`; for an example's rows, pass candidates="
+        )
     if isinstance(groups, str):
         keywords["group"], groups = groups, None
     if candidates is not None:
@@ -67,7 +69,9 @@ def run(
     **options: Any,
 ) -> Result:
     """Runs an experiment file. `data`, paths or `(X, y)`, replaces the file's data. Keywords override its options."""
-    is_path = all(isinstance(own, str | PathLike | None) for own in (data if isinstance(data, list | tuple) else [data]))
+    is_path = all(
+        isinstance(own, str | PathLike | None) for own in (data if isinstance(data, list | tuple) else [data])
+    )
     with _advice.noting(_advice.ONE_VALUE):
         read = _convert.set_options(_native.Experiment(experiment), {"path": data if is_path else None, **options})
     if is_path:

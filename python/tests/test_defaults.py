@@ -88,7 +88,9 @@ def test_the_rarer_word_is_positive_and_scores_still_follow_the_sorted_labels(ca
         assert row["test_f1"] == pytest.approx(metrics.f1_score(y, model.predict(X), pos_label="fraud"))
         assert row["test_auc"] == pytest.approx(metrics.roc_auc_score(y, model.decision_function(X)))
         assert row["test_log_loss"] == pytest.approx(metrics.log_loss(y, model.predict_proba(X)), rel=1e-6)
-    assert X.to_numpy() @ estimator.coef_[0] + estimator.intercept_ == pytest.approx(estimator.decision_function(X), abs=1e-5)
+    assert X.to_numpy() @ estimator.coef_[0] + estimator.intercept_ == pytest.approx(
+        estimator.decision_function(X), abs=1e-5
+    )
     twice = sweep(X, y, "adagrad", surrogate="logistic", intercept=True, rate=1, epochs=2)
     assert estimator.partial_fit(X, y).state_hash_ == twice.streams["state_hash"][0]
 
@@ -118,7 +120,12 @@ BINARY = ["accuracy", "balanced_accuracy", "f1", "precision", "recall", "roc_auc
     [
         (OnlineClassifier("adagrad", surrogate="logistic"), {"rate": [0.1, 3]}, [0, 1], BINARY),
         (OnlineClassifier("ogd", surrogate="logistic", eta=0.3), {"rate": [1, 5]}, [1, 2], BINARY[:6]),
-        (OnlineClassifier(), {"kernel": ["gaussian", "laplacian"], "gamma": [0.1, 1]}, [0, 1, 2], ["accuracy", "f1_macro"]),
+        (
+            OnlineClassifier(),
+            {"kernel": ["gaussian", "laplacian"], "gamma": [0.1, 1]},
+            [0, 1, 2],
+            ["accuracy", "f1_macro"],
+        ),
         (OnlineRegressor(kernel="gaussian"), {"c": [0.1, 1]}, [0.5, 2, 7], ["r2", "neg_mean_absolute_error"]),
     ],
 )
@@ -127,7 +134,11 @@ def test_a_search_has_grid_searchs_scores_with_weights_sparse_text_and_kernels(e
     classes = random.integers(len(labels), size=150)
     # Most of these words occur in one fold only.
     words = np.hstack([random.poisson(0.3 + classes[:, None] * [1, 0, 0.5]), random.random((150, 300)) < 0.005])
-    X, y, weights = sparse.csr_array(words.astype(float)), np.array(labels)[classes], random.exponential(size=150) + 0.01
+    X, y, weights = (
+        sparse.csr_array(words.astype(float)),
+        np.array(labels)[classes],
+        random.exponential(size=150) + 0.01,
+    )
     ours, theirs = (
         search(estimator, grid, scoring=scoring, cv=3, refit=False).fit(X, y, sample_weight=weights).cv_results_
         for search in (SweepSearch, GridSearchCV)
@@ -153,7 +164,9 @@ def test_estimators_fit_offset_targets_and_sorted_classes():
 
 def test_a_search_in_a_pipeline_works_with_metadata_routing(plane):
     def scores(search):
-        return list(cross_val_score(make_pipeline(StandardScaler(), search(OnlineClassifier(), {"c": [0.01, 1]})), *plane))
+        return list(
+            cross_val_score(make_pipeline(StandardScaler(), search(OnlineClassifier(), {"c": [0.01, 1]})), *plane)
+        )
 
     with sklearn.config_context(enable_metadata_routing=True):
         assert scores(SweepSearch) == scores(GridSearchCV)

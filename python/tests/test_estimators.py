@@ -159,7 +159,9 @@ def test_a_search_scores_as_grid_search_does(plane, cv):
 def test_a_stored_learner_opens_and_goes_on(plane):
     X, y = plane
     stored = streamsweep._native.Online((Path(__file__).parents[2] / "tests/fixtures/v1/online.bin").read_bytes())
-    model = OnlineClassifier("projectron++", budget=12, when_full="replace", average=True, **AS_A_SWEEP).fit(X[:200], y[:200])
+    model = OnlineClassifier("projectron++", budget=12, when_full="replace", average=True, **AS_A_SWEEP).fit(
+        X[:200], y[:200]
+    )
     fresh = pickle.loads(pickle.dumps(model)).partial_fit(X[200:], y[200:])
     model._learner = stored
     assert np.array_equal(model.partial_fit(X[200:], y[200:]).decision_function(X), fresh.decision_function(X))
@@ -236,7 +238,9 @@ def test_balanced_weights_are_settled_by_fit_and_a_bad_weight_names_its_row(plan
     weights = compute_sample_weight("balanced", y)
     fitted = pickle.loads(pickle.dumps(OnlineClassifier("ogd", class_weight="balanced", **AS_A_SWEEP).fit(X, y)))
     assert fitted.state_hash_ == streamsweep.sweep(X, y, "ogd", sample_weight=weights, quiet=True).streams.state_hash[0]
-    by_row = OnlineClassifier("ogd", **AS_A_SWEEP).fit(X, y, weights).partial_fit(X[:9], y[:9], sample_weight=weights[:9])
+    by_row = (
+        OnlineClassifier("ogd", **AS_A_SWEEP).fit(X, y, weights).partial_fit(X[:9], y[:9], sample_weight=weights[:9])
+    )
     assert fitted.partial_fit(X[:9], y[:9]).state_hash_ == by_row.state_hash_
     with pytest.raises(ValueError, match="fit first"):
         OnlineClassifier(class_weight="balanced").partial_fit(X, y, classes=["no", "yes"])

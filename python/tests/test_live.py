@@ -62,7 +62,8 @@ def test_river_scores_it_as_its_own_record_does():
     found = evaluate.progressive_val_score(datasets.Phishing(), live, metrics.Accuracy())
     assert found.get() == pytest.approx(1 - live.leader.error_rate.iloc[-1], abs=0.005) and found.get() > 0.85
     assert evaluate.progressive_val_score(datasets.Phishing(), live, metrics.LogLoss()).get() < 0.3
-    assert evaluate.progressive_val_score(datasets.TrumpApproval(), LiveSweep(bits=8), metrics.MAE()).get() < 2
+    regression = LiveSweep(task="regression", bits=8)
+    assert evaluate.progressive_val_score(datasets.TrumpApproval(), regression, metrics.MAE()).get() < 2
 
 
 def test_bad_use_says_what_to_do(clicks):

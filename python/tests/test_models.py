@@ -111,7 +111,9 @@ def test_a_frame_of_costs_is_read_by_its_labels():
         costs.loc[list("cab"), list("bca")],
         costs.loc[list("cab"), list("cab")].reset_index(drop=True),
     ]
-    hashes = {OnlineClassifier(costs=form, intercept=False, shuffle=False).fit(CORNERS, y).state_hash_ for form in forms}
+    hashes = {
+        OnlineClassifier(costs=form, intercept=False, shuffle=False).fit(CORNERS, y).state_hash_ for form in forms
+    }
     hashes |= {streamsweep.sweep(CORNERS, y, "pa1", costs=form, quiet=True).streams["state_hash"][0] for form in forms}
     assert len(hashes) == 1
 
@@ -125,7 +127,9 @@ def test_stored_pickles_open(root):
 
 def test_the_laplacian_kernel_is_scikit_learns(plane, tmp_path):
     X, y = plane
-    OnlineClassifier("projectron", kernel="laplacian", gamma=0.3, intercept=False).fit(X, y).model_.save(tmp_path / "model.json")
+    OnlineClassifier("projectron", kernel="laplacian", gamma=0.3, intercept=False).fit(X, y).model_.save(
+        tmp_path / "model.json"
+    )
     support = json.loads((tmp_path / "model.json").read_text())["function"]["expansion"]["support"]
     rows = [np.bincount(row["features"], row["values"], X.shape[1]) for row in support]
     expected = laplacian_kernel(X, rows, gamma=0.3) @ [row["alpha"][0] for row in support]

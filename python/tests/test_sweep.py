@@ -103,7 +103,7 @@ def test_an_experiment_file_takes_no_rows_without_labels(root, plane):
     ("change", "message"),
     [
         ({"shard": "1/2"}, "pass out="),
-        ({"candidates": ["a", "a", "b", "a"]}, "row 3: its group came earlier"),
+        ({"candidates": ["a", "a", "b", "a"]}, "row 3: its example came earlier"),
     ],
 )
 def test_input_that_would_mislead_draws_a_warning(change, message):
@@ -139,6 +139,6 @@ def test_with_no_algorithm_the_winner_of_the_final_grids_goes_on_learning(plane)
     assert result.best_params["algorithm"] == result.summary.algorithm[0]
     assert (result.best_model.predict(frame.drop(columns="churn")) == frame.churn).mean() > 0.8
     refined = streamsweep.sweep(*plane, "pa1", c=[100, 1000], search="refine", quiet=True)
-    assert refined.best_estimator.c == refined.best_params["c"] < 100
+    assert refined.best_estimator.c == refined.best_params["c"] and refined.summary.c.min() < 1
     with pytest.raises(ValueError, match="needs an algorithm"):
         streamsweep.sweep(*plane, c=1)

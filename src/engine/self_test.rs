@@ -42,8 +42,12 @@ impl Engine {
     ) -> Result<T> {
         match self.card_for_live()?.filter(|_| !is_observed) {
             Some(card) => work(&self.program(card, &Pass::new(grid, data), sharing)?),
-            None => work(&self.cpu),
+            None => work(&self.cpu.serial()),
         }
+    }
+
+    pub(crate) fn is_live_on_cpu(&self) -> Result<bool> {
+        Ok(self.card_for_live()?.is_none())
     }
 
     pub(crate) fn usage_of_live(&self, stream_rounds: u64) -> Result<Usage> {

@@ -1,7 +1,10 @@
 //! The streams of one grid in a live sweep, which go through the data one window at a time.
 
+use std::borrow::Cow;
+
 use ndarray::Array2;
 use parking_lot::Mutex;
+use rayon::prelude::*;
 
 use super::excerpt::Excerpt;
 use crate::backend::{Function, Job, Observer, Picks, State, Stream, Stretch, Window};
@@ -15,6 +18,9 @@ use crate::store::Cohort;
 /// Linear streams are loaded so many bytes at a time, which bounds the memory for copies; but never fewer than so many.
 const LOADED_BYTES: usize = 1 << 24;
 const LEAST_LOADED: usize = 16;
+const MOST_ON_A_THREAD: usize = 64;
+/// Fewer multiply-adds than this take less time than waking a thread.
+const LEAST_FOR_THREADS: usize = 1 << 18;
 
 /// A cohort with what it needs to run.
 pub(super) struct Runner<'a> {
@@ -67,41 +73,42 @@ impl Runner<'_> {
         pauses: &[u32],
         observe: Option<&Observer>,
     ) -> Result<Vec<Vec<Tally>>> {
-        let (Cohort { wave, kept }, mut grid) = (cohort, self.grid.clone());
-        grid.fit_to(fresh)?;
+        let (Cohort { wave, kept }, mut grid) = (cohort, Cow::Borrowed(self.grid));
+        if fresh.has_weights() {
+            grid.to_mut().fit_to(fresh)?;
+        }
         let (streams, design) = (self.streams(&wave.streams), &grid.design);
         let looks_back = streams.iter().map(|stream| stream.maintenance.window - 1).max().unwrap_or(0);
         let next = Picks { source: fresh, examples: (0..fresh.len()).collect() };
         let Window { mut data, rounds, .. } = window(&mut wave.states, wave.rounds, looks_back, kept, &next);
         let excerpt = Excerpt::take(design, &mut data);
+        let is_split = design.storage() == Storage::Weights && self.engine.is_live_on_cpu()?;
         let together = match design.storage() {
             Storage::Weights => (LOADED_BYTES / (4 * design.layout().linear_words(&data)))
                 .next_multiple_of(LEAST_LOADED)
-                .max(LEAST_LOADED),
+                .clamp(LEAST_LOADED, if is_split { MOST_ON_A_THREAD } else { usize::MAX }),
             _ => streams.len(),
         };
-        let mut tallies = vec![Vec::with_capacity(streams.len()); pauses.len()];
-        for (streams, states) in streams.chunks(together).zip(wave.states.chunks_mut(together)) {
+        let advance = |(streams, states): (&[Stream], &mut [State])| -> Result<Vec<Vec<Tally>>> {
             if !states.iter().any(|state| state.tally.running()) {
-                tallies.iter_mut().for_each(|all| all.extend(states.iter().map(|state| state.tally)));
-                continue;
+                return Ok(vec![states.iter().map(|state| state.tally).collect(); pauses.len()]);
             }
             let parts =
                 excerpt.as_ref().map(|excerpt| Vec::from_iter(states.iter().map(|state| excerpt.of(state))));
-            let advanced =
+            let (tallies, advanced) =
                 self.engine.with_processor(&grid, &data, streams.len(), observe.is_some(), |processor| {
-                    let mut batch = processor.load(
-                        Job { data: &data, design, streams },
-                        Some(parts.as_deref().unwrap_or(states)),
-                    )?;
-                    for (&pause, all) in pauses.iter().zip(&mut tallies) {
+                    let job = Job { data: &data, design, streams };
+                    let mut batch = processor.load(job, Some(parts.as_deref().unwrap_or(states)))?;
+                    drop(parts);
+                    let tallies_at = |&pause: &u32| {
                         match observe {
                             Some(observe) => batch.advance_observed(pause, observe)?,
                             None => batch.advance(pause)?,
                         }
-                        all.extend(batch.tallies()?);
-                    }
-                    batch.states(streams.len())
+                        batch.tallies()
+                    };
+                    let tallies = pauses.iter().map(tallies_at).collect::<Result<_>>()?;
+                    Ok((tallies, batch.states(streams.len())?))
                 })?;
             for (state, advanced) in states.iter_mut().zip(advanced) {
                 match &excerpt {
@@ -109,7 +116,18 @@ impl Runner<'_> {
                     None => *state = advanced,
                 }
             }
-        }
+            Ok(tallies)
+        };
+        let groups = Vec::from_iter(streams.chunks(together).zip(wave.states.chunks_mut(together)));
+        // A thread takes a group through the whole window, since the pauses are too close for threads to meet at.
+        let found: Result<Vec<_>> =
+            if is_split && groups.len() > 1 && data.entries.len() * streams.len() >= LEAST_FOR_THREADS {
+                self.engine.cpu.pool.install(|| groups.into_par_iter().map(advance).collect())
+            } else {
+                groups.into_iter().map(advance).collect()
+            };
+        let mut tallies = vec![Vec::with_capacity(streams.len()); pauses.len()];
+        found?.into_iter().for_each(|own| tallies.iter_mut().zip(own).for_each(|(all, own)| all.extend(own)));
         wave.rounds = rounds.end;
         if design.has_kernel() {
             *kept = window(&mut wave.states, wave.rounds, looks_back, &data, &Picks::none(&data)).data;

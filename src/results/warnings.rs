@@ -108,6 +108,10 @@ pub(crate) const ON_EDGE: &str = "the winner lies on the edge of the grid";
 
 /// Warns if the winner is at the end of an axis, but only if the parameter can go further and affects the winner.
 pub(crate) fn on_edge(findings: &Findings, winner: usize) -> Option<String> {
+    // The user gave no grid to extend.
+    if findings.sweep.experiment.is_automatic {
+        return None;
+    }
     let grid = findings.sweep.grid_of(winner);
     let point = grid.point(winner);
     let edge = |Axis { name, values, .. }: &Axis| {

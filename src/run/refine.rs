@@ -173,8 +173,16 @@ fn neighbours(values: &[f64], leading: &[f64], is_logarithmic: bool) -> [Vec<f64
         )
     };
     let (mut beyond, mut between) = (Vec::new(), Vec::new());
+    // A long run of ties at one end, with worse values elsewhere, shows that the parameter has stopped mattering there.
+    let ties = |own: &[f64]| own.iter().all(|value| leading.contains(value));
+    let is_open = |outermost: Option<&[f64]>| ties(values) || !outermost.is_some_and(ties);
+    let mut runs = values.windows(1 + BEYOND as usize);
+    let (has_lower, has_higher) = (is_open(runs.clone().next()), is_open(runs.next_back()));
     for (at, pair) in values.windows(2).enumerate() {
-        let ends = [(at == 0, pair[1], pair[0]), (at + 2 == values.len(), pair[0], pair[1])];
+        let ends = [
+            (has_lower && at == 0, pair[1], pair[0]),
+            (has_higher && at + 2 == values.len(), pair[0], pair[1]),
+        ];
         for (_, inner, end) in ends.into_iter().filter(|&(is_end, _, end)| is_end && leading.contains(&end)) {
             beyond.extend((1..=BEYOND).map(|steps| along(inner, end, f64::from(1 + steps))));
         }
@@ -193,5 +201,12 @@ mod tests {
         assert_eq!(neighbours(&[0.0, 1.0, 100.0], &[1.0], true), [vec![0.01, 1e-4, 1e-6], vec![10.0]]);
         assert_eq!(neighbours(&[0.0, 1.0, 100.0], &[0.0], true), [[0.0; 0]; 2]);
         assert_eq!(neighbours(&[1.0, 2.0, 4.0], &[2.0, 4.0], false), [vec![6.0, 8.0, 10.0], vec![1.5, 3.0]]);
+    }
+
+    #[test]
+    fn a_long_plateau_is_not_extended_unless_the_whole_axis_is_flat() {
+        let values = [1.0, 2.0, 3.0, 4.0, 5.0];
+        assert_eq!(neighbours(&values, &values[1..], false), [vec![], vec![1.5, 2.5]]);
+        assert_eq!(neighbours(&values, &values, false)[0].len(), 6);
     }
 }

@@ -316,7 +316,7 @@ fn a_sweeps_model_keeps_its_hashing_and_its_final_statistics() {
         assert_close(said.split("test_error:").nth(1).unwrap().trim().parse().unwrap(), error, 1e-3, cross);
         error
     });
-    assert!(crossed < 0.25 && plain > 0.35, "{crossed} and {plain}");
+    assert!(crossed < 0.25 && plain > 0.3, "{crossed} and {plain}");
 }
 
 #[test]

@@ -105,14 +105,20 @@ fn with_no_algorithm_every_task_gets_a_model_and_an_experiment_file() {
     let workspace = cases()
         .with("prices.csv", format!("id,size,colour,price\n{}", String::from_iter((0..150).map(table))))
         .with("costs.csv", "0,1\n4,0\n")
-        .with("lists", lists);
+        .with("lists", lists)
+        .with(
+            "rare",
+            String::from_iter(
+                (0..300).map(|row| format!("{} 1:{}\n", u8::from(row % 15 == 0), 1 + row % 15)),
+            ),
+        );
     for (arguments, metric, most) in [
         ("prices.csv", "mae", 3e3),
         ("grades.csv", "error_rate", 0.2),
         ("grades.csv --costs costs.csv", "cost", 30.0),
         ("@data/zoo.svm", "error_rate", 0.45),
         ("lists --candidates", "error_rate", 0.1),
-        ("rare-class.csv", "log_loss", 0.2),
+        ("rare", "log_loss", 0.2),
     ] {
         let output =
             workspace.succeed(&format!("sweep {arguments} --backend cpu --no-report --force --out out"));

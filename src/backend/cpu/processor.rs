@@ -23,6 +23,7 @@ pub(crate) struct Cpu {
     block: usize,
     room: u64,
     shuffled: Option<Shuffled>,
+    is_serial: bool,
 }
 
 impl Cpu {
@@ -42,6 +43,7 @@ impl Cpu {
             block: usize::MAX,
             room: u64::MAX,
             shuffled: None,
+            is_serial: false,
         })
     }
 
@@ -52,6 +54,11 @@ impl Cpu {
     /// A processor for one pass, on the same threads, whose batches may take `room` bytes.
     pub fn for_pass(&self, room: u64) -> Self {
         Self { room, pool: self.pool.clone(), shuffled: Some(Shuffled::default()), ..*self }
+    }
+
+    /// A processor whose linear batches run on the caller's thread, for steps too short to hand to another.
+    pub fn serial(&self) -> Self {
+        Self { is_serial: true, pool: self.pool.clone(), shuffled: None, ..*self }
     }
 
     pub fn threads(&self) -> usize {
@@ -70,6 +77,7 @@ impl Processor for Cpu {
             block: self.block,
             room: self.room,
             shuffled: self.shuffled.as_ref(),
+            is_serial: self.is_serial && job.design.storage() == Storage::Weights,
         };
         Ok(with_lanes!(self.instructions, V, token => match job.design.storage() {
             Storage::Support(_) => kernel::load::<V>(workers, token, job, saved),

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use rayon::ThreadPool;
+use rayon::prelude::*;
 
 use crate::data::{Examples, Order};
 
@@ -16,11 +17,20 @@ pub(super) struct Workers<'a> {
     /// The bytes that a linear batch's weights may take.
     pub room: u64,
     pub shuffled: Option<&'a Shuffled>,
+    /// All the work stays on the caller's thread.
+    pub is_serial: bool,
 }
 
 impl Workers<'_> {
     pub fn threads(self) -> usize {
-        self.pool.current_num_threads()
+        if self.is_serial { 1 } else { self.pool.current_num_threads() }
+    }
+
+    pub fn map<A: Send, B: Send>(self, items: Vec<A>, work: impl Fn(A) -> B + Sync + Send) -> Vec<B> {
+        match self.is_serial {
+            true => items.into_iter().map(work).collect(),
+            false => self.pool.install(|| items.into_par_iter().map(work).collect()),
+        }
     }
 
     /// A group size of at most `most` that splits `count` items into the same number of groups for every thread.

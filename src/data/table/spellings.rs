@@ -1,6 +1,6 @@
 //! The distinct texts of a column.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 #[derive(Default)]
 pub(in crate::data) struct Spellings {

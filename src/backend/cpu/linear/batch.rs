@@ -67,7 +67,7 @@ impl<'a> LinearBatch<'a> {
             let has_one_order = matches!(form, Form::Lone | Form::Tile(_));
             Ok(PlacedUnit { first, order: has_one_order.then_some(job.streams[0].order), unit })
         };
-        let units = workers.pool.install(|| cuts.into_par_iter().map(unit).collect::<Result<_>>())?;
+        let units = workers.map(cuts, unit).into_iter().collect::<Result<_>>()?;
         Ok(Self { workers, job, units, rounds: saved.map_or(0, rounds_reached) })
     }
 
@@ -115,6 +115,9 @@ impl<'a> LinearBatch<'a> {
                 rounds = end;
             }
         };
+        if self.workers.is_serial {
+            return groups.into_iter().for_each(|group| work(&mut data.empty_like(), group));
+        }
         self.workers
             .pool
             .install(|| groups.into_par_iter().with_max_len(1).for_each_init(|| data.empty_like(), work));
@@ -145,7 +148,7 @@ impl Batch for LinearBatch<'_> {
             let mut places = *first..;
             unit.states(&mut |state| receive(places.next().unwrap_or(*first), state));
         };
-        self.workers.pool.install(|| self.units.par_iter().for_each(read));
+        self.workers.map(Vec::from_iter(&self.units), read);
         Ok(())
     }
 }

@@ -7,6 +7,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -64,7 +65,7 @@ def beside_river() -> None:
 
     rows = list(datasets.Phishing()) * 8
     models = [linear_model.LogisticRegression(optim.SGD(rate)) for rate in np.geomspace(0.003, 1, 20).tolist()]
-    learners = {
+    learners: dict[str, Any] = {
         "river, 20 settings": model_selection.SuccessiveHalvingClassifier(models, metrics.Accuracy(), 20 * len(rows)),
         "streamsweep, 100 settings": LiveSweep(
             "ogd", surrogate="logistic", schedule="constant", rate="log:0.003:1:100", intercept=True, threads=1

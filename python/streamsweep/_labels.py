@@ -110,7 +110,8 @@ def from_file(value: str | float) -> str | float:
 
 def to_file(labels: Sequence[Any]) -> list[Any]:
     """A model file's labels: numbers where that keeps them apart, and else names."""
-    are_numbers = all(isinstance(label, int | float | np.number | np.bool_) and abs(label) <= 2**53 for label in labels)
+    kinds: Any = int | float | np.number | np.bool_
+    are_numbers = all(isinstance(label, kinds) and abs(label) <= 2**53 for label in labels)
     return [float(label) if are_numbers else spelling(label) for label in labels]
 
 

@@ -17,7 +17,7 @@ from ._tables import frame
 
 FIRST_ROWS = 10_000
 # The abstract class comes last, since it is slow to test for.
-NUMBERS = (float, int, np.bool_, numbers.Real)
+NUMBERS: Any = (float, int, np.bool_, numbers.Real)
 NO_ROWS = "this sweep has learnt nothing yet; call partial_fit or learn_one first"
 
 
@@ -99,7 +99,7 @@ class LiveSweep:
         return self
 
     def learn_one(self, x: Mapping[Any, Any], y: Any) -> None:
-        """Learns from one row, whose keys are hashed. With no `classes`, a first `y` must be a bool, 0, 1 or a float."""
+        """Learns from one row, whose keys are hashed. Without `classes`, a first `y` is a bool, 0, 1 or a float."""
         text = _labels.spelling(y)
         if (live := self._native) is None:
             live = self._start_with(x, y)

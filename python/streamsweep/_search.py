@@ -172,7 +172,7 @@ class SweepSearch(MetaEstimatorMixin, BaseEstimator):
         return _scoring.score(names, _scoring.Split(streams, task, classes, held_labels, held_weights))
 
     def _score_grid(self, rows: Any, targets: Any, weights: Any, splits: list[Any]) -> NDArray[np.float64]:
-        """The scores, by the name in `scoring`, the split and the setting. `weights` are for training and for scoring."""
+        """The scores by name in `scoring`, split and setting. `weights` are for training and for scoring."""
         names, first = _scoring.names_of(self.scoring), 0
         scores = np.full((len(names), len(splits), len(ParameterGrid(self.param_grid))), np.nan)
         classes = np.unique(targets) if is_classifier(self) else np.zeros(0)

@@ -1,6 +1,6 @@
 import json
-import subprocess
 import pickle
+import subprocess
 
 import numpy as np
 import pandas as pd

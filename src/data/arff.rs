@@ -125,8 +125,8 @@ impl Attribute {
     }
 
     /// Converts a value to a cell. A missing value, which is a `?` without quotes, becomes an empty cell.
+    #[expect(clippy::ptr_arg, reason = "a copy shows that the value was quoted")]
     fn cell<'a>(&self, value: &'a Cow<str>) -> Result<&'a str> {
-        // Only a quoted value is copied.
         let (is_missing, value) = (matches!(value, Cow::Borrowed("?")), &**value);
         if !self.values.is_empty() && !is_missing && !self.allowed.contains(value) {
             let (value, name, values) = (excerpt(value), excerpt(&self.name), shortlist(&self.values, 8));

@@ -147,6 +147,8 @@ impl Coding {
                 ..Dataset::default()
             };
             options.positive = options.positive.or((classes.len() == 2).then(|| last.clone()));
+        } else if first.rows() == 0 {
+            refuse!("{}: it has no rows; check the path, or what writes to the pipe", first.name());
         } else if labelled.rows() == 0 {
             refuse!(
                 "{}: none of the first rows has a label; give some, or name the labels with --classes",

@@ -16,8 +16,8 @@ use crate::learner::{Design, Extent, Storage, Tally};
 use crate::store::Cohort;
 
 /// Linear streams are loaded so many bytes at a time, which bounds the memory for copies; but never fewer than so many.
-const LOADED_BYTES: usize = 1 << 24;
-const LEAST_LOADED: usize = 16;
+const LOADED_BYTES: usize = 1 << 23;
+const LEAST_LOADED: usize = 8;
 const MOST_ON_A_THREAD: usize = 64;
 /// Fewer multiply-adds than this take less time than waking a thread.
 const LEAST_FOR_THREADS: usize = 1 << 18;

@@ -17,8 +17,8 @@ use crate::results::{Findings, Metric, Results, curves};
 use crate::store::{Cohort, LiveFolder, LiveState};
 
 /// Limits on a window: its rounds, its entries, the tallies that are read in it, and its multiply-adds.
-const MOST_ROUNDS: usize = 1 << 16;
-const MOST_ENTRIES: usize = 1 << 20;
+const MOST_ROUNDS: usize = 1 << 15;
+const MOST_ENTRIES: usize = 1 << 19;
 const MOST_TALLIES: usize = 1 << 17;
 const MOST_WORK: f64 = 2e9;
 

@@ -94,7 +94,7 @@ fn a_study_refines_each_learner_before_it_scores_it() {
 fn with_no_algorithm_every_task_gets_a_model_and_an_experiment_file() {
     let table = |row: usize| {
         let (size, note) = (
-            if row % 9 == 0 { String::new() } else { (row * 7 % 23).to_string() },
+            if row.is_multiple_of(9) { String::new() } else { (row * 7 % 23).to_string() },
             ["red", "blue", "green"][row % 3],
         );
         format!("user{row},{size},{note},{}\n", f64::from((row * 7 % 23 + row % 3 * 9) as u32) * 1e3 + 0.5)

@@ -55,9 +55,14 @@ fn variances(job: Job) -> Range<usize> {
 impl<'a, V: Lanes, const N: usize> Tile<'a, V, N> {
     pub fn new(token: V::Token, job: Job<'a>, saved: Option<&[State]>) -> Result<Self> {
         let mut weights = filled([V::splat(token, 0.0); N], job.weights(), "the weights")?;
-        for (stream, state) in saved.into_iter().flatten().enumerate() {
-            for (weight, &value) in weights.iter_mut().zip(state.weights.iter().chain(&state.extra)) {
-                weight[stream / V::LEN].set_lane(stream % V::LEN, value);
+        // Every stream fills its lane of one block while that block is in the cache.
+        const BLOCK: usize = 128;
+        for (block, weights) in weights.chunks_mut(BLOCK).enumerate().take_while(|_| saved.is_some()) {
+            for (stream, state) in saved.into_iter().flatten().enumerate() {
+                let words = state.weights.iter().chain(&state.extra).skip(block * BLOCK);
+                for (weight, &value) in weights.iter_mut().zip(words) {
+                    weight[stream / V::LEN].set_lane(stream % V::LEN, value);
+                }
             }
         }
         for variance in weights[variances(job)].as_flattened_mut() {

@@ -256,7 +256,7 @@ impl<'a> Scoring<'a> {
                 sums.iter_mut().for_each(|sums| rounds.iter().for_each(|round| sums.add(round)));
             };
             self.load(cpu, &self.evaluators(learnt), functions)?.advance_observed(all, &note)?;
-            type Seen = Mutex<(Vec<f32>, Option<WeightedSums>)>;
+            type Seen<'a> = Mutex<(Vec<f32>, Option<WeightedSums<'a>>)>;
             let conclude = |(outcome, seen): (&mut Outcome, Seen)| {
                 let (scores, sums) = seen.into_inner();
                 sums.filter(|_| outcome.figures.is_some()).inspect(|sums| sums.enter(outcome, dearest));

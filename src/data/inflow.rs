@@ -140,6 +140,13 @@ impl Coding {
         let first = &*super::arrange(first.into(), options, 0)?;
         let (mut remarks, mut options) = (first.remarks.clone(), options.clone());
         let mut labelled = first.labelled(options.task == Some(Task::Multilabel)).into_owned();
+        if labelled.rows() > 1 && labelled.is_sorted(None) {
+            remarks.warnings.push(
+                "the first rows are sorted by label, so the online figures flatter every learner; unless that is how \
+                 the rows really arrive, use `sweep`, which shuffles them"
+                    .into(),
+            );
+        }
         if let [.., last] = classes {
             labelled = Dataset {
                 labels: Labels::parsed(classes).categorical(),

@@ -123,6 +123,7 @@ impl LiveSweep {
             }
         };
         live.sweep.experiment.output.no_report = output.no_report;
+        live.sweep.experiment.is_automatic = experiment.chooses_learners();
         live.sweep.notes().iter().for_each(|note| observer(Event::Note(note)));
         live.sweep.warnings().iter().for_each(|warning| observer(Event::Warning(warning)));
         if live.rounds() > 0 {

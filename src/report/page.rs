@@ -141,7 +141,10 @@ impl Report<'_> {
                 (verdict.into(), None),
             ]);
         }
-        let body = if sheet.rows.is_empty() {
+        let body = if self.leader.is_some() {
+            "<p>A live sweep has one order, so there is no test. The leader's figure is the honest one.</p>"
+                .into()
+        } else if sheet.rows.is_empty() {
             "<p>One order of the data cannot show how much the order matters. Pass <code>--permutations 5</code>.</p>".into()
         } else {
             "<p>Each leader against the winner, by a paired t-test over the orders that they share, with Holm's \

@@ -91,7 +91,7 @@ fn within_noise(findings: &Findings, comparisons: &[Comparison]) -> Option<Strin
         let doubt = "the winner may be within noise, which one order cannot show; pass --permutations=5";
         return match &findings.sweep.experiment {
             Experiment { permutations: 1.., .. } => Some(doubt.into()),
-            experiment if experiment.keeps_order() => None,
+            experiment if experiment.keeps_order() || experiment.data.is_live => None,
             _ => Some(format!("{doubt}. Shuffling suits only data whose order means nothing")),
         };
     }

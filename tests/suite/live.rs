@@ -222,6 +222,12 @@ fn what_a_stream_cannot_have_is_refused() {
 }
 
 #[test]
+fn sorted_rows_draw_a_warning_and_no_advice_names_what_a_stream_cannot_have() {
+    let said = Workspace::new().succeed("live @data/spambase.svm.gz pa1 c=1,2 --out out").stderr;
+    assert!(said.contains("sorted by label") && !said.contains("--permutations"), "{said}");
+}
+
+#[test]
 fn after_kills_the_same_command_gives_the_bytes_of_an_unbroken_run() {
     let workspace = Workspace::new().with("data", table(&clicks(60_000)));
     workspace.succeed(&format!("live data {CLICKS} --predictions whole.txt --out whole"));

@@ -142,7 +142,8 @@ fn decide_update(column: u32, seen: RoundInputs) -> Update {
 // The counters are the first words after the weights.
 fn count_prediction(place: u32) {
     let lane = request.outputs + place % request.outputs;
-    set_weights(lane, 0u, add4(weights_of(lane, 0u), vec4(keep(1.0, chain == place / request.outputs), 0.0, 0.0, 0.0)));
+    let count = vec4(keep(1.0, chain == place / request.outputs), vec3(pin(0.0)));
+    set_weights(lane, 0u, add4(weights_of(lane, 0u), count));
 }
 
 // The workgroup has `taken` streams, in its first seats.

@@ -139,6 +139,6 @@ def test_with_no_algorithm_the_winner_of_the_final_grids_goes_on_learning(plane)
     assert result.best_params["algorithm"] == result.summary.algorithm[0]
     assert (result.best_model.predict(frame.drop(columns="churn")) == frame.churn).mean() > 0.8
     refined = streamsweep.sweep(*plane, "pa1", c=[100, 1000], search="refine", quiet=True)
-    assert refined.best_estimator.c == refined.best_params["c"] and refined.summary.c.min() < 1
+    assert refined.best_estimator.c == refined.best_params["c"] > 1000
     with pytest.raises(ValueError, match="needs an algorithm"):
         streamsweep.sweep(*plane, c=1)

@@ -25,7 +25,7 @@ impl Machine {
         }
         let data = shipped("data/spambase.svm.gz");
         let text = format!(
-            "permutations = 2\nepochs = {epochs}\n[data]\npath = '{data}'\nrows = 2000\nscale = 'standard'\n{learners}"
+            "permutations = 2\nepochs = {epochs}\n[data]\npath = '{data}'\nsample = 2000\nscale = 'standard'\n{learners}"
         );
         let workspace = Workspace::new().with("e.toml", text);
         workspace.succeed("run e.toml --backend cpu --out cpu");

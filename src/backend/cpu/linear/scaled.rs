@@ -147,8 +147,18 @@ impl<V: Lanes, const N: usize> Tile<'_, V, N> {
         directions: &[Direction<V>; N],
     ) {
         let Some(betas) = self.betas(steps, directions) else { return };
+        // A branch on this in the loop over the weights would slow every learner that does not forget.
+        if self.job.design.forgets {
+            self.push::<true>(output, entries, steps, betas)
+        } else {
+            self.push::<false>(output, entries, steps, betas)
+        }
+    }
+
+    #[inline(always)]
+    fn push<const FORGETS: bool>(&mut self, output: usize, entries: &[Entry], steps: [V; N], betas: [V; N]) {
         let (first, first_word) = (output * self.job.data.features, self.start_of(Section::Rule(0)));
-        let (stride, forgets) = (self.job.data.weights(), self.job.design.forgets);
+        let stride = self.job.data.weights();
         with_rule_state!(self.job.design.rule.state(), STATE => for entry in entries {
             let (place, x) = (first + entry.feature as usize, V::splat(self.token, entry.value));
             let mut increments = steps;
@@ -157,7 +167,7 @@ impl<V: Lanes, const N: usize> Tile<'_, V, N> {
                 for (word, value) in words[..STATE.words()].iter_mut().enumerate() {
                     *value = self.weights[first_word + word * stride + place][at];
                 }
-                let push = Push { step: steps[at], beta: betas[at], forgets };
+                let push = Push { step: steps[at], beta: betas[at], forgets: FORGETS };
                 increments[at] = update_coordinate(STATE, &self.settings[at], &mut words, [self.weights[place][at], x], push);
                 for (word, &value) in words[..STATE.words()].iter().enumerate() {
                     self.weights[first_word + word * stride + place][at] = value;

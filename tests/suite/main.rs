@@ -51,4 +51,5 @@ mod rival_reference;
 mod rivals;
 mod studies;
 mod support;
+mod tutorials;
 mod weights;

@@ -51,8 +51,8 @@ macro_rules! with_rule_state {
                 const $constant: RuleState = RuleState::$variant;
                 $body
             })+
-            // The backends have separate loops for these two states.
-            RuleState::Stateless | RuleState::Covariances => {}
+            // The backends have separate loops for the other states.
+            _ => {}
         }
     };
 }

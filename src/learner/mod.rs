@@ -41,7 +41,7 @@ pub(crate) use kernel::{Kernel, Pairs};
 pub(crate) use layout::{CHAINS, Extent, Section, Sizes, StateLayout, triangle};
 pub(crate) use maintenance::{Maintenance, NO_LIMIT, dictionary_key};
 pub(crate) use point::{Axis, Name, Point};
-pub(crate) use round::{count_round, overflows, settle};
+pub(crate) use round::{count_step, overflows, settle};
 pub(crate) use setting::Setting;
 pub(crate) use step::{Interval, Step, choose_step};
 pub(crate) use tally::{Status, Tally};

@@ -28,7 +28,11 @@ pub(crate) fn settle<V: Lanes>(
     if task == Task::Binary && design.has_log_loss {
         tally.error.add(log_loss(verdict.margin(), design.rule == Rule::Evaluate).keep(tally.running()));
     }
-    count_round(task, verdict, step.tau, step.violates_kappa, direction, tally.running(), tally)
+    let running = tally.running();
+    tally.count_example(task, verdict, running);
+    tally.count_mistake(task, verdict, running);
+    V::count(&mut tally.kappa_violations, running & step.violates_kappa);
+    count_step(task, verdict, step.tau, direction, running, tally)
 }
 
 #[inline(always)]
@@ -36,20 +40,18 @@ pub(crate) fn overflows<V: Lanes>(loss: V, largest_increment: V) -> V::Mask {
     loss.ge(loss.like(MOST_LOSS)) | largest_increment.ge(loss.like(MOST_INCREMENT))
 }
 
-/// The counting half of [`settle`], for when the streams that are still `running` are known.
+/// Adds a round's losses and its update to the streams that are still `running`, and returns their step τ.
 #[inline(always)]
-pub(crate) fn count_round<V: Lanes>(
+pub(crate) fn count_step<V: Lanes>(
     task: Task,
     verdict: &Verdict<V>,
     tau: V,
-    violates_kappa: V::Mask,
     direction: &Direction<V>,
     running: V::Mask,
     tally: &mut Tally<V>,
 ) -> V {
-    let moves = direction.moves(tau);
-    tally.record(task, verdict, running);
-    V::count(&mut tally.updates, running & moves);
-    V::count(&mut tally.kappa_violations, running & violates_kappa);
-    tau.keep(running & moves)
+    let moves = running & direction.moves(tau);
+    tally.add_losses(task, verdict, running);
+    V::count(&mut tally.updates, moves);
+    tau.keep(moves)
 }

@@ -9,7 +9,7 @@ use super::catalogue::Parameter::{
 use super::formula::MOST_NAMES;
 use super::{Design, Point, Rule};
 use crate::data::Task;
-use crate::math::{LEAST_VALUE, Lanes, two_to};
+use crate::math::{LEAST_VALUE, Lanes, MOST_LANES, two_to};
 
 /// Keeps the product of a step and a feature finite. A step this large overflows the stream on any ordinary row.
 const MOST_FORMULA_STEP: f32 = two_to(80);
@@ -104,7 +104,9 @@ impl<V: Lanes> Setting<V> {
     }
 
     pub fn gather(token: V::Token, setting: impl Fn(usize) -> Setting) -> Self {
-        Self::from_fields(|get| V::from_fn(token, |lane| get(&setting(lane))))
+        let mut all = [Setting::zeroed(); MOST_LANES];
+        all[..V::LEN].iter_mut().enumerate().for_each(|(lane, own)| *own = setting(lane));
+        Self::from_fields(|get| V::from_fn(token, |lane| get(&all[lane])))
     }
 
     #[inline(always)]

@@ -67,6 +67,14 @@ unsafe impl Zeroable for Tally {}
 #[allow(unsafe_code)]
 unsafe impl Pod for Tally {}
 
+impl Task {
+    /// Whether a tally counts the positive examples, and the mistakes on them.
+    #[inline(always)]
+    pub(crate) fn counts_positives(self) -> bool {
+        matches!(self, Self::Binary | Self::CostSensitive)
+    }
+}
+
 impl Tally {
     /// The counts and totals of the rounds after `earlier`, which is an earlier tally of the same stream.
     pub fn since(&self, earlier: &Self) -> Self {
@@ -115,35 +123,36 @@ impl<V: Lanes> Tally<V> {
         V::set_count(&mut self.status, lanes, status as u32);
     }
 
-    /// Counts a prediction, keeping only the figures that the task has.
+    /// Counts what depends on the example alone. Like the next two, it keeps only the figures that the task has.
     #[inline(always)]
-    pub(super) fn record(&mut self, task: Task, verdict: &Verdict<V>, lanes: V::Mask) {
+    pub fn count_example(&mut self, task: Task, verdict: &Verdict<V>, lanes: V::Mask) {
         V::count(&mut self.rounds, lanes);
-        V::count(&mut self.mistakes, lanes & verdict.mistake);
-        self.loss.add(verdict.loss.keep(lanes));
-        let error = verdict.error.keep(lanes);
-        match task {
-            Task::Regression | Task::CostSensitive => self.error.add(error),
-            _ => V::count(&mut self.ties, lanes & verdict.tie),
-        }
-        if task == Task::Regression {
-            self.squared_error.add(error * error);
-        } else if matches!(task, Task::Binary | Task::CostSensitive) {
+        if task.counts_positives() {
             V::count(&mut self.positives, lanes & verdict.positive);
-            V::count(&mut self.false_negatives, lanes & verdict.positive & verdict.mistake);
         }
     }
 
-    /// A shortcut for [`Self::record`], for a verdict that has no loss and is neither a mistake nor significant.
     #[inline(always)]
-    pub fn rest(&mut self, task: Task, verdict: &Verdict<V>, lanes: V::Mask) {
-        V::count(&mut self.rounds, lanes);
-        if matches!(task, Task::Binary | Task::CostSensitive) {
-            V::count(&mut self.positives, lanes & verdict.positive);
-        } else if task == Task::Regression {
-            let error = verdict.error.keep(lanes);
+    pub fn add_losses(&mut self, task: Task, verdict: &Verdict<V>, lanes: V::Mask) {
+        let error = verdict.error.keep(lanes);
+        self.loss.add(verdict.loss.keep(lanes));
+        if matches!(task, Task::Regression | Task::CostSensitive) {
             self.error.add(error);
+        }
+        if task == Task::Regression {
             self.squared_error.add(error * error);
+        }
+    }
+
+    /// In training, this counts nothing unless the verdict is a mistake.
+    #[inline(always)]
+    pub fn count_mistake(&mut self, task: Task, verdict: &Verdict<V>, lanes: V::Mask) {
+        V::count(&mut self.mistakes, lanes & verdict.mistake);
+        if !matches!(task, Task::Regression | Task::CostSensitive) {
+            V::count(&mut self.ties, lanes & verdict.tie);
+        }
+        if task.counts_positives() {
+            V::count(&mut self.false_negatives, lanes & verdict.positive & verdict.mistake);
         }
     }
 

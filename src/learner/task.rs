@@ -1,7 +1,7 @@
 //! From scores to a loss and a direction, for each task.
 
 use super::{Rule, Setting};
-use crate::data::{Cost, Example, Examples, Task};
+use crate::data::{Example, Examples, Task};
 use crate::math::{Lanes, snap};
 
 /// How a prediction fared.
@@ -126,7 +126,7 @@ pub(crate) fn contest<V: Lanes, const N: usize>(
         for (option, &cost) in data.costs_of(example).iter().enumerate() {
             let f = score(option);
             for at in 0..N {
-                contests[at].enter_costed(option, f[at], cost, &settings[at]);
+                contests[at].enter_costed(option, f[at], [like.like(cost.rho), like.like(cost.root)], &settings[at]);
             }
         }
         for at in 0..N {
@@ -145,6 +145,35 @@ pub(crate) fn contest<V: Lanes, const N: usize>(
         }
     }
     (contests, verdicts)
+}
+
+/// Like [`contest`], for one vector of streams that each have an example of their own.
+///
+/// `marks` has each option's ρ and √ρ or, without costs, 1 where the option is relevant.
+#[inline(always)]
+pub(crate) fn contest_apart<V: Lanes>(
+    task: Task,
+    scores: &[V],
+    marks: &[[V; 2]],
+    setting: &Setting<V>,
+) -> (Contest<V>, Verdict<V>) {
+    let (mut contest, most) = (Contest::new(setting.theta.token()), setting.theta.like(f32::MAX));
+    if task == Task::CostSensitive {
+        for (option, (&f, &cost)) in scores.iter().zip(marks).enumerate() {
+            contest.enter_costed(option, f, cost, setting);
+        }
+        return (contest, contest.costed(setting));
+    }
+    for (option, (&f, [mark, _])) in scores.iter().zip(marks).enumerate() {
+        contest.enter_ranked(option, V::select(mark.is_positive(), f, most), true);
+        contest.enter_ranked(option, V::select(mark.is_positive(), -most, f), false);
+    }
+    // An example with no relevant option, or with no other, has no loss and moves nothing.
+    let is_contested = contest.f_r.lt(most) & contest.f_s.gt(-most);
+    (contest.r, contest.s) = (contest.r.keep(is_contested), contest.s.keep(is_contested));
+    (contest.f_r, contest.f_s) = (V::select(is_contested, contest.f_r, most), contest.f_s.keep(is_contested));
+    let verdict = contest.ranked(setting);
+    (contest, Verdict { score: verdict.score.keep(is_contested), ..verdict })
 }
 
 /// Finds the option r to raise and the option s to lower. Options enter in ascending order, so ties go to the lowest.
@@ -201,14 +230,12 @@ impl<V: Lanes> Contest<V> {
 
     /// r is the true option; s is the prediction, or has the largest f + √ρ.
     #[inline(always)]
-    fn enter_costed(&mut self, option: usize, f: V, cost: Cost, setting: &Setting<V>) {
-        let (option, root) = (f.like(option as f32), f.like(cost.root));
-        if cost.rho == 0.0 {
-            (self.r, self.f_r) = (option, f);
-        }
+    fn enter_costed(&mut self, option: usize, f: V, [rho, root]: [V; 2], setting: &Setting<V>) {
+        let (option, is_true) = (f.like(option as f32), rho.eq(f.like(0.0)));
+        (self.r, self.f_r) = (V::select(is_true, option, self.r), V::select(is_true, f, self.f_r));
         let leads = f.gt(self.top);
         (self.top, self.top_rho) =
-            (V::select(leads, f, self.top), V::select(leads, f.like(cost.rho), self.top_rho));
+            (V::select(leads, f, self.top), V::select(leads, rho, self.top_rho));
         let key = f + setting.max_loss * root;
         let higher = key.gt(self.s_key);
         (self.s, self.f_s) = (V::select(higher, option, self.s), V::select(higher, f, self.f_s));

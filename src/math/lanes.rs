@@ -72,6 +72,7 @@ pub(crate) trait Lanes:
     fn count_lane(count: &Self::Count, index: usize) -> u32;
     /// Adds one inside the mask.
     fn count(count: &mut Self::Count, mask: Self::Mask);
+    fn add_to_count(count: &mut Self::Count, amount: u32);
     fn count_is_zero(count: Self::Count) -> Self::Mask;
     fn set_count(count: &mut Self::Count, mask: Self::Mask, value: u32);
 
@@ -155,6 +156,7 @@ impl Lanes for f32 {
         fn count_from_fn((): (), mut lane: impl FnMut(usize) -> u32) -> u32 { lane(0) }
         fn count_lane(count: &u32, _: usize) -> u32 { *count }
         fn count(count: &mut u32, mask: bool) { *count += u32::from(mask) }
+        fn add_to_count(count: &mut u32, amount: u32) { *count += amount }
         fn count_is_zero(count: u32) -> bool { count == 0 }
         fn set_count(count: &mut u32, mask: bool, value: u32) { if mask { *count = value } }
     }
@@ -242,6 +244,7 @@ impl<S: Simd> Lanes for Wide<S> {
         fn count_lane(count: &S::u32s, index: usize) -> u32 { count[index] }
         // A set lane is −1.
         fn count(count: &mut S::u32s, mask: S::mask32s) { *count -= mask.to_vector().cast_unsigned() }
+        fn add_to_count(count: &mut S::u32s, amount: u32) { *count += amount }
         fn count_is_zero(count: S::u32s) -> S::mask32s { count.simd_eq(0) }
         fn set_count(count: &mut S::u32s, mask: S::mask32s, value: u32) {
             *count = mask.select(S::u32s::splat(count.token(), value), *count);

@@ -33,6 +33,19 @@ impl Workers<'_> {
         }
     }
 
+    /// Works on each item. Items on one thread may share a scratch value that `init` makes.
+    pub fn for_each_init<A: Send, S>(
+        self,
+        items: Vec<A>,
+        init: impl Fn() -> S + Sync + Send,
+        work: impl Fn(&mut S, A) + Sync + Send,
+    ) {
+        match self.is_serial {
+            true => items.into_iter().for_each(|item| work(&mut init(), item)),
+            false => self.pool.install(|| items.into_par_iter().with_max_len(1).for_each_init(init, work)),
+        }
+    }
+
     /// A group size of at most `most` that splits `count` items into the same number of groups for every thread.
     pub fn even_share(self, count: usize, most: usize) -> usize {
         count.div_ceil(count.div_ceil(most).next_multiple_of(self.threads()))

@@ -2,12 +2,12 @@
 //!
 //! For scores and updates the SIMD lanes run along a line. For choosing the step, each lane is one stream.
 
-use std::array::from_ref;
+use std::array::{from_fn, from_mut, from_ref};
 use std::ops::Range;
 
 use bytemuck::cast_slice;
 
-use super::line::{Run, dots};
+use super::line::{Run, add_and_dots, dots, least, may_snap};
 use super::member::Member;
 use super::scaled::Move;
 use crate::backend::cpu::logged::Logged;
@@ -17,7 +17,7 @@ use crate::error::Result;
 use crate::learner::confidence::{Spread, beta};
 use crate::learner::task::Verdict;
 use crate::learner::{
-    Change, Direction, Geometry, Placement, RoundInputs, Setting, Streams, Tally, decide, task,
+    CHAINS, Change, Direction, Geometry, Kernel, Placement, RoundInputs, Setting, Streams, Tally, decide, task,
 };
 use crate::math::{LEAST_COEFFICIENT, Lanes, MOST_LANES, SPAN, snap_at};
 
@@ -43,9 +43,36 @@ pub(super) struct Block {
     pub done: u32,
     pub turns: Vec<Turn>,
     pub coordinates: Vec<Run>,
+    /// For a rule with state: the true coordinates, laid out as the carried ones are.
+    true_coordinates: Vec<Run>,
+    /// For any other rule: the [`least`] carried coordinate of each turn.
+    least: Vec<f32>,
 }
 
 impl Block {
+    /// Works out what every stream's update would otherwise work out for itself.
+    pub fn prepare<V: Lanes>(&mut self, token: V::Token, job: Job, kernel: &Kernel) {
+        self.least.clear();
+        V::vectorize(
+            token,
+            #[inline(always)]
+            || {
+                if job.design.rule.state().words() == 0 {
+                    for turn in &self.turns {
+                        self.least.push(least::<V>(token, &self.coordinates[turn.runs.clone()]));
+                    }
+                    return;
+                }
+                self.true_coordinates.clone_from(&self.coordinates);
+                for run in &mut self.true_coordinates {
+                    for first in (0..CHAINS).step_by(V::LEN) {
+                        run.set(first, kernel.plain(run.get::<V>(token, first)));
+                    }
+                }
+            },
+        );
+    }
+
     pub fn play<V: Lanes>(
         &self,
         token: V::Token,
@@ -85,16 +112,20 @@ impl Block {
         let (mut scores, mut formula_values) =
             (vec![zero; data.outputs], vec![[zero]; design.formula_length()]);
         let (unit, state) = (first.kernel.unit(), design.rule.state());
+        let may_fuse = data.problem.has_one_score() && design.layout().words_per_weight() == 1;
+        let mut is_scored = false;
         V::vectorize(
             token,
             #[inline(always)]
             || {
-                for (turn, round) in self.turns.iter().zip(self.done + 1..) {
+                for ((column, turn), round) in self.turns.iter().enumerate().zip(self.done + 1..) {
                     let (z, example) =
                         (&self.coordinates[turn.runs.clone()], &data.examples[turn.example as usize]);
                     for (output, f) in scores.iter_mut().enumerate() {
-                        *f = snap_at(score::<V>(token, tile, output, z), LEAST_COEFFICIENT) * zero.like(unit);
+                        let carried = if is_scored { *f } else { score::<V>(token, tile, output, z) };
+                        *f = snap_at(carried, LEAST_COEFFICIENT) * zero.like(unit);
                     }
+                    let true_z = self.true_coordinates.get(turn.runs.clone()).unwrap_or_default();
                     if design.is_weighted {
                         setting =
                             unweighted.weighted(design.rule, zero.like(example.y), zero.like(example.weight));
@@ -117,7 +148,7 @@ impl Block {
                     };
                     let (verdict, mut spread) = (verdict.under(design.rule), None);
                     if state.has_variances() {
-                        spread = Some(measure(job, tile, z, &verdict, contest, !logs.is_empty()));
+                        spread = Some(measure(job, tile, true_z, &verdict, contest, !logs.is_empty()));
                     }
                     let &Turn { row, placement, rows, .. } = turn;
                     let classes_differ = contest.map(|(.., differ)| differ);
@@ -140,7 +171,13 @@ impl Block {
                     let Change { step: steps, q } = decide(design, &first.maintenance, streams, &seen);
                     let betas =
                         if state.has_variances() { beta(design.rule, setting, steps.abs(), q) } else { zero };
-                    for (lane, member) in tile.iter_mut().enumerate() {
+                    let next = self.turns.get(column + 1).filter(|next| may_fuse && next.runs.len() == z.len());
+                    is_scored = next.is_some();
+                    if let Some(next) = next {
+                        let lines = [z, &self.coordinates[next.runs.clone()]];
+                        scores[0] = add_and_score(tile, steps * zero.like(unit), lines, self.least[column]);
+                    }
+                    for (lane, member) in tile.iter_mut().enumerate().take(if is_scored { 0 } else { V::LEN }) {
                         match (steps.lane(lane), &contest) {
                             (0.0, _) => {}
                             (step, _) if state.words() > 0 => {
@@ -149,7 +186,7 @@ impl Block {
                                     member.add_scaled::<V>(
                                         token,
                                         job,
-                                        z,
+                                        true_z,
                                         Move { round, output, step, beta: betas.lane(lane) },
                                     );
                                 }
@@ -237,14 +274,57 @@ fn measure<V: Lanes>(
 fn score<V: Lanes>(token: V::Token, tile: &[Member], output: usize, z: &[Run]) -> V {
     let (mut scores, (quads, rest)) = ([0.0; MOST_LANES], tile.as_chunks::<QUAD>());
     for (scores, quad) in scores.as_chunks_mut().0.iter_mut().zip(quads) {
-        let mut weights = [z; QUAD];
-        for at in 0..QUAD {
-            weights[at] = &quad[at].lines[output];
-        }
-        *scores = dots::<V, QUAD>(token, weights, z);
+        *scores = score_group::<V, QUAD>(token, quad, output, z);
     }
     for (score, member) in scores[QUAD * quads.len()..].iter_mut().zip(rest) {
-        [*score] = dots::<V, 1>(token, [&member.lines[output]], z);
+        [*score] = score_group::<V, 1>(token, from_ref(member), output, z);
     }
     V::load(token, &scores)
+}
+
+#[inline(always)]
+fn score_group<V: Lanes, const G: usize>(token: V::Token, members: &[Member; G], output: usize, z: &[Run]) -> [f32; G] {
+    let mut weights = [z; G];
+    for at in 0..G {
+        weights[at] = &members[at].lines[output];
+    }
+    dots::<V, G>(token, weights, z)
+}
+
+/// Adds each stream's step along `z`, and returns its carried score of `next`. `least` is that of `z`.
+#[inline(always)]
+fn add_and_score<V: Lanes>(tile: &mut [Member], steps: V, lines: [&[Run]; 2], least: f32) -> V {
+    #[inline(always)]
+    fn of_group<V: Lanes, const G: usize>(
+        token: V::Token,
+        members: &mut [Member; G],
+        steps: [f32; G],
+        lines: [&[Run]; 2],
+        snaps: bool,
+    ) -> [f32; G] {
+        if steps == [0.0; G] {
+            return score_group::<V, G>(token, members, 0, lines[1]);
+        }
+        let mut weights: [&mut [Run]; G] = from_fn(|_| Default::default());
+        for (at, member) in members.iter_mut().enumerate() {
+            weights[at] = &mut member.lines[0];
+        }
+        match snaps {
+            true => add_and_dots::<V, G, true>(token, weights, steps, lines),
+            false => add_and_dots::<V, G, false>(token, weights, steps, lines),
+        }
+    }
+    let (token, snaps) = (steps.token(), may_snap(steps, least));
+    // Each stream's step gives way to its score.
+    let (mut values, (quads, rest)) = ([0.0; MOST_LANES], tile.as_chunks_mut::<QUAD>());
+    steps.store(&mut values);
+    let in_quads = QUAD * quads.len();
+    for (values, quad) in values.as_chunks_mut().0.iter_mut().zip(quads) {
+        *values = of_group::<V, QUAD>(token, quad, *values, lines, snaps);
+    }
+    for (value, member) in values[in_quads..].iter_mut().zip(rest) {
+        [*value] = of_group::<V, 1>(token, from_mut(member), [*value], lines, snaps);
+    }
+    values[tile.len()..].fill(0.0);
+    V::load(token, &values)
 }

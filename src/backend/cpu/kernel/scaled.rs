@@ -1,6 +1,6 @@
 //! Updates of a dictionary's streams under rules that keep a [`RuleState`]. `shaders/member_scales.wgsl` is the twin.
 //!
-//! These rules use a row's true coordinates, whereas other rules use the carried (scaled) ones.
+//! Here z is a row's true coordinates, whereas other rules use the carried (scaled) ones.
 
 use bytemuck::{cast_slice, cast_slice_mut};
 
@@ -34,26 +34,28 @@ impl Member<'_> {
         if is_full {
             self.multiply::<V>(token, z);
         }
-        let (first_scale, mut chains, mut peaks) =
-            (job.design.layout().place(Section::Rule(0)) * job.data.outputs, Run::default(), Run::default());
+        let first_variance = job.design.layout().place(Section::Rule(0)) * job.data.outputs;
+        let (mut chains, mut peaks) = (Run::default(), Run::default());
         for first in (0..CHAINS).step_by(V::LEN) {
             let mut all = Spread::<V>::none(token);
             for output in outputs {
-                let (line, mut own) = (&self.lines[first_scale + output], Spread::<V>::none(token));
-                for (run, z) in z.iter().enumerate() {
-                    let z = self.stream.kernel.plain(V::load(token, &z.0[first..]));
-                    let u = match is_full {
-                        true => V::load(token, &self.spread[run].0[first..]),
-                        false => V::load(token, &line[run].0[first..]) * z,
-                    };
-                    own.add(u, z);
+                let mut own = Spread::<V>::none(token);
+                if is_full {
+                    for (u, z) in self.spread.iter().zip(z) {
+                        own.add(u.get(token, first), z.get(token, first));
+                    }
+                } else {
+                    for (variances, z) in self.lines[first_variance + output].iter().zip(z) {
+                        let z = z.get::<V>(token, first);
+                        own.add(variances.get::<V>(token, first) * z, z);
+                    }
                 }
                 all.join(own, V::uniform(token, true));
             }
-            all.variance.store(&mut chains.0[first..]);
-            all.largest.store(&mut peaks.0[first..]);
+            chains.set(first, all.variance);
+            peaks.set(first, all.largest);
         }
-        Spread { variance: chains.sum(), largest: peaks.0.into_iter().fold(0.0, f32::max) }
+        Spread { variance: chains.sum(), largest: peaks.largest() }
     }
 
     /// u = Σz, for a full Σ.
@@ -61,12 +63,10 @@ impl Member<'_> {
     fn multiply<V: Lanes>(&mut self, token: V::Token, z: &[Run]) {
         self.spread.clear();
         self.spread.resize(z.len(), Run::default());
-        for (row, &carried) in self.covariance.iter().zip(cast_slice::<_, f32>(z)) {
-            let z = V::splat(token, self.stream.kernel.plain(carried));
-            for (Run(u), Run(row)) in self.spread.iter_mut().zip(row) {
+        for (row, &z) in self.covariance.iter().zip(cast_slice::<_, f32>(z)) {
+            for (u, row) in self.spread.iter_mut().zip(row) {
                 for first in (0..CHAINS).step_by(V::LEN) {
-                    let sum = V::load(token, &u[first..]) + product(V::load(token, &row[first..]), z);
-                    sum.store(&mut u[first..]);
+                    u.add(first, product(row.get(token, first), V::splat(token, z)));
                 }
             }
         }
@@ -74,52 +74,56 @@ impl Member<'_> {
 
     #[inline(always)]
     pub fn add_scaled<V: Lanes>(&mut self, token: V::Token, job: Job, z: &[Run], taken: Move) {
-        let (Move { round, output, step, beta }, state) = (taken, job.design.rule.state());
-        let (step, beta, setting) =
-            (V::splat(token, step), V::splat(token, beta), self.stream.setting.splat(token));
-        let (forgets, forget) = (job.design.forgets, setting.forget());
-        let line_of = |section| job.design.layout().place(section) * job.data.outputs + output;
-        let (line, average, root) = (line_of(Section::Rule(0)), line_of(Section::Average), beta.sqrt());
-        for (run, z) in z.iter().enumerate() {
+        let (step, beta, forgets) = (V::splat(token, taken.step), V::splat(token, taken.beta), job.design.forgets);
+        let (setting, age) = (self.stream.setting.splat(token), step.like((taken.round - 1) as f32));
+        // The output's line of each section, in the order of the sections.
+        let mut lines = self.lines[taken.output..].iter_mut().step_by(job.data.outputs);
+        let mut next = |is_kept: bool| is_kept.then(|| lines.next()).flatten().map_or(&mut [][..], |own| &mut own[..]);
+        let (weights, totals, state) = (&mut next(true)[..z.len()], next(job.design.averages), [next(true), next(true)]);
+        with_rule_state!(job.design.rule.state(), STATE => for (run, (w, z)) in weights.iter_mut().zip(z).enumerate() {
             for first in (0..CHAINS).step_by(V::LEN) {
-                let mut increment = step;
-                with_rule_state!(state, STATE => {
-                    let z = self.stream.kernel.plain(V::load(token, &z.0[first..]));
-                    let mut words = [z; RuleState::MOST_WORDS];
-                    for (word, value) in words[..STATE.words()].iter_mut().enumerate() {
-                        *value = V::load(token, &self.lines[line + word * job.data.outputs][run].0[first..]);
-                    }
-                    let w = V::load(token, &self.lines[output][run].0[first..]);
-                    increment = update_coordinate(STATE, &setting, &mut words, [w, z], Push { step, beta, forgets });
-                    for (word, &value) in words[..STATE.words()].iter().enumerate() {
-                        value.store(&mut self.lines[line + word * job.data.outputs][run].0[first..]);
-                    }
-                });
-                if state.has_covariances() {
-                    let (u, variances) =
-                        (V::load(token, &self.spread[run].0[first..]), &mut self.lines[line][run].0[first..]);
-                    relaxed(lessened(V::load(token, variances), factor(root, u)), forget).store(variances);
-                    factor(root, u).store(&mut self.spread[run].0[first..]);
-                    increment = snap(step * u);
+                let mut words = [step; RuleState::MOST_WORDS];
+                for (word, value) in words[..STATE.words()].iter_mut().enumerate() {
+                    *value = state[word][run].get(token, first);
                 }
-                let weights = &mut self.lines[output][run].0[first..];
-                (V::load(token, weights) + increment).store(weights);
-                if job.design.averages {
-                    let totals = &mut self.lines[average][run].0[first..];
-                    (V::load(token, totals) + increment * step.like((round - 1) as f32)).store(totals);
+                let (coordinate, push) = ([w.get(token, first), z.get(token, first)], Push { step, beta, forgets });
+                let increment = update_coordinate(STATE, &setting, &mut words, coordinate, push);
+                increase(w, totals.get_mut(run), first, [increment, age]);
+                for (word, &value) in words[..STATE.words()].iter().enumerate() {
+                    state[word][run].set(first, value);
                 }
             }
+        });
+        if !job.design.rule.state().has_covariances() {
+            return;
         }
-        let own = cast_slice::<_, f32>(&self.spread).iter().zip(cast_slice(&self.lines[line]));
+        let ([variances, _], root, forget) = (state, beta.sqrt(), setting.forget());
+        for (run, (w, spread)) in weights.iter_mut().zip(&mut self.spread).enumerate() {
+            for first in (0..CHAINS).step_by(V::LEN) {
+                let (u, variance) = (spread.get::<V>(token, first), variances[run].get(token, first));
+                variances[run].set(first, relaxed(lessened(variance, factor(root, u)), forget));
+                spread.set(first, factor(root, u));
+                increase(w, totals.get_mut(run), first, [snap(step * u), age]);
+            }
+        }
+        let own = cast_slice::<_, f32>(&self.spread).iter().zip(cast_slice::<_, f32>(variances));
         for (at, (row, (&factor, &variance))) in self.covariance.iter_mut().zip(own).enumerate() {
-            for (Run(row), Run(factors)) in row.iter_mut().zip(&self.spread) {
+            for (row, factors) in row.iter_mut().zip(&self.spread) {
                 for first in (0..CHAINS).step_by(V::LEN) {
-                    let less =
-                        V::load(token, &row[first..]) - step.like(factor) * V::load(token, &factors[first..]);
-                    (if forgets { faded(less, forget) } else { less }).store(&mut row[first..]);
+                    let less = row.get::<V>(token, first) - step.like(factor) * factors.get(token, first);
+                    row.set(first, if forgets { faded(less, forget) } else { less });
                 }
             }
             cast_slice_mut::<_, f32>(row)[at] = variance;
         }
+    }
+}
+
+/// Adds to some weights, and to their totals if the stream averages. `age` is the number of earlier rounds.
+#[inline(always)]
+fn increase<V: Lanes>(weights: &mut Run, totals: Option<&mut Run>, first: usize, [increment, age]: [V; 2]) {
+    weights.add(first, increment);
+    if let Some(totals) = totals {
+        totals.add(first, increment * age);
     }
 }

@@ -1,9 +1,6 @@
 //! A batch of linear streams, cut into tiles that share an order.
 
 use std::ops::Range;
-use std::sync::Arc;
-
-use rayon::prelude::*;
 
 use super::cuts::{Cutter, FULL, Form, HALF};
 use super::scattered::Scattered;
@@ -50,14 +47,13 @@ impl<'a> LinearBatch<'a> {
         };
         let are_ones = job.data.are_ones();
         let cuts = Cutter { job, workers, vector: V::LEN, are_ones }.cut();
-        let has = |form: Form| cuts.first().is_some_and(|(first, _)| *first == form);
-        let labels = job.data.examples.iter().take_while(|_| has(Form::Scattered)).map(|example| example.y);
-        let (labels, bitmaps) =
-            (Arc::from_iter(labels), (are_ones && has(Form::Spread)).then(|| bitmaps(job.data)));
+        let is_spread = cuts.first().is_some_and(|(form, _)| *form == Form::Spread);
+        let bitmaps = (are_ones && is_spread).then(|| bitmaps(job.data));
         let unit = |(form, range): (Form, Range<usize>)| -> Result<PlacedUnit<'a>> {
             let (first, (job, saved)) = (range.start, part(range));
             let unit: Box<dyn Unit> = match form {
-                Form::Scattered => Box::new(Scattered::<V>::new(token, job, saved, labels.clone())?),
+                Form::Scattered => Box::new(Scattered::<V, f32, false>::new((token, ()), job, saved, are_ones)?),
+                Form::Classes => Box::new(Scattered::<V, V, true>::new((token, token), job, saved, are_ones)?),
                 Form::Spread => Box::new(Spread::<V>::new(token, job, saved, bitmaps.clone())?),
                 Form::Lone => Box::new(Tile::<f32, 1>::new((), job, saved)?.on_ones(are_ones)),
                 Form::Tile(FULL) => Box::new(Tile::<V, FULL>::new(token, job, saved)?.on_ones(are_ones)),
@@ -102,25 +98,17 @@ impl<'a> LinearBatch<'a> {
                 };
                 let end = if block.examples.is_empty() { end } else { rounds + block.examples.len() as u32 };
                 for PlacedUnit { first, unit, .. } in group.iter_mut() {
-                    match observe {
-                        None => unit.run(block, rounds..end),
-                        Some(observe) => unit.run_observed(block, rounds..end, &mut |at, log| {
-                            observe(
-                                *first + at,
-                                Stretch { done: rounds, rounds: log, coordinates: &|_| Vec::new() },
-                            )
-                        }),
-                    }
+                    observe.inspect(|_| unit.counts().start_log((end - rounds) as usize));
+                    unit.run(block, rounds..end);
+                    let Some(observe) = observe else { continue };
+                    unit.counts().show_log(rounds..end, &mut |at, log| {
+                        observe(*first + at, Stretch { done: rounds, rounds: log, coordinates: &|_| Vec::new() })
+                    });
                 }
                 rounds = end;
             }
         };
-        if self.workers.is_serial {
-            return groups.into_iter().for_each(|group| work(&mut data.empty_like(), group));
-        }
-        self.workers
-            .pool
-            .install(|| groups.into_par_iter().with_max_len(1).for_each_init(|| data.empty_like(), work));
+        self.workers.for_each_init(groups, || data.empty_like(), work);
     }
 }
 
@@ -136,7 +124,7 @@ impl Batch for LinearBatch<'_> {
     }
 
     fn tallies(&mut self) -> Result<Vec<Tally>> {
-        Ok(self.units.iter().flat_map(|placed| placed.unit.tallies()).collect())
+        Ok(self.units.iter_mut().flat_map(|placed| placed.unit.counts().tallies()).collect())
     }
 
     fn bytes(&self) -> u64 {
@@ -166,7 +154,14 @@ pub(super) struct Block<'a> {
 pub(super) trait Unit: Send + Sync {
     /// Runs the `rounds`. A unit with one order reads their examples from `block`.
     fn run(&mut self, block: Block, rounds: Range<u32>);
-    fn run_observed(&mut self, block: Block, rounds: Range<u32>, receive: &mut Receiver);
-    fn tallies(&self) -> Vec<Tally>;
+    fn counts(&mut self) -> &mut dyn Counts;
     fn states(&self, receive: &mut dyn FnMut(State));
+}
+
+/// The part of a unit that counts its rounds.
+pub(super) trait Counts {
+    fn tallies(&self) -> Vec<Tally>;
+    fn start_log(&mut self, rounds: usize);
+    /// Passes `receive` the logged rounds that each stream counted, and ends the log.
+    fn show_log(&mut self, rounds: Range<u32>, receive: &mut Receiver);
 }

@@ -1,5 +1,6 @@
 //! A full covariance Σ, stored as its diagonal and then its lower triangle. `shaders/covariance.wgsl` is the twin.
 
+use super::scaled::add_to_average;
 use super::tile::Tile;
 use crate::data::Entry;
 use crate::learner::confidence::{Spread, factor, faded, lessened, product, relaxed};
@@ -70,7 +71,11 @@ impl<V: Lanes, const N: usize> Tile<'_, V, N> {
                     value[at] = value[at] - factors[at] * others[at];
                 }
             }
-            self.increase(own, increments);
+            for (w, increment) in self.weights[own].iter_mut().zip(increments) {
+                *w = *w + increment;
+            }
+            let (totals, age) = (&mut self.weights[features..first], steps[0].like((self.round - 1) as f32));
+            add_to_average(totals.get_mut(own), increments, age);
         }
         for at in 0..if self.job.design.forgets { N } else { 0 } {
             let forget = self.settings[at].forget().keep(steps[at].abs().is_positive());

@@ -16,6 +16,8 @@ const MOST_FULL_BYTES: usize = 1 << 16;
 const MOST_SPREAD_BYTES: usize = 1 << 18;
 /// With at most this many streams on each order, a tile would leave most of its lanes idle.
 const MOST_SCATTERED: usize = 2;
+/// About how many times longer a weight takes under a rule that keeps state for each weight.
+const SCALED_EFFORT: f64 = 4.0;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Form {
@@ -23,7 +25,10 @@ pub(super) enum Form {
     Lone,
     /// This many SIMD vectors of streams on one order.
     Tile(usize),
+    /// A vector of streams on their own orders, with one score.
     Scattered,
+    /// The same with several classes, which share each stream's vectors.
+    Classes,
     Spread,
 }
 
@@ -32,7 +37,7 @@ impl Form {
         match self {
             Self::Lone => 1,
             Self::Tile(vectors) => vectors * vector,
-            Self::Scattered => vector,
+            Self::Scattered | Self::Classes => vector,
             Self::Spread => spread::VECTORS * vector,
         }
     }
@@ -49,9 +54,10 @@ pub(super) struct Cutter<'a> {
 impl Cutter<'_> {
     /// Unused lanes store weights too. If memory is too short for that, the job is cut so that every unit is full.
     pub fn cut(&self) -> Vec<(Form, Range<usize>)> {
-        let padded = self.cut_with(true);
+        let (padded, outputs) = (self.cut_with(true), self.job.data.outputs);
         let lanes = |(form, streams): &(Form, Range<usize>)| match form {
             Form::Scattered => streams.len(),
+            Form::Classes => (streams.len() * outputs.next_multiple_of(self.vector)).div_ceil(outputs),
             _ => form.lanes(self.vector),
         };
         let bytes = padded.iter().map(lanes).sum::<usize>() * self.stream_bytes();
@@ -84,18 +90,29 @@ impl Cutter<'_> {
     /// The form for streams that hardly share their orders, if one is faster than tiles would be.
     fn for_mixed_orders(&self, orders: usize, a_thread: usize, pads: bool) -> Option<Form> {
         let Job { data, design, streams } = self.job;
-        if !design.problem.has_one_score() || orders < 2 || design.rule.state().words() > 0 {
+        if design.problem.candidates || design.rule.state().has_covariances() || design.counts_predictions() {
             return None;
         }
         // Estimated times of one stream's round. The unit is about the time of one entry in scalar arithmetic.
         let entries = data.entries.len() as f64 / f64::from(data.len());
-        let (sharing, lanes) =
-            (streams.len() as f64 / orders as f64, Form::Spread.lanes(self.vector).min(a_thread));
-        let sweep = (40.0 + 0.6 * self.job.weights() as f64) / lanes as f64;
+        let (sharing, in_lanes) = (streams.len() as f64 / orders as f64, |count: f64| count.min(self.vector as f64));
+        let effort = if design.rule.state().words() > 0 { SCALED_EFFORT } else { 1.0 };
+        if !design.problem.has_one_score() {
+            let (outputs, groups) = (data.outputs as f64, data.outputs.div_ceil(self.vector) as f64);
+            let moved = outputs.min(2.0 * sharing);
+            let tile = (24.0 + outputs * (4.0 + entries) + effort * moved * entries) / in_lanes(sharing);
+            let own = 12.0 + entries * (groups + effort * groups.min(2.0));
+            let classes = own + (60.0 + 32.0 * groups + 4.0 * outputs) / in_lanes(a_thread as f64);
+            return (pads && classes < tile).then_some(Form::Classes);
+        } else if orders < 2 {
+            return None;
+        }
+        let lanes = Form::Spread.lanes(self.vector).min(a_thread) as f64;
+        let sweep = (40.0 + 0.6 * effort * data.weights() as f64 * (1.0 + f64::from(design.averages))) / lanes;
         let spread = 2.0 + sweep + if self.are_ones { 0.0 } else { 0.4 * entries };
-        let scatters = !design.averages && sharing <= MOST_SCATTERED as f64;
+        let scatters = sharing <= MOST_SCATTERED as f64;
         let otherwise =
-            if scatters { 4.0 + entries } else { (24.0 + 1.5 * entries) / sharing.min(self.vector as f64) };
+            if scatters { 4.0 + effort * entries } else { (24.0 + 1.5 * effort * entries) / in_lanes(sharing) };
         match pads
             && !design.is_weighted
             && spread < otherwise

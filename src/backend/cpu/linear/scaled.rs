@@ -1,8 +1,8 @@
 //! The rounds of the rules that keep state for each weight. `shaders/scaled.wgsl` is the twin.
 
 use super::tile::Tile;
-use super::weights::{Features, score};
-use crate::data::{Entry, Example, Examples, Row, Task};
+use super::weights::{Features, Values, score};
+use crate::data::{Example, Examples, Task};
 use crate::learner::confidence::{Spread, beta};
 use crate::learner::task::{self, Contest, Verdict};
 use crate::learner::{Direction, Push, RuleState, Section, update_coordinate, with_rule_state};
@@ -17,10 +17,7 @@ impl<V: Lanes, const N: usize> Tile<'_, V, N> {
         let (row, y) = (&data.rows[example.first_row as usize], V::splat(self.token, example.y));
         let entries = data.entries_of(row);
         let f = score(self.token, &self.weights, Features { entries, are_ones: self.are_ones });
-        let mut verdicts = [task::binary(f[0], y); N];
-        for at in 0..N {
-            verdicts[at] = task::one_score(task, f[at], y, &self.settings[at]);
-        }
+        let verdicts = self.verdicts(task, f, [y; N]);
         if self.rests(
             task,
             #[inline(always)]
@@ -29,14 +26,25 @@ impl<V: Lanes, const N: usize> Tile<'_, V, N> {
             return;
         }
         let is_full = self.job.design.rule.state().has_covariances();
-        let directions =
-            if is_full { self.covarying_directions(entries) } else { self.directions(row, entries) };
+        let directions = match is_full {
+            true => self.covarying_directions(entries),
+            false => self.directions([Direction::along(self.token, row); N], entries),
+        };
         let steps = self.settle_scaled(task, &verdicts, &directions);
         if is_full {
             self.add_covarying(steps, &directions);
         } else {
             self.add_scaled(0, entries, steps, &directions);
         }
+    }
+
+    #[inline(always)]
+    pub fn verdicts(&self, task: Task, f: [V; N], y: [V; N]) -> [Verdict<V>; N] {
+        let mut verdicts = [task::binary(f[0], y[0]); N];
+        for at in 0..N {
+            verdicts[at] = task::one_score(task, f[at], y[at], &self.settings[at]);
+        }
+        verdicts
     }
 
     #[inline(always)]
@@ -97,22 +105,22 @@ impl<V: Lanes, const N: usize> Tile<'_, V, N> {
     }
 
     #[inline(always)]
-    fn spreads(&self, output: usize, entries: &[Entry]) -> [Spread<V>; N] {
+    pub fn spreads(&self, output: usize, entries: &[impl Values<V, N>]) -> [Spread<V>; N] {
         let variances = &self.weights[self.start_of(Section::Rule(0)) + output * self.job.data.features..];
         let mut spreads = [Spread::none(self.token); N];
-        for entry in entries {
-            let (own, x) = (&variances[entry.feature as usize], V::splat(self.token, entry.value));
+        for (index, entry) in entries.iter().enumerate() {
+            let (feature, x) = entry.get(self.token, index);
+            let own = &variances[feature];
             for at in 0..N {
-                spreads[at].add(own[at] * x, x);
+                spreads[at].add(own[at] * x[at], x[at]);
             }
         }
         spreads
     }
 
-    /// Each stream's update direction along a row, where there is only one output.
+    /// Each stream's update direction, where there is only one output. `directions` are those of the rows themselves.
     #[inline(always)]
-    pub fn directions(&self, row: &Row, entries: &[Entry]) -> [Direction<V>; N] {
-        let mut directions = [Direction::along(self.token, row); N];
+    pub fn directions(&self, mut directions: [Direction<V>; N], entries: &[impl Values<V, N>]) -> [Direction<V>; N] {
         if self.job.design.rule.state().has_variances() {
             let spreads = self.spreads(0, entries);
             for at in 0..N {
@@ -142,55 +150,59 @@ impl<V: Lanes, const N: usize> Tile<'_, V, N> {
     pub fn add_scaled(
         &mut self,
         output: usize,
-        entries: &[Entry],
+        entries: &[impl Values<V, N>],
         steps: [V; N],
         directions: &[Direction<V>; N],
     ) {
-        let Some(betas) = self.betas(steps, directions) else { return };
+        if let Some(betas) = self.betas(steps, directions) {
+            self.push(output, entries, steps, betas);
+        }
+    }
+
+    /// Updates an output's weights and their rule state.
+    #[inline(always)]
+    pub fn push(&mut self, output: usize, entries: &[impl Values<V, N>], steps: [V; N], betas: [V; N]) {
+        let (token, design, features) = (self.token, self.job.design, self.job.data.features);
+        let age = V::splat(token, (self.round - 1) as f32);
+        // The output's part of each section, in the order of the sections.
+        let mut sections = self.weights.chunks_exact_mut(self.section_length);
+        let mut next = |is_kept: bool| {
+            let section = is_kept.then(|| sections.next()).flatten();
+            section.map_or(&mut [][..], |own| &mut own[output * features..][..features])
+        };
+        let (weights, totals, state) = (next(true), next(design.averages), [next(true), next(true)]);
+        macro_rules! push {
+            ($forgets:literal $(; $only:ident)?) => {
+                with_rule_state!(design.rule.state(), STATE => for (index, entry) in entries.iter().enumerate() {
+                    let (feature, x) = entry.get(token, index);
+                    let (w, mut increments) = (&mut weights[feature], steps);
+                    for at in 0..N {
+                        let mut words = [age; RuleState::MOST_WORDS];
+                        for (word, value) in words[..STATE.words()].iter_mut().enumerate() {
+                            *value = state[word][feature][at];
+                        }
+                        let push = Push { step: steps[at], beta: betas[at], forgets: $forgets };
+                        increments[at] = update_coordinate(STATE, &self.settings[at], &mut words, [w[at], x[at]], push);
+                        w[at] = w[at] + increments[at];
+                        for (word, &value) in words[..STATE.words()].iter().enumerate() {
+                            state[word][feature][at] = value;
+                        }
+                    }
+                    add_to_average(totals.get_mut(feature), increments, age);
+                } $(; $only)?)
+            };
+        }
         // A branch on this in the loop over the weights would slow every learner that does not forget.
-        if self.job.design.forgets {
-            self.push::<true>(output, entries, steps, betas)
-        } else {
-            self.push::<false>(output, entries, steps, betas)
-        }
+        if design.forgets && design.rule.state().has_variances() { push!(true; Variances) } else { push!(false) }
     }
+}
 
-    #[inline(always)]
-    fn push<const FORGETS: bool>(&mut self, output: usize, entries: &[Entry], steps: [V; N], betas: [V; N]) {
-        let (first, first_word) = (output * self.job.data.features, self.start_of(Section::Rule(0)));
-        let stride = self.job.data.weights();
-        with_rule_state!(self.job.design.rule.state(), STATE => for entry in entries {
-            let (place, x) = (first + entry.feature as usize, V::splat(self.token, entry.value));
-            let mut increments = steps;
-            for at in 0..N {
-                let mut words = [x; RuleState::MOST_WORDS];
-                for (word, value) in words[..STATE.words()].iter_mut().enumerate() {
-                    *value = self.weights[first_word + word * stride + place][at];
-                }
-                let push = Push { step: steps[at], beta: betas[at], forgets: FORGETS };
-                increments[at] = update_coordinate(STATE, &self.settings[at], &mut words, [self.weights[place][at], x], push);
-                for (word, &value) in words[..STATE.words()].iter().enumerate() {
-                    self.weights[first_word + word * stride + place][at] = value;
-                }
-            }
-            self.increase(place, increments);
-        });
-    }
-
-    /// Adds to a weight, and to its total for averaging.
-    #[inline(always)]
-    pub fn increase(&mut self, place: usize, increments: [V; N]) {
-        let w = &mut self.weights[place];
+/// Adds a weight's increments to its totals, if the streams average. `age` is the number of earlier rounds.
+#[inline(always)]
+pub(super) fn add_to_average<V: Lanes, const N: usize>(totals: Option<&mut [V; N]>, increments: [V; N], age: V) {
+    if let Some(totals) = totals {
         for at in 0..N {
-            w[at] = w[at] + increments[at];
-        }
-        if self.job.design.averages {
-            let age = V::splat(self.token, (self.round - 1) as f32);
-            let first = self.start_of(Section::Average);
-            let total = &mut self.weights[first + place];
-            for at in 0..N {
-                total[at] = total[at] + increments[at] * age;
-            }
+            totals[at] = totals[at] + increments[at] * age;
         }
     }
 }

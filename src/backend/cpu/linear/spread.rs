@@ -8,14 +8,14 @@ use std::sync::Arc;
 
 use prefetch_index::prefetch_index;
 
-use super::batch::{Block, Receiver, Unit};
+use super::batch::{Block, Counts, Unit};
 use super::tile::Tile;
 use super::transpose::transposed;
-use super::weights::keep_in_registers;
+use super::weights::{Values, keep_in_registers};
 use crate::backend::{Job, State};
 use crate::data::{Examples, Task};
 use crate::error::Result;
-use crate::learner::{Direction, Tally, task};
+use crate::learner::{Direction, task};
 use crate::math::{Lanes, MOST_LANES, snap};
 
 /// Two chains of additions hide most of their latency, and the weights still fit the first-level cache.
@@ -57,7 +57,26 @@ struct Rows<V: Lanes> {
     lines: Vec<[V; VECTORS]>,
     /// For bitmaps: the union of each word over the streams, and each feature in it with the lanes that have it.
     unions: Vec<f32>,
-    present: Vec<(u32, [V::Mask; VECTORS])>,
+    present: Vec<Present<V>>,
+}
+
+/// A feature, and the lanes in which it is 1.
+#[derive(Clone, Copy)]
+struct Present<V: Lanes>(u32, [V::Mask; VECTORS]);
+
+impl<V: Lanes> Values<V, VECTORS> for Present<V> {
+    #[inline(always)]
+    fn get(&self, token: V::Token, _: usize) -> (usize, [V; VECTORS]) {
+        let one = V::splat(token, 1.0);
+        (self.0 as usize, [one.keep(self.1[0]), one.keep(self.1[1])])
+    }
+}
+
+impl<V: Lanes> Values<V, VECTORS> for [V; VECTORS] {
+    #[inline(always)]
+    fn get(&self, _: V::Token, index: usize) -> (usize, [V; VECTORS]) {
+        (index, *self)
+    }
 }
 
 impl<V: Lanes> Rows<V> {
@@ -131,7 +150,7 @@ impl<V: Lanes> Rows<V> {
         let (mut f, mut count) = ([self.y[0].like(0.0); VECTORS], 0);
         let words = &self.unions[HEAD..][..weights.len().div_ceil(BITS)];
         let present = words.iter().map(|word| word.to_bits().count_ones() as usize).sum();
-        self.present.resize(present, (0, [f[0].nowhere(); VECTORS]));
+        self.present.resize(present, Present(0, [f[0].nowhere(); VECTORS]));
         let present = &mut self.present[..];
         for (word, (union, &[low, high])) in words.iter().zip(&self.lines[HEAD..]).enumerate() {
             let mut left = union.to_bits();
@@ -140,7 +159,7 @@ impl<V: Lanes> Rows<V> {
                     (word * BITS + left.trailing_zeros() as usize, left & left.wrapping_neg());
                 let (w, lanes) = (&weights[feature], [low.has_bits(bit), high.has_bits(bit)]);
                 f = [f[0].add_within(lanes[0], w[0]), f[1].add_within(lanes[1], w[1])];
-                present[count] = (feature as u32, lanes);
+                present[count] = Present(feature as u32, lanes);
                 (left, count) = (left ^ bit, count + 1);
             }
         }
@@ -150,7 +169,7 @@ impl<V: Lanes> Rows<V> {
     #[inline(always)]
     fn update(&self, weights: &mut [[V; VECTORS]], steps: [V; VECTORS], are_ones: bool) {
         if are_ones {
-            for &(feature, lanes) in &self.present {
+            for &Present(feature, lanes) in &self.present {
                 let w = &mut weights[feature as usize];
                 *w = [w[0].add_within(lanes[0], steps[0]), w[1].add_within(lanes[1], steps[1])];
             }
@@ -175,7 +194,7 @@ impl<'a, V: Lanes> Spread<'a, V> {
     }
 
     #[inline(always)]
-    fn run_rounds(&mut self, rounds: Range<u32>, task: Task) {
+    fn run_rounds<const SCALED: bool>(&mut self, rounds: Range<u32>, task: Task) {
         let (Self { tile, bitmaps }, mut picks) = (self, [[0; STRETCH + AHEAD]; VECTORS * MOST_LANES]);
         let Job { data, streams, design } = tile.job;
         let (features, length) = (data.features, HEAD + data.features.div_ceil(BITS));
@@ -200,6 +219,21 @@ impl<'a, V: Lanes> Spread<'a, V> {
                     rows.score_values(&tile.weights[..features])
                 };
                 tile.round = first + at as u32 + 1;
+                if SCALED {
+                    let verdicts = tile.verdicts(task, f, rows.y);
+                    let (present, lines) = (&rows.present, bitmaps.is_none().then(|| &rows.lines[..features]));
+                    let directions = match lines {
+                        Some(lines) => tile.directions(rows.directions, lines),
+                        None => tile.directions(rows.directions, present),
+                    };
+                    let steps = tile.settle_scaled(task, &verdicts, &directions);
+                    match lines {
+                        Some(lines) => tile.add_scaled(0, lines, steps, &directions),
+                        None => tile.add_scaled(0, present, steps, &directions),
+                    }
+                    tile.end_round(task);
+                    continue;
+                }
                 let steps = tile.settle(
                     task,
                     #[inline(always)]
@@ -223,20 +257,15 @@ impl<V: Lanes> Unit for Spread<'_, V> {
             self.tile.token,
             #[inline(always)]
             || match self.tile.job.design.problem.task {
-                Task::Binary => self.run_rounds(rounds, Task::Binary),
-                _ => self.run_rounds(rounds, Task::Regression),
+                task if self.tile.job.design.rule.state().words() > 0 => self.run_rounds::<true>(rounds, task),
+                Task::Binary => self.run_rounds::<false>(rounds, Task::Binary),
+                _ => self.run_rounds::<false>(rounds, Task::Regression),
             },
         );
     }
 
-    fn run_observed(&mut self, block: Block, rounds: Range<u32>, receive: &mut Receiver) {
-        self.tile.log = Some(Vec::with_capacity(VECTORS * rounds.len()));
-        self.run(block, rounds.clone());
-        self.tile.show_log(rounds, receive);
-    }
-
-    fn tallies(&self) -> Vec<Tally> {
-        self.tile.tallies()
+    fn counts(&mut self) -> &mut dyn Counts {
+        &mut self.tile
     }
 
     fn states(&self, receive: &mut dyn FnMut(State)) {

@@ -6,7 +6,7 @@ use crate::data::Task;
 use crate::learner::formula::Inputs;
 use crate::learner::task::Verdict;
 use crate::learner::{
-    Direction, Interval, Rule, Setting, choose_step, count_round, gradient, overflows, settle,
+    Direction, Interval, Rule, Setting, choose_step, count_step, gradient, overflows, settle,
 };
 use crate::math::{LEAST_VALUE, Lanes};
 
@@ -71,32 +71,61 @@ impl<V: Lanes, const N: usize> Tile<'_, V, N> {
             };
         }
         choose_by!(General Pa Pa1 Pa2 Perceptron Custom Ogd);
-        let (mut loss, mut largest, mut least_due) = (zero, zero, zero.like(1.0));
+        let (mut loss, mut largest, mut least_due, mut flagged) = (zero, zero, zero.like(1.0), zero.nowhere());
         for (at, setting) in self.settings.iter().enumerate() {
             let (verdict, direction) = judge(at, setting);
-            let increment = taus[at] * direction.largest;
-            (loss, largest) = (loss.max(verdict.loss), largest.max(increment));
-            least_due = V::select(verdict.significant | verdict.mistake, least_due.min(increment), least_due);
+            let (increment, is_due) = (taus[at] * direction.largest, verdict.significant | verdict.mistake);
+            (loss, largest, flagged) = (loss.max(verdict.loss), largest.max(increment), flagged | is_due);
+            least_due = V::select(is_due, least_due.min(increment), least_due);
         }
         if V::any(overflows(loss, largest) | least_due.lt(zero.like(LEAST_VALUE))) {
             return None;
         }
+        let all = !zero.nowhere();
         for (at, setting) in self.settings.iter().enumerate() {
             let (verdict, direction) = judge(at, setting);
-            // Every significant round moves, so it has a direction.
-            let violates_kappa = verdict.significant & setting.kappa.gt(uppers[at]);
-            taus[at] = verdict.sign
-                * count_round(
-                    task,
-                    &verdict,
-                    taus[at],
-                    violates_kappa,
-                    &direction,
-                    !zero.nowhere(),
-                    &mut self.tallies[at],
-                );
+            taus[at] = verdict.sign * count_step(task, &verdict, taus[at], &direction, all, &mut self.tallies[at]);
         }
+        if V::any(flagged) {
+            for (at, setting) in self.settings.iter().enumerate() {
+                let verdict = judge(at, setting).0;
+                self.tallies[at].count_mistake(task, &verdict, all);
+                // Every significant round moves, so it has a direction.
+                V::count(&mut self.tallies[at].kappa_violations, verdict.significant & setting.kappa.gt(uppers[at]));
+            }
+        }
+        self.count_example(
+            task,
+            #[inline(always)]
+            |at, setting| judge(at, setting).0,
+        );
         Some(taus)
+    }
+
+    /// Counts the round's example for streams that are all running. Streams on one order need only one count between them.
+    #[inline(always)]
+    fn count_example(&mut self, task: Task, judge: impl Fn(usize, &Setting<V>) -> Verdict<V>) {
+        if let Some([rounds, positives]) = &mut self.shared_counts {
+            *rounds += 1;
+            *positives += u32::from(task.counts_positives() && V::any(judge(0, &self.settings[0]).positive));
+            return;
+        }
+        for (at, setting) in self.settings.iter().enumerate() {
+            self.tallies[at].count_example(task, &judge(at, setting), V::uniform(self.token, true));
+        }
+    }
+
+    /// Moves the shared counts to the tallies. That must happen before a stream stops, and before the tallies are read.
+    #[inline(always)]
+    pub fn hand_out_counts(&mut self) {
+        if let Some([rounds, positives]) = self.shared_counts.as_mut().map(std::mem::take)
+            && rounds > 0
+        {
+            for tally in &mut self.tallies {
+                V::add_to_count(&mut tally.rounds, rounds);
+                V::add_to_count(&mut tally.positives, positives);
+            }
+        }
     }
 
     #[inline(always)]
@@ -106,6 +135,7 @@ impl<V: Lanes, const N: usize> Tile<'_, V, N> {
         judge: impl Fn(usize, &Setting<V>) -> (Verdict<V>, Direction<V>),
         mut steps: [V; N],
     ) -> [V; N] {
+        self.hand_out_counts();
         for (at, setting) in self.settings.iter().enumerate() {
             let (verdict, direction) = judge(at, setting);
             let verdict = verdict.under(self.job.design.rule);
@@ -146,9 +176,13 @@ impl<V: Lanes, const N: usize> Tile<'_, V, N> {
         if V::any(flagged | loss.is_positive()) || self.has_stopped || self.log.is_some() {
             return false;
         }
-        for (at, setting) in self.settings.iter().enumerate() {
-            self.tallies[at].rest(task, &judge(at, setting), !zero.nowhere());
+        // A regression has errors even without a loss.
+        if task == Task::Regression {
+            for (at, setting) in self.settings.iter().enumerate() {
+                self.tallies[at].add_losses(task, &judge(at, setting), !zero.nowhere());
+            }
         }
+        self.count_example(task, judge);
         true
     }
 }

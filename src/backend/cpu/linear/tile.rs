@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use prefetch_index::prefetch_index;
 
-use super::batch::{Block, Receiver, Unit};
+use super::batch::{Block, Counts, Receiver, Unit};
 use super::transpose::by_stream;
 use crate::backend::cpu::logged::Logged;
 use crate::backend::{Job, State};
@@ -27,11 +27,15 @@ pub(super) struct Tile<'a, V: Lanes, const N: usize> {
     /// True if a round without a loss still changes the weights, or adds to the log loss.
     pub plays_every_round: bool,
     pub tallies: [Tally<V>; N],
+    /// For streams on one order: the rounds, and the positive examples among them, that the tallies have yet to get.
+    pub shared_counts: Option<[u32; 2]>,
     /// True if any stream of the tile has stopped.
     pub has_stopped: bool,
     /// Every section of the streams' state.
     pub weights: Vec<[V; N]>,
     layout: StateLayout,
+    /// The length of each section that has a word for every weight.
+    pub section_length: usize,
     /// True if every feature value in an update is 1.
     pub are_ones: bool,
     /// Scratch buffers for the pairs of candidates that a round chose, and for the entries of their differences.
@@ -71,10 +75,16 @@ impl<'a, V: Lanes, const N: usize> Tile<'a, V, N> {
         Ok(Self { weights, ..Self::without_weights(token, job, saved) })
     }
 
+    /// The state of a stream with these words, which have its variances as a tile has them.
+    pub fn state(&self, tally: Tally, mut words: Vec<f32>) -> State {
+        words[variances(self.job)].iter_mut().for_each(|variance| *variance = stored(*variance));
+        State::linear(self.job, tally, words)
+    }
+
     /// Where a section starts in [`Self::weights`].
     #[inline(always)]
     pub fn start_of(&self, section: Section) -> usize {
-        self.job.data.weights() * self.layout.place(section)
+        self.section_length * self.layout.place(section)
     }
 
     pub fn on_ones(self, are_ones: bool) -> Self {
@@ -95,32 +105,17 @@ impl<'a, V: Lanes, const N: usize> Tile<'a, V, N> {
             plays_every_round: job.design.rule.entry().moves_without_loss || job.design.has_log_loss,
             spread: Vec::new(),
             tallies: from_fn(|vector| Tally::gather(token, |lane| tally(stream(vector, lane)))),
+            shared_counts: None,
             has_stopped: saved.into_iter().flatten().any(|state| !state.tally.running()),
             weights: Vec::new(),
             layout: job.design.layout(),
+            section_length: job.data.weights(),
             are_ones: false,
             pairs: Vec::new(),
             difference: Vec::new(),
             round: 0,
             log: None,
             formula_values: vec![[V::splat(token, 0.0); N]; job.design.formula_length()],
-        }
-    }
-
-    /// Passes `receive` the logged rounds that each stream counted, and ends the log.
-    pub fn show_log(&mut self, rounds: Range<u32>, receive: &mut Receiver) {
-        let (log, streams) = (self.log.take().unwrap_or_default(), self.job.streams);
-        let (mut examples, mut shown) = (vec![0; rounds.len()], Vec::with_capacity(rounds.len()));
-        for (at, stream) in streams.iter().enumerate() {
-            if at == 0 || streams[at - 1].order != stream.order {
-                stream.order.fill(rounds.start, self.job.data.len(), &mut examples);
-            }
-            let (vector, lane) = (at / V::LEN, at % V::LEN);
-            let counted = V::count_lane(&self.tallies[vector].rounds, lane).saturating_sub(rounds.start);
-            let own = log[vector..].iter().step_by(N).zip(&examples[..counted as usize]);
-            shown.clear();
-            shown.extend(own.map(|(logged, &example)| logged.lane(lane, example)));
-            receive(at, &shown);
         }
     }
 
@@ -133,7 +128,8 @@ impl<'a, V: Lanes, const N: usize> Tile<'a, V, N> {
         mut round: impl FnMut(&mut Self, &Example, Option<&Example>),
     ) {
         let overflows_cache = size_of_val(&self.weights[..]) > CACHE_BYTES && block.data.outputs == 1;
-        for (at, (example, number)) in block.examples.iter().zip(rounds + 1..).enumerate() {
+        (self.shared_counts, self.round) = (Some([0; 2]), rounds);
+        for (at, example) in block.examples.iter().enumerate() {
             if overflows_cache && let Some(next) = block.examples.get(at + 1) {
                 for entry in block.data.entries_of(&block.data.rows[next.first_row as usize]) {
                     for vector in (0..N).step_by(16 / V::LEN) {
@@ -141,11 +137,12 @@ impl<'a, V: Lanes, const N: usize> Tile<'a, V, N> {
                     }
                 }
             }
-            self.round = number;
+            self.round += 1;
             self.weigh(V::splat(self.token, example.y), V::splat(self.token, example.weight));
             round(self, example, block.examples.get(at + 1));
             self.end_round(task);
         }
+        self.hand_out_counts();
     }
 
     /// Fits the settings to a round's label and weight.
@@ -198,25 +195,42 @@ impl<V: Lanes, const N: usize> Unit for Tile<'_, V, N> {
         }
     }
 
-    fn run_observed(&mut self, block: Block, rounds: Range<u32>, receive: &mut Receiver) {
-        self.log = Some(Vec::with_capacity(N * rounds.len()));
-        self.run(block, rounds.clone());
-        self.show_log(rounds, receive);
+    fn counts(&mut self) -> &mut dyn Counts {
+        self
     }
 
+    fn states(&self, receive: &mut dyn FnMut(State)) {
+        for (vector, tallies) in self.tallies().chunks(V::LEN).enumerate() {
+            let all = tallies.iter().zip(by_stream(self.token, &self.weights, vector, tallies.len()));
+            all.for_each(|(&tally, words)| receive(self.state(tally, words)));
+        }
+    }
+}
+
+impl<V: Lanes, const N: usize> Counts for Tile<'_, V, N> {
     fn tallies(&self) -> Vec<Tally> {
         (0..self.job.streams.len())
             .map(|stream| self.tallies[stream / V::LEN].lane(stream % V::LEN))
             .collect()
     }
 
-    fn states(&self, receive: &mut dyn FnMut(State)) {
-        for (vector, tallies) in self.tallies().chunks(V::LEN).enumerate() {
-            let all = tallies.iter().zip(by_stream(self.token, &self.weights, vector, tallies.len()));
-            for (&tally, mut weights) in all {
-                weights[variances(self.job)].iter_mut().for_each(|variance| *variance = stored(*variance));
-                receive(State::linear(self.job, tally, weights));
+    fn start_log(&mut self, rounds: usize) {
+        self.log = Some(Vec::with_capacity(N * rounds));
+    }
+
+    fn show_log(&mut self, rounds: Range<u32>, receive: &mut Receiver) {
+        let (log, streams) = (self.log.take().unwrap_or_default(), self.job.streams);
+        let (mut examples, mut shown) = (vec![0; rounds.len()], Vec::with_capacity(rounds.len()));
+        for (at, stream) in streams.iter().enumerate() {
+            if at == 0 || streams[at - 1].order != stream.order {
+                stream.order.fill(rounds.start, self.job.data.len(), &mut examples);
             }
+            let (vector, lane) = (at / V::LEN, at % V::LEN);
+            let counted = V::count_lane(&self.tallies[vector].rounds, lane).saturating_sub(rounds.start);
+            let own = log[vector..].iter().step_by(N).zip(&examples[..counted as usize]);
+            shown.clear();
+            shown.extend(own.map(|(logged, &example)| logged.lane(lane, example)));
+            receive(at, &shown);
         }
     }
 }

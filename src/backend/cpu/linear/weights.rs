@@ -11,6 +11,19 @@ pub(super) struct Features<'a> {
     pub are_ones: bool,
 }
 
+/// An item in the list of features that a round visits.
+pub(super) trait Values<V: Lanes, const N: usize> {
+    /// The feature, and its value in each lane of a tile. `index` is the item's place in the list.
+    fn get(&self, token: V::Token, index: usize) -> (usize, [V; N]);
+}
+
+impl<V: Lanes, const N: usize> Values<V, N> for Entry {
+    #[inline(always)]
+    fn get(&self, token: V::Token, _: usize) -> (usize, [V; N]) {
+        (self.feature as usize, [V::splat(token, self.value); N])
+    }
+}
+
 /// f = w · x, summed in ascending order of features.
 #[inline(always)]
 pub(super) fn score<V: Lanes, const N: usize>(
@@ -58,7 +71,7 @@ pub(in crate::backend::cpu) fn scores(data: &Examples, weights: &[f32]) -> Vec<f
 
 /// The scores of several streams on rows of their own, interleaved so that no addition waits for the one before.
 #[inline(always)]
-pub(super) fn score_together<const N: usize>(weights: [&[f32]; N], rows: [&[Entry]; N]) -> [f32; N] {
+pub(super) fn score_together<W: Lanes, const N: usize>(weights: [&[W]; N], rows: [&[Entry]; N]) -> [f32; N] {
     let shortest = rows.iter().map(|row| row.len()).min().unwrap_or(0);
     let (mut f, mut heads) = ([0.0; N], rows);
     for head in &mut heads {
@@ -66,12 +79,12 @@ pub(super) fn score_together<const N: usize>(weights: [&[f32]; N], rows: [&[Entr
     }
     for position in 0..shortest {
         for at in 0..N {
-            f[at] += weights[at][heads[at][position].feature as usize] * heads[at][position].value;
+            f[at] += weights[at][heads[at][position].feature as usize].lane(0) * heads[at][position].value;
         }
     }
     for at in 0..N {
         for entry in &rows[at][shortest..] {
-            f[at] += weights[at][entry.feature as usize] * entry.value;
+            f[at] += weights[at][entry.feature as usize].lane(0) * entry.value;
         }
     }
     f

@@ -35,17 +35,19 @@ fn exception(py: Python, error: &Error) -> PyResult<PyErr> {
     Ok(exception)
 }
 
-/// Runs `work` without the GIL. On each event, checks for Ctrl-C and calls `listener` with a kind and a value.
+/// Runs `work` without the GIL. On each event, checks for Ctrl-C and calls any `listener` with a kind and a value.
 fn watched<T: Send>(
     py: Python,
     engine: &Engine,
-    listener: Py<PyAny>,
+    listener: impl Into<Option<Py<PyAny>>>,
     work: impl FnOnce(&mut dyn FnMut(Event)) -> Result<T, Error> + Send,
 ) -> PyResult<T> {
-    let mut raised = None;
-    let tell = |py: Python, event: Event| match event {
-        Event::Progress(share) => listener.call1(py, ("progress", share)).map(drop),
-        Event::Warning(warning) => listener.call1(py, ("warning", Spelling::Name.apply(warning))).map(drop),
+    let (mut raised, listener) = (None, listener.into());
+    let tell = |py: Python, event: Event| match (event, &listener) {
+        (Event::Progress(share), Some(listener)) => listener.call1(py, ("progress", share)).map(drop),
+        (Event::Warning(warning), Some(listener)) => {
+            listener.call1(py, ("warning", Spelling::Name.apply(warning))).map(drop)
+        }
         _ => Ok(()),
     };
     let outcome = py.detach(|| {

@@ -7,7 +7,7 @@ use pyo3::types::PyDict;
 use streamsweep::{DataOptions, Engine, Labels, LiveOptions, LiveSweep, Report, RunOptions};
 
 use crate::data::{Dataset, Experiment, Frame};
-use crate::{OrRaise, export};
+use crate::{OrRaise, export, watched};
 
 /// One row of named features, and its label as text.
 type Named = (Vec<(String, f64)>, Option<String>);
@@ -91,7 +91,7 @@ impl Live {
 
     fn learn(&mut self, py: Python, rows: Rows) -> PyResult<()> {
         let data = rows.read(self.live.data_options(), Some(&self.live))?;
-        py.detach(|| self.live.learn(&self.engine, &data)).or_raise()
+        watched(py, &self.engine, None, |observer| self.live.learn(&self.engine, &data, observer))
     }
 
     /// Each row's prediction as text, and any probability of the positive class.

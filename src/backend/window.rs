@@ -30,6 +30,10 @@ impl<'a> Picks<'a> {
         Self { source, examples }
     }
 
+    pub fn all(source: &'a Examples) -> Self {
+        Self { source, examples: (0..source.len()).collect() }
+    }
+
     pub fn none(source: &'a Examples) -> Self {
         Self { source, examples: Vec::new() }
     }

@@ -1,16 +1,12 @@
 //! The self-test of a GPU's pipelines on short streams, and the list of devices with their results.
 
-use super::Usage;
 use super::compare::Trial;
 use super::resources::Card;
 use super::{Engine, Pass};
-use crate::backend::Processor;
 use crate::backend::cpu::{self, Cpu};
 use crate::backend::gpu::{Adapter, Gpu, Program};
-use crate::data::Examples;
 use crate::data::{Problem, synthetic};
 use crate::error::Result;
-use crate::experiment::{Backend, Grid};
 use crate::experiment::{Experiment, Learner, Simd, Tuning};
 
 /// Odd sizes, so that no tile or workgroup comes out even.
@@ -22,39 +18,6 @@ const MOST_WEIGHTS: usize = 1 << 21;
 const MOST_MULTIPLY_ADDS: usize = 1 << 17;
 
 impl Engine {
-    /// The GPU that `--backend gpu` or `both` names. A live sweep runs on that one alone, or else on the CPU.
-    fn card_for_live(&self) -> Result<Option<&Card>> {
-        if matches!(self.options.backend, Backend::Gpu | Backend::Both) {
-            Ok(self.cards()?.first())
-        } else {
-            Ok(None)
-        }
-    }
-
-    /// Runs `work` on a live sweep's device, with pipelines for `data`. Only the CPU can be observed.
-    pub(crate) fn with_processor<T>(
-        &self,
-        grid: &Grid,
-        data: &Examples,
-        sharing: usize,
-        is_observed: bool,
-        work: impl FnOnce(&dyn Processor) -> Result<T>,
-    ) -> Result<T> {
-        match self.card_for_live()?.filter(|_| !is_observed) {
-            Some(card) => work(&self.program(card, &Pass::new(grid, data), sharing)?),
-            None => work(&self.cpu.serial()),
-        }
-    }
-
-    pub(crate) fn is_live_on_cpu(&self) -> Result<bool> {
-        Ok(self.card_for_live()?.is_none())
-    }
-
-    pub(crate) fn usage_of_live(&self, stream_rounds: u64) -> Result<Usage> {
-        let (backend, device) = self.describe(self.card_for_live()?);
-        Ok(Usage { backend, device, stream_rounds, ..Usage::default() })
-    }
-
     /// Builds a card's pipelines for `sharing` streams per order, and tests new ones against the CPU, bit for bit.
     pub(super) fn program<'a>(&self, card: &'a Card, pass: &Pass<'a>, sharing: usize) -> Result<Program<'a>> {
         let held_out = pass.held_out.map(|held_out| &held_out.examples);

@@ -126,7 +126,12 @@ pub(crate) fn contest<V: Lanes, const N: usize>(
         for (option, &cost) in data.costs_of(example).iter().enumerate() {
             let f = score(option);
             for at in 0..N {
-                contests[at].enter_costed(option, f[at], [like.like(cost.rho), like.like(cost.root)], &settings[at]);
+                contests[at].enter_costed(
+                    option,
+                    f[at],
+                    [like.like(cost.rho), like.like(cost.root)],
+                    &settings[at],
+                );
             }
         }
         for at in 0..N {
@@ -234,8 +239,7 @@ impl<V: Lanes> Contest<V> {
         let (option, is_true) = (f.like(option as f32), rho.eq(f.like(0.0)));
         (self.r, self.f_r) = (V::select(is_true, option, self.r), V::select(is_true, f, self.f_r));
         let leads = f.gt(self.top);
-        (self.top, self.top_rho) =
-            (V::select(leads, f, self.top), V::select(leads, rho, self.top_rho));
+        (self.top, self.top_rho) = (V::select(leads, f, self.top), V::select(leads, rho, self.top_rho));
         let key = f + setting.max_loss * root;
         let higher = key.gt(self.s_key);
         (self.s, self.f_s) = (V::select(higher, option, self.s), V::select(higher, f, self.f_s));

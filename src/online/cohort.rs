@@ -1,178 +1,209 @@
-//! The streams of one grid in a live sweep, which go through the data one window at a time.
+//! The streams of one grid, which go through the data one window at a time. An `Online` learner is a cohort of one.
 
 use std::borrow::Cow;
 
 use ndarray::Array2;
 use parking_lot::Mutex;
-use rayon::prelude::*;
 
 use super::excerpt::Excerpt;
-use crate::backend::{Function, Job, Observer, Picks, State, Stream, Stretch, Window};
-use crate::data::Examples;
-use crate::engine::{Engine, Scoring, Wave, stream_of};
+use crate::backend::cpu::Cpu;
+use crate::backend::{Batch, Function, Job, Picks, Processor, Stream, Stretch, Window};
+use crate::data::{Examples, Order};
+use crate::engine::{Engine, LiveGpu, Scoring, Wave};
 use crate::error::Result;
-use crate::experiment::{Grid, Sweep};
-use crate::learner::{Design, Extent, Storage, Tally};
+use crate::experiment::Grid;
+use crate::learner::{Design, Storage, Tally};
 use crate::store::Cohort;
 
-/// Linear streams are loaded so many bytes at a time, which bounds the memory for copies; but never fewer than so many.
-const LOADED_BYTES: usize = 1 << 23;
+/// A GPU takes so many bytes of linear streams at a time, which bounds the memory for copies; but never fewer than so many.
+const LOADED_BYTES: usize = 1 << 24;
 const LEAST_LOADED: usize = 8;
-const MOST_ON_A_THREAD: usize = 64;
-/// Fewer multiply-adds than this take less time than waking a thread.
-const LEAST_FOR_THREADS: usize = 1 << 18;
 
-/// A cohort with what it needs to run.
+/// What a cohort needs to run: its grid, and a stream in file order for each of its states.
+#[derive(Clone, Copy)]
 pub(super) struct Runner<'a> {
-    pub sweep: &'a Sweep,
     pub grid: &'a Grid,
-    pub engine: &'a Engine,
+    pub streams: &'a [Stream],
 }
 
-/// The window with the `next` examples, and with those of the `earlier` ones that some states still need.
-pub(super) fn window(
-    states: &mut [State],
-    rounds: u32,
-    looks_back: u32,
-    earlier: &Examples,
-    next: &Picks,
-) -> Window {
-    let recent = Picks::of_rounds(
-        earlier,
-        crate::data::Order::new(0, 0),
-        rounds.saturating_sub(looks_back)..rounds,
-        usize::MAX,
-    );
-    Window::new(states, rounds, &recent, next)
+/// A copy of one stream of a cohort, which can learn while the cohort stays as it is.
+pub(super) struct Replica<'a> {
+    runner: Runner<'a>,
+    cohort: Cohort,
+    /// Present if the copy has only the features of some rows.
+    excerpt: Option<Excerpt>,
 }
 
-impl Runner<'_> {
-    pub fn start(&self) -> Cohort {
-        let (mut settings, kept) =
-            (Vec::from_iter(self.grid.settings.clone()), self.sweep.whole.examples.empty_like());
-        settings.sort_by_cached_key(|&setting| self.grid.sharing_key(setting));
-        let sizes = self.grid.design.layout().sizes(&kept, Extent::default());
-        let blank = |_| State {
-            weights: vec![0.0; sizes.weights],
-            extra: vec![0.0; sizes.extra],
-            ..State::default()
-        };
-        let (states, histories) = (settings.iter().map(blank).collect(), vec![Vec::new(); settings.len()]);
-        Cohort { wave: Wave { states, histories, ..Wave::fresh(&settings) }, kept }
-    }
-
-    fn streams(&self, settings: &[usize]) -> Vec<Stream> {
-        settings.iter().map(|&setting| stream_of(self.sweep, self.grid, setting)).collect()
+impl<'a> Runner<'a> {
+    /// The runner's grid, or a copy that expects the weights that `fresh` has.
+    fn grid_for(self, fresh: &Examples) -> Result<Cow<'a, Grid>> {
+        let mut grid = Cow::Borrowed(self.grid);
+        if fresh.has_weights() {
+            grid.to_mut().fit_to(fresh)?;
+        }
+        Ok(grid)
     }
 
     /// Learns from `fresh`. Returns each stream's tally at each of the `pauses`, of which the last must be the end of `fresh`.
     pub fn advance(
-        &self,
+        self,
+        engine: &Engine,
         cohort: &mut Cohort,
         fresh: &Examples,
         pauses: &[u32],
-        observe: Option<&Observer>,
     ) -> Result<Vec<Vec<Tally>>> {
-        let (Cohort { wave, kept }, mut grid) = (cohort, Cow::Borrowed(self.grid));
-        if fresh.has_weights() {
-            grid.to_mut().fit_to(fresh)?;
+        let (grid, gpu) = (self.grid_for(fresh)?, engine.live_gpu()?);
+        if gpu.is_none() && !grid.design.has_kernel() {
+            let (Cohort { wave, resident, .. }, job) =
+                (cohort, Job { data: fresh, design: &grid.design, streams: self.streams });
+            let tallies =
+                engine.cpu.advance_resident(resident, job, &mut wave.states, wave.rounds, pauses)?;
+            wave.rounds += fresh.len();
+            return Ok(tallies);
         }
-        let (streams, design) = (self.streams(&wave.streams), &grid.design);
-        let looks_back = streams.iter().map(|stream| stream.maintenance.window - 1).max().unwrap_or(0);
-        let next = Picks { source: fresh, examples: (0..fresh.len()).collect() };
-        let Window { mut data, rounds, .. } = window(&mut wave.states, wave.rounds, looks_back, kept, &next);
-        let excerpt = Excerpt::take(design, &mut data);
-        let is_split = design.storage() == Storage::Weights && self.engine.is_live_on_cpu()?;
-        let together = match design.storage() {
-            Storage::Weights => (LOADED_BYTES / (4 * design.layout().linear_words(&data)))
-                .next_multiple_of(LEAST_LOADED)
-                .clamp(LEAST_LOADED, if is_split { MOST_ON_A_THREAD } else { usize::MAX }),
-            _ => streams.len(),
-        };
-        let advance = |(streams, states): (&[Stream], &mut [State])| -> Result<Vec<Vec<Tally>>> {
-            if !states.iter().any(|state| state.tally.running()) {
-                return Ok(vec![states.iter().map(|state| state.tally).collect(); pauses.len()]);
+        let mut tallies = vec![Vec::with_capacity(self.streams.len()); pauses.len()];
+        let run = |batch: &mut dyn Batch| {
+            for (&pause, all) in pauses.iter().zip(&mut tallies) {
+                batch.advance(pause)?;
+                all.extend(batch.tallies()?);
             }
-            let parts =
-                excerpt.as_ref().map(|excerpt| Vec::from_iter(states.iter().map(|state| excerpt.of(state))));
-            let (tallies, advanced) =
-                self.engine.with_processor(&grid, &data, streams.len(), observe.is_some(), |processor| {
-                    let job = Job { data: &data, design, streams };
-                    let mut batch = processor.load(job, Some(parts.as_deref().unwrap_or(states)))?;
-                    drop(parts);
-                    let tallies_at = |&pause: &u32| {
-                        match observe {
-                            Some(observe) => batch.advance_observed(pause, observe)?,
-                            None => batch.advance(pause)?,
-                        }
-                        batch.tallies()
-                    };
-                    let tallies = pauses.iter().map(tallies_at).collect::<Result<_>>()?;
-                    Ok((tallies, batch.states(streams.len())?))
-                })?;
-            for (state, advanced) in states.iter_mut().zip(advanced) {
-                match &excerpt {
-                    Some(excerpt) => excerpt.put_back(advanced, state),
-                    None => *state = advanced,
-                }
-            }
-            Ok(tallies)
+            Ok(())
         };
-        let groups = Vec::from_iter(streams.chunks(together).zip(wave.states.chunks_mut(together)));
-        // A thread takes a group through the whole window, since the pauses are too close for threads to meet at.
-        let found: Result<Vec<_>> =
-            if is_split && groups.len() > 1 && data.entries.len() * streams.len() >= LEAST_FOR_THREADS {
-                self.engine.cpu.pool.install(|| groups.into_par_iter().map(advance).collect())
-            } else {
-                groups.into_iter().map(advance).collect()
-            };
-        let mut tallies = vec![Vec::with_capacity(streams.len()); pauses.len()];
-        found?.into_iter().for_each(|own| tallies.iter_mut().zip(own).for_each(|(all, own)| all.extend(own)));
-        wave.rounds = rounds.end;
-        if design.has_kernel() {
-            *kept = window(&mut wave.states, wave.rounds, looks_back, &data, &Picks::none(&data)).data;
-        }
+        Runner { grid: &grid, ..self }.run_window(&engine.cpu, gpu, cohort, &Picks::all(fresh), run)?;
         Ok(tallies)
     }
 
-    /// Learns from `fresh` on the CPU, and returns the score that a lone stream gave each round until it stopped.
-    pub fn scores_while_learning(&self, lone: &mut Cohort, fresh: &Examples) -> Result<Vec<f32>> {
-        let scores = Mutex::new(Vec::new());
-        let observe =
-            |_, Stretch { rounds, .. }: Stretch| scores.lock().extend(rounds.iter().map(|round| round.score));
-        self.advance(lone, fresh, &[lone.wave.rounds + fresh.len()], Some(&observe))?;
-        Ok(scores.into_inner())
+    /// Loads the streams with a window of the `next` examples, one batch after another, and has `run` take each batch to its end.
+    fn run_window(
+        self,
+        cpu: &Cpu,
+        gpu: Option<LiveGpu>,
+        cohort: &mut Cohort,
+        next: &Picks,
+        mut run: impl FnMut(&mut dyn Batch) -> Result<()>,
+    ) -> Result<()> {
+        let (Cohort { wave, kept, resident }, design) = (cohort, &self.grid.design);
+        if let Some(resident) = resident.take() {
+            wave.states
+                .iter_mut()
+                .enumerate()
+                .for_each(|(at, state)| *state = resident.state(at, state.tally));
+        }
+        let Window { mut data, rounds, .. } = self.window(wave, kept, next);
+        let excerpt = gpu.and_then(|_| Excerpt::take(design, &mut data));
+        let together = match design.storage() {
+            Storage::Weights => (LOADED_BYTES / (4 * design.layout().linear_words(&data))).max(LEAST_LOADED),
+            _ => self.streams.len(),
+        };
+        for (streams, states) in self.streams.chunks(together).zip(wave.states.chunks_mut(together)) {
+            let parts = excerpt.as_ref().map(|own| Vec::from_iter(states.iter().map(|state| own.of(state))));
+            let program = gpu.map(|gpu| gpu.program(self.grid, &data, streams.len())).transpose()?;
+            let processor = program.as_ref().map_or(cpu as &dyn Processor, |program| program);
+            let mut batch = processor
+                .load(Job { data: &data, design, streams }, Some(parts.as_deref().unwrap_or(states)))?;
+            drop(parts);
+            run(&mut *batch)?;
+            for (state, advanced) in states.iter_mut().zip(batch.states(streams.len())?) {
+                Excerpt::restore(excerpt.as_ref(), advanced, state);
+            }
+        }
+        wave.rounds = rounds.end;
+        if design.has_kernel() {
+            *kept = self.window(wave, &data, &Picks::none(&data)).data;
+        }
+        Ok(())
     }
 
-    /// The scores that stream `at` gives some rows now. It does not average, since online predictions do not.
-    pub fn scores(&self, cohort: &Cohort, at: usize, mut rows: Examples) -> Result<Array2<f32>> {
-        let (design, whole) =
-            (&Design { averages: false, ..self.grid.design.clone() }, &cohort.wave.states[at]);
-        let (stream, part) = (
-            self.streams(&cohort.wave.streams[at..=at])[0],
-            Excerpt::take(design, &mut rows).map(|own| own.of(whole)),
-        );
-        let function = Function::of(
-            Job { data: &cohort.kept, design, streams: &[] },
-            &stream,
-            part.as_ref().unwrap_or(whole),
-        );
-        let scoring = Scoring::new(&rows, design.has_kernel().then_some(&cohort.kept)).after(design);
-        scoring.scores(Scoring::stream(stream.setting, stream.kernel, function.frequencies), &function)
+    /// The window with the `next` examples, and with those of the `earlier` ones that some stream still needs.
+    fn window(self, wave: &mut Wave, earlier: &Examples, next: &Picks) -> Window {
+        // The averaged function of a budgeted learner refers to every row that was ever in its support set.
+        let looks_back =
+            |Stream { maintenance, .. }: &Stream| match self.grid.design.layout().retires(maintenance) {
+                true => wave.rounds,
+                false => maintenance.window.saturating_sub(1),
+            };
+        let first = wave.rounds.saturating_sub(self.streams.iter().map(looks_back).max().unwrap_or(0));
+        let recent = Picks::of_rounds(earlier, Order::new(0, 0), first..wave.rounds, usize::MAX);
+        Window::new(&mut wave.states, wave.rounds, &recent, next)
     }
 
-    pub fn function(&self, cohort: &Cohort, at: usize) -> Function {
+    /// A copy of stream `at` that is fit for these `rows` and no others. Their features may be renumbered to match it.
+    pub fn copy(self, cohort: &Cohort, at: usize, rows: &mut Examples) -> Replica<'a> {
+        let (design, whole) = (&self.grid.design, &cohort.wave.states[at]);
+        let excerpt = Excerpt::take(design, rows);
+        let state = match (&excerpt, &cohort.resident) {
+            (Some(own), Some(resident)) => {
+                own.of_resident(resident, at, whole.tally, [rows.outputs, design.layout().words_per_weight()])
+            }
+            (Some(own), None) => own.of(whole),
+            (None, _) => cohort.state(at).into_owned(),
+        };
+        let mut own = Cohort::of(&cohort.wave.streams[at..=at], vec![state], cohort.kept.clone());
+        own.wave.rounds = cohort.wave.rounds;
+        Replica { runner: Self { streams: &self.streams[at..=at], ..self }, cohort: own, excerpt }
+    }
+
+    pub fn function(self, cohort: &Cohort, at: usize) -> Function {
         let job = Job { data: &cohort.kept, design: &self.grid.design, streams: &[] };
-        Function::of(job, &self.streams(&cohort.wave.streams[at..=at])[0], &cohort.wave.states[at])
+        Function::of(job, &self.streams[at], &cohort.state(at))
     }
 }
 
-impl Cohort {
-    /// A copy of one of the streams.
-    pub(super) fn lone(&self, at: usize) -> Self {
-        let Wave { streams, states, rounds, .. } = &self.wave;
-        let wave =
-            Wave { states: vec![states[at].clone()], rounds: *rounds, ..Wave::fresh(&streams[at..=at]) };
-        Self { wave, kept: self.kept.clone() }
+impl Replica<'_> {
+    /// Learns from the `next` examples on the CPU. `run` must take the batch through them all.
+    pub fn learn(
+        &mut self,
+        cpu: &Cpu,
+        next: &Picks,
+        run: impl FnMut(&mut dyn Batch) -> Result<()>,
+    ) -> Result<()> {
+        let grid = self.runner.grid_for(next.source)?;
+        Runner { grid: &grid, ..self.runner }.run_window(cpu, None, &mut self.cohort, next, run)
+    }
+
+    /// Learns from the `next` examples, and returns the score that the stream gave each until it stopped.
+    pub fn scores_while_learning(&mut self, cpu: &Cpu, next: &Picks) -> Result<Vec<f32>> {
+        let (scores, end) = (Mutex::new(Vec::new()), self.cohort.wave.rounds + next.examples.len() as u32);
+        let observe =
+            |_, Stretch { rounds, .. }: Stretch| scores.lock().extend(rounds.iter().map(|round| round.score));
+        self.learn(cpu, next, |batch| batch.advance_observed(end, &observe))?;
+        Ok(scores.into_inner())
+    }
+
+    pub fn design(&self) -> &Design {
+        &self.runner.grid.design
+    }
+
+    pub fn tally(&self) -> &Tally {
+        &self.cohort.wave.states[0].tally
+    }
+
+    /// The rows that a kernel function refers to.
+    pub fn support(&self) -> Option<&Examples> {
+        self.design().has_kernel().then_some(&self.cohort.kept)
+    }
+
+    /// The scores of the stream's present function or, if it `averages`, of the mean of its functions so far.
+    pub fn scores(&self, scoring: Scoring, averages: bool) -> Result<Array2<f32>> {
+        let (design, stream) = (&Design { averages, ..self.design().clone() }, &self.runner.streams[0]);
+        let function = Function::of(
+            Job { data: &self.cohort.kept, design, streams: &[] },
+            stream,
+            &self.cohort.wave.states[0],
+        );
+        scoring
+            .after(design)
+            .scores(Scoring::stream(stream.setting, stream.kernel, function.frequencies), &function)
+    }
+
+    /// Makes a cohort of one stream, of which this is the copy, what the copy has become.
+    pub fn replace(self, original: &mut Cohort) {
+        let Cohort { mut wave, kept, .. } = self.cohort;
+        Excerpt::restore(
+            self.excerpt.as_ref(),
+            wave.states.remove(0).unshared(),
+            &mut original.wave.states[0],
+        );
+        (original.wave.rounds, original.kept) = (wave.rounds, kept);
     }
 }

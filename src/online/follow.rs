@@ -262,8 +262,12 @@ impl Follower<'_> {
     /// Returns how many of the rows were taken.
     fn learn(&mut self, piece: &Dataset) -> (usize, Result<()>) {
         let mut forecasts = Vec::new();
-        let (count, ended) =
-            self.live.take(self.engine, piece, self.predictions.is_some().then_some(&mut forecasts));
+        let (count, ended) = self.live.take(
+            self.engine,
+            piece,
+            self.predictions.is_some().then_some(&mut forecasts),
+            &mut |_| {},
+        );
         let line = |(prediction, chance): &(_, Option<f64>)| match chance {
             Some(chance) => format!("{prediction}\t{}\n", Shortest(*chance as f32)),
             None => format!("{prediction}\n"),

@@ -4,16 +4,15 @@ use std::collections::BTreeMap;
 
 use ndarray::Array2;
 
-use super::cohort::window;
-use super::excerpt::Excerpt;
-use crate::backend::{Function, Job, Picks, State, Stream, Window};
+use super::cohort::Runner;
+use crate::backend::{Batch, Picks, Stream};
 use crate::data::{ClassWeight, Coding, Dataset, Entry, Examples, Label, Labels, Order, Prepared, Source};
 use crate::engine::{Engine, Event, Scoring};
 use crate::error::{ErrorKind, Result, input_error, refuse};
 use crate::experiment::{Experiment, Grid, Sweep};
-use crate::learner::{Extent, Parameter, Status, Storage};
+use crate::learner::{Parameter, Status, Storage};
 use crate::model::{Model, Resumable, Rows};
-use crate::store;
+use crate::store::{self, Cohort};
 use crate::words::counted;
 
 /// Rounds between two checks for an interrupt.
@@ -27,7 +26,12 @@ const STRIDE: u32 = 2048;
 pub struct Online {
     experiment: Experiment,
     grid: Grid,
-    learnt: Resumable,
+    /// It does not shuffle, since its examples are already laid out in order.
+    stream: [Stream; 1],
+    coding: Coding,
+    /// Which features have occurred.
+    seen: Vec<bool>,
+    cohort: Cohort,
 }
 
 impl Online {
@@ -64,38 +68,40 @@ impl Online {
 
     fn on(experiment: &Experiment, coding: Coding) -> Result<Self> {
         let kept = Examples::empty(coding.problem, coding.transform.features(), coding.outputs());
-        let grid = only_grid(experiment, &coding)?;
-        let sizes = grid.design.layout().sizes(&kept, Extent::default());
-        let (weights, totals) = (vec![0.0; sizes.weights], vec![0.0; sizes.extra]);
-        let (seen, state) =
-            (vec![false; kept.features], State { weights, extra: totals, ..State::default() });
-        Ok(Self { experiment: experiment.clone(), grid, learnt: Resumable { coding, seen, kept, state } })
+        let (seen, state) = (vec![false; kept.features], Default::default());
+        let mut learner =
+            Self::resume(experiment.clone(), Resumable { coding, seen, kept: kept.clone(), state })?;
+        learner.cohort = Cohort::blank(&learner.grid.design, &[0], kept);
+        Ok(learner)
+    }
+
+    fn resume(experiment: Experiment, Resumable { coding, seen, kept, state }: Resumable) -> Result<Self> {
+        let (grid, order) =
+            (only_grid(&experiment, &coding)?, Order::new(experiment.seed, experiment.first_permutation()));
+        let (stream, rounds) =
+            ([Stream::new(&grid.design, &grid.point(0), order.unshuffled())], state.tally.rounds);
+        let mut cohort = Cohort::of(&[0], vec![state], kept);
+        cohort.wave.rounds = rounds;
+        Ok(Self { experiment, grid, stream, coding, seen, cohort })
+    }
+
+    fn resumable(&self) -> Resumable {
+        let (Self { coding, seen, cohort, .. }, state) = (self, self.cohort.state(0).into_owned());
+        Resumable { coding: coding.clone(), seen: seen.clone(), kept: cohort.kept.clone(), state }
+    }
+
+    fn runner(&self) -> Runner<'_> {
+        Runner { grid: &self.grid, streams: &self.stream }
     }
 
     /// Serialises all that the learner needs to continue, in a versioned format that later releases will read.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
-        store::pack_learner(&self.experiment, &self.learnt)
+        store::pack_learner(&self.experiment, &self.resumable())
     }
 
     /// Reads what [`Online::to_bytes`] wrote.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        let (experiment, learnt) = store::unpack_learner(bytes)?;
-        Ok(Self { grid: only_grid(&experiment, &learnt.coding)?, experiment, learnt })
-    }
-
-    /// The stream does not shuffle, since its examples are already laid out in order.
-    fn stream(&self) -> Stream {
-        let order = Order::new(self.experiment.seed, self.experiment.first_permutation());
-        Stream::new(&self.grid.design, &self.grid.point(0), order.unshuffled())
-    }
-
-    /// A window with the `next` examples, and with the `earlier` examples that `state` still needs.
-    fn window(&self, state: &mut State, earlier: &Examples, next: &Picks) -> Window {
-        let (stream, rounds) = (self.stream(), state.tally.rounds);
-        // The averaged function of a budgeted learner refers to every row that was ever in its support set.
-        let needs_all = self.grid.design.layout().retires(&stream.maintenance);
-        let looks_back = if needs_all { rounds } else { stream.maintenance.window.saturating_sub(1) };
-        window(std::slice::from_mut(state), rounds, looks_back, earlier, next)
+        store::unpack_learner(bytes).and_then(|(experiment, learnt)| Self::resume(experiment, learnt))
     }
 
     /// Learns from each example in turn. An error or an interrupt leaves the learner unchanged.
@@ -123,7 +129,7 @@ impl Online {
         if let Some(mut settled) = self.settled_on(data, is_whole)? {
             return settled.take(engine, data, is_whole, observer).map(|()| *self = settled);
         }
-        let fresh = self.learnt.coding.piece(data, self.experiment.data.class_weight.as_ref())?;
+        let fresh = self.coding.piece(data, self.experiment.data.class_weight.as_ref())?;
         if let faint @ 1.. = data.faint_rows() {
             let rows = counted(faint, "row");
             observer(Event::Warning(&format!(
@@ -142,11 +148,10 @@ impl Online {
     ) -> Result<()> {
         let (permutation, epochs) =
             if is_whole { (self.experiment.first_permutation(), self.experiment.epochs) } else { (0, 1) };
-        let mut grid = self.grid.clone();
-        grid.fit_to(&fresh)?;
         let occurring = Vec::from_iter(fresh.entries.iter().map(|entry| entry.feature));
-        let (excerpt, mut state) = self.state_for(&mut fresh);
-        let (start, count) = (state.tally.rounds, fresh.len().checked_mul(epochs));
+        let mut replica =
+            Runner { grid: &self.grid, streams: &self.stream }.copy(&self.cohort, 0, &mut fresh);
+        let (start, count) = (self.cohort.wave.rounds, fresh.len().checked_mul(epochs));
         let Some(end) = count.and_then(|count| count.checked_add(start)).filter(|&end| end <= 4_000_000_000)
         else {
             refuse!("a learner can take 4e9 rounds in all; start a new one");
@@ -157,49 +162,34 @@ impl Online {
             0..end - start,
             usize::MAX,
         );
-        let window = self.window(&mut state, &self.learnt.kept, &next);
-        let report = |until: u32| {
-            observer(Event::Progress(f64::from(until - start) / f64::from(end - start)));
-            engine.check_interrupt()
+        let run = |batch: &mut dyn Batch| {
+            for until in (start..end).step_by(STRIDE as usize).map(|done| end.min(done + STRIDE)) {
+                batch.advance(until)?;
+                observer(Event::Progress(f64::from(until - start) / f64::from(end - start)));
+                engine.check_interrupt()?;
+            }
+            Ok(())
         };
-        let mut states = window.run(&engine.cpu, &grid.design, &[self.stream()], &[state], STRIDE, report)?;
-        let mut state = states.pop().unwrap_or_default().unshared();
-        if let (status, Some(advice)) = (
-            state.tally.status(),
-            state.tally.status().advice(self.learnt.coding.transform.scale != crate::data::Scale::None),
-        ) {
-            let stop = input_error!(
-                "the learner stopped with status {status} after {} rounds: {advice}",
-                state.tally.rounds
-            );
+        replica.learn(&engine.cpu, &next, run)?;
+        let (status, rounds) = (replica.tally().status(), replica.tally().rounds);
+        if let Some(advice) = status.advice(self.coding.transform.scale != crate::data::Scale::None) {
+            let stop =
+                input_error!("the learner stopped with status {status} after {rounds} rounds: {advice}");
             return Err(if status == Status::MaxSupport {
                 stop
             } else {
                 stop.about(ErrorKind::OutOfRange, "scale")
             });
         }
-        if let Some(excerpt) = excerpt {
-            excerpt.put_back(state, &mut self.learnt.state);
-        } else {
-            self.learnt.kept = self.window(&mut state, &window.data, &Picks::none(&window.data)).data;
-            self.learnt.state = state;
-        }
-        occurring.into_iter().for_each(|feature| self.learnt.seen[feature as usize] = true);
+        replica.replace(&mut self.cohort);
+        occurring.into_iter().for_each(|feature| self.seen[feature as usize] = true);
         Ok(())
-    }
-
-    /// The part of the state that `examples` need. If that is an excerpt, their features are renumbered to match.
-    fn state_for(&self, examples: &mut Examples) -> (Option<Excerpt>, State) {
-        let excerpt = Excerpt::take(&self.grid.design, examples);
-        let state =
-            excerpt.as_ref().map_or_else(|| self.learnt.state.clone(), |own| own.of(&self.learnt.state));
-        (excerpt, state)
     }
 
     /// A copy of the learner with `gamma=auto` and balanced weights resolved to numbers, or `None` if it has neither.
     fn settled_on(&self, data: &Dataset, is_whole: bool) -> Result<Option<Self>> {
         let is_balanced = self.experiment.data.class_weight == Some(ClassWeight::Balanced);
-        let (coding, has_auto_gamma) = (&self.learnt.coding, self.experiment.has_auto_gamma());
+        let (coding, has_auto_gamma) = (&self.coding, self.experiment.has_auto_gamma());
         match (has_auto_gamma, is_balanced) {
             (false, false) => return Ok(None),
             _ if is_whole => {}
@@ -220,38 +210,28 @@ impl Online {
             experiment.data.class_weight =
                 Some(coding.settled(&ClassWeight::Balanced, &examples, &coding.classes)?);
         }
-        Ok(Some(Self { grid: only_grid(&experiment, coding)?, experiment, learnt: self.learnt.clone() }))
+        Self::resume(experiment, self.resumable()).map(Some)
     }
 
     /// Equals [`Model::scores`] on [`Self::model`], without the cost of building the model.
     pub fn scores<'a>(&self, rows: impl Rows<'a>) -> Result<Array2<f32>> {
-        let (Resumable { coding, kept, .. }, design, stream) =
-            (&self.learnt, &self.grid.design, self.stream());
+        let (coding, design) = (&self.coding, &self.grid.design);
         let mut rows = coding.unlabelled(&*rows.into_dataset()?, design.has_kernel())?;
-        let (_, state) = self.state_for(&mut rows.examples);
-        let function = Function::of(Job { data: kept, design, streams: &[] }, &stream, &state);
-        let scoring = Scoring::of_held_out(&rows, design.has_kernel().then_some(kept)).after(design);
-        let scores = scoring
-            .scores(Scoring::stream(stream.setting, stream.kernel, function.frequencies), &function)?;
+        let replica = self.runner().copy(&self.cohort, 0, &mut rows.examples);
+        let scores = replica.scores(Scoring::of_held_out(&rows, replica.support()), design.averages)?;
         Ok(scores.mapv_into(|score| coding.transform.with_target_mean(score)))
     }
 
     /// The learner's current function or, with `average`, the mean of its functions so far.
     pub fn model(&self) -> Model {
-        let Resumable { coding, kept, state, .. } = &self.learnt;
-        let function =
-            Function::of(Job { data: kept, design: &self.grid.design, streams: &[] }, &self.stream(), state);
-        Model::new(
-            &Prepared { examples: kept.clone(), coding: coding.clone(), held_out: None },
-            &self.grid,
-            0,
-            &function,
-        )
+        let data =
+            Prepared { examples: self.cohort.kept.clone(), coding: self.coding.clone(), held_out: None };
+        Model::new(&data, &self.grid, 0, &self.runner().function(&self.cohort, 0))
     }
 
     /// The learner's `rounds`, `mistakes`, `updates` and `support` so far.
     pub fn counts(&self) -> BTreeMap<&'static str, u32> {
-        let tally = &self.learnt.state.tally;
+        let tally = &self.cohort.wave.states[0].tally;
         [
             ("rounds", tally.rounds),
             ("mistakes", tally.mistakes),
@@ -269,8 +249,8 @@ impl Online {
 
     /// The `state_hash` that a sweep over the same examples would give. Like a sweep, it ignores features that never occur.
     pub fn state_hash(&self) -> String {
-        let Resumable { seen, kept, state, .. } = &self.learnt;
-        let (mut compact, mut state) = (kept.clone(), state.clone());
+        let (seen, mut compact, mut state) =
+            (&self.seen, self.cohort.kept.clone(), self.cohort.state(0).into_owned());
         let ranks =
             seen.iter().scan(0, |next, &is_seen| Some(std::mem::replace(next, *next + u32::from(is_seen))));
         let ranks: Vec<_> = ranks.collect();

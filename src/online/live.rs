@@ -1,13 +1,15 @@
 //! [`LiveSweep`]: a whole grid that learns from rows as they come, and predicts with its leader.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use super::cohort::Runner;
+use super::cohort::{Replica, Runner};
 use super::settle::{FIRST_ROWS, assemble, check_size, for_stream, settle};
+use crate::backend::{Picks, Stream};
 use crate::data::{DataOptions, Dataset, Examples, Label, Piece, Prepared, Task};
-use crate::engine::{Engine, Mark, Outcome};
+use crate::engine::{Engine, Event, Mark, Outcome, Scoring, stream_of};
 use crate::error::{Result, refuse, run_error};
 use crate::experiment::{Curves, Experiment, Grid, Sweep};
 use crate::learner::Tally;
@@ -17,10 +19,11 @@ use crate::results::{Findings, Metric, Results, curves};
 use crate::store::{Cohort, LiveFolder, LiveState};
 
 /// Limits on a window: its rounds, its entries, the tallies that are read in it, and its multiply-adds.
-const MOST_ROUNDS: usize = 1 << 15;
-const MOST_ENTRIES: usize = 1 << 19;
-const MOST_TALLIES: usize = 1 << 17;
+const MOST_ROUNDS: usize = 1 << 13;
+const MOST_ENTRIES: usize = 1 << 18;
+const MOST_TALLIES: usize = 1 << 16;
 const MOST_WORK: f64 = 2e9;
+const LEAST_ROUNDS: u32 = 64;
 
 /// What only a live sweep has.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -42,11 +45,13 @@ pub type Forecast = (Prediction, Option<f64>);
 pub struct LiveSweep {
     pub(super) sweep: Sweep,
     pub(super) state: LiveState,
+    /// The streams of each cohort.
+    streams: Vec<Vec<Stream>>,
     summand: fn(&Tally) -> f64,
     /// Encoded rows that have yet to be learnt.
     pending: Examples,
-    /// A copy of the leader that has also learnt some of those rows, so that a prediction need not wait for all the streams.
-    ahead: Option<Cohort>,
+    /// The number of rows that a window holds, if they are like the latest.
+    window: u32,
     /// An error left some streams ahead of others, so the state must not be used.
     is_broken: bool,
     elapsed: Duration,
@@ -68,6 +73,11 @@ impl LiveSweep {
         let first = &first.part(0..first.rows().min(FIRST_ROWS));
         let (sweep, running) = settle(for_stream(experiment)?, first, &options.classes)?;
         check_size(&sweep, engine.memory())?;
+        let start = |grid: &Grid| {
+            let mut settings = Vec::from_iter(grid.settings.clone());
+            settings.sort_by_cached_key(|&setting| grid.sharing_key(setting));
+            Cohort::blank(&grid.design, &settings, sweep.whole.examples.empty_like())
+        };
         let state = LiveState {
             request: Self::request(experiment, options),
             experiment: sweep.experiment.to_toml(),
@@ -75,7 +85,7 @@ impl LiveSweep {
             notes: sweep.notes().into(),
             running,
             leader: Leader::new(sweep.settings(), options.half_life),
-            cohorts: sweep.grids.iter().map(|grid| Runner { sweep: &sweep, grid, engine }.start()).collect(),
+            cohorts: sweep.grids.iter().map(start).collect(),
             taken: Default::default(),
         };
         Self::of(sweep, state)
@@ -100,7 +110,20 @@ impl LiveSweep {
     fn of(sweep: Sweep, state: LiveState) -> Result<Self> {
         let (summand, pending) =
             (summand(&sweep, Metric::for_ranking(&sweep)?)?, sweep.whole.examples.clone());
-        Ok(Self { sweep, state, summand, pending, ahead: None, is_broken: false, elapsed: Duration::ZERO })
+        let streams_of = |(grid, cohort): (&Grid, &Cohort)| {
+            cohort.wave.streams.iter().map(|&setting| stream_of(&sweep, grid, setting)).collect()
+        };
+        let streams = sweep.grids.iter().zip(&state.cohorts).map(streams_of).collect();
+        Ok(Self {
+            sweep,
+            state,
+            streams,
+            summand,
+            pending,
+            window: LEAST_ROUNDS,
+            is_broken: false,
+            elapsed: Duration::ZERO,
+        })
     }
 
     pub(super) fn resume(state: LiveState) -> Result<Self> {
@@ -172,44 +195,33 @@ impl LiveSweep {
         self.state.cohorts[0].wave.rounds
     }
 
-    /// Learns from each row that has a label. After a bad row's error, the rows before it have been learnt.
-    pub fn learn(&mut self, engine: &Engine, data: &Dataset) -> Result<()> {
-        self.take(engine, data, None).1
+    /// Learns from each row that has a label. After a bad row's error or an interrupt, the rows before it have been learnt.
+    pub fn learn(&mut self, engine: &Engine, data: &Dataset, mut observer: impl FnMut(Event)) -> Result<()> {
+        self.take(engine, data, None, &mut observer).1
     }
 
     /// Like [`Self::learn`], and returns the leader's prediction for each row before it saw that row's label.
     pub fn predict_and_learn(&mut self, engine: &Engine, data: &Dataset) -> Result<Vec<Forecast>> {
         let mut forecasts = Vec::new();
-        self.take(engine, data, Some(&mut forecasts)).1.map(|()| forecasts)
+        self.take(engine, data, Some(&mut forecasts), &mut |_| {}).1.map(|()| forecasts)
     }
 
     /// The leader's prediction for each row. Nothing is learnt, and any labels are ignored.
     pub fn predict(&mut self, engine: &Engine, data: &Dataset) -> Result<Vec<Forecast>> {
+        // Until the next choice of leader, only the leader's copy need learn the pending rows.
         if self.is_broken || self.rounds() >= next_choice(self.learnt()) {
             self.catch_up(engine)?;
         }
-        let rows = self.state.coding.unlearnt(data, &self.sweep.experiment.data, &mut self.state.running)?;
-        let ahead = self.ahead.take();
-        let (runner, number, at) = self.runner(engine, self.state.leader.chosen.setting);
-        let (mut ahead, mut fresh) =
-            (ahead.unwrap_or_else(|| self.state.cohorts[number].lone(at)), self.pending.empty_like());
-        (ahead.wave.rounds - self.learnt()..self.pending.len())
-            .for_each(|row| fresh.push_number(&self.pending, row));
-        if fresh.len() > 0 {
-            runner.scores_while_learning(&mut ahead, &fresh)?;
+        let asked = self.state.coding.unlearnt(data, &self.sweep.experiment.data, &mut self.state.running)?;
+        let (mut rows, pending) = (self.pending.clone(), self.pending.len());
+        (0..asked.len()).for_each(|row| rows.push_number(&asked, row));
+        let (runner, cohort, at) = self.leading_stream();
+        let mut replica = runner.copy(cohort, at, &mut rows);
+        if pending > 0 {
+            let next = Picks { source: &rows, examples: (0..pending).collect() };
+            replica.learn(&engine.cpu, &next, |batch| batch.advance(self.rounds()))?;
         }
-        let scores = runner.scores(&ahead, 0, rows)?;
-        let forecasts =
-            scores.rows().into_iter().map(|own| self.forecast_from(runner.grid, &own.to_vec())).collect();
-        self.ahead = Some(ahead);
-        Ok(forecasts)
-    }
-
-    fn forecast_from(&self, grid: &Grid, scores: &[f32]) -> Forecast {
-        (
-            Prediction::of(&self.state.coding, scores),
-            grid.design.has_log_loss.then(|| probability_of(scores[0])),
-        )
+        self.predict_with(&replica, &rows, pending..rows.len())
     }
 
     /// Returns how many of the rows were taken, and the error of the next one.
@@ -217,58 +229,74 @@ impl LiveSweep {
         &mut self,
         engine: &Engine,
         data: &Dataset,
-        forecasts: Option<&mut Vec<Forecast>>,
+        mut forecasts: Option<&mut Vec<Forecast>>,
+        observer: &mut dyn FnMut(Event),
     ) -> (usize, Result<()>) {
         let (mut count, before) = (0, self.rounds());
-        let ended = self.take_counting(engine, data, forecasts, &mut count);
+        let mut take_all = || {
+            if u64::from(before) + data.rows() as u64 > 4_000_000_000 {
+                refuse!("a live sweep can take 4e9 rows in all; start a new one");
+            }
+            // The scaling has counted every row that is encoded, so an interrupt must come between two parts.
+            while count < data.rows() {
+                if count > 0 {
+                    observer(Event::Progress(count as f64 / data.rows() as f64));
+                    engine.check_interrupt()?;
+                }
+                let size = 2 * self.window as usize;
+                let part = (count > 0 || data.rows() > size).then(|| data.part(count..count + size));
+                let LiveState { coding, running, .. } = &mut self.state;
+                let (pieces, ended) =
+                    coding.pieces(part.as_ref().unwrap_or(data), &self.sweep.experiment.data, running);
+                for piece in pieces {
+                    self.take_piece(engine, &piece, forecasts.as_deref_mut())?;
+                    count += piece.are_labelled.len();
+                }
+                ended?;
+            }
+            Ok(())
+        };
+        let ended = take_all();
         let unlabelled = (count as u64).saturating_sub((self.rounds() - before).into());
         let taken = &mut self.state.taken;
         (taken.rows, taken.unlabelled) = (taken.rows + count as u64, taken.unlabelled + unlabelled);
         (count, ended)
     }
 
-    fn take_counting(
+    fn take_piece(
         &mut self,
         engine: &Engine,
-        data: &Dataset,
+        piece: &Piece,
         mut forecasts: Option<&mut Vec<Forecast>>,
-        count: &mut usize,
     ) -> Result<()> {
-        if u64::from(self.rounds()) + data.rows() as u64 > 4_000_000_000 {
-            refuse!("a live sweep can take 4e9 rows in all; start a new one");
-        }
-        let (pieces, ended) =
-            self.state.coding.pieces(data, &self.sweep.experiment.data, &mut self.state.running);
-        for piece in pieces {
-            let mut next = 0;
-            while next < piece.examples.len() {
-                // A prediction needs the leader, so then a window ends at each choice.
-                if forecasts.is_some() {
-                    self.catch_up(engine)?;
-                }
-                let room = if forecasts.is_some() {
-                    next_choice(self.learnt()) - self.learnt()
-                } else {
-                    self.room(&piece.examples)
-                };
-                let rows = next..piece.examples.len().min(next + room.max(1));
-                if let Some(forecasts) = &mut forecasts {
-                    self.forecast(engine, &piece, rows.clone(), forecasts).inspect_err(|_| self.give_up())?;
-                }
-                let labelled = rows.clone().filter(|&row| piece.are_labelled[row as usize]);
-                labelled.for_each(|row| self.pending.push_number(&piece.examples, row));
-                if self.room(&piece.examples) == 0 {
-                    self.catch_up(engine)?;
-                }
-                next = rows.end;
+        let (Piece { examples, are_labelled }, mut next) = (piece, 0);
+        while next < examples.len() {
+            self.window = self.window_for(examples);
+            let mut room = self.window.saturating_sub(self.pending.len()).max(1);
+            // A prediction needs the leader, so then a window ends at each choice.
+            if forecasts.is_some() {
+                self.catch_up(engine)?;
+                room = next_choice(self.learnt()) - self.learnt();
             }
-            *count += piece.are_labelled.len();
+            let rows = next..examples.len().min(next + room);
+            if let Some(forecasts) = &mut forecasts {
+                let (mut own, labelled) =
+                    (examples.empty_like(), &are_labelled[rows.start as usize..rows.end as usize]);
+                rows.clone().for_each(|row| own.push_number(examples, row));
+                forecasts.extend(self.forecast(engine, own, labelled).inspect_err(|_| self.give_up())?);
+            }
+            next = rows.end;
+            rows.filter(|&row| are_labelled[row as usize])
+                .for_each(|row| self.pending.push_number(examples, row));
+            if self.pending.len() >= self.window {
+                self.catch_up(engine)?;
+            }
         }
-        ended
+        Ok(())
     }
 
-    /// How many more rows like those of `sample` the pending window has room for.
-    fn room(&self, sample: &Examples) -> u32 {
+    /// How many rows like those of `sample` a window holds.
+    fn window_for(&self, sample: &Examples) -> u32 {
         let (entries, settings) =
             (1 + sample.entries.len() / sample.rows.len().max(1), self.sweep.settings());
         let state = |cohort: &Cohort| cohort.wave.states[0].tally.support as usize;
@@ -280,13 +308,16 @@ impl LiveSweep {
             64 * (MOST_TALLIES / settings),
             (MOST_WORK / work) as usize,
         ];
-        (most.into_iter().min().unwrap_or(0).max(64) as u32).saturating_sub(self.pending.len())
+        (most.into_iter().min().unwrap_or(0) as u32).max(LEAST_ROUNDS)
     }
 
-    fn runner<'a>(&'a self, engine: &'a Engine, setting: usize) -> (Runner<'a>, usize, usize) {
+    /// The leader's runner and cohort, and its place in them.
+    fn leading_stream(&self) -> (Runner<'_>, &Cohort, usize) {
+        let setting = self.state.leader.chosen.setting;
         let number = self.sweep.grids.partition_point(|grid| grid.settings.end <= setting);
-        let at = self.state.cohorts[number].wave.streams.iter().position(|&own| own == setting).unwrap_or(0);
-        (Runner { sweep: &self.sweep, grid: &self.sweep.grids[number], engine }, number, at)
+        let cohort = &self.state.cohorts[number];
+        let at = cohort.wave.streams.iter().position(|&own| own == setting).unwrap_or(0);
+        (Runner { grid: &self.sweep.grids[number], streams: &self.streams[number] }, cohort, at)
     }
 
     /// Learns from the pending rows, and chooses the leader wherever that is due.
@@ -304,9 +335,11 @@ impl LiveSweep {
         let choices = Vec::from_iter(choices.take_while(|&rounds| rounds <= end));
         let (fresh, pauses) = (std::mem::replace(&mut self.pending, fresh), [&choices[..], &[end]].concat());
         let mut tallies = vec![vec![Tally::default(); self.sweep.settings()]; choices.len()];
-        (self.is_broken, self.ahead) = (true, None);
-        for (grid, cohort) in self.sweep.grids.iter().zip(&mut self.state.cohorts) {
-            let found = Runner { sweep: &self.sweep, grid, engine }.advance(cohort, &fresh, &pauses, None)?;
+        self.is_broken = true;
+        for ((grid, streams), cohort) in
+            self.sweep.grids.iter().zip(&self.streams).zip(&mut self.state.cohorts)
+        {
+            let found = Runner { grid, streams }.advance(engine, cohort, &fresh, &pauses)?;
             for ((all, own), &rounds) in tallies.iter_mut().zip(found).zip(&choices) {
                 let has_marks = is_kept(rounds, rounds, curves::POINTS);
                 for ((&setting, tally), history) in
@@ -327,40 +360,47 @@ impl LiveSweep {
         Ok(())
     }
 
+    /// The predictions of the leader's copy for some of the `rows` that it was made for.
+    fn predict_with(&self, replica: &Replica, rows: &Examples, asked: Range<u32>) -> Result<Vec<Forecast>> {
+        let mut own = rows.empty_like();
+        asked.for_each(|row| own.push_number(rows, row));
+        let scores = replica.scores(Scoring::new(&own, replica.support()), false)?;
+        Ok(scores.rows().into_iter().map(|own| self.forecast_from(replica, &own.to_vec())).collect())
+    }
+
+    fn forecast_from(&self, replica: &Replica, scores: &[f32]) -> Forecast {
+        (
+            Prediction::of(&self.state.coding, scores),
+            replica.design().has_log_loss.then(|| probability_of(scores[0])),
+        )
+    }
+
     /// Predicts some rows, among which the leader does not change, with a copy of the leader that learns as it goes.
-    fn forecast(
-        &self,
-        engine: &Engine,
-        piece: &Piece,
-        rows: std::ops::Range<u32>,
-        forecasts: &mut Vec<Forecast>,
-    ) -> Result<()> {
-        let (runner, number, at) = self.runner(engine, self.state.leader.chosen.setting);
-        let (mut lone, coding) = (self.state.cohorts[number].lone(at), &self.state.coding);
-        let forecast = |scores: &[f32]| self.forecast_from(runner.grid, scores);
-        let some = |rows: &[u32]| {
-            let mut own = piece.examples.empty_like();
-            rows.iter().for_each(|&row| own.push_number(&piece.examples, row));
-            own
-        };
+    fn forecast(&self, engine: &Engine, mut rows: Examples, are_labelled: &[bool]) -> Result<Vec<Forecast>> {
+        let ((runner, cohort, at), coding) = (self.leading_stream(), &self.state.coding);
+        let (mut replica, mut forecasts) = (runner.copy(cohort, at, &mut rows), Vec::new());
         // An observer sees a round's one score, but not the scores of all its classes.
-        let is_seen = |row: u32| piece.are_labelled[row as usize] && coding.problem.has_one_score();
-        for run in Vec::from_iter(rows).chunk_by(|&a, &b| is_seen(a) && is_seen(b)) {
-            let seen = if is_seen(run[0]) {
-                runner.scores_while_learning(&mut lone, &some(run))?
-            } else {
-                Vec::new()
-            };
-            forecasts.extend(seen.chunks(1).map(forecast));
+        let is_seen = |row: u32| are_labelled[row as usize] && coding.problem.has_one_score();
+        let go_together = |&a: &u32, &b: &u32| {
+            (is_seen(a) && is_seen(b)) || !(are_labelled[a as usize] || are_labelled[b as usize])
+        };
+        for run in Vec::from_iter(0..rows.len()).chunk_by(go_together) {
+            let next = Picks { source: &rows, examples: run.into() };
+            let seen =
+                if is_seen(run[0]) { replica.scores_while_learning(&engine.cpu, &next)? } else { Vec::new() };
+            forecasts.extend(seen.chunks(1).map(|score| self.forecast_from(&replica, score)));
             if seen.len() < run.len() {
-                let scores = runner.scores(&lone, 0, some(&run[seen.len()..]))?;
-                forecasts.extend(scores.rows().into_iter().map(|own| forecast(&own.to_vec())));
+                forecasts.extend(self.predict_with(
+                    &replica,
+                    &rows,
+                    run[seen.len()]..run[run.len() - 1] + 1,
+                )?);
             }
-            if piece.are_labelled[run[0] as usize] && !is_seen(run[0]) {
-                runner.scores_while_learning(&mut lone, &some(run))?;
+            if are_labelled[run[0] as usize] && !is_seen(run[0]) {
+                replica.scores_while_learning(&engine.cpu, &next)?;
             }
         }
-        Ok(())
+        Ok(forecasts)
     }
 
     pub(super) fn give_up(&mut self) {
@@ -371,9 +411,8 @@ impl LiveSweep {
     pub fn model(&mut self, engine: &Engine) -> Result<Model> {
         self.catch_up(engine)?;
         let setting = self.state.leader.chosen.setting;
-        let ((runner, number, at), mut coding) = (self.runner(engine, setting), self.state.coding.clone());
+        let ((runner, cohort, at), mut coding) = (self.leading_stream(), self.state.coding.clone());
         self.state.running.iter().for_each(|running| running.store_in(&mut coding));
-        let cohort = &self.state.cohorts[number];
         let data = Prepared { examples: cohort.kept.clone(), coding, held_out: None };
         Ok(Model::new(&data, runner.grid, setting, &runner.function(cohort, at)).without_idle_features())
     }
@@ -383,9 +422,10 @@ impl LiveSweep {
         let (model, rounds, mut outcomes) =
             (self.model(engine)?, self.learnt(), vec![None; self.sweep.settings()]);
         for (grid, cohort) in self.sweep.grids.iter().zip(&self.state.cohorts) {
-            for ((&setting, state), history) in
-                cohort.wave.streams.iter().zip(&cohort.wave.states).zip(&cohort.wave.histories)
+            for (at, (&setting, history)) in
+                cohort.wave.streams.iter().zip(&cohort.wave.histories).enumerate()
             {
+                let state = &*cohort.state(at);
                 let is_later = state.tally.running()
                     && history.last().is_none_or(|last| last.rounds < rounds)
                     && rounds > 0;

@@ -4,7 +4,7 @@
 //! that contain labels need a self-describing format, and use MessagePack.
 
 use std::hash::Hasher;
-use std::io::{BufWriter, Write};
+use std::io::{BufReader, BufWriter, Read, Seek, SeekFrom, Write};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -61,6 +61,10 @@ pub(super) fn open(bytes: &[u8]) -> Result<(u32, &[u8]), Flaw> {
         .split_last_chunk()
         .filter(|(content, sum)| XxHash3_64::oneshot(content).to_le_bytes() == **sum)
         .ok_or(Flaw::Damaged)?;
+    split_version(content)
+}
+
+fn split_version(content: &[u8]) -> Result<(u32, &[u8]), Flaw> {
     let (version, payload) =
         content.strip_prefix(SIGNATURE).and_then(<[u8]>::split_first_chunk).ok_or(Flaw::Damaged)?;
     match u32::from_le_bytes(*version) {
@@ -83,6 +87,26 @@ pub(super) fn write(
 
 pub(super) fn read<T: DeserializeOwned>(payload: &[u8]) -> Result<(Identity, T), Flaw> {
     postcard::from_bytes(payload).map_err(|_| Flaw::Damaged)
+}
+
+/// Like [`open`] and then [`read`], for a value that is too large to be in memory beside its bytes.
+pub(super) fn read_large<T: DeserializeOwned>(mut source: impl Read + Seek) -> Result<T, Flaw> {
+    let (mut head, mut stored) = ([0; SIGNATURE.len() + size_of::<u32>()], [0; size_of::<u64>()]);
+    let mut checksum = || {
+        let (length, mut nowhere) = (source.seek(SeekFrom::End(-(stored.len() as i64)))?, std::io::sink());
+        let mut summing = Summing(&mut nowhere, XxHash3_64::new());
+        source.read_exact(&mut stored).and_then(|()| source.rewind())?;
+        std::io::copy(&mut source.by_ref().take(length), &mut summing)?;
+        source.rewind().and_then(|()| source.read_exact(&mut head)).map(|()| summing.1.finish())
+    };
+    if checksum().ok() != Some(u64::from_le_bytes(stored)) {
+        return Err(Flaw::Damaged);
+    }
+    split_version(&head)?;
+    // Only the texts of the identity pass through this buffer.
+    let scratch = &mut [0; 1 << 10];
+    let read = postcard::from_io::<(Identity, T), _>((BufReader::new(source), scratch));
+    read.map(|((_, value), _)| value).map_err(|_| Flaw::Damaged)
 }
 
 pub(super) fn pack(value: &impl Serialize) -> Result<Vec<u8>, Error> {

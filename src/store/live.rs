@@ -1,6 +1,7 @@
 //! The state and the folder of a live sweep.
 
-use std::io::Write;
+use std::borrow::Cow;
+use std::io::{Cursor, Read, Seek, Write};
 use std::path::Path;
 
 use super::envelope;
@@ -8,11 +9,13 @@ use super::folder::{Claim, draft, sync, unwritable};
 use super::format::{self, Identity, Wire};
 use super::names::{self, LEADER, LIVE_STATE};
 use super::output::draft_results;
-use crate::backend::Job;
+use crate::backend::cpu::Resident;
+use crate::backend::{Job, State};
 use crate::data::{Coding, Examples, Running};
 use crate::engine::{Wave, stream_of};
 use crate::error::{Result, input_error, refuse, run_error};
 use crate::experiment::Sweep;
+use crate::learner::{Design, Extent};
 use crate::results::Results;
 use crate::results::leader::Leader;
 
@@ -37,6 +40,32 @@ pub(crate) struct LiveState {
 pub(crate) struct Cohort {
     pub wave: Wave,
     pub kept: Examples,
+    /// While the CPU holds the words of linear streams, the wave's states have only their tallies.
+    pub resident: Option<Resident>,
+}
+
+impl Cohort {
+    /// Streams that have no history yet.
+    pub fn of(settings: &[usize], states: Vec<State>, kept: Examples) -> Self {
+        let wave = Wave { states, histories: vec![Vec::new(); settings.len()], ..Wave::fresh(settings) };
+        Self { wave, kept, resident: None }
+    }
+
+    /// Streams that have learnt nothing. `kept` has the shape of the data, and no examples.
+    pub fn blank(design: &Design, settings: &[usize], kept: Examples) -> Self {
+        let sizes = design.layout().sizes(&kept, Extent::default());
+        let blank = |_| State {
+            weights: vec![0.0; sizes.weights],
+            extra: vec![0.0; sizes.extra],
+            ..State::default()
+        };
+        Self::of(settings, settings.iter().map(blank).collect(), kept)
+    }
+
+    pub fn state(&self, at: usize) -> Cow<'_, State> {
+        let state = &self.wave.states[at];
+        self.resident.as_ref().map_or(Cow::Borrowed(state), |own| Cow::Owned(own.state(at, state.tally)))
+    }
 }
 
 /// The input that is in the state.
@@ -64,28 +93,28 @@ impl LiveState {
     /// `None` if the folder has no state.
     pub fn read(folder: &Path) -> Result<Option<Self>> {
         let path = folder.join(LIVE_STATE);
-        let Some(bytes) = path.exists().then(|| std::fs::read(&path)) else { return Ok(None) };
+        let Some(file) = path.exists().then(|| std::fs::File::open(&path)) else { return Ok(None) };
         let unusable = |cause: &dyn std::fmt::Display| {
             input_error!("{}: {cause}; restore it from a copy, or start again with --force", path.display())
         };
-        let bytes = bytes.map_err(|cause| unusable(&cause))?;
-        Self::parse(&bytes).map(Some).map_err(|flaw| unusable(&flaw))
+        Self::parse(file.map_err(|cause| unusable(&cause))?).map(Some).map_err(|flaw| unusable(&flaw))
     }
 
-    fn parse(bytes: &[u8]) -> Result<Self, envelope::Flaw> {
-        let (_, (header, waves)) = envelope::read::<(Vec<u8>, Vec<format::Wave>)>(envelope::open(bytes)?.1)?;
+    fn parse(source: impl Read + Seek) -> Result<Self, envelope::Flaw> {
+        let (header, waves) = envelope::read_large::<(Vec<u8>, Vec<format::Wave>)>(source)?;
         Ok(envelope::unpack::<format::LiveHeader>(envelope::open(&header)?.1)?.with(waves.thaw()))
     }
 
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        Self::parse(bytes)
+        Self::parse(Cursor::new(bytes))
             .map_err(|flaw| input_error!("the live sweep cannot be read: {flaw}; save it again"))
     }
 
     /// The header has labels, and so is in MessagePack. The waves are converted as they are written, to save memory.
     fn write(&self, writer: &mut dyn Write) -> std::io::Result<()> {
         let header = envelope::pack(&format::LiveHeader::new(self)).map_err(std::io::Error::other)?;
-        let waves = Vec::from_iter(self.cohorts.iter().map(|own| format::wave(&own.wave)));
+        let waves =
+            Vec::from_iter(self.cohorts.iter().map(|own| format::wave_with(&own.wave, |at| own.state(at))));
         envelope::write(
             writer,
             &Identity { plan: "live".into(), data: String::new(), shard: None },
@@ -102,7 +131,7 @@ impl LiveState {
 
     /// Refuses a state that does not have the shape of its own sweep's.
     pub fn check_fits(&self, sweep: &Sweep) -> Result<()> {
-        let fits = |(grid, Cohort { wave, kept }): (&crate::experiment::Grid, &Cohort)| {
+        let fits = |(grid, Cohort { wave, kept, .. }): (&crate::experiment::Grid, &Cohort)| {
             let job = Job { data: kept, design: &grid.design, streams: &[] };
             let is_whole =
                 [wave.streams.len(), wave.states.len(), wave.histories.len()] == [grid.settings.len(); 3];

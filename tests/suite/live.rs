@@ -284,7 +284,7 @@ fn tables_in_batches(engine: &Engine, size: usize) -> Vec<Vec<u8>> {
     let first = Dataset::parse(table(&all).as_bytes(), &options).unwrap();
     let mut live = LiveSweep::new(&experiment, &LiveOptions::default(), &first, engine).unwrap();
     for start in (0..all.len()).step_by(size) {
-        live.learn(engine, &first.part(start..start + size)).unwrap();
+        live.learn(engine, &first.part(start..start + size), |_| {}).unwrap();
         live = LiveSweep::from_bytes(&live.to_bytes(engine).unwrap()).unwrap();
     }
     let results = live.results(engine).unwrap();

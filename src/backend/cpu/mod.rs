@@ -7,5 +7,6 @@ mod processor;
 mod simd;
 mod workers;
 
+pub(crate) use self::linear::Resident;
 pub(crate) use self::processor::{Cpu, scores};
 pub(crate) use self::simd::available;

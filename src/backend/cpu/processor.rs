@@ -5,13 +5,13 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::kernel::{self, DictionaryBatch};
-use super::linear::{self, LinearBatch};
+use super::linear::{self, LinearBatch, Resident};
 use super::simd::{Instructions, with_lanes};
 use super::workers::{Shuffled, Workers};
 use crate::backend::{Batch, Job, Processor, State};
 use crate::error::{Result, refuse, run_error};
 use crate::experiment::{Simd, Tuning};
-use crate::learner::Storage;
+use crate::learner::{Storage, Tally};
 use crate::words::counted;
 
 const MOST_THREADS: usize = 4096;
@@ -23,7 +23,6 @@ pub(crate) struct Cpu {
     block: usize,
     room: u64,
     shuffled: Option<Shuffled>,
-    is_serial: bool,
 }
 
 impl Cpu {
@@ -43,7 +42,6 @@ impl Cpu {
             block: usize::MAX,
             room: u64::MAX,
             shuffled: None,
-            is_serial: false,
         })
     }
 
@@ -56,9 +54,36 @@ impl Cpu {
         Self { room, pool: self.pool.clone(), shuffled: Some(Shuffled::default()), ..*self }
     }
 
-    /// A processor whose linear batches run on the caller's thread, for steps too short to hand to another.
-    pub fn serial(&self) -> Self {
-        Self { is_serial: true, pool: self.pool.clone(), shuffled: None, ..*self }
+    fn workers(&self) -> Workers<'_> {
+        Workers { pool: &self.pool, block: self.block, room: self.room, shuffled: self.shuffled.as_ref() }
+    }
+
+    /// Advances linear streams, whose words move from the `states` to `resident` if they are not there yet. Returns their
+    /// tallies at each of the `pauses`. The job's examples are those of the rounds from `start` on.
+    pub fn advance_resident(
+        &self,
+        resident: &mut Option<Resident>,
+        job: Job,
+        states: &mut [State],
+        start: u32,
+        pauses: &[u32],
+    ) -> Result<Vec<Vec<Tally>>> {
+        /// The bytes that unused lanes may add to the state.
+        const MOST_PADDING: usize = 1 << 25;
+        let room = (states.len() * job.weights() * size_of::<f32>() + MOST_PADDING) as u64;
+        let workers = Workers { room, ..self.workers() };
+        let resident = match resident {
+            Some(resident) => resident,
+            None => resident.insert(
+                with_lanes!(self.instructions, V, token => Resident::new::<V>(workers, token, job, states))?,
+            ),
+        };
+        let tallies = resident.advance(workers, job, states, start, pauses);
+        states
+            .iter_mut()
+            .zip(tallies.last().into_iter().flatten())
+            .for_each(|(state, &tally)| state.tally = tally);
+        Ok(tallies)
     }
 
     pub fn threads(&self) -> usize {
@@ -72,13 +97,7 @@ impl Cpu {
 
 impl Processor for Cpu {
     fn load<'a>(&'a self, job: Job<'a>, saved: Option<&[State]>) -> Result<Box<dyn Batch + 'a>> {
-        let workers = Workers {
-            pool: &self.pool,
-            block: self.block,
-            room: self.room,
-            shuffled: self.shuffled.as_ref(),
-            is_serial: self.is_serial && job.design.storage() == Storage::Weights,
-        };
+        let workers = self.workers();
         Ok(with_lanes!(self.instructions, V, token => match job.design.storage() {
             Storage::Support(_) => kernel::load::<V>(workers, token, job, saved),
             Storage::Dictionary => Box::new(DictionaryBatch::<V>::new(workers, token, job, saved)),

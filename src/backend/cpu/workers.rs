@@ -17,17 +17,16 @@ pub(super) struct Workers<'a> {
     /// The bytes that a linear batch's weights may take.
     pub room: u64,
     pub shuffled: Option<&'a Shuffled>,
-    /// All the work stays on the caller's thread.
-    pub is_serial: bool,
 }
 
 impl Workers<'_> {
     pub fn threads(self) -> usize {
-        if self.is_serial { 1 } else { self.pool.current_num_threads() }
+        self.pool.current_num_threads()
     }
 
+    /// A lone item stays on the caller's thread, here and below, since its work may be shorter than waking another.
     pub fn map<A: Send, B: Send>(self, items: Vec<A>, work: impl Fn(A) -> B + Sync + Send) -> Vec<B> {
-        match self.is_serial {
+        match items.len() == 1 {
             true => items.into_iter().map(work).collect(),
             false => self.pool.install(|| items.into_par_iter().map(work).collect()),
         }
@@ -40,7 +39,7 @@ impl Workers<'_> {
         init: impl Fn() -> S + Sync + Send,
         work: impl Fn(&mut S, A) + Sync + Send,
     ) {
-        match self.is_serial {
+        match items.len() == 1 {
             true => items.into_iter().for_each(|item| work(&mut init(), item)),
             false => self.pool.install(|| items.into_par_iter().with_max_len(1).for_each_init(init, work)),
         }

@@ -48,8 +48,11 @@ impl LiveHeader {
 
     pub fn with(self, waves: Vec<engine::Wave>) -> LiveState {
         let Self { request, experiment, coding, notes, running, leader, kept, taken } = self;
-        let cohorts =
-            waves.into_iter().zip(kept).map(|(wave, kept)| Cohort { wave, kept: kept.thaw() }).collect();
+        let cohorts = waves
+            .into_iter()
+            .zip(kept)
+            .map(|(wave, kept)| Cohort { wave, kept: kept.thaw(), resident: None })
+            .collect();
         LiveState {
             request,
             experiment,

@@ -18,4 +18,4 @@ pub(super) use live::LiveHeader;
 pub(super) use manifest::{MANIFEST_VERSION, Manifest};
 pub(super) use model::ModelFile;
 pub(super) use wire::{Index, VERSION, Wire};
-pub(super) use work::{Certified, Finished, Purpose, States, Tally, Wave, finished, wave};
+pub(super) use work::{Certified, Finished, Purpose, States, Tally, Wave, finished, wave, wave_with};

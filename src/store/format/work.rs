@@ -1,5 +1,6 @@
 //! What checkpoints and shards hold.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -95,11 +96,15 @@ impl Wire for State {
 pub(in crate::store) struct States(Vec<State>);
 
 impl States {
-    fn each(live: &[backend::State]) -> impl ExactSizeIterator<Item = State> + Clone {
+    /// `whole` gives a state with its words, which `live` may lack.
+    fn each<'a>(
+        live: &[backend::State],
+        whole: impl Fn(usize) -> Cow<'a, backend::State> + Clone,
+    ) -> impl ExactSizeIterator<Item = State> + Clone {
         let dictionary = |state: &backend::State| state.dictionary.as_ref().map(Arc::as_ptr);
         live.iter().enumerate().map(move |(at, state)| {
             let is_stored = live[..at].last().and_then(dictionary) == dictionary(state);
-            if is_stored { State::with(state, &state.support) } else { State::freeze(state) }
+            if is_stored { State::with(&whole(at), &state.support) } else { State::freeze(state) }
         })
     }
 }
@@ -108,7 +113,7 @@ impl Wire for States {
     type Live = Vec<backend::State>;
 
     fn freeze(live: &Self::Live) -> Self {
-        Self(Self::each(live).collect())
+        Self(Self::each(live, |at| Cow::Borrowed(&live[at])).collect())
     }
 
     fn thaw(self) -> Self::Live {
@@ -137,11 +142,19 @@ impl<I: ExactSizeIterator<Item: Serialize> + Clone> Serialize for Each<I> {
 
 /// Serialises in postcard to the same bytes as a [`Wave`], without copying all the states first.
 pub(in crate::store) fn wave(live: &engine::Wave) -> impl Serialize {
+    wave_with(live, |at| Cow::Borrowed(&live.states[at]))
+}
+
+/// Like [`wave`], where `whole` gives each state with its words.
+pub(in crate::store) fn wave_with<'a>(
+    live: &engine::Wave,
+    whole: impl Fn(usize) -> Cow<'a, backend::State> + Clone,
+) -> impl Serialize {
     let histories = live.histories.iter().map(Vec::<Mark>::freeze);
     (
         Vec::<Index>::freeze(&live.streams),
         live.rounds,
-        Each(States::each(&live.states)),
+        Each(States::each(&live.states, whole)),
         Each(histories),
         Vec::<Tally>::freeze(&live.first_epochs),
     )

@@ -107,7 +107,9 @@ impl<'a> Group<'a> {
                     (filled, bytes) = (filled + 1, bytes + size_of_val(&block.coordinates[..]));
                 }
             }
-            blocks[..filled].par_iter_mut().for_each(|block| block.prepare::<V>(token, job, &self.stream.kernel));
+            blocks[..filled]
+                .par_iter_mut()
+                .for_each(|block| block.prepare::<V>(token, job, &self.stream.kernel));
             self.members.par_chunks_mut(share).with_max_len(1).try_for_each(|members| {
                 blocks[..filled].iter().try_for_each(|block| block.play::<V>(token, job, members, observe))
             })?;

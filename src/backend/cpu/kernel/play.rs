@@ -17,7 +17,8 @@ use crate::error::Result;
 use crate::learner::confidence::{Spread, beta};
 use crate::learner::task::Verdict;
 use crate::learner::{
-    CHAINS, Change, Direction, Geometry, Kernel, Placement, RoundInputs, Setting, Streams, Tally, decide, task,
+    CHAINS, Change, Direction, Geometry, Kernel, Placement, RoundInputs, Setting, Streams, Tally, decide,
+    task,
 };
 use crate::math::{LEAST_COEFFICIENT, Lanes, MOST_LANES, SPAN, snap_at};
 
@@ -171,13 +172,15 @@ impl Block {
                     let Change { step: steps, q } = decide(design, &first.maintenance, streams, &seen);
                     let betas =
                         if state.has_variances() { beta(design.rule, setting, steps.abs(), q) } else { zero };
-                    let next = self.turns.get(column + 1).filter(|next| may_fuse && next.runs.len() == z.len());
+                    let next =
+                        self.turns.get(column + 1).filter(|next| may_fuse && next.runs.len() == z.len());
                     is_scored = next.is_some();
                     if let Some(next) = next {
                         let lines = [z, &self.coordinates[next.runs.clone()]];
                         scores[0] = add_and_score(tile, steps * zero.like(unit), lines, self.least[column]);
                     }
-                    for (lane, member) in tile.iter_mut().enumerate().take(if is_scored { 0 } else { V::LEN }) {
+                    for (lane, member) in tile.iter_mut().enumerate().take(if is_scored { 0 } else { V::LEN })
+                    {
                         match (steps.lane(lane), &contest) {
                             (0.0, _) => {}
                             (step, _) if state.words() > 0 => {
@@ -283,7 +286,12 @@ fn score<V: Lanes>(token: V::Token, tile: &[Member], output: usize, z: &[Run]) -
 }
 
 #[inline(always)]
-fn score_group<V: Lanes, const G: usize>(token: V::Token, members: &[Member; G], output: usize, z: &[Run]) -> [f32; G] {
+fn score_group<V: Lanes, const G: usize>(
+    token: V::Token,
+    members: &[Member; G],
+    output: usize,
+    z: &[Run],
+) -> [f32; G] {
     let mut weights = [z; G];
     for at in 0..G {
         weights[at] = &members[at].lines[output];

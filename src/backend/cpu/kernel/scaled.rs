@@ -74,12 +74,15 @@ impl Member<'_> {
 
     #[inline(always)]
     pub fn add_scaled<V: Lanes>(&mut self, token: V::Token, job: Job, z: &[Run], taken: Move) {
-        let (step, beta, forgets) = (V::splat(token, taken.step), V::splat(token, taken.beta), job.design.forgets);
+        let (step, beta, forgets) =
+            (V::splat(token, taken.step), V::splat(token, taken.beta), job.design.forgets);
         let (setting, age) = (self.stream.setting.splat(token), step.like((taken.round - 1) as f32));
         // The output's line of each section, in the order of the sections.
         let mut lines = self.lines[taken.output..].iter_mut().step_by(job.data.outputs);
-        let mut next = |is_kept: bool| is_kept.then(|| lines.next()).flatten().map_or(&mut [][..], |own| &mut own[..]);
-        let (weights, totals, state) = (&mut next(true)[..z.len()], next(job.design.averages), [next(true), next(true)]);
+        let mut next =
+            |is_kept: bool| is_kept.then(|| lines.next()).flatten().map_or(&mut [][..], |own| &mut own[..]);
+        let (weights, totals, state) =
+            (&mut next(true)[..z.len()], next(job.design.averages), [next(true), next(true)]);
         with_rule_state!(job.design.rule.state(), STATE => for (run, (w, z)) in weights.iter_mut().zip(z).enumerate() {
             for first in (0..CHAINS).step_by(V::LEN) {
                 let mut words = [step; RuleState::MOST_WORDS];

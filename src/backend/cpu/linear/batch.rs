@@ -46,14 +46,18 @@ impl<'a> LinearBatch<'a> {
             (Job { streams: &job.streams[range.clone()], ..job }, saved.map(|saved| &saved[range]))
         };
         let are_ones = job.data.are_ones();
-        let cuts = Cutter { job, workers, vector: V::LEN, are_ones }.cut();
+        let cuts = Cutter { job, workers, vector: V::LEN, are_ones, only_tiles: false }.cut();
         let is_spread = cuts.first().is_some_and(|(form, _)| *form == Form::Spread);
         let bitmaps = (are_ones && is_spread).then(|| bitmaps(job.data));
         let unit = |(form, range): (Form, Range<usize>)| -> Result<PlacedUnit<'a>> {
             let (first, (job, saved)) = (range.start, part(range));
             let unit: Box<dyn Unit> = match form {
-                Form::Scattered => Box::new(Scattered::<V, f32, false>::new((token, ()), job, saved, are_ones)?),
-                Form::Classes => Box::new(Scattered::<V, V, true>::new((token, token), job, saved, are_ones)?),
+                Form::Scattered => {
+                    Box::new(Scattered::<V, f32, false>::new((token, ()), job, saved, are_ones)?)
+                }
+                Form::Classes => {
+                    Box::new(Scattered::<V, V, true>::new((token, token), job, saved, are_ones)?)
+                }
                 Form::Spread => Box::new(Spread::<V>::new(token, job, saved, bitmaps.clone())?),
                 Form::Lone => Box::new(Tile::<f32, 1>::new((), job, saved)?.on_ones(are_ones)),
                 Form::Tile(FULL) => Box::new(Tile::<V, FULL>::new(token, job, saved)?.on_ones(are_ones)),
@@ -102,7 +106,10 @@ impl<'a> LinearBatch<'a> {
                     unit.run(block, rounds..end);
                     let Some(observe) = observe else { continue };
                     unit.counts().show_log(rounds..end, &mut |at, log| {
-                        observe(*first + at, Stretch { done: rounds, rounds: log, coordinates: &|_| Vec::new() })
+                        observe(
+                            *first + at,
+                            Stretch { done: rounds, rounds: log, coordinates: &|_| Vec::new() },
+                        )
                     });
                 }
                 rounds = end;

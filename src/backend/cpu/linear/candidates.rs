@@ -42,7 +42,8 @@ impl<V: Lanes, const N: usize> Tile<'_, V, N> {
             );
             self.pairs.push((r, s, row));
             let along = [Direction::along(self.token, &row); N];
-            let own = if SCALED { self.directions(along, &self.difference[row.start as usize..]) } else { along };
+            let own =
+                if SCALED { self.directions(along, &self.difference[row.start as usize..]) } else { along };
             for at in vector..N {
                 let lanes = chose(&contests[at], r, s);
                 directions[at] = own[at].or_else(lanes, &directions[at]);

@@ -49,6 +49,8 @@ pub(super) struct Cutter<'a> {
     /// Number of lanes in one SIMD vector.
     pub vector: usize,
     pub are_ones: bool,
+    /// Rules out the forms for streams on different orders.
+    pub only_tiles: bool,
 }
 
 impl Cutter<'_> {
@@ -73,7 +75,7 @@ impl Cutter<'_> {
         let orders = Vec::from_iter(streams.chunk_by(|a, b| a.order == b.order).map(<[_]>::len));
         // Narrow units do less in a cycle, but a wide one keeps only one core busy.
         let a_thread = streams.len().div_ceil(self.workers.threads());
-        let mixed = self.for_mixed_orders(orders.len(), a_thread, pads);
+        let mixed = self.for_mixed_orders(orders.len(), a_thread, pads).filter(|_| !self.only_tiles);
         let (mut units, mut start) = (Vec::new(), 0);
         for mut left in if mixed.is_some() { vec![streams.len()] } else { orders } {
             while left > 0 {
@@ -95,7 +97,8 @@ impl Cutter<'_> {
         }
         // Estimated times of one stream's round. The unit is about the time of one entry in scalar arithmetic.
         let entries = data.entries.len() as f64 / f64::from(data.len());
-        let (sharing, in_lanes) = (streams.len() as f64 / orders as f64, |count: f64| count.min(self.vector as f64));
+        let (sharing, in_lanes) =
+            (streams.len() as f64 / orders as f64, |count: f64| count.min(self.vector as f64));
         let effort = if design.rule.state().words() > 0 { SCALED_EFFORT } else { 1.0 };
         if !design.problem.has_one_score() {
             let (outputs, groups) = (data.outputs as f64, data.outputs.div_ceil(self.vector) as f64);
@@ -108,11 +111,15 @@ impl Cutter<'_> {
             return None;
         }
         let lanes = Form::Spread.lanes(self.vector).min(a_thread) as f64;
-        let sweep = (40.0 + 0.6 * effort * data.weights() as f64 * (1.0 + f64::from(design.averages))) / lanes;
+        let sweep =
+            (40.0 + 0.6 * effort * data.weights() as f64 * (1.0 + f64::from(design.averages))) / lanes;
         let spread = 2.0 + sweep + if self.are_ones { 0.0 } else { 0.4 * entries };
         let scatters = sharing <= MOST_SCATTERED as f64;
-        let otherwise =
-            if scatters { 4.0 + effort * entries } else { (24.0 + 1.5 * effort * entries) / in_lanes(sharing) };
+        let otherwise = if scatters {
+            4.0 + effort * entries
+        } else {
+            (24.0 + 1.5 * effort * entries) / in_lanes(sharing)
+        };
         match pads
             && !design.is_weighted
             && spread < otherwise

@@ -7,6 +7,7 @@ mod batch;
 mod candidates;
 mod covariance;
 mod cuts;
+mod resident;
 mod rounds;
 mod scaled;
 mod scattered;
@@ -18,3 +19,4 @@ mod weights;
 
 pub(super) use self::weights::scores;
 pub(super) use batch::LinearBatch;
+pub(crate) use resident::Resident;

@@ -120,7 +120,11 @@ impl<V: Lanes, const N: usize> Tile<'_, V, N> {
 
     /// Each stream's update direction, where there is only one output. `directions` are those of the rows themselves.
     #[inline(always)]
-    pub fn directions(&self, mut directions: [Direction<V>; N], entries: &[impl Values<V, N>]) -> [Direction<V>; N] {
+    pub fn directions(
+        &self,
+        mut directions: [Direction<V>; N],
+        entries: &[impl Values<V, N>],
+    ) -> [Direction<V>; N] {
         if self.job.design.rule.state().has_variances() {
             let spreads = self.spreads(0, entries);
             for at in 0..N {
@@ -193,13 +197,21 @@ impl<V: Lanes, const N: usize> Tile<'_, V, N> {
             };
         }
         // A branch on this in the loop over the weights would slow every learner that does not forget.
-        if design.forgets && design.rule.state().has_variances() { push!(true; Variances) } else { push!(false) }
+        if design.forgets && design.rule.state().has_variances() {
+            push!(true; Variances)
+        } else {
+            push!(false)
+        }
     }
 }
 
 /// Adds a weight's increments to its totals, if the streams average. `age` is the number of earlier rounds.
 #[inline(always)]
-pub(super) fn add_to_average<V: Lanes, const N: usize>(totals: Option<&mut [V; N]>, increments: [V; N], age: V) {
+pub(super) fn add_to_average<V: Lanes, const N: usize>(
+    totals: Option<&mut [V; N]>,
+    increments: [V; N],
+    age: V,
+) {
     if let Some(totals) = totals {
         for at in 0..N {
             totals[at] = totals[at] + increments[at] * age;

@@ -14,9 +14,9 @@ use super::weights::{Features, score, score_together};
 use crate::backend::{Job, State};
 use crate::data::{Example, Row, Task};
 use crate::error::{Result, filled};
+use crate::learner::Direction;
 use crate::learner::confidence::Spread;
 use crate::learner::task::{self, Contest, Verdict};
-use crate::learner::Direction;
 use crate::math::{Lanes, MOST_LANES};
 
 /// Rounds whose examples are looked up together.
@@ -40,7 +40,12 @@ pub(super) struct Scattered<'a, V: Lanes, W: Lanes, const CLASSES: bool> {
 }
 
 impl<'a, V: Lanes, W: Lanes, const CLASSES: bool> Scattered<'a, V, W, CLASSES> {
-    pub fn new(tokens: (V::Token, W::Token), job: Job<'a>, saved: Option<&[State]>, are_ones: bool) -> Result<Self> {
+    pub fn new(
+        tokens: (V::Token, W::Token),
+        job: Job<'a>,
+        saved: Option<&[State]>,
+        are_ones: bool,
+    ) -> Result<Self> {
         let (features, outputs, zero) = (job.data.features, job.data.outputs, V::splat(tokens.0, 0.0));
         let stream = |at: usize| {
             let job = Job { streams: &job.streams[at..=at], ..job };
@@ -85,7 +90,8 @@ impl<'a, V: Lanes, W: Lanes, const CLASSES: bool> Scattered<'a, V, W, CLASSES> {
                 prefetch_index(&data.rows, picks[at + 2 * AHEAD] as usize);
                 prefetch_index(&data.examples, picks[at + 2 * AHEAD] as usize);
                 data.prefetch(&data.rows[picks[at + AHEAD] as usize]);
-                (self.rows[lane], self.examples[lane]) = (data.rows[picks[at] as usize], data.examples[picks[at] as usize]);
+                (self.rows[lane], self.examples[lane]) =
+                    (data.rows[picks[at] as usize], data.examples[picks[at] as usize]);
             }
             let (rows, y) = (&self.rows, V::from_fn(token, |lane| self.examples[lane].y));
             let along = Direction {
@@ -134,13 +140,16 @@ impl<'a, V: Lanes, W: Lanes, const CLASSES: bool> Scattered<'a, V, W, CLASSES> {
                     root.set_lane(lane, cost.root);
                 }
             } else {
-                data.relevant_of(example).iter().for_each(|&class| self.marks[class as usize][0].set_lane(lane, 1.0));
+                data.relevant_of(example)
+                    .iter()
+                    .for_each(|&class| self.marks[class as usize][0].set_lane(lane, 1.0));
             }
         }
         for (group, scores) in self.scores.chunks_exact_mut(V::LEN).enumerate() {
             let mut square = [zero; MOST_LANES];
             for ((own, row), line) in self.streams.iter().zip(&self.rows).zip(&mut square) {
-                let (x, mut values) = (Features { entries: data.entries_of(row), are_ones: false }, [0.0; MOST_LANES]);
+                let (x, mut values) =
+                    (Features { entries: data.entries_of(row), are_ones: false }, [0.0; MOST_LANES]);
                 score(own.token, &own.weights[group * data.features..], x)[0].store(&mut values);
                 *line = V::load(zero.token(), &values);
             }
@@ -168,8 +177,10 @@ impl<'a, V: Lanes, W: Lanes, const CLASSES: bool> Scattered<'a, V, W, CLASSES> {
         let Some([betas]) = self.tile.betas([steps], &[direction]) else { return };
         let (movers, count) = self.lanes_of(steps);
         for &lane in &movers[..count] {
-            let (own, row, [r, s]) = (&mut self.streams[lane], &self.rows[lane], [classes[0].lane(lane), classes[1].lane(lane)]);
-            let (step, groups) = (W::splat(own.token, steps.lane(lane)), [r as usize / W::LEN, s as usize / W::LEN]);
+            let (own, row, [r, s]) =
+                (&mut self.streams[lane], &self.rows[lane], [classes[0].lane(lane), classes[1].lane(lane)]);
+            let (step, groups) =
+                (W::splat(own.token, steps.lane(lane)), [r as usize / W::LEN, s as usize / W::LEN]);
             own.round = self.tile.round;
             for &group in &groups[..1 + usize::from(groups[0] != groups[1])] {
                 let class = W::from_fn(own.token, |lane| lane as f32) + step.like((group * W::LEN) as f32);

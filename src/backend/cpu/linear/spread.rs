@@ -221,7 +221,8 @@ impl<'a, V: Lanes> Spread<'a, V> {
                 tile.round = first + at as u32 + 1;
                 if SCALED {
                     let verdicts = tile.verdicts(task, f, rows.y);
-                    let (present, lines) = (&rows.present, bitmaps.is_none().then(|| &rows.lines[..features]));
+                    let (present, lines) =
+                        (&rows.present, bitmaps.is_none().then(|| &rows.lines[..features]));
                     let directions = match lines {
                         Some(lines) => tile.directions(rows.directions, lines),
                         None => tile.directions(rows.directions, present),
@@ -257,7 +258,9 @@ impl<V: Lanes> Unit for Spread<'_, V> {
             self.tile.token,
             #[inline(always)]
             || match self.tile.job.design.problem.task {
-                task if self.tile.job.design.rule.state().words() > 0 => self.run_rounds::<true>(rounds, task),
+                task if self.tile.job.design.rule.state().words() > 0 => {
+                    self.run_rounds::<true>(rounds, task)
+                }
                 Task::Binary => self.run_rounds::<false>(rounds, Task::Binary),
                 _ => self.run_rounds::<false>(rounds, Task::Regression),
             },

@@ -71,7 +71,8 @@ impl<V: Lanes, const N: usize> Tile<'_, V, N> {
             };
         }
         choose_by!(General Pa Pa1 Pa2 Perceptron Custom Ogd);
-        let (mut loss, mut largest, mut least_due, mut flagged) = (zero, zero, zero.like(1.0), zero.nowhere());
+        let (mut loss, mut largest, mut least_due, mut flagged) =
+            (zero, zero, zero.like(1.0), zero.nowhere());
         for (at, setting) in self.settings.iter().enumerate() {
             let (verdict, direction) = judge(at, setting);
             let (increment, is_due) = (taus[at] * direction.largest, verdict.significant | verdict.mistake);
@@ -84,14 +85,18 @@ impl<V: Lanes, const N: usize> Tile<'_, V, N> {
         let all = !zero.nowhere();
         for (at, setting) in self.settings.iter().enumerate() {
             let (verdict, direction) = judge(at, setting);
-            taus[at] = verdict.sign * count_step(task, &verdict, taus[at], &direction, all, &mut self.tallies[at]);
+            taus[at] =
+                verdict.sign * count_step(task, &verdict, taus[at], &direction, all, &mut self.tallies[at]);
         }
         if V::any(flagged) {
             for (at, setting) in self.settings.iter().enumerate() {
                 let verdict = judge(at, setting).0;
                 self.tallies[at].count_mistake(task, &verdict, all);
                 // Every significant round moves, so it has a direction.
-                V::count(&mut self.tallies[at].kappa_violations, verdict.significant & setting.kappa.gt(uppers[at]));
+                V::count(
+                    &mut self.tallies[at].kappa_violations,
+                    verdict.significant & setting.kappa.gt(uppers[at]),
+                );
             }
         }
         self.count_example(

@@ -51,7 +51,7 @@ pub(super) struct Tile<'a, V: Lanes, const N: usize> {
 }
 
 /// The range of a stream's words that holds its variances σ. Empty if the rule keeps none.
-fn variances(job: Job) -> Range<usize> {
+pub(super) fn variances(job: Job) -> Range<usize> {
     let first = job.data.weights() * job.design.layout().place(Section::Rule(0));
     if job.design.rule.state().has_variances() { first..first + job.data.weights() } else { 0..0 }
 }
@@ -132,8 +132,11 @@ impl<'a, V: Lanes, const N: usize> Tile<'a, V, N> {
         for (at, example) in block.examples.iter().enumerate() {
             if overflows_cache && let Some(next) = block.examples.get(at + 1) {
                 for entry in block.data.entries_of(&block.data.rows[next.first_row as usize]) {
-                    for vector in (0..N).step_by(16 / V::LEN) {
-                        prefetch_index(self.weights.as_flattened(), entry.feature as usize * N + vector);
+                    for section in 0..self.layout.words_per_weight() {
+                        let first = (section * self.section_length + entry.feature as usize) * N;
+                        for vector in (0..N).step_by(16 / V::LEN) {
+                            prefetch_index(self.weights.as_flattened(), first + vector);
+                        }
                     }
                 }
             }

@@ -9,13 +9,11 @@ cargo build --release --locked --bins --bench parse --manifest-path "$root/Cargo
 [ -x "$peers/bin/python" ] || python3 -m venv "$peers"
 "$peers/bin/pip" install --quiet --disable-pip-version-check --requirement "$root/benches/requirements.txt" "$root/python"
 
-if [ "$#" = 1 ] || [ "${2:-}" = loading ]; then
-    "$peers/bin/python" "$root/benches/loading.py" "$root/target/release/streamsweep"
-fi
-
-if [ "$#" = 1 ] || [ "${2:-}" = live ]; then
-    "$peers/bin/python" "$root/benches/live.py" "$root/target/release/streamsweep"
-fi
+for script in loading live proportion; do
+    if [ "$#" = 1 ] || [ "${2:-}" = "$script" ]; then
+        "$peers/bin/python" "$root/benches/$script.py" "$root/target/release/streamsweep"
+    fi
+done
 
 # OpenBLAS gets one thread, and is free to choose its kernels for this CPU.
 exec env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 \

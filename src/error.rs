@@ -32,6 +32,20 @@ pub enum ErrorKind {
 }
 
 impl ErrorKind {
+    /// Every kind, for a front end that passes errors between processes.
+    pub const ALL: &[Self] = &[
+        Self::Input,
+        Self::UnknownName,
+        Self::NoEffect,
+        Self::ListForOne,
+        Self::OutOfRange,
+        Self::NoGroups,
+        Self::Run,
+        Self::Interrupted,
+        Self::DeviceMemory,
+        Self::WrongBits,
+    ];
+
     /// Whether the cause is a bad command, experiment or data file, and not a failure while running.
     pub fn is_input(self) -> bool {
         !matches!(self, Self::Run | Self::Interrupted | Self::DeviceMemory | Self::WrongBits)

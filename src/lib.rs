@@ -62,7 +62,7 @@ pub use data::{
     TextEncoding,
 };
 #[cfg(feature = "arrow")]
-pub use data::{Encoded, Frame};
+pub use data::{Encoded, Frame, FrameCoding};
 pub use engine::{
     Bench, Device, Effort, Engine, Event, Interrupter, Measurement, Parity, ParityCase, devices,
     instruction_sets,
@@ -81,4 +81,4 @@ pub use report::Report;
 pub use results::study::StudyResults;
 pub use results::{Cell, Results, Table};
 pub use run::{Conditions, Folder, Remote};
-pub use store::{Stored, StoredStream};
+pub use store::{Stored, StoredStream, StoredStudy, Winner};

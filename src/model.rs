@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::ops::Range;
 use std::path::Path;
 
 use bytemuck::Zeroable;
@@ -11,8 +12,8 @@ use serde_json::json;
 use crate::backend::cpu::Cpu;
 use crate::backend::{Function, State, Stream};
 use crate::data::{
-    Coding, DataOptions, Dataset, Example, Examples, HeldOut, Label, Labels, Prepared, ScoringNeeds, Source,
-    Task, Transform,
+    Coding, DataOptions, Dataset, Entry, Example, Examples, HeldOut, Label, Labels, Prepared, ScoringNeeds,
+    Source, Task, Transform,
 };
 use crate::engine::Scoring;
 use crate::error::{Result, refuse};
@@ -220,32 +221,69 @@ impl Model {
     /// The scores of each row: a single score, or with several classes one for each of [`Self::labels`]. A feature that
     /// training lacks has weight 0, but counts in distances and norms.
     pub fn scores<'a>(&self, rows: impl Rows<'a>) -> Result<Array2<f32>> {
-        self.scores_of(&self.coding.unlabelled(&*rows.into_dataset()?, self.kernel.is_some())?)
+        self.scores_of(&mut self.coding.unlabelled(&*rows.into_dataset()?, self.kernel.is_some())?)
     }
 
-    fn scores_of(&self, rows: &HeldOut) -> Result<Array2<f32>> {
-        let scores = self.scoring(rows).scores(self.stream(), &self.function())?;
+    fn scores_of(&self, rows: &mut HeldOut) -> Result<Array2<f32>> {
+        let is_wide = self.kernel.is_none() && rows.examples.entries.len() < rows.examples.features;
+        let function = if is_wide { self.narrowed_to(&mut rows.examples) } else { self.function() };
+        let scores = self.scoring(rows).scores(self.stream(), &function)?;
         Ok(scores.mapv_into(|score| self.coding.transform.with_target_mean(score)))
+    }
+
+    /// Makes each entry a feature of its own, and returns the weights of those. A few rows then cost no copy of all the weights.
+    fn narrowed_to(&self, examples: &mut Examples) -> Function {
+        let renumber = |(entry, at): (&mut Entry, u32)| std::mem::replace(&mut entry.feature, at) as usize;
+        // There must be a feature, even with no entries.
+        let features = Vec::from_iter(examples.entries.iter_mut().zip(0..).map(renumber).chain([0]));
+        let outputs = self.weights.chunks(std::mem::replace(&mut examples.features, features.len()));
+        let weights = outputs.flat_map(|own| features.iter().map(|&at| own[at])).collect();
+        Function { weights, ..Function::default() }
+    }
+
+    /// Divides `count` examples into blocks whose scores take little memory, and well under a second.
+    pub(crate) fn blocks(&self, count: u32) -> impl Iterator<Item = Range<u32>> + use<> {
+        const SCORES: usize = 1 << 18;
+        const MULTIPLY_ADDS: usize = 1 << 32;
+        let per_row = self.kernel.map_or(1, |_| 1 + self.support.entries.len() + 32 * self.weights.len());
+        let size = (SCORES / self.coding.outputs()).min(MULTIPLY_ADDS / per_row).max(256);
+        (0..count).step_by(size).map(move |first| first..count.min(first.saturating_add(size as u32)))
     }
 
     /// A prediction for each example.
     pub fn predict<'a>(&self, rows: impl Rows<'a>) -> Result<Array1<Prediction>> {
-        Ok(self.predict_with_scores(rows)?.into_iter().map(|(prediction, _)| prediction).collect())
+        self.predictions(rows)?.map(|found| Ok(found?.0)).collect()
     }
 
     /// Each example's prediction, with the scores of its classes or candidates.
     pub fn predict_with_scores<'a>(&self, rows: impl Rows<'a>) -> Result<Vec<(Prediction, Vec<f32>)>> {
+        self.predictions(rows)?.collect()
+    }
+
+    /// Like [`Self::predict_with_scores`], but works a block of examples at a time, so that the scores are never all in memory.
+    pub fn predictions<'a>(
+        &self,
+        rows: impl Rows<'a>,
+    ) -> Result<impl Iterator<Item = Result<(Prediction, Vec<f32>)>> + Send> {
         let data = rows.into_dataset()?;
-        if data.rows() == 0 && !data.kept_rows().is_empty() {
-            return Ok(Vec::new());
-        }
-        let rows = self.coding.unlabelled(&data, self.kernel.is_some())?;
-        let (mut scores, examples) = (self.scores_of(&rows)?.into_iter(), &rows.examples);
-        let predict = |example: &Example| {
-            let own = Vec::from_iter(scores.by_ref().take(example.rows as usize * examples.outputs));
-            (Prediction::of(&self.coding, &own), own)
+        let are_all_dropped = data.rows() == 0 && !data.kept_rows().is_empty();
+        let rows = match are_all_dropped {
+            true => HeldOut::unlabelled(self.support.empty_like(), None),
+            false => self.coding.unlabelled(&data, self.kernel.is_some())?,
         };
-        Ok(examples.examples.iter().map(predict).collect())
+        Ok(self.blocks(rows.examples.len()).flat_map(move |block| {
+            let mut own = rows.part(block);
+            let mut scores = match self.scores_of(&mut own) {
+                Ok(scores) => scores.into_iter(),
+                Err(error) => return vec![Err(error)],
+            };
+            let predict = |example: &Example| {
+                let scores =
+                    Vec::from_iter(scores.by_ref().take(example.rows as usize * own.examples.outputs));
+                Ok((Prediction::of(&self.coding, &scores), scores))
+            };
+            own.examples.examples.iter().map(predict).collect()
+        }))
     }
 
     /// The weights of a linear model, or `None` for a kernel model.

@@ -12,7 +12,7 @@ use pyo3::types::{PyCapsule, PyIterator};
 use streamsweep::{ClassWeight, Study};
 use streamsweep::{Labels, Learner};
 
-use crate::OrRaise;
+use crate::{FEW_ROWS, OrRaise, worker};
 
 #[derive(FromPyObject)]
 pub enum GivenLabels {
@@ -113,6 +113,17 @@ impl Dataset {
 type Encoded = ([Vec<u8>; 3], Vec<usize>, Vec<String>);
 
 #[pyclass(frozen, module = "streamsweep._native")]
+pub struct FrameCoding(streamsweep::FrameCoding);
+
+#[pymethods]
+impl FrameCoding {
+    #[new]
+    fn new(json: &str) -> PyResult<Self> {
+        streamsweep::FrameCoding::parse(json).map(Self).or_raise()
+    }
+}
+
+#[pyclass(frozen, module = "streamsweep._native")]
 pub struct Frame(pub streamsweep::Frame);
 
 #[pymethods]
@@ -129,17 +140,25 @@ impl Frame {
     }
 
     fn dataset(
-        &self,
+        slf: Py<Self>,
         py: Python,
         beside: &Dataset,
         label: Option<String>,
         experiment: &Experiment,
     ) -> PyResult<Dataset> {
-        py.detach(|| self.0.dataset(&beside.0, label, &experiment.0.data)).map(Dataset).or_raise()
+        let (beside, options) = (beside.0.clone(), experiment.0.data.clone());
+        worker::run(py, None, move |_| slf.get().0.dataset(&beside, label, &options).map(Dataset))
     }
 
-    fn encode(&self, py: Python, columns: &str, experiment: &Experiment) -> PyResult<Encoded> {
-        let found = py.detach(|| self.0.encode(columns, &experiment.0.data)).or_raise()?;
+    fn encode(
+        slf: Py<Self>,
+        py: Python,
+        coding: Py<FrameCoding>,
+        experiment: &Experiment,
+    ) -> PyResult<Encoded> {
+        let (is_brief, options) = (slf.get().0.rows() <= FEW_ROWS, experiment.0.data.clone());
+        let encode = move || slf.get().0.encode(&coding.get().0, &options);
+        let found = if is_brief { encode().or_raise()? } else { worker::run(py, None, move |_| encode())? };
         let [starts, indices] =
             [found.starts, found.indices].map(|own| own.into_iter().flat_map(i64::to_ne_bytes).collect());
         Ok((

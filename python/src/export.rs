@@ -5,11 +5,11 @@ use pyo3::types::{PyBytes, PyDict};
 use streamsweep::{Cell, Report, Table};
 
 use crate::learner::Model;
-use crate::respelt;
+use crate::{for_each_watched, respelt};
 
 pub fn table<'py>(py: Python<'py>, table: &Table) -> PyResult<Bound<'py, PyDict>> {
     let columns = PyDict::new(py);
-    for (heading, column) in table.columns().iter().zip(py.detach(|| transpose(table))) {
+    for (heading, column) in table.columns().iter().zip(transpose(py, table)?) {
         columns.set_item(heading, (PyBytes::new(py, &column.numbers), column.is_whole, column.texts))?;
     }
     Ok(columns)
@@ -48,10 +48,10 @@ struct Column {
     texts: Vec<(usize, String)>,
 }
 
-fn transpose(table: &Table) -> Vec<Column> {
+fn transpose(py: Python, table: &Table) -> PyResult<Vec<Column>> {
     let mut columns =
         vec![Column { numbers: Vec::new(), is_whole: true, texts: Vec::new() }; table.columns().len()];
-    for (row, cells) in table.rows().enumerate() {
+    for_each_watched(py, table.rows().enumerate(), |(row, cells)| {
         for (column, cell) in columns.iter_mut().zip(cells) {
             column.numbers.extend(cell.number().unwrap_or(f64::NAN).to_ne_bytes());
             column.is_whole &= matches!(cell, Cell::Integer(_));
@@ -59,6 +59,7 @@ fn transpose(table: &Table) -> Vec<Column> {
                 column.texts.push((row, text));
             }
         }
-    }
-    columns
+        Ok(())
+    })?;
+    Ok(columns)
 }

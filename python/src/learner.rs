@@ -6,7 +6,7 @@ use pyo3::prelude::*;
 use streamsweep::{Backend, Engine, RunOptions, Weights};
 
 use crate::data::{Dataset, Experiment, GivenLabels};
-use crate::{OrRaise, watched};
+use crate::{FEW_ROWS, OrRaise, for_each_watched, watched};
 
 pub fn cpu(threads: Option<usize>) -> PyResult<Engine> {
     let mut options = RunOptions::default();
@@ -44,12 +44,20 @@ impl Model {
         scores.into_iter().map(|score| self.0.probability(score).or_raise()).collect()
     }
 
-    /// Each example's prediction, and the bytes of all the f32 scores.
-    fn predict(&self, py: Python, data: &Dataset) -> PyResult<(Vec<String>, Vec<u8>)> {
-        let predictions = py.detach(|| self.0.predict_with_scores(&data.0)).or_raise()?;
-        let scores =
-            predictions.iter().flat_map(|(_, scores)| scores).flat_map(|score| score.to_ne_bytes()).collect();
-        Ok((predictions.iter().map(|(prediction, _)| prediction.to_string()).collect(), scores))
+    /// Each example's prediction.
+    fn predict(&self, py: Python, data: &Dataset) -> PyResult<Vec<String>> {
+        let (mut texts, all) = (Vec::new(), py.detach(|| self.0.predictions(&data.0)).or_raise()?);
+        for_each_watched(py, all, |found| found.map(|(prediction, _)| texts.push(prediction.to_string())))?;
+        Ok(texts)
+    }
+
+    /// The bytes of all the f32 scores.
+    fn scores(&self, py: Python, data: &Dataset) -> PyResult<Vec<u8>> {
+        let (mut bytes, all) = (Vec::new(), py.detach(|| self.0.predictions(&data.0)).or_raise()?);
+        for_each_watched(py, all, |found| {
+            found.map(|(_, own)| bytes.extend(own.into_iter().flat_map(f32::to_ne_bytes)))
+        })?;
+        Ok(bytes)
     }
 
     /// The columns that have weights, the bytes of their f64 coefficients, and the intercepts.
@@ -105,6 +113,10 @@ impl Online {
 
     /// The bytes of all the f32 scores.
     fn scores(&self, py: Python, data: &Dataset) -> PyResult<Vec<u8>> {
+        // A kernel model can be interrupted, but takes longer to build than a few rows take to score.
+        if data.0.rows() > FEW_ROWS && self.0.counts()["support"] > 0 {
+            return self.model().scores(py, data);
+        }
         let scores = py.detach(|| self.0.scores(&data.0)).or_raise()?;
         Ok(scores.into_iter().flat_map(f32::to_ne_bytes).collect())
     }

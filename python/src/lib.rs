@@ -7,10 +7,16 @@ mod learner;
 mod live;
 mod study;
 mod sweep;
+mod worker;
+
+use std::time::Instant;
 
 use pyo3::exceptions::{PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
-use streamsweep::{Engine, Error, Event, Spelling};
+use streamsweep::{Engine, Error, ErrorKind, Event, Spelling};
+
+/// Work on no more rows than this is too brief to need watching for Ctrl-C.
+const FEW_ROWS: usize = 1000;
 
 trait OrRaise<T> {
     fn or_raise(self) -> PyResult<T>;
@@ -35,7 +41,36 @@ fn exception(py: Python, error: &Error) -> PyResult<PyErr> {
     Ok(exception)
 }
 
-/// Runs `work` without the GIL. On each event, checks for Ctrl-C and calls any `listener` with a kind and a value.
+/// The kind that [`exception`] gave an error, or `None` if the error is not the library's own.
+fn kind_of(py: Python, error: &PyErr) -> Option<ErrorKind> {
+    let name: String = error.value(py).getattr("kind").ok()?.extract().ok()?;
+    ErrorKind::ALL.iter().copied().find(|kind| format!("{kind:?}") == name)
+}
+
+/// What a listener hears of.
+enum Message {
+    Progress(f64),
+    Warning(String),
+}
+
+fn message_of(event: Event) -> Option<Message> {
+    match event {
+        Event::Progress(share) => Some(Message::Progress(share)),
+        Event::Warning(warning) => Some(Message::Warning(Spelling::Name.apply(warning))),
+        _ => None,
+    }
+}
+
+impl Message {
+    fn tell(self, py: Python, listener: &Py<PyAny>) -> PyResult<()> {
+        match self {
+            Self::Progress(share) => listener.call1(py, ("progress", share)).map(drop),
+            Self::Warning(warning) => listener.call1(py, ("warning", warning)).map(drop),
+        }
+    }
+}
+
+/// Runs `work` without the GIL, and checks for Ctrl-C on each event. It suits work that may be too brief for a [`worker`].
 fn watched<T: Send>(
     py: Python,
     engine: &Engine,
@@ -43,16 +78,11 @@ fn watched<T: Send>(
     work: impl FnOnce(&mut dyn FnMut(Event)) -> Result<T, Error> + Send,
 ) -> PyResult<T> {
     let (mut raised, listener) = (None, listener.into());
-    let tell = |py: Python, event: Event| match (event, &listener) {
-        (Event::Progress(share), Some(listener)) => listener.call1(py, ("progress", share)).map(drop),
-        (Event::Warning(warning), Some(listener)) => {
-            listener.call1(py, ("warning", Spelling::Name.apply(warning))).map(drop)
-        }
-        _ => Ok(()),
-    };
     let outcome = py.detach(|| {
         work(&mut |event| {
-            if let Err(error) = Python::attach(|py| py.check_signals().and_then(|()| tell(py, event))) {
+            let heard = message_of(event).zip(listener.as_ref());
+            let tell = |py: Python| heard.map_or(Ok(()), |(message, listener)| message.tell(py, listener));
+            if let Err(error) = Python::attach(|py| py.check_signals().and_then(|()| tell(py))) {
                 raised.get_or_insert(error);
                 engine.interrupter().interrupt();
             }
@@ -61,33 +91,22 @@ fn watched<T: Send>(
     raised.map_or_else(|| outcome.or_raise(), Err)
 }
 
-/// Has `remote` run a packed sweep. An exception that is not the library's own interrupts the caller, and is left in `raised`.
-fn call_remote(
-    remote: Option<&Py<PyAny>>,
-    sweep: &streamsweep::Sweep,
-    raised: &mut Option<PyErr>,
-) -> Result<Vec<Vec<u8>>, Error> {
-    let packed = sweep.pack()?;
-    let call = |py: Python| {
-        remote.map_or(Ok(Vec::new()), |remote| {
-            remote.call1(py, (pyo3::types::PyBytes::new(py, &packed), sweep.streams()))?.extract(py)
-        })
-    };
-    Python::attach(call).map_err(|error: PyErr| {
-        let (is_own, kind, message) = Python::attach(|py| {
-            let is_own = error.value(py).hasattr("kind").unwrap_or(false);
-            let kind = match is_own {
-                true if error.is_instance_of::<pyo3::exceptions::PyValueError>(py) => {
-                    streamsweep::ErrorKind::Input
-                }
-                true => streamsweep::ErrorKind::Run,
-                false => streamsweep::ErrorKind::Interrupted,
-            };
-            (is_own, kind, error.value(py).to_string())
-        });
-        let stop = Error::new(kind, message);
-        *raised = (!is_own).then_some(error);
-        stop
+/// Goes through `items` without the GIL, and checks for Ctrl-C several times a second.
+fn for_each_watched<T>(
+    py: Python,
+    items: impl Iterator<Item = T> + Send,
+    mut take: impl FnMut(T) -> Result<(), Error> + Send,
+) -> PyResult<()> {
+    py.detach(|| {
+        let mut looked = Instant::now();
+        for (at, item) in items.enumerate() {
+            take(item).or_raise()?;
+            if at % 64 == 0 && looked.elapsed().as_millis() > 100 {
+                Python::attach(|py| py.check_signals())?;
+                looked = Instant::now();
+            }
+        }
+        Ok(())
     })
 }
 
@@ -101,7 +120,7 @@ mod _native {
     #[pymodule_export]
     use super::catalogue::{algorithms, kernels, parameters};
     #[pymodule_export]
-    use super::data::{Dataset, Experiment, Frame};
+    use super::data::{Dataset, Experiment, Frame, FrameCoding};
     #[pymodule_export]
     use super::learner::{Model, Online};
     #[pymodule_export]
@@ -109,5 +128,5 @@ mod _native {
     #[pymodule_export]
     use super::study::study;
     #[pymodule_export]
-    use super::sweep::{Sweep, load, run_shard};
+    use super::sweep::{Sweep, load, run_shard, stored_winner};
 }

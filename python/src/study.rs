@@ -4,11 +4,10 @@ use std::path::PathBuf;
 
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use streamsweep::{Conditions, Engine, Remote, Study, Sweep};
+use streamsweep::{Conditions, Engine, Remote, Study};
 
-use crate::call_remote;
 use crate::data::Dataset;
-use crate::{OrRaise, export, watched};
+use crate::{OrRaise, export, worker};
 
 /// A name, the rows to learn from, and any held-out ones.
 type Given = (String, Py<Dataset>, Option<Py<Dataset>>);
@@ -31,17 +30,17 @@ pub fn study(
     let data = data.map(|all| {
         Vec::from_iter(all.into_iter().map(|(name, data, test)| (name, take(data), test.map(take))))
     });
-    let (engine, mut raised) = (&py.detach(|| Engine::new(&study.common.run)).or_raise()?, None);
-    let found = watched(py, engine, listener, |observer| {
-        let mut send = |sweep: &Sweep| call_remote(remote.as_ref(), sweep, &mut raised);
+    let engine = py.detach(|| Engine::new(&study.common.run)).or_raise()?;
+    let found = worker::run(py, Some(engine.interrupter()), move |caller| {
+        let mut send = remote.map(|remote| caller.remote(remote));
         let data = data.as_ref().map(|all| {
             Vec::from_iter(all.iter().map(|(name, data, test)| (name.clone(), data, test.as_ref())))
         });
         let (remote, writes) =
-            (remote.is_some().then_some(&mut send as &mut Remote), study.common.output.out.is_some());
-        study.run(Conditions { data, engine, remote, writes }, observer)
-    });
-    let ((found, _), exported) = (raised.map_or(found, Err)?, PyDict::new(py));
+            (send.as_mut().map(|send| send as &mut Remote), study.common.output.out.is_some());
+        Ok(study.run(Conditions { data, engine: &engine, remote, writes }, caller.observer(listener))?.0)
+    })?;
+    let exported = PyDict::new(py);
     let tables = [
         ("table", found.table()),
         ("ranks", found.ranks()),

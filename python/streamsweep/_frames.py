@@ -10,6 +10,8 @@ from scipy import sparse
 
 from . import _convert, _native
 
+FEW_ROWS, FEW_COLUMNS = 1000, 8
+
 
 def as_given(X: Any) -> Any:
     """Converts a non-pandas frame to an Arrow table, which exposes its column names. Leaves anything else alone."""
@@ -20,13 +22,15 @@ def as_given(X: Any) -> Any:
 def names(X: Any) -> list[Any] | None:
     if isinstance(X, pa.Table):
         return list(X.column_names)
-    return list(X.columns) if isinstance(X, pd.DataFrame) else None
+    return X.columns.tolist() if isinstance(X, pd.DataFrame) else None
 
 
 def select(X: Any, wanted: Sequence[Any]) -> Any:
     """Selects a frame's columns by name. Each name must occur exactly once."""
     place = {name: at for at, name in enumerate(names(X) or [])}
     places = [place[name] for name in wanted]
+    if places == list(range(X.shape[1])):
+        return X
     return X.select(places) if isinstance(X, pa.Table) else X.iloc[:, places]
 
 
@@ -87,6 +91,14 @@ def has_gaps(X: Any) -> bool:
     return bool(pd.isna(np.asarray(_convert.unmasked(X))).any())
 
 
+def plain_numbers(X: Any) -> Any:
+    """A few rows of a pandas frame as an array, or None if some cell needs the column encoder."""
+    if not isinstance(X, pd.DataFrame) or not 0 < len(X) <= FEW_ROWS:
+        return None
+    cells = X.to_numpy()
+    return cells if cells.dtype.kind in "iuf" and (np.abs(cells) <= np.finfo(np.float32).max).all() else None
+
+
 def _array(name: str, column: Any) -> Any:
     if isinstance(column.dtype, pd.SparseDtype):
         column = column.sparse.to_dense()
@@ -102,6 +114,21 @@ def _array(name: str, column: Any) -> Any:
         return pa.array([None if pd.isna(cell) is True else str(cell) for cell in column], pa.string())
 
 
+def _arrays(X: pd.DataFrame, own: list[str]) -> list[Any]:
+    arrays: dict[int, Any] = {}
+    if (count := len(X)) <= FEW_ROWS and X.shape[1] > FEW_COLUMNS:
+        # pandas takes far longer to hand over a column than a few cells take to copy, so take each type at once.
+        places: dict[Any, list[int]] = {}
+        for at, dtype in enumerate(X.dtypes.tolist()):
+            places.setdefault(dtype, []).append(at)
+        for dtype, alike in places.items():
+            if isinstance(dtype, np.dtype) and dtype.kind in "biuf":
+                cells, kind = (X if len(places) == 1 else X.take(alike, axis=1)).to_numpy(), pa.from_numpy_dtype(dtype)
+                whole = pa.array(cells.ravel("F"), kind, from_pandas=True)
+                arrays |= {at: whole.slice(number * count, count) for number, at in enumerate(alike)}
+    return [arrays[at] if at in arrays else _array(name, X.iloc[:, at]) for at, name in enumerate(own)]
+
+
 def native(X: Any) -> _native.Frame:
     """An array's columns are named by their numbers from 0."""
     if not isinstance(X, pa.Table | pd.DataFrame):
@@ -110,6 +137,6 @@ def native(X: Any) -> _native.Frame:
             raise ValueError(f"X has shape {cells.shape}; give one row for each example")
         X = pd.DataFrame(cells, copy=False)
     if isinstance(X, pd.DataFrame):
-        own = [str(name) for name in X.columns]
-        X = pa.table([_array(name, column) for name, (_, column) in zip(own, X.items(), strict=True)], names=own)
+        own = [str(name) for name in X.columns.tolist()]
+        X = pa.record_batch(_arrays(X, own), names=own)
     return _native.Frame(X.__arrow_c_stream__())

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -15,16 +16,6 @@ from . import _advice, _convert, _frames, _labels, _native
 
 def _are_names(names: list[Any]) -> bool:
     return None not in names and len(set(names)) == len(names)
-
-
-def _lost_values(table: Any, fields: list[dict[str, Any]]) -> Iterator[str]:
-    """Warns if pandas may have read a training category, such as "NA", as a missing value."""
-    for at, field in enumerate(fields if isinstance(table, pd.DataFrame) else []):
-        if (lost := {"None", "<NA>", "NA"}.intersection(field["levels"] or ())) and table.iloc[:, at].hasnans:
-            yield (
-                f"column {field['name']!r} has missing cells, and {min(lost)!r} was a value in training; "
-                "if pandas took it for missing, read the file with keep_default_na=False"
-            )
 
 
 @dataclass(frozen=True)
@@ -43,6 +34,28 @@ class Layout:
     frame_width: int | None = None
     # How text is hashed, as a model file has it.
     hashing: dict[str, Any] | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Leaves out what is cached."""
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}
+
+    @cached_property
+    def _coding(self) -> _native.FrameCoding:
+        return _native.FrameCoding(json.dumps([self.fields, self.hashing]))
+
+    @cached_property
+    def _values_like_gaps(self) -> dict[int, str]:
+        """By column, a training category that pandas would read as a missing value."""
+        found = ({"None", "<NA>", "NA"}.intersection(field["levels"] or ()) for field in self.fields or [])
+        return {at: min(values) for at, values in enumerate(found) if values}
+
+    def _lost_values(self, table: Any) -> Iterator[str]:
+        for at, value in self._values_like_gaps.items():
+            if isinstance(table, pd.DataFrame) and self.fields and table.iloc[:, at].hasnans:
+                yield (
+                    f"column {self.fields[at]['name']!r} has missing cells, and {value!r} was a value in training; "
+                    "if pandas took it for missing, read the file with keep_default_na=False"
+                )
 
     @property
     def is_reversed(self) -> bool:
@@ -111,11 +124,12 @@ class Layout:
         """The features, matched by column name if possible, and the rows kept (None unless missing="drop")."""
         X = _frames.as_given(X)
         if self.fields and (table := self._table(X)) is not None:
-            for warning in _lost_values(table, self.fields):
+            if self.names and not self.na and missing is None and (cells := _frames.plain_numbers(table)) is not None:
+                return cells, None
+            for warning in self._lost_values(table):
                 _advice.warn(warning, depth=3)
             options = _convert.set_options(_native.Experiment(None), {"na": self.na, "missing": missing})
-            coding = json.dumps([self.fields, self.hashing])
-            (starts, indices, values), kept, said = _frames.native(table).encode(coding, options)
+            (starts, indices, values), kept, said = _frames.native(table).encode(self._coding, options)
             for warning in said:
                 _advice.warn(warning, depth=3)
             arrays = np.frombuffer(values), np.frombuffer(indices, np.int64), np.frombuffer(starts, np.int64)

@@ -53,17 +53,20 @@ class Model:
             weights.shape
         )
 
-    def _apply(self, X: Any, groups: Any) -> tuple[list[str], NDArray[np.float64]]:
+    def _dataset(self, X: Any, groups: Any) -> tuple[_native.Dataset, int]:
         rows, _ = self._layout.align(X)
-        texts, raw = self._native.predict(_convert.dataset(rows, None, groups))
-        return texts, _convert.scores(raw, rows.shape[0])
+        return _convert.dataset(rows, None, groups), rows.shape[0]
+
+    def _scores(self, X: Any, groups: Any) -> NDArray[np.float64]:
+        data, rows = self._dataset(X, groups)
+        return _convert.scores(self._native.scores(data), rows)
 
     def decision_function(self, X: Any, groups: Any = None) -> NDArray[np.float64]:
         """A score for each row, or with several labels a column for each, in sorted order.
 
         As in scikit-learn, a binary score is positive for the label that sorts last.
         """
-        return self._layout.in_sorted_order(self._apply(X, groups)[1])
+        return self._layout.in_sorted_order(self._scores(X, groups))
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """For a binary model with `surrogate="logistic"`: the probability of each label, in sorted order."""
@@ -72,15 +75,16 @@ class Model:
 
     def predict(self, X: Any, groups: Any = None) -> NDArray[Any]:
         """A label, a number or a candidate's position from 1 for each example; for a multilabel task, a list."""
-        (texts, scores), task, labels = self._apply(X, groups), self._native.task(), self._layout.labels
+        task, labels = self._native.task(), self._layout.labels
         if task == "regression":
-            return scores
+            return self._scores(X, groups)
+        if labels and task == "multilabel":
+            # A label may hold a comma, so the text cannot be split.
+            chosen = (np.union1d(np.flatnonzero(row > 0), row.argmax()) for row in self._scores(X, groups))
+            return np.fromiter(([labels[at] for at in own] for own in chosen), object)
+        texts = self._native.predict(self._dataset(X, groups)[0])
         if not labels:
             positions = ([int(position) for position in text.split(",")] for text in texts)
             return np.fromiter(positions, object) if task == "multilabel" else np.ravel(list(positions))
-        if task == "multilabel":
-            # A label may hold a comma, so the text cannot be split.
-            chosen = (np.union1d(np.flatnonzero(row > 0), row.argmax()) for row in scores)
-            return np.fromiter(([labels[at] for at in own] for own in chosen), object)
         position = {text: at for at, text in enumerate(self._native.labels())}
         return np.array(labels)[[position[text] for text in texts]]

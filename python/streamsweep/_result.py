@@ -34,14 +34,12 @@ class Result(Reported):
     # How the data was interpreted: its size, the task, the meaning of its labels. Then a summary of the bounds.
     notes: Sequence[str] = ()
     importance: pd.DataFrame = field(default_factory=pd.DataFrame)
-    # The experiment file's text, and a function that returns the sweep with its data.
+    # The experiment file's text, and a function that returns the winner as a learner.
     _experiment: str = field(default="", repr=False)
-    _prepare: Callable[[], _native.Sweep] | None = field(default=None, repr=False)
+    _go_on: _winner.GoOn | None = field(default=None, repr=False)
 
     @classmethod
-    def _of(
-        cls, exported: dict[str, Any], warnings: list[str], layout_of: LayoutOf, prepare: Callable[[], _native.Sweep]
-    ) -> Self:
+    def _of(cls, exported: dict[str, Any], warnings: list[str], layout_of: LayoutOf, go_on: _winner.GoOn) -> Self:
         # The models of one sweep have the same columns and labels.
         some = exported["model"] or next((model for _, model in exported["models"]), None)
         layout = layout_of(some) if some else Layout()
@@ -58,7 +56,7 @@ class Result(Reported):
             notes=[*exported["notes"], *exported.get("about_bounds", [])],
             importance=frame(exported["importance"]),
             _experiment=exported["experiment"],
-            _prepare=prepare,
+            _go_on=go_on,
         )
 
     @property
@@ -75,12 +73,12 @@ class Result(Reported):
         """The winner as an estimator, with its preprocessing. Its `partial_fit` continues from the last round."""
         if self.best_model is None:
             raise ValueError("the best setting's stream stopped early, or this is a shard, so there is no estimator")
-        if self._prepare is None:
+        if self._go_on is None:
             raise ValueError("a pickled result does not hold its data; take best_estimator before pickling")
-        return _winner.estimator(self.best_model, self.summary.iloc[0], self._experiment, self._prepare)
+        return _winner.estimator(self.best_model, self.summary.iloc[0], self._experiment, self._go_on)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**self.__dict__, "_prepare": None}
+        return {**self.__dict__, "_go_on": None}
 
     def __repr__(self) -> str:
         return f"<streamsweep.Result: {len(self.summary)} settings, {len(self.streams)} streams>"

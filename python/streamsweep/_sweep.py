@@ -88,12 +88,14 @@ def load(folder: str | PathLike[str]) -> Result:
     """The result of a finished run, from its folder."""
     exported, place = _native.load(folder), Path(folder).absolute()
 
-    def prepare() -> _native.Sweep:
+    def go_on(setting: int, columns: int | None) -> _native.Online:
+        if (stored := _native.stored_winner(place, columns)) is not None:
+            return stored
         if "path" not in tomllib.loads(exported["experiment"])["data"]:
             raise ValueError("a folder does not hold the arrays that it was run on; sweep them again with reuse=")
-        return _native.Sweep.stored(place)
+        return _native.Sweep.stored(place).go_on(setting, columns)
 
-    return Result._of(exported, exported["warnings"], Layout.of_model, prepare)
+    return Result._of(exported, exported["warnings"], Layout.of_model, go_on)
 
 
 def _execute(
@@ -112,4 +114,4 @@ def _execute(
     for warning in [] if quiet else said:
         _advice.warn(warning, depth=2)
     exported["notes"] += notes
-    return Result._of(exported, said, layout_of, lambda: finished)
+    return Result._of(exported, said, layout_of, finished.go_on)

@@ -10,6 +10,9 @@ from . import _labels, _native
 from ._estimators import OnlineClassifier, OnlineLearner, OnlineRegressor
 from ._model import Model
 
+# Given the winning setting and the number of columns, returns the winner after its last round.
+GoOn = Callable[[int, int | None], _native.Online]
+
 COUNTS = ("degree", "budget", "match_budget", "max_support", "window")
 
 
@@ -32,9 +35,7 @@ def given_parameters(row: "pd.Series[Any]", experiment: str) -> dict[str, Any]:
     return parameters(row, given | ({"algorithm"} if len(learners) > 1 else set()))
 
 
-def estimator(
-    model: Model, row: "pd.Series[Any]", experiment: str, prepare: Callable[[], _native.Sweep]
-) -> OnlineLearner:
+def estimator(model: Model, row: "pd.Series[Any]", experiment: str, go_on: GoOn) -> OnlineLearner:
     written, layout, labels = _native.Experiment.parse(experiment), model._layout, model._layout.labels or []
     task = model._native.task()
     if task == "multilabel" or (task != "regression" and not labels):
@@ -50,5 +51,5 @@ def estimator(
     costs = costs and ([row[::-1] for row in costs[::-1]] if layout.is_reversed else costs)
     made.set_params(**given, **options, step_parameters=own or None, costs=costs and np.array(costs))
     columns = max(model._native.columns(), default=0) + 1
-    made._adopt(prepare().go_on(int(row["setting"]), layout.width), layout, columns)
+    made._adopt(go_on(int(row["setting"]), layout.width), layout, columns)
     return made

@@ -175,3 +175,16 @@ def test_a_stored_pickle_with_words_makes_its_stored_predictions(root):
     frame, expected = pd.read_csv(folder / "data.csv"), pd.read_csv(folder / "predictions.txt", sep="\t", header=None)
     for learnt in pickle.loads((folder / "python.pickle").read_bytes()):
         assert np.array_equal(learnt.decision_function(frame), expected[1].astype(np.float32))
+
+
+def test_one_row_of_a_wide_frame_has_its_score_among_many_and_the_model_still_pickles():
+    random, kinds = np.random.default_rng(0), ["float64", "float32", "int16", "bool", "Int64", "str"] * 3
+    frame = pd.DataFrame(
+        {f"x{at}": pd.Series(random.integers(3, size=1500)).astype(own) for at, own in enumerate(kinds)}
+    )
+    frame.loc[1, ["x0", "x1", "x4"]] = np.nan
+    model = sweep(frame.assign(word=["a", "b", "c"] * 500), random.integers(2, size=1500), missing="mean").best_model
+    frame.insert(0, "word", "b")
+    scores = model.decision_function(frame)
+    assert [model.decision_function(frame[row : row + 1])[0] for row in range(3)] == list(scores[:3])
+    assert np.array_equal(pickle.loads(pickle.dumps(model)).decision_function(frame[:50]), scores[:50])

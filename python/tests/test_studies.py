@@ -106,6 +106,14 @@ def test_the_best_estimator_goes_on_from_the_winners_last_round(plane, learner):
     assert np.array_equal(best.partial_fit(later, y[300:]).decision_function(X), fitted.decision_function(X))
 
 
+def test_a_folders_best_estimator_needs_no_data(plane, tmp_path):
+    X, y = plane
+    result = streamsweep.sweep(X, y, "pa1", c=[0.1, 1], kernel="gaussian", out=tmp_path / "out")
+    loaded = streamsweep.load(tmp_path / "out").best_estimator
+    assert loaded.partial_fit(X, y).state_hash_ == result.best_estimator.partial_fit(X, y).state_hash_
+    assert loaded.counts_["rounds"] == 2 * len(X)
+
+
 def test_the_best_estimator_keeps_the_sweeps_scaling(plane):
     X, y = plane[0] * [1, 1000, 1, 1, 0.01] + 5, np.where(plane[1] == "yes", "10", "9")
     result = streamsweep.sweep(X, y, "pa1", c=[0.01, 1], scale="standard", intercept=True)

@@ -1,4 +1,5 @@
 import _thread
+import os
 import pickle
 import signal
 import threading
@@ -129,6 +130,23 @@ def test_another_thread_runs_meanwhile_progress_shows_and_ctrl_c_stops_it(digits
     with pytest.raises(KeyboardInterrupt):
         streamsweep.sweep(*digits, "pa1", c="log:1e-3:1:1000", epochs=1_000_000)
     assert "%|" in capsys.readouterr().err
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="it needs a named pipe")
+def test_ctrl_c_stops_a_read_that_would_never_end(tmp_path, ctrl_c):
+    os.mkfifo(tmp_path / "pipe")
+    (tmp_path / "e.toml").write_text("[data]\npath = 'pipe'\n[[learner]]\nalgorithm = 'pa'\n")
+    stopped = threading.Event()
+
+    def interrupt():
+        with open(tmp_path / "pipe", "w"):
+            _thread.interrupt_main()
+            stopped.wait()
+
+    threading.Thread(target=interrupt, daemon=True).start()
+    with pytest.raises(KeyboardInterrupt):
+        streamsweep.run(tmp_path / "e.toml")
+    stopped.set()
 
 
 def test_with_no_algorithm_the_winner_of_the_final_grids_goes_on_learning(plane):

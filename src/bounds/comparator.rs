@@ -4,6 +4,7 @@ use super::expansion::expansion_scores;
 use super::loss::Loss;
 use crate::data::Scale;
 use crate::data::{Entry, Example, Examples, Prepared, Transform};
+use crate::engine::Interrupter;
 use crate::error::{Result, refuse};
 use crate::learner::{Frequencies, Kernel};
 use crate::model::Model;
@@ -21,15 +22,17 @@ impl Supplied {
         let examples = data.examples.empty_like();
         match self {
             Self::Model(model) => check_fits(model, data),
-            Self::Weights(_) => {
-                self.comparator(&Prepared { examples, coding: data.coding.clone(), held_out: None }).map(drop)
-            }
+            Self::Weights(weights) => Comparator::of_weights(
+                weights,
+                &Prepared { examples, coding: data.coding.clone(), held_out: None },
+            )
+            .map(drop),
         }
     }
 
-    pub fn comparator(&self, data: &Prepared) -> Result<Comparator> {
+    pub fn comparator(&self, data: &Prepared, interrupter: &Interrupter) -> Result<Comparator> {
         match self {
-            Self::Model(model) => Comparator::of(model, data, None),
+            Self::Model(model) => Comparator::of(model, data, None, interrupter),
             Self::Weights(weights) => Comparator::of_weights(weights, data),
         }
     }
@@ -75,7 +78,12 @@ fn check_fits(model: &Model, data: &Prepared) -> Result<()> {
 
 impl Comparator {
     /// `own_rows` marks a model learnt from `data` itself, which may be rescaled. With a kernel, it lists the support rows.
-    pub fn of(model: &Model, data: &Prepared, own_rows: Option<&[u32]>) -> Result<Self> {
+    pub fn of(
+        model: &Model,
+        data: &Prepared,
+        own_rows: Option<&[u32]>,
+        interrupter: &Interrupter,
+    ) -> Result<Self> {
         let is_free = own_rows.is_some();
         let (own, theirs) = (&data.coding.transform, &model.coding.transform);
         check_fits(model, data)?;
@@ -91,11 +99,15 @@ impl Comparator {
         };
         let frequencies = model.frequencies;
         if frequencies.is_some() {
-            let scores = model.random_scores(&data.examples)?.into_iter().map(f64::from).collect();
+            let mut scores = Vec::new();
+            for block in model.blocks(data.examples.len()) {
+                interrupter.heed()?;
+                scores.extend(model.random_scores(&data.examples.part(block))?.into_iter().map(f64::from));
+            }
             let squared_norm = weights.iter().map(|w| w * w).sum();
             return Ok(Self { kernel: model.kernel, frequencies, squared_norm, scores, is_free });
         }
-        let scores = expansion_scores(model, kernel, &data.examples, &features);
+        let scores = expansion_scores(model, kernel, &data.examples, &features, interrupter)?;
         let outputs = data.examples.outputs;
         let on_itself = match own_rows {
             Some(rows) => {
@@ -106,7 +118,8 @@ impl Comparator {
                 kernel,
                 &model.support,
                 &Vec::from_iter((0..theirs.features()).map(Some)),
-            ),
+                interrupter,
+            )?,
         };
         let squared_norm =
             weights.iter().zip(on_itself).map(|(alpha, score)| alpha * score).sum::<f64>().max(0.0);

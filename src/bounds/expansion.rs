@@ -4,6 +4,8 @@ use fearless_simd::{Level, dispatch};
 use rayon::prelude::*;
 
 use crate::data::{Examples, Row};
+use crate::engine::Interrupter;
+use crate::error::Result;
 use crate::learner::Kernel;
 use crate::model::Model;
 
@@ -20,13 +22,15 @@ pub(super) fn expansion_scores(
     kernel: Kernel,
     data: &Examples,
     features: &[Option<usize>],
-) -> Vec<f64> {
+    interrupter: &Interrupter,
+) -> Result<Vec<f64>> {
     let (support, level) = (&model.support, Level::new());
     let size = |data: &Examples, row: &Row| {
         kernel.exact_size(data.entries_of(row).iter().map(|entry| entry.value.into()))
     };
     let sizes: Vec<f64> = support.rows.iter().map(|row| size(support, row)).collect();
     let score = |line_of: &mut Vec<u32>, rows: &[Row]| {
+        interrupter.heed()?;
         // Line 0 stands for the features that the block lacks.
         let (mut lines, mut used, mut own) = (vec![Feature([0.0; COLUMNS])], Vec::new(), [0.0; COLUMNS]);
         for (column, row) in rows.iter().enumerate() {
@@ -44,9 +48,10 @@ pub(super) fn expansion_scores(
         let block = Block { lines: &lines, line_of, sizes: own };
         let scores = dispatch!(level, _ => block.scores(model, kernel, &sizes));
         used.into_iter().for_each(|feature| line_of[feature] = 0);
-        Vec::from_iter((0..rows.len()).flat_map(|column| scores.iter().map(move |line| line[column])))
+        Ok(Vec::from_iter((0..rows.len()).flat_map(|column| scores.iter().map(move |line| line[column]))))
     };
-    data.rows.par_chunks(COLUMNS).map_init(|| vec![0; support.features], score).flatten_iter().collect()
+    let blocks = data.rows.par_chunks(COLUMNS).map_init(|| vec![0; support.features], score);
+    Ok(blocks.collect::<Result<Vec<_>>>()?.concat())
 }
 
 struct Block<'a> {

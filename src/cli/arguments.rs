@@ -118,6 +118,9 @@ pub struct StudyArguments {
     pub study: PathBuf,
     #[command(flatten)]
     pub run: StudyFlags,
+    /// Print the streams and the expected time on each data set, and stop
+    #[arg(long, help_heading = RUN_HEADING)]
+    pub dry_run: bool,
 }
 
 #[derive(Args)]

@@ -39,7 +39,7 @@ pub fn run(arguments: LiveArguments) -> Result<()> {
     (options.half_life, options.classes) = (arguments.half_life, arguments.classes);
     // The length of a stream is unknown, so there is no progress bar.
     let (engine, reporter) = (Engine::new(&experiment.run)?, Reporter::new(true));
-    signals::watch(engine.interrupter());
+    signals::watch(engine.interrupter(), false);
     let results = LiveSweep::run(&experiment, &options, predictions, &engine, |event| reporter.show(event))?;
     results.warnings().iter().for_each(|warning| reporter.show(streamsweep::Event::Warning(warning)));
     let report = Report::of(&results);

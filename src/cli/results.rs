@@ -1,6 +1,9 @@
 //! The commands that look at data and results: `inspect`, `predict`, `trace` and `report`.
 
-use streamsweep::{Backend, Dataset, Engine, Evaluation, Model, Result, RunOptions, Spelling, Stored, Sweep};
+use streamsweep::{
+    Backend, Dataset, Engine, Error, ErrorKind, Evaluation, Model, Result, RunOptions, Spelling, Stored,
+    StoredStudy, Sweep,
+};
 
 use super::arguments::{InspectArguments, PredictArguments, ReportArguments, TableFormat, TraceArguments};
 use super::output::{output, print, tell};
@@ -26,10 +29,12 @@ pub fn predict(arguments: PredictArguments) -> Result<()> {
     options.more_paths = arguments.files[1..].into();
     let data = model.read_data(&arguments.files[0], &options)?;
     data.warnings().iter().for_each(|warning| tell(format!("warning: {warning}")));
-    let predictions = model.predict_with_scores(&data)?;
-    let wanted = predictions.iter().filter(|_| arguments.probabilities);
-    let probabilities = wanted.map(|(_, scores)| model.probability(scores[0])).collect::<Result<Vec<_>>>()?;
-    let (kept, mut predictions) = (data.kept_rows(), predictions.iter().enumerate());
+    if arguments.probabilities {
+        model.probability(0.0)?;
+    }
+    let (kept, mut failure) = (data.kept_rows(), None);
+    let mut predictions =
+        model.predictions(&data)?.map_while(|found| found.map_err(|error| failure = Some(error)).ok());
     if let skipped @ 1.. = kept.len() - data.rows() {
         tell(format!(
             "{skipped} of {} rows lack a value, and get an empty line; --missing=zero scores those that have any",
@@ -42,13 +47,17 @@ pub fn predict(arguments: PredictArguments) -> Result<()> {
                 return writeln!(writer);
             }
             // With candidates there are fewer examples than rows.
-            let Some((at, (prediction, scores))) = predictions.next() else { return Ok(()) };
+            let Some((prediction, scores)) = predictions.next() else { return Ok(()) };
             write!(writer, "{}", prediction.to_string().replace('\n', " "))?;
-            probabilities.get(at).map_or(Ok(()), |probability| write!(writer, "\t{probability:?}"))?;
+            if let Some(Ok(probability)) = arguments.probabilities.then(|| model.probability(scores[0])) {
+                write!(writer, "\t{probability:?}")?;
+            }
             scores.iter().filter(|_| arguments.scores).try_for_each(|score| write!(writer, "\t{score:?}"))?;
             writeln!(writer)
         })
     })?;
+    drop(predictions);
+    failure.map_or(Ok(()), Err)?;
     // An evaluation error is ignored: the labels may be placeholders, and the predictions do not depend on them.
     if let Ok(Evaluation { metric, value: Some(value), warning, .. }) = model.evaluate(&data) {
         warning.inspect(|warning| tell(format!("warning: {warning}")));
@@ -75,7 +84,22 @@ pub fn trace(arguments: TraceArguments) -> Result<()> {
     traced
 }
 
+fn report_study(study: &StoredStudy, arguments: ReportArguments) -> Result<()> {
+    match arguments.format {
+        _ if arguments.rank_by.is_some() => Err(Error::new(
+            ErrorKind::Input,
+            "a study chose its settings by its metric, so it cannot be ranked again; give --rank-by to `study`",
+        )),
+        Some(TableFormat::Markdown) => print(study.markdown()?.trim_end()),
+        Some(TableFormat::Latex) => print(study.latex()?.trim_end()),
+        None => print(study.page()?.display()),
+    }
+}
+
 pub fn report(arguments: ReportArguments) -> Result<()> {
+    if let Some(study) = StoredStudy::at(&arguments.folder) {
+        return report_study(&study, arguments);
+    }
     let mut stored = Stored::open(&arguments.folder)?;
     if let Some(metric) = arguments.rank_by {
         let experiment = arguments.run.over(arguments.moved.over(stored.experiment()?)?)?;

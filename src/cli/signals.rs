@@ -4,12 +4,25 @@ use streamsweep::Interrupter;
 
 use super::output::tell;
 
-pub fn watch(interrupter: Interrupter) {
-    let outlives_terminal = ignore_hang_ups();
+/// The first signal asks the run to save its work and stop, and a second ends the process. So does a phase that overlooks
+/// the request, if the run `can_be_cut` short: what its checkpoints lack can be done again, which a pipe's rows cannot.
+pub fn watch(interrupter: Interrupter, can_be_cut: bool) {
+    let (outlives_terminal, mut is_first) = (ignore_hang_ups(), true);
     // Without the handler a signal only costs the work since the last checkpoint.
-    let _ = ctrlc::set_handler(move || match interrupter.interrupt() {
-        true => std::process::exit(1),
-        false => tell("stopping; the same command resumes. Interrupt again to stop without saving"),
+    let _ = ctrlc::set_handler(move || {
+        if !std::mem::take(&mut is_first) {
+            std::process::exit(1);
+        }
+        interrupter.interrupt();
+        tell("stopping; the same command resumes. Interrupt again to stop without saving");
+        let interrupter = interrupter.clone();
+        let _ = std::thread::Builder::new().spawn(move || {
+            std::thread::sleep(Interrupter::PATIENCE);
+            if can_be_cut && interrupter.is_pending() {
+                tell("error: the run was interrupted, and the work since its last checkpoint is not saved");
+                std::process::exit(1);
+            }
+        });
     });
     // The handler also catches SIGHUP, which would undo `nohup`.
     if outlives_terminal {

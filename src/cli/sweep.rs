@@ -1,6 +1,6 @@
 //! The commands that write a results folder: `sweep`, `run`, `merge`, `study` and `report --rank-by`.
 
-use streamsweep::{Conditions, Error, ErrorKind, Study};
+use streamsweep::{Conditions, Error, ErrorKind, Spelling, Study};
 use streamsweep::{Engine, Experiment, Folder, Report, Result, Search, Stored, Sweep};
 
 use super::arguments::{MergeArguments, StudyArguments};
@@ -49,13 +49,18 @@ pub fn rank_again(
     if shows_leaders {
         return finish(&experiment, &sweep, &engine, &[]);
     }
+    signals::watch(engine.interrupter(), true);
     Folder::claim(&sweep)?.run(&engine, |_| {}).map(drop)
 }
 
 pub fn study(arguments: StudyArguments) -> Result<()> {
     let study = Study::read(&arguments.study, |common| arguments.run.over(common))?;
-    let (engine, reporter) = (&Engine::new(&study.common.run)?, Reporter::new(study.common.output.quiet));
-    signals::watch(engine.interrupter());
+    let engine = &Engine::new(&study.common.run)?;
+    if arguments.dry_run {
+        return study.plan(engine)?.iter().try_for_each(|line| print(Spelling::Flag.apply(line)));
+    }
+    let reporter = Reporter::new(study.common.output.quiet);
+    signals::watch(engine.interrupter(), true);
     let (found, folder) = study
         .run(Conditions { data: None, engine, remote: None, writes: true }, |event| reporter.show(event))?;
     drop(reporter);
@@ -66,7 +71,7 @@ pub fn study(arguments: StudyArguments) -> Result<()> {
 
 fn finish(experiment: &Experiment, sweep: &Sweep, engine: &Engine, shards: &[Stored]) -> Result<()> {
     let mut folder = Folder::claim(sweep)?;
-    signals::watch(engine.interrupter());
+    signals::watch(engine.interrupter(), true);
     let reporter = Reporter::start(sweep, experiment.output.quiet);
     let results = match shards {
         [] => folder.run(engine, |event| reporter.show(event))?,

@@ -2,13 +2,14 @@
 
 use std::borrow::Cow;
 use std::collections::HashSet;
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::Format;
 use super::csv::{Record, Rows};
 use super::dataset::Origin;
 use super::relay::relay;
-use super::table::{Declared, Header, Table};
+use super::table::{Batch, Declared, Header, Table, has_point, plain_number};
 use super::text::Text;
 use crate::error::{Result, excerpt, input_error, refuse, shortlist};
 use crate::words::counted;
@@ -141,17 +142,20 @@ impl Attribute {
     }
 }
 
+/// A row's cells and, if it is sparse, the column of each.
+type Cells = (csv::StringRecord, Option<Vec<usize>>);
+
 /// Spaces separate values, as in Weka, unless the row is whole when they are taken as part of a value.
-fn parse_row(line: &str, attributes: &[Attribute]) -> Result<csv::StringRecord> {
+fn parse_row(line: &str, attributes: &[Attribute]) -> Result<Cells> {
     parse_row_by(ends_item, line, attributes).or_else(|by_commas| {
         parse_row_by(ends_token, line, attributes)
             .map_err(|by_spaces| if line.contains(',') { by_commas } else { by_spaces })
     })
 }
 
-fn parse_row_by(ends: fn(char) -> bool, line: &str, attributes: &[Attribute]) -> Result<csv::StringRecord> {
-    let (mut cells, width) =
-        (csv::StringRecord::with_capacity(line.len(), attributes.len()), attributes.len());
+fn parse_row_by(ends: fn(char) -> bool, line: &str, attributes: &[Attribute]) -> Result<Cells> {
+    let width = attributes.len();
+    let mut cells = csv::StringRecord::with_capacity(line.len(), width.min(line.len() / 2 + 1));
     let Some(sparse) = line.strip_prefix('{') else {
         each_item(line, |rest| {
             let value = take_value(rest, |letter| ends(letter) || letter == '%')?;
@@ -164,22 +168,73 @@ fn parse_row_by(ends: fn(char) -> bool, line: &str, attributes: &[Attribute]) ->
                 counted(cells.len(), "value")
             );
         }
-        return Ok(cells);
+        return Ok((cells, None));
     };
+    let mut columns: Vec<usize> = Vec::new();
     each_item(within_braces(sparse)?, |rest| {
         let index = take_value(rest, char::is_whitespace)?;
-        let Some(at) = index.parse().ok().filter(|at| (cells.len()..width).contains(at)) else {
+        let Some(at) = index.parse().ok().filter(|at: &usize| *at < width && Some(at) > columns.last())
+        else {
             refuse!(
                 "the index `{}` is out of order or range; give ascending ones from 0 to {}",
                 excerpt(&index),
                 width - 1
             );
         };
-        cells.extend(attributes[cells.len()..at].iter().map(Attribute::zero));
+        columns.push(at);
         attributes[at].cell(&take_value(rest, ends)?).map(|cell| cells.push_field(cell))
     })?;
-    cells.extend(attributes[cells.len()..].iter().map(Attribute::zero));
-    Ok(cells)
+    Ok((cells, Some(columns)))
+}
+
+/// Rows of which the sparse ones hold only the cells that were written.
+struct Written<'a> {
+    rows: Rows,
+    /// For each sparse row, the column of each of its cells.
+    columns: Vec<Option<Vec<usize>>>,
+    attributes: &'a [Attribute],
+    /// Each attribute's omitted value as a number.
+    zeros: &'a [f64],
+    /// Whether an omitted value has a decimal point.
+    omits_points: bool,
+}
+
+impl Batch for Written<'_> {
+    fn rows(&self) -> usize {
+        self.rows.rows()
+    }
+
+    fn numbers(&self, rows: Range<usize>, columns: &[usize], numbers: &mut [f64]) {
+        let zeros = Vec::from_iter(columns.iter().map(|&column| self.zeros[column]));
+        let mut slots = vec![None; self.zeros.len()];
+        columns.iter().enumerate().for_each(|(slot, &column)| slots[column] = Some(slot));
+        for (row, numbers) in rows.zip(numbers.chunks_mut(columns.len().max(1))) {
+            let Some(own) = &self.columns[row] else {
+                self.rows.numbers(row..row + 1, columns, numbers);
+                continue;
+            };
+            numbers.copy_from_slice(&zeros);
+            for (&column, cell) in own.iter().zip(&self.rows.0[row].cells) {
+                slots[column].inspect(|&slot| numbers[slot] = plain_number(cell.as_bytes()));
+            }
+        }
+    }
+
+    fn cell(&self, row: usize, column: usize) -> Cow<'_, str> {
+        match self.columns[row].as_ref().map_or(Ok(column), |own| own.binary_search(&column)) {
+            Ok(at) => self.rows.cell(row, at),
+            Err(_) => self.attributes[column].zero().into(),
+        }
+    }
+
+    fn number(&self, row: usize) -> usize {
+        self.rows.number(row)
+    }
+
+    fn has_point(&self, row: usize, columns: &[usize]) -> bool {
+        let may_have = self.rows.0[row].cells.as_slice().contains('.') || self.omits_points;
+        may_have && columns.iter().any(|&column| has_point(&self.cell(row, column)))
+    }
 }
 
 /// The lines that are neither blank nor comments, with their line numbers.
@@ -214,21 +269,38 @@ pub(super) fn read(text: Text, table: &mut Table) -> Result<()> {
             );
         }
     }
-    let (names, declared) = attributes.iter().map(|own| (own.name.clone(), own.declared.clone())).unzip();
-    let mut header = Header::new(origin, Some(names), declared);
+    let mut lines = lines.take(table.rows_left()).peekable();
+    let is_sparse = matches!(lines.peek(), Some(Ok((_, line))) if line.starts_with('{'));
+    // A feature for the value 0 would be set in nearly every row. The last attribute is the usual label.
+    let is_flag = |&(at, own): &(usize, &Attribute)| {
+        is_sparse && !table.wanted.options.literal && own.values == ["0", "1"] && at + 1 < attributes.len()
+    };
+    let declare = |own| if is_flag(&own) { Declared::Open } else { own.1.declared.clone() };
+    let names = attributes.iter().map(|own| own.name.clone()).collect();
+    let mut header = Header::new(origin, Some(names), attributes.iter().enumerate().map(declare).collect());
+    if header.declared.contains(&Declared::Open) {
+        let note =
+            "the rows are sparse, so a {0,1} attribute is one number; --categorical makes it two features";
+        header.remarks.notes.push(note.into());
+    }
     (header.is_literal, header.label_columns) = (true, label_columns);
-    let (header, left) = (Arc::new(header), table.rows_left());
+    let header = Arc::new(header);
     let encoder = table.start(header.clone())?;
-    let mut records = lines.take(left).map(|line| {
-        let (line, text) = line?;
-        Ok(Record {
-            line,
-            blank_above: 0,
-            cells: parse_row(&text, &attributes).map_err(|error| error.at(header.origin.place(line)))?,
-        })
-    });
-    relay(
-        || Ok(Rows::gather(&mut records)?.map(|rows| (rows, meter.share()))),
-        |(rows, share)| encoder.take(&rows, share).map(|()| true),
-    )
+    let zeros = Vec::from_iter(attributes.iter().map(|own| plain_number(own.zero().as_bytes())));
+    let omits_points = attributes.iter().any(|own| has_point(own.zero()));
+    let next = || {
+        let mut columns = Vec::new();
+        let mut records = lines.by_ref().map(|line| {
+            let (line, text) = line?;
+            let (cells, own) =
+                parse_row(&text, &attributes).map_err(|error| error.at(header.origin.place(line)))?;
+            columns.push(own);
+            Ok(Record { line, blank_above: 0, cells })
+        });
+        let rows = Rows::gather(&mut records)?;
+        Ok(rows.map(|rows| {
+            (Written { rows, columns, attributes: &attributes, zeros: &zeros, omits_points }, meter.share())
+        }))
+    };
+    relay(next, |(rows, share)| encoder.take(&rows, share).map(|()| true))
 }

@@ -1,5 +1,7 @@
 //! Prepared data, and how it was encoded.
 
+use std::ops::Range;
+
 use super::FeatureKeys;
 use super::labels::nearest;
 use super::{Cost, Dataset, Examples, Label, Problem, Scale, Source, Task, Transform};
@@ -68,6 +70,19 @@ pub(crate) struct Widened {
 }
 
 impl HeldOut {
+    pub fn unlabelled(examples: Examples, widened: Option<Widened>) -> Self {
+        Self { examples, unseen: 0, unseen_labels: Vec::new(), weights: Vec::new(), widened }
+    }
+
+    /// Some of the examples, to be predicted.
+    pub fn part(&self, examples: Range<u32>) -> Self {
+        let part = |own: &Widened| Widened {
+            examples: own.examples.part(examples.clone()),
+            positions: own.positions.clone(),
+        };
+        Self::unlabelled(self.examples.part(examples.clone()), self.widened.as_ref().map(part))
+    }
+
     pub fn weight(&self, example: usize) -> f64 {
         self.weights.get(example).copied().unwrap_or(1.0)
     }

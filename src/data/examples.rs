@@ -315,6 +315,13 @@ impl Examples {
         self.push_from(source, &source.numbered(number));
     }
 
+    /// A copy of some of the examples.
+    pub fn part(&self, examples: Range<u32>) -> Self {
+        let mut part = self.empty_like();
+        examples.for_each(|number| part.push_number(self, number));
+        part
+    }
+
     pub fn bytes(&self) -> usize {
         self.sections().iter().map(|section| section.len()).sum()
     }

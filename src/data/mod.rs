@@ -46,7 +46,7 @@ mod weights;
 
 pub(crate) use coding::{Coding, HeldOut, Prepared, Widened};
 #[cfg(feature = "arrow")]
-pub use columnar::{Encoded, Frame};
+pub use columnar::{Encoded, Frame, FrameCoding};
 pub use dataset::Dataset;
 pub(crate) use dataset::Remarks;
 pub(crate) use examples::{Cost, Entry, Example, Examples, FeatureKeys, Problem, Row};
@@ -63,7 +63,7 @@ pub(crate) use pipe::IsStopped;
 pub(crate) use prepare::{ScoringNeeds, prepare};
 pub(crate) use running::{Moments, Running};
 pub(crate) use selection::{add_label_noise, arrange};
-pub(crate) use source::{Column, Heading, Schema, Source};
+pub(crate) use source::{Column, Columns, Heading, Schema, Source};
 pub(crate) use splits::{assign_folds, hold_out, with_means_of};
 pub(crate) use text::position;
 pub(crate) use transform::Transform;

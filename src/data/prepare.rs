@@ -12,8 +12,8 @@ use super::selection::group_rows;
 use super::splits::with_means_of;
 use super::targets::{self, Targets};
 use super::{
-    ClassWeight, Coding, DataOptions, Dataset, Entry, Examples, HeldOut, Label, Labels, Prepared, Remarks,
-    Running, Scale, Source, Task, Transform, Widened,
+    ClassWeight, Coding, DataOptions, Dataset, Entry, Example, Examples, HeldOut, Label, Labels, Prepared,
+    Remarks, Running, Scale, Source, Task, Transform, Widened,
 };
 use crate::error::{Result, input_error, refuse};
 use crate::math::{MOST_INPUT, snap, two_to};
@@ -140,9 +140,19 @@ impl Coding {
     /// Every example of `data`, without its label.
     pub fn unlabelled(&self, data: &Dataset, has_kernel: bool) -> Result<HeldOut> {
         let groups = group_rows(data, self.problem.candidates, None)?;
-        let mut targets = Targets::new(self);
-        groups.iter().for_each(|group| targets.push_blank(group));
-        self.with_rows(data, &groups, targets.examples, has_kernel)
+        let mut examples = Examples::empty(self.problem, self.transform.features(), self.outputs());
+        // Only random features need these, and a wide model has many.
+        if has_kernel {
+            examples.feature_keys = FeatureKeys::new(&self.transform.indices, self.source.first_index());
+        }
+        let blank = |group: &Range<usize>| Example {
+            first_row: group.start as u32,
+            rows: group.len() as u32,
+            weight: 1.0,
+            ..Example::default()
+        };
+        examples.examples = groups.iter().map(blank).collect();
+        self.with_rows(data, &groups, examples, has_kernel)
     }
 
     fn held_out_part(
@@ -196,7 +206,7 @@ impl Coding {
         };
         let widened = wider.flatten().map(widen).transpose()?;
         let (examples, _) = add_rows(own, shift, data, data.matrix.cursor(), groups, targets, None)?;
-        Ok(HeldOut { examples, unseen: 0, unseen_labels: Vec::new(), weights: Vec::new(), widened })
+        Ok(HeldOut::unlabelled(examples, widened))
     }
 
     /// The offset that converts the indices of `data` to those of the training data.
@@ -285,7 +295,7 @@ pub(super) fn add_rows(
     mut examples: Examples,
     mut running: Option<&mut Running>,
 ) -> Result<(Examples, Survey)> {
-    let lookup = transform.lookup();
+    let lookup = transform.lookup(data.matrix.entries());
     let constant = transform.intercept.then_some(Entry { feature: examples.features as u32 - 1, value: 1.0 });
     let (mut survey, mut values) = (Survey { largest: 0.0, erased: 0 }, Vec::new());
     reserve(lookup.centred.len() + usize::from(transform.intercept), data, &cursor, groups, &mut examples)?;

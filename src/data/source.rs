@@ -1,5 +1,8 @@
 //! What a data set's feature indices mean, so that a second one can be matched to it.
 
+use std::ops::{Deref, DerefMut};
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use super::Hashing;
@@ -23,7 +26,7 @@ pub(crate) struct Schema {
     pub width: usize,
     /// The label column. A data frame's labels are passed separately, and count as a last column that may be unnamed.
     pub label: Heading,
-    pub columns: Vec<Column>,
+    pub columns: Columns,
     /// The cell values that mean missing, if they differ from the defaults.
     pub na: Option<Vec<String>>,
     /// The other label columns, if each label has a 0/1 column of its own.
@@ -57,6 +60,52 @@ pub(crate) struct Column {
     pub folds_case: bool,
 }
 
+/// Copies share the columns, which may have a million levels, until one of them is changed.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(from = "Vec<Column>", into = "Vec<Column>")]
+pub(crate) struct Columns(Arc<Vec<Column>>);
+
+impl From<Vec<Column>> for Columns {
+    fn from(columns: Vec<Column>) -> Self {
+        Self(columns.into())
+    }
+}
+
+impl From<Columns> for Vec<Column> {
+    fn from(columns: Columns) -> Self {
+        Arc::unwrap_or_clone(columns.0)
+    }
+}
+
+impl FromIterator<Column> for Columns {
+    fn from_iter<I: IntoIterator<Item = Column>>(columns: I) -> Self {
+        Vec::from_iter(columns).into()
+    }
+}
+
+impl<'a> IntoIterator for &'a Columns {
+    type Item = &'a Column;
+    type IntoIter = std::slice::Iter<'a, Column>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.iter()
+    }
+}
+
+impl Deref for Columns {
+    type Target = [Column];
+
+    fn deref(&self) -> &[Column] {
+        &self.0
+    }
+}
+
+impl DerefMut for Columns {
+    fn deref_mut(&mut self) -> &mut [Column] {
+        Arc::<Vec<_>>::make_mut(&mut self.0)
+    }
+}
+
 impl Heading {
     /// The name that is hashed. A column without one goes by its place `at` among the feature columns.
     pub fn key(&self, at: usize) -> String {
@@ -86,7 +135,15 @@ impl Schema {
     pub fn of_frame(mut columns: Vec<Column>, na: Option<Vec<String>>) -> Self {
         columns.iter_mut().enumerate().for_each(|(position, column)| column.heading.position = position);
         let (width, label) = (columns.len() + 1, Heading { position: columns.len(), name: None });
-        Self { width, label, columns, na, more_labels: Vec::new(), has_text_labels: false, hashing: None }
+        Self {
+            width,
+            label,
+            columns: columns.into(),
+            na,
+            more_labels: Vec::new(),
+            has_text_labels: false,
+            hashing: None,
+        }
     }
 
     /// The number of features that a row can have.

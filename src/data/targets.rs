@@ -118,17 +118,6 @@ impl<'a> Targets<'a> {
         Self { coding, index: ClassIndex::new(&coding.classes), examples, rows: 0 }
     }
 
-    pub fn push_blank(&mut self, group: &Range<usize>) {
-        let rows = group.len() as u32;
-        self.examples.examples.push(Example {
-            first_row: self.rows,
-            rows,
-            weight: 1.0,
-            ..Example::default()
-        });
-        self.rows += rows;
-    }
-
     /// Adds an example and returns true, or returns false if one of its labels is not among the classes.
     pub fn push(&mut self, data: &Dataset, group: &Range<usize>) -> Result<bool> {
         let is_class = |label| self.index.find(label).is_some();

@@ -78,7 +78,8 @@ impl Transform {
             ..Self::unscaled(0, options.intercept)
         };
         if scale == Scale::MaxAbs || (scale.centres() && scale != Scale::Running) {
-            let (lookup, mut spreads) = (transform.lookup(), vec![0.0_f64; transform.indices.len()]);
+            let (lookup, mut spreads) =
+                (transform.lookup(matrix.entries()), vec![0.0_f64; transform.indices.len()]);
             let known = Known { matrix, rows, lookup: &lookup };
             known.for_each(|at, x| spreads[at] = spreads[at].max(x.abs()));
             if scale.centres() {
@@ -143,7 +144,7 @@ impl Transform {
         shift: i64,
     ) -> Option<Self> {
         let (lookup, mut unseen) =
-            (self.lookup(), BTreeSet::from_iter(self.constants.iter().map(|own| own.0)));
+            (self.lookup(matrix.entries()), BTreeSet::from_iter(self.constants.iter().map(|own| own.0)));
         matrix.for_each(rows, |(index, _)| {
             unseen.extend(index.checked_add_signed(shift).filter(|&own| lookup.find(own).is_none()))
         });
@@ -181,10 +182,14 @@ impl Transform {
         (last - first == self.indices.len() as u64 - 1).then_some(first..=last)
     }
 
-    pub(super) fn lookup(&self) -> Lookup<'_> {
+    /// A search is quicker than filling a table if there are few `values` to look up.
+    pub(super) fn lookup(&self, values: usize) -> Lookup<'_> {
         let largest = self.indices.last().copied().unwrap_or(0);
         let mut table = Vec::new();
-        if self.run().is_none() && suits_table(largest, self.indices.len()) {
+        if self.run().is_none()
+            && values >= self.indices.len() / 32
+            && suits_table(largest, self.indices.len())
+        {
             table.resize(largest as usize + 1, u32::MAX);
             self.indices.iter().zip(0..).for_each(|(&index, at)| table[index as usize] = at);
         }

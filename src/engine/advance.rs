@@ -53,6 +53,7 @@ impl Session<'_> {
             let mut scoring =
                 Scoring::of_held_out(held_out, design.has_kernel().then_some(pass.data)).after(design);
             scoring.sorting = sweep.experiment.sorts_scores().then(|| engine.memory() / 8);
+            scoring.interrupter = Some(&engine.interrupter);
             scoring
         });
         let backend = if pass.observer.is_some() { Backend::Cpu } else { engine.options.backend };

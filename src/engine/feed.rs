@@ -120,6 +120,9 @@ impl<'p, 'b> Feeder<'p, 'b> {
         if is_new && gpu.is_some_and(|gpu| gpu.is_software) && engine.options.backend != Backend::Gpu {
             piece = piece.min(engine.trial_piece(pass.grid));
         }
+        if rounds == *until {
+            piece = piece.min(self.worker.scored_together());
+        }
         if piece == 0 {
             return None;
         }

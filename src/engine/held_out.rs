@@ -1,14 +1,17 @@
 //! Scores finished functions on held-out examples, on the backend that learnt them.
 
 use std::borrow::Cow;
+use std::ops::Range;
+use std::time::Instant;
 
 use ndarray::Array2;
 use parking_lot::Mutex;
 use rayon::prelude::*;
 
-use super::Outcome;
 use super::figures::{Figures, Scored, count_classes};
+use super::stride::{FIRST_STRIDE, next_stride};
 use super::weighted::WeightedSums;
+use super::{Interrupter, Outcome};
 use crate::backend::cpu::{self, Cpu};
 use crate::backend::{Batch, Function, Job, Processor, State, Stream, Stretch, gather};
 use crate::data::{Examples, HeldOut, Order, Task, Widened};
@@ -29,6 +32,7 @@ pub(crate) struct Scoring<'a> {
     span: u32,
     /// The bytes that scores may take while they are sorted, or `None` if no metric needs them sorted.
     pub(super) sorting: Option<u64>,
+    pub(super) interrupter: Option<&'a Interrupter>,
     is_weighted: bool,
 }
 
@@ -45,6 +49,7 @@ impl<'a> Scoring<'a> {
             rounds: [examples.len(); 2],
             span: 1 << f32::MANTISSA_DIGITS,
             sorting: None,
+            interrupter: None,
             is_weighted: false,
         }
     }
@@ -72,6 +77,23 @@ impl<'a> Scoring<'a> {
     /// Whether some metric needs more than the counts that a backend keeps.
     pub(super) fn needs_every_round(&self) -> bool {
         self.sorting.is_some() || self.is_weighted
+    }
+
+    pub(super) fn heed_interrupt(&self) -> Result<()> {
+        self.interrupter.map_or(Ok(()), Interrupter::heed)
+    }
+
+    /// Has `advance` reach the end of `rounds` in strides, and stops between two of them at an interrupt.
+    fn in_strides(&self, rounds: Range<u32>, mut advance: impl FnMut(u32) -> Result<()>) -> Result<()> {
+        let (mut done, mut stride) = (rounds.start, self.interrupter.map_or(u32::MAX, |_| FIRST_STRIDE));
+        while done < rounds.end {
+            self.heed_interrupt()?;
+            let (ahead, started) = (stride.min(rounds.end - done), Instant::now());
+            done += ahead;
+            advance(done)?;
+            stride = next_stride(ahead, started.elapsed(), u32::MAX);
+        }
+        Ok(())
     }
 
     /// Scores only the first examples.
@@ -163,8 +185,9 @@ impl<'a> Scoring<'a> {
             vec![Scored { tally: Tally::default(), predictions: vec![[0; 2]; classes] }; streams.len()];
         let mut done = 0;
         while done < all {
-            done = done.saturating_add(self.span).min(if done < known { known } else { all });
-            batch.advance(done)?;
+            let end = done.saturating_add(self.span).min(if done < known { known } else { all });
+            self.in_strides(done..end, |until| batch.advance(until))?;
+            done = end;
             let is_known = done <= known;
             if !self.design.counts_predictions() {
                 scored
@@ -255,7 +278,9 @@ impl<'a> Scoring<'a> {
                 scores.extend(rounds.iter().take(sorted.len() - scores.len()).map(|round| round.score));
                 sums.iter_mut().for_each(|sums| rounds.iter().for_each(|round| sums.add(round)));
             };
-            self.load(cpu, &self.evaluators(learnt), functions)?.advance_observed(all, &note)?;
+            let streams = self.evaluators(learnt);
+            let mut batch = self.load(cpu, &streams, functions)?;
+            self.in_strides(0..all, move |until| batch.advance_observed(until, &note))?;
             type Seen<'a> = Mutex<(Vec<f32>, Option<WeightedSums<'a>>)>;
             let conclude = |(outcome, seen): (&mut Outcome, Seen)| {
                 let (scores, sums) = seen.into_inner();
@@ -273,7 +298,8 @@ impl<'a> Scoring<'a> {
                     });
                 }
             };
-            cpu.pool.install(|| outcomes.par_iter_mut().zip(seen).for_each(conclude));
+            let all = outcomes.par_iter_mut().zip(seen);
+            cpu.pool.install(|| all.try_for_each(|own| self.heed_interrupt().map(|()| conclude(own))))?;
         }
         Ok(())
     }
@@ -298,5 +324,18 @@ mod tests {
         });
         assert_eq!(whole[0].predictions.iter().map(|[_, all]| all).sum::<u32>(), 100);
         assert_eq!(whole, in_spans);
+    }
+
+    #[test]
+    fn an_interrupt_ends_scoring_after_the_stride_under_way() {
+        let data = synthetic::examples(Problem { task: Task::Binary, candidates: false }, 10).unwrap();
+        let (interrupter, mut reached) = (Interrupter::new(), Vec::new());
+        let scoring = Scoring { interrupter: Some(&interrupter), ..Scoring::new(&data, None) };
+        let ended = scoring.in_strides(0..1_000_000, |until| {
+            reached.push(until);
+            interrupter.interrupt();
+            Ok(())
+        });
+        assert_eq!((ended, reached), (Err(crate::error::interruption()), vec![FIRST_STRIDE]));
     }
 }

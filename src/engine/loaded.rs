@@ -3,20 +3,18 @@
 use std::time::{Duration, Instant};
 
 use super::memory::Footprint;
+use super::stride::{FIRST_STRIDE, next_stride};
 use super::{Learnt, Mark, Outcome, Pass, Scoring, Wave};
 use crate::backend::cpu::Cpu;
 use crate::backend::{Batch, Function, Job, Processor, State, Stream, gather};
 use crate::error::Result;
 use crate::learner::Tally;
 
-/// The target time between two checks of a batch, for progress, checkpoints and the size of its state.
-const STRIDE: Duration = Duration::from_millis(200);
-const FIRST_STRIDE: u32 = 256;
 /// Saving this many bytes counts as free. Beyond that, saving runs at about ten times this many bytes a second.
 const SMALL_STATE_BYTES: u64 = 1 << 24;
 
-/// The outcome of each stream of a wave, and its function if that is wanted.
-pub(super) type Findings = Vec<(Outcome, Option<Learnt>)>;
+/// The outcome of each stream of a wave, and what is wanted of its learning.
+pub(super) type Findings = Vec<(Outcome, Learnt)>;
 
 pub(super) struct Loaded<'a> {
     processor: &'a dyn Processor,
@@ -28,7 +26,6 @@ pub(super) struct Loaded<'a> {
     histories: Vec<Vec<Mark>>,
     first_epochs: Vec<Tally>,
     pub rounds: u32,
-    /// The rounds that are expected to take one [`STRIDE`].
     stride: u32,
     /// When the wave was loaded, and at what round.
     start: (Instant, u32),
@@ -85,10 +82,9 @@ impl<'a> Loaded<'a> {
             }
         }
         let took = started.elapsed();
-        let fitting = f64::from(ahead) * STRIDE.as_secs_f64() / took.as_secs_f64();
         // Limit the stride, so that support sets cannot grow far between two memory checks.
         let longest = if self.job.design.layout().grows() { rounds / 4 } else { rounds.saturating_mul(64) };
-        self.stride = (fitting as u32).min(longest).clamp(1, 1 << 30).next_multiple_of(FIRST_STRIDE);
+        self.stride = next_stride(ahead, took, longest);
         self.rounds = rounds;
         if stop == Some(rounds) {
             let all = self.histories.iter_mut().zip(self.batch.tallies()?);
@@ -148,24 +144,28 @@ impl<'a> Loaded<'a> {
             let (history, first_epoch) =
                 (histories[at].as_slice().into(), first_epochs.get(at).copied().map(Box::new));
             let outcome = Outcome { first_epoch, history, ..Outcome::of(job.design, &state, job.data) };
-            let is_wanted = (pass.wants_function)(numbers[at]);
-            let is_member = pass.defers_functions && state.dictionary.is_some();
-            let function =
-                (needs_all || (is_wanted && !is_member)).then(|| Function::of(job, &job.streams[at], &state));
-            (outcome, (function, (is_wanted && is_member).then(|| Box::new(state))))
+            let wants_state = (pass.wants_state)(numbers[at]);
+            let is_deferred = pass.defers_functions && state.dictionary.is_some();
+            let wants_function = (pass.wants_function)(numbers[at]) && !is_deferred;
+            // A projection's function takes long to work out.
+            scoring.map_or(Ok(()), Scoring::heed_interrupt)?;
+            let function = (needs_all || wants_function).then(|| Function::of(job, &job.streams[at], &state));
+            Ok((
+                outcome,
+                (function.unwrap_or_default(), (wants_function, wants_state.then(|| Box::new(state)))),
+            ))
         };
-        let (mut outcomes, (functions, members)): (Vec<_>, (Vec<_>, Vec<_>)) =
-            gather(job.streams.len(), |receive| batch.read(receive), sum_up)?.into_iter().unzip();
+        let found = gather(job.streams.len(), |receive| batch.read(receive), sum_up)?;
         drop(batch);
-        let functions = Vec::from_iter(functions.into_iter().map(Option::unwrap_or_default));
+        let (mut outcomes, (functions, wanted)): (Vec<_>, (Vec<_>, Vec<_>)) =
+            found.into_iter().collect::<Result<_>>()?;
         if let Some((scoring, held_out)) = scoring.zip(pass.held_out) {
             let scored = in_place.map_or_else(|| scoring.of(processor, job.streams, &functions), Ok)?;
             scoring.enter(held_out, &mut outcomes, &scored);
             scoring.enter_observed(host, held_out, &mut outcomes, job.streams, &functions)?;
         }
-        let learnt = functions.into_iter().zip(members).zip(numbers).map(|((function, member), stream)| {
-            (pass.wants_function)(stream).then(|| member.map_or(Learnt::Function(function), Learnt::Member))
-        });
-        Ok(outcomes.into_iter().zip(learnt).collect())
+        let learnt =
+            |(function, (is_wanted, state))| Learnt { function: bool::then_some(is_wanted, function), state };
+        Ok(outcomes.into_iter().zip(functions.into_iter().zip(wanted).map(learnt)).collect())
     }
 }

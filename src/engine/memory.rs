@@ -19,7 +19,7 @@ const STREAM_BYTES: u64 = 384;
 /// A CPU wave with this many bytes per thread stays in cache between stops.
 const CACHE_BYTES: u64 = 1 << 21;
 /// Streams in the widest tile, and in the largest group of expansions.
-const TILE_STREAMS: u64 = 128;
+pub(super) const TILE_STREAMS: u64 = 128;
 /// Projections per thread in a wave: enough to balance their uneven costs.
 const PROJECTIONS: u64 = 8;
 /// A wave holds whole dictionaries, with about this many streams for each thread.

@@ -20,11 +20,13 @@ mod schedule;
 mod self_test;
 mod session;
 mod shares;
+mod stride;
 mod weighted;
 mod workloads;
 
 pub use bench::{Bench, Measurement};
 pub(crate) use figures::Figures;
+pub(crate) use forecast::Forecast;
 pub(crate) use held_out::Scoring;
 pub(crate) use live::LiveGpu;
 pub use parity::{Parity, ParityCase};

@@ -24,7 +24,10 @@ pub(crate) struct Pass<'a> {
     pub records_first_epoch: bool,
     /// Whether the recorder wants a stream's function.
     pub wants_function: &'a (dyn Fn(usize) -> bool + Sync),
-    /// If true, a stream on a dictionary returns its state instead, and the recorder can compute the function later.
+    /// Whether the recorder wants a stream's final state.
+    pub wants_state: &'a (dyn Fn(usize) -> bool + Sync),
+    /// If true, a stream on a dictionary gives no function. That takes a back-substitution, so the recorder works it out from
+    /// the state on demand.
     pub defers_functions: bool,
     /// Sees every round, which confines the pass to the CPU. It may see a stream restart, if memory runs short.
     pub observer: Option<&'a Observer<'a>>,
@@ -41,6 +44,7 @@ impl<'a> Pass<'a> {
             stops: &[],
             records_first_epoch: false,
             wants_function: &|_| false,
+            wants_state: &|_| false,
             defers_functions: false,
             observer: None,
         }
@@ -49,7 +53,7 @@ impl<'a> Pass<'a> {
 
 /// Receives the results of a pass, and writes its checkpoints.
 pub(crate) trait Recorder: Send {
-    fn finish(&mut self, stream: usize, outcome: Outcome, function: Option<Learnt>);
+    fn finish(&mut self, stream: usize, outcome: Outcome, learnt: Learnt);
 
     fn is_checkpoint_due(&self) -> bool {
         false
@@ -61,9 +65,9 @@ pub(crate) trait Recorder: Send {
     }
 }
 
-impl<F: FnMut(usize, Outcome, Option<Learnt>) + Send> Recorder for F {
-    fn finish(&mut self, stream: usize, outcome: Outcome, function: Option<Learnt>) {
-        self(stream, outcome, function);
+impl<F: FnMut(usize, Outcome, Learnt) + Send> Recorder for F {
+    fn finish(&mut self, stream: usize, outcome: Outcome, learnt: Learnt) {
+        self(stream, outcome, learnt);
     }
 }
 
@@ -126,11 +130,10 @@ impl Outcome {
     }
 }
 
-/// What a finished stream has learnt.
-pub(crate) enum Learnt {
-    Function(Function),
-    /// The state of a stream on a dictionary. Computing its function takes a back-substitution, so that is done on demand.
-    Member(Box<State>),
+/// What a finished stream has learnt, as far as its pass wants it.
+pub(crate) struct Learnt {
+    pub function: Option<Function>,
+    pub state: Option<Box<State>>,
 }
 
 /// A stream's counts at one round: a point on its learning curves.

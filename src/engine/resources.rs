@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 use parking_lot::Mutex;
 
@@ -169,6 +170,10 @@ pub struct Interrupter {
 }
 
 impl Interrupter {
+    /// How long a front end waits for a run to notice a request. After that it may leave the run, as its checkpoints hold
+    /// all but the latest work.
+    pub const PATIENCE: Duration = Duration::from_millis(1500);
+
     pub(super) fn new() -> Self {
         Self { is_unanswered: Arc::default(), is_stopping: Arc::default() }
     }
@@ -185,8 +190,13 @@ impl Interrupter {
         if self.is_unanswered.swap(false, Ordering::Relaxed) { Err(interruption()) } else { Ok(()) }
     }
 
-    /// Whether an interrupt has yet to be answered.
-    pub(crate) fn is_pending(&self) -> bool {
+    /// Fails from the request until the next pass begins. Unlike [`Self::check`], it tells every thread that asks.
+    pub(crate) fn heed(&self) -> Result<()> {
+        if self.is_stopping.load(Ordering::Relaxed) { Err(interruption()) } else { Ok(()) }
+    }
+
+    /// Whether a request has yet to be noticed. A run that has noticed it is saving its work.
+    pub fn is_pending(&self) -> bool {
         self.is_unanswered.load(Ordering::Relaxed)
     }
 

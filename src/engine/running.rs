@@ -38,6 +38,11 @@ impl<'p> Worker<'p, '_> {
         self.scheduler.engine.grain(self.scheduler.pass.grid, self.gpu().is_some())
     }
 
+    /// A GPU needs its whole wave to be busy.
+    pub fn scored_together(self) -> usize {
+        if self.program.is_some() { usize::MAX } else { self.scheduler.scored_together() }
+    }
+
     /// Charges the time of `work` to the device's audit allowance. Returns whether any allowance is left.
     fn auditing(self, work: impl FnOnce() -> Result<()>) -> Result<bool> {
         let began = Instant::now();
@@ -142,6 +147,12 @@ impl<'s, 'b> Running<'s, 'b> {
         if scheduler.until < scheduler.last {
             self.save(self.loaded.numbers.len())?;
             scheduler.change(|schedule| schedule.arrive(id));
+            return Ok(None);
+        }
+        if self.loaded.numbers.len() > self.worker.scored_together() {
+            // The wave is taken again in parts, so that a checkpoint can hold those that have been scored.
+            self.save(self.loaded.numbers.len())?;
+            scheduler.change(|schedule| schedule.put_back(id));
             return Ok(None);
         }
         scheduler.schedule().end(id);

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
 use super::loaded::Findings;
+use super::memory::TILE_STREAMS;
 use super::queue::Queue;
 use super::resources::Card;
 use super::shares::{Activity, Share, Shares};
@@ -54,6 +55,18 @@ impl<'p> Scheduler<'p> {
     pub fn wait(&self, changes: u64) {
         self.changed.wait_while_for(&mut self.schedule(), |schedule| schedule.changes == changes, LOOK);
         self.heed_interrupt();
+    }
+
+    /// The most streams to score before any is recorded: a second's work or so, in whole tiles for every thread.
+    pub fn scored_together(&self) -> usize {
+        const MULTIPLY_ADDS: f64 = 2e10;
+        /// What it costs to sort or weigh one score.
+        const OBSERVED: f64 = 400.0;
+        let Some((scoring, held_out)) = self.scoring.zip(self.pass.held_out) else { return usize::MAX };
+        let round = self.sweep.typical_cost(self.pass.grid) / f64::from(self.sweep.rounds_on(self.pass.data));
+        let row = round + if scoring.needs_every_round() { OBSERVED } else { 0.0 };
+        let fitting = MULTIPLY_ADDS / (row * f64::from(held_out.examples.len().max(1)));
+        (fitting.ceil() as usize).max(1).next_multiple_of(TILE_STREAMS as usize * self.engine.cpu.threads())
     }
 
     pub fn heed_interrupt(&self) {
@@ -180,8 +193,8 @@ impl<'b> Schedule<'b> {
     }
 
     pub fn finish(&mut self, id: WaveId, findings: Findings) {
-        for (&stream, (outcome, function)) in self.release(id).streams.iter().zip(findings) {
-            self.recorder.finish(stream, outcome, function);
+        for (&stream, (outcome, learnt)) in self.release(id).streams.iter().zip(findings) {
+            self.recorder.finish(stream, outcome, learnt);
         }
     }
 

@@ -28,6 +28,7 @@ pub(super) fn is_sound(used: &[Usage], card: &Card) -> bool {
 
 impl<'a> Session<'a> {
     pub fn new(engine: &'a Engine, sweep: &'a Sweep, observer: &'a mut dyn FnMut(Event)) -> Self {
+        engine.interrupter.renew();
         let (used, suspects) = Default::default();
         Self { engine, sweep, observer, started: Instant::now(), done: 0.0, expected: 1.0, used, suspects }
     }

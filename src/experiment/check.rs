@@ -4,7 +4,12 @@ use super::description::{SORTED_METRICS, needs_sorting};
 use super::{Experiment, Grid, Learner, Search, options};
 use crate::data::{Examples, Hashing, Problem, Scale};
 use crate::error::{Result, excerpt, refuse};
-use crate::words::number_text;
+use crate::machine::has_room;
+use crate::words::{number_text, size_text};
+
+/// The least memory that a run takes for each stream's outcome, and to rank and report each setting.
+const STREAM_BYTES: f64 = 190.0;
+const SETTING_BYTES: f64 = 150.0;
 
 impl Experiment {
     /// Finds the errors that need no data to detect, so that a large file need not be read first.
@@ -49,18 +54,25 @@ impl Experiment {
                 excerpt(other)
             );
         }
-        let (learners, mut streams) = (self.learners_on(None)?, 0.0);
-        for learner in &learners {
-            streams += learner.count_settings()?
-                * f64::from(self.permutations.max(1))
-                * f64::from(self.folds.max(1));
-        }
+        let learners = self.learners_on(None)?;
+        let settings = learners.iter().map(Learner::count_settings).sum::<Result<f64>>()?;
+        let streams = settings * f64::from(self.permutations.max(1)) * f64::from(self.folds.max(1));
         if streams > self.max_streams as f64 {
             refuse!(
                 "the experiment has {} streams, over the limit of {}; use a smaller grid or fewer permutations, or \
                  raise --max-streams",
                 number_text(streams),
                 self.max_streams
+            );
+        }
+        let ranked = if self.output.shard.is_some() { 0.0 } else { settings };
+        let bytes = (STREAM_BYTES * streams + SETTING_BYTES * ranked) as usize;
+        if !has_room(bytes, bytes) {
+            refuse!(
+                "the results of {} streams need over {}, and do not fit in memory; use a smaller grid or fewer \
+                 permutations, or allow more memory",
+                number_text(streams),
+                size_text(bytes as u64)
             );
         }
         learners.iter().try_for_each(|learner| learner.check(None, options::NAMES).map(drop))

@@ -1,5 +1,7 @@
 //! The label of each learner in tables and figures.
 
+use std::collections::{HashMap, HashSet};
+
 use super::{Experiment, Learner};
 use crate::error::{Result, excerpt, input_error};
 
@@ -14,12 +16,12 @@ impl Learner {
 
 impl Experiment {
     pub(super) fn check_names(&self) -> Result<()> {
-        let names = Vec::from_iter(self.learners.iter().filter_map(Learner::name));
-        for (at, given) in names.iter().enumerate() {
+        let mut names = HashSet::new();
+        for given in self.learners.iter().filter_map(Learner::name) {
             let text = given.values.text().trim();
             if text.is_empty() || text.contains(char::is_control) {
                 return Err(given.locate(input_error!("a name is one line of text; correct it")));
-            } else if names[..at].iter().any(|earlier| earlier.values.text().trim() == text) {
+            } else if !names.insert(text) {
                 return Err(
                     given.locate(input_error!("two learners are named `{}`; rename one", excerpt(text)))
                 );
@@ -36,27 +38,27 @@ impl Experiment {
         };
         let mut labels = Vec::from_iter(learners.iter().map(base));
         let given = learners.iter().flat_map(|learner| &learner.assignments).map(|given| given.name.as_str());
-        for parameter in TELLING.into_iter().chain(given) {
+        let mut tried = HashSet::new();
+        for parameter in TELLING.into_iter().chain(given).filter(|&name| tried.insert(name)) {
             let before = labels.clone();
+            let mut texts = HashMap::<_, HashSet<_>>::new();
+            for (label, learner) in before.iter().zip(learners) {
+                texts.entry(label).or_default().insert(learner.text_of(parameter));
+            }
             for (at, learner) in learners.iter().enumerate().filter(|(_, learner)| learner.name().is_none()) {
-                let Some(text) = learner.text_of(parameter) else { continue };
-                if before
-                    .iter()
-                    .zip(learners)
-                    .any(|(label, other)| *label == before[at] && other.text_of(parameter) != Some(text))
-                {
+                if let Some(text) = learner.text_of(parameter).filter(|_| texts[&before[at]].len() > 1) {
                     labels[at] += &format!(" {parameter}={}", excerpt(text));
                 }
             }
         }
-        let is_taken =
-            |labels: &[String], at: usize| labels.iter().filter(|&label| *label == labels[at]).count() > 1;
-        while let twins @ [_, ..] = &Vec::from_iter(
-            (0..labels.len()).filter(|&at| learners[at].name().is_none() && is_taken(&labels, at)),
-        )[..]
-        {
-            twins.iter().for_each(|&at| labels[at] += &format!(" #{}", at + 1));
+        loop {
+            let mut counts = HashMap::<_, usize>::new();
+            labels.iter().for_each(|label| *counts.entry(label).or_default() += 1);
+            let is_twin = |&at: &usize| learners[at].name().is_none() && counts[&labels[at]] > 1;
+            match &Vec::from_iter((0..labels.len()).filter(is_twin))[..] {
+                [] => return labels,
+                twins => twins.iter().for_each(|&at| labels[at] += &format!(" #{}", at + 1)),
+            }
         }
-        labels
     }
 }

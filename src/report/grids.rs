@@ -9,7 +9,6 @@ use serde_json::Value;
 use super::lines::{Line, line_figure};
 use super::plot::{Figure, Title, label, parameter_axis, short};
 use crate::results::Overview;
-use crate::results::study::distinct;
 
 const MOST_POINTS_A_LINE: usize = 1000;
 /// With more lines than this, a figure keeps only the first line of each learner beyond it.
@@ -128,11 +127,13 @@ impl<'m> Grid<'m> {
             axes.retain(|axis| axis.sorted.len() > 1);
             let label =
                 labels.get(at).map_or(learner["algorithm"].as_str().unwrap_or_default(), String::as_str);
-            let siblings = || learners.iter().zip(labels).filter(|(_, other)| *other == label);
+            // A learner's grids are next to one another.
+            let is_own = |&other: &usize| labels.get(other).is_some_and(|own| own == label);
+            let siblings = || (0..at).rev().take_while(is_own).chain((at..learners.len()).take_while(is_own));
             let words = learner.as_object().into_iter().flatten().filter(|(key, values)| {
                 values[0].is_string()
                     && values[1].is_null()
-                    && siblings().any(|(other, _)| other[key] != **values)
+                    && siblings().any(|other| learners[other][key] != **values)
             });
             let name =
                 words.fold(label.to_owned(), |name, (_, values)| format!("{name}, {}", short(&values[0])));
@@ -185,12 +186,12 @@ impl<'m> Grid<'m> {
 }
 
 pub(super) fn grid_of<'g, 'm>(grids: &'g [Grid<'m>], setting: usize) -> Option<&'g Grid<'m>> {
-    grids.iter().find(|grid| grid.settings.contains(&setting))
+    grids.get(grids.partition_point(|grid| grid.settings.end <= setting))
 }
 
 /// The labels of the page's learners. `grids` must be in the experiment's order.
 pub(super) fn learners<'m>(grids: &[Grid<'m>]) -> Vec<&'m str> {
-    distinct(grids.iter().map(|grid| grid.label))
+    grids.chunk_by(|a, b| a.label == b.label).map(|own| own[0].label).collect()
 }
 
 /// `is_ranking` says that `points` are in the order of the ranking, so that the first is the winner.

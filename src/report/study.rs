@@ -89,8 +89,7 @@ impl StudyResults {
         let (by, metric) = (self.study.by.as_deref()?, self.first_trial(data)?.metric.name);
         let value = |level: &Cell| level.number().map_or_else(|| json!(escaped(level)), Value::from);
         let values = Vec::from_iter(self.rankings.iter().map(|(level, _)| value(level)));
-        let own = self.finished().filter(|(row, _)| row.data == data);
-        let best = own.min_by(|a, b| a.1.badness().total_cmp(&b.1.badness()))?.0.learner;
+        let best = self.finished_on(data).min_by(|a, b| a.1.badness().total_cmp(&b.1.badness()))?.0.learner;
         let line = |(learner, name): (usize, &String)| {
             let points = self.rankings.iter().zip(&values).filter_map(|((level, _), x)| {
                 let moments =

@@ -4,7 +4,7 @@ use super::leaders::figure_text;
 use super::plot::{heading, in_words, is_share};
 use super::record::short;
 use super::sheet::{Sheet, in_latex};
-use crate::experiment::Protocol;
+use crate::experiment::{Entry, Protocol};
 use crate::results::Cell;
 use crate::results::ranking::{Standing, standings};
 use crate::results::study::{StudyResults, Trial, distinct};
@@ -32,13 +32,17 @@ impl StudyResults {
     }
 
     pub(super) fn first_trial(&self, data: usize) -> Option<&Trial> {
-        self.finished().find(|(row, _)| row.data == data).map(|(_, trial)| trial)
+        self.finished_on(data).next().map(|(_, trial)| trial)
     }
 
-    fn data_name(&self, data: usize) -> String {
-        let (name, trial) =
-            (&self.entries()[data].name, self.first_trial(data).filter(|_| self.metric().is_none()));
-        trial.map_or(name.clone(), |trial| format!("{name} ({})", unit_of(trial)))
+    /// Each data set's name, with its metric if they differ in that.
+    fn data_names(&self) -> Vec<String> {
+        let are_mixed = self.metric().is_none();
+        let name = |(data, Entry { name, .. }): (usize, &Entry)| {
+            let trial = self.first_trial(data).filter(|_| are_mixed);
+            trial.map_or(name.clone(), |trial| format!("{name} ({})", unit_of(trial)))
+        };
+        self.entries().iter().enumerate().map(name).collect()
     }
 
     /// Whether tuning chose different budgets, so that learners are compared at different sizes.
@@ -56,9 +60,9 @@ impl StudyResults {
         let start = |name: String, level: &Cell| {
             Vec::from_iter([(name, None)].into_iter().chain(by.map(|_| (short(level), level.number()))))
         };
-        for data in 0..self.entries().len() {
+        for (data, data_name) in self.data_names().into_iter().enumerate() {
             for (level, _) in &self.rankings {
-                let (trials, mut cells) = (self.trials(data, level), start(self.data_name(data), level));
+                let (trials, mut cells) = (self.trials(data, level), start(data_name.clone(), level));
                 for (learner, standing) in standings(&trials).into_iter().enumerate() {
                     sheet
                         .bold
@@ -101,7 +105,7 @@ impl StudyResults {
             .chain([&*metric])
             .chain(has_support.then_some("Support"));
         let mut sheet = Sheet::new(header.chain(["Time (s)"]), [], 2);
-        for data in 0..self.entries().len() {
+        for (data, data_name) in self.data_names().into_iter().enumerate() {
             sheet.groups.push(sheet.rows.len());
             for (at, (level, _)) in self.rankings.iter().enumerate() {
                 let trials = self.trials(data, level);
@@ -112,8 +116,7 @@ impl StudyResults {
                         continue;
                     };
                     let cell = |column: &str| trials[learner].map_or(Cell::Empty, |trial| trial.cell(column));
-                    let mut cells =
-                        vec![(self.data_name(data), None), (self.learners[learner].clone(), None)];
+                    let mut cells = vec![(data_name.clone(), None), (self.learners[learner].clone(), None)];
                     let values = parameters.iter().map(|&name| {
                         if self.study.by.as_deref() == Some(name) { row.level.clone() } else { cell(name) }
                     });
@@ -137,7 +140,7 @@ impl StudyResults {
                 BASELINES.into_iter().zip(trial.baselines).filter(|(_, figure)| figure.is_some())
             {
                 let mut cells = vec![(String::new(), None); sheet.header.len()];
-                (cells[0].0, cells[1].0) = (self.data_name(data), name.into());
+                (cells[0].0, cells[1].0) = (data_name.clone(), name.into());
                 cells[2 + parameters.len()] = (figure_text(trial.metric.name, [figure, None]), figure);
                 sheet.push(cells);
             }

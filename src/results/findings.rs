@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::statistics::{self, Comparison};
 use super::{Cell, Metric, Table, warnings};
-use crate::backend::Function;
+use crate::backend::{Function, State};
 use crate::bounds::Certificate;
 use crate::data::Task;
 use crate::engine::{Outcome, Usage};
@@ -49,6 +49,8 @@ impl Findings {
 #[derive(Debug, Clone)]
 pub struct Results {
     pub(crate) found: Findings,
+    /// The final state of the stream that gave the best model, unless it had to make room or was learnt in an earlier run.
+    pub(crate) best_state: Option<State>,
     pub(super) comparisons: Vec<Comparison>,
     warnings: Vec<String>,
     /// The devices that did some of the work, or that failed.
@@ -87,6 +89,7 @@ impl Results {
         Self {
             warnings: warnings::about(&found, &comparisons),
             found,
+            best_state: None,
             comparisons,
             used,
             elapsed,

@@ -158,6 +158,14 @@ impl StudyResults {
         self.rows.iter().filter_map(|row| Some((row, row.trial.as_ref().ok()?)))
     }
 
+    pub(crate) fn finished_on(&self, data: usize) -> impl Iterator<Item = (&StudyRow, &Trial)> {
+        let later = &self.rows[self.rows.partition_point(|row| row.data < data)..];
+        later
+            .iter()
+            .take_while(move |row| row.data == data)
+            .filter_map(|row| Some((row, row.trial.as_ref().ok()?)))
+    }
+
     pub(crate) fn entries(&self) -> &[Entry] {
         &self.study.entries
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::work::WorkDone;
-use crate::backend::Function;
+use crate::backend::{Function, State};
 use crate::data::Prepared;
 use crate::engine::{Outcome, Pass, Session};
 use crate::error::Result;
@@ -67,6 +67,7 @@ impl Run<'_, '_> {
                 let pass = Pass {
                     held_out: data.held_out.as_ref(),
                     wants_function,
+                    wants_state: wants_function,
                     defers_functions: true,
                     ..Pass::new(grid, &data.examples)
                 };
@@ -79,29 +80,38 @@ impl Run<'_, '_> {
         Ok(())
     }
 
-    /// The functions that some streams learn from `data`. A stream that stops early has none.
+    /// The functions that some streams learn from `data`, and the first one's state if it is at hand. A stream that stops
+    /// early has neither.
     pub fn find_functions(
         &mut self,
         purpose: Purpose,
         data: &Prepared,
         streams: &[usize],
-    ) -> Result<BTreeMap<usize, Function>> {
+    ) -> Result<(BTreeMap<usize, Function>, Option<State>)> {
         let sweep = self.session.sweep;
         let mut missing =
             Vec::from_iter(streams.iter().copied().filter(|at| !self.work.functions.contains_key(at)));
         missing.sort_unstable();
         self.work.functions.extend(self.work.shortlist.functions(&data.examples, &missing));
         missing.retain(|stream| !self.work.functions.contains_key(stream));
+        let first = streams.first().copied().filter(|_| purpose == Purpose::Model);
+        let wants_state = &|stream| Some(stream) == first;
+        // The first stream's state must not be crowded out.
+        if first.is_some_and(|first| missing.contains(&first)) {
+            self.work.shortlist.clear();
+        }
         for grid in &sweep.grids {
-            let pass = Pass { wants_function: &|_| true, ..Pass::new(grid, &data.examples) };
+            let pass = Pass { wants_function: &|_| true, wants_state, ..Pass::new(grid, &data.examples) };
             self.finish(purpose, &pass, sweep.within(grid, &missing).into())?;
         }
+        let state = first.and_then(|first| self.work.shortlist.get(first));
         let found =
             streams.iter().filter_map(|&at| Some((at, self.work.functions.get(&at)?.clone()))).collect();
         // With folds, one stream number can mean a function of a fold or of all the data, so functions are not cached.
         if sweep.folds() > 1 {
             self.work.functions.clear();
+            self.work.shortlist.clear();
         }
-        Ok(found)
+        Ok((found, state))
     }
 }

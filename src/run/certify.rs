@@ -11,7 +11,7 @@ use super::work::WorkDone;
 use crate::backend::{Function, Stretch};
 use crate::bounds::{Comparator, Loss, Space, Supplied, has_statements};
 use crate::data::{Prepared, Task};
-use crate::engine::{Event, Learnt, Outcome, Pass, Recorder, Wave, stream_of};
+use crate::engine::{Event, Interrupter, Learnt, Outcome, Pass, Recorder, Wave, stream_of};
 use crate::error::{Error, Result};
 use crate::experiment::{Grid, Sweep};
 use crate::model::Model;
@@ -94,9 +94,13 @@ impl Certifier {
         data: &Prepared,
         streams: &[usize],
     ) -> Result<Option<Comparator>> {
-        let (sweep, pool) = (run.session.sweep, &run.session.engine.cpu.pool);
+        let (sweep, engine) = (run.session.sweep, run.session.engine);
+        let measured = |measure: &(dyn Fn(&Interrupter) -> Result<Comparator> + Sync)| {
+            let found = engine.cpu.pool.install(|| measure(&engine.interrupter()));
+            engine.check_interrupt().and(found)
+        };
         if let Some(supplied) = &self.supplied {
-            return pool.install(|| supplied.comparator(data)).map(Some);
+            return measured(&|interrupter| supplied.comparator(data, interrupter)).map(Some);
         }
         let badness = |&stream: &usize| {
             let outcome = run.work.outcomes[stream].as_ref().filter(|outcome| !outcome.failed());
@@ -107,10 +111,10 @@ impl Certifier {
         let Some(&best) = streams.iter().min_by(|a, b| badness(a).total_cmp(&badness(b))) else {
             return Ok(None);
         };
-        let function = run.find_functions(Purpose::Comparator, data, &[best])?.remove(&best);
+        let function = run.find_functions(Purpose::Comparator, data, &[best])?.0.remove(&best);
         let comparator = |function: Function| {
             let model = Model::new(data, sweep.grid_of_stream(best), sweep.setting_of(best), &function);
-            pool.install(|| Comparator::of(&model, data, Some(&function.rows)))
+            measured(&|interrupter| Comparator::of(&model, data, Some(&function.rows), interrupter))
         };
         function.map(comparator).transpose()
     }
@@ -135,6 +139,7 @@ impl Certifier {
         };
         streams.sort_by_cached_key(|&stream| terms(stream));
         for streams in streams.chunk_by(|&a, &b| terms(a) == terms(b)) {
+            run.session.engine.check_interrupt()?;
             let (epsilon, skips_positives) = terms(streams[0]);
             let loss =
                 Loss { data: &data.examples, epsilon: f32::from_bits(epsilon).into(), skips_positives };
@@ -147,6 +152,7 @@ impl Certifier {
             let Ok(measure) = &measured else { continue };
             let mut by_order = BTreeMap::new();
             for &stream in streams.iter().filter(|stream| with_curves.binary_search(stream).is_ok()) {
+                run.session.engine.check_interrupt()?;
                 let along = || measure.cumulative_losses(sweep.order_of(stream), stops);
                 losses.push((
                     stream,
@@ -183,7 +189,7 @@ struct Certifying<'a, 'k> {
 }
 
 impl Recorder for Certifying<'_, '_> {
-    fn finish(&mut self, stream: usize, outcome: Outcome, _: Option<Learnt>) {
+    fn finish(&mut self, stream: usize, outcome: Outcome, _: Learnt) {
         self.work.certify(stream, self.key, self.observations.conclude(stream, &outcome.tally));
     }
 

@@ -41,7 +41,7 @@ impl<'a> Folder<'a> {
         let results =
             Series { engine, remote: None, steps: Some(&mut steps) }.run(&self.plan, &mut observer)?;
         steps.discard()?;
-        self.output.write(&results).map(|()| results)
+        self.output.write(&results, Some(engine)).map(|()| results)
     }
 
     /// Joins the shards of the sweep, and writes what one run would have written.
@@ -64,12 +64,12 @@ impl<'a> Folder<'a> {
     ) -> Result<Results> {
         let earlier = Earlier { checkpoint: std::mem::take(&mut self.saved), shards };
         let results = stages::run(&self.plan, engine, earlier, Some(&mut self.output.checkpoints), observer)?;
-        self.output.write(&results).map(|()| results)
+        self.output.write(&results, Some(engine)).map(|()| results)
     }
 
     /// Writes results of the sweep that came from elsewhere, such as [`Sweep::merge`].
     pub fn write(&self, results: &Results) -> Result<()> {
-        self.output.write(results)
+        self.output.write(results, None)
     }
 }
 

@@ -15,6 +15,7 @@ mod shortlist;
 mod stages;
 mod study;
 mod study_data;
+mod study_plan;
 mod work;
 
 pub use folder::Folder;

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::certify::Certifier;
 use super::halving::share_of_rounds;
-use crate::engine::{Engine, Pass};
+use crate::engine::{Engine, Forecast, Pass};
 use crate::error::Result;
 use crate::experiment::{Curves, Grid, Search, Sweep};
 use crate::results::{Metric, curves};
@@ -82,14 +82,25 @@ pub(super) fn runs_of(sweep: &Sweep, grid: &Grid, streams: usize) -> usize {
     runs * (1 + usize::from(sweep.experiment.wants_bounds())) + if share < 1.0 { 0 } else { replays }
 }
 
+/// The number of one grid's streams, and their forecast with any reruns. All the sweep's grids share the time for `trials`.
+pub(super) fn forecast(
+    sweep: &Sweep,
+    number: usize,
+    engine: &Engine,
+    trials: Duration,
+) -> Result<(usize, Forecast)> {
+    let (grid, count) = (&sweep.grids[number], sweep.count_streams(number, sweep.experiment.output.shard));
+    let pass = Pass { held_out: sweep.whole.held_out.as_ref(), ..Pass::new(grid, &sweep.whole.examples) };
+    let once = engine.forecast(sweep, &pass, count, trials / sweep.grids.len() as u32)?;
+    let runs = runs_of(sweep, grid, count) as f64 / count.max(1) as f64;
+    Ok((count, Forecast { seconds: once.seconds * runs, ..once }))
+}
+
 /// For each learner: its streams, backend, waves, memory and time.
 pub(super) fn describe(sweep: &Sweep, engine: &Engine) -> Result<Vec<String>> {
     let describe = |(number, grid): (usize, &Grid)| {
-        let count = sweep.count_streams(number, sweep.experiment.output.shard);
-        let pass = Pass { held_out: sweep.whole.held_out.as_ref(), ..Pass::new(grid, &sweep.whole.examples) };
-        let forecast = engine.forecast(sweep, &pass, count, TRIALS / sweep.grids.len() as u32)?;
+        let (count, forecast) = forecast(sweep, number, engine, TRIALS)?;
         let (backend, devices) = forecast.devices;
-        let runs = runs_of(sweep, grid, count) as f64 / count.max(1) as f64;
         Ok(format!(
             "{}: {} in {}; memory {} a wave{}, of at most {}; backend {backend} ({devices}); time about {}{}{}",
             grid.algorithm,
@@ -98,7 +109,7 @@ pub(super) fn describe(sweep: &Sweep, engine: &Engine) -> Result<Vec<String>> {
             size_text(forecast.wave_bytes),
             if grid.design.layout().grows() { ", at a guess" } else { "" },
             size_text(forecast.most_bytes),
-            time_text(forecast.seconds * runs),
+            time_text(forecast.seconds),
             if devices.contains(" + ") { " on the first device alone" } else { "" },
             if forecast.is_tried { ", from a short trial" } else { "" },
         ))

@@ -93,11 +93,7 @@ pub(super) fn weights(sweep: &Sweep, engine: &Engine, stream: usize) -> Result<A
         refuse!("stream {stream} has a kernel, so no weight vector; choose a stream of a linear learner");
     }
     let (pass, mut found) = (Pass { wants_function: &|_| true, ..Pass::new(grid, data) }, None);
-    let keep = &mut |_, _: Outcome, learnt| {
-        if let Some(Learnt::Function(function)) = learnt {
-            found = Some(function);
-        }
-    };
+    let keep = &mut |_, _: Outcome, learnt: Learnt| found = learnt.function;
     Session::new(engine, sweep, &mut |_| {}).advance(
         &pass,
         vec![stream],

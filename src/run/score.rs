@@ -1,10 +1,10 @@
 //! Ranks the settings, and runs the best ones again for their curves and models.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::advance::Run;
 use super::plan::{BEST_CURVES, Plan};
-use crate::backend::Function;
+use crate::backend::{Function, State};
 use crate::engine::Outcome;
 use crate::error::Result;
 use crate::experiment::{Curves, Sweep};
@@ -17,6 +17,7 @@ pub(super) struct Scored {
     pub ranking: Vec<usize>,
     pub with_curves: Vec<usize>,
     pub functions: BTreeMap<usize, Function>,
+    pub best_state: Option<State>,
     pub reused_models: BTreeMap<usize, Model>,
     /// By stream.
     pub comparator_losses: BTreeMap<usize, Vec<f64>>,
@@ -42,20 +43,22 @@ pub(super) fn score(run: &mut Run, plan: &Plan) -> Result<Scored> {
     let mut wanted = Vec::from_iter(with_curves.iter().flat_map(|at| at * orders..(at + 1) * orders));
     wanted.sort_unstable();
     run.find_outcomes(&wanted, &|_| true, &|stream| sweep.folds() == 1 && Some(&stream) == firsts.first())?;
-    let functions = run.find_functions(Purpose::Model, &sweep.whole, &firsts)?;
+    let (functions, state) = run.find_functions(Purpose::Model, &sweep.whole, &firsts)?;
+    let best_state = state.filter(|_| firsts.first() == Some(&(ranking[0] * orders)));
     let functions =
         functions.into_iter().map(|(stream, function)| (sweep.setting_of(stream), function)).collect();
 
     let certified = plan.certifier.as_ref().map(|certifier| certifier.certify_all(run, plan.metric, &wanted));
     let comparator_losses = certified.transpose()?.unwrap_or_default();
-    Ok(Scored { ranking, with_curves, functions, reused_models: models, comparator_losses })
+    Ok(Scored { ranking, with_curves, functions, best_state, reused_models: models, comparator_losses })
 }
 
 /// The best settings overall, plus the best of each learner.
 fn settings_with_curves(sweep: &Sweep, ranking: &[usize]) -> Vec<usize> {
     let most = if sweep.experiment.curves == Curves::All { usize::MAX } else { BEST_CURVES };
-    let leaders = Vec::from_iter(
-        sweep.grids.iter().filter_map(|grid| ranking.iter().find(|at| grid.settings.contains(at))),
+    let mut has_leader = BTreeSet::new();
+    let leaders = BTreeSet::from_iter(
+        ranking.iter().filter(|&&at| has_leader.insert(sweep.grid_of(at).settings.start)),
     );
     let has_curves = |(rank, at): &(usize, &usize)| *rank < most || leaders.contains(at);
     ranking.iter().enumerate().filter(has_curves).map(|(_, &at)| at).collect()

@@ -1,5 +1,5 @@
-//! Keeps the states of the best streams on dictionaries. If one of them wins, its model needs no second run, which would
-//! repeat all of its dictionary's work.
+//! Keeps the states of the best streams. The winner's lets it go on learning. On a dictionary it also gives the model without a
+//! second run, which would repeat all of the dictionary's work.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -51,8 +51,9 @@ impl<'a> Shortlist<'a> {
 
     /// Counts a state in (1) or out (-1). Returns its bytes, plus its dictionary's if no other state holds that.
     fn count(&mut self, state: &State, change: isize) -> u64 {
-        let mut bytes = size_of::<State>() + size_of_val(&state.weights[..]) + size_of_val(&state.extra[..]);
+        let mut bytes = size_of::<State>() + state.sections().map(<[u8]>::len).sum::<usize>();
         if let Some(dictionary) = &state.dictionary {
+            bytes -= size_of_val(state.slots()) + size_of_val(state.factor());
             let holders = self.holders.entry(Arc::as_ptr(dictionary).addr()).or_default();
             let before = std::mem::replace(holders, holders.saturating_add_signed(change));
             if before.min(*holders) == 0 {
@@ -71,6 +72,10 @@ impl<'a> Shortlist<'a> {
             (stream, Function::of(job, &stream_of(self.sweep, grid, stream), state))
         };
         wanted.map(|(&(_, stream), state)| function(stream, state)).collect()
+    }
+
+    pub fn get(&self, stream: usize) -> Option<State> {
+        self.states.iter().find(|((_, own), _)| *own == stream).map(|(_, state)| State::clone(state))
     }
 
     pub fn clear(&mut self) {

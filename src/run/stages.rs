@@ -144,7 +144,7 @@ fn summarise(
     Run { mut session, work }: Run,
     plan: &Plan,
     streams: Vec<usize>,
-    Scored { ranking, with_curves, functions, reused_models, comparator_losses }: Scored,
+    Scored { ranking, with_curves, functions, best_state, reused_models, comparator_losses }: Scored,
     started: Instant,
     earlier_rounds: u64,
 ) -> Result<Results> {
@@ -171,7 +171,8 @@ fn summarise(
     };
     let (mut used, pool) = (std::mem::take(&mut session.used), session.engine.cpu.pool.clone());
     used.retain(|usage| usage.waves > 0 || usage.failure.is_some());
-    let results = Results::summarise(found, used, started.elapsed(), earlier_rounds, pool);
+    let mut results = Results::summarise(found, used, started.elapsed(), earlier_rounds, pool);
+    results.best_state = best_state;
     session.tell(Event::Progress(1.0));
     results
         .warnings()

@@ -7,10 +7,10 @@ use super::replay;
 use super::series::{Remote, Series};
 use super::stages::{self, Earlier};
 use super::study_data::{Prepared, check_order, prepare, read_all};
-use crate::data::{DataOptions, Dataset};
+use crate::data::Dataset;
 use crate::engine::{Engine, Event};
 use crate::error::{ErrorKind, Result, run_error};
-use crate::experiment::{Entry, Experiment, Learner, Protocol, Search, Study, Sweep};
+use crate::experiment::{Entry, Experiment, Learner, Protocol, Study, Sweep};
 use crate::results::study::{StudyResults, StudyRow, Trial, distinct};
 use crate::results::{Cell, Metric, Results, warnings};
 use crate::store::StudyFolder;
@@ -98,6 +98,7 @@ impl Study {
         let remarks = distinct(results.rankings.iter().flat_map(|(_, ranking)| &ranking.remarks));
         remarks.into_iter().for_each(|remark| runner.warn(remark.clone()));
         results.warnings = runner.warnings;
+        runner.conditions.engine.check_interrupt()?;
         runner.folder.iter().try_for_each(|folder| folder.write(&results))?;
         Ok((results, runner.folder.map(|folder| folder.path().into())))
     }
@@ -110,7 +111,7 @@ pub(super) fn run_quietly(sweep: &Sweep, engine: &Engine) -> Result<Results> {
 }
 
 /// The learner once for each of its values of `by`. A learner that gives none, or does not suit the data, comes once.
-fn levels(learner: Learner, by: Option<&str>, sweep: &mut Sweep) -> Vec<(Cell, Learner)> {
+pub(super) fn levels(learner: Learner, by: Option<&str>, sweep: &mut Sweep) -> Vec<(Cell, Learner)> {
     let planned = |sweep: &mut Sweep| {
         sweep.replan(Experiment { learners: vec![learner.clone()], ..sweep.experiment.clone() })
     };
@@ -169,22 +170,9 @@ impl Runner<'_, '_> {
 
     /// The learner's best setting, by its online metric on the rounds that are for tuning.
     fn tune(&mut self, entry: &Entry, data: &mut Prepared, learner: Learner, place: &str) -> Result<Learner> {
-        let (Prepared { tuning, scoring }, own) =
-            (data, Experiment { learners: vec![learner], ..entry.experiment.clone() });
-        scoring.replan(own.clone())?;
-        Metric::for_ranking(scoring)?;
-        tuning.replan(Experiment {
-            permutations: entry.scoring().skip_permutations,
-            folds: 0,
-            split: None,
-            rank_by: Some(Metric::online(scoring).name.into()),
-            metrics: Vec::new(),
-            bounds: false,
-            comparator: None,
-            data: DataOptions { test: None, ..own.data.clone() },
-            ..own
-        })?;
-        if tuning.settings() == 1 && tuning.experiment.search != Search::Refine {
+        data.plan_tuning(entry, learner)?;
+        let tuning = &data.tuning;
+        if !data.needs_tuning() {
             return Ok(tuning.grids[0].learner_of(0));
         }
         let found = self.run(tuning, false)?.found;
@@ -194,8 +182,8 @@ impl Runner<'_, '_> {
     }
 
     fn score(&mut self, entry: &Entry, data: &mut Prepared, best: Learner, place: &str) -> Result<Trial> {
-        let sweep = &mut data.scoring;
-        sweep.replan(Experiment { learners: vec![best], search: Search::Grid, ..entry.scoring() })?;
+        data.plan_scoring(entry, best)?;
+        let sweep = &data.scoring;
         let mut results = self.run(sweep, true)?;
         let mut statuses = results.found.outcomes.iter().map(|own| own.tally.status());
         if let Some((status, advice)) =

@@ -2,10 +2,10 @@
 
 use std::borrow::Cow;
 
-use crate::data::{DataOptions, Dataset, with_means_of};
+use crate::data::{DataOptions, Dataset, Scale, with_means_of};
 use crate::engine::Engine;
 use crate::error::{ErrorKind, Result, input_error, refuse};
-use crate::experiment::{Entry, Experiment, Learner, Protocol, Sweep};
+use crate::experiment::{Entry, Experiment, Learner, Protocol, Search, Sweep};
 use crate::results::Metric;
 use crate::results::statistics::Moments;
 use crate::words::{number_text, to_digits};
@@ -14,6 +14,34 @@ use crate::words::{number_text, to_digits};
 pub(super) struct Prepared {
     pub tuning: Sweep,
     pub scoring: Sweep,
+}
+
+impl Prepared {
+    pub fn plan_tuning(&mut self, entry: &Entry, learner: Learner) -> Result<()> {
+        let own = Experiment { learners: vec![learner], ..entry.experiment.clone() };
+        self.scoring.replan(own.clone())?;
+        Metric::for_ranking(&self.scoring)?;
+        self.tuning.replan(Experiment {
+            permutations: entry.scoring().skip_permutations,
+            folds: 0,
+            split: None,
+            rank_by: Some(Metric::online(&self.scoring).name.into()),
+            metrics: Vec::new(),
+            bounds: false,
+            comparator: None,
+            data: DataOptions { test: None, ..own.data.clone() },
+            ..own
+        })
+    }
+
+    /// Whether the learner that is planned for tuning has a choice of settings.
+    pub fn needs_tuning(&self) -> bool {
+        self.tuning.settings() > 1 || self.tuning.experiment.search == Search::Refine
+    }
+
+    pub fn plan_scoring(&mut self, entry: &Entry, best: Learner) -> Result<()> {
+        self.scoring.replan(Experiment { learners: vec![best], search: Search::Grid, ..entry.scoring() })
+    }
 }
 
 /// The inner error is for unusable data, and the outer for an unreadable file.
@@ -52,20 +80,19 @@ fn first_part(whole: &Sweep, data: &Dataset, share: f64) -> Result<Sweep> {
         .map_err(|error| error.at(format!("the first {rows} examples, for tuning")))
 }
 
-fn read_alike(a: &DataOptions, b: &DataOptions) -> bool {
-    let reading = |own: &DataOptions| {
-        let mut own = own.clone();
-        (own.test, own.class_weight, own.costs) = (None, None, None);
-        (own.scale, own.intercept) = (a.scale, false);
-        format!("{own:?}")
-    };
-    reading(a) == reading(b)
+/// Equal for options that read the same rows.
+fn reading_key(options: &DataOptions) -> String {
+    let mut own = options.clone();
+    (own.test, own.class_weight, own.costs) = (None, None, None);
+    (own.scale, own.intercept) = (Scale::None, false);
+    format!("{own:?}")
 }
 
 /// Reads each file once. The error lists every file that cannot be read.
 pub(super) fn read_all(entries: &[Entry]) -> Result<Vec<Result<Prepared>>> {
     let (mut all, mut faults) = (Vec::from_iter(entries.iter().map(|_| None)), Vec::new());
-    let is_alike = |a: usize, b: usize| read_alike(&entries[a].experiment.data, &entries[b].experiment.data);
+    let keys = Vec::from_iter(entries.iter().map(|entry| reading_key(&entry.experiment.data)));
+    let is_alike = |a: usize, b: usize| keys[a] == keys[b];
     for first in (0..entries.len()).filter(|&at| !(0..at).any(|earlier| is_alike(earlier, at))) {
         let read = Dataset::read_own(&entries[first].experiment.data).and_then(|data| {
             let mut users = (first..entries.len()).filter(|&at| is_alike(first, at));

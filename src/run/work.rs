@@ -152,12 +152,11 @@ impl<'k> WorkDone<'k> {
 }
 
 impl Recorder for WorkDone<'_> {
-    fn finish(&mut self, stream: usize, mut outcome: Outcome, learnt: Option<Learnt>) {
+    fn finish(&mut self, stream: usize, mut outcome: Outcome, Learnt { function, state }: Learnt) {
         outcome.tally.stop(self.drops, Status::Dropped);
-        match learnt.filter(|_| !outcome.failed()) {
-            Some(Learnt::Function(function)) => drop(self.functions.insert(stream, function)),
-            Some(Learnt::Member(state)) => self.shortlist.offer(stream, &outcome, state),
-            None => {}
+        if !outcome.failed() {
+            self.functions.extend(function.map(|function| (stream, function)));
+            state.into_iter().for_each(|state| self.shortlist.offer(stream, &outcome, state));
         }
         if self.purpose == Purpose::Outcome {
             self.outcomes[stream] = Some(outcome);

@@ -109,6 +109,17 @@ pub(super) fn sync(file: &File) -> std::io::Result<()> {
     })
 }
 
+/// Flushes drafts of one folder to disk. Each flush waits for the disk, so Linux flushes the file system once for many.
+pub(super) fn sync_all(drafts: &[Draft]) -> std::io::Result<()> {
+    let open = |draft: &Draft| File::options().write(true).open(&draft.file);
+    // That also flushes what other programs have written, which does not pay for a few files.
+    #[cfg(target_os = "linux")]
+    if drafts.len() > 32 && rustix::fs::syncfs(open(&drafts[0])?).is_ok() {
+        return Ok(());
+    }
+    drafts.iter().try_for_each(|draft| sync(&open(draft)?))
+}
+
 /// Flushes a folder's entries to disk. Windows cannot open a folder as a file, and does not need this.
 fn sync_folder(path: &Path) -> std::io::Result<()> {
     if cfg!(unix) { sync(&File::open(path)?) } else { Ok(()) }
@@ -134,8 +145,26 @@ fn set_aside(paths: impl Iterator<Item = PathBuf>) -> std::io::Result<Vec<TempPa
 }
 
 pub(super) fn unwritable(path: &Path, cause: std::io::Error) -> Error {
-    run_error!(
-        "{}: cannot write results: {cause}; free some space, or choose another folder with --out",
-        path.display()
-    )
+    let way_out = match cause.kind() {
+        ErrorKind::StorageFull | ErrorKind::QuotaExceeded => "free some space, or ",
+        ErrorKind::PermissionDenied => "get the right to write there, or ",
+        ErrorKind::ReadOnlyFilesystem => "make it writable, or ",
+        _ => "",
+    };
+    run_error!("{}: cannot write results: {cause}; {way_out}choose another folder with --out", path.display())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_full_disk_is_met_with_the_advice_to_free_space() {
+        let advice = |kind: ErrorKind| unwritable(Path::new("out"), kind.into()).message().to_owned();
+        assert!(advice(ErrorKind::StorageFull).contains("free some space"));
+        assert!(advice(ErrorKind::PermissionDenied).contains("the right to write"));
+        for kind in [ErrorKind::PermissionDenied, ErrorKind::ReadOnlyFilesystem, ErrorKind::NotADirectory] {
+            assert!(!advice(kind).contains("space"), "{kind}");
+        }
+    }
 }

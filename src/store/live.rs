@@ -190,7 +190,7 @@ impl LiveFolder {
 
     pub fn write(&self, results: &Results) -> Result<()> {
         let path = &self.claim.path;
-        let drafts = draft_results(path, results, &Identity::of(&results.found.sweep));
+        let drafts = draft_results(path, results, &Identity::of(&results.found.sweep), &|| false);
         drafts
             .and_then(|drafts| self.claim.replace(names::all().map(|name| path.join(name)), drafts))
             .map_err(|cause| unwritable(path, cause))

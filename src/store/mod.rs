@@ -16,6 +16,7 @@ mod steps;
 mod stored;
 mod study;
 mod upgrade;
+mod winner;
 
 pub(crate) use bytes::{pack_learner, pack_part, pack_sweep, unpack_learner, unpack_parts, unpack_sweep};
 pub(crate) use checkpoint::{Checkpoints, Finished, Purpose, SavedWork};
@@ -25,5 +26,6 @@ pub(crate) use output::{Output, plan_of};
 pub(crate) use reuse::Reused;
 pub(crate) use steps::Steps;
 pub use stored::Stored;
-pub use study::StoredStream;
 pub(crate) use study::StudyFolder;
+pub use study::{StoredStream, StoredStudy};
+pub use winner::Winner;

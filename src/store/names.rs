@@ -4,9 +4,12 @@ use super::upgrade::OLD_OUTCOMES;
 use crate::report::{LEADERS, Report};
 
 pub(super) const MANIFEST: &str = "manifest.json";
+pub(super) const STUDY: &str = "study.json";
 /// The outcomes of the streams, for `--reuse` and for a merge.
 pub(super) const OUTCOMES: &str = "outcomes.bin";
 pub(super) const MODEL: &str = "model.json";
+/// The winner as a stored online learner.
+pub(super) const WINNER: &str = "winner.bin";
 pub(super) const STREAMS: &str = "streams.csv";
 pub(super) const SUMMARY: &str = "summary.csv";
 pub(super) const CURVES: &str = "curves.csv";
@@ -38,6 +41,7 @@ pub(super) fn all() -> impl Iterator<Item = &'static str> {
         OUTCOMES,
         OLD_OUTCOMES,
         MODEL,
+        WINNER,
         STREAMS,
         SUMMARY,
         CURVES,

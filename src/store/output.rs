@@ -6,13 +6,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::bytes::write_outcomes;
-use super::folder::{Claim, Draft, draft, sync, unwritable};
+use super::folder::{Claim, Draft, draft, sync, sync_all, unwritable};
 use super::format::{Identity, Manifest};
 use super::names::{
     self, BOUNDS, CHECKPOINT, COMPARISONS, CURVES, DRAWN, EXPERIMENT, IMPORTANCE, LEADER, MANIFEST, MODEL,
-    MODELS, OUTCOMES, PAGE, STREAMS, SUMMARY,
+    MODELS, OUTCOMES, PAGE, STREAMS, SUMMARY, WINNER,
 };
 use super::{Checkpoints, SavedWork, Steps, Stored};
+use crate::engine::Engine;
 use crate::error::{Result, refuse};
 use crate::experiment::{Models, Sweep};
 use crate::model::Model;
@@ -94,7 +95,8 @@ impl<'a> Output<'a> {
         ))
     }
 
-    pub fn write(&self, results: &Results) -> Result<()> {
+    /// An interrupt leaves the folder as it was.
+    pub fn write(&self, results: &Results, engine: Option<&Engine>) -> Result<()> {
         let theirs = &results.found.sweep;
         let is_same = Arc::ptr_eq(&theirs.whole, &self.sweep.whole)
             && theirs.experiment.output.shard == self.sweep.experiment.output.shard;
@@ -104,14 +106,17 @@ impl<'a> Output<'a> {
                 self.path().display()
             );
         }
-        self.replace_files(results).map_err(|cause| unwritable(self.path(), cause))
+        let is_stopped = &|| engine.is_some_and(|engine| engine.interrupter().is_pending());
+        self.replace_files(results, is_stopped).or_else(|cause| {
+            engine.map_or(Ok(()), Engine::check_interrupt).and(Err(unwritable(self.path(), cause)))
+        })
     }
 
     /// Earlier results stay whole until every new file is on disk.
-    fn replace_files(&self, results: &Results) -> std::io::Result<()> {
+    fn replace_files(&self, results: &Results, is_stopped: &dyn Fn() -> bool) -> std::io::Result<()> {
         let own = &results.found.sweep;
         let identity = if own.refined_from.is_some() { &Identity::of(own) } else { &self.identity };
-        let mut drafts = draft_results(self.path(), results, identity)?;
+        let mut drafts = draft_results(self.path(), results, identity, is_stopped)?;
         if own.refined_from.is_some() && self.may_replace_experiment {
             let text = results.overview().experiment_file;
             drafts.insert(
@@ -169,7 +174,9 @@ pub(super) fn draft_results(
     folder: &Path,
     results: &Results,
     identity: &Identity,
+    is_stopped: &dyn Fn() -> bool,
 ) -> std::io::Result<Vec<Draft>> {
+    let go_on = || if is_stopped() { Err(std::io::ErrorKind::Interrupted) } else { Ok(()) };
     let text = |name: &str, text: &[u8]| draft(folder.join(name), |writer| writer.write_all(text));
     let model = |name: &str, model: Model| text(name, model.to_json().as_bytes());
     let table = |name: &str, table: &Table| {
@@ -194,16 +201,24 @@ pub(super) fn draft_results(
             });
         }
         waiting.extend(results.best_model().map(|best| model(MODEL, best)).transpose()?.map(sync_meanwhile));
+        if let Some(Ok(Some(bytes))) = results.winner().map(|winner| winner.learner(None)) {
+            waiting.push(sync_meanwhile(text(WINNER, &bytes)?));
+        }
         waiting.push(scope.spawn(move || {
             synced(draft(folder.join(OUTCOMES), |writer| write_outcomes(writer, results, identity))?)
         }));
         let manifest = serde_json::to_string_pretty(&Manifest::new(results, identity.clone()))? + "\n";
         waiting.push(sync_meanwhile(text(MANIFEST, manifest.as_bytes())?));
         for (setting, saved) in results.saved_models() {
-            std::fs::create_dir_all(folder.join(MODELS))?;
-            drafts.push(synced(model(&format!("{MODELS}/setting-{setting}.json"), saved)?)?);
+            go_on()?;
+            if drafts.is_empty() {
+                std::fs::create_dir_all(folder.join(MODELS))?;
+            }
+            drafts.push(model(&format!("{MODELS}/setting-{setting}.json"), saved)?.0);
         }
+        sync_all(&drafts)?;
         for (report, (name, draw)) in report.iter().flat_map(|report| DRAWN.map(|drawn| (report, drawn))) {
+            go_on()?;
             if name != PAGE || !results.found.sweep.experiment.output.no_report {
                 drafts.push(text(name, draw(report).as_bytes())?.0);
             }

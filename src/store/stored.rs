@@ -6,11 +6,11 @@ use super::bytes::read_finished;
 use super::envelope::version_of_json;
 use super::folder::{Draft, draft, unwritable};
 use super::format::{Identity, MANIFEST_VERSION, Manifest};
-use super::names::LEADER;
 use super::names::{
     BOUNDS, CHECKPOINT, COMPARISONS, CURVES, DRAWN, IMPORTANCE, MANIFEST, MODEL, MODELS, OUTCOMES, STREAMS,
     SUMMARY,
 };
+use super::names::{LEADER, STUDY};
 use super::{Finished, upgrade};
 use crate::error::{Result, input_error, refuse, shortlist};
 use crate::experiment::{Experiment, Grid, Shard, Sweep};
@@ -33,15 +33,19 @@ impl Stored {
     pub fn open(path: impl Into<PathBuf>) -> Result<Self> {
         let path = path.into();
         let shown = path.display();
-        let bytes =
-            std::fs::read(path.join(MANIFEST)).map_err(|cause| match path.join(CHECKPOINT).exists() {
-                true => {
-                    input_error!("{shown}: the run has not finished; give its command again to resume it")
-                }
-                false => {
-                    input_error!("{shown}: cannot read {MANIFEST}: {cause}; give the results folder of a run")
-                }
-            })?;
+        let bytes = std::fs::read(path.join(MANIFEST)).map_err(|cause| match () {
+            () if path.join(CHECKPOINT).exists() => {
+                input_error!("{shown}: the run has not finished; give its command again to resume it")
+            }
+            () if path.join(STUDY).exists() => {
+                input_error!(
+                    "{shown}: this is a study; open its study.csv, or give the results folder of a run"
+                )
+            }
+            () => {
+                input_error!("{shown}: cannot read {MANIFEST}: {cause}; give the results folder of a run")
+            }
+        })?;
         let damaged =
             |cause| input_error!("{shown}: {MANIFEST} is damaged ({cause}); run the experiment again");
         let (manifest, renamed) = match version_of_json(&bytes).map_err(damaged)? {
@@ -54,8 +58,16 @@ impl Stored {
         Ok(Self { path, manifest, renamed })
     }
 
-    /// The experiment that produced the results, with every run option at its default.
+    /// The experiment that produced the results, with every run option at its default. A live sweep has none that could
+    /// give them again.
     pub fn experiment(&self) -> Result<Experiment> {
+        if self.path.join(LEADER).exists() {
+            refuse!(
+                "{}: a live sweep keeps no rows, so its streams cannot be traced, reused or ranked again; run `sweep` on \
+                 its files, or sort summary.csv",
+                self.path.display()
+            );
+        }
         let text = &self.manifest.experiment_file;
         let mut experiment =
             Experiment::parse_stored(text).map_err(|error| error.at(self.path.join(MANIFEST).display()))?;

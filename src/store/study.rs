@@ -11,13 +11,12 @@ use super::Stored;
 use super::envelope::{self, version_of_json};
 use super::folder::{Claim, draft, sync, unwritable};
 use super::format::{Identity, with_original_names};
-use super::names::{self, BOUNDS, CURVES, PAGE};
-use crate::error::{Result, refuse};
+use super::names::{self, BOUNDS, CURVES, MANIFEST, PAGE, STUDY};
+use crate::error::{Result, input_error, refuse};
 use crate::experiment::{Entry, Experiment, OutputOptions, Protocol, Study, Sweep};
 use crate::results::study::StudyResults;
 
 const VERSION: u32 = 2;
-const MANIFEST: &str = "study.json";
 const WORK: &str = "work";
 const FILES: [&str; 11] = [
     "study.csv",
@@ -30,7 +29,7 @@ const FILES: [&str; 11] = [
     "study.tex",
     "matrix.tex",
     PAGE,
-    MANIFEST,
+    STUDY,
 ];
 
 #[derive(Serialize, Deserialize)]
@@ -54,6 +53,43 @@ struct StoredTrial {
     experiment_file: String,
 }
 
+/// The folder of a finished study.
+#[derive(Debug, Clone)]
+pub struct StoredStudy(PathBuf);
+
+impl StoredStudy {
+    /// `None` unless the folder holds a finished study.
+    pub fn at(folder: &Path) -> Option<Self> {
+        // A sweep that was forced into a study's folder leaves the study's manifest there.
+        (folder.join(STUDY).exists() && !folder.join(MANIFEST).exists()).then(|| Self(folder.into()))
+    }
+
+    fn read(&self, name: &str) -> Result<String> {
+        let path = self.0.join(name);
+        std::fs::read_to_string(&path).map_err(|cause| {
+            input_error!(
+                "{}: cannot be read: {cause}; run the study again in this folder, which reuses its work",
+                path.display()
+            )
+        })
+    }
+
+    /// The matrix of data sets and learners in Markdown.
+    pub fn markdown(&self) -> Result<String> {
+        self.read("study.md")
+    }
+
+    /// The same matrix as a LaTeX table that needs no package.
+    pub fn latex(&self) -> Result<String> {
+        self.read("matrix.tex")
+    }
+
+    /// The path of `report.html`.
+    pub fn page(&self) -> Result<PathBuf> {
+        self.read(PAGE).map(|_| self.0.join(PAGE))
+    }
+}
+
 /// One stream of a stored sweep or study, which can be run again.
 #[derive(Debug)]
 pub struct StoredStream {
@@ -74,14 +110,14 @@ enum Owner {
 impl StoredStream {
     /// `stream` is a number from a sweep's `streams.csv`, or counts on from a `first_stream` in a study's `study.csv`.
     pub fn open(folder: &Path, stream: usize) -> Result<Self> {
-        let path = folder.join(MANIFEST);
-        // A sweep that was forced into a study's folder leaves the study's manifest there.
-        let Some(bytes) = std::fs::read(&path).ok().filter(|_| !folder.join(names::MANIFEST).exists()) else {
+        let path = folder.join(STUDY);
+        let Some(study) = StoredStudy::at(folder) else {
             let stored = Stored::open(folder)?;
             return Ok(Self { experiment: stored.experiment()?, stream, owner: Owner::Sweep(stored.into()) });
         };
-        let manifest =
-            serde_json::from_slice::<Manifest>(&bytes).ok().filter(|own| own.format_version == VERSION);
+        let manifest = serde_json::from_str::<Manifest>(&study.read(STUDY)?)
+            .ok()
+            .filter(|own| own.format_version == VERSION);
         let Some(Manifest { trials, .. }) = manifest else {
             refuse!(
                 "{}: it is damaged or from another version; run the study again in this folder",
@@ -156,14 +192,14 @@ impl StudyFolder {
             .clone()
             .unwrap_or_else(|| Path::new("results").join(format!("{}-{}", study.stem, &identity[..8])));
         let claim = Claim::new(path.clone())?;
-        let earlier = std::fs::read(path.join(MANIFEST)).unwrap_or_default();
+        let earlier = std::fs::read(path.join(STUDY)).unwrap_or_default();
         let foreign = match (version_of_json(&earlier), serde_json::from_slice::<Manifest>(&earlier)) {
             (Ok(version), _) if version > VERSION => {
                 Some(format!("a study of format {version}, from a newer streamsweep"))
             }
             (_, Ok(manifest)) => (manifest.identity != identity).then(|| "another study".into()),
             // A study killed while replacing its files leaves no manifest, but does leave its `work` folder.
-            _ if path.join(WORK).exists() && !path.join(names::MANIFEST).exists() => None,
+            _ if path.join(WORK).exists() && !path.join(MANIFEST).exists() => None,
             _ => claim.first_of(names::all().chain(FILES)),
         };
         claim.check_is_free(foreign.as_ref(), options.force)?;

@@ -23,6 +23,25 @@ fn dense_and_sparse_rows_are_the_features_on_paper() {
 }
 
 #[test]
+fn a_sparse_file_keeps_its_flags_sparse() {
+    let header =
+        "@relation r\n@attribute a {0,1}\n@attribute b {0,1}\n@attribute c real\n@attribute y {0,1}\n@data\n";
+    let [sparse, dense] =
+        ["{0 1}\n{1 1,2 0.5,3 1}\n1,1,0,0\n{2 2,3 1}\n", "1,0,0,0\n0,1,0.5,1\n1,1,0,0\n0,0,2,1\n"]
+            .map(|rows| format!("{header}{rows}"));
+    assert_eq!(streams(&sparse, ""), streams("0 1:1\n1 2:1 3:0.5\n0 1:1 2:1\n1 3:2\n", ""));
+    for options in ["--literal", "--categorical a,b"] {
+        assert_eq!(streams(&sparse, options), streams(&dense, ""));
+    }
+    // A model that has two features for each flag still reads it.
+    let workspace = Workspace::new().with("sparse", sparse).with("dense", dense);
+    workspace.succeed("sweep dense pa --out out");
+    let [found, expected] = ["sparse", "dense"]
+        .map(|file| workspace.succeed(&format!("predict out/model.json {file} --scores")).stdout);
+    assert_eq!(found, expected);
+}
+
+#[test]
 fn a_damaged_or_cut_file_is_refused_at_its_line() {
     for (text, fragments) in [
         (HEADER.replace("@Data\n", ""), &["ends before `@data`"][..]),

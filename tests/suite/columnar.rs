@@ -99,6 +99,44 @@ fn a_cut_file_is_refused_and_the_limits_hold() {
     Workspace::new().with("data", parquet).refuse("sweep data pa --max-size 64K", &["--max-size"]);
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn a_small_file_that_expands_to_gigabytes_meets_the_limit_before_memory_runs_out() {
+    use arrow_ipc::writer::IpcWriteOptions;
+    use parquet::arrow::arrow_writer::ArrowWriterOptions;
+    use parquet::basic::Encoding;
+    use parquet::file::properties::WriterProperties;
+
+    let table =
+        |column: ArrayRef| RecordBatch::try_from_iter([("a", column.clone()), ("y", column)]).unwrap();
+    let words = table(Arc::new(StringArray::from(vec!["x".repeat(30_000); 100])));
+    let by_prefix =
+        WriterProperties::builder().set_dictionary_enabled(false).set_encoding(Encoding::DELTA_BYTE_ARRAY);
+    let mut files = Vec::from([WriterProperties::builder(), by_prefix].map(|properties| {
+        let properties =
+            properties.set_statistics_enabled(parquet::file::properties::EnabledStatistics::None).build();
+        let options = ArrowWriterOptions::new().with_properties(properties).with_skip_arrow_metadata(true);
+        let mut writer = ArrowWriter::try_new_with_options(Vec::new(), words.schema(), options).unwrap();
+        (0..200).for_each(|_| writer.write(&words).unwrap());
+        (writer.into_inner().unwrap(), 1_000_000)
+    }));
+    let zeros = table(Arc::new(Int64Array::from(vec![0; 20_000_000])));
+    let zstd =
+        || IpcWriteOptions::default().try_with_compression(Some(arrow_ipc::CompressionType::ZSTD)).unwrap();
+    let mut file = FileWriter::try_new_with_options(Vec::new(), &zeros.schema(), zstd()).unwrap();
+    let mut stream = StreamWriter::try_new_with_options(Vec::new(), &zeros.schema(), zstd()).unwrap();
+    file.write(&zeros).and_then(|()| stream.write(&zeros)).unwrap();
+    files.extend([file.into_inner(), stream.into_inner()].map(|bytes| (bytes.unwrap(), 250_000)));
+    for (at, (file, kibibytes)) in files.into_iter().enumerate() {
+        let output = Workspace::new().with("data", file).run_within(kibibytes, "inspect data");
+        assert!(
+            output.code == 2 && output.stderr.contains("--max-expansion"),
+            "file {at}: {}",
+            output.stderr
+        );
+    }
+}
+
 #[test]
 fn damaged_files_never_panic() {
     damage(&files(columns()).map(|file| [&[4], &file[..]].concat()), hostile::data);

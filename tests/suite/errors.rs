@@ -10,6 +10,15 @@ use crate::support::{Workspace, cpu, learner};
 const THREE_CLASSES: &str = "1 1:1\n2 2:1\n3 1:1 2:1\n";
 
 #[test]
+fn what_needs_the_rows_again_is_refused_on_a_live_sweeps_folder() {
+    let workspace = Workspace::new().with("tiny", "1 1:1 2:1\n0 2:1 3:2\n");
+    workspace.succeed("live tiny pa --bits 4 --out out");
+    for command in ["trace out 0", "report out --rank-by loss"] {
+        workspace.refuse(command, &["a live sweep keeps no rows", "run `sweep`"]);
+    }
+}
+
+#[test]
 fn bad_parameters_are_refused_before_the_data_is_read() {
     for (arguments, fragments) in [
         ("pa gamma1=2", &["gamma1 is 2", "below 2"][..]),

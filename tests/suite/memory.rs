@@ -3,7 +3,7 @@
 
 use std::process::{Command, Stdio};
 
-use crate::support::{Workspace, shipped};
+use crate::support::{Output, Workspace, shipped};
 
 /// The peak of a sweep's resident memory, in bytes.
 fn peak(workspace: &Workspace, arguments: &str) -> u64 {
@@ -53,11 +53,29 @@ fn reading_takes_at_most_twice_the_examples_and_refuses_what_has_no_room() {
     let workspace = Workspace::new().with("data", format!("{}\n{}\n", row(0), row(1)).repeat(rows / 2));
     let [few, all] = ["data pa --rows 10", "data pa"].map(|arguments| peak(&workspace, arguments));
     assert!(all < few + 16 * (rows * columns) as u64, "{all} bytes, and {few} for a few rows");
-    let limited = format!("ulimit -d 160000; exec '{}' inspect data", env!("CARGO_BIN_EXE_streamsweep"));
-    let output = Command::new("sh").args(["-c", &limited]).current_dir(workspace.path("")).output().unwrap();
-    let stderr = String::from_utf8_lossy(&output.stderr);
+    let Output { code, stderr, .. } = workspace.run_within(160_000, "inspect data");
+    assert!(code == 2 && stderr.contains("does not fit in memory: it needs about 1"), "{stderr}");
+}
+
+#[test]
+fn a_grid_whose_results_have_no_room_is_refused_before_any_work() {
+    let Output { code, stderr, .. } =
+        Workspace::new().run_within(2_000_000, "sweep unread pa1 c=log:1e-3:1:49000000");
     assert!(
-        output.status.code() == Some(2) && stderr.contains("does not fit in memory: it needs about 1"),
+        code == 2 && stderr.contains("49000000 streams") && stderr.contains("do not fit in memory"),
         "{stderr}"
     );
+}
+
+#[test]
+fn predicting_takes_less_memory_than_all_the_scores() {
+    let (rows, classes) = (40_000, 2000);
+    let data = String::from_iter((0..rows).map(|row| format!("{} {}:1\n", row % classes, 1 + row % 3)));
+    let workspace = Workspace::new().with("data", data);
+    workspace.succeed(&format!("sweep data pa --task multiclass --sample {classes} --backend cpu --out out"));
+    let Output { code, stdout, stderr } =
+        workspace.run_within(4 * rows * classes / 1024, "predict out/model.json data");
+    let lines = Vec::from_iter(stdout.lines());
+    assert!(code == 0 && lines.len() == rows, "{stderr}");
+    assert!(lines[0] != lines[1] && lines.iter().zip(&lines[3..]).all(|(a, b)| a == b));
 }

@@ -338,3 +338,24 @@ fn a_baseline_that_is_a_total_counts_the_rounds_that_a_stream_has() {
     workspace.succeed("study s.toml --out out");
     assert_eq!(numbers(&workspace, "out/study.csv", "baseline"), [1813.0 * 3.0 * 0.75]);
 }
+
+#[test]
+fn a_dry_run_counts_the_streams_and_report_prints_a_finished_studys_tables() {
+    let text = "tune = 2\npermutations = 3\n[[data]]\npath = 'tiny'\n[[learner]]\nalgorithm = 'pa1'\nc = [0.1, 1]\n\
+                [[learner]]\nalgorithm = 'pa'\n[[learner]]\nalgorithm = 'pa2'\nepsilon = 0.1\n";
+    let workspace =
+        Workspace::new().with("tiny", "1 1:1 2:1\n0 2:1 3:2\n1 1:2\n0 3:1\n").with("s.toml", text);
+    let plan = workspace.succeed("study s.toml --out out --dry-run").stdout;
+    assert!(
+        plan.contains("tiny: 10 streams; time about") && plan.contains("pa2 on tiny will fail"),
+        "{plan}"
+    );
+    assert!(!workspace.path("out").exists());
+    workspace.succeed("study s.toml --out out");
+    assert!(workspace.succeed("report out").stdout.trim_end().ends_with("report.html"));
+    for (format, file) in [("markdown", "out/study.md"), ("latex", "out/matrix.tex")] {
+        assert_eq!(workspace.succeed(&format!("report out --format {format}")).stdout, workspace.read(file));
+    }
+    workspace.refuse("report out --rank-by loss", &["give --rank-by to `study`"]);
+    workspace.refuse("merge out --out other", &["this is a study"]);
+}

@@ -194,6 +194,13 @@ impl Workspace {
         self.process(arguments).into()
     }
 
+    /// Runs with a limit on the memory for data, in KiB.
+    #[cfg(target_os = "linux")]
+    pub fn run_within(&self, kibibytes: usize, arguments: &str) -> Output {
+        let line = format!("ulimit -d {kibibytes}; exec '{}' {arguments}", env!("CARGO_BIN_EXE_streamsweep"));
+        Output::of(assert_cmd::Command::new("sh").args(["-c", &line]).current_dir(self.0.path()))
+    }
+
     pub fn run(&self, arguments: &str) -> Output {
         Output::of(&mut self.command(arguments))
     }

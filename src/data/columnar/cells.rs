@@ -52,7 +52,7 @@ fn text(array: &dyn Array, at: usize) -> Cow<'_, str> {
         DataType::Decimal128(..) => array.as_primitive::<Decimal128Type>().value_as_string(at).into(),
         DataType::Decimal256(..) => array.as_primitive::<Decimal256Type>().value_as_string(at).into(),
         _ => by_number!(array, |own|
-            whole: own.value(at).to_string().into(),
+            whole: itoa::Buffer::new().format(own.value(at)).to_owned().into(),
             float: float_text(Shortest(own.value(at))),
             other: "".into()
         ),

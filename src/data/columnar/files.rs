@@ -18,6 +18,7 @@ use parquet::file::reader::ChunkReader;
 use super::cells::{Columns, batch_rows};
 use super::guard::guarded;
 use super::schema::header;
+use super::sizes::{largest_batch, safe_rows, with_views};
 use crate::data::Format;
 use crate::data::dataset::Origin;
 use crate::data::input::Whole;
@@ -112,6 +113,8 @@ impl Reader<'_, '_> {
         if guarded(meter, search)? {
             refuse!("{}: {JOINED}", meter.file);
         }
+        let as_views = ArrowReaderOptions::new().with_schema(with_views(about.schema()).into());
+        let about = guarded(meter, || ArrowReaderMetadata::try_new(about.metadata().clone(), as_views))?;
         let builder = ParquetRecordBatchReaderBuilder::new_with_metadata(file, about);
         let ((header, constants), about) = (self.start(builder.schema())?, builder.metadata().clone());
         let chunks = || about.row_groups().iter().flat_map(|group| group.columns());
@@ -130,8 +133,10 @@ impl Reader<'_, '_> {
         let columns = Vec::from_iter(BTreeSet::from_iter(
             used.filter(|&column| column < builder.schema().fields().len()),
         ));
-        let (mask, rows) =
-            (ProjectionMask::roots(builder.parquet_schema(), columns.clone()), batch_rows(columns.len()));
+        let (mask, rows) = (
+            ProjectionMask::roots(builder.parquet_schema(), columns.clone()),
+            batch_rows(columns.len()).min(safe_rows(&about)),
+        );
         let batches = guarded(meter, || builder.with_projection(mask).with_batch_size(rows).build())?;
         let promised = usize::try_from(about.file_metadata().num_rows()).unwrap_or(0);
         self.encode(Box::new(batches), &columns, Some(promised), &header, &constants)
@@ -141,12 +146,11 @@ impl Reader<'_, '_> {
         let (meter, mut first) = (self.meter, [0]);
         let is_joined =
             file.read_exact(&mut first).and_then(|()| Ok(first == *b"A" && has_seam(&mut file, b"ARROW1")?));
-        if is_joined
-            .and_then(|is_joined| file.rewind().map(|()| is_joined))
-            .map_err(|cause| meter.fault(cause))?
-        {
+        if is_joined.map_err(|cause| meter.fault(cause))? {
             refuse!("{}: {JOINED}", meter.file);
         }
+        meter.reach(largest_batch(&mut file, first != *b"A"))?;
+        file.rewind().map_err(|cause| meter.fault(cause))?;
         let opened = guarded(meter, || match first {
             [b'A'] => FileReader::try_new(&mut file, None)
                 .map(|reader| (reader.schema(), Box::new(reader) as Batches)),

@@ -35,6 +35,24 @@ pub struct Encoded {
     pub warnings: Vec<String>,
 }
 
+/// How a model's training data was encoded. Parsing it takes far longer than encoding a row, so keep it.
+#[derive(Debug)]
+pub struct FrameCoding(Schema);
+
+impl FrameCoding {
+    /// `json` has a model's list of columns, in the frames' order, and its hashing.
+    pub fn parse(json: &str) -> Result<Self> {
+        let unknown = |cause| input_error!("the model's columns cannot be read ({cause}); save it again");
+        let (columns, hashing) = serde_json::from_str(json).map_err(unknown)?;
+        let mut schema = Schema { hashing, ..Schema::of_frame(columns, None) };
+        // The columns match by position, unless their names are hashed.
+        if schema.hashing.is_none() {
+            schema.columns.iter_mut().for_each(|column| column.heading.name = None);
+        }
+        Ok(Self(schema))
+    }
+}
+
 impl Frame {
     /// Takes all the batches. Their buffers are shared, not copied.
     pub fn new(reader: impl RecordBatchReader) -> Result<Self> {
@@ -45,7 +63,8 @@ impl Frame {
         })
     }
 
-    fn rows(&self) -> usize {
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
         self.batches.iter().map(RecordBatch::num_rows).sum()
     }
 
@@ -120,18 +139,9 @@ impl Frame {
         Ok(Dataset { labels: kept.labels, group_starts: kept.group_starts, ..data })
     }
 
-    /// Encodes the frame like the training data. `columns` is JSON: a model's list of columns, in the frame's order, and its hashing.
-    pub fn encode(&self, columns: &str, options: &DataOptions) -> Result<Encoded> {
-        let unknown = |cause| input_error!("the model's columns cannot be read ({cause}); save it again");
-        let (columns, hashing) = serde_json::from_str(columns).map_err(unknown)?;
-        let mut schema = Schema { hashing, ..Schema::of_frame(columns, None) };
-        // The columns match by position, unless their names are hashed.
-        schema
-            .columns
-            .iter_mut()
-            .filter(|_| schema.hashing.is_none())
-            .for_each(|column| column.heading.name = None);
-        let data = self.read(options, Some(&schema))?;
+    /// Encodes the frame like the training data.
+    pub fn encode(&self, coding: &FrameCoding, options: &DataOptions) -> Result<Encoded> {
+        let data = self.read(options, Some(&coding.0))?;
         let (mut encoded, rows) = (Encoded::default(), 0..data.matrix.len());
         encoded
             .starts

@@ -5,6 +5,7 @@ mod files;
 mod frame;
 mod guard;
 mod schema;
+mod sizes;
 
 pub(super) use files::read;
-pub use frame::{Encoded, Frame};
+pub use frame::{Encoded, Frame, FrameCoding};

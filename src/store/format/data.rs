@@ -7,6 +7,22 @@ use super::work::State;
 use crate::data::{self, Scale, Task};
 use crate::model;
 
+#[derive(Serialize, Deserialize)]
+#[serde(transparent)]
+struct Columns(Vec<Column>);
+
+impl Wire for Columns {
+    type Live = data::Columns;
+
+    fn freeze(live: &data::Columns) -> Self {
+        Self(live.iter().map(Column::freeze).collect())
+    }
+
+    fn thaw(self) -> data::Columns {
+        self.0.thaw().into()
+    }
+}
+
 wire! {
     struct Resumable for model::Resumable { coding: Coding, seen: Vec<bool>, kept: Examples, state: State, }
     struct Coding for data::Coding {
@@ -33,7 +49,7 @@ wire! {
         #[serde(default)]
         bits: Option<u8>,
     }
-    struct Schema for data::Schema { width: Index, label: Heading, columns: Vec<Column>, #[serde(default)] na: Option<Vec<String>>, #[serde(default)] more_labels: Vec<Heading>, #[serde(default)] has_text_labels: bool, #[serde(default)] hashing: Option<Hashing>, }
+    struct Schema for data::Schema { width: Index, label: Heading, columns: Columns, #[serde(default)] na: Option<Vec<String>>, #[serde(default)] more_labels: Vec<Heading>, #[serde(default)] has_text_labels: bool, #[serde(default)] hashing: Option<Hashing>, }
     struct Hashing for data::Hashing { bits: u8, crosses: Vec<(String, String)>, }
     struct Heading for data::Heading { position: Index, name: Option<String>, }
     struct Column for data::Column {

@@ -33,6 +33,7 @@ pub enum Command {
     #[command(
         override_usage = "streamsweep live [OPTIONS] <FILE>... [ALGORITHM [NAME=VALUES]...] --out <DIR>"
     )]
+    #[command(mut_args = super::live::fitted)]
     Live(LiveArguments),
     /// Tune each learner on each data set, run its best setting on fresh shuffles, and make one table
     Study(StudyArguments),

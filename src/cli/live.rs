@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use clap::Args;
+use clap::{Arg, Args};
 use streamsweep::{Engine, Error, ErrorKind, Experiment, LiveOptions, LiveSweep, Report, Result};
 
 use super::arguments::SweepArguments;
@@ -27,6 +27,21 @@ pub struct LiveArguments {
     predictions: Option<PathBuf>,
     #[command(flatten)]
     sweep: SweepArguments,
+}
+
+/// Fits the help of an argument that `live` shares with `sweep`. A hidden option is still read, and refused with the reason.
+pub fn fitted(argument: Arg) -> Arg {
+    let mut refused = LiveOptions::refused().chain(["dry-run", "split", "comparator", "skip-permutations"]);
+    match (argument.get_id().as_str(), argument.get_long()) {
+        ("words", _) => argument.help(
+            "Any more files, one of the algorithms that `sweep --help` lists, and its parameters. VALUES is a value, a \
+             comma list, lin:FROM:TO:COUNT or log:FROM:TO:COUNT. With no algorithm, a standard grid runs",
+        ),
+        (_, Some("out")) => argument.help("The folder of the state and the results"),
+        (_, Some("bits")) => argument.help("Hash text and ids into 2^N features [default: 18]"),
+        (_, Some(long)) if refused.any(|own| own == long) => argument.hide(true),
+        _ => argument,
+    }
 }
 
 pub fn run(arguments: LiveArguments) -> Result<()> {

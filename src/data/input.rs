@@ -16,6 +16,7 @@ use crate::error::{Result, input_error, refuse};
 
 /// Number of bytes read to detect the format. Zstd's signature may come after skippable frames.
 const SIGNATURE_BYTES: u64 = 1 << 16;
+const ARROW_STREAM: [u8; 4] = [0xff; 4];
 /// Piped input up to this size is buffered, so that it can be read again.
 const KEPT_BYTES: u64 = 1 << 24;
 const MOST_LAYERS: usize = 4;
@@ -26,10 +27,23 @@ pub(super) enum Whole {
     Bytes(Vec<u8>),
 }
 
+/// A table of typed columns. Parquet and Arrow files have their index at the end, but an Arrow stream is read in order.
+#[cfg_attr(not(feature = "arrow"), allow(dead_code))]
+pub(super) enum Columnar<'a> {
+    Parquet(Whole),
+    ArrowFile(Whole),
+    ArrowStream(&'a mut dyn Read),
+}
+
+impl Columnar<'_> {
+    pub fn format(&self) -> Format {
+        if matches!(self, Self::Parquet(_)) { Format::Parquet } else { Format::Arrow }
+    }
+}
+
 pub(super) enum Content<'a> {
     Text(Text<'a>),
-    /// Parquet or Arrow.
-    Columns(Format, Whole, &'a Meter<'a>),
+    Columns(Columnar<'a>, &'a Meter<'a>),
 }
 
 enum Source<'a> {
@@ -113,15 +127,6 @@ impl<'a> Input<'a> {
     }
 }
 
-fn columnar_format(start: &[u8]) -> Option<Format> {
-    match start {
-        // A CSV header could also start with `PAR1`, but would have no control characters.
-        [b'P', b'A', b'R', b'1', next, ..] if *next == 0x15 || start.contains(&0) => Some(Format::Parquet),
-        [b'A', b'R', b'R', b'O', b'W', b'1', 0, ..] | [0xff, 0xff, 0xff, 0xff, ..] => Some(Format::Arrow),
-        _ => None,
-    }
-}
-
 /// `file` is the file behind `reader`, if no compression or archive lies between them.
 fn unwrap<T>(
     reader: &mut dyn Read,
@@ -134,6 +139,11 @@ fn unwrap<T>(
         refuse!("{}: it is packed more than {MOST_LAYERS} times over; unpack it first", meter.file);
     }
     let (mut start, fault) = (Vec::new(), |cause| meter.fault(cause));
+    // An Arrow stream is known by its first bytes, and on a slow pipe must not wait for more.
+    read_until_pause(&mut *reader, ARROW_STREAM.len() as u64, &mut start).map_err(fault)?;
+    if start == ARROW_STREAM {
+        return take(Content::Columns(Columnar::ArrowStream(&mut start.chain(reader)), meter));
+    }
     read_until_pause(&mut *reader, SIGNATURE_BYTES, &mut start).map_err(fault)?;
     let mut all = start.chain(reader);
     let mut whole = || match file {
@@ -143,8 +153,15 @@ fn unwrap<T>(
             all.read_to_end(&mut bytes).map(|_| Whole::Bytes(bytes))
         }
     };
-    if let Some(format) = columnar_format(&start) {
-        return take(Content::Columns(format, whole().map_err(fault)?, meter));
+    match start[..] {
+        // A CSV header could also start with `PAR1`, but would have no control characters.
+        [b'P', b'A', b'R', b'1', next, ..] if next == 0x15 || start.contains(&0) => {
+            return take(Content::Columns(Columnar::Parquet(whole().map_err(fault)?), meter));
+        }
+        [b'A', b'R', b'R', b'O', b'W', b'1', 0, ..] => {
+            return take(Content::Columns(Columnar::ArrowFile(whole().map_err(fault)?), meter));
+        }
+        _ => {}
     }
     let mut inner =
         |reader: &mut dyn Read| unwrap(&mut meter.unpacking(reader), None, meter, layers + 1, take);

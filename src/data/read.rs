@@ -116,9 +116,9 @@ impl Readers<'_> {
         is_last: bool,
     ) -> Result<Option<Corrections>> {
         let mut text = match content {
-            Content::Columns(format, whole, meter) => {
-                self.check_family(meter.file, format)?;
-                return columnar::read(format, whole, meter, partitions, &mut self.table).map(|()| None);
+            Content::Columns(columns, meter) => {
+                self.check_family(meter.file, columns.format())?;
+                return columnar::read(columns, meter, partitions, &mut self.table).map(|()| None);
             }
             Content::Text(text) => text,
         };

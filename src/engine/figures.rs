@@ -133,11 +133,25 @@ impl Figures {
         }
     }
 
-    /// Adds AUC and average precision, from the negative and the positive examples. `split` gives an example's score and weight.
-    pub(super) fn add_sorted<T: Copy>(&mut self, mut examples: [Vec<T>; 2], split: impl Fn(T) -> (f32, f64)) {
-        let score = |&example: &T| split(example).0;
-        let total = |examples: &[T]| examples.iter().map(|&example| split(example).1).sum::<f64>();
-        examples.iter_mut().for_each(|own| own.sort_unstable_by(|a, b| score(a).total_cmp(&score(b))));
+    /// Adds AUC and average precision, from the scores of the negative and of the positive examples.
+    pub(super) fn add_scores(&mut self, mut scores: [Vec<f32>; 2]) {
+        scores.iter_mut().for_each(|own| radsort::sort(own));
+        self.add_sorted(&scores, |&score| score, |own| own.len() as f64);
+    }
+
+    /// Like [`Self::add_scores`], where each score comes with its example's weight.
+    pub(super) fn add_weighted_scores(&mut self, mut scores: [Vec<(f32, f64)>; 2]) {
+        scores.iter_mut().for_each(|own| own.sort_unstable_by(|a, b| a.0.total_cmp(&b.0)));
+        self.add_sorted(&scores, |&(score, _)| score, |own| own.iter().map(|&(_, weight)| weight).sum());
+    }
+
+    /// `total` gives the weight of some examples.
+    fn add_sorted<T>(
+        &mut self,
+        examples: &[Vec<T>; 2],
+        score: impl Fn(&T) -> f32,
+        total: impl Fn(&[T]) -> f64,
+    ) {
         let [all_negative, all_positive] = examples.each_ref().map(|own| total(own));
         // Visit the positives in groups of equal score, lowest first.
         let (mut negatives, [mut below, mut passed, mut pairs, mut precisions]) =

@@ -265,6 +265,10 @@ impl<'a> Scoring<'a> {
         });
         let fitting =
             self.sorting.map_or(usize::MAX, |room| room as usize / (size_of::<f32>() * sorted.len().max(1)));
+        let is_plain = !(self.is_weighted || self.design.has_kernel() || self.design.problem.candidates);
+        if is_plain && self.data.outputs == 1 && learnt.len().min(fitting / cpu.threads()) >= cpu.lanes() {
+            return self.enter_linear_scores(cpu, &sides, outcomes, functions);
+        }
         let size = fitting.clamp(1, SORTED_TOGETHER * cpu.threads());
         let (sums, dearest) =
             (self.is_weighted.then(|| WeightedSums::new(held_out, &self.design)), self.dearest());
@@ -291,17 +295,41 @@ impl<'a> Scoring<'a> {
                 let sides = sides.each_ref().map(|side| side.iter());
                 if self.is_weighted {
                     let weighted = |&at: &usize| (scores[at], held_out.weight(at));
-                    figures.add_sorted(sides.map(|side| side.map(weighted).collect()), |both| both);
+                    figures.add_weighted_scores(sides.map(|side| side.map(weighted).collect()));
                 } else {
-                    figures.add_sorted(sides.map(|side| side.map(|&at| scores[at]).collect()), |score| {
-                        (score, 1.0)
-                    });
+                    figures.add_scores(sides.map(|side| side.map(|&at| scores[at]).collect()));
                 }
             };
             let all = outcomes.par_iter_mut().zip(seen);
             cpu.pool.install(|| all.try_for_each(|own| self.heed_interrupt().map(|()| conclude(own))))?;
         }
         Ok(())
+    }
+
+    /// Adds AUC and average precision straight from the weights, which is much quicker than to observe rounds. `sides` lists
+    /// the negative and the positive examples.
+    fn enter_linear_scores(
+        &self,
+        cpu: &Cpu,
+        sides: &[Vec<usize>; 2],
+        outcomes: &mut [Outcome],
+        functions: &[Function],
+    ) -> Result<()> {
+        let row = |&at: &usize| self.data.rows[self.data.examples[at].first_row as usize];
+        let rows = sides.each_ref().map(|side| Vec::from_iter(side.iter().map(row)));
+        let all = outcomes.iter_mut().zip(functions);
+        let mut scored =
+            Vec::from_iter(all.filter_map(|(own, function)| Some((own.figures.as_mut()?, function))));
+        let enter = |streams: &mut [(&mut Box<Figures>, &Function)]| {
+            let weights = Vec::from_iter(streams.iter().map(|(_, function)| &function.weights[..]));
+            let [negatives, positives] =
+                rows.each_ref().map(|rows| cpu.scores_by_stream(&self.data, rows, &weights));
+            let mut all = streams.iter_mut().zip(negatives.into_iter().zip(positives));
+            all.try_for_each(|((figures, _), scores)| {
+                self.heed_interrupt().map(|()| figures.add_scores(scores.into()))
+            })
+        };
+        cpu.pool.install(|| scored.par_chunks_mut(cpu.lanes()).try_for_each(enter))
     }
 }
 

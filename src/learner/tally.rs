@@ -26,11 +26,11 @@ impl Status {
             Self::Ok | Self::Dropped => return None,
             Self::Overflow if is_scaled => "the numbers ran away; try smaller steps or a milder kernel",
             Self::Underflow if is_scaled => {
-                "a step or a kernel value was too small for 32-bit numbers; try larger values"
+                "a step or a kernel value was too small for 32-bit numbers; try larger steps or a milder kernel"
             }
             Self::Overflow => "the numbers ran away; try --scale, smaller steps or a milder kernel",
             Self::Underflow => {
-                "a step or a kernel value was too small for 32-bit numbers; try --scale, or larger values"
+                "a step or a kernel value was too small for 32-bit numbers; try --scale, or larger steps"
             }
             Self::MaxSupport => "the support set reached `max_support`; raise it, or set `eta` or `budget`",
         })

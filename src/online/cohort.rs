@@ -6,8 +6,8 @@ use ndarray::Array2;
 use parking_lot::Mutex;
 
 use super::excerpt::Excerpt;
-use crate::backend::cpu::Cpu;
-use crate::backend::{Batch, Function, Job, Picks, Processor, Stream, Stretch, Window};
+use crate::backend::cpu::{Cpu, Resident};
+use crate::backend::{Batch, Function, Job, Picks, Processor, State, Stream, Stretch, Window};
 use crate::data::{Examples, Order};
 use crate::engine::{Engine, LiveGpu, Scoring, Wave};
 use crate::error::Result;
@@ -35,6 +35,13 @@ pub(super) struct Replica<'a> {
 }
 
 impl<'a> Runner<'a> {
+    /// Tiles of streams that have learnt nothing, if the CPU is to hold their words. `kept` has the shape of the data.
+    pub fn blank_tiles(self, engine: &Engine, kept: &Examples) -> Result<Option<Resident>> {
+        let job = Job { data: kept, design: &self.grid.design, streams: self.streams };
+        let make = || engine.cpu.make_resident(job, &mut vec![State::default(); self.streams.len()]);
+        (engine.live_gpu()?.is_none() && !job.design.has_kernel()).then(make).transpose()
+    }
+
     /// The runner's grid, or a copy that expects the weights that `fresh` has.
     fn grid_for(self, fresh: &Examples) -> Result<Cow<'a, Grid>> {
         let mut grid = Cow::Borrowed(self.grid);

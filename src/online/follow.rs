@@ -32,6 +32,8 @@ struct Follower<'a> {
     /// Rows have been taken since the state was saved.
     is_ahead: bool,
     is_done: Arc<AtomicBool>,
+    /// The files that the state already had whole.
+    skipped: Vec<String>,
 }
 
 /// Where predictions go: a file, or standard output.
@@ -111,7 +113,7 @@ impl LiveSweep {
         let (mut inflows, folder) =
             (Inflow::all(&reading.located()?, &is_stopped)?, LiveFolder::claim(out, output.force)?);
         let mut live = match folder.earlier(&Self::request(experiment, options))? {
-            Some(state) => Self::resume(state)?,
+            Some(saved) => Self::resume(saved, Some(engine))?,
             None => {
                 let first = Inflow::first_rows(&mut inflows, &reading, FIRST_ROWS);
                 Self::new(
@@ -124,13 +126,14 @@ impl LiveSweep {
         };
         live.sweep.experiment.output.no_report = output.no_report;
         live.sweep.experiment.is_automatic = experiment.chooses_learners();
-        live.sweep.notes().iter().for_each(|note| observer(Event::Note(note)));
         live.sweep.warnings().iter().for_each(|warning| observer(Event::Warning(warning)));
         if live.rounds() > 0 {
             observer(Event::Note(&format!(
                 "resuming: the saved state holds {}",
                 counted(live.state.taken.rows as usize, "row")
             )));
+        } else {
+            live.sweep.notes().iter().for_each(|note| observer(Event::Note(note)));
         }
         let predictions = predictions
             .map(|path| Predictions::open(path, &mut live.state.taken.predictions, output.force))
@@ -146,11 +149,17 @@ impl LiveSweep {
             saved,
             is_ahead: true,
             is_done,
+            skipped: Vec::new(),
         };
         if follower.predictions.is_some() {
             follower.save()?;
         }
-        let ended = inflows.iter_mut().try_for_each(|inflow| follower.follow(inflow, &mut observer));
+        let ended = inflows.iter_mut().try_for_each(|inflow| follower.follow(inflow));
+        match &follower.skipped[..] {
+            [] => {}
+            [path] => observer(Event::Note(&format!("{path} was learnt before, and is skipped"))),
+            all => observer(Event::Note(&format!("{} files were learnt before, and are skipped", all.len()))),
+        }
         if let Err(error) = follower.save() {
             return ended.and(Err(error));
         }
@@ -189,13 +198,13 @@ impl Follower<'_> {
             && when.elapsed().as_secs_f64() >= self.interval.unwrap_or((30.0 * cost.as_secs_f64()).max(10.0))
     }
 
-    fn follow(&mut self, inflow: &mut Inflow, observer: &mut dyn FnMut(Event)) -> Result<()> {
+    fn follow(&mut self, inflow: &mut Inflow) -> Result<()> {
         let (mut reading, mut whole) = (None, 0);
         if !inflow.is_pipe() {
             let path;
             (path, whole) = inflow.identify()?;
             if self.live.state.taken.files.iter().any(|file| file.whole == Some(whole)) {
-                observer(Event::Note(&format!("{path} was learnt before, and is skipped")));
+                self.skipped.push(path);
                 return Ok(());
             }
             reading = Some(Reading { place: None, now: TakenFile { path, ..TakenFile::default() } });

@@ -6,8 +6,9 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use super::cohort::{Replica, Runner};
-use super::settle::{FIRST_ROWS, assemble, check_size, for_stream, settle};
-use crate::backend::{Picks, Stream};
+use super::settle::{FIRST_ROWS, UNFIT, assemble, check_size, for_stream, settle};
+use crate::backend::cpu::Resident;
+use crate::backend::{Picks, State, Stream};
 use crate::data::{DataOptions, Dataset, Examples, Label, Piece, Prepared, Task};
 use crate::engine::{Engine, Event, Mark, Outcome, Scoring, stream_of};
 use crate::error::{Result, refuse, run_error};
@@ -16,7 +17,7 @@ use crate::learner::Tally;
 use crate::model::{Model, Prediction, probability_of};
 use crate::results::leader::{Leader, is_kept, next_choice, summand};
 use crate::results::{Findings, Metric, Results, curves};
-use crate::store::{Cohort, LiveFolder, LiveState};
+use crate::store::{Cohort, LiveFolder, LiveState, SavedLive};
 
 /// Limits on a window: its rounds, its entries, the tallies that are read in it, and its multiply-adds.
 const MOST_ROUNDS: usize = 1 << 13;
@@ -33,6 +34,13 @@ pub struct LiveOptions {
     pub half_life: Option<f64>,
     /// The labels, of which the last of two is positive. Without them, the first rows' labels are taken.
     pub classes: Vec<String>,
+}
+
+impl LiveOptions {
+    /// The options of a sweep that a live sweep refuses, as the command line spells them.
+    pub fn refused() -> impl Iterator<Item = &'static str> {
+        UNFIT.iter().map(|&(option, _)| option)
+    }
 }
 
 /// The leader's prediction for a row, and for a binary logistic learner the probability of the positive class.
@@ -57,6 +65,11 @@ pub struct LiveSweep {
     elapsed: Duration,
 }
 
+fn blank_tiles(sweep: &Sweep, grid: &Grid, engine: &Engine) -> Result<Option<Resident>> {
+    let streams = Vec::from_iter(grid.settings.clone().map(|setting| stream_of(sweep, grid, setting)));
+    Runner { grid, streams: &streams }.blank_tiles(engine, &sweep.whole.examples)
+}
+
 impl LiveSweep {
     /// Settles the task, the labels, the columns, `gamma` and any balanced weights from the first 10,000 rows of `first`, and learns nothing yet.
     ///
@@ -76,7 +89,11 @@ impl LiveSweep {
         let start = |grid: &Grid| {
             let mut settings = Vec::from_iter(grid.settings.clone());
             settings.sort_by_cached_key(|&setting| grid.sharing_key(setting));
-            Cohort::blank(&grid.design, &settings, sweep.whole.examples.empty_like())
+            let (kept, states) = (sweep.whole.examples.empty_like(), vec![State::default(); settings.len()]);
+            Ok(match blank_tiles(&sweep, grid, engine)? {
+                None => Cohort::blank(&grid.design, &settings, kept),
+                resident => Cohort { resident, ..Cohort::of(&settings, states, kept) },
+            })
         };
         let state = LiveState {
             request: Self::request(experiment, options),
@@ -85,7 +102,7 @@ impl LiveSweep {
             notes: sweep.notes().into(),
             running,
             leader: Leader::new(sweep.settings(), options.half_life),
-            cohorts: sweep.grids.iter().map(start).collect(),
+            cohorts: sweep.grids.iter().map(start).collect::<Result<_>>()?,
             taken: Default::default(),
         };
         Self::of(sweep, state)
@@ -126,18 +143,21 @@ impl LiveSweep {
         })
     }
 
-    pub(super) fn resume(state: LiveState) -> Result<Self> {
-        let remarks = crate::data::Remarks { notes: state.notes.clone(), ..Default::default() };
-        let sweep =
-            assemble(for_stream(&Experiment::parse(&state.experiment)?)?, state.coding.clone(), remarks)?;
-        state.check_fits(&sweep)?;
-        Self::of(sweep, state)
+    /// With an engine, the weights are read straight into the form that it learns with.
+    pub(super) fn resume(mut saved: SavedLive, engine: Option<&Engine>) -> Result<Self> {
+        let LiveState { experiment, coding, notes, cohorts, .. } = &mut saved.state;
+        let remarks = crate::data::Remarks { notes: notes.clone(), ..Default::default() };
+        let sweep = assemble(for_stream(&Experiment::parse(experiment)?)?, coding.clone(), remarks)?;
+        for (grid, cohort) in sweep.grids.iter().zip(cohorts) {
+            cohort.resident = engine.map_or(Ok(None), |engine| blank_tiles(&sweep, grid, engine))?;
+        }
+        saved.finish(&sweep).and_then(|state| Self::of(sweep, state))
     }
 
     /// Opens the state in a folder that `streamsweep live` or [`Self::save`] wrote.
     pub fn load(folder: impl AsRef<Path>) -> Result<Self> {
-        match LiveState::read(folder.as_ref())? {
-            Some(state) => Self::resume(state),
+        match SavedLive::open(folder.as_ref())? {
+            Some(saved) => Self::resume(saved, None),
             None => refuse!("{}: there is no live sweep there; check the path", folder.as_ref().display()),
         }
     }
@@ -157,7 +177,7 @@ impl LiveSweep {
 
     /// Reads what [`Self::to_bytes`] wrote.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        Self::resume(LiveState::from_bytes(bytes)?)
+        Self::resume(SavedLive::of_bytes(bytes)?, None)
     }
 
     /// Reads a data frame with the columns of the first rows. `beside` has each row's label, and any weight.

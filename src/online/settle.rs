@@ -11,28 +11,32 @@ use crate::words::{counted, size_text};
 /// The number of rows that settle the task, the labels, the columns, `gamma` and balanced weights.
 pub(super) const FIRST_ROWS: usize = 10_000;
 
+type IsGiven = fn(&Experiment) -> bool;
+
+/// The options that need all the rows first, or a second pass.
+pub(super) const UNFIT: [(&str, IsGiven); 16] = [
+    ("permutations", |own| own.permutations > 0),
+    ("epochs", |own| own.epochs > 1),
+    ("folds", |own| own.folds > 0),
+    ("holdout", |own| own.holdout.is_some()),
+    ("test", |own| own.data.test.is_some()),
+    ("label-noise", |own| own.label_noise.is_some()),
+    ("bounds", Experiment::wants_bounds),
+    ("search", |own| own.search != Search::Grid && !own.chooses_learners()),
+    ("save-models", |own| own.save_models != Models::Best(0)),
+    ("shard", |own| own.output.shard.is_some()),
+    ("reuse", |own| own.output.reuse.is_some()),
+    ("rows", |own| own.data.rows.is_some()),
+    ("sample", |own| own.data.sample.is_some()),
+    ("time", |own| own.data.time.is_some()),
+    ("group", |own| own.data.group.is_some()),
+    ("candidates", |own| own.data.candidates),
+];
+
 /// The experiment with a live sweep's defaults, unless it asks for what one pass cannot give.
 pub(super) fn for_stream(given: &Experiment) -> Result<Experiment> {
     let (mut own, data) = (given.clone(), &given.data);
-    let unfit = [
-        (given.permutations > 0, "permutations"),
-        (given.epochs > 1, "epochs"),
-        (given.folds > 0, "folds"),
-        (given.holdout.is_some(), "holdout"),
-        (data.test.is_some(), "test"),
-        (given.label_noise.is_some(), "label-noise"),
-        (given.wants_bounds(), "bounds"),
-        (given.search != Search::Grid && !given.chooses_learners(), "search"),
-        (given.save_models != Models::Best(0), "save-models"),
-        (given.output.shard.is_some(), "shard"),
-        (given.output.reuse.is_some(), "reuse"),
-        (data.rows.is_some(), "rows"),
-        (data.sample.is_some(), "sample"),
-        (data.time.is_some(), "time"),
-        (data.group.is_some(), "group"),
-        (data.candidates, "candidates"),
-    ];
-    if let Some((_, option)) = unfit.into_iter().find(|&(is_given, _)| is_given) {
+    if let Some((option, _)) = UNFIT.iter().find(|(_, is_given)| is_given(given)) {
         refuse!(
             "a live sweep reads each row once, as it comes, so it has no --{option}; leave that out, or use `sweep`"
         );

@@ -89,24 +89,34 @@ pub(super) fn read<T: DeserializeOwned>(payload: &[u8]) -> Result<(Identity, T),
     postcard::from_bytes(payload).map_err(|_| Flaw::Damaged)
 }
 
-/// Like [`open`] and then [`read`], for a value that is too large to be in memory beside its bytes.
-pub(super) fn read_large<T: DeserializeOwned>(mut source: impl Read + Seek) -> Result<T, Flaw> {
-    let (mut head, mut stored) = ([0; SIGNATURE.len() + size_of::<u32>()], [0; size_of::<u64>()]);
-    let mut checksum = || {
-        let (length, mut nowhere) = (source.seek(SeekFrom::End(-(stored.len() as i64)))?, std::io::sink());
-        let mut summing = Summing(&mut nowhere, XxHash3_64::new());
-        source.read_exact(&mut stored).and_then(|()| source.rewind())?;
-        std::io::copy(&mut source.by_ref().take(length), &mut summing)?;
-        source.rewind().and_then(|()| source.read_exact(&mut head)).map(|()| summing.1.finish())
-    };
-    if checksum().ok() != Some(u64::from_le_bytes(stored)) {
-        return Err(Flaw::Damaged);
+/// A value that is too large to be in memory beside its bytes, and so is read one part after another.
+pub(super) struct Parts<'a>(BufReader<Box<dyn Read + 'a>>);
+
+impl<'a> Parts<'a> {
+    /// Checks the checksum and signature, and passes over the identity.
+    pub fn open(mut source: impl Read + Seek + 'a) -> Result<Self, Flaw> {
+        let (mut head, mut stored) = ([0; SIGNATURE.len() + size_of::<u32>()], [0; size_of::<u64>()]);
+        let mut checksum = || {
+            let (length, mut nowhere) =
+                (source.seek(SeekFrom::End(-(stored.len() as i64)))?, std::io::sink());
+            let mut summing = Summing(&mut nowhere, XxHash3_64::new());
+            source.read_exact(&mut stored).and_then(|()| source.rewind())?;
+            std::io::copy(&mut source.by_ref().take(length), &mut summing)?;
+            source.rewind().and_then(|()| source.read_exact(&mut head)).map(|()| summing.1.finish())
+        };
+        if checksum().ok() != Some(u64::from_le_bytes(stored)) {
+            return Err(Flaw::Damaged);
+        }
+        split_version(&head)?;
+        let mut parts = Self(BufReader::with_capacity(1 << 16, Box::new(source)));
+        parts.take::<Identity>().map(|_| parts)
     }
-    split_version(&head)?;
-    // Only the texts of the identity pass through this buffer.
-    let scratch = &mut [0; 1 << 10];
-    let read = postcard::from_io::<(Identity, T), _>((BufReader::new(source), scratch));
-    read.map(|((_, value), _)| value).map_err(|_| Flaw::Damaged)
+
+    pub fn take<T: DeserializeOwned>(&mut self) -> Result<T, Flaw> {
+        // Only the texts of the identity pass through this buffer.
+        let scratch = &mut [0; 1 << 10];
+        postcard::from_io((&mut self.0, scratch)).map(|(part, _)| part).map_err(|_| Flaw::Damaged)
+    }
 }
 
 pub(super) fn pack(value: &impl Serialize) -> Result<Vec<u8>, Error> {

@@ -1,19 +1,20 @@
 //! The state and the folder of a live sweep.
 
 use std::borrow::Cow;
+use std::fmt::Display;
 use std::io::{Cursor, Read, Seek, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use super::envelope;
+use super::envelope::{self, Flaw, Parts};
 use super::folder::{Claim, draft, sync, unwritable};
-use super::format::{self, Identity, Wire};
+use super::format::{self, Identity};
 use super::names::{self, LEADER, LIVE_STATE};
 use super::output::draft_results;
 use crate::backend::cpu::Resident;
 use crate::backend::{Job, State};
 use crate::data::{Coding, Examples, Running};
 use crate::engine::{Wave, stream_of};
-use crate::error::{Result, input_error, refuse, run_error};
+use crate::error::{Error, Result, excerpt, input_error, run_error};
 use crate::experiment::Sweep;
 use crate::learner::{Design, Extent};
 use crate::results::Results;
@@ -89,27 +90,73 @@ pub(crate) struct TakenFile {
     pub whole: Option<u64>,
 }
 
-impl LiveState {
+/// A stored state, of which all but the streams has been read.
+pub(crate) struct SavedLive<'a> {
+    pub state: LiveState,
+    waves: Parts<'a>,
+    /// The file, unless the state came as bytes.
+    path: Option<PathBuf>,
+}
+
+fn unusable(path: Option<&Path>, cause: impl Display) -> Error {
+    match path {
+        Some(path) => {
+            input_error!("{}: {cause}; restore it from a copy, or start again with --force", path.display())
+        }
+        None => input_error!("the live sweep cannot be read: {cause}; save it again"),
+    }
+}
+
+impl<'a> SavedLive<'a> {
     /// `None` if the folder has no state.
-    pub fn read(folder: &Path) -> Result<Option<Self>> {
+    pub fn open(folder: &Path) -> Result<Option<Self>> {
         let path = folder.join(LIVE_STATE);
         let Some(file) = path.exists().then(|| std::fs::File::open(&path)) else { return Ok(None) };
-        let unusable = |cause: &dyn std::fmt::Display| {
-            input_error!("{}: {cause}; restore it from a copy, or start again with --force", path.display())
+        Self::of(file.map_err(|cause| unusable(Some(&path), cause))?, Some(path)).map(Some)
+    }
+
+    pub fn of_bytes(bytes: &'a [u8]) -> Result<Self> {
+        Self::of(Cursor::new(bytes), None)
+    }
+
+    fn of(source: impl Read + Seek + 'a, path: Option<PathBuf>) -> Result<Self> {
+        let read = || {
+            let mut waves = Parts::open(source)?;
+            let header =
+                envelope::unpack::<format::LiveHeader>(envelope::open(&waves.take::<Vec<u8>>()?)?.1)?;
+            Ok((header.thaw(), waves))
         };
-        Self::parse(file.map_err(|cause| unusable(&cause))?).map(Some).map_err(|flaw| unusable(&flaw))
+        let (state, waves) = read().map_err(|flaw: Flaw| unusable(path.as_deref(), flaw))?;
+        Ok(Self { state, waves, path })
     }
 
-    fn parse(source: impl Read + Seek) -> Result<Self, envelope::Flaw> {
-        let (header, waves) = envelope::read_large::<(Vec<u8>, Vec<format::Wave>)>(source)?;
-        Ok(envelope::unpack::<format::LiveHeader>(envelope::open(&header)?.1)?.with(waves.thaw()))
+    /// Reads the streams, which must have the shape of the sweep's. A cohort that has tiles gets their words there.
+    pub fn finish(self, sweep: &Sweep) -> Result<LiveState> {
+        let Self { mut state, mut waves, path } = self;
+        let ensure = |fits: bool| if fits { Ok(()) } else { Err(Flaw::Damaged) };
+        let mut read = || {
+            ensure([waves.take()?, state.cohorts.len()] == [sweep.grids.len(); 2])?;
+            for (grid, Cohort { wave, kept, resident }) in sweep.grids.iter().zip(&mut state.cohorts) {
+                let (job, count) =
+                    (Job { data: kept, design: &grid.design, streams: &[] }, grid.settings.len());
+                *wave = format::read_wave(&mut waves, |wave, at, own| {
+                    let setting =
+                        wave.streams.get(at).filter(|own| at < count && grid.settings.contains(own));
+                    ensure(
+                        setting.is_some_and(|&at| own.fits(job, &stream_of(sweep, grid, at), wave.rounds)),
+                    )?;
+                    resident.iter_mut().for_each(|resident| resident.put(at, own));
+                    Ok(())
+                })?;
+                ensure([wave.streams.len(), wave.states.len(), wave.histories.len()] == [count; 3])?;
+            }
+            ensure(state.leader.sums.len() == sweep.settings())
+        };
+        read().map_err(|flaw| unusable(path.as_deref(), flaw)).map(|()| state)
     }
+}
 
-    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        Self::parse(Cursor::new(bytes))
-            .map_err(|flaw| input_error!("the live sweep cannot be read: {flaw}; save it again"))
-    }
-
+impl LiveState {
     /// The header has labels, and so is in MessagePack. The waves are converted as they are written, to save memory.
     fn write(&self, writer: &mut dyn Write) -> std::io::Result<()> {
         let header = envelope::pack(&format::LiveHeader::new(self)).map_err(std::io::Error::other)?;
@@ -128,26 +175,27 @@ impl LiveState {
             .map(|()| bytes)
             .map_err(|cause| run_error!("cannot be stored: {cause}; use fewer settings"))
     }
+}
 
-    /// Refuses a state that does not have the shape of its own sweep's.
-    pub fn check_fits(&self, sweep: &Sweep) -> Result<()> {
-        let fits = |(grid, Cohort { wave, kept, .. }): (&crate::experiment::Grid, &Cohort)| {
-            let job = Job { data: kept, design: &grid.design, streams: &[] };
-            let is_whole =
-                [wave.streams.len(), wave.states.len(), wave.histories.len()] == [grid.settings.len(); 3];
-            is_whole
-                && wave.streams.iter().zip(&wave.states).all(|(setting, state)| {
-                    grid.settings.contains(setting)
-                        && state.fits(job, &stream_of(sweep, grid, *setting), wave.rounds)
-                })
-        };
-        let has_all = self.cohorts.len() == sweep.grids.len() && self.leader.sums.len() == sweep.settings();
-        if !has_all || !sweep.grids.iter().zip(&self.cohorts).all(fits) {
-            refuse!(
-                "the saved state does not fit its experiment; restore it from a copy, or start again with --force"
-            );
-        }
-        Ok(())
+/// Names a line that an earlier request had and the present one lacks, and one for the reverse.
+fn difference(earlier: &str, present: &str) -> String {
+    let [earlier, present] = [earlier, present].map(|request| {
+        let (experiment, half_life, classes): (String, Option<f64>, Vec<String>) =
+            serde_json::from_str(request).unwrap_or_default();
+        let mut lines =
+            Vec::from_iter(experiment.lines().filter(|line| line.contains('=')).map(String::from));
+        lines.extend(half_life.map(|rounds| format!("half_life = {rounds}")));
+        lines.extend((!classes.is_empty()).then(|| format!("classes = {classes:?}")));
+        lines
+    });
+    let only_in = |own: &[String], other: &[String]| {
+        own.iter().find(|line| !other.contains(line)).map(|line| excerpt(line))
+    };
+    match (only_in(&earlier, &present), only_in(&present, &earlier)) {
+        (Some(was), Some(is)) => format!(" (it has `{was}`, and not `{is}`)"),
+        (Some(was), None) => format!(" (it has `{was}`)"),
+        (None, Some(is)) => format!(" (it lacks `{is}`)"),
+        (None, None) => String::new(),
     }
 }
 
@@ -169,13 +217,13 @@ impl LiveFolder {
     }
 
     /// The state that the same request saved here. `--force` starts again.
-    pub fn earlier(&self, request: &str) -> Result<Option<LiveState>> {
-        let state = if self.force { None } else { LiveState::read(&self.claim.path)? };
-        let other = state
-            .as_ref()
-            .filter(|state| state.request != request)
-            .map(|_| "a live sweep with other learners or options".into());
-        self.claim.check_is_free(other.as_ref(), false).map(|()| state)
+    pub fn earlier(&self, request: &str) -> Result<Option<SavedLive<'static>>> {
+        let saved = if self.force { None } else { SavedLive::open(&self.claim.path)? };
+        let theirs = saved.as_ref().map(|saved| &saved.state.request).filter(|theirs| *theirs != request);
+        let other = theirs.map(|theirs| {
+            format!("a live sweep with other learners or options{}", difference(theirs, request))
+        });
+        self.claim.check_is_free(other.as_ref(), false).map(|()| saved)
     }
 
     pub fn save(&self, state: &LiveState) -> Result<()> {

@@ -20,7 +20,7 @@ mod winner;
 
 pub(crate) use bytes::{pack_learner, pack_part, pack_sweep, unpack_learner, unpack_parts, unpack_sweep};
 pub(crate) use checkpoint::{Checkpoints, Finished, Purpose, SavedWork};
-pub(crate) use live::{Cohort, LiveFolder, LiveState, TakenFile};
+pub(crate) use live::{Cohort, LiveFolder, LiveState, SavedLive, TakenFile};
 pub(crate) use model::read_comparator;
 pub(crate) use output::{Output, plan_of};
 pub(crate) use reuse::Reused;

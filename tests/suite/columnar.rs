@@ -1,12 +1,14 @@
 //! Parquet and Arrow files give what the same cells do as CSV.
 #![cfg(feature = "arrow")]
 
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
 use std::sync::Arc;
 
 use arrow_array::types::Int8Type;
 use arrow_array::{
-    ArrayRef, BooleanArray, Date32Array, Decimal128Array, DictionaryArray, Float64Array, Int64Array,
-    RecordBatch, StringArray,
+    ArrayRef, BooleanArray, Date32Array, Decimal128Array, DictionaryArray, Float64Array, Int32Array,
+    Int64Array, RecordBatch, StringArray,
 };
 use arrow_ipc::writer::{FileWriter, StreamWriter};
 use parquet::arrow::ArrowWriter;
@@ -140,4 +142,27 @@ fn a_small_file_that_expands_to_gigabytes_meets_the_limit_before_memory_runs_out
 #[test]
 fn damaged_files_never_panic() {
     damage(&files(columns()).map(|file| [&[4], &file[..]].concat()), hostile::data);
+}
+
+#[test]
+fn a_live_sweep_predicts_each_batch_of_an_arrow_stream_before_the_next_comes() {
+    let batch = |rows: i32| {
+        let column =
+            |of: fn(i32) -> i32| Arc::new(Int32Array::from_iter_values((0..rows).map(of))) as ArrayRef;
+        RecordBatch::try_from_iter([("x", column(|at| at % 7 - 3)), ("y", column(|at| at % 7 / 4))]).unwrap()
+    };
+    let workspace = Workspace::new();
+    let mut command = workspace.process("live - pa1 --predictions - --no-report --out out");
+    let mut child =
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+    let mut lines = BufReader::new(child.stdout.take().unwrap()).lines();
+    let mut stream = StreamWriter::try_new(child.stdin.take().unwrap(), &batch(0).schema()).unwrap();
+    for rows in [10_000, 7, 14] {
+        stream.write(&batch(rows)).and_then(|()| stream.flush()).unwrap();
+        let last = lines.by_ref().take(rows as usize).last().unwrap().unwrap();
+        assert_eq!(last, ((rows - 1) % 7 / 4).to_string());
+    }
+    drop(stream.into_inner());
+    assert!(child.wait().unwrap().success());
+    assert_eq!(workspace.column("out/streams.csv", "rounds"), ["10021"]);
 }

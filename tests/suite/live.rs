@@ -96,7 +96,8 @@ fn the_results_do_not_depend_on_how_the_rows_are_cut_and_no_file_is_learnt_twice
         .with("days/2", "device,price,click,site\n".to_owned() + &String::from_iter(swapped));
     assert!(workspace.succeed(&command).stderr.contains("holds 10001 rows"));
     let workspace = workspace.with("days/copy", table(&all[..11_000]));
-    assert_eq!(workspace.succeed(&command).stderr.matches("is skipped").count(), 3);
+    let said = workspace.succeed(&command).stderr;
+    assert!(said.contains("3 files were learnt before") && !said.contains("is hashed"), "{said}");
     workspace.succeed(&format!("live whole {CLICKS} --out quiet"));
     ["many", "quiet"].into_iter().for_each(|other| assert_same_results(&workspace, ["one", other]));
     assert!(workspace.read("one.txt") == workspace.read("many.txt"));
@@ -104,6 +105,9 @@ fn the_results_do_not_depend_on_how_the_rows_are_cut_and_no_file_is_learnt_twice
     let workspace = workspace.with("days/1", table(&[&all[..5], &all[6..11_900]].concat()));
     workspace.refuse(&command, &["days/1", "have changed since"]);
     workspace.refuse("live whole pa1 --out one", &["other learners or options", "--force"]);
+    let other = format!("live whole {} --out one", CLICKS.replace("--bits 12", "--bits 13"));
+    workspace.refuse(&other, &["it has `bits = 12`, and not `bits = 13`"]);
+    workspace.refuse(&format!("live whole {CLICKS} --half-life 9 --out one"), &["lacks `half_life = 9`"]);
     workspace.refuse(
         &format!("live whole {CLICKS} --predictions one.txt --out new"),
         &["one.txt", "something else"],
@@ -225,6 +229,17 @@ fn what_a_stream_cannot_have_is_refused() {
 fn sorted_rows_draw_a_warning_and_no_advice_names_what_a_stream_cannot_have() {
     let said = Workspace::new().succeed("live @data/spambase.svm.gz pa1 c=1,2 --out out").stderr;
     assert!(said.contains("sorted by label") && !said.contains("--permutations"), "{said}");
+    let dated =
+        String::from_iter((0..99).map(|at| format!("2020-01-{:02},{},{}\n", 1 + at / 4, at % 7, at % 2)));
+    let workspace = Workspace::new().with("data", "day,x,y\n".to_owned() + &dated);
+    let said = workspace.succeed("live data pa1 --out out").stderr;
+    assert!(said.contains("holds dates") && !said.contains("--time"), "{said}");
+    workspace.succeed("live data pa1 --categorical day --out kept");
+    let help = workspace.succeed("live --help").stdout;
+    assert!(
+        help.contains("--half-life") && !help.contains("--folds <") && !help.contains("refined"),
+        "{help}"
+    );
 }
 
 #[test]

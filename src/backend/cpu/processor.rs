@@ -9,9 +9,11 @@ use super::linear::{self, LinearBatch, Resident};
 use super::simd::{Instructions, with_lanes};
 use super::workers::{Shuffled, Workers};
 use crate::backend::{Batch, Job, Processor, State};
+use crate::data::{Examples, Row};
 use crate::error::{Result, refuse, run_error};
 use crate::experiment::{Simd, Tuning};
 use crate::learner::{Storage, Tally};
+use crate::math::Lanes;
 use crate::words::counted;
 
 const MOST_THREADS: usize = 4096;
@@ -58,8 +60,17 @@ impl Cpu {
         Workers { pool: &self.pool, block: self.block, room: self.room, shuffled: self.shuffled.as_ref() }
     }
 
-    /// Advances linear streams, whose words move from the `states` to `resident` if they are not there yet. Returns their
-    /// tallies at each of the `pauses`. The job's examples are those of the rounds from `start` on.
+    /// Moves the words of linear streams on one order from their `states` to tiles.
+    pub fn make_resident(&self, job: Job, states: &mut [State]) -> Result<Resident> {
+        /// The bytes that unused lanes may add to the state.
+        const MOST_PADDING: usize = 1 << 25;
+        let room = (states.len() * job.weights() * size_of::<f32>() + MOST_PADDING) as u64;
+        let workers = Workers { room, ..self.workers() };
+        with_lanes!(self.instructions, V, token => Resident::new::<V>(workers, token, job, states))
+    }
+
+    /// Advances linear streams, and first makes them `resident` if they are not. Returns their tallies at each of the
+    /// `pauses`. The job's examples are those of the rounds from `start` on.
     pub fn advance_resident(
         &self,
         resident: &mut Option<Resident>,
@@ -68,22 +79,26 @@ impl Cpu {
         start: u32,
         pauses: &[u32],
     ) -> Result<Vec<Vec<Tally>>> {
-        /// The bytes that unused lanes may add to the state.
-        const MOST_PADDING: usize = 1 << 25;
-        let room = (states.len() * job.weights() * size_of::<f32>() + MOST_PADDING) as u64;
-        let workers = Workers { room, ..self.workers() };
         let resident = match resident {
             Some(resident) => resident,
-            None => resident.insert(
-                with_lanes!(self.instructions, V, token => Resident::new::<V>(workers, token, job, states))?,
-            ),
+            None => resident.insert(self.make_resident(job, states)?),
         };
-        let tallies = resident.advance(workers, job, states, start, pauses);
+        let tallies = resident.advance(self.workers(), job, states, start, pauses);
         states
             .iter_mut()
             .zip(tallies.last().into_iter().flatten())
             .for_each(|(state, &tally)| state.tally = tally);
         Ok(tallies)
+    }
+
+    /// The streams that [`Self::scores_by_stream`] takes at once.
+    pub fn lanes(&self) -> usize {
+        with_lanes!(self.instructions, V, _token => V::LEN)
+    }
+
+    /// The scores of some `rows` under the weights of linear streams with one output, `[stream][row]`.
+    pub fn scores_by_stream(&self, data: &Examples, rows: &[Row], streams: &[&[f32]]) -> Vec<Vec<f32>> {
+        with_lanes!(self.instructions, V, token => linear::scores_by_stream::<V>(token, data, rows, streams))
     }
 
     pub fn threads(&self) -> usize {

@@ -1,17 +1,19 @@
 //! A stub for the Parquet and Arrow readers, in builds without the `arrow` feature.
 
-use crate::data::Format;
-use crate::data::input::Whole;
+use crate::data::input::Columnar;
 use crate::data::meter::Meter;
 use crate::data::table::Table;
 use crate::error::{Result, refuse};
 
 pub(in crate::data) fn read(
-    format: Format,
-    _: Whole,
+    columns: Columnar,
     meter: &Meter,
     _: &[(String, String)],
     _: &mut Table,
 ) -> Result<()> {
-    refuse!("{}: this build reads no {} files; turn on its `arrow` feature", meter.file, format.title())
+    refuse!(
+        "{}: this build reads no {} files; turn on its `arrow` feature",
+        meter.file,
+        columns.format().title()
+    )
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::io::{BufReader, Cursor, Read, Seek};
 use std::sync::Arc;
 
-use arrow_array::{ArrayRef, RecordBatch, StringArray};
+use arrow_array::{ArrayRef, RecordBatch, RecordBatchReader, StringArray};
 use arrow_ipc::reader::{FileReader, StreamReader};
 use arrow_schema::{ArrowError, DataType, Field, Schema};
 use parquet::arrow::ProjectionMask;
@@ -18,10 +18,10 @@ use parquet::file::reader::ChunkReader;
 use super::cells::{Columns, batch_rows};
 use super::guard::guarded;
 use super::schema::header;
-use super::sizes::{largest_batch, safe_rows, with_views};
+use super::sizes::{Messages, largest_batch, safe_rows, with_views};
 use crate::data::Format;
 use crate::data::dataset::Origin;
-use crate::data::input::Whole;
+use crate::data::input::{Columnar, Whole};
 use crate::data::meter::Meter;
 use crate::data::relay::relay;
 use crate::data::table::{Header, Table};
@@ -31,20 +31,21 @@ type Batches<'a> = Box<dyn Iterator<Item = Result<RecordBatch, ArrowError>> + 'a
 
 /// `partitions` are the names and values of the constant columns that the file's folders stand for.
 pub(in crate::data) fn read(
-    format: Format,
-    whole: Whole,
+    columns: Columnar,
     meter: &Meter,
     partitions: &[(String, String)],
     table: &mut Table,
 ) -> Result<()> {
+    let format = columns.format();
     meter.packing.set(Some(format.title()));
     meter.take_all();
     let file = Reader { format, meter, partitions, table };
-    match (format, whole) {
-        (Format::Parquet, Whole::File(own)) => file.read_parquet(own),
-        (Format::Parquet, Whole::Bytes(bytes)) => file.read_parquet(bytes::Bytes::from(bytes)),
-        (_, Whole::File(own)) => file.read_arrow(BufReader::new(own)),
-        (_, Whole::Bytes(bytes)) => file.read_arrow(Cursor::new(bytes)),
+    match columns {
+        Columnar::Parquet(Whole::File(own)) => file.read_parquet(own),
+        Columnar::Parquet(Whole::Bytes(bytes)) => file.read_parquet(bytes::Bytes::from(bytes)),
+        Columnar::ArrowFile(Whole::File(own)) => file.read_arrow_file(BufReader::new(own)),
+        Columnar::ArrowFile(Whole::Bytes(bytes)) => file.read_arrow_file(Cursor::new(bytes)),
+        Columnar::ArrowStream(stream) => file.read_arrow_stream(Messages::new(stream, meter)),
     }
 }
 
@@ -142,30 +143,32 @@ impl Reader<'_, '_> {
         self.encode(Box::new(batches), &columns, Some(promised), &header, &constants)
     }
 
-    fn read_arrow(mut self, mut file: impl Read + Seek) -> Result<()> {
-        let (meter, mut first) = (self.meter, [0]);
-        let is_joined =
-            file.read_exact(&mut first).and_then(|()| Ok(first == *b"A" && has_seam(&mut file, b"ARROW1")?));
-        if is_joined.map_err(|cause| meter.fault(cause))? {
+    fn read_arrow_file(mut self, mut file: impl Read + Seek) -> Result<()> {
+        let meter = self.meter;
+        if has_seam(&mut file, b"ARROW1").map_err(|cause| meter.fault(cause))? {
             refuse!("{}: {JOINED}", meter.file);
         }
-        meter.reach(largest_batch(&mut file, first != *b"A"))?;
-        file.rewind().map_err(|cause| meter.fault(cause))?;
-        let opened = guarded(meter, || match first {
-            [b'A'] => FileReader::try_new(&mut file, None)
-                .map(|reader| (reader.schema(), Box::new(reader) as Batches)),
-            _ => StreamReader::try_new(&mut file, None)
-                .map(|reader| (reader.schema(), Box::new(reader) as Batches)),
-        });
-        let (schema, batches) = opened
-            .map_err(|error| input_error!("{}, or cast any Int128 column to Int64", error.message()))?;
-        let (header, constants) = self.start(&schema)?;
-        self.encode(batches, &Vec::from_iter(0..schema.fields().len()), None, &header, &constants)?;
-        if first != *b"A" && self.table.rows_left() > 0 && file.read(&mut first).is_ok_and(|count| count > 0)
-        {
-            refuse!("{}: {JOINED}", meter.file);
+        meter.reach(largest_batch(&mut file))?;
+        self.read_batches(|| FileReader::try_new(file, None))
+    }
+
+    fn read_arrow_stream(mut self, mut stream: impl Read) -> Result<()> {
+        self.read_batches(|| StreamReader::try_new(&mut stream, None))?;
+        if self.table.rows_left() > 0 && stream.read(&mut [0]).is_ok_and(|count| count > 0) {
+            refuse!("{}: {JOINED}", self.meter.file);
         }
         Ok(())
+    }
+
+    fn read_batches<R: RecordBatchReader>(
+        &mut self,
+        open: impl FnOnce() -> Result<R, ArrowError>,
+    ) -> Result<()> {
+        let batches = guarded(self.meter, open)
+            .map_err(|error| input_error!("{}, or cast any Int128 column to Int64", error.message()))?;
+        let schema = batches.schema();
+        let (header, constants) = self.start(&schema)?;
+        self.encode(Box::new(batches), &Vec::from_iter(0..schema.fields().len()), None, &header, &constants)
     }
 
     /// `columns` gives the table position of each column in the batches, and `constants` the values of the last columns.

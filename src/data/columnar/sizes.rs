@@ -1,11 +1,13 @@
 //! Keeps a small Parquet or Arrow file from filling the memory before its first rows have been metered.
 
-use std::io::{Read, Seek, SeekFrom};
+use std::io::{Cursor, Read, Seek, SeekFrom};
 use std::sync::Arc;
 
 use arrow_schema::{DataType, Field, Schema};
 use parquet::basic::Encoding;
 use parquet::file::metadata::{ParquetMetaData, RowGroupMetaData};
+
+use crate::data::meter::Meter;
 
 /// The schema with text as views, which refer to a repeated string where an array would copy it for each row.
 pub(super) fn with_views(schema: &Schema) -> Schema {
@@ -30,11 +32,48 @@ pub(super) fn safe_rows(about: &ParquetMetaData) -> usize {
     (MOST_BYTES / about.row_groups().iter().map(longest_row).max().unwrap_or(1)).max(LEAST_ROWS) as usize
 }
 
-/// The size that the largest compressed batch of an Arrow file or stream declares. It ignores damage, which the reader reports.
-pub(super) fn largest_batch(file: &mut (impl Read + Seek), is_stream: bool) -> u64 {
+/// The size that the largest compressed batch of an Arrow file declares. It ignores damage, which the reader reports.
+pub(super) fn largest_batch(file: &mut (impl Read + Seek)) -> u64 {
     const SIGNATURE: u64 = 8;
-    let mut next = if is_stream { 0 } else { SIGNATURE };
+    let mut next = SIGNATURE;
     std::iter::from_fn(|| unpacked_size(file, &mut next)).max().unwrap_or(0)
+}
+
+/// An Arrow stream that holds each message back until its unpacked size has been metered.
+pub(super) struct Messages<'a> {
+    stream: &'a mut dyn Read,
+    meter: &'a Meter<'a>,
+    message: Cursor<Vec<u8>>,
+}
+
+impl<'a> Messages<'a> {
+    pub fn new(stream: &'a mut dyn Read, meter: &'a Meter<'a>) -> Self {
+        Self { stream, meter, message: Cursor::default() }
+    }
+
+    /// A message has a marker, the length of its header, the header and a body. Damage is left for the reader to report.
+    fn fetch(&mut self) -> std::io::Result<()> {
+        const PREFIX: usize = 8;
+        let bytes = self.message.get_mut();
+        bytes.clear();
+        self.stream.take(PREFIX as u64).read_to_end(bytes)?;
+        let header = bytes.last_chunk().map_or(0, |&length| i32::from_le_bytes(length).max(0));
+        self.stream.take(header as u64).read_to_end(bytes)?;
+        let message = bytes.get(PREFIX..).and_then(|header| arrow_ipc::root_as_message(header).ok());
+        let body = message.map_or(0, |message| message.bodyLength().max(0));
+        self.stream.take(body as u64).read_to_end(bytes)?;
+        let size = unpacked_size(&mut self.message, &mut 0).unwrap_or(0);
+        self.meter.reach(size).map_err(std::io::Error::other).and_then(|()| self.message.rewind())
+    }
+}
+
+impl Read for Messages<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
+        if self.message.position() == self.message.get_ref().len() as u64 {
+            self.fetch()?;
+        }
+        self.message.read(buffer)
+    }
 }
 
 /// The unpacked size of the message at `place`, which then moves on to the next.

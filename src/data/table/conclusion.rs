@@ -36,7 +36,7 @@ impl Encoder<'_> {
         kept.iter().find_map(|&slot| self.features[slot].complaint.take()).map_or(Ok(()), Err)?;
         for (&column, reason) in self.roles.features.iter().zip(&reasons) {
             let Some(reason) = reason else { continue };
-            reason.record(&self.header, column, &mut self.data.remarks);
+            reason.record(&self.header, column, self.wanted.options, &mut self.data.remarks);
             self.gaps.forget(column);
         }
         self.evidence.check_one_mark()?;
@@ -151,10 +151,10 @@ impl Encoder<'_> {
                 heading: header.heading(at),
                 levels: feature.is_text().then(|| match &hashing {
                     Some(Hashing { bits, .. }) => {
-                        self.data.remarks.notes.push(format!(
-                            "{} is text, and is hashed with --bits={bits}",
-                            header.describe(at)
-                        ));
+                        self.data
+                            .remarks
+                            .notes
+                            .push(format!("{} is hashed with --bits={bits}", header.describe(at)));
                         Vec::new()
                     }
                     None => feature.levels(header, at, &mut self.data.remarks),

@@ -157,7 +157,7 @@ fn choose(
             Declared::Index => remarks
                 .notes
                 .push(format!("{} is a data frame's index, and is left out", header.describe(column))),
-            Declared::Dates => Reason::Dates.record(header, column, remarks),
+            Declared::Dates => Reason::Dates.record(header, column, options, remarks),
             Declared::Spacer => {}
             _ => features.push(column),
         }

@@ -2,8 +2,8 @@
 
 use super::Header;
 use super::feature::{Feature, Kind};
-use crate::data::Remarks;
 use crate::data::rules::{LEAST_ROWS, are_consecutive, are_dates};
+use crate::data::{DataOptions, Remarks};
 
 /// Why a column is left out.
 #[derive(Clone, Copy, PartialEq)]
@@ -14,8 +14,9 @@ pub(super) enum Reason {
 }
 
 impl Reason {
-    pub fn record(self, header: &Header, column: usize, remarks: &mut Remarks) {
+    pub fn record(self, header: &Header, column: usize, options: &DataOptions, remarks: &mut Remarks) {
         let (cause, way_out) = match self {
+            Self::Dates if options.is_live => ("dates or times", "--categorical keeps it"),
             Self::Dates => ("dates or times", "--time orders the rows by it"),
             Self::Consecutive => ("consecutive whole numbers", "--numeric keeps it"),
             Self::NoRepeats => ("no value twice", "--text counts its words, and --categorical keeps it"),

@@ -5,9 +5,9 @@ use serde::{Deserialize, Serialize};
 use super::data::{Coding, Examples};
 use super::wire::{Index, Wire, wire};
 use super::work::Tally;
+use crate::data;
 use crate::results::leader;
 use crate::store::live::{self, Cohort, LiveState};
-use crate::{data, engine};
 
 wire! {
     struct Running for data::Running { scales: bool, columns: Vec<Moments>, largest: Vec<f64>, }
@@ -46,13 +46,10 @@ impl LiveHeader {
         }
     }
 
-    pub fn with(self, waves: Vec<engine::Wave>) -> LiveState {
+    /// The state, in which the cohorts have no streams yet.
+    pub fn thaw(self) -> LiveState {
         let Self { request, experiment, coding, notes, running, leader, kept, taken } = self;
-        let cohorts = waves
-            .into_iter()
-            .zip(kept)
-            .map(|(wave, kept)| Cohort { wave, kept: kept.thaw(), resident: None })
-            .collect();
+        let cohorts = kept.into_iter().map(|kept| Cohort::of(&[], Vec::new(), kept.thaw())).collect();
         LiveState {
             request,
             experiment,

@@ -18,4 +18,6 @@ pub(super) use live::LiveHeader;
 pub(super) use manifest::{MANIFEST_VERSION, Manifest};
 pub(super) use model::ModelFile;
 pub(super) use wire::{Index, VERSION, Wire};
-pub(super) use work::{Certified, Finished, Purpose, States, Tally, Wave, finished, wave, wave_with};
+pub(super) use work::{
+    Certified, Finished, Purpose, States, Tally, Wave, finished, read_wave, wave, wave_with,
+};

@@ -9,6 +9,7 @@ use super::wire::{Index, Wire, wire};
 use crate::learner::Status;
 use crate::math::Total;
 use crate::store::checkpoint;
+use crate::store::envelope::{Flaw, Parts};
 use crate::{backend, bounds, engine, learner};
 
 wire! {
@@ -117,17 +118,30 @@ impl Wire for States {
     }
 
     fn thaw(self) -> Self::Live {
-        let (mut states, mut holder) = (self.0.thaw(), 0);
-        for at in 0..states.len() {
-            if !states[at].support.slots.is_empty() {
-                holder = at;
-            } else if states[at].tally.support > 0 {
-                let backend::State { support, dictionary, .. } = &mut states[holder];
-                let shared = dictionary.get_or_insert_with(|| Arc::new(std::mem::take(support))).clone();
-                states[at].dictionary = Some(shared);
-            }
+        let mut states = Thawed::default();
+        self.0.into_iter().for_each(|state| states.push(state));
+        states.all
+    }
+}
+
+/// The states that have been read, and the last of them to hold support rows.
+#[derive(Default)]
+struct Thawed {
+    all: Vec<backend::State>,
+    holder: usize,
+}
+
+impl Thawed {
+    fn push(&mut self, state: State) {
+        let at = self.all.len();
+        self.all.push(state.thaw());
+        if !self.all[at].support.slots.is_empty() {
+            self.holder = at;
+        } else if self.all[at].tally.support > 0 {
+            let backend::State { support, dictionary, .. } = &mut self.all[self.holder];
+            let shared = dictionary.get_or_insert_with(|| Arc::new(std::mem::take(support))).clone();
+            self.all[at].dictionary = Some(shared);
         }
-        states
     }
 }
 
@@ -158,6 +172,28 @@ pub(in crate::store) fn wave_with<'a>(
         Each(histories),
         Vec::<Tally>::freeze(&live.first_epochs),
     )
+}
+
+/// Reads what [`wave_with`] wrote. `visit` gets the wave's streams and rounds with each state and its place, and may take
+/// the state's words, so that they are never all in memory.
+pub(in crate::store) fn read_wave(
+    parts: &mut Parts,
+    mut visit: impl FnMut(&engine::Wave, usize, &mut backend::State) -> Result<(), Flaw>,
+) -> Result<engine::Wave, Flaw> {
+    let (streams, rounds, count) = parts.take::<(Vec<Index>, u32, usize)>()?;
+    let (wave, mut states) =
+        (engine::Wave { rounds, ..engine::Wave::fresh(&streams.thaw()) }, Thawed::default());
+    for at in 0..count {
+        states.push(parts.take()?);
+        visit(&wave, at, &mut states.all[at])?;
+    }
+    let (histories, first_epochs) = parts.take::<(Vec<Vec<Mark>>, Vec<Tally>)>()?;
+    Ok(engine::Wave {
+        states: states.all,
+        histories: histories.thaw(),
+        first_epochs: first_epochs.thaw(),
+        ..wave
+    })
 }
 
 pub(in crate::store) type Certified = (Index, u64, Vec<Certificate>);

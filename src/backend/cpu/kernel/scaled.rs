@@ -8,7 +8,7 @@ use super::line::Run;
 use super::member::Member;
 use crate::backend::Job;
 use crate::learner::confidence::{Spread, factor, faded, lessened, product, relaxed};
-use crate::learner::{CHAINS, Push, RuleState, Section, update_coordinate, with_rule_state};
+use crate::learner::{CHAINS, Push, RuleState, Section, Setting, update_coordinate, with_rule_state};
 use crate::math::{Lanes, snap};
 
 /// A step of one stream along z.
@@ -81,21 +81,13 @@ impl Member<'_> {
         let mut lines = self.lines[taken.output..].iter_mut().step_by(job.data.outputs);
         let mut next =
             |is_kept: bool| is_kept.then(|| lines.next()).flatten().map_or(&mut [][..], |own| &mut own[..]);
-        let (weights, totals, state) =
+        let (weights, totals, mut state) =
             (&mut next(true)[..z.len()], next(job.design.averages), [next(true), next(true)]);
-        with_rule_state!(job.design.rule.state(), STATE => for (run, (w, z)) in weights.iter_mut().zip(z).enumerate() {
-            for first in (0..CHAINS).step_by(V::LEN) {
-                let mut words = [step; RuleState::MOST_WORDS];
-                for (word, value) in words[..STATE.words()].iter_mut().enumerate() {
-                    *value = state[word][run].get(token, first);
-                }
-                let (coordinate, push) = ([w.get(token, first), z.get(token, first)], Push { step, beta, forgets });
-                let increment = update_coordinate(STATE, &setting, &mut words, coordinate, push);
-                increase(w, totals.get_mut(run), first, [increment, age]);
-                for (word, &value) in words[..STATE.words()].iter().enumerate() {
-                    state[word][run].set(first, value);
-                }
-            }
+        let push = Push { step, beta, forgets };
+        with_rule_state!(job.design.rule.state(), STATE => match forgets || job.design.averages {
+            true => update_line(STATE, &setting, [weights, totals], &mut state, z, push, age),
+            // The usual case gets a loop without their branches.
+            false => update_line(STATE, &setting, [weights, &mut []], &mut state, z, Push { forgets: false, ..push }, age),
         });
         if !job.design.rule.state().has_covariances() {
             return;
@@ -118,6 +110,37 @@ impl Member<'_> {
                 }
             }
             cast_slice_mut::<_, f32>(row)[at] = variance;
+        }
+    }
+}
+
+/// Updates a line of weights, their totals if there are any, and the lines of their rule state.
+#[inline(always)]
+fn update_line<V: Lanes>(
+    state: RuleState,
+    setting: &Setting<V>,
+    [weights, totals]: [&mut [Run]; 2],
+    [first_line, second_line]: &mut [&mut [Run]; RuleState::MOST_WORDS],
+    z: &[Run],
+    push: Push<V>,
+    age: V,
+) {
+    let (token, length) = (age.token(), z.len());
+    let second_length = if state.words() > 1 { length } else { 0 };
+    let (weights, lines) =
+        (&mut weights[..length], [&mut first_line[..length], &mut second_line[..second_length]]);
+    for run in 0..length {
+        for first in (0..CHAINS).step_by(V::LEN) {
+            let mut words = [age; RuleState::MOST_WORDS];
+            for word in 0..state.words() {
+                words[word] = lines[word][run].get(token, first);
+            }
+            let coordinate = [weights[run].get(token, first), z[run].get(token, first)];
+            let increment = update_coordinate(state, setting, &mut words, coordinate, push);
+            increase(&mut weights[run], totals.get_mut(run), first, [increment, age]);
+            for word in 0..state.words() {
+                lines[word][run].set(first, words[word]);
+            }
         }
     }
 }

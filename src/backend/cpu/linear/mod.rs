@@ -11,12 +11,13 @@ mod resident;
 mod rounds;
 mod scaled;
 mod scattered;
+mod scores;
 mod spread;
 mod steps;
 mod tile;
 mod transpose;
 mod weights;
 
-pub(super) use self::weights::scores;
 pub(super) use batch::LinearBatch;
 pub(crate) use resident::Resident;
+pub(super) use scores::{scores, scores_by_stream};

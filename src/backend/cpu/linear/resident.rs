@@ -9,7 +9,7 @@ use crate::backend::cpu::workers::Workers;
 use crate::backend::{Job, State};
 use crate::error::Result;
 use crate::learner::Tally;
-use crate::learner::confidence::stored;
+use crate::learner::confidence::{restored, stored};
 use crate::math::Lanes;
 
 /// Fewer multiply-adds than this take less time than waking a thread.
@@ -29,6 +29,7 @@ trait Words: Send + Sync {
     /// Returns the tallies at each of the `pauses`. The job's examples are those of the rounds from `start` on.
     fn advance(&mut self, job: Job, states: &[State], start: u32, pauses: &[u32]) -> Vec<Vec<Tally>>;
     fn of_stream(&self, stream: usize, places: &[usize]) -> Vec<f32>;
+    fn put(&mut self, stream: usize, words: &[f32]);
     fn boxed(&self) -> Box<dyn Words>;
 }
 
@@ -60,13 +61,21 @@ impl<V: Lanes, const N: usize> Words for InLanes<V, N> {
         places.iter().map(|&place| self.1[place][stream / V::LEN].lane(stream % V::LEN)).collect()
     }
 
+    fn put(&mut self, stream: usize, words: &[f32]) {
+        self.1
+            .iter_mut()
+            .zip(words)
+            .for_each(|(own, &word)| own[stream / V::LEN].set_lane(stream % V::LEN, word));
+    }
+
     fn boxed(&self) -> Box<dyn Words> {
         Box::new(self.clone())
     }
 }
 
 impl Resident {
-    /// Takes the words out of the `states`, a tile at a time, so that no more than a tile is held twice.
+    /// Takes the words out of the `states`, a tile at a time, so that no more than a tile is held twice. A state without
+    /// words has learnt nothing.
     pub(in crate::backend::cpu) fn new<V: Lanes>(
         workers: Workers,
         token: V::Token,
@@ -113,9 +122,22 @@ impl Resident {
         (0..pauses.len()).map(at_pause).collect()
     }
 
+    fn tile_of(&self, stream: usize) -> usize {
+        self.tiles.partition_point(|(range, _)| range.end <= stream)
+    }
+
+    /// Moves the words of a state to a stream's lane.
+    pub fn put(&mut self, stream: usize, state: &mut State) {
+        let (mut words, tile) = (std::mem::take(&mut state.weights), self.tile_of(stream));
+        words.extend(std::mem::take(&mut state.extra));
+        words[self.variances.clone()].iter_mut().for_each(|variance| *variance = restored(*variance));
+        let (range, tile) = &mut self.tiles[tile];
+        tile.put(stream - range.start, &words);
+    }
+
     /// The words at some `places` of a stream's state, which count through its weights and then its other sections.
     pub fn words_at(&self, stream: usize, places: &[usize]) -> Vec<f32> {
-        let (range, tile) = &self.tiles[self.tiles.partition_point(|(range, _)| range.end <= stream)];
+        let (range, tile) = &self.tiles[self.tile_of(stream)];
         let mut words = tile.of_stream(stream - range.start, places);
         let variances = words.iter_mut().zip(places).filter(|(_, place)| self.variances.contains(place));
         variances.for_each(|(variance, _)| *variance = stored(*variance));

@@ -1,6 +1,6 @@
 //! The two inner loops: a score and an update.
 
-use crate::data::{Entry, Examples, Row};
+use crate::data::{Entry, Row};
 use crate::math::{LEAST_VALUE, Lanes, snap};
 
 /// The entries of a row.
@@ -59,14 +59,6 @@ pub(super) fn keep_in_registers<V: Lanes, const N: usize>(sums: [V; N]) -> [V; N
         apart[at] = apart[at] + sums[at];
     }
     apart
-}
-
-/// The scores that one stream's weights give every row, `[row][output]`.
-pub(in crate::backend::cpu) fn scores(data: &Examples, weights: &[f32]) -> Vec<f32> {
-    let outputs = weights.as_chunks::<1>().0.chunks_exact(data.features);
-    let features = |row| Features { entries: data.entries_of(row), are_ones: false };
-    let of_row = |row| outputs.clone().flat_map(move |own| score((), own, features(row)));
-    data.rows.iter().flat_map(of_row).collect()
 }
 
 /// The scores of several streams on rows of their own, interleaved so that no addition waits for the one before.

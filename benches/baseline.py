@@ -34,8 +34,9 @@ def compare(binaries: list[str], folder: Path, name: str, scratch: Path) -> str:
     # The two take turns, so that a busy moment does not fall on one of them alone.
     runs = [[cpu_seconds(command)[0] for command in commands] for _ in range(REPEATS)]
     ours, theirs = (min(times) for times in zip(*runs, strict=True))
-    # A later build may have more columns.
-    if any(not old.items() <= new.items() for new, old in zip(*map(figures, outs), strict=True)):
+    # A column may be in only one of the builds.
+    rows = zip(*map(figures, outs), strict=True)
+    if any(new[column] != old[column] for new, old in rows for column in new.keys() & old.keys()):
         sys.exit(f"{name}: the two builds give different figures")
     return f"| {name} | {theirs:.3f} | {ours:.3f} | {theirs / ours:.2f} |"
 

@@ -1,4 +1,4 @@
-"""Times this build beside an earlier one, as whole processes on one core, and checks that both give the same figures."""
+"""Times this build beside an earlier one, as whole processes on one core, and checks that their figures agree."""
 
 import csv
 import subprocess

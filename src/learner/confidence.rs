@@ -50,6 +50,12 @@ pub(crate) fn product<V: Lanes>(a: V, b: V) -> V {
     snap_at(a * b, LEAST_PRODUCT)
 }
 
+/// The [`product`] of u = σx and x, which is never negative.
+#[inline(always)]
+fn square<V: Lanes>(u: V, x: V) -> V {
+    (u * x).keep((u * x).ge(x.like(LEAST_PRODUCT)))
+}
+
 /// Accumulators for V and for the largest |u|.
 #[derive(Clone, Copy)]
 pub(crate) struct Spread<V> {
@@ -67,6 +73,13 @@ impl<V: Lanes> Spread<V> {
     #[inline(always)]
     pub fn add(&mut self, u: V, x: V) {
         (self.variance, self.largest) = (self.variance + product(u, x), self.largest.max(u.abs()));
+    }
+
+    /// Like [`Self::add`], where Σ is diagonal.
+    #[inline(always)]
+    pub fn add_diagonal(&mut self, variance: V, x: V) {
+        let u = variance * x;
+        (self.variance, self.largest) = (self.variance + square(u, x), self.largest.max(u.abs()));
     }
 
     /// Adds another output's accumulators, in `lanes`.
@@ -129,7 +142,7 @@ pub(crate) fn beta<V: Lanes>(rule: Rule, setting: &Setting<V>, alpha: V, varianc
 #[inline(always)]
 pub(crate) fn shrink<V: Lanes>(variance: &mut V, x: V, step: V, beta: V) -> V {
     let u = *variance * x;
-    let kept = (x.like(1.0) - beta * product(u, x)).max(x.like(LEAST_KEPT));
+    let kept = (x.like(1.0) - beta * square(u, x)).max(x.like(LEAST_KEPT));
     *variance = (*variance * kept).max(x.like(LEAST_VARIANCE));
     snap(step * u)
 }

@@ -100,11 +100,16 @@ impl<'a> Group<'a> {
                     continue;
                 }
                 for sheet in ahead.prepare(self.stream, &self.dictionary, &mut rounds) {
-                    blocks.resize_with(blocks.len().max(filled + 1), Block::default);
-                    let block = &mut blocks[filled];
+                    if !blocks[..filled].last().is_some_and(Block::has_room) {
+                        blocks.resize_with(blocks.len().max(filled + 1), Block::default);
+                        blocks[filled].restart(done);
+                        filled += 1;
+                    }
+                    let block = &mut blocks[filled - 1];
+                    let before = block.coordinates.len();
                     self.admit(job, sheet, done, block)?;
-                    done += block.turns.len() as u32;
-                    (filled, bytes) = (filled + 1, bytes + size_of_val(&block.coordinates[..]));
+                    done += sheet.tile.examples.len() as u32;
+                    bytes += size_of_val(&block.coordinates[before..]);
                 }
             }
             blocks[..filled]
@@ -117,7 +122,7 @@ impl<'a> Group<'a> {
         Ok(())
     }
 
-    /// Adds a block's novel rows to the dictionary, and lays out each round's coordinates as one line.
+    /// Adds a sheet's novel rows to the dictionary, and each round's coordinates to the block as one line.
     fn admit<V: Lanes>(
         &mut self,
         job: Job,
@@ -127,9 +132,6 @@ impl<'a> Group<'a> {
     ) -> Result<()> {
         let (Stream { kernel, maintenance, .. }, dictionary) = (self.stream, &mut self.dictionary);
         sheet.catch_up(dictionary, 0);
-        block.done = done;
-        block.turns.clear();
-        block.coordinates.clear();
         for column in 0..sheet.tile.examples.len() {
             let (example, rows) = (sheet.tile.examples[column], dictionary.slots.len());
             let q = job.data.rows[example as usize].q;

@@ -27,21 +27,63 @@ impl Run {
         self.set(first, self.get::<V>(terms.token(), first) + terms);
     }
 
-    /// The sum of its chains.
-    #[inline(always)]
-    pub fn sum(&self) -> f32 {
-        self.reduce(|a, b| a + b)
-    }
-
-    #[inline(always)]
-    pub fn largest(&self) -> f32 {
-        self.reduce(Lanes::max)
-    }
-
     /// Joins the upper half of the chains to the lower half, until one is left.
     #[inline(always)]
     fn reduce(&self, join: impl Fn(f32, f32) -> f32 + Copy) -> f32 {
         halved::<1>(&halved::<2>(&halved::<4>(&halved::<8>(&self.0, join), join), join), join)[0]
+    }
+}
+
+/// A way to join chains, which serves vectors and single numbers alike.
+#[derive(Clone, Copy)]
+pub(super) enum Join {
+    Sum,
+    Largest,
+}
+
+impl Join {
+    #[inline(always)]
+    fn of<V: Lanes>(self, a: V, b: V) -> V {
+        match self {
+            Self::Sum => a + b,
+            Self::Largest => a.max(b),
+        }
+    }
+
+    /// [`Run::reduce`] for each of some runs. Four runs share their vectors, which saves most of the shuffling.
+    #[inline(always)]
+    pub fn reduce<V: Lanes, const G: usize>(self, token: V::Token, runs: &[Run; G]) -> [f32; G] {
+        let mut totals = [0.0; G];
+        if G != 4 || V::LEN < 4 {
+            for at in 0..G {
+                totals[at] = runs[at].reduce(|a, b| self.of(a, b));
+            }
+            return totals;
+        }
+        let mut folded = [V::splat(token, 0.0); G];
+        for at in 0..G {
+            let part = |first: usize| runs[at].get::<V>(token, first);
+            folded[at] = match V::LEN {
+                4 => self.of(self.of(part(0), part(8)), self.of(part(4), part(12))),
+                8 => self.of(part(0), part(8)),
+                _ => part(0),
+            };
+        }
+        // Interleaving two vectors also brings the lower and the upper half of each together.
+        let ([a, b], [c, d]) = (folded[0].interleave(folded[2]), folded[1].interleave(folded[3]));
+        let ([low, high], mut all) = (self.of(a, b).interleave(self.of(c, d)), Run::default());
+        all.set(0, self.of(low, high));
+        let (join, mut all) = (|a, b| self.of(a, b), all.0);
+        if V::LEN > 8 {
+            let half = halved::<8>(&all, join);
+            all[..8].copy_from_slice(&half);
+        }
+        if V::LEN > 4 {
+            let half = halved::<4>(&all, join);
+            all[..4].copy_from_slice(&half);
+        }
+        totals.copy_from_slice(&all[..G]);
+        totals
     }
 }
 
@@ -56,15 +98,13 @@ impl<V: Lanes, const G: usize> Sums<V, G> {
 
     #[inline(always)]
     fn totals(self) -> [f32; G] {
-        let mut totals = [0.0; G];
-        for (at, total) in totals.iter_mut().enumerate() {
-            let mut chains = Run::default();
+        let mut runs = [Run::default(); G];
+        for (at, run) in runs.iter_mut().enumerate() {
             for first in (0..CHAINS).step_by(V::LEN) {
-                chains.set(first, self.0[at][first / V::LEN]);
+                run.set(first, self.0[at][first / V::LEN]);
             }
-            *total = chains.sum();
         }
-        totals
+        Join::Sum.reduce::<V, G>(self.0[0][0].token(), &runs)
     }
 }
 

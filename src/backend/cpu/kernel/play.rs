@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use bytemuck::cast_slice;
 
-use super::line::{Run, add_and_dots, dots, least, may_snap};
+use super::line::{Join, Run, add_and_dots, dots, least, may_snap};
 use super::member::Member;
 use super::scaled::Move;
 use crate::backend::cpu::logged::Logged;
@@ -51,6 +51,17 @@ pub(super) struct Block {
 }
 
 impl Block {
+    pub fn restart(&mut self, done: u32) {
+        self.done = done;
+        self.turns.clear();
+        self.coordinates.clear();
+    }
+
+    /// A long block spreads the cost of starting a tile, but every tile must find it in the second-level cache.
+    pub fn has_room(&self) -> bool {
+        self.turns.len() < 128 && size_of_val(&self.coordinates[..]) < 1 << 19
+    }
+
     /// Works out what every stream's update would otherwise work out for itself.
     pub fn prepare<V: Lanes>(&mut self, token: V::Token, job: Job, kernel: &Kernel) {
         self.least.clear();
@@ -259,16 +270,21 @@ fn measure<V: Lanes>(
     is_observed: bool,
 ) -> Direction<V> {
     let token = verdict.loss.token();
-    let (mut all, always) =
-        (Spread::<V>::none(token), is_observed || job.design.rule.entry().moves_without_loss);
-    for (lane, member) in tile.iter_mut().enumerate() {
-        if member.tally.running() && (always || verdict.loss.lane(lane) > 0.0) {
-            let (outputs, count) = outputs_of(&contest, lane);
-            let own = member.measure::<V>(token, job, &outputs[..count], z);
-            all.variance.set_lane(lane, own.variance);
-            all.largest.set_lane(lane, own.largest);
+    let always = is_observed || job.design.rule.entry().moves_without_loss;
+    let (mut variances, mut largest) = ([0.0; MOST_LANES], [0.0; MOST_LANES]);
+    for (quad, members) in tile.chunks_mut(QUAD).enumerate() {
+        let [mut chains, mut peaks] = [[Run::default(); QUAD]; 2];
+        for (at, member) in members.iter_mut().enumerate() {
+            let lane = quad * QUAD + at;
+            if member.tally.running() && (always || verdict.loss.lane(lane) > 0.0) {
+                let (outputs, count) = outputs_of(&contest, lane);
+                [chains[at], peaks[at]] = member.measure::<V>(token, job, &outputs[..count], z);
+            }
         }
+        variances.as_chunks_mut().0[quad] = Join::Sum.reduce::<V, QUAD>(token, &chains);
+        largest.as_chunks_mut().0[quad] = Join::Largest.reduce::<V, QUAD>(token, &peaks);
     }
+    let all = Spread { variance: V::load(token, &variances), largest: V::load(token, &largest) };
     all.direction(contest.map_or(V::uniform(token, true), |(.., differ)| differ))
 }
 
@@ -323,16 +339,14 @@ fn add_and_score<V: Lanes>(tile: &mut [Member], steps: V, lines: [&[Run]; 2], le
         }
     }
     let (token, snaps) = (steps.token(), may_snap(steps, least));
-    // Each stream's step gives way to its score.
-    let (mut values, (quads, rest)) = ([0.0; MOST_LANES], tile.as_chunks_mut::<QUAD>());
-    steps.store(&mut values);
-    let in_quads = QUAD * quads.len();
-    for (values, quad) in values.as_chunks_mut().0.iter_mut().zip(quads) {
-        *values = of_group::<V, QUAD>(token, quad, *values, lines, snaps);
+    let ([mut all_steps, mut scores], (quads, rest)) = ([[0.0; MOST_LANES]; 2], tile.as_chunks_mut::<QUAD>());
+    steps.store(&mut all_steps);
+    for (at, quad) in quads.iter_mut().enumerate() {
+        scores.as_chunks_mut().0[at] =
+            of_group::<V, QUAD>(token, quad, all_steps.as_chunks().0[at], lines, snaps);
     }
-    for (value, member) in values[in_quads..].iter_mut().zip(rest) {
-        [*value] = of_group::<V, 1>(token, from_mut(member), [*value], lines, snaps);
+    for (member, at) in rest.iter_mut().zip(QUAD * quads.len()..) {
+        [scores[at]] = of_group::<V, 1>(token, from_mut(member), [all_steps[at]], lines, snaps);
     }
-    values[tile.len()..].fill(0.0);
-    V::load(token, &values)
+    V::load(token, &scores)
 }

@@ -21,15 +21,9 @@ pub(super) struct Move {
 }
 
 impl Member<'_> {
-    /// The variance V along z and the largest |u|, where u = Σz, for one output or for the two that a step changes.
+    /// The chains of the variance V along z and of the largest |u|, where u = Σz, for one output or for the two that a step changes.
     #[inline(always)]
-    pub fn measure<V: Lanes>(
-        &mut self,
-        token: V::Token,
-        job: Job,
-        outputs: &[usize],
-        z: &[Run],
-    ) -> Spread<f32> {
+    pub fn measure<V: Lanes>(&mut self, token: V::Token, job: Job, outputs: &[usize], z: &[Run]) -> [Run; 2] {
         let is_full = job.design.rule.state().has_covariances();
         if is_full {
             self.multiply::<V>(token, z);
@@ -46,8 +40,7 @@ impl Member<'_> {
                     }
                 } else {
                     for (variances, z) in self.lines[first_variance + output].iter().zip(z) {
-                        let z = z.get::<V>(token, first);
-                        own.add(variances.get::<V>(token, first) * z, z);
+                        own.add_diagonal(variances.get(token, first), z.get(token, first));
                     }
                 }
                 all.join(own, V::uniform(token, true));
@@ -55,7 +48,7 @@ impl Member<'_> {
             chains.set(first, all.variance);
             peaks.set(first, all.largest);
         }
-        Spread { variance: chains.sum(), largest: peaks.largest() }
+        [chains, peaks]
     }
 
     /// u = Σz, for a full Σ.

@@ -112,7 +112,7 @@ impl<V: Lanes, const N: usize> Tile<'_, V, N> {
             let (feature, x) = entry.get(self.token, index);
             let own = &variances[feature];
             for at in 0..N {
-                spreads[at].add(own[at] * x[at], x[at]);
+                spreads[at].add_diagonal(own[at], x[at]);
             }
         }
         spreads

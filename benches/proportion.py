@@ -88,9 +88,9 @@ def columnar(folder: Path) -> Iterator[Case]:
     pyarrow.feather.write_feather(pa.table(wide), feather := folder / "wide.feather", compression="lz4")
     read = partial(pyarrow.feather.read_table, feather, use_threads=False)
     yield Case("LZ4 Feather, 20,000 columns × 100 rows", "inspect wide.feather", "pyarrow", read)
-    rows, counts = 1_800_000, {"user_id": 100_000, "item_id": 20_000, "store_id": 300}
-    log = {name: RANDOM.integers(count, size=rows) for name, count in counts.items()}
-    log["city"] = np.array([f"city {at}" for at in range(200)])[RANDOM.integers(200, size=rows)]
+    rows, counts = 1_800_000, {"user_id": 100_000, "item_id": 20_000, "store_id": 300, "city": 200}
+    ids = {name: np.array([f"{name[0]}{at}" for at in range(count)]) for name, count in counts.items()}
+    log = {name: RANDOM.choice(own, size=rows) for name, own in ids.items()}
     table = pa.table(log | {"price": RANDOM.random(rows).round(2), "y": RANDOM.integers(2, size=rows)})
     pyarrow.parquet.write_table(table, parquet := folder / "ids.parquet")
     read = partial(pyarrow.parquet.read_table, parquet, use_threads=False)

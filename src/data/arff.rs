@@ -220,6 +220,14 @@ impl Batch for Written<'_> {
         }
     }
 
+    fn omits_zeros(&self, columns: &[usize]) -> bool {
+        self.columns.iter().any(Option::is_some) && columns.iter().all(|&column| self.zeros[column] == 0.0)
+    }
+
+    fn written(&self, row: usize) -> Option<&[usize]> {
+        self.columns[row].as_deref()
+    }
+
     fn cell(&self, row: usize, column: usize) -> Cow<'_, str> {
         match self.columns[row].as_ref().map_or(Ok(column), |own| own.binary_search(&column)) {
             Ok(at) => self.rows.cell(row, at),

@@ -42,6 +42,31 @@ fn a_sparse_file_keeps_its_flags_sparse() {
 }
 
 #[test]
+fn many_sparse_rows_give_the_bits_of_the_same_rows_in_full() {
+    let attributes = String::from_iter((0..40).map(|at| format!("@attribute x{at} real\n")));
+    let header = format!("@relation r\n{attributes}@attribute y {{no,yes}}\n@data\n");
+    let cell = |row: usize, column: usize| match (row * 7 + column * 5) % 11 {
+        _ if column == 40 => ["no", "yes"][row % 3 % 2].to_owned(),
+        0 if row % 1000 == 700 => "?".into(),
+        0 | 1 => format!("{}.5", (row + column) % 4),
+        _ => "0".into(),
+    };
+    let dense = |row| Vec::from_iter((0..41).map(|column| cell(row, column))).join(",") + "\n";
+    let sparse = |row| {
+        let cells = (0..41).map(|column| (column, cell(row, column)));
+        let written =
+            cells.filter(|(_, cell)| cell != "0" && cell != "no").map(|(at, cell)| format!("{at} {cell}"));
+        format!("{{{}}}\n", Vec::from_iter(written).join(","))
+    };
+    let [dense, sparse] = [&dense as &dyn Fn(usize) -> String, &sparse]
+        .map(|row| header.clone() + &String::from_iter((0..3000).map(row)));
+    for options in ["--missing mean", "--missing drop --ignore x3", "--missing drop --label x9"] {
+        assert_eq!(streams(&sparse, options), streams(&dense, options), "{options}");
+    }
+    Workspace::new().with("data", sparse).refuse("sweep data pa", &["line 744", "missing"]);
+}
+
+#[test]
 fn a_damaged_or_cut_file_is_refused_at_its_line() {
     for (text, fragments) in [
         (HEADER.replace("@Data\n", ""), &["ends before `@data`"][..]),

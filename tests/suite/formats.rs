@@ -211,3 +211,12 @@ fn a_newer_format_is_named_as_such() {
     workspace.refuse("predict weights.json data.csv", &["format 9", "newer"]);
     workspace.refuse("report results", &["format 9", "newer"]);
 }
+
+#[test]
+fn a_live_state_of_version_3_goes_on_as_an_unbroken_run_would() {
+    let workspace = copy_of("../v3");
+    let said = workspace.succeed("live later.csv --experiment experiment.toml --out live").stderr;
+    assert!(said.contains("holds 150 rows"), "{said}");
+    assert_eq!(workspace.read("live/leader.csv"), workspace.read("leader.csv"));
+    assert_eq!(workspace.column("live/streams.csv", "rounds"), ["300"; 7]);
+}

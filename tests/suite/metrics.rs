@@ -98,7 +98,7 @@ fn a_formulas_parameter_may_not_have_the_name_of_any_column() {
 fn figures_are_the_same_on_any_backend_and_under_any_cap() {
     let small = engine(Backend::Cpu, |options| options.memory = Some(Memory(30_000)));
     for form in [0, 2] {
-        let learners = "pa1 c=log:0.01:1:9; arow; pa1 budget=9; adagrad eta=0.5 rate=0.1,1";
+        let learners = "pa1 c=log:0.01:1:41; arow; pa1 budget=9; adagrad eta=0.5 rate=0.1,1";
         let mut problem = Problem::random(FORMS[form], 150, 6, 2);
         let sweep = problem.sweep(learners, |e| e.metrics.extend((form == 0).then(|| "auc".into())));
         problem.examples.iter_mut().step_by(11).for_each(|example| example.y = 9.0);

@@ -44,3 +44,25 @@ fn every_layout_gives_the_bits_of_a_stream_that_runs_alone() {
         }
     }
 }
+
+#[test]
+fn shuffled_classes_and_rules_with_state_give_the_bits_of_a_stream_that_runs_alone() {
+    let (engines, alone) =
+        (cpu_variants(), engine(Backend::Cpu, |options| options.memory = Some(Memory(1500))));
+    for form in FORMS.into_iter().filter(|&(_, candidates)| !candidates) {
+        let problem = Problem::random(form, 90, 21, 3);
+        let ones = with_values(problem.clone(), |x| f64::from(x > 0.5));
+        let uneven = with_values(problem.clone(), |x| x.powi(21) * 1e-3);
+        for (at, problem) in [ones, uneven, problem.clone().weighted(), problem].into_iter().enumerate() {
+            let learners = "pa1 c=0.1; arow forget=0,0.1; adagrad; ogd rate=1e12; ftrl l1=0.1";
+            let learners = learners.split("; ").take(if form == FORMS[0] { 5 } else { 4 });
+            let sweep = problem.sweep(&Vec::from_iter(learners).join(";"), |experiment| {
+                (experiment.permutations, experiment.average) = (37, at % 2 == 1);
+            });
+            let expected = tables(&sweep, &alone);
+            for (name, engine) in &engines {
+                assert_same_lines(&tables(&sweep, engine), &expected, &format!("{form:?}, {at}, {name}"));
+            }
+        }
+    }
+}

@@ -3,13 +3,15 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use foldhash::HashMap;
+
 use super::feature::{Feature, Kind};
 use super::gaps::Gaps;
 use super::keys::{Cell, KeyColumn};
 use super::roles::Roles;
 use super::screening::Counters;
 use super::spellings::Spellings;
-use super::{Batch, Declared, Evidence, Header, Reading, Wanted};
+use super::{Batch, Declared, Evidence, Header, Reading, Wanted, plain_number};
 use crate::data::block::Pair;
 use crate::data::weights::read_weight;
 use crate::data::{Dataset, Missing, Scale, Task};
@@ -179,14 +181,26 @@ impl<'a> Encoder<'a> {
     fn take_rows(&mut self, batch: &dyn Batch, all: Range<usize>, share: Option<f64>) -> Result<()> {
         let (width, mut numbers) = (self.used.len(), Vec::new());
         let step = (WINDOW_CELLS / width.max(1)).max(16);
-        for first in all.clone().step_by(step) {
+        let (slots, mut first) = (self.sparse_slots(batch), all.start);
+        while first < all.end {
+            if slots.as_ref().is_some_and(|slots| self.gather_sparse(batch, first, slots)) {
+                numbers.resize(width, 0.0);
+                let others = numbers.iter_mut().zip(&self.used).skip(self.features.len());
+                others.for_each(|(number, &column)| {
+                    *number = plain_number(batch.cell(first, column).as_bytes())
+                });
+                self.take_row(batch, first, &numbers, true)?;
+                first += 1;
+                continue;
+            }
             let rows = first..all.end.min(first + step);
             numbers.resize(rows.len() * width, 0.0);
             batch.numbers(rows.clone(), &self.used, &mut numbers);
             self.gaps.hide_marks(&mut numbers);
-            for row in rows {
-                self.take_row(batch, row, &numbers[(row - first) * width..][..width])?;
+            for (at, row) in rows.clone().enumerate() {
+                self.take_row(batch, row, &numbers[at * width..][..width], false)?;
             }
+            first = rows.end;
         }
         let keys = self.labels.iter().chain([&self.times]).map(|column| &column.spellings);
         let spellings =
@@ -197,11 +211,34 @@ impl<'a> Encoder<'a> {
         )
     }
 
-    fn take_row(&mut self, batch: &dyn Batch, row: usize, numbers: &[f64]) -> Result<()> {
+    /// The slot of each feature's column, if the batch's sparse rows can be taken in time that does not grow with the width.
+    fn sparse_slots(&self, batch: &dyn Batch) -> Option<HashMap<usize, usize>> {
+        let columns = &self.used[..self.features.len()];
+        (batch.omits_zeros(columns) && !self.gaps.has_numeric_marks())
+            .then(|| columns.iter().copied().zip(0..).collect())
+    }
+
+    /// Puts a sparse row's features in `pairs`. Returns false if the row needs a look at every cell.
+    fn gather_sparse(&mut self, batch: &dyn Batch, row: usize, slots: &HashMap<usize, usize>) -> bool {
+        let Some(columns) = batch.written(row).filter(|_| self.are_all_numbers && self.counters.is_empty())
+        else {
+            return false;
+        };
+        let pair = |&column: &usize| {
+            Some((*slots.get(&column)? as u64 + 1, plain_number(batch.cell(row, column).as_bytes())))
+        };
+        self.pairs.clear();
+        self.pairs.extend(columns.iter().filter_map(pair));
+        self.pairs.sort_unstable_by_key(|&(index, _)| index);
+        !self.pairs.iter().any(|(_, number)| number.is_nan())
+    }
+
+    /// If the row `is_gathered`, its features are in `pairs`, and only its other `numbers` count.
+    fn take_row(&mut self, batch: &dyn Batch, row: usize, numbers: &[f64], is_gathered: bool) -> Result<()> {
         let (own, others) = numbers.split_at(self.features.len());
         self.counters.take(own);
         self.rows += 1;
-        let is_plain = self.are_all_numbers && !has_nan(own);
+        let is_plain = is_gathered || (self.are_all_numbers && !has_nan(own));
         if (!is_plain || has_nan(others))
             && !self.admits(batch, row, numbers, if is_plain { own.len() } else { 0 })?
         {
@@ -210,7 +247,9 @@ impl<'a> Encoder<'a> {
         }
         let measured = own.len() + self.labels.len() + usize::from(self.roles.weight.is_some());
         self.evidence.has_point = self.evidence.has_point || batch.has_point(row, &self.used[..measured]);
-        if is_plain {
+        if is_gathered {
+            self.data.matrix.push(self.pairs.iter().copied());
+        } else if is_plain {
             self.data.matrix.push(own.iter().enumerate().map(|(slot, &number)| (slot as u64 + 1, number)));
         } else {
             self.take_features(batch, row, own);

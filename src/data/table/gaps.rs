@@ -25,6 +25,10 @@ impl Gaps {
         Self { marks, numbers, met: BTreeMap::new() }
     }
 
+    pub fn has_numeric_marks(&self) -> bool {
+        !self.numbers.is_empty()
+    }
+
     /// Sets numbers that may be markers to NaN, for the slow path. Compares in f32, since an f32 column rounds its markers.
     pub fn hide_marks(&self, numbers: &mut [f64]) {
         for &mark in &self.numbers {

@@ -39,6 +39,10 @@ impl Counters {
         Self(slots.map(|slot| (slot, Vec::new())).collect())
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// Takes a row's numbers, even if the row is then dropped.
     #[inline]
     pub fn take(&mut self, numbers: &[f64]) {

@@ -1,4 +1,4 @@
-"""Times work that once took far longer than its size explains, each beside a peer or a plainer form of that work."""
+"""Times the work around a sweep, such as reading, saving and predicting, beside a peer or a smaller form of it."""
 
 import subprocess
 import sys
@@ -111,6 +111,14 @@ def one_row(_: Path) -> Iterator[Case]:
     yield Case("`predict` of a frame of one row and 1,000 columns", ours, "`SGDClassifier`", theirs)
 
 
+def many_rows(_: Path) -> Iterator[Case]:
+    X, y = RANDOM.normal(size=(1_000_000, 30)).astype(np.float32), RANDOM.integers(2, size=1_000_000)
+    ours, peer = streamsweep.OnlineClassifier().fit(X[:999], y[:999]), SGDClassifier().fit(X[:999], y[:999])
+    for method, arguments in [("partial_fit", (X, y)), ("predict", (X,))]:
+        calls = [partial(getattr(own, method), *arguments) for own in (ours, peer)]
+        yield Case(f"`{method}` of an array of 1 M rows and 30 columns", calls[0], "`SGDClassifier`", calls[1])
+
+
 def stored_winner(folder: Path) -> Iterator[Case]:
     write_libsvm(folder / "long.svm", RANDOM.integers(2, size=30_000).tolist(), sparse_rows(30_000, 100, 14))
     (experiment := folder / "long.toml").write_text(
@@ -137,7 +145,7 @@ def seconds(work: str | Callable[[], object], binary: Path, folder: Path) -> flo
 def main(binary: Path, baseline: Path | None = None) -> None:
     print("| Work | Time | Beside | Its time | Ratio | Speed-up over the baseline |")
     print("|---|---|---|---|---|---|")
-    for cases in (sparse_arff, many_learners, saved_models, columnar, one_row, stored_winner):
+    for cases in (sparse_arff, many_learners, saved_models, columnar, one_row, many_rows, stored_winner):
         with tempfile.TemporaryDirectory() as name:
             for case in cases(folder := Path(name)):
                 ours, theirs = (seconds(work, binary, folder) for work in (case.ours, case.theirs))

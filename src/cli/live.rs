@@ -31,7 +31,15 @@ pub struct LiveArguments {
 
 /// Fits the help of an argument that `live` shares with `sweep`. A hidden option is still read, and refused with the reason.
 pub fn fitted(argument: Arg) -> Arg {
-    let mut refused = LiveOptions::refused().chain(["dry-run", "split", "comparator", "skip-permutations"]);
+    let mut refused = LiveOptions::refused().chain([
+        "dry-run",
+        "split",
+        "comparator",
+        "skip-permutations",
+        "rates",
+        "metrics",
+        "unweighted-scores",
+    ]);
     match (argument.get_id().as_str(), argument.get_long()) {
         ("words", _) => argument.help(
             "Any more files, one of the algorithms that `sweep --help` lists, and its parameters. VALUES is a value, a \

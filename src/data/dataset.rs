@@ -18,6 +18,7 @@ use crate::words::{number_text, size_text};
 pub(super) const ENTRY_BYTES: usize = 8;
 pub(super) const ROW_BYTES: usize = 176;
 
+#[inline]
 pub(super) fn is_in_range(value: f64) -> bool {
     value.abs() <= f64::from(f32::MAX)
 }

@@ -259,8 +259,11 @@ fn check_fit(
         return Ok(());
     } else if classes.len() < 2 {
         let found = if classes.is_empty() { "no label".into() } else { format!("only one label, {labels}") };
-        let way_out =
-            if options.rows.is_some() { "pass --sample in place of --rows" } else { "check --label" };
+        let way_out = match options.rows {
+            _ if options.is_live => "check --label, or name the labels with --classes",
+            Some(_) => "pass --sample in place of --rows",
+            None => "check --label",
+        };
         refuse!("{name}: the rows have {found}; give examples of at least two, and {way_out}");
     } else if task == Task::Binary && classes.len() > 2 {
         refuse!(

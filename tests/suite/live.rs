@@ -222,6 +222,9 @@ fn what_a_stream_cannot_have_is_refused() {
         workspace.refuse(&format!("live data {arguments} --missing zero --out out"), &[fragment]);
     }
     workspace.refuse("live data pa1", &["--out"]);
+    Workspace::new()
+        .with("data", "1 1:1\n1 2:1\n")
+        .refuse("live data pa1 --out out", &["one label", "--classes"]);
     workspace.refuse("sweep data pa1 --scale running --permutations 2", &["file order"]);
 }
 

@@ -66,9 +66,15 @@ pub(in crate::store) struct State {
 }
 
 impl State {
-    fn with(live: &backend::State, support: &backend::Support) -> Self {
-        let (weights, totals) = (live.weights.clone(), live.extra.clone());
-        Self { tally: Tally::freeze(&live.tally), weights, totals, support: Support::freeze(support) }
+    /// Takes the words of a state that was made for this, and copies those of any other.
+    fn with(live: Cow<backend::State>, support: &backend::Support) -> Self {
+        let (tally, support) = (Tally::freeze(&live.tally), Support::freeze(support));
+        match live {
+            Cow::Owned(own) => Self { tally, weights: own.weights, totals: own.extra, support },
+            Cow::Borrowed(own) => {
+                Self { tally, weights: own.weights.clone(), totals: own.extra.clone(), support }
+            }
+        }
     }
 }
 
@@ -76,7 +82,7 @@ impl Wire for State {
     type Live = backend::State;
 
     fn freeze(live: &backend::State) -> Self {
-        Self::with(live, live.dictionary.as_deref().unwrap_or(&live.support))
+        Self::with(Cow::Borrowed(live), live.dictionary.as_deref().unwrap_or(&live.support))
     }
 
     fn thaw(self) -> backend::State {
@@ -105,7 +111,7 @@ impl States {
         let dictionary = |state: &backend::State| state.dictionary.as_ref().map(Arc::as_ptr);
         live.iter().enumerate().map(move |(at, state)| {
             let is_stored = live[..at].last().and_then(dictionary) == dictionary(state);
-            if is_stored { State::with(&whole(at), &state.support) } else { State::freeze(state) }
+            if is_stored { State::with(whole(at), &state.support) } else { State::freeze(state) }
         })
     }
 }

@@ -60,7 +60,8 @@ impl Experiment {
         if !data.problem.candidates && data.features <= MOST_KERNEL_FEATURES && data.has_distinct_rows() {
             let budget = MOST_BUDGET.min(rows);
             learners.push(format!(
-                "{kernel} gamma=log:auto*0.25:auto*4:3 eta=0.3,0.6 budget={budget} name=kernel"
+                "{kernel} gamma=log:auto*0.25:auto*4:3 eta=0.3,0.6 budget={budget} name=kernel-{}",
+                if is_logistic { "adagrad" } else { "arow" }
             ));
         }
         self.learners = learners.iter().map(|words| Learner::from_words(words)).collect();

@@ -101,6 +101,10 @@ impl Live {
         Ok(forecasts.into_iter().map(|(prediction, chance)| (prediction.to_string(), chance)).collect())
     }
 
+    fn warnings(&self) -> Vec<String> {
+        self.live.warnings().into()
+    }
+
     /// The task, and the labels with the positive one last.
     fn problem(&self) -> (String, Vec<String>) {
         (self.live.task().to_string(), self.live.labels())

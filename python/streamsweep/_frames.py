@@ -96,7 +96,10 @@ def plain_numbers(X: Any) -> Any:
     if not isinstance(X, pd.DataFrame) or not 0 < len(X) <= FEW_ROWS:
         return None
     cells = X.to_numpy()
-    return cells if cells.dtype.kind in "iuf" and (np.abs(cells) <= np.finfo(np.float32).max).all() else None
+    if cells.dtype.kind not in "iuf":
+        return None
+    cells = cells.astype(np.float64, copy=False)
+    return cells if (np.abs(cells) <= np.finfo(np.float32).max).all() else None
 
 
 def _array(name: str, column: Any) -> Any:
@@ -138,5 +141,8 @@ def native(X: Any) -> _native.Frame:
         X = pd.DataFrame(cells, copy=False)
     if isinstance(X, pd.DataFrame):
         own = [str(name) for name in X.columns.tolist()]
-        X = pa.record_batch(_arrays(X, own), names=own)
+        arrays = _arrays(X, own)
+        # A batch is quicker to make, but cannot hold a column that is stored in several pieces.
+        is_chunked = any(isinstance(array, pa.ChunkedArray) for array in arrays)
+        X = (pa.table if is_chunked else pa.record_batch)(arrays, names=own)
     return _native.Frame(X.__arrow_c_stream__())

@@ -93,6 +93,8 @@ class LiveSweep:
             first = np.arange(min(FIRST_ROWS, np.shape(X)[0]))
             head, spelt = _frames.rows(X.tocsr() if sparse.issparse(X) else X, first), labels.spelt[: len(first)]
             live = self._start(_rows(head, spelt, None, are_classes), label, self._classes)
+            for warning in labels.warnings + live.warnings():
+                _advice.warn(warning, depth=1)
         texts = live.problem()[1]
         self._labels = dict(zip(texts, labels.originals(texts), strict=True)) | self._labels
         live.learn(_rows(X, labels.spelt, weights))

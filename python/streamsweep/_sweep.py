@@ -87,8 +87,12 @@ def run(
 def load(folder: str | PathLike[str]) -> Result:
     """The result of a finished run, from its folder."""
     exported, place = _native.load(folder), Path(folder).absolute()
+    loaded = (manifest := place / "manifest.json").read_bytes()
 
     def go_on(setting: int, columns: int | None) -> _native.Online:
+        # The winner's state may be large, so it is read only now.
+        if not manifest.exists() or manifest.read_bytes() != loaded:
+            raise ValueError(f"{place} has changed since it was loaded; load it again")
         if (stored := _native.stored_winner(place, columns)) is not None:
             return stored
         if "path" not in tomllib.loads(exported["experiment"])["data"]:

@@ -44,6 +44,21 @@ def hashes(result):
     return list(result.streams.state_hash)
 
 
+def test_text_that_is_stored_in_pieces_reads_as_if_it_were_whole(shop):
+    whole = shop.astype({"note": "string[pyarrow]"})
+    pieces = pd.concat([whole[:100], whole[100:]])
+    assert isinstance(pa.array(pieces.note), pa.ChunkedArray)
+    results = [sweep(frame, "churn", **OPTIONS) for frame in (whole, pieces)]
+    assert hashes(results[0]) == hashes(results[1])
+    assert np.array_equal(results[0].best_model.predict(pieces), results[0].best_model.predict(whole))
+
+
+def test_a_small_frame_of_half_floats_is_predicted(plane):
+    frame = pd.DataFrame(plane[0]).add_prefix("x").astype(np.float16)
+    best = sweep(frame, plane[1]).best_estimator
+    assert np.array_equal(best.predict(frame[:9]), best.predict(frame[:9].astype(float)))
+
+
 def hashes_of_file(command_line, path, *flags):
     command_line("sweep", path, "pa1", "c=0.1,1", "--out", path.parent / "out", "--force", *flags)
     return list(pd.read_csv(path.parent / "out/streams.csv", dtype=str).state_hash)

@@ -112,6 +112,10 @@ def test_a_folders_best_estimator_needs_no_data(plane, tmp_path):
     loaded = streamsweep.load(tmp_path / "out").best_estimator
     assert loaded.partial_fit(X, y).state_hash_ == result.best_estimator.partial_fit(X, y).state_hash_
     assert loaded.counts_["rounds"] == 2 * len(X)
+    earlier = streamsweep.load(tmp_path / "out")
+    streamsweep.sweep(X, y, "pa2", out=tmp_path / "out", force=True)
+    with pytest.raises(ValueError, match="has changed since it was loaded"):
+        _ = earlier.best_estimator
 
 
 def test_the_best_estimator_keeps_the_sweeps_scaling(plane):

@@ -101,7 +101,7 @@ impl Comparator {
         if frequencies.is_some() {
             let mut scores = Vec::new();
             for block in model.blocks(data.examples.len()) {
-                interrupter.heed()?;
+                interrupter.fail_if_stopping()?;
                 scores.extend(model.random_scores(&data.examples.part(block))?.into_iter().map(f64::from));
             }
             let squared_norm = weights.iter().map(|w| w * w).sum();

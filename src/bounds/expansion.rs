@@ -30,7 +30,7 @@ pub(super) fn expansion_scores(
     };
     let sizes: Vec<f64> = support.rows.iter().map(|row| size(support, row)).collect();
     let score = |line_of: &mut Vec<u32>, rows: &[Row]| {
-        interrupter.heed()?;
+        interrupter.fail_if_stopping()?;
         // Line 0 stands for the features that the block lacks.
         let (mut lines, mut used, mut own) = (vec![Feature([0.0; COLUMNS])], Vec::new(), [0.0; COLUMNS]);
         for (column, row) in rows.iter().enumerate() {

@@ -4,8 +4,10 @@ use streamsweep::Interrupter;
 
 use super::output::tell;
 
-/// The first signal asks the run to save its work and stop, and a second ends the process. So does a phase that overlooks
-/// the request, if the run `can_be_cut` short: what its checkpoints lack can be done again, which a pipe's rows cannot.
+/// The first signal asks the run to save its work and stop, and a second ends the process.
+///
+/// If the run `can_be_cut` short, the process also ends when the run has not noticed the request in time. A live sweep
+/// cannot be, because the rows of a pipe cannot be read again.
 pub fn watch(interrupter: Interrupter, can_be_cut: bool) {
     let (outlives_terminal, mut is_first) = (ignore_hang_ups(), true);
     // Without the handler a signal only costs the work since the last checkpoint.

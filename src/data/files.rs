@@ -70,6 +70,24 @@ pub(super) fn expand(paths: &[PathBuf]) -> Result<Vec<Part>> {
     Ok(parts)
 }
 
+/// A warning if name order goes against the numbers in the names, as it does for `day-10` and `day-9`.
+pub(super) fn about_order<'a>(paths: impl Iterator<Item = &'a Path> + Clone) -> Option<String> {
+    let runs = |path: &'a Path| {
+        path.as_os_str().as_encoded_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit())
+    };
+    let words = |path| runs(path).filter(|run| !run[0].is_ascii_digit());
+    let is_reversed = |&(a, b): &(&'a Path, &'a Path)| {
+        words(a).eq(words(b))
+            && runs(a).zip(runs(b)).find(|(a, b)| a != b).is_some_and(|(a, b)| a.len() > b.len())
+    };
+    let (a, b) = paths.clone().zip(paths.skip(1)).find(is_reversed)?;
+    Some(format!(
+        "files are read in name order, so {} comes before {}; if the order matters, pad the numbers with zeros",
+        a.display(),
+        b.display()
+    ))
+}
+
 impl DataOptions {
     /// The data's actual paths. The first may have a compression suffix, or lie in `STREAMSWEEP_DATA`.
     pub(crate) fn located(&self) -> Result<Vec<PathBuf>> {

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use twox_hash::XxHash3_64;
 
-use super::files::{Part, expand};
+use super::files::{Part, about_order, expand};
 use super::input::Input;
 use super::pipe::{IsStopped, Pipe};
 use super::prepare::add_rows;
@@ -43,6 +43,10 @@ impl Inflow {
         expand(paths)?.into_iter().map(open).collect()
     }
 
+    pub fn about_order(all: &[Self]) -> Option<String> {
+        about_order(all.iter().map(|own| own.part.path.as_path()))
+    }
+
     pub fn is_pipe(&self) -> bool {
         self.pipe.is_some()
     }
@@ -70,7 +74,9 @@ impl Inflow {
     /// The first `rows` rows of all the inflows together.
     pub fn first_rows(all: &mut [Self], options: &DataOptions, rows: usize) -> Result<Dataset> {
         let inputs = all.iter_mut().map(|own| own.input(Some(rows))).collect::<Result<_>>()?;
-        read(inputs, &DataOptions { rows: Some(rows), ..options.clone() }, None, None)
+        let mut first = read(inputs, &DataOptions { rows: Some(rows), ..options.clone() }, None, None)?;
+        first.origin.title = (all.len() > 1).then(|| format!("{} and the others", first.name()));
+        Ok(first)
     }
 
     /// Hands `sink` every row, read as the `source` of a settled coding was. The rows before a bad one are handed over too.

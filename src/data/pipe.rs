@@ -68,7 +68,8 @@ impl Read for Pipe {
             match self.chunks.recv_timeout(PAUSE) {
                 Ok(chunk) => {
                     let chunk = chunk?;
-                    self.is_text.get_or_insert_with(|| compression(&chunk).is_none() && !chunk.contains(&0));
+                    // A writer may send its first few bytes alone, so any chunk may be the first to look binary.
+                    *self.is_text.get_or_insert_with(|| compression(&chunk).is_none()) &= !chunk.contains(&0);
                     self.lines += memchr::memchr_iter(b'\n', &chunk).count();
                     if self.is_recording {
                         self.kept.extend(chunk)
@@ -93,5 +94,28 @@ pub(super) fn read_until_pause(reader: impl Read, most: u64, bytes: &mut Vec<u8>
     match reader.take(most).read_to_end(bytes) {
         Err(cause) if cause.kind() == ErrorKind::WouldBlock => Ok(true),
         ended => ended.map(|_| false),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+
+    use super::*;
+
+    #[test]
+    fn only_text_is_told_of_a_pause() {
+        for (second, is_text) in [(b"b\nc\n", true), (b"\0\n\n\n", false)] {
+            let (reader, mut writer) = std::io::pipe().unwrap();
+            let (mut pipe, mut bytes) = (Pipe::new(reader, Arc::new(|| false)), [0; 4]);
+            for chunk in [b"PAR1", second] {
+                writer.write_all(chunk).and_then(|()| pipe.read_exact(&mut bytes)).unwrap();
+            }
+            pipe.is_stopped = Arc::new({
+                let waits = std::sync::atomic::AtomicUsize::new(0);
+                move || waits.fetch_add(1, std::sync::atomic::Ordering::Relaxed) > 2
+            });
+            assert_eq!(pipe.read(&mut bytes).unwrap_err().kind() == ErrorKind::WouldBlock, is_text);
+        }
     }
 }

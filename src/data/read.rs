@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::files::{Part, expand};
+use super::files::{Part, about_order, expand};
 use super::inflow::Sink;
 use super::input::{Content, Input};
 use super::source::Schema;
@@ -40,9 +40,12 @@ impl Dataset {
 
 fn read_files(paths: &[PathBuf], options: &DataOptions, known: Option<&Schema>) -> Result<Dataset> {
     let open = |Part { path, partitions }| Ok((Input::open(&path)?, partitions));
-    let inputs = expand(paths)?.into_iter().map(open).collect::<Result<Vec<_>>>()?;
+    let parts = expand(paths)?;
+    let about_order = about_order(parts.iter().map(|part| part.path.as_path()));
+    let inputs = parts.into_iter().map(open).collect::<Result<Vec<_>>>()?;
     let (count, first) = (inputs.len(), inputs[0].0.name.clone());
     let mut data = read(inputs, options, known, None)?;
+    data.remarks.warnings.extend(about_order);
     if count > 1 {
         data.origin.title =
             Some(format!("{}{}", paths[0].display(), if paths.len() > 1 { " and the others" } else { "" }));
@@ -124,7 +127,7 @@ impl Readers<'_> {
         };
         let (file, Wanted { options, known, sink, .. }, head) =
             (text.meter.file, self.table.wanted, text.head()?);
-        if head.trim().is_empty() && (!is_last || self.started().contains(&true)) {
+        if head.trim().is_empty() && (!is_last || sink.is_some() || self.started().contains(&true)) {
             return Ok(None);
         }
         let detected = detect_format(head, known.is_some() || self.table.encoder.is_some());

@@ -80,7 +80,7 @@ impl<'a> Scoring<'a> {
     }
 
     pub(super) fn heed_interrupt(&self) -> Result<()> {
-        self.interrupter.map_or(Ok(()), Interrupter::heed)
+        self.interrupter.map_or(Ok(()), Interrupter::fail_if_stopping)
     }
 
     /// Has `advance` reach the end of `rounds` in strides, and stops between two of them at an interrupt.

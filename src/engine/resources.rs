@@ -87,7 +87,7 @@ impl Engine {
     }
 
     pub(crate) fn check_interrupt(&self) -> Result<()> {
-        self.interrupter.check()
+        self.interrupter.take_request()
     }
 
     /// The backend and the device's description. `None` stands for the CPU.
@@ -186,12 +186,12 @@ impl Interrupter {
     }
 
     /// Consumes a pending request, if there is one, and returns it as an error.
-    pub(super) fn check(&self) -> Result<()> {
+    pub(super) fn take_request(&self) -> Result<()> {
         if self.is_unanswered.swap(false, Ordering::Relaxed) { Err(interruption()) } else { Ok(()) }
     }
 
-    /// Fails from the request until the next pass begins. Unlike [`Self::check`], it tells every thread that asks.
-    pub(crate) fn heed(&self) -> Result<()> {
+    /// Fails from the request until the next pass begins. Unlike [`Self::take_request`], it tells every thread that asks.
+    pub(crate) fn fail_if_stopping(&self) -> Result<()> {
         if self.is_stopping.load(Ordering::Relaxed) { Err(interruption()) } else { Ok(()) }
     }
 

@@ -96,7 +96,13 @@ impl Experiment {
         };
         self.learners = learners.iter().map(|words: &String| Learner::from_words(words)).collect();
         let because = if is_rare && self.rank_by.is_none() { " for a rare class" } else { "" };
-        format!("with no algorithm given, the standard grid{because} runs, with --scale={}", self.data.scale)
+        // The choice would have looked at labels before their rows were predicted.
+        let is_unchecked = are_declared && self.rank_by.is_none() && first.problem.task == Task::Binary;
+        let advice = if is_unchecked { "; if one class is rare, pass --rank-by=log_loss" } else { "" };
+        format!(
+            "with no algorithm given, the standard grid{because} runs, with --scale={}{advice}",
+            self.data.scale
+        )
     }
 
     fn ranks_by_log_loss(&self, has_rare_class: bool) -> bool {

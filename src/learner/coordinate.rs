@@ -30,7 +30,8 @@ pub(crate) fn update_coordinate<V: Lanes>(
     match state {
         RuleState::Gradients => adapt(&mut words[0], setting.shape, step * x),
         RuleState::Proximal => follow_leader(words, setting, w, step * x),
-        _ => {
+        // No caller asks this of a stateless rule.
+        RuleState::Variances | RuleState::Covariances | RuleState::Stateless => {
             let increment = shrink(&mut words[0], x, step, beta);
             if forgets {
                 words[0] = relaxed(words[0], setting.forget().keep(step.abs().min(x.abs()).is_positive()));

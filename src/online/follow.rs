@@ -3,23 +3,26 @@
 use std::fs::File;
 use std::io::{Seek, SeekFrom, Write};
 use std::path::Path;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{RecvTimeoutError, sync_channel};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use super::live::{LiveOptions, LiveSweep};
 use super::settle::FIRST_ROWS;
-use crate::data::{DataOptions, Dataset, Inflow, IsStopped, Limits, Missing};
+use crate::data::{DataOptions, Dataset, Inflow, IsStopped, Limits, Missing, Scale, Source};
 use crate::engine::{Engine, Event};
 use crate::error::{Error, Result, input_error, refuse, run_error};
 use crate::experiment::Experiment;
 use crate::results::Results;
-use crate::store::{LiveFolder, TakenFile};
+use crate::store::{LiveFolder, LiveState, SavedLive, TakenFile};
 use crate::words::{Shortest, counted};
 
 /// How long to wait for rows before looking for an interrupt or a checkpoint that is due.
 const PATIENCE: Duration = Duration::from_millis(50);
+
+/// Two different files may well begin with fewer equal rows than this.
+const TELLING_ROWS: u64 = 16;
 
 struct Follower<'a> {
     live: LiveSweep,
@@ -100,7 +103,7 @@ impl LiveSweep {
             .ok_or_else(|| input_error!("a live sweep keeps its state in a folder; name one with --out"))?;
         if predictions.is_some() && reading.missing == Some(Missing::Drop) {
             refuse!(
-                "--predictions has a line for every row, but --missing=drop leaves rows out; use --missing=mean"
+                "--predictions has a line for every row, but --missing=drop leaves rows out; use zero or mean"
             );
         }
         if reading.limits.size == Limits::default().size {
@@ -112,7 +115,7 @@ impl LiveSweep {
             Arc::new(move || done.load(Ordering::Relaxed) || interrupter.is_pending());
         let (mut inflows, folder) =
             (Inflow::all(&reading.located()?, &is_stopped)?, LiveFolder::claim(out, output.force)?);
-        let mut live = match folder.earlier(&Self::request(experiment, options))? {
+        let mut live = match Self::saved_in(&folder, experiment, options)? {
             Some(saved) => Self::resume(saved, Some(engine))?,
             None => {
                 let first = Inflow::first_rows(&mut inflows, &reading, FIRST_ROWS);
@@ -126,7 +129,9 @@ impl LiveSweep {
         };
         live.sweep.experiment.output.no_report = output.no_report;
         live.sweep.experiment.is_automatic = experiment.chooses_learners();
-        live.sweep.warnings().iter().for_each(|warning| observer(Event::Warning(warning)));
+        let about_order = Inflow::about_order(&inflows);
+        live.warnings().iter().chain(&about_order).for_each(|warning| observer(Event::Warning(warning)));
+        let before = live.record();
         if live.rounds() > 0 {
             observer(Event::Note(&format!(
                 "resuming: the saved state holds {}",
@@ -163,12 +168,43 @@ impl LiveSweep {
         if let Err(error) = follower.save() {
             return ended.and(Err(error));
         }
+        if let Some(note) = follower.live.record().about_rounds_since(before, &follower.live.sweep) {
+            observer(Event::Note(&note));
+        }
         let results = follower.live.results(engine)?;
         follower.folder.write(&results)?;
         let held = counted(follower.live.state.taken.rows as usize, "row");
         ended.map(|()| results).map_err(|error| {
             Error::new(error.kind(), format!("{}. The saved state holds {held}", error.message()))
         })
+    }
+
+    /// The state that the same request saved in the folder, or one that differs only in lacking `--missing zero` or `drop`.
+    ///
+    /// Such a state has met no missing cell, so it is what the whole request would have made of the same rows.
+    fn saved_in(
+        folder: &LiveFolder,
+        experiment: &Experiment,
+        options: &LiveOptions,
+    ) -> Result<Option<SavedLive<'static>>> {
+        let (request, mut without) = (Self::request(experiment, options), experiment.clone());
+        let missing = without.data.missing.take();
+        // With --scale running, missing cells have been filled in all along.
+        let may_add = matches!(missing, Some(Missing::Zero | Missing::Drop))
+            && Self::reading_options(experiment)?.scale != Scale::Running;
+        let mut saved = match folder.earlier(&request) {
+            Err(error) if may_add => folder.earlier(&Self::request(&without, options)).or(Err(error))?,
+            same => return same,
+        };
+        if let Some(SavedLive { state, .. }) = &mut saved {
+            let mut settled = Experiment::parse(&state.experiment)?;
+            settled.data.missing = missing;
+            (state.request, state.experiment) = (request, settled.to_toml());
+            if let (Source::Csv(schema), Some(Missing::Zero)) = (&mut state.coding.source, missing) {
+                schema.columns.iter_mut().for_each(|column| column.fill = Some(0.0));
+            }
+        }
+        Ok(saved)
     }
 }
 
@@ -207,10 +243,11 @@ impl Follower<'_> {
                 self.skipped.push(path);
                 return Ok(());
             }
+            self.recognise(inflow, &path)?;
             reading = Some(Reading { place: None, now: TakenFile { path, ..TakenFile::default() } });
         }
         let (options, source) = (self.options.clone(), self.live.state.coding.source.clone());
-        let (sender, pieces) = sync_channel(2);
+        let ((sender, pieces), rows_before) = (sync_channel(2), self.live.state.taken.rows);
         std::thread::scope(|scope| {
             let send = move |piece| sender.send(piece).map_err(|_| run_error!("the learning has stopped"));
             let reader = scope.spawn(move || inflow.read(&options, &source, &send));
@@ -235,6 +272,49 @@ impl Follower<'_> {
                 return Err(changed(file));
             }
             (file.whole, self.is_ahead) = (Some(whole), true);
+            self.skipped.extend((self.live.state.taken.rows == rows_before).then_some(now.path));
+        }
+        Ok(())
+    }
+
+    /// If a file begins with all the rows that were taken from a file of another name, records them as taken from it too.
+    ///
+    /// A log that was compressed, or that grew and was then renamed, is such a file.
+    fn recognise(&mut self, inflow: &mut Inflow, path: &str) -> Result<()> {
+        let LiveState { taken, coding, .. } = &mut self.live.state;
+        let may_be_same = |file: &&TakenFile| {
+            file.path != path && (file.rows >= TELLING_ROWS || path.starts_with(&file.path))
+        };
+        let others = Vec::from_iter(taken.files.iter().filter(may_be_same));
+        // What has been read so far, and the longest of the others that it begins with.
+        let search = Mutex::new((TakenFile::default(), None::<&TakenFile>));
+        let interrupter = self.engine.interrupter();
+        let compare = |piece: Dataset| {
+            let (read, found) = &mut *search.lock().unwrap_or_else(PoisonError::into_inner);
+            let (start, hashes) = (read.rows, piece.chain_hashes(read.hash));
+            let Some(&last) = hashes.last() else { return Ok(()) };
+            read.first_hash = if start == 0 { hashes[0] } else { read.first_hash };
+            (read.rows, read.hash) = (start + hashes.len() as u64, last);
+            let mut alike =
+                others.iter().filter(|file| file.first_hash == read.first_hash && file.rows > start);
+            let same =
+                alike.clone().filter(|file| hashes.get((file.rows - start - 1) as usize) == Some(&file.hash));
+            *found = same.max_by_key(|file| file.rows).copied().or(*found);
+            let goes_on = alike.any(|file| file.rows > read.rows) && !interrupter.is_pending();
+            goes_on.then_some(()).ok_or_else(|| run_error!("no more rows are needed"))
+        };
+        if !others.is_empty() {
+            // Any fault in the file is reported when its rows are learnt.
+            _ = inflow.read(&self.options, &coding.source, &compare);
+            self.engine.check_interrupt()?;
+        }
+        if let (_, Some(other)) = search.into_inner().unwrap_or_else(PoisonError::into_inner) {
+            let same = TakenFile { path: path.into(), whole: None, ..other.clone() };
+            match taken.files.iter_mut().find(|own| own.path == path && own.first_hash == same.first_hash) {
+                Some(own) if own.rows >= same.rows => {}
+                Some(own) => *own = same,
+                None => taken.files.push(same),
+            }
         }
         Ok(())
     }

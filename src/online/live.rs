@@ -15,7 +15,7 @@ use crate::error::{Result, refuse, run_error};
 use crate::experiment::{Curves, Experiment, Grid, Sweep};
 use crate::learner::Tally;
 use crate::model::{Model, Prediction, probability_of};
-use crate::results::leader::{Leader, is_kept, next_choice, summand};
+use crate::results::leader::{Leader, Record, is_kept, next_choice, summand};
 use crate::results::{Findings, Metric, Results, curves};
 use crate::store::{Cohort, LiveFolder, LiveState, SavedLive};
 
@@ -196,6 +196,11 @@ impl LiveSweep {
         self.state.coding.classes.iter().map(Label::text).collect()
     }
 
+    /// Signs in the first rows that the results may mislead, each with advice. A sweep that was loaded has none.
+    pub fn warnings(&self) -> &[String] {
+        self.sweep.warnings()
+    }
+
     /// The options that its rows are read with.
     pub fn data_options(&self) -> &DataOptions {
         &self.sweep.experiment.data
@@ -338,6 +343,12 @@ impl LiveSweep {
         let cohort = &self.state.cohorts[number];
         let at = cohort.wave.streams.iter().position(|&own| own == setting).unwrap_or(0);
         (Runner { grid: &self.sweep.grids[number], streams: &self.streams[number] }, cohort, at)
+    }
+
+    /// What the leaders have counted over the rows that have been learnt.
+    pub(super) fn record(&self) -> Record {
+        let (_, cohort, at) = self.leading_stream();
+        self.state.leader.at(self.learnt(), &cohort.wave.states[at].tally)
     }
 
     /// Learns from the pending rows, and chooses the leader wherever that is due.

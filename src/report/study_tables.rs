@@ -164,9 +164,9 @@ impl StudyResults {
             };
             match *protocol {
                 Protocol::Shuffled(count) => {
-                    let [tuning, fresh] =
-                        [count, self.study.common.permutations].map(|own| counted(own as usize, "shuffle"));
-                    format!("mean ± sd over {fresh}{place}, after tuning on {tuning} besides")
+                    let tuning = counted(count as usize, "other shuffle");
+                    let fresh = counted(self.study.common.permutations as usize, "shuffle");
+                    format!("mean ± sd over {fresh}{place}, after tuning on {tuning}")
                 }
                 Protocol::FileOrder(share) => {
                     let share = number_text(to_digits(100.0 * share, 4));

@@ -5,6 +5,7 @@ use crate::data::Task;
 use crate::error::{Result, refuse};
 use crate::experiment::Sweep;
 use crate::learner::Tally;
+use crate::words::{counted, number_text, to_digits};
 
 /// The leader is chosen after rounds 1, 2, 4 and so on up to this, and then after every so many.
 const BLOCK: u32 = 64;
@@ -28,6 +29,28 @@ pub(crate) struct Record {
     pub mistakes: u32,
     /// The sum of [`Tally::error`].
     pub error: f64,
+}
+
+impl Record {
+    /// A note on the rounds since an earlier record, if there are rounds both before and after that.
+    pub fn about_rounds_since(self, before: Self, sweep: &Sweep) -> Option<String> {
+        let rounds = Some(self.rounds - before.rounds).filter(|&rounds| rounds > 0 && before.rounds > 0)?;
+        let (name, sum) = match error_column(sweep) {
+            Some(name) => (name, self.error - before.error),
+            None => ("error_rate", f64::from(self.mistakes - before.mistakes)),
+        };
+        let mean = number_text(to_digits(sum / f64::from(rounds), 5));
+        Some(format!("the leader had {name} = {mean} over {}", counted(rounds as usize, "new round")))
+    }
+}
+
+/// The name of the mean of [`Record::error`], if the sweep has one.
+fn error_column(sweep: &Sweep) -> Option<&'static str> {
+    match sweep.task() {
+        Task::Regression => Some("mae"),
+        Task::CostSensitive => Some("mean_cost"),
+        _ => sweep.has_log_loss().then_some("log_loss"),
+    }
 }
 
 #[derive(Debug, Clone, Default)]
@@ -63,7 +86,7 @@ impl Leader {
     }
 
     /// The record at `rounds`, given the leader's tally then. A round that it missed by stopping is a mistake.
-    fn at(&self, rounds: u32, tally: &Tally) -> Record {
+    pub fn at(&self, rounds: u32, tally: &Tally) -> Record {
         let Record { mistakes, error, setting, .. } = self.chosen;
         let (own, missed) = (
             tally.mistakes - self.start.mistakes,
@@ -99,11 +122,7 @@ impl Leader {
         if records.last().is_none_or(|last| last.rounds < rounds) && rounds > 0 {
             records.push(self.at(rounds, tally));
         }
-        let error = match sweep.task() {
-            Task::Regression => Some("mae"),
-            Task::CostSensitive => Some("mean_cost"),
-            _ => sweep.has_log_loss().then_some("log_loss"),
-        };
+        let error = error_column(sweep);
         let means =
             ["error_rate"].into_iter().chain(error).flat_map(|name| [name.into(), format!("window_{name}")]);
         let row = |(now, before): (&Record, Record)| {

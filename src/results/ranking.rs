@@ -136,13 +136,13 @@ impl Ranking {
             (!left_out.is_empty()).then(|| format!("the ranks leave out {}, where some learner failed", left_out.join(", "))),
             self.critical_difference.is_none().then(|| {
                 format!(
-                    "there are too few for Friedman's test, which needs {LEAST_FOR_FRIEDMAN} data sets and as many \
-                     learners, so it gives no p-value: {size}"
+                    "Friedman's test needs {LEAST_FOR_FRIEDMAN} data sets and as many learners, so with {size} it gives \
+                     no p-value"
                 )
             }),
             (count < for_pairs && !self.pairs.is_empty()).then(|| {
                 format!(
-                    "there are too few for Wilcoxon's test: with {size}, no adjusted p {}can reach {LEVEL}; that takes \
+                    "Wilcoxon's test has too few data sets: with {size}, no adjusted p {}can reach {LEVEL}; that takes \
                      {for_ranks} data sets against the best learner, and {for_pairs} for all pairs",
                     if count < for_ranks { "" } else { "in pairs.csv " }
                 )

@@ -40,8 +40,9 @@ impl<'a> Folder<'a> {
         let mut steps = self.output.steps()?;
         let results =
             Series { engine, remote: None, steps: Some(&mut steps) }.run(&self.plan, &mut observer)?;
-        steps.discard()?;
-        self.output.write(&results, Some(engine)).map(|()| results)
+        // Until the results are on disk, the steps are all that there is to resume from.
+        self.output.write(&results, Some(engine))?;
+        steps.discard().and_then(|()| self.output.checkpoints.discard()).map(|()| results)
     }
 
     /// Joins the shards of the sweep, and writes what one run would have written.

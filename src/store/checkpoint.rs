@@ -144,7 +144,7 @@ impl Checkpoints {
         Ok(())
     }
 
-    /// Removes work that cannot be trusted.
+    /// Removes work that cannot be trusted, or is no longer needed.
     pub fn discard(&self) -> Result<()> {
         self.remove().map_err(|cause| unwritable(&self.path, cause))
     }

@@ -115,6 +115,65 @@ fn the_results_do_not_depend_on_how_the_rows_are_cut_and_no_file_is_learnt_twice
 }
 
 #[test]
+fn a_log_that_is_compressed_or_rotated_is_not_learnt_again() {
+    let packed = |rows: &[String]| {
+        let mut packer = flate2::write::GzEncoder::new(Vec::new(), Default::default());
+        packer.write_all(table(rows).as_bytes()).and_then(|()| packer.finish()).unwrap()
+    };
+    let all = clicks(60_000);
+    // The last file begins as the first does, but is another.
+    let alike = [&all[..20], &all[59_000..]].concat();
+    let workspace = Workspace::new()
+        .with("whole", table(&[&all[..59_000], &alike].concat()))
+        .with("logs/a", table(&all[..40_000]))
+        .with("logs/b", table(&all[40_000..40_003]))
+        .with("logs/c", table(&all[40_003..50_000]));
+    workspace.succeed(&format!("live whole {CLICKS} --out one"));
+    let command = format!("live logs {CLICKS} --out many");
+    workspace.succeed(&command);
+    std::fs::remove_dir_all(workspace.path("logs")).unwrap();
+    let workspace = workspace
+        .with("logs/a.gz", packed(&all[..40_000]))
+        .with("logs/b.gz", packed(&all[40_000..40_003]))
+        .with("logs/c", "")
+        .with("logs/d", table(&all[40_003..59_000]))
+        .with("logs/e", table(&alike));
+    let said = workspace.succeed(&command).stderr;
+    assert!(said.contains("2 files were learnt before") && said.contains("over 10020 new rounds"), "{said}");
+    assert_same_results(&workspace, ["one", "many"]);
+}
+
+#[test]
+fn a_treatment_of_missing_cells_can_be_added_at_the_first_such_cell() {
+    let (all, command) = (clicks(11_000), "live data pa1 c=0.01,1 --bits 8 --no-report");
+    let full = all[..10_900].iter().filter(|row| !row.contains(",,"));
+    let workspace =
+        Workspace::new().with("data", table(&Vec::from_iter(full.chain(&all[10_900..]).cloned())));
+    for missing in ["zero", "drop"] {
+        workspace.succeed(&format!("{command} --missing {missing} --out one --force"));
+        workspace
+            .refuse(&format!("{command} --out two --force"), &["--missing zero or drop", "holds 10689 rows"]);
+        workspace.refuse(&format!("{command} --missing mean --out two"), &["other learners or options"]);
+        workspace.succeed(&format!("{command} --missing {missing} --out two"));
+        assert_same_results(&workspace, ["one", "two"]);
+        workspace.refuse(&format!("{command} --out two"), &["it has `missing ="]);
+    }
+}
+
+#[test]
+fn numbers_that_sort_wrongly_in_file_names_draw_a_warning() {
+    let rows = clicks(90);
+    for (names, is_wrong) in [(["d/day-9", "d/day-10"], true), (["d/day-09", "d/day-10"], false)] {
+        let workspace =
+            Workspace::new().with(names[0], table(&rows[..40])).with(names[1], table(&rows[40..]));
+        for command in ["live", "sweep"] {
+            let said = workspace.succeed(&format!("{command} d {CLICKS} --out {command}")).stderr;
+            assert_eq!(said.contains("day-10 comes before"), is_wrong, "{said}");
+        }
+    }
+}
+
+#[test]
 fn the_leaders_record_is_that_of_its_predictions_and_its_model_predicts_as_it_would() {
     let all = clicks(5000);
     let unlabelled =

@@ -81,6 +81,17 @@ fn an_interrupted_search_resumes_to_the_same_bytes() {
 }
 
 #[test]
+fn a_search_keeps_its_work_until_its_results_are_written() {
+    let workspace = Workspace::new().with("out/.summary.csv.partial/in the way", "");
+    let command = "sweep @data/vehicle.csv pa1 c=100,1000 --search refine --scale standard --out out";
+    assert!(workspace.run(command).stderr.contains("cannot be written"));
+    assert!(workspace.path("out/checkpoint/steps").read_dir().unwrap().count() > 1);
+    std::fs::remove_dir_all(workspace.path("out/.summary.csv.partial")).unwrap();
+    assert!(workspace.succeed(command).stderr.contains("resuming"));
+    assert!(!workspace.path("out/checkpoint").exists());
+}
+
+#[test]
 fn a_study_refines_each_learner_before_it_scores_it() {
     let study = "permutations = 2\nsearch = 'refine'\nscale = 'standard'\n[[data]]\npath = 'data'\n[[learner]]\nalgorithm = 'pa1'\nc = [100, 1000]";
     let data =

@@ -75,8 +75,8 @@ fn what_fails_is_named_and_the_rest_finish() {
     for fragment in [
         "digits is left out",
         "scw on spambase failed",
-        "too few for Friedman's test",
-        "too few for Wilcoxon's",
+        "Friedman's test needs 3 data sets",
+        "Wilcoxon's test has too few data sets",
     ] {
         assert!(stderr.contains(fragment), "{stderr}");
     }

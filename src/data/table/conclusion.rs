@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::feature::{Feature, Kind};
 use super::keys::KeyColumn;
-use super::screening::{Reason, screen};
+use super::screening::{Reason, screen, text_reason};
 use super::{Corrections, Encoder, Reading};
 use crate::data::hashing::{hash, products};
 use crate::data::source::{Column, Schema};
@@ -151,10 +151,14 @@ impl Encoder<'_> {
                 heading: header.heading(at),
                 levels: feature.is_text().then(|| match &hashing {
                     Some(Hashing { bits, .. }) => {
-                        self.data
-                            .remarks
-                            .notes
-                            .push(format!("{} is hashed with --bits={bits}", header.describe(at)));
+                        let (name, remarks) = (header.describe(at), &mut self.data.remarks);
+                        remarks.notes.push(format!("{name} is hashed with --bits={bits}"));
+                        if text_reason(feature) == Some(Reason::NoRepeats) {
+                            remarks.warnings.push(format!(
+                                "{name} holds no value twice, so it may only add noise; --ignore leaves it out, \
+                                 and --categorical keeps it"
+                            ));
+                        }
                         Vec::new()
                     }
                     None => feature.levels(header, at, &mut self.data.remarks),

@@ -322,11 +322,14 @@ impl<'a> Encoder<'a> {
 
     fn gap_error(&self, batch: &dyn Batch, row: usize, slot: usize) -> Error {
         let cell = batch.cell(row, self.used[slot]);
+        // A live sweep that has begun has kept no means.
+        let has_begun = self.wanted.options.is_live && self.wanted.known.is_some();
+        let choices = if has_begun { "zero or drop" } else { "zero, mean or drop" };
         input_error!(
             "{}: the value is missing{}; fill it in, or pass --missing {}{}",
             self.current.place(batch.number(row), self.used[slot]),
             if cell.is_empty() { String::new() } else { format!(" (`{}`)", excerpt(&cell)) },
-            if slot < self.features.len() { "zero, mean or drop" } else { "drop" },
+            if slot < self.features.len() { choices } else { "drop" },
             self.gaps.way_out(&cell)
         )
     }

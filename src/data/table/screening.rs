@@ -60,14 +60,17 @@ impl Counters {
     }
 }
 
+/// Why a column of text does not describe its rows, if it seems not to.
+pub(super) fn text_reason(feature: &Feature) -> Option<Reason> {
+    let texts = (feature.kind == Kind::Levels && feature.is_open).then(|| feature.spellings.list())?;
+    let never_repeats = texts.len() >= LEAST_ROWS && texts.iter().all(|&(_, count)| count == 1);
+    are_dates(&texts).then_some(Reason::Dates).or(never_repeats.then_some(Reason::NoRepeats))
+}
+
 /// For each feature column, the reason to leave it out, if there is one. Hashed text may repeat in later rows.
 pub(super) fn screen(features: &[Feature], counters: Counters, hashes: bool) -> Vec<Option<Reason>> {
-    let of_text = |feature: &Feature| {
-        let texts = (feature.kind == Kind::Levels && feature.is_open).then(|| feature.spellings.list())?;
-        let never_repeats =
-            !hashes && texts.len() >= LEAST_ROWS && texts.iter().all(|&(_, count)| count == 1);
-        are_dates(&texts).then_some(Reason::Dates).or(never_repeats.then_some(Reason::NoRepeats))
-    };
+    let of_text =
+        |feature: &Feature| text_reason(feature).filter(|&reason| !hashes || reason == Reason::Dates);
     let mut reasons = Vec::from_iter(features.iter().map(of_text));
     for (slot, numbers) in counters.0 {
         reasons[slot] = reasons[slot]

@@ -63,7 +63,7 @@ pub(crate) struct RuleInfo {
     /// The rule's step is admissible, so the parameters and the theorems of the γ₁, κ framework apply.
     pub is_passive_aggressive: bool,
     pub own_parameter: Option<Parameter>,
-    /// Converts `own_parameter` to the form that a round uses, `Setting::shape`.
+    /// Works out `Setting::shape` from `own_parameter` ahead of the rounds, such as 1/(2C) from the C of PA-II.
     pub shape: fn(f64) -> f64,
     /// Given the shape, whether the rule may choose τ = 0 although ℓ ≥ θ, when κ is 0.
     pub may_rest: fn(f64) -> bool,

@@ -84,7 +84,7 @@ fn an_interrupted_search_resumes_to_the_same_bytes() {
 fn a_search_keeps_its_work_until_its_results_are_written() {
     let workspace = Workspace::new().with("out/.summary.csv.partial/in the way", "");
     let command = "sweep @data/vehicle.csv pa1 c=100,1000 --search refine --scale standard --out out";
-    assert!(workspace.run(command).stderr.contains("cannot be written"));
+    assert!(workspace.run(command).stderr.contains("cannot write results"));
     assert!(workspace.path("out/checkpoint/steps").read_dir().unwrap().count() > 1);
     std::fs::remove_dir_all(workspace.path("out/.summary.csv.partial")).unwrap();
     assert!(workspace.succeed(command).stderr.contains("resuming"));

@@ -7,7 +7,7 @@ use pyo3::types::PyDict;
 use streamsweep::{DataOptions, Engine, Labels, LiveOptions, LiveSweep, Report, RunOptions};
 
 use crate::data::{Dataset, Experiment, Frame};
-use crate::{OrRaise, export, watched};
+use crate::{OrRaise, export, respelt, watched};
 
 /// One row of named features, and its label as text.
 type Named = (Vec<(String, f64)>, Option<String>);
@@ -102,7 +102,7 @@ impl Live {
     }
 
     fn warnings(&self) -> Vec<String> {
-        self.live.warnings().into()
+        respelt(self.live.warnings())
     }
 
     /// The task, and the labels with the positive one last.

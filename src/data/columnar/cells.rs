@@ -8,7 +8,7 @@ use arrow_array::types::{
     Decimal32Type, Decimal64Type, Decimal128Type, Decimal256Type, Float16Type, Float32Type, Float64Type,
     Int8Type, Int16Type, Int32Type, Int64Type, UInt8Type, UInt16Type, UInt32Type, UInt64Type,
 };
-use arrow_array::{Array, ArrayRef};
+use arrow_array::{Array, ArrayRef, StringViewArray};
 use arrow_schema::DataType;
 
 use crate::data::dataset::is_in_range;
@@ -39,12 +39,19 @@ fn float_text(text: impl ToString) -> Cow<'static, str> {
     Some(text.to_string()).filter(|text| text != "NaN").unwrap_or_default().into()
 }
 
+/// Most cells end in plain characters, which is much quicker to see than that they are no Unicode spaces.
+#[inline]
+fn trimmed(text: &str) -> Cow<'_, str> {
+    let ends = [text.as_bytes().first(), text.as_bytes().last()];
+    if ends.iter().flatten().all(|byte| byte.is_ascii_graphic()) { text } else { text.trim() }.into()
+}
+
 fn text(array: &dyn Array, at: usize) -> Cow<'_, str> {
     match array.data_type() {
         _ if array.is_null(at) => "".into(),
-        DataType::Utf8 => array.as_string::<i32>().value(at).trim().into(),
-        DataType::LargeUtf8 => array.as_string::<i64>().value(at).trim().into(),
-        DataType::Utf8View => array.as_string_view().value(at).trim().into(),
+        DataType::Utf8 => trimmed(array.as_string::<i32>().value(at)),
+        DataType::LargeUtf8 => trimmed(array.as_string::<i64>().value(at)),
+        DataType::Utf8View => trimmed(array.as_string_view().value(at)),
         DataType::Boolean => if array.as_boolean().value(at) { "1" } else { "0" }.into(),
         DataType::Float16 => float_text(array.as_primitive::<Float16Type>().value(at).to_f64()),
         DataType::Decimal32(..) => array.as_primitive::<Decimal32Type>().value_as_string(at).into(),
@@ -73,6 +80,8 @@ struct Cells {
     array: ArrayRef,
     /// For a dictionary array: its values, and each row's index into them.
     lookup: Option<(ArrayRef, Vec<usize>)>,
+    /// The array as Parquet's text always comes, so that its type is not worked out again for each cell.
+    strings: Option<StringViewArray>,
 }
 
 impl Cells {
@@ -80,13 +89,16 @@ impl Cells {
         let dictionary = array.as_any_dictionary_opt().filter(|own| !own.values().is_empty());
         Self {
             lookup: dictionary.map(|own| (ticks(own.values().clone()), own.normalized_keys())),
+            strings: array.as_string_view_opt().cloned(),
             array: ticks(array),
         }
     }
 
+    #[inline]
     fn text(&self, row: usize) -> Cow<'_, str> {
-        match &self.lookup {
-            Some((values, keys)) if self.array.is_valid(row) => text(values, keys[row]),
+        match (&self.strings, &self.lookup) {
+            (Some(strings), _) if strings.is_valid(row) => trimmed(strings.value(row)),
+            (_, Some((values, keys))) if self.array.is_valid(row) => text(values, keys[row]),
             _ => text(&self.array, row),
         }
     }

@@ -154,7 +154,7 @@ pub(crate) fn decide<V: Lanes>(
     }
     if let Some(formula) = &design.formula {
         let inputs = Inputs::new(design.problem.task, interval, verdict, tally, row.delta);
-        [proposal] = formula.propose(from_ref(setting), &[inputs], round, formula_values);
+        [proposal] = formula.propose(from_ref(setting), |_| inputs, round, formula_values);
     }
     let mut step = choose_step(design.rule, setting, verdict, interval, proposal);
 

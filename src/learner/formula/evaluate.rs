@@ -67,16 +67,39 @@ impl<V: Lanes> Inputs<V> {
 
 impl Formula {
     /// Evaluates one operation at a time on `N` vectors of streams. `values` is scratch space for the results.
+    ///
+    /// `inputs` gives a vector's variables. It is a function so that only those that the formula uses are worked out.
     #[inline(always)]
     pub fn propose<V: Lanes, const N: usize>(
         &self,
         settings: &[Setting<V>; N],
-        inputs: &[Inputs<V>; N],
+        inputs: impl Fn(usize) -> Inputs<V>,
         round: u32,
         values: &mut [[V; N]],
     ) -> [V; N] {
-        let zero = inputs[0].score.like(0.0);
+        let zero = settings[0].weight.like(0.0);
         let number = |count: &V::Count| V::from_fn(zero.token(), |lane| V::count_lane(count, lane) as f32);
+        // Inside the loop over nodes, the compiler would work out every variable ahead of the loop, used or not.
+        macro_rules! load {
+            ($variable:ident, $at:pat => $value:expr) => {
+                if let Some(node) = self.first_uses[Variable::$variable as usize] {
+                    for (at, value) in values[node].iter_mut().enumerate() {
+                        let $at = at;
+                        *value = $value;
+                    }
+                }
+            };
+        }
+        load!(Round, _ => zero.like(round as f32));
+        load!(Loss, at => limit(inputs(at).interval.loss));
+        load!(Q, at => inputs(at).interval.q);
+        load!(Upper, at => inputs(at).interval.upper);
+        load!(Floor, at => inputs(at).interval.floor);
+        load!(Weight, at => settings[at].weight);
+        load!(Score, at => limit(inputs(at).score));
+        load!(Mistakes, at => number(&inputs(at).mistakes));
+        load!(Support, at => number(&inputs(at).support));
+        load!(Delta, at => zero.like(inputs(at).delta));
         for (node, &operation) in self.nodes.iter().enumerate() {
             let mut result = [zero; N];
             macro_rules! each {
@@ -88,17 +111,11 @@ impl Formula {
             }
             match operation {
                 Node::Number(bits) => result = [zero.like(f32::from_bits(bits)); N],
-                Node::Variable(Variable::Round) => result = [zero.like(round as f32); N],
-                Node::Variable(Variable::Loss) => each!(at => limit(inputs[at].interval.loss)),
-                Node::Variable(Variable::Q) => each!(at => inputs[at].interval.q),
-                Node::Variable(Variable::Upper) => each!(at => inputs[at].interval.upper),
-                Node::Variable(Variable::Floor) => each!(at => inputs[at].interval.floor),
-                Node::Variable(Variable::Weight) => each!(at => settings[at].weight),
+                Node::Variable(variable) => match self.first_uses[variable as usize] {
+                    Some(first) if first < node => result = values[first],
+                    _ => continue,
+                },
                 Node::Named(name) => each!(at => settings[at].named[name]),
-                Node::Variable(Variable::Score) => each!(at => limit(inputs[at].score)),
-                Node::Variable(Variable::Mistakes) => each!(at => number(&inputs[at].mistakes)),
-                Node::Variable(Variable::Support) => each!(at => number(&inputs[at].support)),
-                Node::Variable(Variable::Delta) => each!(at => zero.like(inputs[at].delta)),
                 Node::Unary(Function::Root, x) => each!(at => values[x][at].max(zero).sqrt()),
                 Node::Unary(Function::Exp, x) => each!(at => exponential(values[x][at])),
                 Node::Unary(Function::Log, x) => each!(at => logarithm(values[x][at])),
@@ -136,7 +153,7 @@ mod tests {
         let setting = Setting { named: [10.0, 100.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0], ..Setting::zeroed() };
         let interval = Interval { loss: 2.0, q: 4.0, upper: 0.5, floor: 0.25 };
         let inputs = Inputs { interval, score: -3.0, mistakes: 5, support: 7, delta: 0.125 };
-        Formula::parse(text, |_| Ok(())).unwrap().propose(&[setting], &[inputs], 9, &mut [[0.0]; 128])[0]
+        Formula::parse(text, |_| Ok(())).unwrap().propose(&[setting], |_| inputs, 9, &mut [[0.0]; 128])[0]
     }
 
     #[test]

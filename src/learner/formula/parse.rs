@@ -58,12 +58,15 @@ pub(crate) struct Formula {
     pub names: Vec<String>,
     /// The last node is the result.
     pub nodes: Vec<Node>,
+    /// For each [`Variable`], the first node that reads it.
+    pub first_uses: [Option<usize>; VARIABLES.len()],
 }
 
 const MOST_DEPTH: usize = 64;
 const FUNCTIONS: [&str; 7] = ["min", "max", "pow", "sqrt", "exp", "log", "abs"];
 const UNARY: [(&str, Function); 4] =
     [("sqrt", Function::Root), ("exp", Function::Exp), ("log", Function::Log), ("abs", Function::Abs)];
+/// In the order of [`Variable`].
 const VARIABLES: [(&str, Variable); 10] = [
     ("loss", Variable::Loss),
     ("q", Variable::Q),
@@ -85,7 +88,16 @@ impl Formula {
             Parser { text: &text, check_name, at: 0, depth: 0, names: Vec::new(), nodes: Vec::new() };
         parser.sum()?;
         match parser.peek() {
-            None => Ok(Self { names: parser.names, nodes: parser.nodes, text }),
+            None => {
+                let Parser { names, nodes, .. } = parser;
+                let first_use = |variable| nodes.iter().position(|&node| node == Node::Variable(variable));
+                Ok(Self {
+                    first_uses: VARIABLES.map(|(_, variable)| first_use(variable)),
+                    names,
+                    nodes,
+                    text,
+                })
+            }
             Some(',') => Err(parser.fault("`step` is one formula, not a list; give each its own learner")),
             Some(')') => Err(parser.fault("this `)` closes nothing; remove it")),
             Some(_) => Err(parser.expected_operator()),

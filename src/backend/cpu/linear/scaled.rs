@@ -9,9 +9,10 @@ use crate::learner::{Direction, Push, RuleState, Section, update_coordinate, wit
 use crate::math::Lanes;
 
 impl<V: Lanes, const N: usize> Tile<'_, V, N> {
+    /// The binary task has a copy of its own, with a fast path.
     #[inline(always)]
-    pub fn scaled_round(&mut self, task: Task, data: &Examples, example: &Example) {
-        if !data.problem.has_one_score() {
+    pub fn scaled_round<const BINARY: bool>(&mut self, task: Task, data: &Examples, example: &Example) {
+        if !BINARY && !data.problem.has_one_score() {
             return self.contest_round::<true>(task, data, example);
         }
         let (row, y) = (&data.rows[example.first_row as usize], V::splat(self.token, example.y));
@@ -30,7 +31,19 @@ impl<V: Lanes, const N: usize> Tile<'_, V, N> {
             true => self.covarying_directions(entries),
             false => self.directions([Direction::along(self.token, row); N], entries),
         };
-        let steps = self.settle_scaled(task, &verdicts, &directions);
+        let plain = match BINARY {
+            true => self.settle_plainly::<true>(
+                task,
+                #[inline(always)]
+                |at, _| (verdicts[at], directions[at]),
+                &[V::splat(self.token, 0.0); N],
+            ),
+            false => None,
+        };
+        let steps = match plain {
+            Some(steps) => steps,
+            None => self.settle_scaled(task, &verdicts, &directions),
+        };
         if is_full {
             self.add_covarying(steps, &directions);
         } else {

@@ -16,7 +16,7 @@ impl<V: Lanes, const N: usize> Tile<'_, V, N> {
     pub fn settle(
         &mut self,
         task: Task,
-        judge: impl Fn(usize, &Setting<V>) -> (Verdict<V>, Direction<V>),
+        judge: impl Fn(usize, &Setting<V>) -> (Verdict<V>, Direction<V>) + Copy,
     ) -> [V; N] {
         let zero = V::splat(self.token, 0.0);
         let mut proposals = [zero; N];
@@ -24,53 +24,69 @@ impl<V: Lanes, const N: usize> Tile<'_, V, N> {
             proposals = [zero.like(gradient::pace(self.round)); N];
         }
         if let Some(formula) = &self.job.design.formula {
-            let unset = Interval { loss: zero, q: zero, upper: zero, floor: zero };
-            let mut inputs =
-                [Inputs::new(task, unset, &judge(0, &self.settings[0]).0, &self.tallies[0], 0.0); N];
-            for (at, setting) in self.settings.iter().enumerate() {
-                let (verdict, direction) = judge(at, setting);
-                inputs[at] = Inputs::new(
-                    task,
-                    Interval::new(setting, &verdict, &direction),
-                    &verdict,
-                    &self.tallies[at],
-                    0.0,
-                );
-            }
-            proposals = formula.propose(&self.settings, &inputs, self.round, &mut self.formula_values);
+            let (settings, tallies) = (&self.settings, &self.tallies);
+            proposals = formula.propose(
+                settings,
+                #[inline(always)]
+                |at| {
+                    let (verdict, direction) = judge(at, &settings[at]);
+                    Inputs::new(
+                        task,
+                        Interval::new(&settings[at], &verdict, &direction),
+                        &verdict,
+                        &tallies[at],
+                        0.0,
+                    )
+                },
+                self.round,
+                &mut self.formula_values,
+            );
         }
-        match self.settle_plainly(task, &judge, &proposals) {
+        match self.settle_plainly::<false>(task, judge, &proposals) {
             Some(steps) => steps,
             None => self.settle_in_full(task, judge, proposals),
         }
     }
 
     /// Fast path for a round in which no stream is stopped, stopping or observed. Its loops have no branches, so they
-    /// unroll, and it compares the extremes of all the vectors once.
+    /// unroll, and it compares the extremes of all the vectors once. Each rule gets a copy of the first loop, so only the
+    /// commonest have this path. `SCALED` rules are those that keep state for each weight.
     #[inline(always)]
-    fn settle_plainly(
+    pub fn settle_plainly<const SCALED: bool>(
         &mut self,
         task: Task,
-        judge: &impl Fn(usize, &Setting<V>) -> (Verdict<V>, Direction<V>),
+        judge: impl Fn(usize, &Setting<V>) -> (Verdict<V>, Direction<V>),
         proposals: &[V; N],
     ) -> Option<[V; N]> {
         let zero = proposals[0].like(0.0);
         let (mut taus, mut uppers) = (*proposals, *proposals);
         macro_rules! choose_by {
-            ($($rule:ident)+) => {
+            ($($rule:ident)+; $($logistic:ident)+) => {
                 match self.job.design.rule {
                     _ if self.has_stopped || self.log.is_some() => return None,
-                    $(Rule::$rule => for at in 0..N {
-                        let (setting, (verdict, direction)) = (&self.settings[at], judge(at, &self.settings[at]));
-                        let interval = Interval::new(setting, &verdict, &direction);
-                        taus[at] = choose_step(Rule::$rule, setting, &verdict, interval, proposals[at]).tau;
-                        uppers[at] = interval.upper;
-                    })+
+                    $(Rule::$rule => choose_by!($rule, false),)+
+                    $(Rule::$logistic if task == Task::Binary => choose_by!($logistic, true),)+
                     _ => return None,
                 }
             };
+            ($rule:ident, $is_logistic:literal) => {
+                for at in 0..N {
+                    let (setting, (verdict, direction)) = (&self.settings[at], judge(at, &self.settings[at]));
+                    let interval = Interval::new(setting, &verdict, &direction);
+                    taus[at] = choose_step(Rule::$rule, setting, &verdict, interval, proposals[at]).tau;
+                    uppers[at] = interval.upper;
+                    // Here the log loss shares its exponential with the step.
+                    if $is_logistic {
+                        self.log_losses[at] = gradient::log_loss(verdict.margin(), false);
+                    }
+                }
+            };
         }
-        choose_by!(General Pa Pa1 Pa2 Perceptron Custom Ogd);
+        if SCALED {
+            choose_by!(Adagrad Arow; LogisticAdagrad LogisticFtrl);
+        } else {
+            choose_by!(General Pa Pa1 Pa2 Perceptron Custom Ogd; LogisticOgd);
+        }
         let (mut loss, mut largest, mut least_due, mut flagged) =
             (zero, zero, zero.like(1.0), zero.nowhere());
         for (at, setting) in self.settings.iter().enumerate() {
@@ -87,6 +103,11 @@ impl<V: Lanes, const N: usize> Tile<'_, V, N> {
             let (verdict, direction) = judge(at, setting);
             taus[at] =
                 verdict.sign * count_step(task, &verdict, taus[at], &direction, all, &mut self.tallies[at]);
+        }
+        if task == Task::Binary && self.job.design.has_log_loss {
+            for (tally, &log_loss) in self.tallies.iter_mut().zip(&self.log_losses) {
+                tally.error.add(log_loss);
+            }
         }
         if V::any(flagged) {
             for (at, setting) in self.settings.iter().enumerate() {

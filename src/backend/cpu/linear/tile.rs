@@ -46,6 +46,8 @@ pub(super) struct Tile<'a, V: Lanes, const N: usize> {
     /// The number of the round, from 1, and a scratch buffer for a custom formula's intermediate results.
     pub round: u32,
     pub formula_values: Vec<[V; N]>,
+    /// Scratch buffer for a round's log losses. As a local, it would slow the rules that have none.
+    pub log_losses: [V; N],
     /// While observed: the latest rounds, with one item for each SIMD vector in each round.
     pub log: Option<Vec<Logged<V>>>,
 }
@@ -114,6 +116,7 @@ impl<'a, V: Lanes, const N: usize> Tile<'a, V, N> {
             pairs: Vec::new(),
             difference: Vec::new(),
             round: 0,
+            log_losses: [V::splat(token, 0.0); N],
             log: None,
             formula_values: vec![[V::splat(token, 0.0); N]; job.design.formula_length()],
         }
@@ -170,7 +173,7 @@ impl<'a, V: Lanes, const N: usize> Tile<'a, V, N> {
 
 impl<V: Lanes, const N: usize> Unit for Tile<'_, V, N> {
     fn run(&mut self, block: Block, rounds: Range<u32>) {
-        let mut scored = None;
+        let (mut scored, is_scaled) = (None, self.job.design.rule.state().words() > 0);
         // One copy of the loop for each task, in which the task is a constant.
         macro_rules! run {
             ($round:ident $(<$scaled:literal>)?, $task:expr $(, $carried:expr)?) => {
@@ -190,7 +193,8 @@ impl<V: Lanes, const N: usize> Unit for Tile<'_, V, N> {
             };
         }
         match self.job.design.problem.task {
-            task if self.job.design.rule.state().words() > 0 => run!(scaled_round, task),
+            Task::Binary if is_scaled => run!(scaled_round<true>, Task::Binary),
+            task if is_scaled => run!(scaled_round<false>, task),
             Task::Binary => run!(one_score_round, Task::Binary, &mut scored),
             Task::Regression => run!(one_score_round, Task::Regression, &mut scored),
             Task::Multiclass | Task::Multilabel => run!(contest_round<false>, Task::Multilabel),

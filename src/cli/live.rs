@@ -52,7 +52,16 @@ pub fn fitted(argument: Arg) -> Arg {
     }
 }
 
+/// The allocator keeps freed memory for the next wave of a sweep. A live sweep has no waves, and would hold up to 25 MB in vain.
+#[allow(unsafe_code)]
+fn return_memory_soon() {
+    const MILLISECONDS: std::ffi::c_long = 10;
+    // SAFETY: the command has started no other thread yet that could read the option.
+    unsafe { libmimalloc_sys::mi_option_set_default(libmimalloc_sys::mi_option_purge_delay, MILLISECONDS) };
+}
+
 pub fn run(arguments: LiveArguments) -> Result<()> {
+    return_memory_soon();
     let (experiment, is_dry) =
         arguments.sweep.over(arguments.experiment.map(Experiment::read).transpose()?)?;
     if is_dry {

@@ -68,7 +68,7 @@ def test_river_scores_it_as_its_own_record_does():
 
 def test_the_first_rows_draw_the_warnings_of_the_command_line(clicks):
     rows = clicks.assign(request=[f"r{7 * at}x" for at in range(len(clicks))])
-    with pytest.warns(streamsweep.SweepWarning, match="`request` holds no value twice.*ignore=") as said:
+    with pytest.warns(streamsweep.SweepWarning, match="`request` holds no value twice.*`ignore` leaves") as said:
         LiveSweep("ftrl", **GRID).partial_fit(rows, "click").partial_fit(rows, "click")
     assert [warning.filename for warning in said] == [__file__]
 

@@ -166,6 +166,7 @@ mod tests {
             ("loss / (q + 2 * sqrt(round) - 2)", 0.25),
             ("max(floor, min(a, upper, 3))", 0.5),
             ("b_2 - a + b_2", -80.0),
+            ("loss * q - loss / q + round - round", 7.5),
             ("+.5e1 − 25E-1", 2.5),
             ("abs(score) + mistakes * support + delta", 38.125),
             ("exp(0) + log(1) + pow(0, 0) + pow(0, 0.5)", 2.0),

@@ -83,8 +83,7 @@ impl Formula {
         macro_rules! load {
             ($variable:ident, $at:pat => $value:expr) => {
                 if let Some(node) = self.first_uses[Variable::$variable as usize] {
-                    for (at, value) in values[node].iter_mut().enumerate() {
-                        let $at = at;
+                    for ($at, value) in values[node].iter_mut().enumerate() {
                         *value = $value;
                     }
                 }

@@ -9,12 +9,9 @@ use crate::learner::{Direction, Push, RuleState, Section, update_coordinate, wit
 use crate::math::Lanes;
 
 impl<V: Lanes, const N: usize> Tile<'_, V, N> {
-    /// The binary task has a copy of its own, with a fast path.
+    /// A round of a task that has one score.
     #[inline(always)]
-    pub fn scaled_round<const BINARY: bool>(&mut self, task: Task, data: &Examples, example: &Example) {
-        if !BINARY && !data.problem.has_one_score() {
-            return self.contest_round::<true>(task, data, example);
-        }
+    pub fn scaled_round(&mut self, task: Task, data: &Examples, example: &Example) {
         let (row, y) = (&data.rows[example.first_row as usize], V::splat(self.token, example.y));
         let entries = data.entries_of(row);
         let f = score(self.token, &self.weights, Features { entries, are_ones: self.are_ones });
@@ -31,14 +28,14 @@ impl<V: Lanes, const N: usize> Tile<'_, V, N> {
             true => self.covarying_directions(entries),
             false => self.directions([Direction::along(self.token, row); N], entries),
         };
-        let plain = match BINARY {
-            true => self.settle_plainly::<true>(
+        let plain = match task {
+            Task::Binary => self.settle_plainly::<true>(
                 task,
                 #[inline(always)]
                 |at, _| (verdicts[at], directions[at]),
                 &[V::splat(self.token, 0.0); N],
             ),
-            false => None,
+            _ => None,
         };
         let steps = match plain {
             Some(steps) => steps,

@@ -193,8 +193,9 @@ impl<V: Lanes, const N: usize> Unit for Tile<'_, V, N> {
             };
         }
         match self.job.design.problem.task {
-            Task::Binary if is_scaled => run!(scaled_round<true>, Task::Binary),
-            task if is_scaled => run!(scaled_round<false>, task),
+            Task::Binary if is_scaled => run!(scaled_round, Task::Binary),
+            Task::Regression if is_scaled => run!(scaled_round, Task::Regression),
+            task if is_scaled => run!(contest_round<true>, task),
             Task::Binary => run!(one_score_round, Task::Binary, &mut scored),
             Task::Regression => run!(one_score_round, Task::Regression, &mut scored),
             Task::Multiclass | Task::Multilabel => run!(contest_round<false>, Task::Multilabel),
